@@ -1,0 +1,1 @@
+"""A planner whose every answer can be checked."""

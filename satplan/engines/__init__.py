@@ -1,0 +1,1 @@
+"""Strategies that answer a question about a task, and the portfolio that runs them together."""

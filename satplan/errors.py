@@ -1,0 +1,45 @@
+"""The errors that users see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class SatplanError(Exception):
+    """Base of every error that satplan raises on purpose."""
+
+
+@dataclass(eq=False)
+class InputError(SatplanError):
+    """A bad file or a bad question. Lines and columns count from 1."""
+
+    cause: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    source_line: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        message = f"{place}: {self.cause}" if place else self.cause
+        if self.source_line is None:
+            return message
+        column = (self.column or 1) - 1
+        first = max(0, column - 60)  # generated files can be a single huge line
+        excerpt = self.source_line[first : first + 120].replace("\t", " ").rstrip()
+        caret = f"\n    {' ' * (column - first)}^" if self.column else ""
+        return f"{message}\n    {excerpt}{caret}"
+
+    def __reduce__(self) -> tuple[type["InputError"], tuple[object, ...]]:
+        return type(self), (self.cause, self.file, self.line, self.column, self.source_line)
+
+
+class InternalError(SatplanError):
+    """Our bug: the engines disagree, or a plan fails replay. No answer is given."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A suffix for an error message that offers the nearest known name, if one is near."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""

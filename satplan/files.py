@@ -1,0 +1,46 @@
+"""Reading users' files and writing ours."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from satplan.errors import InputError
+
+MAX_INPUT_BYTES = 256 * 2**20
+
+
+def read_text(path: str | Path) -> str:
+    """The file as UTF-8. Other bytes become U+FFFD, which is harmless inside a comment."""
+    try:
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES
+            text = "" if too_large else file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
+    if too_large or len(text) > MAX_INPUT_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_INPUT_BYTES >> 20} MB", str(path))
+    if "\0" in text:
+        raise InputError("the file is not UTF-8 text; save it as UTF-8", str(path))
+    return text
+
+
+@contextmanager
+def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
+    """Open a file whose content replaces `path` only once the block has ended well."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # a device or pipe is not replaced
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        try:
+            with draft.open("xb") as file:
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", str(path)) from None

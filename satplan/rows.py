@@ -1,0 +1,94 @@
+"""Ragged integer tables in two flat arrays, the form that numpy and the kernels share."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+
+
+class Rows(NamedTuple):
+    """Row i is `items[starts[i]:starts[i + 1]]`. Both arrays are int32."""
+
+    starts: Ints
+    items: Ints
+
+    @staticmethod
+    def of(rows: Iterable[Sequence[int]]) -> "Rows":
+        listed = list(rows)
+        items = np.fromiter(chain.from_iterable(listed), np.int32)
+        return Rows.sized([len(row) for row in listed], items)
+
+    @staticmethod
+    def sized(sizes: ArrayLike, items: ArrayLike) -> "Rows":
+        """Cut `items` into consecutive rows of the given sizes."""
+        ends = np.cumsum(sizes, dtype=np.int32)
+        return Rows(np.append(np.int32(0), ends), np.ascontiguousarray(items, np.int32))
+
+    @staticmethod
+    def grouped(owners: Ints, items: Ints, height: int) -> "Rows":
+        """Put each item in the row that `owners` names, keeping their order."""
+        order = np.argsort(owners, kind="stable")
+        return Rows.sized(np.bincount(owners, minlength=height), items[order])
+
+    @staticmethod
+    def stacked(*tables: "Rows") -> "Rows":
+        sizes = np.concatenate([table.sizes for table in tables])
+        return Rows.sized(sizes, np.concatenate([table.items for table in tables]))
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def owners(self) -> Ints:
+        """The row of each item."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), self.sizes)
+
+    def row(self, index: int) -> Ints:
+        return self.items[self.starts[index] : self.starts[index + 1]]
+
+    def lists(self) -> list[list[int]]:
+        items = self.items.tolist()
+        return [items[start:end] for start, end in pairwise(self.starts.tolist())]
+
+    def take(self, indices: Ints) -> "Rows":
+        """The given rows, in the given order; they may repeat."""
+        firsts = self.starts[indices]
+        sizes = self.starts[indices + 1] - firsts
+        shifts = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+        return Rows.sized(sizes, self.items[shifts + np.arange(len(shifts))])
+
+    def where(self, keep: Bools) -> "Rows":
+        """The same rows with only the items that `keep` marks."""
+        kept_before = np.append(np.int32(0), np.cumsum(keep, dtype=np.int32))
+        return Rows(kept_before[self.starts], self.items[keep])
+
+    def with_items(self, items: Ints) -> "Rows":
+        return Rows(self.starts, np.ascontiguousarray(items, np.int32))
+
+    def beside(self, other: "Rows") -> "Rows":
+        """Each row followed by the same row of `other`."""
+        owners = np.concatenate([self.owners, other.owners])
+        return Rows.grouped(owners, np.concatenate([self.items, other.items]), self.height)
+
+    def distinct(self) -> "Rows":
+        """Each row sorted and without repeats. Items must not be negative."""
+        keys = np.sort(self.owners.astype(np.int64) << 32 | self.items)
+        return self.with_items(keys & 0xFFFFFFFF).where(np.diff(keys, prepend=-1) != 0)
+
+    def transposed(self, height: int) -> "Rows":
+        """For each value below `height`, the rows in which it occurs."""
+        return Rows.grouped(self.items, self.owners, height)
+
+    def count_where(self, marked: Bools) -> Ints:
+        """How many marked items each row has."""
+        return self.where(marked).sizes
