@@ -1,0 +1,1 @@
+"""The blocks world: towers on a table, and one kind of move."""
