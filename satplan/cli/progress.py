@@ -1,0 +1,70 @@
+"""The live line that shows a person at a terminal how far a run has come."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from satplan.render.solution import describe_progress
+from satplan.results.solution import Result
+
+QUIET_SECONDS = 0.4
+"""A quicker run shows no line, and so does not wait for rich to be imported."""
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[Result], None] | None]:
+    """Give a `progress` callback that feeds the line, or None if no terminal would show it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    latest: list[Result] = []
+
+    def update(result: Result) -> None:
+        latest[:] = [result]
+
+    with live_line(lambda: describe_progress(latest[0]) if latest else "working"):
+        yield update
+
+
+@contextmanager
+def live_line(describe: Callable[[], str] = lambda: "working") -> Iterator[None]:
+    """While the block runs, show a spinner, the time and `describe()` on a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    done = threading.Event()
+    painter = threading.Thread(target=_paint, args=(describe, done), daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        painter.join()
+
+
+def _paint(describe: Callable[[], str], done: threading.Event) -> None:
+    from time import monotonic
+
+    start = monotonic()
+    if done.wait(QUIET_SECONDS):
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    from satplan.render.text import printable
+
+    spinner = Spinner("dots")
+    with Live(
+        spinner,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as live:
+        while not done.wait(0.1):
+            spinner.update(text=Text(f"{monotonic() - start:.1f} s  {printable(describe())}"))
+            live.refresh()

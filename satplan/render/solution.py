@@ -1,0 +1,148 @@
+"""The answer of `solve` in words. Each sentence claims only what its status proves."""
+
+from dataclasses import replace
+
+from satplan.query import Objective
+from satplan.render.text import action_noun, describe_bounds, filled, number, numbered, plural
+from satplan.render.towers import draw_change, towers
+from satplan.results.solution import Cost, CrossCheck, Result, Status
+
+MAX_LISTED_FACTS = 60
+
+_CROSS_CHECKS = {
+    CrossCheck.AGREES: " The A* reference agrees.",
+    CrossCheck.GAVE_UP: " The A* reference did not finish.",
+    CrossCheck.SKIPPED: "",
+}
+
+
+def describe_result(result: Result) -> list[str]:
+    """The answer first, then the plan, the state that it reaches, and how it was found."""
+    paragraphs = [
+        [headline(result), *caveats(result)],
+        _plan(result),
+        _final_state(result),
+        _uniqueness(result),
+        [provenance(result)],
+        [f"The certificate is in {result.certificate}."] if result.certificate else [],
+    ]
+    return [line for lines in paragraphs if lines for line in ["", *lines]][1:]
+
+
+def headline(result: Result) -> str:
+    bounds = describe_bounds(result.query, result.kind)
+    match result.status:
+        case Status.ERROR:
+            return f"Error: {result.message}"
+        case Status.UNSOLVABLE:
+            return "No: the goal cannot be reached by any plan."
+        case Status.NO_PLAN:
+            return f"No: there is no plan{bounds}."
+        case Status.UNKNOWN:
+            return f"Unknown: no plan{bounds} was found, and none was ruled out."
+    if result.length == 0:
+        return "Yes: the goal already holds, so the plan is empty."
+    return f"Yes: {_size(result)}{_claim(result)}."
+
+
+def caveats(result: Result) -> list[str]:
+    """The limit that ended the run, and what had been proved by then."""
+    lines = []
+    if result.message and result.status is not Status.ERROR:
+        lines.append(f"{result.message[0].upper()}{result.message[1:].rstrip('.')}.")
+    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and result.lower_bound:
+        plans = "plan within the bounds" if result.query.is_narrowed else "plan"
+        lines.append(f"Every {plans} has at least {_amount(result, result.lower_bound)}.")
+    return lines
+
+
+def provenance(result: Result) -> str:
+    if result.status is Status.UNKNOWN or not result.engine:
+        return f"Took {result.seconds:.2f} s."
+    found = f"Answered by {result.engine} in {result.seconds:.2f} s."
+    return found + _CROSS_CHECKS[result.cross_check]
+
+
+def describe_progress(partial: Result) -> str:
+    """A line on a run that is still going."""
+    parts = [f"horizon {partial.attempts[-1].horizon}"] if partial.attempts else []
+    if partial.lower_bound:
+        parts.append(f"at least {_amount(partial, partial.lower_bound)}")
+    parts.append("no plan yet" if partial.plan is None else f"best so far {_size(partial)}")
+    return "; ".join(parts)
+
+
+def _size(result: Result) -> str:
+    size = plural(result.length or 0, action_noun(result.kind))
+    if result.query.objective is Objective.STEPS and result.steps is not None:
+        size += f" in {plural(len(result.steps), 'parallel step')}"
+    if result.cost is not None and result.cost != result.length:
+        size += f" at cost {number(result.cost)}"
+    return size
+
+
+def _amount(result: Result, value: Cost) -> str:
+    """A value of the objective, with its unit."""
+    if result.query.objective is Objective.STEPS:
+        return plural(value, "parallel step")
+    if result.query.objective is Objective.LENGTH or result.kind == "blocks":
+        return plural(value, action_noun(result.kind))
+    return f"cost {number(value)}"
+
+
+def _claim(result: Result) -> str:
+    """What is proved about better plans. An optimum is one only among the plans asked for."""
+    query = result.query
+    if query.objective is Objective.NONE:
+        return ""
+    if result.status is not Status.OPTIMAL:
+        return ", but a better plan may exist"
+    if query.objective is Objective.STEPS:
+        better = "has fewer steps"
+    elif query.objective is Objective.LENGTH or result.kind == "blocks":
+        better = "is shorter"
+    else:
+        better = "is cheaper"
+    if better == "is shorter":  # so an upper bound on length hides no better plan
+        if query.exactly is not None:
+            return ", exactly as asked"
+        query = replace(query, at_most=None)
+    if query.objective is Objective.COST or (result.kind == "blocks" and better == "is shorter"):
+        query = replace(query, max_cost=None)
+    bounds = describe_bounds(query, result.kind)
+    return f", and no plan{bounds}{',' if ',' in bounds else ''} {better}"
+
+
+def _plan(result: Result) -> list[str]:
+    if result.query.objective is Objective.STEPS and result.steps:
+        return numbered(["  ".join(step) for step in result.steps])
+    return numbered(result.plan or [])
+
+
+def _final_state(result: Result) -> list[str]:
+    facts = result.final_state
+    if facts is None:
+        return []
+    if result.kind == "blocks":
+        end = towers(facts)
+        summary = (
+            f"Final state: {plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"
+        )
+        on_facts = [fact for fact in facts if fact.lstrip("(").startswith("on")]
+        return [
+            summary,
+            *filled(on_facts),
+            "",
+            *draw_change(towers(result.initial_state or []), end),
+        ]
+    more = len(facts) - MAX_LISTED_FACTS
+    rest = [f"and {more} more (--json lists all)"] if more > 0 else []
+    return ["Final state:", *filled([*facts[:MAX_LISTED_FACTS], *rest] or ["nothing holds"], "  ")]
+
+
+def _uniqueness(result: Result) -> list[str]:
+    if result.unique is None:
+        return []
+    if result.unique:
+        return ["It is unique: no other plan is as good."]
+    return ["It is not unique. This plan is as good:", *numbered(result.alternative or [])]
