@@ -1,0 +1,34 @@
+"""Work runs in child processes, so that limits hold even inside a call that never returns.
+
+Names load on first use: the command line calls `prestart` before it has imported anything else.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from satplan.workers.channel import Channel as Channel
+    from satplan.workers.limits import Limits as Limits
+    from satplan.workers.limits import Outcome as Outcome
+    from satplan.workers.limits import Stop as Stop
+    from satplan.workers.supervise import Stream as Stream
+    from satplan.workers.supervise import run_limited as run_limited
+    from satplan.workers.worker import Finished as Finished
+    from satplan.workers.worker import Worker as Worker
+    from satplan.workers.worker import WorkerDied as WorkerDied
+    from satplan.workers.worker import prestart as prestart
+    from satplan.workers.worker import wait as wait
+
+_MODULES = {
+    "channel": ("Channel",),
+    "limits": ("Limits", "Outcome", "Stop"),
+    "supervise": ("Stream", "run_limited"),
+    "worker": ("Finished", "Worker", "WorkerDied", "prestart", "wait"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(name)

@@ -1,0 +1,146 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+
+from satplan.errors import InputError, InternalError
+from satplan.workers import Finished, Limits, Stop, Stream, Worker, run_limited, supervise, wait
+from satplan.workers import worker as pool
+from satplan.workers.memory import cgroup_pools
+from tests.workers.subjects import HERE
+
+posix = pytest.mark.skipif(os.name != "posix", reason="uses the C library's sleep and signals")
+
+
+def run(name, *args, **options):
+    return run_limited(f"{HERE}:{name}", args, **options)
+
+
+def test_a_warm_worker_is_reused():
+    assert run("own_pid").value == run("own_pid").value != os.getpid()
+
+
+def test_relative_paths_follow_the_caller(tmp_path, monkeypatch):
+    run("own_pid")
+    (tmp_path / "note").write_text("here")
+    monkeypatch.chdir(tmp_path)
+    assert run("read", "note").value == "here"
+
+
+def test_errors_reach_the_caller():
+    with pytest.raises(InputError, match=r"tower\.toml:3: no such block"):
+        run("fail", "input")
+    with pytest.raises(InternalError, match=r"(?s)oops.*subjects\.py"):
+        run("fail", "bug")
+    assert run("fail", "memory").stop is Stop.MEMORY
+
+
+@posix
+def test_the_time_limit_keeps_the_last_report():
+    pid, reports = run("own_pid").value, []
+    outcome = run("report_then_hang", limits=Limits(seconds=0.5), on_report=reports.append)
+    assert (outcome.stop, outcome.value, reports) == (Stop.TIME, pid, ["first", pid])
+    assert run("own_pid").value != pid
+
+
+@posix
+def test_a_crash_keeps_the_last_report():
+    outcome = run("report_then_crash")
+    assert (outcome.stop, outcome.value) == (Stop.CRASH, "best so far")
+    assert "signal 9" in outcome.message
+
+
+@posix
+def test_a_run_can_be_cancelled():
+    cancel = Event()
+    outcome = run("report_then_hang", on_report=lambda _: cancel.set(), cancel=cancel)
+    assert outcome.stop is Stop.CANCELLED
+
+
+@posix
+def test_the_memory_limit_counts_a_workers_own_workers():
+    outcome = run("start_lane", 200, limits=Limits(seconds=60, megabytes=150))
+    assert outcome.stop is Stop.MEMORY
+
+
+@posix
+def test_without_a_limit_a_full_machine_stops_the_run(monkeypatch):
+    monkeypatch.setattr(supervise, "spare_megabytes", lambda: -1)
+    outcome = run("start_lane", 120, limits=Limits(seconds=60))
+    assert outcome.stop is Stop.MEMORY
+    assert "short of memory" in outcome.message
+
+
+def test_what_an_earlier_call_left_does_not_count():
+    grown = run("keep", 120).value
+    outcome = run("own_pid", limits=Limits(megabytes=110))
+    assert outcome.stop is None
+    assert outcome.value != grown
+
+
+def test_a_large_worker_is_not_kept(monkeypatch):
+    monkeypatch.setattr(pool, "MAX_IDLE_MEGABYTES", 50)
+    assert run("keep", 60).value != run("own_pid").value
+
+
+def test_threads_get_their_own_answers():
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(lambda n: run("echo", n).value, range(60))) == list(range(60))
+
+
+@pytest.mark.parametrize("limit", [0, -1, float("nan"), "5"])
+def test_a_senseless_limit_is_bad_input(limit):
+    with pytest.raises(InputError, match="time-limit"):
+        Limits(seconds=limit)
+
+
+def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, monkeypatch):
+    monkeypatch.setattr(supervise, "LONGEST_PAUSE", 10)
+    pid, log = run("own_pid").value, tmp_path / "log"
+    stream = Stream(f"{HERE}:count_up", [log])
+    assert [next(stream) for _ in range(3)] == [0, 1, 2]
+    stream.close()
+    assert log.read_text() == "2"
+    assert run("own_pid").value == pid
+
+
+@posix
+def test_a_stream_ends_at_its_limit():
+    run("own_pid")
+    stream = Stream(f"{HERE}:one_then_hang", limits=Limits(seconds=0.5))
+    assert (list(stream), stream.stop) == ([None], Stop.TIME)
+
+
+def test_both_sides_can_send_more_than_a_pipe_holds():
+    with Worker.borrow() as worker:
+        worker.start(f"{HERE}:talk_before_listening", [20])
+        for _ in range(20):
+            worker.send(b"c" * 200_000)
+        assert [worker.receive() for _ in range(21)][-1] == Finished([200_000] * 20)
+
+
+def test_a_late_message_does_not_reach_the_next_call():
+    with Worker.borrow() as worker, Worker.borrow() as silent:
+        for _ in range(2):
+            worker.start(f"{HERE}:unread")
+            assert wait([silent, worker]) == [worker]
+            assert worker.poll() == [Finished([])]
+            worker.send("late")
+
+
+def test_control_groups_of_both_versions_are_read(tmp_path):
+    files = {
+        "jobs/memory.max": "1000",
+        "jobs/memory.current": "700",
+        "jobs/memory.stat": "anon 600\ninactive_file 100\n",
+        "jobs/mine/memory.max": "max",
+        "memory/memory.limit_in_bytes": "500",
+        "memory/memory.usage_in_bytes": "450",
+        "memory/memory.stat": "total_inactive_file 0\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    membership = "0::/jobs/mine\n4:memory:/docker/abc\n1:cpu:/\n"
+    assert list(cgroup_pools(membership, str(tmp_path))) == [(1000, 400), (500, 50)]
