@@ -1,0 +1,1 @@
+"""From a task to constraints. docs/encodings.md explains them."""

@@ -1,0 +1,73 @@
+"""Which actions may share a step (Rintanen, Heljanko and Niemelä 2006).
+
+Exists-step fixes an order of the actions, and none may undo what a later one relies on.
+Forall-step asks the same of the reverse order too, which makes it `satplan.interference`.
+"""
+
+import numpy as np
+
+from satplan.backends.formula import Formula
+from satplan.encoding.graphs import finishing_order
+from satplan.interference import relied_on
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import Task
+
+
+def disabling_order(task: Task) -> Ints:
+    """The actions, with those that rely on a literal before those that undo it where possible."""
+    needs, effects = relied_on(task), task.possible_effects
+    # Two actions that both use up a literal clash in either order, so they get no edge.
+    keeps = needs.where(~_uses_up(needs, effects))
+    undoes = effects.with_items((effects.items ^ 1) + task.num_actions)
+    order = finishing_order(Rows.stacked(undoes, keeps.transposed(2 * task.num_fluents)))
+    return order[order < task.num_actions]
+
+
+def exclusive_groups(task: Task) -> Rows:
+    """A partition of the actions into rows of which no two share a parallel step."""
+    needs = task.preconditions
+    used_up = needs.where(_uses_up(needs, task.effects))
+    rivals = np.bincount(used_up.items, minlength=2 * task.num_facts)
+    ranking = np.argsort(rivals[used_up.items].astype(np.int64) << 32 | used_up.items)
+    group = 2 * task.num_facts + np.arange(task.num_actions)
+    group[used_up.owners[ranking]] = used_up.items[ranking]  # the most contested literal is last
+    labels, group = np.unique(group, return_inverse=True)
+    return Rows.grouped(group, np.arange(task.num_actions), len(labels))
+
+
+def _uses_up(needs: Rows, effects: Rows) -> Bools:
+    undone = effects.owners.astype(np.int64) << 32 | effects.items ^ 1
+    return np.isin(needs.owners.astype(np.int64) << 32 | needs.items, undone)
+
+
+def forbid_interference(
+    formula: Formula, task: Task, actions: Ints, order: Ints, in_any_order: bool
+) -> None:
+    needs, effects = relied_on(task), task.possible_effects
+    if len(task.conditional.actions):  # otherwise opposite effects already contradict each other
+        needs = needs.beside(effects).distinct()
+    for direction in (order, order[::-1]) if in_any_order else (order,):
+        _add_chains(formula, needs.take(direction), effects.take(direction), actions[direction])
+
+
+def _add_chains(formula: Formula, needs: Rows, effects: Rows, actions: Ints) -> None:
+    """For each literal, a chain of links that say "undone by now", one for each run of undoers."""
+    literal = np.concatenate([needs.items, effects.items ^ 1]).astype(np.int64)
+    moment = np.concatenate([2 * needs.owners, 2 * effects.owners + 1])
+    events = np.sort(literal << 32 | moment)
+    if not len(events):
+        return
+    literal, action, undoes = events >> 32, actions[(events & 0xFFFFFFFF) >> 1], events & 1 == 1
+
+    # Cut the events of each literal into stretches: some undoers, then some that rely on it.
+    opens = np.append(True, (literal[1:] != literal[:-1]) | (undoes[1:] & ~undoes[:-1]))
+    stretch = np.cumsum(opens) - 1
+    firsts = np.flatnonzero(opens)
+    linked = undoes[firsts] & ~undoes[np.append(firsts[1:], len(events)) - 1]
+    links = np.zeros(len(firsts), np.int32)
+    links[linked] = formula.new_vars(linked.sum())
+
+    inside = linked[stretch]
+    formula.add_columns(-action[inside], np.where(undoes, links[stretch], -links[stretch])[inside])
+    follows = linked[:-1] & linked[1:] & (literal[firsts[:-1]] == literal[firsts[1:]])
+    formula.add_columns(-links[:-1][follows], links[1:][follows])

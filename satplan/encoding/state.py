@@ -1,0 +1,47 @@
+"""What holds within one state: the rules of derived facts, and invariants."""
+
+import numpy as np
+
+from satplan.analysis.structure import Structure
+from satplan.backends.formula import Formula
+from satplan.backends.template import Template
+from satplan.encoding.acyclic import forbid_cycles
+from satplan.encoding.graphs import components
+from satplan.encoding.literals import in_state, rows_in_state
+from satplan.rows import Ints, Rows
+from satplan.task import Task
+
+
+def state_template(task: Task, structure: Structure | None) -> Template:
+    """Its parameters are the facts. Without a structure it states no invariants."""
+    template = Template()
+    state = template.new_vars(task.num_facts)
+    if task.num_facts > task.num_fluents:
+        _add_rules(template, task, state)
+    if structure is not None:
+        template.add_columns(*-in_state(state, structure.mutex_pairs).T)
+        groups = structure.mutex_groups
+        template.add_at_most_one(groups.with_items(state[groups.items]))
+        complete = structure.variables.take(np.flatnonzero(structure.exactly_one))
+        template.add_clauses(complete.with_items(state[complete.items]))
+    return template
+
+
+def _add_rules(formula: Formula, task: Task, state: Ints) -> None:
+    """A derived fact holds just if some rule supports it, and support never runs in a circle."""
+    heads, bodies, _ = task.rules
+    fires = formula.all_of(rows_in_state(state, bodies))
+    formula.add_columns(-fires, state[heads])
+
+    rule, source = bodies.owners, bodies.items >> 1
+    component = components(Rows.grouped(source, heads[rule], task.num_facts))
+    on_cycle = component[source] == component[heads[rule]]
+    rule, source = rule[on_cycle], source[on_cycle]
+    recursive = np.unique(rule)
+    supports = fires.copy()
+    supports[recursive] = formula.new_vars(len(recursive))
+    formula.add_columns(-supports[recursive], fires[recursive])
+    forbid_cycles(formula, source, heads[rule], supports[rule])
+
+    derived = state[task.num_fluents :]
+    formula.add_headed(-derived, Rows.grouped(heads - task.num_fluents, supports, len(derived)))

@@ -1,0 +1,105 @@
+"""A task's states and steps in one formula, to which steps are added one at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from satplan.analysis.structure import Structure
+from satplan.backends.formula import FALSE, Formula
+from satplan.encoding.literals import constants, in_state, true_literals
+from satplan.encoding.parallel import disabling_order, exclusive_groups
+from satplan.encoding.state import state_template
+from satplan.encoding.step import step_template
+from satplan.query import Encoding
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import Task
+
+
+class Unrolling:
+    """Step t leads from `states[t]` to `states[t + 1]` by the true ones among `actions[t]`.
+
+    Both hold a literal for each fact or action, which is a constant where reachability decides it.
+    A step may be idle. The actions determine the states, but not all auxiliary variables.
+    """
+
+    def __init__(
+        self,
+        formula: Formula,
+        task: Task,
+        structure: Structure | None,
+        encoding: Encoding = Encoding.SEQUENTIAL,
+        from_anywhere: bool = False,
+    ) -> None:
+        """With `from_anywhere`, the first state is any that keeps the invariants."""
+        assert encoding is not Encoding.AUTO
+        self.formula = formula
+        self.task = task
+        self.encoding = encoding
+        self.order: Ints = (
+            disabling_order(task) if encoding is Encoding.EXISTS else np.arange(task.num_actions)
+        )
+        """The order in which the actions of a step run."""
+        self._state = state_template(task, structure)
+        self._step = step_template(task, encoding, self.order)
+        self._busy: dict[int, int] = {}
+
+        self._reached = np.full(2 * task.num_facts, from_anywhere)
+        self._reached[true_literals(task.initial)] = True
+        self._reached[2 * task.num_fluents :] = True
+        self.states = [self._new_state()]
+        self.actions: list[Ints] = []
+
+    @property
+    def horizon(self) -> int:
+        return len(self.actions)
+
+    def extend(self, allowed: Bools | None = None) -> None:
+        """Add a step, in which only the `allowed` actions may occur."""
+        needs, effects = self.task.preconditions, self.task.possible_effects
+        possible = needs.count_where(~self._reached[needs.items]) == 0
+        if allowed is not None:
+            possible &= allowed
+        self._reached[effects.items[possible[effects.owners]]] = True
+        actions = np.full(len(possible), FALSE, np.int32)
+        actions[possible] = self.formula.new_vars(possible.sum())
+        before, after = self.states[-1], self._new_state()
+        self._step.copy_into(self.formula, before, actions, after[: self.task.num_fluents])
+        self.actions.append(actions)
+        self.states.append(after)
+
+    def extend_to(self, horizon: int) -> None:
+        while self.horizon < horizon:
+            self.extend()
+
+    def holds(self, literals: Ints, time: int = -1) -> Ints:
+        """The formula's literals for the task's `literals` in state `time`."""
+        return in_state(self.states[time], literals)
+
+    def goal(self, time: int = -1) -> list[int]:
+        """Assumptions for the goal in state `time`, parallel to `task.goal`."""
+        return list(self.holds(self.task.goal, time).tolist())
+
+    def busy(self, step: int) -> int:
+        """A literal that says that the step has an action."""
+        if step not in self._busy:
+            actions = self.actions[step]
+            self._busy[step] = int(self.formula.any_of(Rows.sized([len(actions)], actions))[0])
+        return self._busy[step]
+
+    def exclusive_groups(self) -> Rows:
+        """A partition of the actions into rows of which a step has at most one, for tallies."""
+        if self.encoding is Encoding.SEQUENTIAL:
+            return Rows.sized([len(self.order)], self.order)
+        return exclusive_groups(self.task)
+
+    def plan(self, values: Callable[[Ints], Bools], horizon: int | None = None) -> list[int]:
+        """The actions of the first `horizon` steps in a model, such as `solver.values`."""
+        steps = (self.order[values(step[self.order])] for step in self.actions[:horizon])
+        return [action for step in steps for action in step.tolist()]
+
+    def _new_state(self) -> Ints:
+        may_hold, may_fail = self._reached[::2], self._reached[1::2]
+        state, undecided = constants(may_hold), may_hold & may_fail
+        state[undecided] = self.formula.new_vars(undecided.sum())
+        self._state.copy_into(self.formula, state)
+        return state
