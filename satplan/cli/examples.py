@@ -1,0 +1,60 @@
+"""`satplan examples`."""
+
+import re
+from pathlib import Path
+
+import click
+
+import satplan
+from satplan.cli import options
+from satplan.cli.outcome import Exit, show
+from satplan.errors import InputError
+from satplan.files import read_text, write_atomically
+from satplan.render.text import plural
+
+
+@options.command
+@click.argument("folder", required=False, type=click.Path(path_type=Path, file_okay=False))
+def examples(folder: Path | None) -> Exit:
+    """List the example problems, or copy them into FOLDER.
+
+    No file is overwritten, so your edits to an earlier copy are safe.
+    """
+    package = Path(satplan.__file__).parent
+    shipped = package / "examples"  # a wheel has them here, and a checkout in encodings/
+    root = shipped if shipped.is_dir() else package.parent / "encodings"
+    files = {path.relative_to(root): path for path in sorted(root.rglob("*.*")) if path.is_file()}
+    show(_listing(files) if folder is None else _copy(files, folder))
+    return Exit.YES
+
+
+def _listing(files: dict[Path, Path]) -> list[str]:
+    from textwrap import fill
+
+    lines = ["Copy these examples into a folder with: satplan examples FOLDER"]
+    for name, path in files.items():
+        if asked := re.search(r"Question:(.*?)Answer:", read_text(path), re.DOTALL):
+            question = " ".join(re.sub(r"(?m)^[#;]+", "", asked[1]).split())
+            lines += ["", str(name), *(f"  {line}" for line in fill(question, 96).split("\n"))]
+    return lines
+
+
+def _copy(files: dict[Path, Path], folder: Path) -> list[str]:
+    kept = []
+    for name, source in files.items():
+        target = folder / name
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"cannot make the folder: {error.strerror}"
+            raise InputError(cause, str(target.parent)) from None
+        if target.exists():
+            kept.append(target)
+        else:
+            with write_atomically(target) as file:
+                file.write(source.read_bytes())
+    return [
+        f"Copied {plural(len(files) - len(kept), 'file')} to {folder}.",
+        *([f"Left {plural(len(kept), 'file')} that it already had."] if kept else []),
+        f"Try: satplan solve {folder / 'blocks-world.toml'} --exactly 5",
+    ]
