@@ -1,0 +1,1 @@
+"""Many problems in one run, with results that survive any interruption."""

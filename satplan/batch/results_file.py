@@ -1,0 +1,139 @@
+"""The results file: JSON Lines that are only ever appended, or replaced as a whole."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from satplan.errors import InputError
+from satplan.files import write_atomically
+from satplan.render.json import to_json
+from satplan.results.batch import Row
+from satplan.results.solution import Result
+
+VERSION = 1
+MAX_ROW_BYTES = 2**28
+_OPENING = b'{"satplan_batch": '
+
+
+class _Version(msgspec.Struct):
+    satplan_batch: int
+
+
+_decode_version = msgspec.json.Decoder(_Version).decode
+_decode_row = msgspec.json.Decoder(Row).decode
+
+
+def read_rows(path: str | Path) -> Iterator[Row]:
+    """The rows of a results file. A half-written last line is passed over."""
+    return (row for row, _, _ in _scan(Path(path)))
+
+
+def _scan(path: Path) -> Iterator[tuple[Row, bytes, int]]:
+    """Each row, with its line and the offset at which that ends."""
+    try:
+        with path.open("rb") as file:
+            has_rows, end = False, 0
+            for number, raw in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES), b""), 1):
+                end += len(raw)
+                if not (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
+                    continue
+                try:
+                    if (version := _decode_version(line).satplan_batch) > VERSION:
+                        cause = (
+                            f"these results are in format {version}, which needs a newer satplan"
+                        )
+                        raise InputError(cause, str(path), number)
+                    row = _decode_row(line)
+                except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                    is_ours = has_rows or _OPENING.startswith(raw[: len(_OPENING)])
+                    if is_ours and not raw.endswith(b"\n") and not file.read(1):
+                        return
+                    cause = "the file is not the results of 'satplan batch'"
+                    if is_ours:
+                        cause = f"the line is not a row of results ({error}); mend or delete it"
+                    raise InputError(cause, str(path), number) from None
+                has_rows = True
+                yield row, line, end
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
+
+
+class ResultsFile:
+    """The right to write a results file, which one run holds at a time."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock however the run ends. It is on a file beside the results,
+        because those may be replaced."""
+        from filelock import FileLock, Timeout
+
+        with self._writing():
+            target = Path(os.path.realpath(self.path))
+            if self.path.exists() and not self.path.is_file():
+                raise InputError("the results need a regular file, to resume from", str(self.path))
+            if not target.parent.is_dir():
+                raise InputError("cannot write the file: its folder does not exist", str(self.path))
+            lock = FileLock(target.with_name(f".{target.name}.lock"))
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                raise InputError("another batch is writing this file", str(self.path)) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def recover(self) -> Iterator[Row]:
+        """Yield the rows so far, then cut off what a killed run left half written."""
+        end = 0
+        if self.path.exists():
+            for row, _, end in _scan(self.path):  # noqa: B007
+                yield row
+        with self._writing(), self.path.open("a+b") as file:
+            if file.seek(0, os.SEEK_END) > end:
+                file.truncate(end)
+            file.seek(max(0, end - 1))
+            if file.read(1) not in (b"", b"\n"):
+                file.write(b"\n")
+
+    def append(self, problem: str, result: Result, **members: object) -> Row:
+        text = to_json(result, satplan_batch=VERSION, problem=problem, **members)
+        line = _without_surrogates(text).encode()
+        row = _decode_row(line)
+        with self._writing(), self.path.open("ab") as file:
+            file.write(line + b"\n")
+        return row
+
+    def keep_only(self, is_kept: Callable[[int, Row], bool]) -> None:
+        """Drop rows, given their positions, in one step that cannot be left half done."""
+        with write_atomically(self.path) as file:
+            for position, (row, line, _) in enumerate(_scan(self.path)):
+                if is_kept(position, row):
+                    file.write(line + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot write the file: {error.strerror}", str(self.path)) from None
+
+
+def _without_surrogates(text: str) -> str:
+    """A file name that is not UTF-8 holds lone surrogates, which strict JSON readers refuse."""
+    if "\\udc" not in text:
+        return text
+    import re
+
+    return re.sub(
+        r"\\\\|\\ud[89ab]..\\ud...|(\\udc..)", lambda m: r"\ufffd" if m[1] else m[0], text
+    )
