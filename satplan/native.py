@@ -49,6 +49,17 @@ def jitable(function: _Function) -> _Function:
     return function
 
 
+@jitable
+def bit(index: int) -> int:
+    """Bit `index % 64` of a signed 64-bit word."""
+    return 1 << (index & 63) if index & 63 < 63 else -1 << 63
+
+
+def lowest_bit(word: int) -> int:
+    """The index of the lowest set bit. Kernels may call it: it compiles to one instruction."""
+    return (word & -word).bit_length() - 1
+
+
 class Kernel(Generic[_Params]):
     """Decorates the entry point of a kernel. Each layout of arguments is compiled separately."""
 
@@ -251,6 +262,14 @@ def _target_machine() -> Any:
     )
 
 
+@cache
+def _register_intrinsics() -> None:
+    from numba.cpython.unsafe.numbers import trailing_zeros
+    from numba.extending import overload
+
+    overload(lowest_bit, strict=False)(lambda word: lambda word: trailing_zeros(word))
+
+
 def _compile(source: str, names: dict[str, Any]) -> bytes:
     import llvmlite.binding as llvm
     import numba
@@ -258,6 +277,7 @@ def _compile(source: str, names: dict[str, Any]) -> bytes:
 
     # Without numba's runtime there is no reference counting, and nothing to link against.
     options = {"_nrt": False, "error_model": "numpy"}
+    _register_intrinsics()
     while _unregistered:
         register_jitable(no_cfunc_wrapper=True, forceinline=True, **options)(_unregistered.pop())
     scope = {**names, "carray": numba.carray, "np": np, "__name__": __name__}

@@ -82,7 +82,7 @@ class Rows(NamedTuple):
 
     def distinct(self) -> "Rows":
         """Each row sorted and without repeats. Items must not be negative."""
-        keys = np.sort(self.owners.astype(np.int64) << 32 | self.items)
+        keys = np.sort(self._keys())
         return self.with_items(keys & 0xFFFFFFFF).where(np.diff(keys, prepend=-1) != 0)
 
     def transposed(self, height: int) -> "Rows":
@@ -92,3 +92,13 @@ class Rows(NamedTuple):
     def count_where(self, marked: Bools) -> Ints:
         """How many marked items each row has."""
         return self.where(marked).sizes
+
+    def within(self, other: "Rows") -> Bools:
+        """For each item, whether the same row of `other` has it too."""
+        theirs = np.append(np.sort(other._keys()), -1)
+        mine = self._keys()
+        found: Bools = theirs[np.searchsorted(theirs[:-1], mine)] == mine
+        return found
+
+    def _keys(self) -> Ints:
+        return self.owners.astype(np.int64) << 32 | self.items

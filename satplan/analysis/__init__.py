@@ -1,0 +1,1 @@
+"""Facts about a task that hold before any search: mutexes, landmarks, symmetries."""

@@ -1,0 +1,234 @@
+"""h-max (Bonet and Geffner 2001) and the LM-cut heuristic (Helmert and Domshlak 2009).
+
+LM-cut finds sets of actions of which every plan uses one, and gives each set a share of their
+costs. The effects of one action pay together, which keeps the sum admissible.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import DEAD_END, Relaxation, list_true_atoms, relax
+from satplan.bits import pack
+from satplan.heap import new_heap, pop, push, top_key, top_payload
+from satplan.native import Kernel, jitable
+from satplan.rows import Ints, Rows
+from satplan.task import Task
+
+_UNSEEN, _BEFORE_CUT, _GOAL_ZONE = 0, 1, 2
+
+
+class Landmarks(NamedTuple):
+    """Every plan uses an action of each row. No action's shares add up to more than its weight."""
+
+    actions: Rows
+    shares: Ints
+
+
+class CutSpace(NamedTuple):
+    """The relaxation with the scratch arrays of both heuristics."""
+
+    relaxation: Relaxation
+    made_by: Rows
+    operators_of: Rows
+    weights: Ints
+    """By action, and shared with the caller. An action of negative weight is switched off."""
+    left: Ints
+    distance: Ints
+    waiting: Ints
+    supporter: Ints
+    """By operator: its dearest precondition."""
+    zone: Ints
+    stack: Ints
+    cut: Ints
+    in_cut: Ints
+    heap: Ints
+
+
+def cut_space(task: Task, weights: Ints) -> CutSpace:
+    relaxation = relax(task)
+    atoms, operators = relaxation.goal + 1, relaxation.needs.height
+    actions = task.num_actions + 1
+    return CutSpace(
+        relaxation,
+        relaxation.makes.transposed(atoms),
+        Rows.grouped(relaxation.action_of, np.arange(operators), actions),
+        weights,
+        left=np.zeros(actions, np.int64),
+        distance=np.zeros(atoms, np.int64),
+        waiting=np.zeros(operators, np.int32),
+        supporter=np.zeros(operators, np.int32),
+        zone=np.zeros(atoms, np.int8),
+        stack=np.zeros(atoms + 1, np.int32),
+        cut=np.zeros(actions + 1, np.int32),
+        in_cut=np.zeros(actions, np.int8),
+        heap=new_heap(2 * (atoms + len(relaxation.makes.items))),
+    )
+
+
+def landmarks(task: Task, weights: Ints) -> Landmarks | None:
+    """The landmarks of the initial state; None if even the relaxation has no plan."""
+    space = cut_space(task, np.ascontiguousarray(weights, np.int64))
+    is_first = np.ones(1, np.int64)
+    call = _next_landmark.bind(space, pack(task.initial), is_first)
+    call.sized(50 * len(space.relaxation.needs.items))
+    cuts, shares = [], []
+    while share := call.run():
+        if share == DEAD_END:
+            return None
+        cuts.append(np.sort(space.cut[1 : 1 + space.cut[0]]).tolist())
+        shares.append(share)
+    return Landmarks(Rows.of(cuts), np.array(shares, np.int64))
+
+
+@Kernel
+def _next_landmark(space: CutSpace, state: Ints, is_first: Ints) -> int:
+    if is_first[0] and h_max(space, state) == DEAD_END:
+        return DEAD_END
+    is_first[0] = 0
+    return _cut_once(space, state)
+
+
+@jitable
+def lm_cut(space: CutSpace, state: Ints) -> int:
+    if h_max(space, state) == DEAD_END:
+        return DEAD_END
+    total = 0
+    while True:
+        share = _cut_once(space, state)
+        if share == 0:
+            return total
+        total += share
+
+
+@jitable
+def h_max(space: CutSpace, state: Ints) -> int:
+    relaxation, distance, heap = space.relaxation, space.distance, space.heap
+    needs, needed_by = relaxation.needs, relaxation.needed_by
+    for action in range(len(space.weights)):
+        space.left[action] = space.weights[action]
+    for operator in range(len(space.waiting)):
+        space.waiting[operator] = needs.starts[operator + 1] - needs.starts[operator]
+        space.supporter[operator] = -1
+    for atom in range(len(distance)):
+        distance[atom] = DEAD_END
+    for i in range(list_true_atoms(relaxation, state, space.stack)):
+        distance[space.stack[i]] = 0
+        push(heap, 0, space.stack[i])
+    while heap[0]:
+        reached, atom = top_key(heap), top_payload(heap)
+        pop(heap)
+        if reached > distance[atom]:
+            continue
+        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
+            operator = needed_by.items[i]
+            space.waiting[operator] -= 1
+            if space.waiting[operator] == 0 and space.left[relaxation.action_of[operator]] >= 0:
+                space.supporter[operator] = atom
+                _relax_effects(space, operator)
+    return int(distance[relaxation.goal])
+
+
+@jitable
+def _relax_effects(space: CutSpace, operator: int) -> None:
+    makes = space.relaxation.makes
+    reached = space.distance[space.supporter[operator]]
+    reached += space.left[space.relaxation.action_of[operator]]
+    for i in range(makes.starts[operator], makes.starts[operator + 1]):
+        if reached < space.distance[makes.items[i]]:
+            space.distance[makes.items[i]] = reached
+            push(space.heap, reached, makes.items[i])
+
+
+@jitable
+def _cut_once(space: CutSpace, state: Ints) -> int:
+    """Find the next landmark, put its size and actions in `cut`, and return its share or 0."""
+    if space.distance[space.relaxation.goal] == 0:
+        return 0
+    _mark_goal_zone(space)
+    size = _collect_cut(space, state)
+    space.cut[0] = size
+    share = DEAD_END
+    for i in range(1, size + 1):
+        share = min(share, space.left[space.cut[i]])
+    operators_of = space.operators_of
+    for i in range(1, size + 1):
+        action = space.cut[i]
+        space.in_cut[action] = 0
+        space.left[action] -= share
+        for j in range(operators_of.starts[action], operators_of.starts[action + 1]):
+            if space.supporter[operators_of.items[j]] >= 0:
+                _resupport(space, operators_of.items[j])
+    needed_by, heap = space.relaxation.needed_by, space.heap
+    while heap[0]:
+        reached, atom = top_key(heap), top_payload(heap)
+        pop(heap)
+        if reached == space.distance[atom]:
+            for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
+                if space.supporter[needed_by.items[i]] == atom:
+                    _resupport(space, needed_by.items[i])
+    return share
+
+
+@jitable
+def _resupport(space: CutSpace, operator: int) -> None:
+    needs = space.relaxation.needs
+    for i in range(needs.starts[operator], needs.starts[operator + 1]):
+        if space.distance[needs.items[i]] > space.distance[space.supporter[operator]]:
+            space.supporter[operator] = needs.items[i]
+    _relax_effects(space, operator)
+
+
+@jitable
+def _mark_goal_zone(space: CutSpace) -> None:
+    """Mark the atoms from which free operators lead to the goal."""
+    zone, stack, made_by = space.zone, space.stack, space.made_by
+    for atom in range(len(zone)):
+        zone[atom] = _UNSEEN
+    stack[0] = space.relaxation.goal
+    zone[stack[0]] = _GOAL_ZONE
+    size = 1
+    while size:
+        size -= 1
+        atom = stack[size]
+        for i in range(made_by.starts[atom], made_by.starts[atom + 1]):
+            operator = made_by.items[i]
+            supporter = space.supporter[operator]
+            is_free = space.left[space.relaxation.action_of[operator]] == 0
+            if is_free and supporter >= 0 and zone[supporter] == _UNSEEN:
+                zone[supporter] = _GOAL_ZONE
+                stack[size] = supporter
+                size += 1
+
+
+@jitable
+def _collect_cut(space: CutSpace, state: Ints) -> int:
+    relaxation, zone, stack = space.relaxation, space.zone, space.stack
+    needed_by, makes = relaxation.needed_by, relaxation.makes
+    size = list_true_atoms(relaxation, state, stack)
+    for i in range(size):
+        zone[stack[i]] = _BEFORE_CUT
+    found = 0
+    while size:
+        size -= 1
+        atom = stack[size]
+        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
+            operator = needed_by.items[i]
+            if space.supporter[operator] != atom:
+                continue
+            crosses = False
+            for j in range(makes.starts[operator], makes.starts[operator + 1]):
+                crosses |= zone[makes.items[j]] == _GOAL_ZONE
+            action = relaxation.action_of[operator]
+            if crosses:
+                if not space.in_cut[action]:
+                    space.in_cut[action] = 1
+                    found += 1
+                    space.cut[found] = action
+                continue
+            for j in range(makes.starts[operator], makes.starts[operator + 1]):
+                if zone[makes.items[j]] == _UNSEEN:
+                    zone[makes.items[j]] = _BEFORE_CUT
+                    stack[size] = makes.items[j]
+                    size += 1
+    return found

@@ -1,0 +1,217 @@
+"""Pairs of literals that never hold together, by the h2 fixpoint (Haslum and Geffner 2000).
+
+Run backward from the goal, the same fixpoint finds pairs from which the goal is out of reach, and
+more dead actions (Alcazar and Torralba 2015). Derived facts and effect conditions are taken to
+hold whenever that helps, so every pair found is sound for any task.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.bits import has_bit, pack, unpack, words_for
+from satplan.native import Kernel, bit, jitable, lowest_bit
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import Task
+
+MAX_ATOMS = 12_000
+"""The matrix is quadratic. Larger tasks go without mutexes."""
+
+
+@dataclass(frozen=True)
+class Mutexes:
+    """Atoms are the fluents, in order, followed by the negations that conditions use."""
+
+    literals: Ints
+    """The literal of each atom."""
+    together: Ints
+    """A packed, symmetric matrix: the atoms may hold together. The diagonal: an atom may hold."""
+    alive: Bools
+    """The actions that were not proved useless."""
+    goal_possible: bool
+
+    def matrix(self) -> Bools:
+        return unpack(self.together, len(self.literals))
+
+
+class _Operators(NamedTuple):
+    """In either direction: from a state with `needs`, remove `clears` and add some of `makes`."""
+
+    needs: Rows
+    makes: Rows
+    clears: Rows
+    leaves: Rows
+    """What is sure to hold afterwards."""
+
+
+def work(task: Task) -> int:
+    """About how many word operations one fixpoint takes."""
+    literals = len(task.preconditions.items) + 2 * len(task.possible_effects.items)
+    return 8 * literals * (2 + words_for(task.num_fluents)) + task.num_fluents**2
+
+
+def reachable_pairs(task: Task) -> Mutexes | None:
+    """What holds of every reachable state; None if the task is too large."""
+    return _analyse(task, backward=False)
+
+
+def useful_pairs(task: Task) -> Mutexes | None:
+    """What holds of every state along a plan; None if the task is too large."""
+    return _analyse(task, backward=True)
+
+
+def _analyse(task: Task, backward: bool) -> Mutexes | None:
+    conditions = np.concatenate([task.preconditions.items, task.goal])
+    negations = np.flatnonzero(np.bincount(conditions, minlength=2 * task.num_facts))
+    negations = negations[(negations & 1 == 1) & (negations < 2 * task.num_fluents)]
+    literals = np.concatenate([2 * np.arange(task.num_fluents), negations])
+    size = len(literals)
+    if size > MAX_ATOMS:
+        return None
+    atom_of = np.full(2 * task.num_facts, -1, np.int32)
+    atom_of[literals] = np.arange(size)
+    forward, reverse = _operators(task, atom_of, backward)
+    goal = atom_of[task.goal]
+    goal = goal[goal >= 0]
+
+    allowed = np.tile(pack(np.ones(size, bool)), (size, 1))
+    for negation in negations.tolist():
+        for one, other in (atom_of[[negation, negation ^ 1]], atom_of[[negation ^ 1, negation]]):
+            allowed[one, other >> 6] &= ~bit(int(other))
+    alive = np.ones(task.num_actions, bool)
+    start = task.initial[literals >> 1] != (literals & 1)
+
+    def close(operators: _Operators, seed: Bools) -> Ints:
+        together = np.where(seed[:, None], allowed & pack(seed), 0)
+        possible = pack(seed & _diagonal(allowed))
+        clocks = np.zeros(size + 1, np.int64), np.full(task.num_actions, -1, np.int64)
+        scratch = np.zeros_like(possible)
+        fixpoint = _fixpoint.bind(
+            operators, allowed.ravel(), together.ravel(), possible, alive, *clocks, scratch
+        )
+        fixpoint.sized(work(task)).run()
+        return together
+
+    allowed = close(forward, start)
+    for _ in range(3 if reverse else 0):
+        before = alive.sum()
+        assert reverse is not None
+        may_end = unpack(np.bitwise_and.reduce(allowed[goal], axis=0), size) & _diagonal(allowed)
+        allowed = close(reverse, may_end)
+        allowed = close(forward, start)
+        if alive.sum() == before:
+            break
+    needed = unpack(allowed[goal], size)[:, goal]
+    return Mutexes(literals, allowed, alive, bool(needed.all()))
+
+
+def _diagonal(matrix: Ints) -> Bools:
+    atoms = np.arange(len(matrix))
+    return (matrix[atoms, atoms >> 6] >> (atoms & 63) & 1).astype(bool)
+
+
+def _operators(task: Task, atom_of: Ints, backward: bool) -> tuple[_Operators, _Operators | None]:
+    def atoms(rows: Rows, flip: int = 0) -> Rows:
+        mapped = atom_of[rows.items ^ flip]
+        return rows.with_items(mapped).where(mapped >= 0)
+
+    possible = task.possible_effects
+    sure = task.effects
+    if possible is not sure:  # a delete is not sure where a conditional add may win over it
+        sure = sure.where(
+            (sure.items & 1 == 0) | ~sure.within(possible.with_items(possible.items ^ 1))
+        )
+    pre = task.preconditions
+    kept = pre.where(~pre.within(possible.with_items(possible.items ^ 1)))
+    after = atoms(sure.beside(kept))
+    forward = _Operators(atoms(pre), atoms(possible), atoms(sure, 1), after)
+    if not backward:
+        return forward, None
+    # Before the action, whatever it may have changed can have had either value.
+    changed = atoms(possible).beside(atoms(possible, 1))
+    nothing = pre.where(np.zeros(len(pre.items), bool))
+    return forward, _Operators(after, changed, nothing, atoms(pre))
+
+
+@Kernel
+def _fixpoint(
+    operators: _Operators,
+    allowed: Ints,
+    together: Ints,
+    possible: Ints,
+    alive: Bools,
+    changed_at: Ints,
+    applied_at: Ints,
+    context: Ints,
+) -> int:
+    """Grow `together` within `allowed`, and clear `alive` for the actions that never apply."""
+    needs, makes, clears, leaves = operators
+    width = len(possible)
+    any_atom = len(changed_at) - 1
+    clock = 0
+    progress = True
+    while progress:
+        progress = False
+        for action in range(len(alive)):
+            first, last = needs.starts[action], needs.starts[action + 1]
+            latest = changed_at[any_atom] if first == last else 0
+            for i in range(first, last):
+                latest = max(latest, changed_at[needs.items[i]])
+            if not alive[action] or latest <= applied_at[action]:
+                continue
+            if not _all_together(needs, action, together, width):
+                continue
+            if not _all_together(leaves, action, allowed, width):
+                alive[action] = False
+                continue
+            applied_at[action] = clock
+            clock += 1
+            for word in range(width):
+                context[word] = possible[word]
+            _intersect(context, needs, action, together)
+            for i in range(clears.starts[action], clears.starts[action + 1]):
+                context[clears.items[i] >> 6] &= ~bit(clears.items[i])
+            for i in range(makes.starts[action], makes.starts[action + 1]):
+                context[makes.items[i] >> 6] |= bit(makes.items[i])
+            _intersect(context, leaves, action, allowed)
+            for i in range(makes.starts[action], makes.starts[action + 1]):
+                atom = makes.items[i]
+                if not has_bit(context, atom):
+                    continue
+                if not has_bit(possible, atom) and has_bit(allowed, 64 * width * atom + atom):
+                    possible[atom >> 6] |= bit(atom)
+                    changed_at[any_atom] = clock
+                for word in range(width):
+                    at = atom * width + word
+                    fresh = context[word] & allowed[at] & ~together[at]
+                    if fresh:
+                        together[at] |= fresh
+                        changed_at[atom] = clock
+                        progress = True
+                    while fresh:
+                        other = 64 * word + lowest_bit(fresh)
+                        fresh ^= bit(other)
+                        together[other * width + (atom >> 6)] |= bit(atom)
+                        changed_at[other] = clock
+    for action in range(len(alive)):
+        alive[action] = alive[action] and applied_at[action] >= 0
+    return 0
+
+
+@jitable
+def _all_together(rows: Rows, row: int, matrix: Ints, width: int) -> bool:
+    for i in range(rows.starts[row], rows.starts[row + 1]):
+        for j in range(i, rows.starts[row + 1]):
+            if not has_bit(matrix, 64 * width * rows.items[i] + rows.items[j]):
+                return False
+    return True
+
+
+@jitable
+def _intersect(context: Ints, rows: Rows, row: int, matrix: Ints) -> None:
+    width = len(context)
+    for i in range(rows.starts[row], rows.starts[row + 1]):
+        base = max(0, rows.items[i] * width)  # a provably positive index lets LLVM vectorise
+        for word in range(width):
+            context[word] &= matrix[base + word]

@@ -1,0 +1,158 @@
+"""Smaller tasks with the same answer. Each step says what it preserves; the question picks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import overload
+
+import numpy as np
+
+from satplan.analysis import mutexes
+from satplan.native import Kernel, jitable
+from satplan.query import Objective, Question
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import ConditionalEffects, Rules, Task
+
+_MUTEX_WORK = 40_000_000
+"""Up to about this many word operations, dead actions are sought even if any plan will do."""
+
+
+@dataclass(frozen=True)
+class Simplified:
+    task: Task
+    actions: Ints
+    """The original number of each action."""
+    unsolvable: bool = False
+
+
+def simplify(task: Task, question: Question) -> Simplified:
+    # Steps depend on every fact that two actions fight over, and revisits on every fact at all.
+    may_drop_facts = not question.no_revisit and question.objective is not Objective.STEPS
+    actions = np.arange(task.num_actions)
+    wants_proof = question.is_bounded or question.objective is not Objective.NONE
+    for look_for_dead in (False, True):
+        keep = np.ones(task.num_actions, bool)
+        if look_for_dead:
+            # Dead actions occur in no plan, so dropping them preserves the set of plans.
+            affordable = mutexes.work(task) < _MUTEX_WORK * (25 if wants_proof else 1)
+            pairs = mutexes.useful_pairs(task) if affordable else None
+            if pairs is not None and not pairs.goal_possible:
+                return Simplified(task, actions, unsolvable=True)
+            if pairs is None or pairs.alive.all():
+                break
+            keep = pairs.alive
+        relevant, needed = _relevance(task, keep, drop_actions=question.is_monotone)
+        facts = needed if may_drop_facts else np.ones_like(needed)
+        task, actions = restrict(task, relevant, facts), actions[relevant]
+    return Simplified(task, actions)
+
+
+def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools, Bools]:
+    """The actions that can help toward the goal, and the facts that they or the goal read.
+
+    Dropping the other actions preserves existence and every optimum, but not exact lengths.
+    """
+    actions, conditions, _ = task.conditional
+    # An effect that may undo something needed is steered around by making its condition false.
+    read = Rows.grouped(actions[conditions.owners], conditions.items, task.num_actions)
+    needs = task.preconditions
+    if len(read.items):
+        needs = needs.beside(read).beside(read.with_items(read.items ^ 1))
+    bodies, heads = task.rules.bodies, 2 * task.rules.heads
+    needs = Rows.stacked(needs, bodies, bodies.with_items(bodies.items ^ 1))
+    helps = task.possible_effects
+    helps = helps.where(candidates[helps.owners] & ~helps.within(task.preconditions))
+    derives = Rows.sized(np.ones(2 * len(heads)), np.concatenate([heads, heads + 1]))
+    made_by = Rows.stacked(helps, derives).transposed(2 * task.num_facts)
+
+    needed = np.zeros(2 * task.num_facts, bool)
+    needed[task.goal] = True
+    relevant = np.zeros(needs.height, bool)
+    if not drop_actions:
+        relevant[: task.num_actions] = candidates
+        needed[needs.items[relevant[needs.owners]]] = True
+    stack = np.zeros(len(needed) + 1, np.int32)
+    _regress.bind(needs, made_by, needed, relevant, stack).sized(4 * len(needs.items)).run()
+    return relevant[: task.num_actions], needed[::2] | needed[1::2]
+
+
+@Kernel
+def _regress(needs: Rows, made_by: Rows, needed: Bools, relevant: Bools, stack: Ints) -> int:
+    size = 0
+    for lit in range(len(needed)):
+        stack[size] = lit
+        size += needed[lit]
+    while size:
+        size -= 1
+        lit = stack[size]
+        for i in range(made_by.starts[lit], made_by.starts[lit + 1]):
+            if not relevant[made_by.items[i]]:
+                relevant[made_by.items[i]] = True
+                size = _push_needs(needs, made_by.items[i], needed, stack, size)
+    return 0
+
+
+@jitable
+def _push_needs(needs: Rows, row: int, needed: Bools, stack: Ints, size: int) -> int:
+    for i in range(needs.starts[row], needs.starts[row + 1]):
+        if not needed[needs.items[i]]:
+            needed[needs.items[i]] = True
+            stack[size] = needs.items[i]
+            size += 1
+    return size
+
+
+def restrict(task: Task, actions: Bools, facts: Bools) -> Task:
+    """The task with only the marked actions and facts. What is kept must read only kept facts."""
+    if actions.all() and facts.all():
+        return task
+    kept_actions, kept_facts = np.flatnonzero(actions), np.flatnonzero(facts)
+    number = (np.cumsum(facts) - 1).astype(np.int32)
+
+    def renumbered(literals: Ints) -> Ints:
+        return np.asarray(2 * number[literals >> 1] + (literals & 1), np.int32)
+
+    def rows(table: Rows, indices: Ints) -> Rows:
+        taken = table.take(indices)
+        return taken.with_items(renumbered(taken.items)).where(facts[taken.items >> 1])
+
+    owners, conditions, literals = task.conditional
+    effects = np.flatnonzero(actions[owners] & facts[literals >> 1])
+    heads, bodies, strata = task.rules
+    rules = np.flatnonzero(facts[heads])
+    return replace(
+        task,
+        fact_names=_Selection(task.fact_names, kept_facts),
+        action_names=_Selection(task.action_names, kept_actions),
+        initial=task.initial[facts[: task.num_fluents]],
+        goal=renumbered(task.goal),
+        preconditions=rows(task.preconditions, kept_actions),
+        effects=rows(task.effects, kept_actions),
+        costs=task.costs[kept_actions],
+        conditional=ConditionalEffects(
+            (np.cumsum(actions) - 1).astype(np.int32)[owners[effects]],
+            rows(conditions, effects),
+            renumbered(literals[effects]),
+        ),
+        rules=Rules(number[heads[rules]], rows(bodies, rules), strata[rules]),
+        num_markers=int(facts[task.num_fluents - task.num_markers : task.num_fluents].sum()),
+    )
+
+
+@dataclass(frozen=True)
+class _Selection(Sequence[str]):
+    """Some of a task's names, without spelling any of them out."""
+
+    names: Sequence[str]
+    indices: Ints
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        if isinstance(index, slice):
+            return _Selection(self.names, self.indices[index])
+        return self.names[int(self.indices[index])]

@@ -1,0 +1,79 @@
+"""A task's invariants and symmetries, each computed when first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from satplan.analysis import groups
+from satplan.analysis.mutexes import Mutexes, reachable_pairs, useful_pairs
+from satplan.analysis.symmetries import Symmetry, find_symmetries
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import Task
+
+
+class Structure:
+    """All but `along_plans` and `dead_end_pairs` hold in every reachable state."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    @cached_property
+    def mutexes(self) -> Mutexes | None:
+        return reachable_pairs(self.task)
+
+    @cached_property
+    def along_plans(self) -> Mutexes | None:
+        """The stronger mutexes that hold in every state of every plan."""
+        return useful_pairs(self.task)
+
+    @cached_property
+    def mutex_groups(self) -> Rows:
+        """Sets of two or more fluents of which at most one is true. They may overlap."""
+        if self.mutexes is None:
+            return Rows.of([])
+        fluents = self.task.num_fluents
+        together = self.mutexes.matrix()[:fluents, :fluents]
+        possible = together.diagonal()
+        return groups.mutex_groups(self.task, ~together & possible & possible[:, None])
+
+    @cached_property
+    def mutex_pairs(self) -> Ints:
+        """Rows of two literals that never hold together, but for those inside a mutex group.
+
+        A literal that never holds is paired with itself alone.
+        """
+        if self.mutexes is None:
+            return np.zeros((0, 2), np.int32)
+        apart = ~self.mutexes.matrix()
+        for group in self.mutex_groups.lists():
+            apart[np.ix_(group, group)] = False
+        return _pairs(self.mutexes.literals, apart)
+
+    @cached_property
+    def dead_end_pairs(self) -> Ints:
+        """Further pairs, in the same form, that may be reachable but occur along no plan."""
+        if self.mutexes is None or self.along_plans is None:
+            return np.zeros((0, 2), np.int32)
+        return _pairs(self.mutexes.literals, self.mutexes.matrix() & ~self.along_plans.matrix())
+
+    @cached_property
+    def variables(self) -> Rows:
+        """A partition of the fluents into sets of which at most one is true."""
+        return groups.partition(self.task, self.mutex_groups)
+
+    @cached_property
+    def exactly_one(self) -> Bools:
+        """The variables that always have a true member."""
+        return groups.always_one_true(self.task, self.variables)
+
+    @cached_property
+    def symmetries(self) -> list[Symmetry]:
+        return find_symmetries(self.task)
+
+
+def _pairs(literals: Ints, apart: Bools) -> Ints:
+    never = apart.diagonal()
+    one, other = np.nonzero(apart)
+    keep = (one == other) | ((one < other) & ~never[one] & ~never[other])
+    pairs = np.stack([literals[one[keep]], literals[other[keep]]], axis=1).astype(np.int32)
+    return np.asarray(pairs[pairs[:, 0] != pairs[:, 1] ^ 1])

@@ -1,0 +1,1 @@
+"""State-space search: the A* reference, greedy search, and their heuristics."""

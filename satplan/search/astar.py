@@ -1,0 +1,340 @@
+"""The A* kernel (Hart, Nilsson and Raphael 1968), with reopening and side bounds.
+
+It minimises the sum of `weights`. It runs in slices, between which the caller may lower the bound
+and improve the heuristic: an estimate is taken again when its node comes up, if it is out of date.
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import DEAD_END
+from satplan.heap import heap_room, new_heap, pop, push, top_key, top_payload
+from satplan.native import Call, Kernel, jitable
+from satplan.rows import Ints
+from satplan.search import nodes as store
+from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
+from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
+
+PAUSED, FULL, EXHAUSTED = -1, -2, -3
+"""What `advance` returns when it has no goal node to return."""
+
+BOUND, BUDGET, VERSION, BOUND_USED, EXPANDED = range(5)
+"""The items of `Search.dials`. Only paths of a weight below BOUND are sought. A slice makes BUDGET
+estimates and expansions. VERSION is the heuristic's. BOUND_USED is set once a bound has cut."""
+
+_LAST = 0x7FFFFFFF
+_CLOSED = -1
+
+
+class Heuristic(NamedTuple):
+    estimate: Callable[[Any, Ints], int]
+    """Of `data` and a packed state: a lower bound on the weight still to come, or `DEAD_END`."""
+    data: Any
+
+
+class Pruning(NamedTuple):
+    select: Callable[[Any, Ints, Ints, int], int]
+    """Of `data`, a state, its applicable actions and their number: keep some, and count them."""
+    canonicalize: Callable[[Any, Ints], None]
+    """Replace a state by an equivalent one."""
+    data: Any
+
+
+class SideBounds(NamedTuple):
+    """Limits on what the weights do not measure; -1 for none."""
+
+    max_length: int = -1
+    is_exact: int = 0
+    max_cost: int = -1
+    costs: Ints = np.zeros(0, np.int64)
+    world: Ints = np.zeros(0, np.int64)
+    """If not empty, no path may visit two states that agree on these bits."""
+    lightest: int = 0
+    heaviest: int = 1
+    """The range of the weights, which turns estimates of weight into lengths and back."""
+
+
+class Search(NamedTuple):
+    space: StateSpace
+    weights: Ints
+    """By action. An action of negative weight is switched off."""
+    heuristic: Heuristic
+    pruning: Pruning
+    sides: SideBounds
+    dials: Ints
+    nodes: Nodes
+    g: Ints
+    h: Ints
+    version: Ints
+    """By node: that of the heuristic that gave `h`, or `_CLOSED`."""
+    depth: Ints
+    spent: Ints
+    """These two are written only if their side bound is set."""
+    open: Ints
+    state: Ints
+    successor: Ints
+    applicable: Ints
+
+
+@jitable
+def _zero(_data: int, _state: Ints) -> int:
+    return 0
+
+
+@jitable
+def _keep_all(_data: int, _state: Ints, _actions: Ints, count: int) -> int:
+    return count
+
+
+@jitable
+def _keep_state(_data: int, _state: Ints) -> None:
+    return
+
+
+BLIND = Heuristic(_zero, 0)
+NO_PRUNING = Pruning(_keep_all, _keep_state, 0)
+NO_SIDE_BOUNDS = SideBounds()
+
+
+def new_search(
+    space: StateSpace,
+    weights: Ints,
+    heuristic: Heuristic = BLIND,
+    pruning: Pruning = NO_PRUNING,
+    sides: SideBounds = NO_SIDE_BOUNDS,
+    capacity: int = 256,
+) -> Search:
+    return Search(
+        space,
+        weights,
+        heuristic,
+        pruning,
+        sides,
+        dials=np.array([DEAD_END, 0, 0, 0, 0], np.int64),
+        nodes=store.new_nodes(space.width, capacity),
+        g=np.empty(capacity, np.int64),
+        h=np.empty(capacity, np.int64),
+        version=np.empty(capacity, np.int16),
+        depth=np.empty(capacity, np.int32),
+        spent=np.empty(capacity, np.int64),
+        open=new_heap(capacity),
+        state=space.start.copy(),
+        successor=space.start.copy(),
+        applicable=np.zeros(len(weights) + 1, np.int32),
+    )
+
+
+def with_more_room(search: Search) -> Search:
+    """The same search in larger arrays, to go on with after `FULL`."""
+    if heap_room(search.open) < room(search.nodes):
+        return search._replace(open=store.doubled(search.open))
+    return search._replace(
+        nodes=store.with_more_room(search.nodes),
+        g=store.doubled(search.g),
+        h=store.doubled(search.h),
+        version=store.doubled(search.version),
+        depth=store.doubled(search.depth, None if search.sides.max_length >= 0 else 0),
+        spent=store.doubled(search.spent, None if search.sides.max_cost >= 0 else 0),
+    )
+
+
+class Ending(Enum):
+    FOUND = "found"
+    EXHAUSTED = "exhausted"
+
+
+class AStar:
+    """Drives the kernel, and gives it room as it needs it."""
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.call: Call = _advance.bind(search)
+        self.ending: Ending | None = None
+        self.path: list[int] = []
+        """Once a plan is found: its nodes, without the root."""
+
+    def run(self, budget: int) -> None:
+        self.search.dials[BUDGET] = budget
+        while (outcome := self.call.run()) == FULL:
+            self.search = with_more_room(self.search)
+            self.call = _advance.bind(self.search)
+        if outcome == EXHAUSTED:
+            self.ending = Ending.EXHAUSTED
+        elif outcome != PAUSED:
+            self.ending = Ending.FOUND
+            self.path = store.path_to(self.search.nodes, outcome)
+
+    def use(self, heuristic: Heuristic) -> None:
+        """Go on with another heuristic. Each node keeps the best estimate that it has had."""
+        self.search.dials[VERSION] += 1
+        self.search = self.search._replace(heuristic=heuristic)
+        self.call = _advance.bind(self.search)
+
+    @property
+    def plan(self) -> list[int]:
+        return [int(action) for action in self.search.nodes.actions[self.path]]
+
+    @property
+    def lower_bound(self) -> int:
+        """On the weight of every plan that is below the bound."""
+        return top_key(self.search.open) if self.search.open[0] else 0
+
+    @property
+    def next_state(self) -> Ints:
+        """The packed state that would be expanded next."""
+        if not self.search.open[0]:
+            return self.search.space.start
+        node, width = _LAST - (top_payload(self.search.open) & _LAST), self.search.nodes.width
+        return self.search.nodes.states[node * width : (node + 1) * width].copy()
+
+
+@Kernel
+def _advance(search: Search) -> int:
+    return advance(search)
+
+
+@jitable
+def restart(search: Search) -> None:
+    """Forget all nodes, so that `advance` begins again at `space.start`."""
+    store.clear(search.nodes)
+    search.open[0] = 0
+
+
+@jitable
+def advance(search: Search) -> int:
+    """Search until the budget is used up. Returns the goal node of a best plan, or why not."""
+    space, nodes, dials, sides = search.space, search.nodes, search.dials, search.sides
+    state, successor, pruning = search.state, search.successor, search.pruning
+    while True:
+        node, count = -1, 1  # the root is generated like a successor, by no action
+        if nodes.count_[0]:
+            if not search.open[0]:
+                return EXHAUSTED
+            if top_key(search.open) >= dials[BOUND]:
+                dials[BOUND_USED] = 1
+                return EXHAUSTED
+            if dials[BUDGET] <= 0:
+                return PAUSED
+            dials[BUDGET] -= 1
+            node = _LAST - (top_payload(search.open) & _LAST)
+            if search.version[node] == _CLOSED:
+                pop(search.open)
+                continue
+            load(nodes, node, state)
+            if search.version[node] != dials[VERSION]:
+                pop(search.open)
+                _open(search, node, state)
+                continue
+            derive(space, state)
+            may_end = not sides.is_exact or search.depth[node] == sides.max_length
+            if may_end and matches(space.goal, 0, state):
+                return node
+            count = list_applicable(space, state, search.applicable)
+            if count > room(nodes) or count > heap_room(search.open):
+                return FULL
+            count = pruning.select(pruning.data, state, search.applicable, count)
+            pop(search.open)
+            search.version[node] = _CLOSED
+            dials[EXPANDED] += 1
+        for i in range(count):
+            action = search.applicable[i]
+            if node < 0:
+                for word in range(space.width):
+                    successor[word] = space.start[word]
+            elif search.weights[action] >= 0:
+                apply(space, action, state, successor)
+                pruning.canonicalize(pruning.data, successor)
+            else:
+                continue
+            child = _reach(search, node, action)
+            if child >= 0:
+                dials[BUDGET] -= 1
+                _open(search, child, successor)
+
+
+@jitable
+def _reach(search: Search, parent: int, action: int) -> int:
+    """Record a path to `search.successor`. Returns its node, or -1 if the path is of no use."""
+    nodes, sides, state = search.nodes, search.sides, search.successor
+    counts_length, counts_cost = sides.max_length >= 0, sides.max_cost >= 0
+    g = depth = spent = 0
+    if parent >= 0:
+        g = search.g[parent] + search.weights[action]
+        depth = search.depth[parent] + 1 if counts_length else 0
+        spent = search.spent[parent] + sides.costs[action] if counts_cost else 0
+    if (counts_length and depth > sides.max_length) or (counts_cost and spent > sides.max_cost):
+        search.dials[BOUND_USED] = 1
+        return -1
+
+    if len(sides.world):  # what may follow depends on the whole path, so no two paths merge
+        if _was_visited(nodes, parent, state, sides.world):
+            search.dials[BOUND_USED] = 1
+            return -1
+        node = add_node(nodes, state, parent, action)
+    else:
+        digest = hash_state(state, nodes.width, depth * sides.is_exact)
+        slot = probe(nodes, state, digest, digest)
+        while node_in(nodes, slot) >= 0:
+            node = node_in(nodes, slot)
+            longer = depth - search.depth[node] if counts_length else 0
+            dearer = spent - search.spent[node] if counts_cost else 0
+            if (longer == 0 or (longer > 0 and not sides.is_exact)) and dearer >= 0:
+                if g >= search.g[node]:
+                    return -1
+                if longer == 0 and dearer == 0:
+                    search.g[node] = g
+                    nodes.parents[node] = parent
+                    nodes.actions[node] = action
+                    return node
+            slot = probe(nodes, state, digest, slot + 1)
+        node = add_node(nodes, state, parent, action)
+        register(nodes, node, digest, slot)
+    search.g[node] = g
+    search.h[node] = 0
+    search.version[node] = _CLOSED
+    if counts_length:
+        search.depth[node] = depth
+    if counts_cost:
+        search.spent[node] = spent
+    return node
+
+
+@jitable
+def _was_visited(nodes: Nodes, node: int, state: Ints, world: Ints) -> bool:
+    while node >= 0:
+        differs = 0
+        for word in range(nodes.width):
+            differs |= (nodes.states[node * nodes.width + word] ^ state[word]) & world[word]
+        if not differs:
+            return True
+        node = nodes.parents[node]
+    return False
+
+
+@jitable
+def _open(search: Search, node: int, state: Ints) -> None:
+    """Bring a node's estimate up to date, and queue it unless it is out of bounds."""
+    dials, sides = search.dials, search.sides
+    if search.version[node] != dials[VERSION]:
+        estimate = search.heuristic.estimate(search.heuristic.data, state)
+        search.h[node] = max(search.h[node], estimate)
+    search.version[node] = _CLOSED
+    h = search.h[node]
+    if h >= DEAD_END:
+        return
+    f = search.g[node] + h
+    if sides.max_length >= 0:
+        moves_left = sides.max_length - search.depth[node]
+        if (h + sides.heaviest - 1) // sides.heaviest > moves_left:
+            f = DEAD_END
+        elif sides.is_exact:
+            f = max(f, search.g[node] + min(moves_left, 2**20) * sides.lightest)
+    if f >= dials[BOUND]:
+        dials[BOUND_USED] = 1
+        return
+    search.version[node] = dials[VERSION]
+    # Ties go to the lowest estimate, and then to the newest node.
+    push(search.open, f, min(h, _LAST) << 31 | (_LAST - node))

@@ -1,0 +1,142 @@
+"""The nodes of a search: their states, how each was reached, and a hash table to find them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.native import Kernel, jitable
+from satplan.rows import Ints
+
+_ID_BITS = 0x7FFFFFFF
+
+
+class Nodes(NamedTuple):
+    width: int
+    count_: Ints
+    """One item: how many nodes there are."""
+    states: Ints
+    parents: Ints
+    actions: Ints
+    table: Ints
+    """Open addressing. A slot holds 32 bits of the hash above the node's number plus one."""
+
+
+def new_nodes(width: int, capacity: int) -> Nodes:
+    """`capacity` is a power of two. Memory that is never written to costs nothing."""
+    return Nodes(
+        width,
+        np.zeros(1, np.int64),
+        np.empty(capacity * width, np.int64),
+        np.empty(capacity, np.int32),
+        np.empty(capacity, np.int32),
+        np.zeros(2 * capacity, np.int64),
+    )
+
+
+def doubled(array: Ints, used: int | None = None) -> Ints:
+    larger = np.empty(2 * len(array), array.dtype)
+    used = len(array) if used is None else used
+    larger[:used] = array[:used]
+    return larger
+
+
+def with_more_room(nodes: Nodes) -> Nodes:
+    if 2 * len(nodes.parents) > _ID_BITS:
+        raise MemoryError
+    table = np.zeros(2 * len(nodes.table), np.int64)
+    _rehash.bind(nodes.table, table).sized(len(table)).run()
+    return nodes._replace(
+        states=doubled(nodes.states),
+        parents=doubled(nodes.parents),
+        actions=doubled(nodes.actions),
+        table=table,
+    )
+
+
+def path_to(nodes: Nodes, node: int) -> list[int]:
+    """The nodes from the root, which is left out, to `node`."""
+    path = []
+    while node > 0:
+        path.append(node)
+        node = int(nodes.parents[node])
+    return path[::-1]
+
+
+@Kernel
+def _rehash(old: Ints, new: Ints) -> int:
+    for i in range(len(old)):
+        if old[i]:
+            slot = old[i] >> 31 & (len(new) - 1)
+            while new[slot]:
+                slot = (slot + 1) & (len(new) - 1)
+            new[slot] = old[i]
+    return 0
+
+
+@jitable
+def room(nodes: Nodes) -> int:
+    return int(len(nodes.parents) - nodes.count_[0])
+
+
+@jitable
+def hash_state(state: Ints, width: int, salt: int) -> int:
+    """A 32-bit hash. The masks make Python's integers wrap as the machine's do."""
+    digest = salt
+    for word in range(width):
+        digest = (digest ^ state[word] ^ (state[word] >> 32)) * 0x2545F4914F6CDD1D & (2**62 - 1)
+        digest ^= digest >> 29
+    return (digest * 0x1B873593CC9E2D51 & (2**62 - 1)) >> 30
+
+
+@jitable
+def probe(nodes: Nodes, state: Ints, digest: int, slot: int) -> int:
+    """The first slot from `slot` on that is empty or holds this state. Start at the digest."""
+    table, width = nodes.table, nodes.width
+    while True:
+        slot &= len(table) - 1
+        if table[slot] == 0:
+            return slot
+        if table[slot] >> 31 == digest:
+            base = node_in(nodes, slot) * width
+            word = 0
+            while word < width and nodes.states[base + word] == state[word]:
+                word += 1
+            if word == width:
+                return slot
+        slot += 1
+
+
+@jitable
+def node_in(nodes: Nodes, slot: int) -> int:
+    """The node in a slot, or -1."""
+    return int((nodes.table[slot] & _ID_BITS) - 1)
+
+
+@jitable
+def add_node(nodes: Nodes, state: Ints, parent: int, action: int) -> int:
+    node = int(nodes.count_[0])
+    nodes.count_[0] += 1
+    for word in range(nodes.width):
+        nodes.states[node * nodes.width + word] = state[word]
+    nodes.parents[node] = parent
+    nodes.actions[node] = action
+    return node
+
+
+@jitable
+def register(nodes: Nodes, node: int, digest: int, empty_slot: int) -> None:
+    nodes.table[empty_slot] = digest << 31 | (node + 1)
+
+
+@jitable
+def load(nodes: Nodes, node: int, state: Ints) -> None:
+    for word in range(nodes.width):
+        state[word] = nodes.states[node * nodes.width + word]
+
+
+@jitable
+def clear(nodes: Nodes) -> None:
+    if nodes.count_[0]:
+        for slot in range(len(nodes.table)):
+            nodes.table[slot] = 0
+        nodes.count_[0] = 0

@@ -1,0 +1,195 @@
+"""A task's states as packed bits, and its conditions and effects as masks over their words.
+
+A stored state holds the fluents. A working state is wider: after `derive`, further words hold
+the derived facts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.bits import has_bit, pack, words_for
+from satplan.native import bit, jitable, lowest_bit
+from satplan.rows import Ints, Rows
+from satplan.task import Task
+
+
+class Masks(NamedTuple):
+    """Row i is triples from `starts[i]` up to `starts[i + 1]`: word, bits concerned, values."""
+
+    starts: Ints
+    triples: Ints
+
+
+class Derivation(NamedTuple):
+    strata: Ints
+    """Where each stratum's rules start, and the last one's end."""
+    heads: Ints
+    outside: Masks
+    """The part of each body that is settled before its stratum starts."""
+    inside: Ints
+    """How many facts of its own stratum each body needs."""
+    waiting_on: Rows
+    waiting: Ints
+    stack: Ints
+
+
+class StateSpace(NamedTuple):
+    width: int
+    """Words in a stored state."""
+    start: Ints
+    """A working state. Like `goal`, it may be overwritten between searches."""
+    goal: Masks
+    """One row, with a triple for every word."""
+    preconditions: Masks
+    effects: Masks
+    watchers: Rows
+    """By bit, the actions to test when it is set. The last row is tested always."""
+    conditional: Ints
+    """Where each action's conditional effects start."""
+    conditions: Masks
+    conditional_literals: Ints
+    derivation: Derivation
+
+
+def state_space(task: Task) -> StateSpace:
+    width = max(1, words_for(task.num_fluents))
+    num_derived = task.num_facts - task.num_fluents
+    bits = 64 * (width + words_for(num_derived))
+    place = np.append(np.arange(task.num_fluents), 64 * width + np.arange(num_derived))
+
+    def placed(rows: Rows) -> Rows:
+        return rows.with_items(2 * place[rows.items >> 1] + (rows.items & 1))
+
+    goal = np.zeros((3, bits // 64), np.int64)
+    goal[0] = np.arange(bits // 64)
+    stated = _masks(placed(Rows.sized([len(task.goal)], task.goal))).triples.reshape(-1, 3)
+    goal[:, stated[:, 0]] = stated.T
+    preconditions = placed(task.preconditions)
+    return StateSpace(
+        width,
+        pack(np.append(task.initial, np.zeros(bits - task.num_fluents, bool))),
+        Masks(np.array([0, goal.size], np.int32), goal.T.flatten()),
+        _masks(preconditions),
+        _masks(task.effects),
+        _watchers(preconditions, bits),
+        task.conditional_by_action.starts,
+        _masks(placed(task.conditional.conditions)),
+        np.ascontiguousarray(task.conditional.literals, np.int32),
+        _derivation(task, placed(task.rules.bodies), place[task.rules.heads], bits),
+    )
+
+
+def _masks(rows: Rows) -> Masks:
+    rows = rows.distinct()
+    owners, literals = rows.owners, rows.items.astype(np.int64)
+    words, bits = literals >> 7, np.int64(1) << (literals >> 1 & 63)
+    is_first = (np.diff(words, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)
+    firsts = np.flatnonzero(is_first)
+    true = np.bitwise_or.reduceat(np.where(literals & 1, 0, bits), firsts)
+    false = np.bitwise_or.reduceat(np.where(literals & 1, bits, 0), firsts)
+    # A bit that must be both is left out of the mask but not of the values, so nothing matches.
+    triples = np.stack([words[firsts], true ^ false, true], axis=1)
+    return Masks(3 * rows.where(is_first).starts, triples.ravel())
+
+
+def _watchers(preconditions: Rows, bits: int) -> Rows:
+    """Each action watches the positive precondition that the fewest other actions share."""
+    positive = preconditions.where(preconditions.items & 1 == 0)
+    facts = positive.items.astype(np.int64) >> 1
+    rarest = np.full(positive.height, 2**62 | bits)
+    np.minimum.at(rarest, positive.owners, np.bincount(facts)[facts] << 32 | facts)
+    return Rows.grouped(rarest & 0xFFFFFFFF, np.arange(positive.height), bits + 1)
+
+
+def _derivation(task: Task, bodies: Rows, heads: Ints, bits: int) -> Derivation:
+    strata = task.rules.strata
+    stratum_of = np.full(bits, -1)
+    stratum_of[heads] = strata
+    is_inside = stratum_of[bodies.items >> 1] == strata[bodies.owners]
+    inside = bodies.where(is_inside)
+    return Derivation(
+        np.append(np.flatnonzero(np.diff(strata, prepend=-1)), len(strata)),
+        heads,
+        _masks(bodies.where(~is_inside)),
+        inside.sizes,
+        inside.with_items(inside.items >> 1).transposed(bits),
+        np.zeros(len(heads), np.int32),
+        np.zeros(len(heads), np.int32),
+    )
+
+
+@jitable
+def matches(masks: Masks, row: int, state: Ints) -> bool:
+    triples = masks.triples
+    at, end = masks.starts[row], masks.starts[row + 1]
+    while at < end and state[triples[at]] & triples[at + 1] == triples[at + 2]:
+        at += 3
+    return bool(at == end)
+
+
+@jitable
+def derive(space: StateSpace, state: Ints) -> None:
+    """Bring the derived facts of a working state up to date."""
+    strata, heads, outside, inside, waiting_on, waiting, stack = space.derivation
+    for word in range(space.width, len(state)):
+        state[word] = 0
+    for stratum in range(len(strata) - 1):
+        size = 0
+        for rule in range(strata[stratum], strata[stratum + 1]):
+            waiting[rule] = inside[rule]
+            if inside[rule] == 0:
+                stack[size] = rule
+                size += 1
+        while size:
+            size -= 1
+            head = heads[stack[size]]
+            if has_bit(state, head) or not matches(outside, stack[size], state):
+                continue
+            state[head >> 6] |= bit(head)
+            for i in range(waiting_on.starts[head], waiting_on.starts[head + 1]):
+                rule = waiting_on.items[i]
+                waiting[rule] -= 1
+                if waiting[rule] == 0:
+                    stack[size] = rule
+                    size += 1
+
+
+@jitable
+def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
+    """Write the actions that apply in a working state to `actions`, and return their number."""
+    watchers = space.watchers
+    count = 0
+    for word in range(len(state) + 1):
+        unvisited = state[word] if word < len(state) else 1
+        while unvisited:
+            watched = 64 * word + lowest_bit(unvisited)
+            unvisited ^= bit(watched)
+            for i in range(watchers.starts[watched], watchers.starts[watched + 1]):
+                if matches(space.preconditions, watchers.items[i], state):
+                    actions[count] = watchers.items[i]
+                    count += 1
+    return count
+
+
+@jitable
+def apply(space: StateSpace, action: int, state: Ints, successor: Ints) -> None:
+    """Write the fluents that follow from a working state to `successor`, another array."""
+    for word in range(space.width):
+        successor[word] = state[word]
+    _apply_conditional(space, action, 1, state, successor)
+    triples = space.effects.triples
+    for at in range(space.effects.starts[action], space.effects.starts[action + 1], 3):
+        successor[triples[at]] = successor[triples[at]] & ~triples[at + 1] | triples[at + 2]
+    _apply_conditional(space, action, 0, state, successor)
+
+
+@jitable
+def _apply_conditional(
+    space: StateSpace, action: int, deletes: int, state: Ints, successor: Ints
+) -> None:
+    for effect in range(space.conditional[action], space.conditional[action + 1]):
+        lit = space.conditional_literals[effect]
+        if lit & 1 == deletes and matches(space.conditions, effect, state):
+            mask = bit(lit >> 1)
+            successor[lit >> 7] = successor[lit >> 7] & ~mask | (0 if deletes else mask)
