@@ -1,0 +1,138 @@
+"""The textbook SAT planner: try one horizon after another. It can settle every question."""
+
+import time
+from collections.abc import Generator, Iterator
+from functools import partial
+from math import prod
+
+from satplan.backends import new_solver
+from satplan.encoding.bounded import BoundedPlans
+from satplan.encoding.revisits import without_loops
+from satplan.engines.board import INFINITY
+from satplan.engines.job import Job, Strategy
+from satplan.engines.pdr import direct_by_property
+from satplan.engines.stretch import by_stretching
+from satplan.engines.turns import take_turns
+from satplan.query import Encoding, Objective
+from satplan.results.solution import Attempt
+
+_HEAD_START = 0.03
+"""Seconds in which the first encoding runs alone. That is enough for most small questions."""
+
+
+def horizon_strategy(backend: str) -> Strategy:
+    def run(job: Job) -> Iterator[None]:
+        first, *others = (partial(_ascend, backend=backend, encoding=e) for e in _encodings(job))
+        shares = [(first(job), 3.0), *((other(job), 2.0) for other in others)]
+        if job.question.min_length and job.encoding is Encoding.AUTO:
+            parallel = partial(_ascend, backend=backend, encoding=Encoding.EXISTS)
+            shares.append((by_stretching(parallel, backend)(job), 3.0))
+        return take_turns([*shares, (direct_by_property(job, backend), 1.0)], _HEAD_START)
+
+    return run
+
+
+def _encodings(job: Job) -> list[Encoding]:
+    """The encoding that was asked for if it can express the question, else those that suit it."""
+    if _must_watch_states(job):
+        return [Encoding.SEQUENTIAL]
+    if job.question.objective is Objective.STEPS:
+        return [Encoding.FORALL]
+    if job.encoding is not Encoding.AUTO:
+        return [job.encoding]
+    if job.question.min_length:
+        return [Encoding.SEQUENTIAL]
+    if job.question.objective is Objective.NONE:
+        return [Encoding.EXISTS] + [Encoding.SEQUENTIAL] * job.question.is_bounded
+    return [Encoding.SEQUENTIAL, Encoding.EXISTS]
+
+
+def _must_watch_states(job: Job) -> bool:
+    """Otherwise cutting the loops out of a plan leaves one that is as good and revisits nothing."""
+    return job.question.no_revisit and bool(job.question.min_length or job.task.num_markers)
+
+
+def _ascend(job: Job, backend: str, encoding: Encoding) -> Iterator[None]:
+    ascent = _Ascent(job, backend, encoding)
+    while (yield from ascent.finish_horizon()):
+        ascent.plans.extend()
+        yield
+    job.board.rule_out_better(backend)
+
+
+class _Ascent:
+    """Every plan that would improve on the board needs at least the current number of steps."""
+
+    def __init__(self, job: Job, backend: str, encoding: Encoding) -> None:
+        self._job = job
+        self._solver = new_solver(backend)
+        self._sequential = encoding is Encoding.SEQUENTIAL
+        self._cheapest = int(job.task.costs.min(initial=INFINITY))
+        self._dearest = int(job.task.costs.max(initial=0))
+        self._most_states = prod((job.structure.variables.sizes + 1).tolist())
+        self.plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
+
+    def finish_horizon(self) -> Generator[None, None, bool]:
+        """Find the best plan of this many steps, and say whether more steps might do better."""
+        board, question, unrolling = self._job.board, self._job.question, self.plans.unrolling
+        horizon, name = unrolling.horizon, self._solver.name
+        length = max(horizon, question.min_length)
+        if not question.admits(length, length * self._cheapest):
+            return False
+        if length >= self._most_states and (question.no_revisit or not question.min_length):
+            return False
+        board.raise_bound(min(self._least_value(length), board.upper_bound), name)
+        if board.is_settled:
+            return False
+
+        if not self._is_too_short():
+            started, answer = time.perf_counter(), "unsat"
+            while not board.is_settled and (yield from self._improve(whole_plan=True)):
+                plan = unrolling.plan(self._solver.values)
+                board.offer_plan(self._without_revisits(plan), name)
+                answer = "sat"
+            board.note_attempt(Attempt(name, horizon, answer, time.perf_counter() - started))
+
+        # Now and then, see whether any run is this long at all.
+        may_run_out = _must_watch_states(self._job) or 2 * horizon < question.min_length
+        if may_run_out and horizon >= 8 and horizon.bit_count() == 1:
+            return (yield from self._improve(whole_plan=False))
+        return True
+
+    def _least_value(self, length: int) -> int:
+        """Of any plan with at least the current number of steps and this many actions."""
+        horizon = self.plans.unrolling.horizon
+        return {
+            Objective.COST: length * self._cheapest,
+            Objective.LENGTH: length,
+            Objective.STEPS: min(length, 1) if self._sequential else horizon,
+            Objective.NONE: 0,
+        }[self._job.question.objective]
+
+    def _is_too_short(self) -> bool:
+        """Whether the question or the board already rules this horizon out."""
+        question, horizon = self._job.question, self.plans.unrolling.horizon
+        if not self._sequential:
+            return question.objective is Objective.STEPS and horizon < self._job.board.lower_bound
+        most = horizon * (self._dearest if question.objective is Objective.COST else 1)
+        return horizon < question.min_length or most < self._job.board.lower_bound
+
+    def _improve(self, whole_plan: bool) -> Generator[None, None, bool]:
+        """Look for a plan, or only its prefix, that stays below the board's upper bound."""
+        plans, solver, board = self.plans, self._solver, self._job.board
+        while True:
+            below = board.best.value if board.best else None
+            assumptions = plans.is_plan(below) if whole_plan else plans.within_bounds(below)
+            answer = solver.solve(assumptions, solver.turn)
+            if answer and _must_watch_states(self._job) and plans.refine(solver):
+                answer = None
+            if answer is not None:
+                return answer
+            yield
+
+    def _without_revisits(self, plan: list[int]) -> list[int]:
+        if not self._job.question.no_revisit:
+            return plan
+        direct = without_loops(self._job.task, plan)
+        assert direct is not None
+        return direct

@@ -1,0 +1,117 @@
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from satplan.backends import BACKENDS
+from satplan.engines.horizons import horizon_strategy
+from satplan.engines.job import Job, run_alone
+from satplan.engines.pdr import direct_by_property
+from satplan.engines.stretch import stretched
+from satplan.query import Encoding, Objective, Question
+from satplan.task import literal
+from tests.support import brute_force
+from tests.support.random_tasks import make_task, random_question, random_task
+
+every_backend = pytest.mark.parametrize("backend", BACKENDS)
+
+
+def settle(task, question, backend="sat", encoding=Encoding.AUTO):
+    return run_alone(horizon_strategy(backend), Job.of(task, question, encoding))
+
+
+def seeds(backend, encoding, many):
+    first = 1000 * list(Encoding).index(encoding)
+    return range(first, first + (many if backend == "sat" else many // 3))
+
+
+def ring(size, exit_cost):
+    """A token that circles for free beside a switch that costs 1, with a way out from its end."""
+    actions = [([2 * i], [2 * i + 1, 2 * ((i + 1) % size)], 0) for i in range(size)]
+    actions += [([], [literal(size, value)], 1) for value in (True, False)]
+    actions.append(([2 * (size - 1)], [literal(size + 1)], exit_cost))
+    return make_task([True] + [False] * (size + 1), [literal(size + 1)], actions)
+
+
+def odd_parity(size):
+    """Each action flips two switches, so that just one is never on. No mutex shows this."""
+    actions = [
+        ([2 * i + a, 2 * i + 2 + b], [2 * i + 1 - a, 2 * i + 3 - b], 1)
+        for i in range(size - 1)
+        for a in (0, 1)
+        for b in (0, 1)
+    ]
+    return make_task([False] * size, [literal(i, i == 0) for i in range(size)], actions)
+
+
+@every_backend
+@pytest.mark.parametrize("encoding", Encoding)
+def test_agrees_with_the_brute_force(backend, encoding):
+    for seed in seeds(backend, encoding, 90):
+        board = settle(random_task(seed), random_question(seed), backend, encoding)
+        brute_force.assert_settled_rightly(board)
+
+
+@pytest.mark.parametrize("objective", Objective)
+@pytest.mark.parametrize("markers", [0, 1])
+def test_no_revisit_with_each_objective(objective, markers):
+    for seed in range(30):
+        task = replace(random_task(seed, adl=False if markers else None), num_markers=markers)
+        for least, most in ((0, None), (4, 4)):
+            question = Question(least, most, no_revisit=True, objective=objective)
+            brute_force.assert_settled_rightly(settle(task, question))
+
+
+@every_backend
+def test_property_directed_reachability_alone(backend):
+    for seed in seeds(backend, Encoding.AUTO, 90):
+        question = replace(random_question(seed), min_length=0, no_revisit=False)
+        if question.objective is not Objective.STEPS:
+            job = Job.of(random_task(seed), question)
+            run_alone(partial(direct_by_property, backend=backend), job)
+            brute_force.assert_settled_rightly(job.board)
+
+
+@every_backend
+@pytest.mark.parametrize(
+    "question", [Question(), Question(max_length=10**9), Question(max_cost=10**25)]
+)
+def test_stops_where_no_horizon_bound_helps(backend, question):
+    assert settle(ring(5, 10**9), question, backend).best.value == 10**9
+    board = settle(odd_parity(4), question, backend)
+    assert board.is_settled
+    assert board.best is None
+
+
+def test_a_plan_without_revisits_cannot_outlast_the_states():
+    board = settle(ring(3, 1), Question(10**9, 10**9, no_revisit=True))
+    assert board.is_settled
+    assert board.best is None
+
+
+def test_uses_the_bounds_on_the_board():
+    job = Job.of(ring(6, 1), Question(objective=Objective.LENGTH), Encoding.SEQUENTIAL)
+    job.board.raise_bound(5, "other")
+    job.board.offer_plan([6, 0, 1, 2, 3, 4, 8], "other")
+    board = run_alone(horizon_strategy("sat"), job)
+    assert board.best.value == 6
+    assert {attempt.horizon for attempt in board.attempts} <= {5, 6}
+
+
+@pytest.mark.parametrize("no_revisit", [False, True])
+def test_stretched_plans_have_the_exact_length(no_revisit):
+    made = 0
+    for seed in range(60):
+        task = random_task(seed)
+        if (shortest := settle(task, Question(objective=Objective.LENGTH)).best) is None:
+            continue
+        question = Question(shortest.value + 3, shortest.value + 3, no_revisit=no_revisit)
+        try:
+            search = stretched(Job.of(task, question), shortest.plan, "sat")
+            while True:
+                next(search)
+        except StopIteration as end:
+            if end.value is not None:
+                brute_force.assert_is_plan(task, question, end.value)
+                made += 1
+    assert made >= 10
