@@ -3,14 +3,15 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Annotated
 
-import click
+import typer
 
 from satplan import __version__
-from satplan.cli.outcome import Exit, complain
-from satplan.errors import InputError, InternalError, did_you_mean
+from satplan.cli.outcome import Exit, complain, emit
+from satplan.errors import InputError, InternalError
 
 COMMANDS = (
     "solve",
@@ -32,34 +33,17 @@ COMMANDS = (
 """Command NAME is the function NAME in satplan/cli/NAME.py. It returns its exit code."""
 
 
-class _LazyGroup(click.Group):
-    """Imports only the command that is asked for."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in COMMANDS:
-            from importlib.util import find_spec  # PENDING
-
-            if not find_spec(f"satplan.cli.{cmd_name}"):  # PENDING
-                return None  # PENDING
-            command: click.Command = getattr(import_module(f"satplan.cli.{cmd_name}"), cmd_name)
-            return command
-        if ctx.resilient_parsing:
-            return None
-        hint = did_you_mean(cmd_name, COMMANDS)
-        if cmd_name.endswith((".pddl", ".toml", ".json")):
-            hint = f"; did you mean 'satplan solve {cmd_name}'?"
-        ctx.fail(f"there is no command '{cmd_name}'{hint}")
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        emit(f"satplan {__version__}")
+        raise typer.Exit
 
 
-@click.group(
-    cls=_LazyGroup,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(__version__, message="satplan %(version)s")
-def app() -> None:
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
     """Plan with SAT and CP-SAT, for PDDL, GOAP and blocks-world problems.
 
     \b
@@ -67,6 +51,22 @@ def app() -> None:
       satplan examples demo
       satplan solve demo/blocks-world.toml --exactly 5
     """
+
+
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """The application with just these commands, since each takes time to import and build."""
+    app = typer.Typer(
+        callback=_overview,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        from importlib.util import find_spec  # PENDING
+
+        if not find_spec(f"satplan.cli.{name}"):  # PENDING
+            continue  # PENDING
+        app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
+    return app
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -83,14 +83,11 @@ def run(arguments: Sequence[str]) -> int:
 def _run_reporting_errors(arguments: list[str]) -> int:
     as_json = "--json" in arguments  # known even when the line does not parse
     try:
-        if "_SATPLAN_COMPLETE" in os.environ:
-            app.main(prog_name="satplan")
-        with app.make_context("satplan", arguments) as context:
-            return int(app.invoke(context))
-    except click.exceptions.Exit as stop:  # after --help or --version
+        return _invoke(arguments)
+    except typer.Exit as stop:  # after --help or --version
         return stop.exit_code
-    except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "satplan"
+    except typer.TyperException as error:
+        command = f"satplan {arguments[0]}" if arguments[0] in COMMANDS else "satplan"
         complain(error.format_message(), as_json, f"See '{command} --help'.")
         return Exit.BAD_INPUT
     except InputError as error:
@@ -109,3 +106,15 @@ def _run_reporting_errors(arguments: list[str]) -> int:
 
         complain(repr(error), as_json, f"This is a bug in satplan.\n{format_exc()}")
         return Exit.BUG
+
+
+def _invoke(arguments: list[str]) -> int:
+    first = arguments[0]
+    if first.endswith((".pddl", ".toml", ".json")):
+        raise typer.TyperException(f"a command comes first; did you mean 'satplan solve {first}'?")
+    group = typer.main.get_command(build_app([first] if first in COMMANDS else COMMANDS))
+    if "_SATPLAN_COMPLETE" in os.environ:
+        group.main(prog_name="satplan")
+    # Not `group.main`, which has its own answers to Ctrl-C and to a closed pipe.
+    with group.make_context("satplan", arguments) as context:
+        return int(group.invoke(context))

@@ -2,20 +2,20 @@
 
 import re
 from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
 import satplan
-from satplan.cli import options
 from satplan.cli.outcome import Exit, show
 from satplan.errors import InputError
 from satplan.files import read_text, write_atomically
 from satplan.render.text import plural
 
 
-@options.command
-@click.argument("folder", required=False, type=click.Path(path_type=Path, file_okay=False))
-def examples(folder: Path | None) -> Exit:
+def examples(
+    folder: Annotated[Path | None, typer.Argument(help="Where the copies go.")] = None,
+) -> Exit:
     """List the example problems, or copy them into FOLDER.
 
     No file is overwritten, so your edits to an earlier copy are safe.

@@ -1,113 +1,119 @@
-"""The options that commands share, as decorators. Each is named as the library's keyword."""
+"""The options that commands share. Each is named as the library's keyword.
+
+A command declares those that it reads itself. Those that it only hands on come from a decorator
+such as `bounds`, and arrive in its `**given`.
+"""
 
 from collections.abc import Callable
-from enum import StrEnum
-from typing import Any
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
 
-import click
+import typer
+from typer import Argument, Option
 
-from satplan.cli.paths import INPUT, OUTPUT, Command
-from satplan.query import Encoding, Engine, Objective
+from satplan import query
+from satplan.cli.paths import is_input, is_output
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+Command = Callable[..., int]
+
+Problem = Annotated[
+    list[Path],
+    Argument(
+        callback=is_input,
+        metavar="PROBLEM...",
+        readable=False,
+        help="A blocks or GOAP model file, or a PDDL problem with its domain.",
+    ),
+]
+
+Exactly = Annotated[int | None, Option(metavar="K", help="Only plans of exactly K actions.")]
+AtMost = Annotated[int | None, Option(metavar="K", help="Only plans of at most K actions.")]
+MaxCost = Annotated[str | None, Option(metavar="C", help="Only plans that cost at most C.")]
+NoRevisit = Annotated[bool, Option("--no-revisit", help="Only plans that visit no state twice.")]
+Require = Annotated[
+    list[str], Option(metavar="ACTION", help="Only plans with this action. May be repeated.")
+]
+Forbid = Annotated[
+    list[str], Option(metavar="ACTION", help="Only plans without this action. May be repeated.")
+]
+
+Objective = Annotated[
+    query.Objective | None,
+    Option(help="What to minimise: cost (the default), actions, parallel steps or nothing."),
+]
+AnyPlan = Annotated[bool, Option("--any", help="Take the first plan found: --objective none.")]
+Engine = Annotated[query.Engine, Option(help="Which method may answer; auto runs several.")]
+Encoding = Annotated[query.Encoding, Option(help="Which actions may share a step of the formula.")]
+CrossCheck = Annotated[
+    bool, Option("--cross-check", help="The A* reference must finish and agree.")
+]
+Unique = Annotated[bool, Option("--unique", help="Also decide whether another plan is as good.")]
+
+TimeLimit = Annotated[
+    float | None, Option(metavar="S", help="Give up after S seconds, reading included.")
+]
+MemoryLimit = Annotated[
+    int | None, Option(metavar="MB", help="Give up beyond this many megabytes of memory.")
+]
+Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Use at most N cores.")]
+
+PlanFile = Annotated[
+    Path | None,
+    Option(callback=is_output, metavar="FILE", help="Write the plan, in the IPC's format."),
+]
+Certificate = Annotated[
+    Path | None,
+    Option(callback=is_output, metavar="FILE", help="Write a proof for 'satplan check'."),
+]
+Html = Annotated[
+    Path | None, Option(callback=is_output, metavar="FILE", help="Write the answer as a web page.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
-def command(function: Callable[..., int]) -> click.Command:
-    """Make a command of a function that returns an exit code. Its docstring is the help."""
-    return click.command(cls=Command)(function)
+def adding(**options: tuple[Any, object]) -> Callable[[Command], Command]:
+    """A decorator that adds options, each a type and a default, to the signature that typer reads.
 
+    In the help they come before the command's own keyword-only options.
+    """
 
-def together(*options: Decorator) -> Decorator:
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            function = option(function)
-        return function
+    def decorate(command: Command) -> Command:
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+            for name, (annotation, default) in options.items()
+        ]
+        own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+        parameters = sorted([*added, *own], key=lambda parameter: parameter.kind)
+        vars(command)["__signature__"] = signature(command).replace(parameters=parameters)
+        return command
 
     return decorate
 
 
-def _choice(kind: type[StrEnum]) -> "click.Choice[str]":
-    return click.Choice([member.value for member in kind], case_sensitive=False)
+bounds = adding(
+    exactly=(Exactly, None),
+    at_most=(AtMost, None),
+    max_cost=(MaxCost, None),
+    no_revisit=(NoRevisit, False),
+    require=(Require, []),
+    forbid=(Forbid, []),
+)
+engine = adding(engine=(Engine, query.Engine.AUTO))
+encoding = adding(encoding=(Encoding, query.Encoding.AUTO))
+checks = adding(cross_check=(CrossCheck, False), unique=(Unique, False))
+limits = adding(time_limit=(TimeLimit, None), memory_limit=(MemoryLimit, None), jobs=(Jobs, None))
 
 
-def _note_any(context: click.Context, _: click.Parameter, given: bool) -> None:
-    context.meta["any"] = given
+def objective(command: Command) -> Command:
+    """Adds `--objective` and `--any`, which reach the command as the one keyword `objective`."""
 
+    @wraps(command)
+    def folded(objective: query.Objective | None, any_plan: bool, **given: Any) -> int:
+        if any_plan and objective not in (None, query.Objective.NONE):
+            raise typer.BadParameter(f"--any contradicts --objective {objective}")
+        default = query.Objective.NONE if any_plan else query.Objective.COST
+        return command(objective=objective or default, **given)
 
-def _objective(context: click.Context, _: click.Parameter, value: str | None) -> Objective:
-    if not context.meta["any"]:
-        return Objective(value or Objective.COST)
-    if value not in (None, Objective.NONE):
-        raise click.UsageError(f"--any asks for no objective, but --objective asks for {value}")
-    return Objective.NONE
-
-
-problem = click.argument("problem", nargs=-1, required=True, type=INPUT)
-
-exactly = click.option("--exactly", type=int, metavar="K", help="Only plans of exactly K actions.")
-at_most = click.option("--at-most", type=int, metavar="K", help="Only plans of at most K actions.")
-max_cost = click.option("--max-cost", metavar="C", help="Only plans that cost at most C.")
-no_revisit = click.option(
-    "--no-revisit", is_flag=True, help="Only plans in which no state occurs twice."
-)
-require = click.option(
-    "--require", multiple=True, metavar="ACTION", help="Only plans with this action. May repeat."
-)
-forbid = click.option(
-    "--forbid", multiple=True, metavar="ACTION", help="Only plans without this action. May repeat."
-)
-bounds = together(exactly, at_most, max_cost, no_revisit, require, forbid)
-
-objective = together(
-    click.option(
-        "--objective",
-        type=_choice(Objective),
-        callback=_objective,
-        help="What to minimise: cost (the default), actions, parallel steps or nothing.",
-    ),
-    click.option(
-        "--any",
-        is_flag=True,
-        is_eager=True,
-        expose_value=False,
-        callback=_note_any,
-        help="Take the first plan found; short for --objective none.",
-    ),
-)
-
-engine = click.option(
-    "--engine",
-    type=_choice(Engine),
-    default="auto",
-    callback=lambda _, __, value: Engine(value),
-    help="Which method may answer. The default, auto, runs several.",
-)
-encoding = click.option(
-    "--encoding",
-    type=_choice(Encoding),
-    default="auto",
-    callback=lambda _, __, value: Encoding(value),
-    help="Which actions may share a step of the formula. The default, auto, suits the question.",
-)
-cross_check = click.option(
-    "--cross-check", is_flag=True, help="The A* reference must finish and agree."
-)
-unique = click.option("--unique", is_flag=True, help="Also decide whether another plan is as good.")
-
-time_limit = click.option(
-    "--time-limit", type=float, metavar="S", help="Give up after S seconds, reading included."
-)
-memory_limit = click.option(
-    "--memory-limit", type=int, metavar="MB", help="Give up beyond MB megabytes of memory."
-)
-jobs = click.option("--jobs", "-j", type=int, metavar="N", help="Use at most N cores.")
-limits = together(time_limit, memory_limit, jobs)
-
-plan_file = click.option(
-    "--plan-file", type=OUTPUT, metavar="FILE", help="Write the plan, in the IPC's format."
-)
-certificate = click.option(
-    "--certificate", type=OUTPUT, metavar="FILE", help="Write a proof for 'satplan check'."
-)
-html = click.option("--html", type=OUTPUT, metavar="FILE", help="Write the answer as a web page.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    return adding(objective=(Objective, None), any_plan=(AnyPlan, False))(folded)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from enum import IntEnum
 from typing import TypeVar
 
-import click
+import typer
 
 from satplan.errors import InputError
 from satplan.render.text import printable
@@ -51,13 +51,13 @@ def answer(result: _Answer, describe: Callable[[_Answer], Iterable[str]], as_jso
 def show(lines: Iterable[str]) -> None:
     """Print lines as plain text, whatever names they hold. The first is the answer, in bold."""
     headline, *rest = [*map(printable, lines)] or [""]
-    emit("\n".join([click.style(headline, bold=True), *rest]))
+    emit("\n".join([typer.style(headline, bold=True), *rest]))
 
 
 def emit(text: str) -> None:
     """Print text as it is. Styles are dropped unless a terminal reads them."""
     try:
-        click.echo(text)
+        typer.echo(text)
     except BrokenPipeError:
         raise
     except OSError as error:

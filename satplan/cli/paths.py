@@ -1,36 +1,34 @@
-"""Path arguments. A bad output path is refused before any work starts."""
+"""Callbacks for path parameters. They refuse a bad output path before any work starts."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import click
+import typer
 
 from satplan.errors import InputError
 
-INPUT = click.Path(path_type=Path, readable=False)
-"""A file or folder that the command reads. Its reader reports what is wrong with it."""
-OUTPUT = click.Path(path_type=Path, readable=False)
-"""A file that the command writes."""
+
+def is_input(context: typer.Context, value: Any) -> Any:
+    """Marks a path, or a list of them, that the command reads. Its reader reports any fault."""
+    return _note(context, "inputs", value)
 
 
-class Command(click.Command):
-    """A command whose `OUTPUT` paths are writable, and differ from each other and its `INPUT`s."""
+def is_output(context: typer.Context, value: Any) -> Any:
+    """Marks a file that the command writes: it must be writable, and serve no other purpose."""
+    return _note(context, "outputs", value)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        inputs = list(self._paths(ctx, INPUT))
-        outputs = list(self._paths(ctx, OUTPUT))
+
+def _note(context: typer.Context, role: str, value: Any) -> Any:
+    if value and not context.resilient_parsing:  # completion parses half-typed lines
+        paths = value if isinstance(value, list | tuple) else [value]
+        context.meta.setdefault(role, []).extend(map(Path, paths))
+        outputs = context.meta.get("outputs", [])
         for index, output in enumerate(outputs):
-            check_output(output, inputs)
+            check_output(output, context.meta.get("inputs", []))
             if not _is_device(output) and any(_same(output, other) for other in outputs[:index]):
                 raise InputError("two outputs would go to this one file", str(output))
-        return super().invoke(ctx)
-
-    def _paths(self, ctx: click.Context, kind: click.Path) -> Iterator[Path]:
-        for parameter in self.params:
-            if parameter.type is kind and (value := ctx.params[str(parameter.name)]):
-                yield from value if isinstance(value, tuple) else [value]
+    return value
 
 
 def check_output(path: Path, inputs: list[Path]) -> None:

@@ -1,31 +1,32 @@
 """`satplan report`."""
 
 from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
-from satplan.cli import options
 from satplan.cli.outcome import Exit, show
-from satplan.cli.paths import INPUT, OUTPUT
+from satplan.cli.paths import is_input, is_output
 
 
-@options.command
-@click.argument("results", type=INPUT)
-@click.argument("other", type=INPUT, required=False)
-@click.option(
-    "--output",
-    "-o",
-    "--html",
-    required=True,
-    type=OUTPUT,
-    metavar="FILE",
-    help="The page to write.",
-)
-def report(results: Path, other: Path | None, output: Path) -> Exit:
-    """Show a batch's results as a web page, or compare two runs.
-
-    RESULTS and OTHER are files that 'satplan batch' wrote.
-    """
+def report(
+    results: Annotated[Path, typer.Argument(callback=is_input, help="What 'satplan batch' wrote.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            "--html",
+            callback=is_output,
+            metavar="FILE",
+            help="The page to write.",
+        ),
+    ],
+    other: Annotated[
+        Path | None, typer.Argument(callback=is_input, help="A second run's results.")
+    ] = None,
+) -> Exit:
+    """Show a batch's results as a web page, or compare two runs."""
     from satplan.batch.results_file import read_rows
     from satplan.render.batch_page import write_comparison_page
 
