@@ -20,9 +20,13 @@ _EXPORTS = {
     "decode": "api.encode",
     "export_pddl": "api.export",
     "run_batch": "batch.run",
+    "read_rows": "batch.results_file",
+    "export_csv": "batch.spreadsheet",
     "load_problem": "frontends.load",
     "to_json": "render.json",
     "write_plan": "render.plan_file",
+    "write_batch_page": "render.batch_page",
+    "write_comparison_page": "render.batch_page",
     "Problem": "problem",
     "Objective": "query",
     "Engine": "query",
@@ -36,6 +40,8 @@ _EXPORTS = {
     "RankedPlan": "results.ranked_plan",
     "ActionUsage": "results.usage",
     "Explanation": "results.explanation",
+    "Row": "results.batch",
+    "BatchSummary": "results.batch",
     "SatplanError": "errors",
     "InputError": "errors",
     "InternalError": "errors",
@@ -52,7 +58,9 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.api.solve import solve as solve
     from satplan.api.usage import action_usage as action_usage
     from satplan.api.validate import validate as validate
+    from satplan.batch.results_file import read_rows as read_rows
     from satplan.batch.run import run_batch as run_batch
+    from satplan.batch.spreadsheet import export_csv as export_csv
     from satplan.errors import InputError as InputError
     from satplan.errors import InternalError as InternalError
     from satplan.errors import SatplanError as SatplanError
@@ -61,8 +69,12 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.query import Encoding as Encoding
     from satplan.query import Engine as Engine
     from satplan.query import Objective as Objective
+    from satplan.render.batch_page import write_batch_page as write_batch_page
+    from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json
     from satplan.render.plan_file import write_plan as write_plan
+    from satplan.results.batch import BatchSummary as BatchSummary
+    from satplan.results.batch import Row as Row
     from satplan.results.count import Count as Count
     from satplan.results.explanation import Explanation as Explanation
     from satplan.results.ranked_plan import RankedPlan as RankedPlan

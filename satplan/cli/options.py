@@ -22,7 +22,7 @@ Problem = Annotated[
     list[Path],
     Argument(
         callback=is_input,
-        metavar="PROBLEM...",
+        metavar="PROBLEM",
         readable=False,
         help="A blocks or GOAP model file, or a PDDL problem with its domain.",
     ),

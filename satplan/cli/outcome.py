@@ -24,7 +24,9 @@ class Exit(IntEnum):
     PIPE_CLOSED = 141
 
 
-_EXITS = {
+_EXITS: dict[object, Exit] = {
+    False: Exit.NO,
+    "rejected": Exit.NO,
     Status.NO_PLAN: Exit.NO,
     Status.UNSOLVABLE: Exit.NO,
     Status.UNKNOWN: Exit.UNKNOWN,
@@ -34,9 +36,8 @@ _EXITS = {
 
 def exit_code(result: object) -> Exit:
     """The exit code that a result's `valid`, `verdict` or `status` calls for."""
-    if getattr(result, "valid", None) is False or getattr(result, "verdict", None) == "rejected":
-        return Exit.NO
-    return _EXITS.get(getattr(result, "status", Status.OPTIMAL), Exit.YES)
+    findings = (getattr(result, key, None) for key in ("valid", "verdict", "status"))
+    return next((_EXITS[finding] for finding in findings if finding in _EXITS), Exit.YES)
 
 
 def answer(result: _Answer, describe: Callable[[_Answer], Iterable[str]], as_json: bool) -> Exit:
