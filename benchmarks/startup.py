@@ -1,0 +1,34 @@
+"""Time the five-move question, whole process, beside an interpreter that only imports numpy."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from measure import SATPLAN, measure_success
+from report import table
+
+TOWER = Path(__file__).resolve().parents[1] / "encodings" / "blocks-world.toml"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=20)
+    runs = parser.parse_args().runs
+    commands = {
+        "five moves": [*SATPLAN, "solve", TOWER, "--exactly", 5],
+        "import numpy": [sys.executable, "-c", "import numpy"],
+    }
+    lines = []
+    with TemporaryDirectory() as folder:
+        os.environ["SATPLAN_CACHE_DIR"] = folder  # no compiled kernels, as on a fresh install
+        for name, command in commands.items():
+            times = [measure_success(command, folder).seconds for _ in range(runs)]
+            lines.append([name, *(f"{t:.3f}" for t in (times[0], median(times), min(times)))])
+    table("Start-up", ["command", "first s", "median s", "least s"], lines)
+
+
+if __name__ == "__main__":
+    main()
