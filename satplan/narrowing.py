@@ -37,30 +37,41 @@ def narrow(task: Task, required: Sequence[str], forbidden: Sequence[str]) -> Tas
     """Add a marker that the goal needs for each required action, and one that is never true."""
     required = sorted(set(required))
     first = task.num_fluents
-    markers = [f"<used {name}>" for name in required] + ["<forbidden>"]
     used = {name: literal(first + i) for i, name in enumerate(required)}
     never = dict.fromkeys(forbidden, literal(first + len(required)))
-
-    def shifted(literals: Ints) -> Ints:
-        return np.where(literals >= 2 * first, literals + 2 * len(markers), literals)
-
-    def shifted_rows(rows: Rows) -> Rows:
-        return rows.with_items(shifted(rows.items))
+    task = with_markers(task, [f"<used {name}>" for name in required] + ["<forbidden>"])
 
     def by_action(extra: dict[str, int]) -> Rows:
         return Rows.of([extra[name]] if name in extra else [] for name in task.action_names)
 
-    names = list(task.fact_names)
+    return replace(
+        task,
+        goal=np.append(task.goal, np.array(list(used.values()), np.int32)),
+        preconditions=task.preconditions.beside(by_action(never)),
+        effects=task.effects.beside(by_action(used)),
+    )
+
+
+def with_markers(task: Task, names: list[str]) -> Task:
+    """Add fluents that start false, numbered from `task.num_fluents`."""
+    first = task.num_fluents
+
+    def shifted(literals: Ints) -> Ints:
+        return np.where(literals >= 2 * first, literals + 2 * len(names), literals)
+
+    def shifted_rows(rows: Rows) -> Rows:
+        return rows.with_items(shifted(rows.items))
+
+    old_names = list(task.fact_names)
     actions, conditions, literals = task.conditional
     heads, bodies, strata = task.rules
     return replace(
         task,
-        fact_names=names[:first] + markers + names[first:],
-        initial=np.append(task.initial, np.zeros(len(markers), bool)),
-        goal=np.append(shifted(task.goal), np.array(list(used.values()), np.int32)),
-        preconditions=shifted_rows(task.preconditions).beside(by_action(never)),
-        effects=task.effects.beside(by_action(used)),
+        fact_names=old_names[:first] + names + old_names[first:],
+        initial=np.append(task.initial, np.zeros(len(names), bool)),
+        goal=shifted(task.goal),
+        preconditions=shifted_rows(task.preconditions),
         conditional=ConditionalEffects(actions, shifted_rows(conditions), literals),
-        rules=Rules(heads + len(markers), shifted_rows(bodies), strata),
-        num_markers=task.num_markers + len(markers),
+        rules=Rules(heads + len(names), shifted_rows(bodies), strata),
+        num_markers=task.num_markers + len(names),
     )

@@ -30,8 +30,8 @@ from satplan.files import write_atomically
 PATIENCE = 0.5
 """Seconds for which a kernel is interpreted before the compiler is worth waiting for."""
 
-INTERPRETED_WORK = 2_000_000
-"""About how many inner-loop steps the interpreter does in that time."""
+_STEPS_PER_SECOND = 4_000_000
+"""About how many inner-loop steps the interpreter does."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Params = ParamSpec("_Params")
@@ -116,7 +116,8 @@ class Call:
 
     def sized(self, work: int) -> "Call":
         """Say about how many inner-loop steps are coming, so that a long run is compiled first."""
-        if work > INTERPRETED_WORK or (work > INTERPRETED_WORK // 50 and self._variant.is_cached):
+        seconds = work / _STEPS_PER_SECOND
+        if seconds > PATIENCE or (seconds > _linking_seconds() and self._variant.is_cached):
             self.compile()
         return self
 
@@ -128,14 +129,18 @@ class Call:
 
     def _interpret(self) -> int:
         variant = self._variant
-        # Linking takes some milliseconds, which a tiny problem need not spend either.
-        linking_pays = variant.seconds > PATIENCE / 100 and variant.is_cached
+        linking_pays = variant.seconds > _linking_seconds() and variant.is_cached
         if variant.entry is not None or linking_pays or variant.seconds > PATIENCE:
             return self.compile().run()
         start = time.perf_counter()
         result = self.interpret()
         variant.seconds += time.perf_counter() - start
         return result
+
+
+def _linking_seconds() -> float:
+    """Cached code is not free either, and least of all the first, which loads LLVM."""
+    return 0.001 if "llvmlite.binding" in sys.modules else 0.025
 
 
 def _interpreted(value: Any) -> Any:

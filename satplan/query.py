@@ -57,6 +57,19 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Settings:
+    """How to find the answer, and what to do besides."""
+
+    engine: Engine = Engine.AUTO
+    encoding: Encoding = Encoding.AUTO
+    jobs: int = 1
+    cross_check: bool = False
+    """Whether the A* reference must finish. It always gets a small budget."""
+    unique: bool = False
+    certificate: str | None = None
+
+
+@dataclass(frozen=True)
 class Question:
     """A query in one task's units. Required and forbidden actions are compiled into the task."""
 

@@ -7,6 +7,7 @@ from typing import overload
 import numpy as np
 
 from satplan.analysis import mutexes
+from satplan.analysis.structure import Structure
 from satplan.native import Kernel, jitable
 from satplan.query import Objective, Question
 from satplan.rows import Bools, Ints, Rows
@@ -19,6 +20,7 @@ _MUTEX_WORK = 40_000_000
 @dataclass(frozen=True)
 class Simplified:
     task: Task
+    structure: Structure
     actions: Ints
     """The original number of each action."""
     unsolvable: bool = False
@@ -27,23 +29,22 @@ class Simplified:
 def simplify(task: Task, question: Question) -> Simplified:
     # Steps depend on every fact that two actions fight over, and revisits on every fact at all.
     may_drop_facts = not question.no_revisit and question.objective is not Objective.STEPS
-    actions = np.arange(task.num_actions)
+
+    def reduced(before: Simplified, candidates: Bools) -> Simplified:
+        relevant, needed = _relevance(before.task, candidates, drop_actions=question.is_monotone)
+        smaller = restrict(before.task, relevant, needed | (not may_drop_facts))
+        return Simplified(smaller, Structure(smaller), before.actions[relevant])
+
+    whole = Simplified(task, Structure(task), np.arange(task.num_actions))
+    relevant = reduced(whole, np.ones(task.num_actions, bool))
     wants_proof = question.is_bounded or question.objective is not Objective.NONE
-    for look_for_dead in (False, True):
-        keep = np.ones(task.num_actions, bool)
-        if look_for_dead:
-            # Dead actions occur in no plan, so dropping them preserves the set of plans.
-            affordable = mutexes.work(task) < _MUTEX_WORK * (25 if wants_proof else 1)
-            pairs = mutexes.useful_pairs(task) if affordable else None
-            if pairs is not None and not pairs.goal_possible:
-                return Simplified(task, actions, unsolvable=True)
-            if pairs is None or pairs.alive.all():
-                break
-            keep = pairs.alive
-        relevant, needed = _relevance(task, keep, drop_actions=question.is_monotone)
-        facts = needed if may_drop_facts else np.ones_like(needed)
-        task, actions = restrict(task, relevant, facts), actions[relevant]
-    return Simplified(task, actions)
+    if mutexes.work(relevant.task) > _MUTEX_WORK * (25 if wants_proof else 1):
+        return relevant
+    pairs = relevant.structure.along_plans
+    if pairs is not None and not pairs.goal_possible:
+        return replace(relevant, unsolvable=True)
+    # Dead actions occur in no plan, so dropping them preserves the set of plans.
+    return relevant if pairs is None or pairs.alive.all() else reduced(relevant, pairs.alive)
 
 
 def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools, Bools]:

@@ -16,6 +16,7 @@ from satplan.native import Call, Kernel, jitable
 from satplan.rows import Ints
 from satplan.search import nodes as store
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
+from satplan.search.pacing import Pace
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 
 PAUSED, FULL, EXHAUSTED = -1, -2, -3
@@ -55,6 +56,8 @@ class SideBounds(NamedTuple):
     lightest: int = 0
     heaviest: int = 1
     """The range of the weights, which turns estimates of weight into lengths and back."""
+    pause: int = -1
+    """An action that is no move: it adds no length and revisits nothing."""
 
 
 class Search(NamedTuple):
@@ -155,6 +158,7 @@ class AStar:
         self.ending: Ending | None = None
         self.path: list[int] = []
         """Once a plan is found: its nodes, without the root."""
+        self._pace = Pace()
 
     def run(self, budget: int) -> None:
         self.search.dials[BUDGET] = budget
@@ -167,10 +171,14 @@ class AStar:
             self.ending = Ending.FOUND
             self.path = store.path_to(self.search.nodes, outcome)
 
+    def run_for(self, seconds: float) -> None:
+        self._pace.run_for(seconds, self.run, lambda: self.ending)
+
     def use(self, heuristic: Heuristic) -> None:
         """Go on with another heuristic. Each node keeps the best estimate that it has had."""
         self.search.dials[VERSION] += 1
         self.search = self.search._replace(heuristic=heuristic)
+        self._pace = Pace()
         self.call = _advance.bind(self.search)
 
     @property
@@ -263,14 +271,14 @@ def _reach(search: Search, parent: int, action: int) -> int:
     g = depth = spent = 0
     if parent >= 0:
         g = search.g[parent] + search.weights[action]
-        depth = search.depth[parent] + 1 if counts_length else 0
+        depth = search.depth[parent] + (action != sides.pause) if counts_length else 0
         spent = search.spent[parent] + sides.costs[action] if counts_cost else 0
     if (counts_length and depth > sides.max_length) or (counts_cost and spent > sides.max_cost):
         search.dials[BOUND_USED] = 1
         return -1
 
     if len(sides.world):  # what may follow depends on the whole path, so no two paths merge
-        if _was_visited(nodes, parent, state, sides.world):
+        if action != sides.pause and _was_visited(nodes, parent, state, sides.world):
             search.dials[BOUND_USED] = 1
             return -1
         node = add_node(nodes, state, parent, action)

@@ -1,0 +1,1 @@
+"""The work behind each public function: load, run the engines, replay, and build the result."""

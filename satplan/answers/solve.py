@@ -1,0 +1,181 @@
+"""Solving: the one place where a plan is replayed and an answer is cross-checked."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from satplan.engines.board import Board, Found, News
+from satplan.engines.portfolio import settle
+from satplan.errors import InputError, InternalError
+from satplan.frontends.load import load_problem
+from satplan.interference import split_into_steps
+from satplan.narrowing import pose
+from satplan.problem import Problem
+from satplan.query import Objective, Query, Question, Settings
+from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status
+from satplan.search.playback import Playback
+from satplan.search.reference import GaveUp, reference_plan
+from satplan.task import Task
+
+Report = Callable[[Result], None]
+"""Takes the result that stands if the run is stopped now."""
+
+_ATTEMPTS_KEPT = 200
+_CHEAP_RULE_CHECKS = 50_000
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+def solve_sources(
+    sources: Sequence[str | Path | Problem], query: Query, settings: Settings, report: Report
+) -> Result:
+    return solve_problem(load_problem(sources), query, settings, report)
+
+
+def solve_task(
+    task: Task, question: Question, settings: Settings, announce: Callable[[News], None] = _ignore
+) -> Board:
+    """A settled board."""
+    board = Board(task, question, announce)
+    _settle_fully(board, settings)
+    return board
+
+
+def solve_problem(
+    problem: Problem, query: Query, settings: Settings, report: Report = _ignore
+) -> Result:
+    if settings.unique and query.objective is Objective.STEPS:
+        raise InputError("unique compares plans by cost or length, not by steps")
+    board = Board(*pose(problem, query))
+    progress = _Progress(problem, query, board, report)
+    board.announce = progress.update
+    _settle_fully(board, settings)
+
+    result = progress.settled_result()
+    if settings.cross_check:
+        report(replace(progress.result, message="the cross-check did not finish"))
+    result = replace(result, cross_check=_cross_check(board, settings.cross_check))
+    if settings.unique and result.plan is not None:
+        from satplan.answers.unique import second_best
+
+        report(replace(result, message="whether the plan is unique was not settled"))
+        alternative = second_best(problem, query, result)
+        result = replace(result, unique=alternative is None, alternative=alternative)
+    if settings.certificate is not None:
+        from satplan.answers.certificate import write_certificate
+
+        report(replace(result, message="no certificate was written"))
+        write_certificate(problem, query, result, settings.certificate)
+        result = replace(result, certificate=settings.certificate)
+    return result
+
+
+def _settle_fully(board: Board, settings: Settings) -> None:
+    settle(board, settings)
+    if not board.is_settled:
+        raise InternalError("every strategy ended without settling the question")
+
+
+def _cross_check(board: Board, must_finish: bool) -> CrossCheck:
+    try:
+        plan = reference_plan(board.task, board.question, must_finish)
+    except GaveUp:
+        return CrossCheck.GAVE_UP
+    reference = Board(board.task, board.question)
+    if plan is not None:
+        reference.offer_plan(plan, "the A* reference")
+    ours, theirs = (
+        "no plan" if found is None else f"a best plan of value {found.value}"
+        for found in (board.best, reference.best)
+    )
+    if ours != theirs:
+        raise InternalError(
+            f"the engines disagree: {board.settled_by} found {ours}, the A* reference {theirs}"
+        )
+    return CrossCheck.AGREES
+
+
+class _Progress:
+    """Turns the board's news into results."""
+
+    def __init__(self, problem: Problem, query: Query, board: Board, report: Report) -> None:
+        self._problem = problem
+        self._query = query
+        self._board = board
+        self._report = report
+        self._reported_at = 0.0
+        self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
+
+    def update(self, news: News) -> None:
+        board = self._board
+        if isinstance(news, Found):
+            self.result = self._with_plan(news)
+        elif board.is_settled and board.best is None:
+            return
+        self.result = replace(
+            self.result,
+            lower_bound=self._written(board.lower_bound),
+            attempts=board.attempts[-_ATTEMPTS_KEPT:],
+        )
+        is_stale = time.perf_counter() - self._reported_at > 0.05
+        if not board.is_settled and (is_stale or not isinstance(news, Attempt)):
+            self._reported_at = time.perf_counter()
+            self._report(self.result)
+
+    def settled_result(self) -> Result:
+        result = replace(self.result, engine=self._board.settled_by)
+        if self._board.best is None:
+            status = Status.NO_PLAN if self._query.is_narrowed else Status.UNSOLVABLE
+            start = self._describe_ends(Playback(self._problem.task, ()))[0]
+            return replace(result, status=status, lower_bound=None, initial_state=start)
+        if self._query.objective is Objective.NONE:
+            return result
+        return replace(result, status=Status.OPTIMAL)
+
+    def _written(self, value: int) -> Cost | None:
+        if self._query.objective is Objective.COST:
+            return self._board.task.written_cost(value)
+        return None if self._query.objective is Objective.NONE else value
+
+    def _with_plan(self, found: Found) -> Result:
+        problem, query, task = self._problem, self._query, self._problem.task
+        names = [task.action_names[action] for action in found.plan]
+        cost = task.written_cost(task.plan_cost(found.plan))
+        playback = Playback(task, found.plan)
+        replayed = problem.replay(names)
+        fault = replayed.reason if not replayed.valid else None
+        if fault is None and replayed.cost != cost:
+            fault = f"it costs {replayed.cost}, not {cost}"
+        if query.no_revisit and len({s.tobytes() for s in playback.states()}) <= len(names):
+            fault = "it revisits a state"
+        required = set(map(problem.resolve_action, query.require))
+        if required - set(names) or set(map(problem.resolve_action, query.forbid)) & set(names):
+            fault = "it lacks a required action or has a forbidden one"
+        if fault is not None:
+            raise InternalError(f"a plan found by {found.engine} fails replay: {fault}")
+
+        steps = None
+        is_cheap = len(task.rules.heads) * len(names) < _CHEAP_RULE_CHECKS
+        if is_cheap or query.objective is Objective.STEPS:
+            unplaced = iter(names)
+            cut = split_into_steps(playback.task, playback.plan.tolist())
+            steps = [[next(unplaced) for _ in step] for step in cut]
+        start, end = self._describe_ends(playback)
+        return replace(
+            self.result,
+            status=Status.FEASIBLE,
+            plan=names,
+            cost=cost,
+            length=len(names),
+            engine=found.engine,
+            steps=steps,
+            initial_state=start,
+            final_state=end,
+        )
+
+    def _describe_ends(self, playback: Playback) -> list[list[str]]:
+        ends = playback.states()[[0, -1]]
+        return [self._problem.describe_state(playback.unpacked(state)) for state in ends]

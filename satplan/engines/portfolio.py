@@ -1,0 +1,102 @@
+"""Settling a question: reduce it to its simplest form, simplify the task, and run the strategies."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from satplan.analysis.simplify import simplify
+from satplan.engines.board import Board, Bound, Found, News
+from satplan.engines.job import Job
+from satplan.engines.lanes import run_lanes
+from satplan.engines.lineups import lineup
+from satplan.engines.shorten import without_loops
+from satplan.query import Engine, Objective, Question, Settings
+from satplan.task import Task
+
+
+def settle(board: Board, settings: Settings) -> None:
+    """Work until the board is settled."""
+    task, question = board.task, board.question
+    name = _name(settings.engine)
+    if question.max_length is not None and question.min_length > question.max_length:
+        board.rule_out_better(name)
+    elif question.no_revisit and not question.min_length and not task.num_markers:
+        # Cutting a loop out of a plan makes it no longer, dearer or slower.
+        relaxed = replace(question, no_revisit=False)
+        settle(_relay(board, task, relaxed, partial(without_loops, task)), settings)
+    elif question.objective is Objective.NONE and question.is_bounded and question.is_monotone:
+        _find_within_bounds(board, settings)
+    elif question.min_length:
+        _find_exact_length(board, settings)
+    else:
+        _run_strategies(board, settings, lambda: board.is_settled)
+
+
+def _find_within_bounds(board: Board, settings: Settings) -> None:
+    """Optimise what is bounded, since that is how "no" gets proved, but stop at the first plan."""
+    question = board.question
+    objective = Objective.LENGTH if question.max_cost is None else Objective.COST
+    optimising = _relay(board, board.task, replace(question, objective=objective), list)
+    _run_strategies(optimising, settings, lambda: board.is_settled)
+
+
+def _find_exact_length(board: Board, settings: Settings) -> None:
+    """Ask "at most k" first: it may prune, its "no" is ours too, and its plan is a good start."""
+    task, question = board.task, board.question
+    length, name = question.min_length, _name(settings.engine)
+    if question.objective is Objective.LENGTH:
+        board.raise_bound(length, name)
+    elif question.objective is Objective.COST and task.num_actions:
+        board.raise_bound(length * int(task.costs.min()), name)
+    shorter = Board(task, replace(question, min_length=0, objective=Objective.NONE))
+    if not board.is_settled:
+        settle(shorter, settings)
+        if shorter.best is None:
+            board.rule_out_better(shorter.bound.engine)
+        else:
+            board.offer_plan(shorter.best.plan, shorter.best.engine)
+    if not board.is_settled and shorter.best and settings.engine in (Engine.AUTO, Engine.ASTAR):
+        from satplan.search.detours import lengthen
+
+        if longer := lengthen(task, shorter.best.plan, length, question.no_revisit):
+            board.offer_plan(longer, Engine.ASTAR.value)
+    if not board.is_settled:
+        _run_strategies(board, settings, lambda: board.is_settled)
+
+
+def _run_strategies(board: Board, settings: Settings, is_done: Callable[[], bool]) -> None:
+    simplified = simplify(board.task, board.question)
+    if simplified.unsolvable:
+        board.declare_unsolvable(_name(settings.engine))
+        return
+    inner = _relay(
+        board, simplified.task, board.question, lambda plan: simplified.actions[list(plan)].tolist()
+    )
+    inner.absorb(board.bound)
+    job = Job(simplified.task, board.question, simplified.structure, inner, settings.encoding)
+    lanes = min(settings.jobs, 2)
+    run_lanes(job, partial(lineup, settings.engine, lanes), lanes, is_done)
+
+
+def _relay(
+    outer: Board, task: Task, question: Question, translate: Callable[[Sequence[int]], list[int]]
+) -> Board:
+    """A board for an equivalent question, whose news is passed on to `outer`."""
+
+    def pass_on(news: News) -> None:
+        if isinstance(news, Found):
+            outer.offer_plan(translate(news.plan), news.engine)
+        elif not isinstance(news, Bound):
+            outer.note_attempt(news)
+        elif question.objective is outer.question.objective:
+            outer.raise_bound(news.value, news.engine)
+        elif inner.is_settled and inner.best is None:
+            outer.rule_out_better(news.engine)
+
+    inner = Board(task, question, pass_on)
+    return inner
+
+
+def _name(engine: Engine) -> str:
+    """What the analysis proves is credited to the engine that it prepares for."""
+    return Engine.ASTAR.value if engine is Engine.AUTO else engine.value

@@ -1,0 +1,2 @@
+def lengthen(task, plan, length, no_revisit):
+    return None

@@ -1,0 +1,75 @@
+"""Any question as a search for the lightest path under side bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from satplan.analysis.relaxation import DEAD_END
+from satplan.bits import pack
+from satplan.query import Objective, Question
+from satplan.rows import Ints
+from satplan.search.astar import (
+    BOUND,
+    NO_PRUNING,
+    AStar,
+    Heuristic,
+    Pruning,
+    SideBounds,
+    new_search,
+)
+from satplan.search.space import state_space
+from satplan.search.steps import with_step_action
+from satplan.task import Task
+
+
+@dataclass(frozen=True)
+class Formulation:
+    task: Task
+    weights: Ints
+    """Those of the objective. Without one, lengths."""
+    bound: int
+    """The question admits no plan that weighs this much."""
+    sides: SideBounds
+
+    def start(self, heuristic: Heuristic, pruning: Pruning = NO_PRUNING) -> AStar:
+        search = new_search(state_space(self.task), self.weights, heuristic, pruning, self.sides)
+        search.dials[BOUND] = self.bound
+        return AStar(search)
+
+    def moves(self, path: list[int]) -> list[int]:
+        """The plan for the question's task."""
+        return [action for action in path if action != self.sides.pause]
+
+
+def formulate(task: Task, question: Question) -> Formulation:
+    pause = -1
+    if question.objective is Objective.STEPS:
+        task, pause = with_step_action(task), task.num_actions
+        weights = (np.arange(task.num_actions) == pause).astype(np.int64)
+    elif question.objective is Objective.COST:
+        weights = np.ascontiguousarray(task.costs, np.int64)
+    else:
+        weights = np.ones(task.num_actions, np.int64)
+    lightest, heaviest = (int(weights.min()), int(weights.max())) if len(weights) else (1, 1)
+
+    # A bound on what the weights measure needs no counter in the nodes.
+    bound, max_length, max_cost = DEAD_END, question.max_length, question.max_cost
+    if max_cost is not None and np.array_equal(weights, task.costs):
+        bound, max_cost = min(bound, max_cost + 1), None
+    if max_length is not None and not question.min_length and lightest == heaviest > 0:
+        bound, max_length = min(bound, max_length * lightest + 1), None
+    if max_length is not None and question.min_length > max_length:
+        bound = 0
+
+    is_world = np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_markers
+    sides = SideBounds(
+        max_length=-1 if max_length is None else max_length,
+        is_exact=int(question.min_length > 0),
+        max_cost=-1 if max_cost is None else max_cost,
+        costs=np.ascontiguousarray(task.costs, np.int64),
+        world=pack(is_world) if question.no_revisit else np.zeros(0, np.int64),
+        lightest=lightest,
+        heaviest=max(1, heaviest),
+        pause=pause,
+    )
+    return Formulation(task, weights, bound, sides)

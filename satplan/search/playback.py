@@ -1,0 +1,103 @@
+"""Running a legal plan on packed states, which is quick even with thousands of rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from satplan.analysis.simplify import restrict
+from satplan.bits import unpack
+from satplan.native import Kernel, jitable
+from satplan.rows import Bools, Ints
+from satplan.search.space import StateSpace, apply, derive, matches, state_space
+from satplan.task import State, Task
+
+
+class Playback:
+    def __init__(self, task: Task, plan: Sequence[int]) -> None:
+        used = np.zeros(task.num_actions, bool)
+        used[list(plan)] = True
+        self.task = restrict(task, used, np.ones(task.num_facts, bool))
+        """The task with just the plan's actions."""
+        self.plan = (np.cumsum(used) - 1)[list(plan)]
+        """The plan in that task's numbers."""
+        self._space = state_space(self.task)
+        self._work = (len(plan) + 1) * (20 + 5 * len(task.rules.heads))
+
+    def states(self) -> Ints:
+        """The packed working states, one to a row, from the start to the end."""
+        start = self._space.start
+        states = np.zeros((len(self.plan) + 1, len(start)), np.int64)
+        call = _record.bind(self._space, self.plan, start.copy(), start.copy(), states.ravel())
+        call.sized(self._work).run()
+        return states
+
+    def unpacked(self, state: Ints) -> State:
+        width, fluents = self._space.width, self.task.num_fluents
+        derived = unpack(state[width:], self.task.num_facts - fluents)
+        return frozenset(np.flatnonzero(np.append(unpack(state, fluents), derived)).tolist())
+
+    def needed_steps(self) -> Bools:
+        """Greedy action elimination (Nakhost and Mueller 2010): which steps to keep.
+
+        A step goes, along with those that then no longer apply, if the goal is still reached.
+        """
+        keep = np.ones(len(self.plan), bool)
+        scratch = [self._space.start.copy() for _ in range(3)]
+        call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), *scratch)
+        call.sized(self._work * len(self.plan) // 4)
+        while call.run():
+            pass
+        return keep
+
+
+@jitable
+def _advance(space: StateSpace, action: int, state: Ints, scratch: Ints) -> None:
+    if action >= 0:
+        apply(space, action, state, scratch)
+        for word in range(space.width):
+            state[word] = scratch[word]
+    derive(space, state)
+
+
+@Kernel
+def _record(space: StateSpace, plan: Ints, state: Ints, scratch: Ints, states: Ints) -> int:
+    for step in range(len(plan) + 1):
+        _advance(space, plan[step - 1] if step else -1, state, scratch)
+        for word in range(len(state)):
+            states[step * len(state) + word] = state[word]
+    return 0
+
+
+@Kernel
+def _eliminate(
+    space: StateSpace,
+    plan: Ints,
+    keep: Bools,
+    would_keep: Bools,
+    state: Ints,
+    trial: Ints,
+    scratch: Ints,
+) -> int:
+    """One pass over the plan. Returns how often it dropped something."""
+    dropped = 0
+    for word in range(len(state)):
+        state[word] = space.start[word]
+    last = -1
+    for step in range(len(plan)):
+        if not keep[step]:
+            continue
+        _advance(space, last, state, scratch)
+        last = plan[step]
+        for word in range(len(state)):
+            trial[word] = state[word]
+        would_keep[step] = False
+        for later in range(step + 1, len(plan)):
+            would_keep[later] = keep[later] and matches(space.preconditions, plan[later], trial)
+            if would_keep[later]:
+                _advance(space, plan[later], trial, scratch)
+        if matches(space.goal, 0, trial):
+            dropped += 1
+            last = -1
+            for later in range(step, len(plan)):
+                keep[later] = would_keep[later]
+    return dropped
