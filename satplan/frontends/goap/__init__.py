@@ -1,0 +1,1 @@
+"""Goal-oriented action planning: actions over named booleans, integers and enums."""

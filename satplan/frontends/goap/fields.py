@@ -1,0 +1,223 @@
+"""How each kind of variable is laid out as a run of fluents.
+
+A boolean is one fluent, and an enum has one for each value. A narrow integer is a ladder, with a
+fluent "at least k" for each k: tests are plain literals, and the delete relaxation can count the
+rungs. A wide integer is binary, so that its size grows with the logarithm of its range; its tests
+and carries are derived facts.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from satplan.frontends.goap.values import Boolean, Change, Enum, Integer, Kind, Test, Value
+from satplan.task import literal
+
+MAX_RUNGS = 32
+
+DERIVED = 2**29
+"""Derived facts are numbered from here until the number of fluents is known."""
+
+Effects = Iterator[tuple[list[int], int]]
+"""Each is a condition, perhaps empty, and the literal that it sets."""
+
+
+class Facts:
+    """The facts made so far. A meaning is the words for a fact's being true, and being false."""
+
+    def __init__(self) -> None:
+        self.fluents: list[tuple[str, str]] = []
+        self.derived: list[tuple[str, str]] = []
+        self.rules: list[tuple[int, list[int]]] = []
+        self._known: dict[tuple[tuple[int, ...], ...], int] = {}
+
+    def fluent(self, true: str, false: str) -> int:
+        self.fluents.append((true, false))
+        return literal(len(self.fluents) - 1)
+
+    def any_of(self, bodies: list[list[int]], true: str, false: str) -> int:
+        key = tuple(map(tuple, bodies))
+        if key not in self._known:
+            self._known[key] = literal(DERIVED + len(self.derived))
+            self.derived.append((true, false))
+            self.rules += [(self._known[key] >> 1, body) for body in bodies]
+        return self._known[key]
+
+
+class Field(ABC):
+    def __init__(self, name: str, facts: Facts, meanings: Sequence[tuple[str, str]]) -> None:
+        self.name = name
+        self.facts = facts
+        self.first = len(facts.fluents)
+        self.size = len(meanings)
+        facts.fluents += meanings
+
+    @abstractmethod
+    def encode(self, value: Value) -> int:
+        """The field's fluents as bits, the first one lowest."""
+
+    @abstractmethod
+    def decode(self, bits: int) -> Value: ...
+
+    @abstractmethod
+    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+        """Literals that hold just when all the tests do; None if they never do."""
+
+    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
+        """`tests` hold before the change, and keep it within range."""
+        return (([], lit) for lit in self.exactly(change.value))
+
+    def exactly(self, value: Value) -> list[int]:
+        bits = self.encode(value)
+        return [literal(self.first + i, bool(bits >> i & 1)) for i in range(self.size)]
+
+
+class Switch(Field):
+    def __init__(self, name: str, facts: Facts) -> None:
+        super().__init__(name, facts, [(f"{name} = true", f"{name} = false")])
+
+    def encode(self, value: Value) -> int:
+        return int(value)
+
+    def decode(self, bits: int) -> Value:
+        return bool(bits)
+
+    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+        return [literal(self.first, test.holds(True)) for test in tests]
+
+
+class Choice(Field):
+    def __init__(self, name: str, facts: Facts, kind: Enum) -> None:
+        super().__init__(name, facts, [(f"{name} = {v}", f"{name} != {v}") for v in kind.names])
+        self.names = kind.names
+
+    def encode(self, value: Value) -> int:
+        return 1 << self.names.index(value)
+
+    def decode(self, bits: int) -> Value:
+        return self.names[bits.bit_length() - 1]
+
+    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+        allowed = self._allowed(tests)
+        if len(allowed) == 1:
+            return [literal(fact) for fact in allowed]
+        facts = range(self.first, self.first + self.size)
+        return [literal(fact, False) for fact in facts if fact not in allowed] if allowed else None
+
+    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
+        target = self.first + self.names.index(change.value)
+        return (([], literal(f, f == target)) for f in sorted(self._allowed(tests) | {target}))
+
+    def _allowed(self, tests: Sequence[Test]) -> set[int]:
+        names = enumerate(self.names, self.first)
+        return {fact for fact, name in names if all(test.holds(name) for test in tests)}
+
+
+class Number(Field):
+    """Levels count from the minimum. A higher level has a higher code."""
+
+    min: int
+    span: int
+
+    @abstractmethod
+    def at_least(self, level: int) -> int:
+        """The literal, for a level from 1 to `span`."""
+
+    @abstractmethod
+    def _increment(self, step: int, low: int, high: int) -> Effects: ...
+
+    def levels(self, tests: Sequence[Test]) -> tuple[int, int]:
+        """The lowest and the highest level that the tests other than `!=` allow."""
+        ranges = [t.values for t in tests if isinstance(t.values, range) and not t.negated]
+        low = max([0, *(values.start - self.min for values in ranges)])
+        return low, min([self.span, *(values.stop - 1 - self.min for values in ranges)])
+
+    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+        low, high = self.levels(tests)
+        literals = []
+        for value in (int(test.values[0]) for test in tests if test.negated):
+            level = value - self.min
+            if low < level < high:
+                bodies = [[lit ^ 1] for lit in self.exactly(value)]
+                meaning = f"{self.name} != {value}", f"{self.name} = {value}"
+                literals.append(self.facts.any_of(bodies, *meaning))
+            low, high = low + (level == low), high - (level == high)
+        if low > high:
+            return None
+        literals += [self.at_least(low)] if low > 0 else []
+        return literals + ([self.at_least(high + 1) ^ 1] if high < self.span else [])
+
+    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
+        if not change.is_increment:
+            return super().effects(change, tests)
+        step = int(change.value)
+        return self._increment(step, *self.levels(tests)) if step else iter(())
+
+
+class Ladder(Number):
+    def __init__(self, name: str, facts: Facts, kind: Integer) -> None:
+        rungs = range(kind.min + 1, kind.max + 1)
+        super().__init__(name, facts, [(f"{name} >= {k}", f"{name} <= {k - 1}") for k in rungs])
+        self.min, self.span = kind.min, kind.max - kind.min
+
+    def encode(self, value: Value) -> int:
+        return (1 << (int(value) - self.min)) - 1
+
+    def decode(self, bits: int) -> Value:
+        return self.min + bits.bit_length()
+
+    def at_least(self, level: int) -> int:
+        return literal(self.first + level - 1)
+
+    def _increment(self, step: int, low: int, high: int) -> Effects:
+        """A rung takes the value that the rung `step` below it had."""
+        falls = step < 0
+        for level in range(low + min(step, 0) + 1, high + max(step, 0) + 1):
+            source = level - step
+            condition = [self.at_least(source) ^ falls] if low < source <= high else []
+            yield condition, self.at_least(level) ^ falls
+
+
+class Binary(Number):
+    def __init__(self, name: str, facts: Facts, kind: Integer) -> None:
+        self.min, self.span = kind.min, kind.max - kind.min
+        bits = [f"bit {i} of {name}" for i in range(self.span.bit_length())]
+        super().__init__(name, facts, [(f"{bit} is set", f"{bit} is clear") for bit in bits])
+
+    def encode(self, value: Value) -> int:
+        return int(value) - self.min
+
+    def decode(self, bits: int) -> Value:
+        return self.min + bits
+
+    def at_least(self, level: int) -> int:
+        return self._reaches(self.size, level)
+
+    def _reaches(self, bits: int, level: int) -> int:
+        """The literal "the lowest `bits` bits are at least `level`", which is not 0."""
+        top, half = literal(self.first + bits - 1), 1 << (bits - 1)
+        if level == half and bits < self.size:
+            return top
+        rest = [self._reaches(bits - 1, level % half)] if level % half else []
+        bodies = [[top, *rest]] if level >= half else [[top], rest]
+        name, value = self.name, level + self.min
+        if bits < self.size:
+            name, value = f"the low {bits} bits of {name}", level
+        return self.facts.any_of(bodies, f"{name} >= {value}", f"{name} <= {value - 1}")
+
+    def _increment(self, step: int, low: int, high: int) -> Effects:
+        """Add in two's complement: a bit flips if the step's bit or the carry is set, not both."""
+        for i in range(self.size):
+            bit, is_set = literal(self.first + i), step >> i & 1
+            overflow = -step % (1 << i)
+            if overflow or is_set:
+                flips = [self._reaches(i, overflow) ^ is_set] if overflow else []
+                yield [bit ^ 1, *flips], bit
+                yield [bit, *flips], bit ^ 1
+
+
+def new_field(name: str, kind: Kind, facts: Facts) -> Field:
+    if isinstance(kind, Boolean):
+        return Switch(name, facts)
+    if isinstance(kind, Enum):
+        return Choice(name, facts, kind)
+    return (Ladder if kind.max - kind.min <= MAX_RUNGS else Binary)(name, facts, kind)
