@@ -1,0 +1,37 @@
+"""Numbers and bounds in words, for the sentences in results and for their renderers."""
+
+from decimal import Decimal
+
+from satplan.query import Query
+
+
+def number(value: int | Decimal) -> str:
+    """Every digit, with no exponent. `str` refuses integers of over 4,300 digits."""
+    return f"{Decimal(value):f}"
+
+
+def plural(count: int | Decimal, noun: str) -> str:
+    """Such as `1 move` and `5 moves`."""
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def action_noun(kind: str | None) -> str:
+    """What a problem of this kind calls its actions."""
+    return "move" if kind == "blocks" else "action"
+
+
+def describe_bounds(query: Query, kind: str | None) -> str:
+    """The bounds as words that follow "plan", with a leading space; empty if there are none."""
+    noun = action_noun(kind)
+    lengths = {"exactly": query.exactly, "at most": query.at_most}
+    sizes = [f"{how} {plural(k, noun)}" for how, k in lengths.items() if k is not None]
+    phrases = [f" of {' and '.join(sizes)}"] if sizes else []
+    if query.max_cost is not None:
+        phrases.append(f" costing at most {number(query.max_cost)}")
+    if query.require:
+        phrases.append(f" with {' and '.join(query.require)}")
+    if query.forbid:
+        phrases.append(f" without {' or '.join(query.forbid)}")
+    if query.no_revisit:
+        phrases.append(" without revisiting a state")
+    return ",".join(phrases)
