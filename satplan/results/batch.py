@@ -47,14 +47,17 @@ class Row:
     certificate: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     """The manifest's other columns."""
-    stopped_by: str | None = None
-    """`time`, `memory` or `crash`."""
     time_limit: float | None = None
     memory_limit: float | None = None
     subject: str = ""
     """A digest of the paths of the problem and the graded plan."""
     fingerprint: str = ""
     """A digest of the subject, the files' content and the options, but not the limits."""
+
+    @property
+    def has_error(self) -> bool:
+        """The problem could not be solved, or its plan could not be graded."""
+        return self.status is Status.ERROR or (self.graded_plan is not None and self.valid is None)
 
 
 @dataclass
@@ -63,6 +66,7 @@ class Tally:
 
     problems: int = 0
     statuses: Counter[Status] = field(default_factory=Counter)
+    errors: int = 0
     expected: int = 0
     missed: int = 0
     graded: int = 0
@@ -73,6 +77,7 @@ class Tally:
     def add(self, row: Row) -> None:
         self.problems += 1
         self.statuses[row.status] += 1
+        self.errors += row.has_error
         self.expected += row.expectation is not None
         self.missed += row.expectation == "missed"
         self.graded += row.graded_plan is not None
@@ -102,6 +107,5 @@ class BatchSummary:
         self.domains.setdefault(row.domain, Tally()).add(row)
         if row.expectation == "missed" and len(self.first_missed) < LISTED:
             self.first_missed.append(row)
-        is_ungraded = row.graded_plan is not None and row.valid is None
-        if (row.status is Status.ERROR or is_ungraded) and len(self.first_errors) < LISTED:
+        if row.has_error and len(self.first_errors) < LISTED:
             self.first_errors.append(row)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from satplan.workers.limits import Outcome as Outcome
     from satplan.workers.limits import Stop as Stop
     from satplan.workers.supervise import Stream as Stream
+    from satplan.workers.supervise import cancelled_when as cancelled_when
     from satplan.workers.supervise import run_limited as run_limited
     from satplan.workers.worker import Finished as Finished
     from satplan.workers.worker import Worker as Worker
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "channel": ("Channel",),
     "limits": ("Limits", "Outcome", "Stop"),
-    "supervise": ("Stream", "run_limited"),
+    "supervise": ("Stream", "cancelled_when", "run_limited"),
     "worker": ("Finished", "Worker", "WorkerDied", "prestart", "wait"),
 }
 

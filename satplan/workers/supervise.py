@@ -1,10 +1,10 @@
 """Runs a function in a worker, and ends the worker when it reaches a limit."""
 
 import math
-import threading
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Self
 
 from satplan.workers.limits import Limits, Outcome, Stop
@@ -20,19 +20,31 @@ SMALL_MEGABYTES = 100
 """About a worker's size before it does any work. Ending such a one would relieve nothing."""
 
 
+_is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+
+
+@contextmanager
+def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Stop this thread's runs once the condition holds. Ctrl-C reaches only the main thread."""
+    token = _is_cancelled.set(condition)
+    try:
+        yield
+    finally:
+        _is_cancelled.reset(token)
+
+
 def run_limited(
     target: str,
     args: Sequence[Any] = (),
     limits: Limits | None = None,
     on_report: Callable[[Any], object] | None = None,
-    cancel: threading.Event | None = None,
 ) -> Outcome:
     """Call `"module:function"` in a worker, as `function(*args, report=callable)`.
 
     A `SatplanError` is raised here as it was there; any other error becomes an `InternalError`.
     """
     latest = None
-    watch = _Watch(limits or Limits(), cancel)
+    watch = _Watch(limits or Limits())
     with watch.worker as worker:
         worker.start("satplan.workers.serve:call_with_reports", (target, tuple(args)))
         try:
@@ -77,7 +89,7 @@ class Stream:
 
 
 def _items(target: str, args: tuple[Any, ...], limits: Limits) -> Generator[Any, None, None]:
-    watch = _Watch(limits, None)
+    watch = _Watch(limits)
     patience = 0.0
     try:
         watch.worker.start("satplan.workers.serve:yield_on_demand", (target, args))
@@ -100,11 +112,11 @@ class _Stopped(Exception):
 class _Watch:
     """A borrowed worker under limits."""
 
-    def __init__(self, limits: Limits, cancel: threading.Event | None) -> None:
+    def __init__(self, limits: Limits) -> None:
         self._start = self._next_check = time.monotonic()
         self._seconds = limits.seconds or math.inf
         self._megabytes = limits.megabytes or math.inf
-        self._cancel = cancel
+        self._is_cancelled = _is_cancelled.get()
         # What earlier calls left in a warm worker must not use up this call's allowance.
         leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, SMALL_MEGABYTES))
         self.worker = Worker.borrow(min(leftovers, MAX_IDLE_MEGABYTES))
@@ -128,7 +140,7 @@ class _Watch:
 
     def _check(self) -> float:
         """Stop the worker if it is past a limit. Otherwise, the seconds until the next check."""
-        if self._cancel is not None and self._cancel.is_set():
+        if self._is_cancelled():
             raise self._end(Stop.CANCELLED, "the run was cancelled")
         if (seconds_left := self._seconds - self.seconds) <= 0:
             raise self._end(Stop.TIME, f"the time limit of {self._seconds:g} s was reached")

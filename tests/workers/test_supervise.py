@@ -54,7 +54,8 @@ def test_a_crash_keeps_the_last_report():
 @posix
 def test_a_run_can_be_cancelled():
     cancel = Event()
-    outcome = run("report_then_hang", on_report=lambda _: cancel.set(), cancel=cancel)
+    with supervise.cancelled_when(cancel.is_set):
+        outcome = run("report_then_hang", on_report=lambda _: cancel.set())
     assert outcome.stop is Stop.CANCELLED
 
 

@@ -1,0 +1,44 @@
+"""Results as CSV."""
+
+import codecs
+import csv
+from dataclasses import fields
+from decimal import Decimal
+from pathlib import Path
+
+from satplan.batch.results_file import read_rows
+from satplan.files import write_atomically
+from satplan.render.text import number, printable
+from satplan.results.batch import Row
+
+_LEFT_OUT = ("plan", "labels", "subject", "fingerprint")
+_COLUMNS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
+
+
+def export_csv(results: str | Path, path: str | Path) -> None:
+    """Write a line for each row of a results file. The manifest's labels come last."""
+    labels = list(dict.fromkeys(name for row in read_rows(results) for name in row.labels))
+    with write_atomically(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(file))  # Excel needs the mark
+        writer.writerow(
+            [*_COLUMNS, *(_as_text(f"label {n}" if n in _COLUMNS else n) for n in labels)]
+        )
+        for row in read_rows(results):
+            cells = [_cell(name, getattr(row, name)) for name in _COLUMNS]
+            writer.writerow(cells + [_as_text(row.labels.get(name, "")) for name in labels])
+
+
+def _cell(name: str, value: object) -> object:
+    if isinstance(value, Decimal):
+        return number(value)
+    if isinstance(value, str) and name != "expected":
+        return _as_text(value)
+    return value
+
+
+def _as_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a name for a formula, a number or a date."""
+    text = printable(text)
+    start = text.lstrip()[:1]
+    is_numeric = start.isdigit() and not text.strip("0123456789.,:/-+eE% ")
+    return f"'{text}" if is_numeric or start in tuple("=+-@") else text

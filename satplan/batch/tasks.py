@@ -1,0 +1,119 @@
+"""The two things that a batch does with an entry. Whatever goes wrong becomes their result."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from satplan.api.options import parse_limits, parse_query, parse_settings
+from satplan.api.solve import SOLVE, result_of
+from satplan.batch.entry import Entry
+from satplan.errors import InputError, InternalError
+from satplan.problem import Problem
+from satplan.query import Objective
+from satplan.render.text import number
+from satplan.results.solution import Result, Status
+from satplan.results.validation import Validation
+from satplan.workers import Stop, run_limited
+
+BUG = "a bug in satplan: "
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+Task = Callable[[Entry], Result | Validation | Failure]
+
+
+def check_options(options: dict[str, Any]) -> None:
+    for parse in (parse_query, parse_settings, parse_limits):
+        parse(options)
+
+
+def spell_question(options: dict[str, Any]) -> str:
+    query = parse_query(options)
+    bounds = {"--exactly": query.exactly, "--at-most": query.at_most, "--max-cost": query.max_cost}
+    words = [f"{name} {number(bound)}" for name, bound in bounds.items() if bound is not None]
+    words += ["--no-revisit"] * query.no_revisit
+    words += [f"--require {shlex.quote(action)}" for action in query.require]
+    words += [f"--forbid {shlex.quote(action)}" for action in query.forbid]
+    words += [f"--objective {query.objective}"] * (query.objective is not Objective.COST)
+    return " ".join(words)
+
+
+def solve(entry: Entry) -> Result | Failure:
+    query, settings = parse_query(entry.options), parse_settings(entry.options | {"jobs": 1})
+    try:
+        outcome = run_limited(SOLVE, (entry.sources, query, settings), parse_limits(entry.options))
+    except (InputError, InternalError) as error:
+        return _failure(error)
+    result = result_of(outcome, query)
+    if outcome.stop is Stop.CRASH and result.plan is None:
+        return replace(result, status=Status.ERROR)
+    return result
+
+
+def grade(entry: Entry) -> Validation | Failure:
+    try:
+        outcome = run_limited(f"{__name__}:_replay", [entry], parse_limits(entry.options))
+    except (InputError, InternalError) as error:
+        return _failure(error)
+    validation: Validation | None = outcome.value
+    return validation or Failure(str(outcome.message))
+
+
+def _failure(error: Exception) -> Failure:
+    return Failure(f"{BUG if isinstance(error, InternalError) else ''}{error}")
+
+
+def _replay(entry: Entry, report: object) -> Validation:
+    from satplan.files import read_text
+    from satplan.frontends.plan_text import parse_plan
+
+    problem = _load(tuple(entry.sources), tuple(map(read_text, entry.sources)))
+    text = read_text(entry.plan_path) if entry.plan_path else str(entry.plan_text)
+    return problem.replay(parse_plan(text, str(entry.graded_plan)))
+
+
+@lru_cache(maxsize=1)
+def _load(sources: tuple[str, ...], texts: tuple[str, ...]) -> Problem:
+    """Plans for one problem come in a row. The texts tell whether it has changed meanwhile."""
+    from satplan.frontends.load import load_problem
+
+    return load_problem(sources)
+
+
+def grade_members(graded: Validation | Failure, best: Result) -> dict[str, object]:
+    """The keys that grading adds to a row."""
+    if isinstance(graded, Failure):
+        return {"valid": None, "reason": graded.message}
+    values = {
+        Objective.COST: (graded.cost, best.cost),
+        Objective.LENGTH: (graded.length, best.length),
+    }
+    value, optimum = values.get(best.query.objective, (None, None))
+    gap = None
+    if graded.valid and best.status is Status.OPTIMAL and value is not None and optimum is not None:
+        gap = value - optimum
+    return {
+        "valid": graded.valid,
+        "failed_step": graded.failed_step,
+        "reason": graded.reason,
+        "graded_cost": graded.cost,
+        "graded_length": graded.length,
+        "gap": gap,
+    }
+
+
+def expectation_members(expected: Decimal | Status, result: Result) -> dict[str, object]:
+    """The keys that an expectation adds to a row. A stronger answer meets a weaker one."""
+    if isinstance(expected, Decimal):
+        text, is_met = number(expected), result.cost == expected
+    else:
+        weaker = {Status.OPTIMAL: Status.FEASIBLE, Status.UNSOLVABLE: Status.NO_PLAN}
+        text, is_met = expected, expected in (result.status, weaker.get(result.status))
+    return {"expected": text, "expectation": "met" if is_met else "missed"}
