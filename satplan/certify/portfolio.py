@@ -1,0 +1,76 @@
+"""Chooses the kind of proof: the provers that fit take turns until one succeeds."""
+
+from time import process_time
+
+from satplan.certify.closed_set import close_set
+from satplan.certify.landmarks import add_up_landmarks
+from satplan.certify.obligation import Obligation, Prover
+from satplan.certify.prefixes import list_prefixes
+from satplan.certify.refutation import refute
+from satplan.errors import InputError
+from satplan.proof.audit import Rejected
+from satplan.proof.formula import horizon
+from satplan.proof.kinds import Proof
+
+_SMALL_FORMULA = 300_000
+"""Literals. A formula this small is tried first, because a refutation can be exported."""
+_FIRST_TURNS = 3
+
+
+def prove(obligation: Obligation) -> Proof | None:
+    """None means that the bounds contradict each other, which needs no proof."""
+    bounds = obligation.bounds
+    if proof := _run_briefly(refute(obligation, _SMALL_FORMULA)):
+        return proof
+    if bounds.are_contradictory:
+        return None
+    if proof := add_up_landmarks(obligation):
+        return proof
+    # For each prover, how many times over it is charged for its time.
+    if bounds.max_steps is not None:
+        provers = {refute(obligation): 1.0, list_prefixes(obligation): 10.0}
+    elif bounds.no_revisit:
+        provers = {close_set(obligation): 1, refute(obligation): 1, list_prefixes(obligation): 10}
+    else:
+        provers = {close_set(obligation): 1, refute(obligation): 6}
+    if proof := _take_turns(provers):
+        return proof
+    raise InputError("every kind of proof for this answer is over its limit of size")
+
+
+def prove_by_refutation(obligation: Obligation) -> Proof:
+    try:
+        horizon(obligation.bounds)
+    except Rejected as error:
+        raise InputError(f"{error}; ask for a certificate of any kind instead") from None
+    if proof := _take_turns({refute(obligation): 1}):
+        return proof
+    raise InputError("this answer has no refutation; ask for a certificate of any kind instead")
+
+
+def _run_briefly(prover: Prover) -> Proof | None:
+    try:
+        for _ in range(_FIRST_TURNS):
+            next(prover)
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+    prover.close()
+    return None
+
+
+def _take_turns(rates: dict[Prover, float]) -> Proof | None:
+    charged = {prover: 0.5 * (rate - 1) for prover, rate in rates.items()}
+    try:
+        while charged:
+            prover, start = min(charged, key=charged.__getitem__), process_time()
+            try:
+                next(prover)
+                charged[prover] += rates[prover] * (process_time() - start)
+            except StopIteration as end:
+                if end.value is not None:
+                    return end.value  # type: ignore[no-any-return]
+                del charged[prover]
+        return None
+    finally:
+        for prover in rates:
+            prover.close()

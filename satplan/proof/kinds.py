@@ -1,0 +1,67 @@
+"""The kinds of proof, as plain integer tables. None of their content is believed."""
+
+from typing import NamedTuple
+
+from satplan.rows import Ints, Rows
+
+
+class Refutation(NamedTuple):
+    """Lemmas that lead from the clauses in `formula.py` to a conflict."""
+
+    invariants: Rows
+    """Row i has literals that are false in every reachable state in which literal i is true."""
+    loops: Rows
+    """Sets of derived facts that may not support themselves."""
+    lemmas: Rows
+    lifetimes: Ints
+    """For each clause and then each lemma: only lemmas with a lower number use it."""
+
+
+class Landmarks(NamedTuple):
+    """Zones that every plan must enter, at a total price that is over the budget."""
+
+    measure: int
+    zones: Rows
+    """Literals, all false at the start, of which the goal needs one."""
+    shares: Ints
+
+
+class ClosedSet(NamedTuple):
+    """States, none a goal, that a plan cannot leave without going over the budget."""
+
+    measure: int
+    timed: int
+    """If not zero, the number of moves made so far is a part of each state."""
+    invariants: Rows
+    variables: Rows
+    """Groups of fluents with at most one true. States leave out every other fluent."""
+    patterns: Rows
+    """The variables of each table."""
+    entries: Ints
+    """The tables, end to end: lower bounds on the remaining weight."""
+    partitions: Ints
+    """How many consecutive tables each sum has."""
+    parents: Ints
+    actions: Ints
+    """State 0 is the start, and `actions[i]` leads from state `parents[i]` to state i + 1."""
+
+
+class Prefixes(NamedTuple):
+    """Every sequence of actions that keeps to the bounds, as a tree like that of `ClosedSet`."""
+
+    parents: Ints
+    actions: Ints
+
+
+Proof = Refutation | Landmarks | ClosedSet | Prefixes
+
+KINDS: dict[str, type[Proof]] = {
+    "refutation": Refutation,
+    "landmarks": Landmarks,
+    "closed set": ClosedSet,
+    "prefixes": Prefixes,
+}
+
+
+def kind_of(proof: Proof | None) -> str | None:
+    return next((name for name, kind in KINDS.items() if isinstance(proof, kind)), None)

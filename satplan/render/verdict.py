@@ -1,0 +1,23 @@
+"""The report of `check` as text."""
+
+from satplan.results.verdict import Decision, Verdict
+
+
+def describe_verdict(verdict: Verdict) -> list[str]:
+    headline = {
+        Decision.CHECKED: "Checked: the certificate proves its claim.",
+        Decision.REJECTED: f"Rejected: {verdict.reason}.",
+        Decision.UNKNOWN: f"Unknown: {verdict.reason}.",
+    }[verdict.verdict]
+    lines = [headline]
+    if verdict.claim:
+        lines.append(f"Claim: {verdict.claim}.")
+    if verdict.proof:
+        lines.append(f"Proof: {verdict.proof}.")
+    if verdict.conditions:
+        lines.append("Verified:")
+        width = max(len(f"{condition.count:,}") for condition in verdict.conditions)
+        lines += [f"  {each.count:>{width},}  {each.description}" for each in verdict.conditions]
+    if verdict.verdict is Decision.CHECKED:
+        lines += ["Trusted:", *(f"  {part}" for part in verdict.trusted)]
+    return lines
