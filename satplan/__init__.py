@@ -25,6 +25,7 @@ _EXPORTS = {
     "load_problem": "frontends.load",
     "to_json": "render.json",
     "write_plan": "render.plan_file",
+    "write_html": "render.result_page",
     "write_batch_page": "render.batch_page",
     "write_comparison_page": "render.batch_page",
     "Problem": "problem",
@@ -73,6 +74,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json
     from satplan.render.plan_file import write_plan as write_plan
+    from satplan.render.result_page import write_html as write_html
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
     from satplan.results.count import Count as Count

@@ -1,6 +1,7 @@
 """Callbacks for path parameters. They refuse a bad output path before any work starts."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def check_output(path: Path, inputs: list[Path]) -> None:
         folder = Path(os.path.realpath(path)).parent
         if path.is_dir():
             cause = "it is a folder"
-        elif any(_same(path, other) for other in inputs):
+        elif any(_same(path, other) for other in [*inputs, *_implied_domain(path, inputs)]):
             cause = "it is an input of this command"
         elif not folder.is_dir():
             cause = "its folder does not exist"
@@ -50,6 +51,16 @@ def check_output(path: Path, inputs: list[Path]) -> None:
     except OSError as error:
         cause = str(error.strerror)
     raise InputError(f"cannot write the file: {cause}", str(path))
+
+
+def _implied_domain(output: Path, inputs: list[Path]) -> list[Path]:
+    """The domain that a lone PDDL problem would bring in, if the output could be that file."""
+    if output.suffix == ".pddl" and len(inputs) == 1:
+        from satplan.frontends.pddl.files import domain_beside
+
+        with suppress(InputError):
+            return [domain_beside(inputs[0])]
+    return []
 
 
 def _is_device(path: Path) -> bool:

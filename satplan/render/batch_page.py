@@ -26,6 +26,12 @@ class _Line:
         return next(row for row in self.rows if row is not None)
 
     @property
+    def questions(self) -> str:
+        """What was asked, as options; for each run if they differ."""
+        asked = [row.question for row in self.rows if row is not None]
+        return asked[0] if len(set(asked)) == 1 else " / ".join(q or "defaults" for q in asked)
+
+    @property
     def speed_up(self) -> float | None:
         """How many times as fast the second run was, if both answered."""
         match [_seconds(row) for row in self.rows if row is not None and is_answered(row)]:
@@ -67,7 +73,7 @@ def write_comparison_page(runs: Mapping[str, Iterable[Row]], path: str | Path) -
 def is_answered(row: Row) -> bool:
     """Whether the question was settled. A plan is enough only if no limit cut the run short."""
     if row.status is Status.FEASIBLE:
-        return row.stopped_by is None
+        return row.message is None
     return row.status in (Status.OPTIMAL, Status.NO_PLAN, Status.UNSOLVABLE)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from satplan.query import Objective
+from satplan.render.prose import paragraphs, sentence
 from satplan.render.text import action_noun, describe_bounds, filled, number, numbered, plural
 from satplan.render.towers import draw_change, towers
 from satplan.results.solution import Cost, CrossCheck, Result, Status
@@ -18,15 +19,14 @@ _CROSS_CHECKS = {
 
 def describe_result(result: Result) -> list[str]:
     """The answer first, then the plan, the state that it reaches, and how it was found."""
-    paragraphs = [
+    return paragraphs(
         [headline(result), *caveats(result)],
         _plan(result),
         _final_state(result),
-        _uniqueness(result),
+        uniqueness(result),
         [provenance(result)],
         [f"The certificate is in {result.certificate}."] if result.certificate else [],
-    ]
-    return [line for lines in paragraphs if lines for line in ["", *lines]][1:]
+    )
 
 
 def headline(result: Result) -> str:
@@ -47,12 +47,10 @@ def headline(result: Result) -> str:
 
 def caveats(result: Result) -> list[str]:
     """The limit that ended the run, and what had been proved by then."""
-    lines = []
-    if result.message and result.status is not Status.ERROR:
-        lines.append(f"{result.message[0].upper()}{result.message[1:].rstrip('.')}.")
+    lines = [] if result.status is Status.ERROR else sentence(result.message)
     if result.status in (Status.FEASIBLE, Status.UNKNOWN) and result.lower_bound:
         plans = "plan within the bounds" if result.query.is_narrowed else "plan"
-        lines.append(f"Every {plans} has at least {_amount(result, result.lower_bound)}.")
+        lines.append(f"Every {plans} has {_at_least(result, result.lower_bound)}.")
     return lines
 
 
@@ -67,7 +65,7 @@ def describe_progress(partial: Result) -> str:
     """A line on a run that is still going."""
     parts = [f"horizon {partial.attempts[-1].horizon}"] if partial.attempts else []
     if partial.lower_bound:
-        parts.append(f"at least {_amount(partial, partial.lower_bound)}")
+        parts.append(f"every plan has {_at_least(partial, partial.lower_bound)}")
     parts.append("no plan yet" if partial.plan is None else f"best so far {_size(partial)}")
     return "; ".join(parts)
 
@@ -81,13 +79,13 @@ def _size(result: Result) -> str:
     return size
 
 
-def _amount(result: Result, value: Cost) -> str:
-    """A value of the objective, with its unit."""
+def _at_least(result: Result, value: Cost) -> str:
+    """A lower bound on the objective, with its unit."""
     if result.query.objective is Objective.STEPS:
-        return plural(value, "parallel step")
+        return f"at least {plural(value, 'parallel step')}"
     if result.query.objective is Objective.LENGTH or result.kind == "blocks":
-        return plural(value, action_noun(result.kind))
-    return f"cost {number(value)}"
+        return f"at least {plural(value, action_noun(result.kind))}"
+    return f"a cost of at least {number(value)}"
 
 
 def _claim(result: Result) -> str:
@@ -97,20 +95,18 @@ def _claim(result: Result) -> str:
         return ""
     if result.status is not Status.OPTIMAL:
         return ", but a better plan may exist"
+    # An upper bound on what is minimised hides no better plan, so it needs no mention.
     if query.objective is Objective.STEPS:
         better = "has fewer steps"
-    elif query.objective is Objective.LENGTH or result.kind == "blocks":
-        better = "is shorter"
+    elif result.kind == "blocks":  # where cost is length
+        better, query = "is shorter", replace(query, at_most=None, max_cost=None)
+    elif query.objective is Objective.LENGTH:
+        better, query = "is shorter", replace(query, at_most=None)
     else:
-        better = "is cheaper"
-    if better == "is shorter":  # so an upper bound on length hides no better plan
-        if query.exactly is not None:
-            return ", exactly as asked"
-        query = replace(query, at_most=None)
-    if query.objective is Objective.COST or (result.kind == "blocks" and better == "is shorter"):
-        query = replace(query, max_cost=None)
-    bounds = describe_bounds(query, result.kind)
-    return f", and no plan{bounds}{',' if ',' in bounds else ''} {better}"
+        better, query = "is cheaper", replace(query, max_cost=None)
+    if better == "is shorter" and query.exactly is not None:
+        return ", exactly as asked"
+    return f", and no plan{describe_bounds(query, result.kind)} {better}"
 
 
 def _plan(result: Result) -> list[str]:
@@ -128,19 +124,13 @@ def _final_state(result: Result) -> list[str]:
         summary = (
             f"Final state: {plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"
         )
-        on_facts = [fact for fact in facts if fact.lstrip("(").startswith("on")]
-        return [
-            summary,
-            *filled(on_facts),
-            "",
-            *draw_change(towers(result.initial_state or []), end),
-        ]
+        return [summary, *filled(facts), "", *draw_change(towers(result.initial_state or []), end)]
     more = len(facts) - MAX_LISTED_FACTS
     rest = [f"and {more} more (--json lists all)"] if more > 0 else []
     return ["Final state:", *filled([*facts[:MAX_LISTED_FACTS], *rest] or ["nothing holds"], "  ")]
 
 
-def _uniqueness(result: Result) -> list[str]:
+def uniqueness(result: Result) -> list[str]:
     if result.unique is None:
         return []
     if result.unique:

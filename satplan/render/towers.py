@@ -1,8 +1,9 @@
 """Blocks-world states as towers."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import count, zip_longest
 
+from satplan.frontends.calls import split_call
 from satplan.render.text import WIDTH
 
 MAX_DRAWN_HEIGHT = 20
@@ -12,7 +13,7 @@ def towers(state: Iterable[str]) -> list[list[str]]:
     """The towers that the `on` facts describe, each from the table up, ordered by their bases."""
     bases, above = [], {}
     for fact in state:
-        match fact.replace("(", " ").replace(")", " ").replace(",", " ").split():
+        match split_call(fact):
             case ["on", block, "table"]:
                 bases.append(block)
             case ["on", block, support]:
@@ -22,6 +23,25 @@ def towers(state: Iterable[str]) -> list[list[str]]:
         while stack[-1] in above:
             stack.append(above.pop(stack[-1]))
     return stacks
+
+
+def places(start: list[list[str]], plan: Iterable[str]) -> list[dict[str, tuple[int, int]]]:
+    """The column and level of every block at the start, then of the block that each move takes."""
+    now = {
+        block: (column, level)
+        for column, stack in enumerate(start)
+        for level, block in enumerate(stack)
+    }
+    frames = [dict(now)]
+    for move in plan:
+        _, block, _, target = split_call(move)
+        if target == "table":
+            taken = {column for column, _ in now.values()}
+            now[block] = next(column for column in count() if column not in taken), 0
+        else:
+            now[block] = now[target][0], now[target][1] + 1
+        frames.append({block: now[block]})
+    return frames
 
 
 def draw_change(start: list[list[str]], end: list[list[str]]) -> list[str]:

@@ -1,0 +1,80 @@
+const byId = (id) => document.getElementById(id);
+const last = walk.changes.length;
+let position = 0;
+
+function element(tag, text, className) {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+function showFacts() {
+  const state = new Set(walk.initial);
+  for (const [added, removed] of walk.changes.slice(0, position)) {
+    for (const fact of removed) state.delete(fact);
+    for (const fact of added) state.add(fact);
+  }
+  const [added, removed] = walk.changes[position - 1] ?? [[], []];
+  for (const fact of added) state.delete(fact);
+  byId("state").replaceChildren();
+  for (const [facts, kind] of [[added, "added"], [removed, "removed"], [[...state].sort(), "kept"]]) {
+    for (const fact of facts) byId("state").append(element("code", fact, kind));
+  }
+}
+
+// The blocks keep their elements, so that a change of place is seen as a movement.
+function makeTowers(frames) {
+  let columns = 1;
+  let levels = 1;
+  for (const [column, level] of frames.flatMap(Object.values)) {
+    columns = Math.max(columns, column + 1);
+    levels = Math.max(levels, level + 1);
+  }
+  const height = Math.max(14, Math.min(40, 320 / levels));
+  const blocks = new Map(Object.keys(frames[0]).map((name, index) => {
+    const block = element("div", name, "block");
+    block.style.cssText = `--hue: ${index * 137.5}; height: ${height}px;
+      width: min(${88 / columns}%, ${Math.max(4, name.length)}rem); font-size: ${Math.min(15, height - 3)}px`;
+    byId("table").append(block);
+    return [name, block];
+  }));
+  byId("table").style.height = `${levels * height + 5}px`;
+  return () => {
+    const places = new Map(frames.slice(0, position + 1).flatMap(Object.entries));
+    for (const [name, [column, level]] of places) {
+      const block = blocks.get(name);
+      block.style.left = `${(100 * (column + 0.5)) / columns}%`;
+      block.style.bottom = `${level * height}px`;
+      block.classList.toggle("moved", position > 0 && Object.hasOwn(frames[position], name));
+    }
+  };
+}
+
+const showTowers = walk.blocks && makeTowers(walk.blocks);
+
+function goTo(wanted) {
+  position = Math.max(0, Math.min(last, wanted));
+  showFacts();
+  showTowers?.();
+  if (!last) return;
+  for (const part of document.querySelectorAll("[data-at]")) part.hidden = +part.dataset.at !== position;
+  for (const link of document.querySelectorAll("[data-go]")) link.ariaCurrent = +link.dataset.go === position;
+  byId("position").value = position;
+  byId("back").disabled = position === 0;
+  byId("next").disabled = position === last;
+  const list = byId("plan");
+  list.scrollTop = position && list.children[position - 1].offsetTop - list.clientHeight / 2;
+}
+
+if (last) {
+  byId("back").onclick = () => goTo(position - 1);
+  byId("next").onclick = () => goTo(position + 1);
+  byId("position").oninput = (event) => goTo(+event.target.value);
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("[data-go]");
+    if (link) goTo(+link.dataset.go);
+  });
+  document.addEventListener("keydown", (event) => {
+    const stride = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (stride && !event.altKey && event.target !== byId("position")) goTo(position + stride);
+  });
+}
+goTo(parseInt(location.hash.slice(1)) || 0);
