@@ -40,6 +40,10 @@ class Problem(ABC):
         A well-formed action that can never apply is no error, though `task` may lack it.
         """
 
+    def static_preconditions(self, action: str) -> list[str]:
+        """The action's preconditions that no action can change, if `task` leaves them out."""
+        return []
+
     def describe_literal(self, lit: int) -> str:
         """A literal of `task` in the author's terms."""
         name = self.task.fact_names[lit >> 1]
