@@ -15,7 +15,7 @@ from satplan.native import Kernel, jitable
 from satplan.rows import Ints, Rows
 from satplan.task import Task
 
-_UNSEEN, _BEFORE_CUT, _GOAL_ZONE = 0, 1, 2
+_UNSEEN, BEFORE_CUT, _GOAL_ZONE = 0, 1, 2
 
 
 class Landmarks(NamedTuple):
@@ -86,7 +86,7 @@ def _next_landmark(space: CutSpace, state: Ints, is_first: Ints) -> int:
     if is_first[0] and h_max(space, state) == DEAD_END:
         return DEAD_END
     is_first[0] = 0
-    return _cut_once(space, state)
+    return cut_once(space, state)
 
 
 @jitable
@@ -95,7 +95,7 @@ def lm_cut(space: CutSpace, state: Ints) -> int:
         return DEAD_END
     total = 0
     while True:
-        share = _cut_once(space, state)
+        share = cut_once(space, state)
         if share == 0:
             return total
         total += share
@@ -141,7 +141,7 @@ def _relax_effects(space: CutSpace, operator: int) -> None:
 
 
 @jitable
-def _cut_once(space: CutSpace, state: Ints) -> int:
+def cut_once(space: CutSpace, state: Ints) -> int:
     """Find the next landmark, put its size and actions in `cut`, and return its share or 0."""
     if space.distance[space.relaxation.goal] == 0:
         return 0
@@ -207,7 +207,7 @@ def _collect_cut(space: CutSpace, state: Ints) -> int:
     needed_by, makes = relaxation.needed_by, relaxation.makes
     size = list_true_atoms(relaxation, state, stack)
     for i in range(size):
-        zone[stack[i]] = _BEFORE_CUT
+        zone[stack[i]] = BEFORE_CUT
     found = 0
     while size:
         size -= 1
@@ -228,7 +228,7 @@ def _collect_cut(space: CutSpace, state: Ints) -> int:
                 continue
             for j in range(makes.starts[operator], makes.starts[operator + 1]):
                 if zone[makes.items[j]] == _UNSEEN:
-                    zone[makes.items[j]] = _BEFORE_CUT
+                    zone[makes.items[j]] = BEFORE_CUT
                     stack[size] = makes.items[j]
                     size += 1
     return found

@@ -11,6 +11,7 @@ from satplan.errors import InputError, InternalError
 from satplan.frontends.load import load_problem
 from satplan.interference import split_into_steps
 from satplan.narrowing import pose
+from satplan.native import begin_job
 from satplan.problem import Problem
 from satplan.query import Objective, Query, Question, Settings
 from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status
@@ -49,6 +50,7 @@ def solve_problem(
 ) -> Result:
     if settings.unique and query.objective is Objective.STEPS:
         raise InputError("unique compares plans by cost or length, not by steps")
+    begin_job()
     board = Board(*pose(problem, query))
     progress = _Progress(problem, query, board, report)
     board.announce = progress.update

@@ -12,7 +12,7 @@ import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
 from satplan.heap import heap_room, new_heap, pop, push, top_key, top_payload
-from satplan.native import Call, Kernel, jitable
+from satplan.native import Call, Kernel, jitable, prefetch
 from satplan.rows import Ints
 from satplan.search import nodes as store
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
@@ -28,6 +28,7 @@ estimates and expansions. VERSION is the heuristic's. BOUND_USED is set once a b
 
 _LAST = 0x7FFFFFFF
 _CLOSED = -1
+_BATCH = 16
 
 
 class Heuristic(NamedTuple):
@@ -80,6 +81,8 @@ class Search(NamedTuple):
     state: Ints
     successor: Ints
     applicable: Ints
+    batch: Ints
+    """Successors that wait to be looked up: each an action, a hash and a state."""
 
 
 @jitable
@@ -127,6 +130,7 @@ def new_search(
         state=space.start.copy(),
         successor=space.start.copy(),
         applicable=np.zeros(len(weights) + 1, np.int32),
+        batch=np.zeros(_BATCH * (space.width + 2), np.int64),
     )
 
 
@@ -193,15 +197,22 @@ class AStar:
     @property
     def next_state(self) -> Ints:
         """The packed state that would be expanded next."""
+        width = self.search.nodes.width
         if not self.search.open[0]:
-            return self.search.space.start
-        node, width = _LAST - (top_payload(self.search.open) & _LAST), self.search.nodes.width
+            return self.search.space.start[:width]
+        node = next_node(self.search)
         return self.search.nodes.states[node * width : (node + 1) * width].copy()
 
 
 @Kernel
 def _advance(search: Search) -> int:
     return advance(search)
+
+
+@jitable
+def next_node(search: Search) -> int:
+    """The node at the head of the open list, which must not be empty."""
+    return _LAST - (top_payload(search.open) & _LAST)
 
 
 @jitable
@@ -227,7 +238,7 @@ def advance(search: Search) -> int:
             if dials[BUDGET] <= 0:
                 return PAUSED
             dials[BUDGET] -= 1
-            node = _LAST - (top_payload(search.open) & _LAST)
+            node = next_node(search)
             if search.version[node] == _CLOSED:
                 pop(search.open)
                 continue
@@ -247,24 +258,48 @@ def advance(search: Search) -> int:
             pop(search.open)
             search.version[node] = _CLOSED
             dials[EXPANDED] += 1
-        for i in range(count):
-            action = search.applicable[i]
-            if node < 0:
+        for first in range(0, count, _BATCH):
+            for i in range(_generate(search, node, first, min(count, first + _BATCH))):
+                at = i * (space.width + 2)
                 for word in range(space.width):
-                    successor[word] = space.start[word]
-            elif search.weights[action] >= 0:
-                apply(space, action, state, successor)
-                pruning.canonicalize(pruning.data, successor)
-            else:
-                continue
-            child = _reach(search, node, action)
-            if child >= 0:
-                dials[BUDGET] -= 1
-                _open(search, child, successor)
+                    successor[word] = search.batch[at + 2 + word]
+                child = _reach(search, node, search.batch[at], search.batch[at + 1])
+                if child >= 0:
+                    dials[BUDGET] -= 1
+                    _open(search, child, successor)
 
 
 @jitable
-def _reach(search: Search, parent: int, action: int) -> int:
+def _generate(search: Search, parent: int, first: int, last: int) -> int:
+    """Fill the batch. The table's slots are fetched meanwhile, which hides most cache misses."""
+    space, successor, table = search.space, search.successor, search.nodes.table
+    salt = search.depth[parent] + 1 if search.sides.is_exact and parent >= 0 else 0
+    count = 0
+    for i in range(first, last):
+        action = search.applicable[i]
+        if parent < 0:
+            for word in range(space.width):
+                successor[word] = space.start[word]
+        elif search.weights[action] >= 0:
+            apply(space, action, search.state, successor)
+            search.pruning.canonicalize(search.pruning.data, successor)
+        else:
+            continue
+        digest = hash_state(
+            successor, space.width, salt - (salt > 0 and action == search.sides.pause)
+        )
+        prefetch(table, digest & (len(table) - 1))
+        at = count * (space.width + 2)
+        search.batch[at] = action
+        search.batch[at + 1] = digest
+        for word in range(space.width):
+            search.batch[at + 2 + word] = successor[word]
+        count += 1
+    return count
+
+
+@jitable
+def _reach(search: Search, parent: int, action: int, digest: int) -> int:
     """Record a path to `search.successor`. Returns its node, or -1 if the path is of no use."""
     nodes, sides, state = search.nodes, search.sides, search.successor
     counts_length, counts_cost = sides.max_length >= 0, sides.max_cost >= 0
@@ -283,7 +318,6 @@ def _reach(search: Search, parent: int, action: int) -> int:
             return -1
         node = add_node(nodes, state, parent, action)
     else:
-        digest = hash_state(state, nodes.width, depth * sides.is_exact)
         slot = probe(nodes, state, digest, digest)
         while node_in(nodes, slot) >= 0:
             node = node_in(nodes, slot)

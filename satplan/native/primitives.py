@@ -1,0 +1,43 @@
+"""What kernels are written with."""
+
+import mmap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+unregistered: list[Callable[..., Any]] = []
+"""The jitable functions that numba has not been told of yet."""
+
+
+def jitable(function: _Function) -> _Function:
+    """Mark a function that kernels call."""
+    unregistered.append(function)
+    return function
+
+
+@jitable
+def bit(index: int) -> int:
+    """Bit `index % 64` of a signed 64-bit word."""
+    return 1 << (index & 63) if index & 63 < 63 else -1 << 63
+
+
+def lowest_bit(word: int) -> int:
+    """The index of the lowest set bit. It compiles to one instruction."""
+    return (word & -word).bit_length() - 1
+
+
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start loading an item into the cache. It compiles to one instruction."""
+
+
+def reserve(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """A large array of zeros, of which only the pages that get written take memory or time.
+
+    numpy's own would be backed by huge pages, which are cleared two megabytes at a time.
+    """
+    pages = mmap.mmap(-1, max(1, size) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, dtype, size)

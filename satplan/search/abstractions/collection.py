@@ -1,0 +1,170 @@
+"""A growing collection of projections, and the cost partitionings computed over it."""
+
+import numpy as np
+
+from satplan.analysis.structure import Structure
+from satplan.bits import unpack, words_for
+from satplan.native import reserve
+from satplan.rows import Ints, Rows
+from satplan.search.abstractions import projection
+from satplan.search.abstractions.lookup import COLUMNS, estimate, new_lookup
+from satplan.search.abstractions.saturation import new_saturator, saturate_in_order
+from satplan.search.abstractions.variables import Classifier
+from satplan.search.astar import Heuristic
+from satplan.task import Task
+
+Pattern = tuple[int, ...]
+
+MAX_PATTERN_STATES = 400_000
+MAX_PATTERN_TRANSITIONS = 2_000_000
+_MAX_WEIGHT = 2**21
+_SAMPLES = 64
+
+
+class Collection:
+    def __init__(self, task: Task, structure: Structure, weights: Ints) -> None:
+        self.task = task
+        self.classifier = Classifier(task, structure)
+        self.variables = self.classifier.variables
+        self.unit = max(1, int(np.gcd.reduce(weights)), int(weights.max(initial=0)) // _MAX_WEIGHT)
+        self.weights = weights // self.unit
+        self.patterns: list[Pattern] = []
+        self.pool = projection.new_pool()
+        self.saturator = new_saturator(
+            task.num_actions, MAX_PATTERN_STATES + MAX_PATTERN_TRANSITIONS
+        )
+        self.table = reserve(projection.MAX_STATES * COLUMNS, np.int32).reshape(-1, COLUMNS)
+        self.domain_sizes: list[int] = self.variables.values.sizes.tolist()
+
+        self._draft = projection.new_draft(
+            task.num_actions, MAX_PATTERN_STATES, MAX_PATTERN_TRANSITIONS
+        )
+        self._order = np.zeros(projection.MAX_PATTERNS + 2, np.int32)
+        self._perimeter = np.full(projection.MAX_PATTERNS + 1, -1, np.int64)
+        self._sums = reserve(projection.MAX_STATES, np.int32)
+        self._project = projection.project.bind(self.variables, self.pool, self._draft)
+        self._saturate = saturate_in_order.bind(
+            self.pool, self.saturator, self._order, self._perimeter, self._sums
+        )
+        self._candidate: Pattern = ()
+        self._alone = reserve(projection.MAX_STATES, np.int32)
+        """By state: its distance when its projection has all costs to itself."""
+        self._wanted = reserve(projection.MAX_USES, np.int64)
+        """By use: the cost that its projection then takes."""
+        self._measured = 0
+        self._digits: list[tuple[int, int, int]] = []
+        """Triples of a projection, a fluent, and how far the fluent moves its state."""
+        self._samples: list[Ints] = []
+        self._columns = 0
+
+    @property
+    def num_states(self) -> int:
+        return int(self.pool.state_starts[len(self.patterns)])
+
+    @property
+    def num_transitions(self) -> int:
+        return int(self.pool.arrivals[self.num_states])
+
+    def try_pattern(self, pattern: Pattern) -> bool:
+        """Make this the candidate. False if it is too large."""
+        if len(pattern) > projection.MAX_PATTERN_SIZE or not all(
+            map(self.classifier.prepare, pattern)
+        ):
+            return False
+        self._candidate = pattern
+        self._draft.pattern[: len(pattern) + 1] = (len(pattern), *pattern)
+        return self._project.run() >= 0
+
+    def saturate(self, index: int) -> int:
+        """Let one projection take from the remaining costs, and return its largest distance."""
+        self._order[0], self._order[1] = 1, index
+        self._sums[self.pool.state_starts[index] : self.pool.state_starts[index + 1]] = 0
+        return self._saturate.run()
+
+    def keep_candidate(self) -> None:
+        index, stride = len(self.patterns), 1
+        for variable in self._candidate:
+            fluents = self.variables.values.row(variable).tolist()
+            self._digits += [(index, f, stride * value) for value, f in enumerate(fluents) if value]
+            stride *= len(fluents)
+        self.patterns.append(self._candidate)
+        self.pool.size[0] += 1
+
+    def partition_for(self, state: Ints) -> bool:
+        """Compute a partitioning that suits this packed state. Keep it if it helps, and say so."""
+        remaining = self.saturator.remaining.copy()
+        self._measure_new_projections()
+        self._samples = [*self._samples[1 - _SAMPLES :], state]
+        samples = self._abstract_states(np.array(self._samples))
+        count, states = len(self.patterns), self.num_states
+        self._order[0] = count
+        self._order[1 : count + 1] = np.argsort(
+            -self._alone[samples[-1]] / self._stolen, kind="stable"
+        )
+        self._sums[:states] = 0
+        self.saturator.remaining[:] = self.weights
+        self._perimeter[:count] = samples[-1]
+        self._saturate.run()
+        self._perimeter[:count] = -1
+        self._saturate.run()
+        self.saturator.remaining[:] = remaining
+
+        old = self.table[samples].sum(axis=1, dtype=np.int64)
+        new = self._sums[samples].sum(axis=1, dtype=np.int64)
+        if self._columns and (new <= old.max(axis=1)).all():
+            return False
+        column = self._columns if self._columns < COLUMNS else _least_missed(old, new)
+        self._columns = min(self._columns + 1, COLUMNS)
+        self.table[:states, column] = self._sums[:states]
+        return True
+
+    def heuristic(self) -> Heuristic:
+        """Valid until the next call of `partition_for`."""
+        table, bases = self.table[: self.num_states], self.pool.state_starts[: len(self.patterns)]
+        digits = np.array(self._digits, np.int64).reshape(-1, 3)
+        if len(bases):
+            is_informative = np.bitwise_or.reduceat(table.view(np.int64), bases).any(axis=1)
+            digits = digits[is_informative[digits[:, 0]]]
+        width = max(1, words_for(self.task.num_fluents))
+        by_fluent = Rows.grouped(digits[:, 1], np.arange(len(digits)), 64 * width)
+        indices, _, strides = digits[by_fluent.items].T
+        lookup = new_lookup(
+            table.ravel(), self.unit, bases, by_fluent.with_items(indices), strides, width
+        )
+        return Heuristic(estimate, lookup)
+
+    def _abstract_states(self, states: Ints) -> Ints:
+        indices, fluents, strides = np.array(self._digits, np.int64).reshape(-1, 3).T
+        which, digit = np.nonzero(unpack(states, self.task.num_fluents)[:, fluents])
+        abstract = np.tile(
+            self.pool.state_starts[: len(self.patterns)].astype(np.int64), (len(states), 1)
+        )
+        np.add.at(abstract, (which, indices[digit]), strides[digit])
+        return abstract
+
+    def _measure_new_projections(self) -> None:
+        """Orders put first the projections that give most for what they take from the others."""
+        pool, count = self.pool, len(self.patterns)
+        if self._measured == count > 0:
+            return
+        for index in range(self._measured, count):
+            self.saturator.remaining[:] = self.weights
+            self.saturate(index)
+            states = slice(*pool.state_starts[index : index + 2])
+            uses = slice(*pool.use_starts[index : index + 2])
+            self._alone[states] = self._sums[states]
+            self._wanted[uses] = np.maximum(0, self.saturator.shares[pool.use_labels[uses]])
+            self.table[states][self._sums[states] < 0] = -1
+        self._measured = count
+        uses = Rows(pool.use_starts[: count + 1], pool.use_actions[: pool.use_starts[count]])
+        wanted = self._wanted[: len(uses.items)]
+        surplus = self.weights - np.bincount(uses.items, wanted, self.task.num_actions)
+        stolen = np.clip(-surplus[uses.items], 0, wanted)
+        self._stolen = np.maximum(1, np.bincount(uses.owners, stolen, count))
+
+
+def _least_missed(old: Ints, new: Ints) -> int:
+    """The column that the samples can best do without."""
+    ranked = np.sort(np.column_stack([old, new]), axis=1)
+    losses = np.where(old == ranked[:, -1:], ranked[:, -1:] - ranked[:, -2:-1], 0).sum(axis=0)
+    return int(np.lexsort((old.sum(axis=0), losses))[0])

@@ -1,0 +1,127 @@
+"""Saturated cost partitioning: each projection in turn takes just the costs that it can use.
+
+What one projection leaves goes to the next, so their goal distances may be added up. A projection
+may even give cost back, for an action that only ever leads away from its goal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.heap import pop, push, top_key, top_payload
+from satplan.native import Kernel, jitable, reserve
+from satplan.rows import Ints
+from satplan.search.abstractions.projection import GOAL, MAX_STATES, MAX_USES, Pool
+
+UNREACHABLE = 2**40
+MAX_DISTANCE = 2**29
+"""Capping distances keeps them consistent, and lets two passes share a 32-bit entry."""
+
+
+class Saturator(NamedTuple):
+    remaining: Ints
+    """By action: the cost that no projection has taken yet."""
+    distances: Ints
+    """By state, after `saturate`: the cost to its goal, or `UNREACHABLE`."""
+    shares: Ints
+    """By label, after `saturate`: the least cost that keeps those distances."""
+    next_hop: Ints
+    """By state, after `saturate`: its successor on a cheapest path."""
+    heap: Ints
+
+
+def new_saturator(num_actions: int, max_entries: int) -> Saturator:
+    return Saturator(
+        np.zeros(num_actions, np.int64),
+        reserve(MAX_STATES, np.int64),
+        reserve(MAX_USES, np.int64),
+        reserve(MAX_STATES, np.int32),
+        reserve(2 * max_entries + 4, np.int64),
+    )
+
+
+@Kernel
+def saturate_in_order(
+    pool: Pool, saturator: Saturator, order: Ints, perimeter: Ints, sums: Ints
+) -> int:
+    """Saturate the projections that `order` lists after its size, and add their distances to `sums`.
+
+    `perimeter` gives each of them a state, or -1. Distances beyond that state's are cut down to it,
+    which saves cost for later projections (Seipp and Helmert 2019). A dead end's sum becomes -1.
+    Returns the largest distance.
+    """
+    distances = saturator.distances
+    largest = 0
+    for i in range(1, order[0] + 1):
+        index = order[i]
+        _find_distances(pool, saturator, index)
+        cap = (
+            MAX_DISTANCE if perimeter[index] < 0 else min(distances[perimeter[index]], MAX_DISTANCE)
+        )
+        farthest = 0
+        for state in range(pool.state_starts[index], pool.state_starts[index + 1]):
+            if distances[state] == UNREACHABLE:
+                sums[state] = -1
+            else:
+                distances[state] = min(distances[state], cap)
+                sums[state] += distances[state]
+                farthest = max(farthest, distances[state])
+        _take_shares(pool, saturator, index, farthest)
+        largest = max(largest, farthest)
+    return largest
+
+
+@jitable
+def _find_distances(pool: Pool, saturator: Saturator, index: int) -> None:
+    costs, distances, heap = saturator.shares, saturator.distances, saturator.heap
+    for label in range(pool.label_starts[index], pool.label_starts[index + 1]):
+        costs[label] = MAX_DISTANCE
+    for use in range(pool.use_starts[index], pool.use_starts[index + 1]):
+        label = pool.use_labels[use]
+        costs[label] = min(costs[label], saturator.remaining[pool.use_actions[use]])
+    # Most costs are soon zero, so states at the current distance wait on a stack, not in the heap.
+    stack = len(heap)
+    for state in range(pool.state_starts[index], pool.state_starts[index + 1]):
+        distances[state] = UNREACHABLE
+        if pool.kinds[state] == GOAL:
+            distances[state] = 0
+            saturator.next_hop[state] = -1
+            stack -= 1
+            heap[stack] = state
+    while stack < len(heap) or heap[0]:
+        if stack < len(heap):
+            state = heap[stack]
+            stack += 1
+        else:
+            queued_at, state = top_key(heap), top_payload(heap)
+            pop(heap)
+            if queued_at > distances[state]:
+                continue
+        here = distances[state]
+        for edge in range(pool.arrivals[state], pool.arrivals[state + 1]):
+            source, distance = pool.sources[edge], here + costs[pool.labels[edge]]
+            if distance < distances[source]:
+                distances[source] = distance
+                saturator.next_hop[source] = state
+                if distance == here:
+                    stack -= 1
+                    heap[stack] = source
+                else:
+                    push(heap, distance, source)
+
+
+@jitable
+def _take_shares(pool: Pool, saturator: Saturator, index: int, farthest: int) -> None:
+    shares, distances = saturator.shares, saturator.distances
+    for label in range(pool.label_starts[index], pool.label_starts[index + 1]):
+        shares[label] = 0 if pool.has_loop[label] else -farthest
+    if farthest == 0:
+        return
+    for state in range(pool.state_starts[index], pool.state_starts[index + 1]):
+        here = distances[state]
+        if here != UNREACHABLE:
+            for edge in range(pool.arrivals[state], pool.arrivals[state + 1]):
+                label = pool.labels[edge]
+                shares[label] = max(shares[label], distances[pool.sources[edge]] - here)
+    for use in range(pool.use_starts[index], pool.use_starts[index + 1]):
+        saturator.remaining[pool.use_actions[use]] -= shares[pool.use_labels[use]]

@@ -1,0 +1,262 @@
+"""What each action does to each single variable. A pattern's projection is the product of these.
+
+A variable is a mutex group, or a fluent in no group. Variables may share fluents. Value 0 means
+"none of them", unless one is always true. Transitions that a mutex rules out are left out
+(Haslum, Bonet and Geffner 2005), so the abstraction keeps every path that is part of a plan.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.groups import always_one_true
+from satplan.analysis.structure import Structure
+from satplan.bits import has_bit, words_for
+from satplan.native import Kernel, jitable, reserve
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import Task
+
+_MAX_CLASS_ENTRIES = 60_000_000
+_MAX_MOVES = 20_000_000
+
+
+class Variables(NamedTuple):
+    values: Rows
+    """By variable, the fluent of each value; -1 for "none"."""
+    start: Ints
+    """By variable, its initial value."""
+    is_goal: Bools
+    """Like `values.items`: whether the goal allows this value."""
+    together: Ints
+    """The packed matrix of fluents that may hold together; empty if unknown."""
+    width: int
+    """Words in one of its rows."""
+    changed_by: Rows
+    """By variable, the actions that may change it."""
+    slot: Ints
+    """By variable: where its row of `classes` starts, or -1 before it has been classified."""
+    classes: Ints
+    """By action. The actions of one class have the same moves on the variable."""
+    move_starts: Ints
+    moves: Ints
+    """By class, triples: value before, value after, and a literal that the move needs or -1."""
+    used: Ints
+    """How many items of `classes` are taken, and how many classes there are."""
+
+
+class _Actions(NamedTuple):
+    preconditions: Rows
+    effects: Rows
+    conditional: Ints
+    conditions: Rows
+    literals: Ints
+    num_fluents: int
+
+
+class Classifier:
+    """Classifies the actions for a variable when a pattern first needs it."""
+
+    def __init__(self, task: Task, structure: Structure) -> None:
+        groups = structure.mutex_groups
+        loose = np.flatnonzero(np.bincount(groups.items, minlength=task.num_fluents) == 0)
+        groups = Rows.stacked(groups, Rows.sized(np.ones(len(loose)), loose))
+        may_be_none = ~always_one_true(task, groups) | (groups.sizes == 1)
+        values = Rows.sized(may_be_none, np.full(may_be_none.sum(), -1)).beside(groups)
+        self.fluents_of = groups
+        self.variables_of = groups.transposed(task.num_fluents)
+
+        stated = np.zeros(2 * task.num_facts + 2, bool)  # "none" reads the last two, never stated
+        stated[task.goal] = True
+        wanted = stated[2 * values.items]
+        is_goal = np.where(values.count_where(wanted)[values.owners] > 0, wanted, True)
+        is_goal &= ~stated[2 * values.items + 1]
+        start = np.zeros(values.height, np.int32)
+        true = np.flatnonzero(np.append(task.initial, False)[values.items])
+        start[values.owners[true]] = true - values.starts[values.owners[true]]
+
+        mutexes = structure.along_plans
+        together = np.zeros((0, words_for(task.num_fluents)), np.int64)
+        if mutexes is not None:
+            together = mutexes.together
+        self.variables = Variables(
+            values,
+            start,
+            is_goal,
+            together.ravel(),
+            together.shape[1],
+            self.touched(task.possible_effects).transposed(values.height),
+            slot=np.full(values.height, -1, np.int64),
+            classes=reserve(min(values.height * task.num_actions, _MAX_CLASS_ENTRIES), np.int32),
+            move_starts=reserve(min(values.height * task.num_actions, _MAX_MOVES) + 2, np.int32),
+            moves=reserve(3 * _MAX_MOVES, np.int32),
+            used=np.zeros(2, np.int64),
+        )
+        actions = _Actions(
+            task.preconditions,
+            task.effects,
+            task.conditional_by_action.starts,
+            task.conditional.conditions,
+            task.conditional.literals,
+            task.num_fluents,
+        )
+        self._chosen = np.zeros(1, np.int64)
+        value_of = np.full(task.num_facts, -1, np.int32)
+        table = np.zeros(2 << task.num_actions.bit_length(), np.int32)
+        self._call = _classify.bind(self.variables, actions, self._chosen, value_of, table)
+        self._call.sized(10 * task.num_actions * len(values.items))
+        self._is_ready = [False] * values.height
+
+    def touched(self, literals: Rows) -> Rows:
+        """For rows of literals, the variables that they mention."""
+        fluents = literals.where(literals.items < 2 * self.variables_of.height)
+        mentioned = self.variables_of.take(fluents.items >> 1)
+        return Rows(mentioned.starts[fluents.starts], mentioned.items).distinct()
+
+    def prepare(self, variable: int) -> bool:
+        """False if there is no room for the variable."""
+        if not self._is_ready[variable]:
+            self._chosen[0] = variable
+            self._is_ready[variable] = bool(self._call.run())
+        return self._is_ready[variable]
+
+
+@jitable
+def may_coexist(variables: Variables, one: int, other: int) -> bool:
+    """Of two fluents, either of which may be -1 for "none"."""
+    if one < 0 or other < 0 or not len(variables.together):
+        return True
+    return has_bit(variables.together, 64 * variables.width * one + other) != 0
+
+
+@Kernel
+def _classify(
+    variables: Variables, actions: _Actions, chosen: Ints, value_of: Ints, table: Ints
+) -> int:
+    values, starts, moves, used = (
+        variables.values,
+        variables.move_starts,
+        variables.moves,
+        variables.used,
+    )
+    first, last = values.starts[chosen[0]], values.starts[chosen[0] + 1]
+    num_actions = len(actions.conditional) - 1
+    if used[0] + num_actions > len(variables.classes) or used[1] + num_actions >= len(starts):
+        return 0
+    for i in range(first, last):
+        if values.items[i] >= 0:
+            value_of[values.items[i]] = i - first
+    for slot in range(len(table)):
+        table[slot] = -1
+    fits = 1
+    for action in range(num_actions):
+        begin = end = starts[used[1]]
+        effects = actions.conditional[action + 1] - actions.conditional[action]
+        if begin + 3 * (last - first) * (effects + 1) > len(moves):
+            fits = 0
+            break
+        end = _list_moves(variables, actions, action, first, last, value_of, begin)
+        digest = 0
+        for i in range(begin, end):
+            digest = (digest + moves[i] + 2) * 0x2545F491 & 0x7FFFFFFF
+        slot = (digest >> 7) & (len(table) - 1)
+        while table[slot] >= 0 and not _same_moves(variables, table[slot], begin, end):
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] < 0:
+            table[slot] = used[1]
+            used[1] += 1
+            starts[used[1]] = end
+        variables.classes[used[0] + action] = table[slot]
+    for i in range(first, last):
+        if values.items[i] >= 0:
+            value_of[values.items[i]] = -1
+    if fits:
+        variables.slot[chosen[0]] = used[0]
+        used[0] += num_actions
+    return fits
+
+
+@jitable
+def _same_moves(variables: Variables, known: int, begin: int, end: int) -> bool:
+    at = variables.move_starts[known]
+    if variables.move_starts[known + 1] - at != end - begin:
+        return False
+    while begin < end and variables.moves[at] == variables.moves[begin]:
+        at += 1
+        begin += 1
+    return begin == end
+
+
+@jitable
+def _list_moves(
+    variables: Variables,
+    actions: _Actions,
+    action: int,
+    first: int,
+    last: int,
+    value_of: Ints,
+    end: int,
+) -> int:
+    """Append the action's moves on one variable to `moves` at `end`, and return the new end."""
+    effects = actions.effects
+    has_none = variables.values.items[first] < 0
+    for before in range(last - first):
+        fluent = variables.values.items[first + before]
+        if not _may_hold(variables, actions, actions.preconditions, action, fluent, value_of):
+            continue
+        added, is_deleted = -1, False
+        for i in range(effects.starts[action], effects.starts[action + 1]):
+            lit = effects.items[i]
+            if lit & 1:
+                is_deleted |= lit >> 1 == fluent
+            elif value_of[lit >> 1] >= 0:
+                added = value_of[lit >> 1]
+        is_replaced = False
+        for effect in range(actions.conditional[action], actions.conditional[action + 1]):
+            lit = actions.literals[effect]
+            concerns_us = lit >> 1 == fluent if lit & 1 else value_of[lit >> 1] >= 0
+            if added >= 0 or not concerns_us or (lit & 1 and not has_none):
+                continue
+            if _may_hold(variables, actions, actions.conditions, effect, fluent, value_of):
+                guard = _foreign_literal(actions.conditions, effect, value_of)
+                end = _put(variables, end, before, 0 if lit & 1 else value_of[lit >> 1], guard)
+                is_replaced |= guard < 0 and not lit & 1
+                is_deleted |= guard < 0 and lit & 1 == 1
+        if added >= 0:
+            end = _put(variables, end, before, added, -1)
+        elif not is_replaced and (has_none or not is_deleted):
+            end = _put(variables, end, before, 0 if is_deleted else before, -1)
+    return end
+
+
+@jitable
+def _put(variables: Variables, end: int, before: int, after: int, guard: int) -> int:
+    variables.moves[end] = before
+    variables.moves[end + 1] = after
+    variables.moves[end + 2] = guard
+    return end + 3
+
+
+@jitable
+def _may_hold(
+    variables: Variables, actions: _Actions, conditions: Rows, row: int, fluent: int, value_of: Ints
+) -> bool:
+    """Whether a condition can hold while the variable's value is `fluent`."""
+    for i in range(conditions.starts[row], conditions.starts[row + 1]):
+        fact, negated = conditions.items[i] >> 1, conditions.items[i] & 1
+        if value_of[fact] >= 0:
+            if (fact == fluent) == negated:
+                return False
+        elif (
+            not negated and fact < actions.num_fluents and not may_coexist(variables, fact, fluent)
+        ):
+            return False
+    return True
+
+
+@jitable
+def _foreign_literal(conditions: Rows, row: int, value_of: Ints) -> int:
+    """A literal of the condition that is not about this variable, or -1."""
+    for i in range(conditions.starts[row], conditions.starts[row + 1]):
+        if value_of[conditions.items[i] >> 1] < 0:
+            return int(conditions.items[i])
+    return -1

@@ -1,0 +1,137 @@
+"""Relaxed plans (Hoffmann and Nebel 2001) from the additive heuristic's best supporters.
+
+Every action counts 1, since the aim is to reach the goal soon.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import Relaxation, list_true_atoms, relax
+from satplan.heap import new_heap, pop, push, top_key, top_payload
+from satplan.native import jitable
+from satplan.rows import Bools, Ints
+from satplan.task import Task
+
+_WAITING_BITS = 24
+_FAR = 2**20
+_UNREACHED = 2**30
+
+
+class RelaxedPlanner(NamedTuple):
+    relaxation: Relaxation
+    fresh: Ints
+    progress: Ints
+    """By operator: its cost so far, above the number of preconditions that it still waits for."""
+    distance: Ints
+    supporter: Ints
+    is_marked: Bools
+    is_planned: Bools
+    stack: Ints
+    heap: Ints
+    plan: Ints
+    """After `relaxed_plan`: its operators, nearest first."""
+    purpose: Ints
+    """By operator of the plan: an atom for which it was chosen."""
+
+
+def new_relaxed_planner(task: Task) -> RelaxedPlanner:
+    relaxation = relax(task)
+    atoms = relaxation.goal + 1
+    is_action = (relaxation.action_of < task.num_actions).astype(np.int64)
+    fresh = is_action << _WAITING_BITS | relaxation.needs.sizes
+    return RelaxedPlanner(
+        relaxation,
+        fresh,
+        progress=fresh.copy(),
+        distance=np.zeros(atoms, np.int32),
+        supporter=np.zeros(atoms, np.int32),
+        is_marked=np.zeros(atoms, bool),
+        is_planned=np.zeros(task.num_actions + 1, bool),
+        stack=np.zeros(atoms + 1, np.int32),
+        heap=new_heap(atoms + len(relaxation.makes.items)),
+        plan=np.zeros(atoms, np.int32),
+        purpose=np.zeros(len(fresh), np.int32),
+    )
+
+
+@jitable
+def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
+    """Fill `plan`, with each action once, and return its length; -1 at a dead end."""
+    relaxation, heap, stack = planner.relaxation, planner.heap, planner.stack
+    needs = relaxation.needs
+    if not _explore(planner, state):
+        return -1
+    heap[0] = 0
+    stack[0] = relaxation.goal
+    size = 1
+    while size:
+        size -= 1
+        operator = planner.supporter[stack[size]]
+        if operator < 0:
+            continue
+        if relaxation.action_of[operator] + 1 < len(planner.is_planned):
+            planner.purpose[operator] = stack[size]
+            push(heap, planner.distance[stack[size]], operator)
+        for i in range(needs.starts[operator], needs.starts[operator + 1]):
+            if not planner.is_marked[needs.items[i]]:
+                planner.is_marked[needs.items[i]] = True
+                stack[size] = needs.items[i]
+                size += 1
+    length = 0
+    while heap[0]:
+        operator = top_payload(heap)
+        pop(heap)
+        if not planner.is_planned[relaxation.action_of[operator]]:
+            planner.is_planned[relaxation.action_of[operator]] = True
+            planner.plan[length] = operator
+            length += 1
+    for i in range(length):
+        planner.is_planned[relaxation.action_of[planner.plan[i]]] = False
+    return length
+
+
+@jitable
+def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
+    relaxation, distance, progress, heap = (
+        planner.relaxation,
+        planner.distance,
+        planner.progress,
+        planner.heap,
+    )
+    needed_by, makes = relaxation.needed_by, relaxation.makes
+    for operator in range(len(progress)):
+        progress[operator] = planner.fresh[operator]
+    for atom in range(len(distance)):
+        distance[atom] = _UNREACHED
+        planner.supporter[atom] = -1
+        planner.is_marked[atom] = False
+    heap[0] = 0
+    true_atoms = list_true_atoms(relaxation, state, planner.stack)
+    for i in range(true_atoms):
+        distance[planner.stack[i]] = 0
+    while distance[relaxation.goal] == _UNREACHED:
+        if true_atoms:
+            true_atoms -= 1
+            reached, atom = 0, int(planner.stack[true_atoms])
+        elif heap[0]:
+            reached, atom = top_key(heap), top_payload(heap)
+            pop(heap)
+            if reached > distance[atom]:
+                continue
+        else:
+            return False
+        step = (reached << _WAITING_BITS) - 1
+        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
+            operator = needed_by.items[i]
+            now = progress[operator] + step
+            progress[operator] = now
+            if now & (2**_WAITING_BITS - 1):
+                continue
+            cost = min(now >> _WAITING_BITS, _FAR)
+            for j in range(makes.starts[operator], makes.starts[operator + 1]):
+                if cost < distance[makes.items[j]]:
+                    distance[makes.items[j]] = cost
+                    planner.supporter[makes.items[j]] = operator
+                    push(heap, cost, makes.items[j])
+    return True

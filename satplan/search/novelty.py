@@ -1,0 +1,50 @@
+"""How new a state is among those of its kind (Lipovetzky and Geffner 2017).
+
+The table is a hashed set of rows, so a collision may hide some novelty. That only costs guidance.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.native import bit, jitable, lowest_bit
+from satplan.rows import Ints
+
+_TABLE_WORDS = 2**22
+
+
+class Novelty(NamedTuple):
+    width: int
+    rows: int
+    seen: Ints
+    """A row for a kind and a fluent has the fluents that have held beside it."""
+
+
+def new_novelty(width: int) -> Novelty:
+    rows = 1 << (min(_TABLE_WORDS // width, 2**15 * width).bit_length() - 1)
+    return Novelty(width, rows, np.zeros(rows * width, np.int64))
+
+
+@jitable
+def novelty_of(novelty: Novelty, kind: int, state: Ints) -> int:
+    """0 if the state has a new fluent, 1 if it has a new pair, else 2. Marks it as seen."""
+    first_row = (kind * 0x2545F491 >> 5) & 0xFFFFFFF
+    rank = 0 if _note(novelty, first_row, state) else 2
+    for word in range(novelty.width):
+        unvisited = state[word]
+        while unvisited:
+            fluent = 64 * word + lowest_bit(unvisited)
+            unvisited ^= bit(fluent)
+            if _note(novelty, first_row + 1 + fluent, state):
+                rank = min(rank, 1)
+    return rank
+
+
+@jitable
+def _note(novelty: Novelty, row: int, state: Ints) -> bool:
+    base = max(0, (row & (novelty.rows - 1)) * novelty.width)
+    fresh = 0
+    for word in range(novelty.width):
+        fresh |= state[word] & ~novelty.seen[base + word]
+        novelty.seen[base + word] |= state[word]
+    return fresh != 0
