@@ -3,6 +3,7 @@
 Each name is imported when it is first used, so that a command pays only for what it runs.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -96,3 +97,7 @@ else:
 
     def __dir__() -> list[str]:
         return [*globals(), *_EXPORTS]
+
+
+if "IPython" in sys.modules:  # results lie below the renderers, so cannot display themselves
+    import_module("satplan.render.notebook").register()

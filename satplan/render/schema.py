@@ -1,18 +1,31 @@
 """JSON Schemas, derived from the types that read model files and hold results."""
 
+from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
+
+from satplan.results.ranked_plan import ListingState, RankedPlan
 
 SHAPES = {
     "blocks": "frontends.blocks.model_file:BlocksFile",
     "goap": "frontends.goap.model_file:GoapFile",
     "solve": "results.solution:Result",
+    "count": "results.count:Count",
+    "plans": "render.schema:Listing",
+    "actions": "results.usage:ActionUsage",
     "explain": "results.explanation:Explanation",
     "validate": "results.validation:Validation",
     "check": "results.verdict:Verdict",
     "batch": "results.batch:Row",
 }
 """The kinds of model file, then the commands whose JSON is described."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing(ListingState):
+    """The plans, best first, and how far the listing came."""
+
+    plans: list[RankedPlan]
 
 
 def json_schema(name: str) -> dict[str, Any]:
