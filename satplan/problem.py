@@ -1,11 +1,12 @@
 """What a front end hands over: a problem as its author wrote it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from satplan.results.solution import Cost
     from satplan.results.validation import Validation
     from satplan.task import State, Task
 
@@ -39,6 +40,10 @@ class Problem(ABC):
 
         A well-formed action that can never apply is no error, though `task` may lack it.
         """
+
+    def replayer(self) -> "Callable[[Sequence[str]], Cost | None]":
+        """For many plans with names from `task`: a function that gives the cost of a valid one."""
+        return lambda plan: replayed.cost if (replayed := self.replay(plan)).valid else None
 
     def static_preconditions(self, action: str) -> list[str]:
         """The action's preconditions that no action can change, if `task` leaves them out."""

@@ -1,0 +1,31 @@
+"""Turning "the best plans" into a bound, for questions about all of them."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from satplan.answers.solve import solve_task
+from satplan.narrowing import pose
+from satplan.problem import Problem
+from satplan.query import Objective, Query, Settings
+from satplan.results.solution import Cost, Status
+
+
+def as_good_as(query: Query, cost: Cost, length: int) -> Query:
+    """The query narrowed to the plans that are no worse than one within its bounds."""
+    if query.objective is Objective.COST:
+        return replace(query, max_cost=Decimal(cost))
+    if query.objective is Objective.LENGTH:
+        return replace(query, at_most=length)
+    return query
+
+
+def only_optimal(problem: Problem, query: Query, settings: Settings) -> Query:
+    task, question = pose(problem, query)
+    best = solve_task(task, question, settings).best
+    if best is None:
+        return query
+    return as_good_as(query, task.written_cost(task.plan_cost(best.plan)), len(best.plan))
+
+
+def without_plan(query: Query) -> Status:
+    return Status.NO_PLAN if query.is_narrowed else Status.UNSOLVABLE

@@ -1,0 +1,70 @@
+"""Listing plans, each replayed on the problem as written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from satplan.answers.optimum import as_good_as, without_plan
+from satplan.answers.replays import Replays
+from satplan.answers.solve import solve_task
+from satplan.engines.counting.listing import list_models, list_over_states
+from satplan.frontends.load import load_problem
+from satplan.narrowing import pose
+from satplan.problem import Problem
+from satplan.query import Engine, Objective, Query, Settings
+from satplan.results.ranked_plan import ListingState, RankedPlan, Selection
+from satplan.results.solution import Status
+
+_LARGEST_BATCH = 200
+
+
+def list_sources(
+    sources: Sequence[str | Path | Problem],
+    query: Query,
+    settings: Settings,
+    limit: int | None,
+    optimal: bool,
+    selection: Selection,
+) -> Iterator[tuple[list[RankedPlan], ListingState]]:
+    """Batches of plans, since each message costs more than a plan. None waits for a slow plan."""
+    problem = load_problem(sources)
+    if query.objective is Objective.NONE:
+        query = replace(query, objective=Objective.LENGTH)
+    task, question = pose(problem, query)
+    board = solve_task(task, question, settings)
+    state = ListingState(engine=board.settled_by, query=query, kind=problem.kind)
+    if board.best is None:
+        yield [], replace(state, status=without_plan(query), complete=True)
+        return
+    best = board.best.plan
+    if optimal:
+        query = as_good_as(query, task.written_cost(task.plan_cost(best)), len(best))
+        task, question = pose(problem, query)
+    if settings.engine in (Engine.SAT, Engine.CPSAT):
+        state = replace(state, query=query, engine=settings.engine.value)
+        listing = list_models(task, question, best, selection, settings.engine.value)
+    else:
+        state = replace(state, query=query, engine=Engine.ASTAR.value)
+        listing = list_over_states(task, question, best, selection)
+
+    replays, name, prices = (
+        Replays(problem, query),
+        cache(task.action_names.__getitem__),
+        task.costs.tolist(),
+    )
+    batch: list[RankedPlan] = []
+    rank = 0
+    for plan in listing:
+        if plan is not None:
+            rank += 1
+            names = list(map(name, plan))
+            cost = task.written_cost(sum(map(prices.__getitem__, plan)))
+            replays.check(plan, names, cost)
+            batch.append(RankedPlan(names, cost, len(names), rank))
+        if rank == limit:
+            break
+        if batch and (plan is None or len(batch) > min(rank // 2, _LARGEST_BATCH)):
+            yield batch, state
+            batch = []
+    yield batch, replace(state, status=Status.OPTIMAL, complete=rank != limit)

@@ -1,0 +1,23 @@
+"""Whether the best plan is the only one."""
+
+from satplan.answers.optimum import as_good_as
+from satplan.answers.replays import Replays
+from satplan.engines.counting.listing import another_plan
+from satplan.narrowing import pose
+from satplan.problem import Problem
+from satplan.query import Query
+from satplan.results.solution import Result
+
+
+def second_best(problem: Problem, query: Query, result: Result) -> list[str] | None:
+    """Another plan that is as good as the result's; without an objective, any other plan."""
+    assert result.plan is not None and result.cost is not None
+    query = as_good_as(query, result.cost, len(result.plan))
+    task, question = pose(problem, query)
+    number = {name: action for action, name in enumerate(task.action_names)}
+    other = another_plan(task, question, tuple(number[name] for name in result.plan))
+    if other is None:
+        return None
+    names = [task.action_names[action] for action in other]
+    Replays(problem, query).check(other, names, task.written_cost(task.plan_cost(other)))
+    return names

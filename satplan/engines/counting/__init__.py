@@ -1,0 +1,1 @@
+"""Questions about all plans: how many there are, which are best, and what they have in common."""
