@@ -1,0 +1,228 @@
+"""Answers a batch of questions with A*, reading and writing nothing but arrays.
+
+A search starts blind, which is quickest for the small questions that games mostly ask. If that
+does not settle it, the heuristic and the pruning come in. Every such decision counts steps and not
+seconds, so the plan is the same on any machine, compiled or not, however the run is sliced.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.goap.search.goals import (
+    Links,
+    Target,
+    keep_relevant,
+    list_literals,
+    update_in_range,
+)
+from satplan.goap.search.stubborn import DROPPED, IS_ON, OFFERED, Stubborn
+from satplan.goap.search.zones import KEPT, Zones, aim, refine
+from satplan.native import Kernel, jitable
+from satplan.rows import Ints
+from satplan.search.astar import (
+    BOUND_USED,
+    BUDGET,
+    EXHAUSTED,
+    FULL,
+    PAUSED,
+    VERSION,
+    Search,
+    advance,
+    next_node,
+    restart,
+)
+from satplan.search.nodes import hash_state, load
+from satplan.search.space import apply, derive, matches
+
+UNSOLVABLE, GAVE_UP, NO_ROOM, BROKEN = -1, -2, -3, -4
+"""What stands in `Batch.costs` for a question without a plan. BROKEN: its plan failed replay."""
+
+COUNT, SHARES_GOAL, ALLOWANCE, SLICE, CURRENT, UNDERWAY, _LEFT, _UNTIL, _INTERVAL = range(9)
+"""The items of `Batch.dials`. Each of COUNT questions may take ALLOWANCE steps, and a run returns
+after SLICE steps. CURRENT and UNDERWAY say where to go on, and are 0 again after the last one."""
+
+MAX_QUESTIONS = 256
+
+_BLIND_STEPS = 100
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 32, 4096
+_MAX_VERSION = 2**15 - 1
+_MAX_TIDIED_LENGTH = 256
+
+
+class Batch(NamedTuple):
+    dials: Ints
+    starts: Ints
+    goals: Ints
+    """A record for each question, or one that all share."""
+    prices: Ints
+    """By action; negative if it is switched off."""
+    costs: Ints
+    ends: Ints
+    """Plan i is `steps[ends[i]:ends[i + 1]]`."""
+    steps: Ints
+    marks: Ints
+    stack: Ints
+
+
+def new_batch(target: Target, links: Links, capacity: int) -> Batch:
+    return Batch(
+        dials=np.zeros(9, np.int64),
+        starts=np.zeros(MAX_QUESTIONS * target.width, np.int64),
+        goals=np.zeros(MAX_QUESTIONS * len(target.record), np.int64),
+        prices=np.zeros(links.may_set.height, np.int64),
+        costs=np.zeros(MAX_QUESTIONS, np.int64),
+        ends=np.zeros(MAX_QUESTIONS + 1, np.int64),
+        steps=np.zeros(capacity + 32 * MAX_QUESTIONS, np.int32),
+        marks=np.zeros(links.set_by.height, np.int8),
+        stack=np.zeros(links.set_by.height + 1, np.int32),
+    )
+
+
+@Kernel
+def answer_batch(batch: Batch, search: Search) -> int:
+    """Returns 1 once every question is answered, and 0 after a slice."""
+    dials = batch.dials
+    fuel = dials[SLICE]
+    while dials[CURRENT] < dials[COUNT]:
+        if fuel <= 0:
+            return 0
+        if not dials[UNDERWAY]:
+            _begin(batch, search)
+        granted = min(fuel, dials[_LEFT], dials[_UNTIL])
+        search.dials[BUDGET] = granted
+        outcome = advance(search)
+        used = granted - search.dials[BUDGET]
+        fuel -= used
+        dials[_LEFT] -= used
+        dials[_UNTIL] -= used
+        if outcome != PAUSED or dials[_LEFT] <= 0:
+            _conclude(batch, search, outcome)
+        elif dials[_UNTIL] <= 0:
+            _sharpen(batch, search)
+            fuel -= _BLIND_STEPS
+    dials[CURRENT] = 0
+    return 1
+
+
+@jitable
+def _begin(batch: Batch, search: Search) -> None:
+    dials, space = batch.dials, search.space
+    zones: Zones = search.heuristic.data
+    stubborn: Stubborn = search.pruning.data
+    target, width, question = stubborn.target, space.width, dials[CURRENT]
+    if question == 0 or not dials[SHARES_GOAL]:
+        for i in range(len(target.record)):
+            target.record[i] = batch.goals[question * len(target.record) + i]
+        for word in range(width):
+            space.goal.triples[3 * word + 1] = target.record[word]
+            space.goal.triples[3 * word + 2] = target.record[width + word]
+        list_literals(target)
+    for word in range(width):
+        space.start[word] = batch.starts[question * width + word]
+    update_in_range(target, space.start)
+    keep_relevant(
+        target, stubborn.links, space.start, batch.prices, search.weights, batch.marks, batch.stack
+    )
+    _forget(search)
+    zones.dials[KEPT] = stubborn.dials[IS_ON] = 0
+    search.dials[VERSION] = search.dials[BOUND_USED] = 0
+    dials[UNDERWAY], dials[_LEFT] = 1, dials[ALLOWANCE]
+    dials[_UNTIL], dials[_INTERVAL] = _BLIND_STEPS, 0
+
+
+@jitable
+def _forget(search: Search) -> None:
+    """Clear only the used runs of the hash table, which is far larger than most searches."""
+    nodes = search.nodes
+    for node in range(nodes.count_[0]):
+        load(nodes, node, search.state)
+        slot = hash_state(search.state, nodes.width, 0) & (len(nodes.table) - 1)
+        while nodes.table[slot]:
+            nodes.table[slot] = 0
+            slot = (slot + 1) & (len(nodes.table) - 1)
+    nodes.count_[0] = 0
+    restart(search)
+
+
+@jitable
+def _sharpen(batch: Batch, search: Search) -> None:
+    """Refine the heuristic where the search is: more often while that helps, else less often."""
+    dials, stubborn = batch.dials, search.pruning.data
+    node = next_node(search)
+    if dials[_INTERVAL] == 0:
+        aim(search.heuristic.data, batch.marks)
+        stubborn.dials[IS_ON], stubborn.dials[OFFERED], stubborn.dials[DROPPED] = 1, 0, 0
+        node, dials[_INTERVAL] = 0, 4 * _BLIND_STEPS
+    load(search.nodes, node, search.state)
+    if search.dials[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
+        search.dials[VERSION] += 1
+        dials[_INTERVAL] = max(_SHORTEST_INTERVAL, dials[_INTERVAL] // 2)
+    else:
+        dials[_INTERVAL] = min(_LONGEST_INTERVAL, dials[_INTERVAL] * 2)
+    dials[_UNTIL] = dials[_INTERVAL]
+
+
+@jitable
+def _conclude(batch: Batch, search: Search, outcome: int) -> None:
+    question = batch.dials[CURRENT]
+    batch.ends[question + 1] = batch.ends[question]
+    if outcome >= 0:
+        batch.costs[question] = _write_plan(batch, search, outcome)
+    elif outcome == EXHAUSTED and not search.dials[BOUND_USED]:
+        batch.costs[question] = UNSOLVABLE
+    else:
+        batch.costs[question] = NO_ROOM if outcome == FULL else GAVE_UP
+    batch.dials[CURRENT], batch.dials[UNDERWAY] = question + 1, 0
+
+
+@jitable
+def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
+    """Write the plan, without the free actions that it can do without, and return its cost."""
+    nodes, steps = search.nodes, batch.steps
+    first = end = batch.ends[batch.dials[CURRENT]]
+    node = goal_node
+    while node:
+        node, end = nodes.parents[node], end + 1
+    if end > len(steps):
+        return NO_ROOM
+    node = goal_node
+    for at in range(end - 1, first - 1, -1):
+        node, steps[at] = nodes.parents[node], nodes.actions[node]
+
+    cost = search.g[goal_node]
+    for skipped in range(
+        end - 1 if end - first <= _MAX_TIDIED_LENGTH else first - 1, first - 2, -1
+    ):
+        is_whole = skipped < first  # the last round leaves nothing out, and is the final check
+        if is_whole or batch.prices[steps[skipped]] == 0:
+            is_sound = _replay(batch, search, first, end, skipped) == cost
+            if is_whole and not is_sound:
+                return BROKEN
+            if is_sound and not is_whole:
+                end -= 1
+                for at in range(skipped, end):
+                    steps[at] = steps[at + 1]
+    batch.ends[batch.dials[CURRENT] + 1] = end
+    return int(cost)
+
+
+@jitable
+def _replay(batch: Batch, search: Search, first: int, end: int, skipped: int) -> int:
+    """The cost of these steps from the start, or -1 if they are no plan."""
+    space, state, successor = search.space, search.state, search.successor
+    for word in range(space.width):
+        state[word] = space.start[word]
+    cost = 0
+    for at in range(first, end):
+        action = batch.steps[at]
+        if at != skipped:
+            derive(space, state)
+            if batch.prices[action] < 0 or not matches(space.preconditions, action, state):
+                return -1
+            apply(space, action, state, successor)
+            for word in range(space.width):
+                state[word] = successor[word]
+            cost += batch.prices[action]
+    update_in_range(search.pruning.data.target, state)
+    return cost if matches(space.goal, 0, state) else -1

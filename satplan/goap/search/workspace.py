@@ -1,0 +1,108 @@
+"""The arrays in which one thread searches, bound to the kernel."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.goap.search import compiler, stubborn, zones
+from satplan.goap.search.goals import Links, Target
+from satplan.goap.search.kernel import (
+    ALLOWANCE,
+    COUNT,
+    CURRENT,
+    GAVE_UP,
+    SHARES_GOAL,
+    SLICE,
+    UNDERWAY,
+    answer_batch,
+    new_batch,
+)
+from satplan.goap.search.stocks import Flows
+from satplan.interference import relied_on
+from satplan.search.astar import Heuristic, Pruning, new_search
+from satplan.search.space import state_space
+from satplan.task import Task
+
+_LONG_SLICE, _SHORT_SLICE = 4096, 32
+
+
+class Domain(NamedTuple):
+    task: Task
+    """Its last action is idle. Its start, goal and costs do not count."""
+    never: int
+    in_range: int
+    integers: list[int]
+    flows: Flows
+
+
+class Workspace:
+    def __init__(self, domain: Domain, capacity: int) -> None:
+        task, never, in_range, integers, flows = domain
+        space, links = state_space(task), _links(task)
+        weights = np.zeros(task.num_actions, np.int64)
+        target = Target(
+            np.zeros(2 * space.width + len(integers) // 3 * 2, np.int64),
+            space.width,
+            in_range,
+            np.array(integers, np.int64),
+            np.zeros(task.num_fluents + 1, np.int32),
+        )
+        cuts = zones.new_zones(task, weights, target, flows, never)
+        sets = stubborn.new_stubborn(target, links, weights)
+        search = new_search(
+            space,
+            weights,
+            Heuristic(zones.estimate, cuts),
+            Pruning(stubborn.select, stubborn.canonicalize, sets),
+            capacity=capacity,
+        )
+        batch = new_batch(target, links, capacity)
+        self.call = answer_batch.bind(batch, search)
+        self.prices, self.costs = batch.prices.data.cast("B").cast("q"), batch.costs.data
+        self.ends, self.steps = batch.ends.data, batch.steps.data
+        self._dials = batch.dials.data
+        self._starts, self._goals = batch.starts.data.cast("B"), batch.goals.data.cast("B")
+        self._goal_size = target.record.nbytes
+        self._run: Callable[[], int] = self._interpret
+
+    def answer(
+        self, count: int, starts: bytes, goals: bytes, budget: int, deadline: float | None
+    ) -> None:
+        """Fill `costs`, `ends` and `steps`. If it raises, the workspace is of no further use."""
+        self._starts[: len(starts)] = starts
+        self._goals[: len(goals)] = goals
+        dials = self._dials
+        dials[COUNT] = count
+        dials[SHARES_GOAL] = len(goals) == self._goal_size
+        dials[ALLOWANCE] = budget
+        dials[SLICE] = _LONG_SLICE if deadline is None else _SHORT_SLICE
+        while not self._run():
+            if deadline is not None and perf_counter() > deadline:
+                for question in range(dials[CURRENT], count):
+                    self.costs[question] = GAVE_UP
+                    self.ends[question + 1] = self.ends[question]
+                dials[CURRENT] = dials[UNDERWAY] = 0
+                return
+
+    def _interpret(self) -> int:
+        if self.call.is_compiled:
+            self._run = self.call.compile().run
+            return self._run()
+        start = perf_counter()
+        is_done = self.call.interpret()
+        compiler.note_interpreted(self.call, perf_counter() - start)
+        return is_done
+
+
+def _links(task: Task) -> Links:
+    relies_on, may_set, literals = relied_on(task), task.possible_effects, 2 * task.num_fluents
+    return Links(
+        task.preconditions,
+        relies_on,
+        may_set,
+        relies_on.transposed(literals),
+        may_set.transposed(literals),
+        task.conditional_by_action.sizes,
+    )
