@@ -1,2 +1,0 @@
-def lengthen(task, plan, length, no_revisit):
-    return None
