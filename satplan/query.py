@@ -24,6 +24,11 @@ class Engine(StrEnum):
     ASTAR = "astar"
 
 
+class Proof(StrEnum):
+    AUTO = "auto"
+    REFUTATION = "refutation"
+
+
 class Encoding(StrEnum):
     AUTO = "auto"
     SEQUENTIAL = "sequential"
@@ -67,6 +72,7 @@ class Settings:
     """Whether the A* reference must finish. It always gets a small budget."""
     unique: bool = False
     certificate: str | None = None
+    proof: Proof = Proof.AUTO
 
 
 @dataclass(frozen=True)

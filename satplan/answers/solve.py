@@ -13,7 +13,7 @@ from satplan.interference import split_into_steps
 from satplan.narrowing import pose
 from satplan.native import begin_job
 from satplan.problem import Problem
-from satplan.query import Objective, Query, Question, Settings
+from satplan.query import Objective, Proof, Query, Question, Settings
 from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status
 from satplan.search.playback import Playback
 from satplan.search.reference import GaveUp, reference_plan
@@ -70,7 +70,8 @@ def solve_problem(
         from satplan.answers.certificate import write_certificate
 
         report(replace(result, message="no certificate was written"))
-        write_certificate(problem, query, result, settings.certificate)
+        refutation = settings.proof is Proof.REFUTATION
+        write_certificate(problem, query, result, settings.certificate, refutation=refutation)
         result = replace(result, certificate=settings.certificate)
     return result
 

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, TypeVar
 
 from satplan.errors import InputError, did_you_mean
 from satplan.problem import Problem
-from satplan.query import Encoding, Engine, Objective, Query, Settings, parse_cost
+from satplan.query import Encoding, Engine, Objective, Proof, Query, Settings, parse_cost
 from satplan.workers import Limits
 
 Source = str | Path | Problem
@@ -43,6 +43,7 @@ class EngineOptions(TypedDict, total=False):
 class SolveOptions(QueryOptions, LimitOptions, EngineOptions, total=False):
     unique: bool
     certificate: str | Path | None
+    proof: str
 
 
 def reject_unknown(options: Mapping[str, Any], known: Any) -> None:
@@ -75,6 +76,7 @@ def parse_settings(options: Mapping[str, Any]) -> Settings:
         cross_check=bool(options.get("cross_check")),
         unique=bool(options.get("unique")),
         certificate=None if certificate is None else os.fspath(certificate),
+        proof=_choice(options, "proof", Proof.AUTO),
     )
 
 

@@ -1,6 +1,6 @@
 """What a strategy is given, and how it takes turns with others."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from satplan.analysis.structure import Structure
@@ -16,6 +16,8 @@ class Job:
     structure: Structure
     board: Board
     encoding: Encoding = Encoding.AUTO
+    shorter_plan: Sequence[int] | None = None
+    """For "exactly k": a plan of at most k actions, if one is known."""
 
     @staticmethod
     def of(task: Task, question: Question, encoding: Encoding = Encoding.AUTO) -> "Job":

@@ -35,14 +35,12 @@ def run_lanes(job: Job, lineup: Lineup, lanes: int, is_done: Callable[[], bool])
         cleanup.callback(turns.close)
         second: _SecondLane | None = None
         start = time.perf_counter()
-        is_busy = True
+        is_busy, is_wanted = True, lanes > 1 and bool(lineup(job, 1))
         while not is_done() and (is_busy or (second and second.is_busy)):
             is_due = time.perf_counter() - start > _SOLO_SECONDS or job.task.num_actions > 2000
-            if lanes > 1 and second is None and is_due:
+            if is_wanted and second is None and is_due:
                 second = cleanup.enter_context(closing(_SecondLane(job, lineup)))
             is_busy = next(turns, False)
-            if lanes > 1 and second is None and not is_busy and not is_done():
-                second = cleanup.enter_context(closing(_SecondLane(job, lineup)))
             if second is not None and not is_done():
                 second.listen(0 if is_busy else 1)
 
@@ -86,7 +84,8 @@ class _SecondLane:
         nameless = replace(job.task, fact_names=[""] * job.task.num_facts, action_names=())
         known = [news for news in (board.best, board.bound) if news is not None]
         self._worker.start(
-            f"{__name__}:serve", (nameless, job.question, job.encoding, lineup, known)
+            f"{__name__}:serve",
+            (nameless, job.question, job.encoding, job.shorter_plan, lineup, known),
         )
         board.announce = self._announce_to_both
 
@@ -120,12 +119,13 @@ def serve(
     task: Task,
     question: Question,
     encoding: Encoding,
+    shorter_plan: list[int] | None,
     lineup: Lineup,
     known: list[News],
     channel: Channel,
 ) -> None:
     """The second lane's process."""
-    job = Job.of(task, question, encoding)
+    job = replace(Job.of(task, question, encoding), shorter_plan=shorter_plan)
     job.board.announce = channel.send
     for news in known:
         job.board.absorb(news)

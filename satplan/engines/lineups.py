@@ -1,15 +1,61 @@
-"""Which strategies run for which question, on which core, and with what share of its time."""
+"""Which strategies run for which question, on which core, and with what share of its time.
 
-from satplan.engines.job import Job
+Strategies are named by path, so that a run imports only those that get a turn.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from satplan.engines.job import Job, Strategy
 from satplan.engines.lanes import Turn
-from satplan.query import Engine
+from satplan.query import Encoding, Engine, Objective
+
+
+def _lazy(path: str, **options: Any) -> Strategy:
+    def run(job: Job) -> Iterator[None]:
+        yield from resolve_name(f"satplan.engines.{path}")(job, **options)
+
+    return run
+
+
+def _horizons(job: Job, backend: str = "sat") -> Iterator[None]:
+    from satplan.engines.horizons import horizon_strategy
+
+    yield from horizon_strategy(backend)(job)
+
+
+_ASTAR = _lazy("searches:optimal_search")
+_LM_CUT = _lazy("searches:landmark_search")
+_GREEDY = _lazy("searches:greedy_search", looks_ahead=False)
+_LOOKAHEAD = _lazy("searches:greedy_search", looks_ahead=True)
+_COUNTING = _lazy("optimal.strategies:by_counting")
+_ANY_PLAN = _horizons
 
 
 def lineup(engine: Engine, lanes: int, job: Job, lane: int) -> list[Turn]:
-    if engine in (Engine.AUTO, Engine.ASTAR):
-        from satplan.engines.searches import optimal_search
+    """The first lane is complete by itself. With one core, it takes in the second."""
+    first, second = _two_lanes(engine, job)
+    if lanes > 1:
+        return second if lane else first
+    return first + [turn._replace(share=turn.share / 3, delay=turn.delay + 0.3) for turn in second]
 
-        return [Turn(optimal_search, 1)] if lane == 0 else []
-    from satplan.engines.horizons import horizon_strategy
 
-    return [Turn(horizon_strategy(engine.value), 1)] if lane == 0 else []
+def _two_lanes(engine: Engine, job: Job) -> tuple[list[Turn], list[Turn]]:
+    question = job.question
+    if engine is Engine.CPSAT or (engine is not Engine.ASTAR and job.encoding is not Encoding.AUTO):
+        return [
+            Turn(partial(_horizons, backend="cpsat" if engine is Engine.CPSAT else "sat"), 1)
+        ], []
+    if not question.is_monotone or question.objective is Objective.STEPS:
+        search, sat = [Turn(_ASTAR, 1)], [Turn(_horizons, 3)]
+    elif question.objective is Objective.NONE:
+        search = [Turn(_GREEDY, 1), Turn(_LOOKAHEAD, 1, 0.02)]
+        sat = [Turn(_ANY_PLAN, 3)]
+    else:
+        search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5), Turn(_LM_CUT, 1, 1.0)]
+        sat = [Turn(_COUNTING, 10), Turn(_horizons, 3)]
+    if engine is Engine.SAT:
+        return sat[-1:], sat[:-1]
+    return search, sat if engine is Engine.AUTO else []

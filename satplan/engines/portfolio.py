@@ -1,4 +1,4 @@
-"""Settling a question: reduce it to its simplest form, simplify the task, and run the strategies."""
+"""Settling a question: reduce it to its simplest form, simplify the task, run the strategies."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from satplan.engines.job import Job
 from satplan.engines.lanes import run_lanes
 from satplan.engines.lineups import lineup
 from satplan.engines.shorten import without_loops
-from satplan.query import Engine, Objective, Question, Settings
+from satplan.query import Encoding, Engine, Objective, Question, Settings
 from satplan.task import Task
 
 
@@ -26,7 +26,7 @@ def settle(board: Board, settings: Settings) -> None:
         settle(_relay(board, task, relaxed, partial(without_loops, task)), settings)
     elif question.objective is Objective.NONE and question.is_bounded and question.is_monotone:
         _find_within_bounds(board, settings)
-    elif question.min_length:
+    elif question.min_length and settings.encoding is Encoding.AUTO:
         _find_exact_length(board, settings)
     else:
         _run_strategies(board, settings, lambda: board.is_settled)
@@ -55,16 +55,17 @@ def _find_exact_length(board: Board, settings: Settings) -> None:
             board.rule_out_better(shorter.bound.engine)
         else:
             board.offer_plan(shorter.best.plan, shorter.best.engine)
-    if not board.is_settled and shorter.best and settings.engine in (Engine.AUTO, Engine.ASTAR):
-        from satplan.search.detours import lengthen
-
-        if longer := lengthen(task, shorter.best.plan, length, question.no_revisit):
-            board.offer_plan(longer, Engine.ASTAR.value)
     if not board.is_settled:
-        _run_strategies(board, settings, lambda: board.is_settled)
+        assert shorter.best is not None
+        _run_strategies(board, settings, lambda: board.is_settled, shorter.best.plan)
 
 
-def _run_strategies(board: Board, settings: Settings, is_done: Callable[[], bool]) -> None:
+def _run_strategies(
+    board: Board,
+    settings: Settings,
+    is_done: Callable[[], bool],
+    shorter_plan: Sequence[int] | None = None,
+) -> None:
     simplified = simplify(board.task, board.question)
     if simplified.unsolvable:
         board.declare_unsolvable(_name(settings.engine))
@@ -74,6 +75,8 @@ def _run_strategies(board: Board, settings: Settings, is_done: Callable[[], bool
     )
     inner.absorb(board.bound)
     job = Job(simplified.task, board.question, simplified.structure, inner, settings.encoding)
+    if shorter_plan is not None:
+        job = replace(job, shorter_plan=simplified.actions.searchsorted(shorter_plan).tolist())
     lanes = min(settings.jobs, 2)
     run_lanes(job, partial(lineup, settings.engine, lanes), lanes, is_done)
 

@@ -1,14 +1,88 @@
-"""State-space search as strategies."""
+"""State-space search as strategies. All of it is credited to the `astar` engine."""
 
 from collections.abc import Iterator
 
+from satplan.analysis.lmcut import cut_space, h_max, lm_cut
+from satplan.engines.board import Board
 from satplan.engines.job import Job
-from satplan.search.reference import reference_plan
+from satplan.engines.shorten import shorten
+from satplan.query import Engine, Objective
+from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
+from satplan.search.formulation import Formulation, formulate
+
+_NAME = Engine.ASTAR.value
+_SLICE = 0.02
+_FIRST_TRY = 2_500
+"""Nodes of blind search. They settle a small problem sooner than any heuristic is built."""
 
 
 def optimal_search(job: Job) -> Iterator[None]:
-    plan = reference_plan(job.task, job.question, True)
-    if plan is not None:
-        job.board.offer_plan(plan, "astar")
-    job.board.rule_out_better("astar")
+    """A* with pattern databases and whatever pruning the question allows. It is complete."""
+    question, posed = job.question, formulate(job.task, job.question)
+    if question.objective is Objective.STEPS:
+        yield from _run(
+            job.board, posed, posed.start(Heuristic(h_max, cut_space(posed.task, posed.weights)))
+        )
+        return
+    first_try = posed.start(BLIND)
+    for _ in range(5):
+        first_try.run(_FIRST_TRY // 5)
+        if _post(job.board, first_try, first_try.plan):
+            return
+        yield
+
+    from satplan.search.informed import InformedSearch
+
+    symmetries = [] if question.no_revisit else job.structure.symmetries
     yield
+    search = InformedSearch(posed, job.structure, question.is_monotone, symmetries)
+    for _ in search.steps():
+        if _post(job.board, search.astar, search.plan):
+            return
+        yield
+
+
+def landmark_search(job: Job) -> Iterator[None]:
+    """A* with LM-cut, for tasks that pattern databases misjudge. It quits if it falls behind."""
+    posed = formulate(job.task, job.question)
+    search = posed.start(Heuristic(lm_cut, cut_space(posed.task, posed.weights)))
+    search.call.compile()
+    for turn, _ in enumerate(_run(job.board, posed, search)):
+        if turn > 3 and search.lower_bound < job.board.lower_bound:
+            return
+        yield
+
+
+def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
+    """Find some plan, whatever the bounds, or prove that there is none."""
+    from satplan.search.greedy import GreedySearch
+
+    if job.board.best is not None:
+        return
+    search = GreedySearch(job.task, looks_ahead)
+    while not search.ending and job.board.best is None:
+        yield
+        search.run_for(_SLICE)
+    if search.ending is Ending.FOUND:
+        job.board.offer_plan(shorten(job.task, search.plan), _NAME)
+    elif search.ending is Ending.EXHAUSTED:
+        job.board.declare_unsolvable(_NAME)
+
+
+def _run(board: Board, posed: Formulation, search: AStar) -> Iterator[None]:
+    while not _post(board, search, posed.moves(search.plan)):
+        yield
+        search.run_for(_SLICE)
+
+
+def _post(board: Board, search: AStar, plan: list[int]) -> bool:
+    """Exchange news between the search and the board, and say whether the search has ended."""
+    if search.ending is Ending.FOUND:
+        board.offer_plan(plan, _NAME)
+    if search.ending:
+        board.rule_out_better(_NAME)
+    elif board.question.objective is not Objective.NONE:
+        dials = search.search.dials
+        board.raise_bound(min(search.lower_bound, int(dials[BOUND])), _NAME)
+        dials[BOUND] = min(dials[BOUND], board.upper_bound)
+    return search.ending is not None
