@@ -38,7 +38,7 @@ def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit
     elif isinstance(proof, Prefixes):
         prefixes.verify(task, bounds, proof, audit)
     elif bounds.are_contradictory:
-        audit.passed("comparison shows that no number of moves fits the bounds", 1)
+        audit.passed("comparisons that leave no number of moves within the bounds", 1)
     else:
         raise Rejected("the claim needs a proof, and there is none")
     return None
@@ -48,8 +48,8 @@ def _verify_refutation(task: Task, bounds: Bounds, proof: Refutation, audit: Aud
     invariants = Invariants(task, proof.invariants)
     invariants.verify(audit)
     formula = Formula(task, bounds, invariants, proof.loops)
-    audit.passed("clauses were built from the problem", formula.clauses.height)
+    audit.passed("clauses built from the problem", formula.clauses.height)
     needed = replay(formula.clauses, formula.num_variables, proof.lemmas, proof.lifetimes)
-    audit.passed("lemmas follow by unit propagation", needed)
-    audit.passed("conflict ends the refutation", 1)
+    audit.passed("lemmas that follow by unit propagation", needed)
+    audit.passed("conflicts that end the refutation", 1)
     return formula

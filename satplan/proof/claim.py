@@ -61,8 +61,8 @@ def denied_plans(
     require(numbers.keys() >= set(claim.plan), "the plan does not spell an action as satplan does")
     plan = [numbers[name] for name in claim.plan]
     require(bounds.admit(task, plan), "the plan breaks a bound of the claim")
-    audit.passed("moves replay on the problem as written", len(plan))
-    audit.passed("plan reaches the goal within the bounds, at the cost claimed", 1)
+    audit.passed("moves replayed on the problem as written", len(plan))
+    audit.passed("plans that reach the goal within the bounds, at the cost claimed", 1)
     if claim.status is Status.FEASIBLE:
         return None
     return bounds.better_than(task, plan, claim.query.objective).normalized(task)

@@ -53,11 +53,11 @@ def verify(task: Task, bounds: Bounds, proof: ClosedSet, audit: Audit) -> None:
 
     if tally[_GOALS]:
         require(are_too_few(task, bounds, proof, count), "a state in the set is a goal")
-        audit.passed("states are too few for so many moves without a revisit", count)
+        audit.passed("states, too few for so many moves without a revisit", count)
     else:
-        audit.passed("states, the start among them, are not goals", count)
-    audit.passed("moves stay in the set, at no less than its recorded cost", tally[_INSIDE])
-    audit.passed("moves leave the set, and break a bound", tally[_OUTSIDE])
+        audit.passed("states, the start among them, in which no plan ends", count)
+    audit.passed("moves that stay in the set, at no less than the recorded cost", tally[_INSIDE])
+    audit.passed("moves out of the set that break a bound", tally[_OUTSIDE])
 
 
 def are_too_few(task: Task, bounds: Bounds, proof: ClosedSet, count: int) -> bool:

@@ -6,7 +6,7 @@ order of the clauses belong to the file format.
 """
 
 from collections import defaultdict
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -185,13 +185,18 @@ class Formula(Clauses):
                 choices.append(dict(zip(paid.tolist(), prices.tolist(), strict=True)))
             self.limit_sum(choices, 0, bounds.max_cost)
         if bounds.no_revisit:
-            world = 2 * np.arange(self.task.num_fluents - self.task.num_markers)
-            for earlier, later in combinations(range(len(self.states)), 2):
-                differs = self.fresh(len(world))
-                for value in (world, world ^ 1):
-                    one, other = self.states[earlier] + value, self.states[later] + value
-                    self.imply_any(differs, _singles(one).beside(_singles(other)))
-                self.imply_any(busy[[later - 1]], Rows.sized([len(differs)], differs))
+            for layer, flag in enumerate(busy):
+                self._differ(self.states[layer + 1], self.states[: layer + 1], flag)
+
+    def _differ(self, state: int, others: list[int], condition: int) -> None:
+        """Under the condition, the state differs from each of the others in some fluent."""
+        world = 2 * np.arange(self.task.num_fluents - self.task.num_markers)
+        here, there = np.tile(state + world, len(others)), np.add.outer(others, world).ravel()
+        differs = self.fresh(len(here))
+        for sign in (0, 1):
+            self.imply_any(differs, _singles(here ^ sign).beside(_singles(there ^ sign)))
+        by_other = Rows.sized([len(world)] * len(others), differs)
+        self.imply_any(np.full(len(others), condition), by_other)
 
     def _in_parallel(self, bounds: Bounds) -> None:
         """Actions share a layer unless they interfere. Revisits are not ruled out."""

@@ -46,7 +46,7 @@ class Invariants:
     def verify(self, audit: Audit) -> None:
         if count := len(self.exclusions.items):
             require(not any(self._violations()), "an invariant cannot be proved by induction")
-            audit.passed("invariants hold at the start and after every action", count)
+            audit.passed("invariants proved by induction over the actions", count)
 
     def _violations(self) -> Iterator[int]:
         """For each way in which a literal comes true, its rivals that may be true as well."""

@@ -20,8 +20,8 @@ def verify(task: Task, bounds: Bounds, proof: Landmarks, audit: Audit) -> None:
         unspent[_entrances(task, zone)] -= share
         require(unspent.min(initial=0) >= 0, "the landmarks charge an action more than its cost")
     require(sum(proof.shares.tolist()) > budget, "the landmarks do not add up to the bound")
-    audit.passed("landmarks are re-derived, and add up to more than the bound", len(proof.shares))
-    audit.passed("actions are charged no more than their cost", task.num_actions)
+    audit.passed("landmarks re-derived, which add up to more than the bound", len(proof.shares))
+    audit.passed("actions charged no more than their cost", task.num_actions)
 
 
 def _entrances(task: Task, zone: Bools) -> Bools:

@@ -42,4 +42,4 @@ def verify(task: Task, bounds: Bounds, proof: Prefixes, audit: Audit) -> None:
     for prefix in prefixes:
         require(not bounds.admit(task, prefix), "a listed prefix is a plan")
         require(listed.issuperset(extensions(task, bounds, prefix)), "a prefix is missing")
-    audit.passed("prefixes are no plans, and their extensions are all listed", len(listed))
+    audit.passed("prefixes that are no plan, with every extension listed", len(listed))

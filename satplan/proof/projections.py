@@ -159,9 +159,9 @@ def verify_tables(projector: Projector, proof: ClosedSet, weights: Ints, audit: 
             unspent[sum_of[number]] -= _shares(projection, tables[number], len(weights))
             transitions += len(projection.actions)
     require((unspent >= 0).all(), "the tables charge an action more than its cost")
-    audit.passed("tables of lower bounds are zero at the goal", len(patterns))
-    audit.passed("abstract transitions are charged what they lower their table by", transitions)
-    audit.passed("sums of tables charge no action more than its cost", len(unspent))
+    audit.passed("tables of lower bounds that are zero at the goal", len(patterns))
+    audit.passed("abstract transitions charged what they lower their table by", transitions)
+    audit.passed("sums of tables that charge no action more than its cost", len(unspent))
 
 
 def _shares(projection: Projection, table: Ints, num_actions: int) -> Ints:

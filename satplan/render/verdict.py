@@ -16,8 +16,7 @@ def describe_verdict(verdict: Verdict) -> list[str]:
         lines.append(f"Proof: {verdict.proof}.")
     if verdict.conditions:
         lines.append("Verified:")
-        width = max(len(f"{condition.count:,}") for condition in verdict.conditions)
-        lines += [f"  {each.count:>{width},}  {each.description}" for each in verdict.conditions]
+        lines += [f"  {each.description}: {each.count:,}" for each in verdict.conditions]
     if verdict.verdict is Decision.CHECKED:
         lines += ["Trusted:", *(f"  {part}" for part in verdict.trusted)]
     return lines

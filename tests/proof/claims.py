@@ -3,7 +3,13 @@
 import random
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
+from satplan.certify import closed_set
+from satplan.certify.landmarks import add_up_landmarks
+from satplan.certify.obligation import Obligation
+from satplan.certify.prefixes import list_prefixes
+from satplan.certify.refutation import refute
 from satplan.narrowing import narrow
 from satplan.proof.bounds import Bounds
 from satplan.proof.canonical import canonical
@@ -11,6 +17,7 @@ from satplan.query import Objective
 from tests.support.brute_force import best_value
 from tests.support.random_tasks import random_question, random_task
 
+SEEDS = range(150)
 _BOUND_OF = {
     Objective.COST: "max_cost",
     Objective.LENGTH: "max_length",
@@ -22,6 +29,9 @@ _BOUND_OF = {
 def random_claims(seed):
     """A task, bounds that hold no plan, and if it has plans, bounds that just hold the best."""
     task, question, rng = random_task(seed), random_question(seed), random.Random(seed)
+    if seed % 4 == 0:
+        length = rng.randint(2, 4)
+        question = replace(question, min_length=length * rng.choice([0, 1, 1]), max_length=length)
     if rng.random() < 0.2:
         required, forbidden = rng.sample(task.action_names, 2)
         task = narrow(task, [required], [forbidden] * rng.randint(0, 1))
@@ -43,3 +53,28 @@ def finish(prover):
             next(prover)
         except StopIteration as end:
             return end.value
+
+
+def _closed_set(obligation):
+    with patch.object(closed_set, "_FIRST_TURN", 1):  # so that tiny tasks get tables too
+        return finish(closed_set.close_set(obligation))
+
+
+def _prefixes(obligation):
+    return finish(list_prefixes(obligation)) if obligation.bounds.max_length in range(5) else None
+
+
+PROVERS = {
+    "refutation": lambda obligation: finish(refute(obligation)),
+    "landmarks": add_up_landmarks,
+    "closed set": _closed_set,
+    "prefixes": _prefixes,
+}
+
+
+@cache
+def true_proofs(kind):
+    """Proofs of this kind for true claims, each beside its task and both bounds."""
+    claims = [claim for claim in map(random_claims, SEEDS) if not claim[1].are_contradictory]
+    proofs = [(*claim, PROVERS[kind](Obligation(*claim[:2]))) for claim in claims]
+    return [entry for entry in proofs if entry[-1] is not None]

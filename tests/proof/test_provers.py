@@ -1,26 +1,17 @@
 """Every true claim gets a proof that checks, and no false one does."""
 
-
 import pytest
 
-from satplan.certify import closed_set
-from satplan.certify.landmarks import add_up_landmarks
 from satplan.certify.obligation import Obligation
 from satplan.certify.portfolio import prove
-from satplan.certify.prefixes import list_prefixes
-from satplan.certify.refutation import refute
 from satplan.errors import InternalError
+from satplan.narrowing import narrow
 from satplan.proof.audit import Audit
+from satplan.proof.bounds import Bounds
 from satplan.proof.checker import verify_no_plan
-from tests.proof.claims import finish, random_claims
-
-PROVERS = {
-    "refutation": lambda obligation: finish(refute(obligation)),
-    "landmarks": add_up_landmarks,
-    "closed set": lambda obligation: finish(closed_set.close_set(obligation)),
-    "prefixes": lambda obligation: finish(list_prefixes(obligation)),
-}
-SEEDS = range(150)
+from satplan.proof.kinds import ClosedSet
+from tests.proof.claims import PROVERS, SEEDS, random_claims, true_proofs
+from tests.support.random_tasks import make_task
 
 
 def test_every_true_claim_is_proved_and_every_false_one_is_exposed():
@@ -33,14 +24,37 @@ def test_every_true_claim_is_proved_and_every_false_one_is_exposed():
 
 
 @pytest.mark.parametrize("kind", PROVERS)
-def test_each_kind_of_proof_checks(kind, monkeypatch):
-    monkeypatch.setattr(closed_set, "_FIRST_TURN", 1)  # so that tiny tasks get tables too
-    proved = 0
-    for seed in SEEDS:
-        task, true, _ = random_claims(seed)
-        if true.are_contradictory or (kind == "prefixes" and true.max_length not in range(5)):
-            continue
-        if proof := PROVERS[kind](Obligation(task, true)):
-            verify_no_plan(task, true, proof, Audit())
-            proved += 1
-    assert proved > len(SEEDS) // 5
+def test_each_kind_of_proof_checks(kind):
+    for task, true, _, proof in true_proofs(kind):
+        verify_no_plan(task, true, proof, Audit())
+    assert len(true_proofs(kind)) > len(SEEDS) // 5
+
+
+def test_the_random_claims_call_for_tables_and_clocks():
+    proofs = [proof for *_, proof in true_proofs("closed set")]
+    assert sum(len(proof.entries) > 0 for proof in proofs) > 10
+    assert sum(proof.timed for proof in proofs) > 5
+
+
+def test_a_refutation_names_the_derived_facts_that_only_support_each_other():
+    rules = [(1, [4], 0), (2, [2], 0), (1, [0], 0)]
+    task = make_task([False], [4], [([], [0], 1)], rules=rules, num_derived=2)
+    proof = PROVERS["refutation"](Obligation(task, Bounds(max_length=0)))
+    assert proof.loops.lists() == [[1, 2]]
+    verify_no_plan(task, Bounds(max_length=0), proof, Audit())
+
+
+def test_more_moves_than_states_must_revisit_one():
+    task = make_task([False], [0], [([1], [0], 1), ([0], [1], 1)])
+    bounds = Bounds(10**9 - 1, 10**9 - 1, no_revisit=True)
+    proof = prove(Obligation(task, bounds))
+    assert isinstance(proof, ClosedSet)
+    verify_no_plan(task, bounds, proof, Audit())
+
+
+def test_a_required_action_can_force_a_revisit_however_long_the_plan():
+    task = narrow(make_task([False], [0], [([1], [0], 0), ([0], [1], 0)]), ["(a1)"], [])
+    bounds = Bounds(no_revisit=True).normalized(task)
+    verify_no_plan(task, bounds, prove(Obligation(task, bounds)), Audit())
+    with pytest.raises(InternalError):
+        prove(Obligation(task, Bounds()))

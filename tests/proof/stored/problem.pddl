@@ -1,0 +1,7 @@
+(define (problem three-nodes)
+  (:domain grid)
+  (:objects p q r - node)
+  (:init (plant p) (at r) (closed q r) (closed r q) (= (total-cost) 0)
+         (wire p q) (wire q p) (wire q r) (wire r q))
+  (:goal (logged r))
+  (:metric minimize (total-cost)))
