@@ -1,5 +1,6 @@
 """The `satplan` command. `app` lists the commands, and each has a file of its own."""
 
+import gc
 import sys
 
 from satplan.workers import prestart
@@ -18,6 +19,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     if len(arguments) > 1 and arguments[0] in _PRELOADS and not {"-h", "--help"} & {*arguments}:
         prestart(_PRELOADS[arguments[0]])
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     from satplan.cli.app import run
 
-    sys.exit(run(arguments))
+    code = run(arguments)
+    gc.freeze()  # spares the collections at exit
+    sys.exit(code)

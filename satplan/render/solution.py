@@ -39,7 +39,7 @@ def headline(result: Result) -> str:
         case Status.NO_PLAN:
             return f"No: there is no plan{bounds}."
         case Status.UNKNOWN:
-            return f"Unknown: no plan{bounds} was found, and none was ruled out."
+            return f"Unknown: it is not settled whether there is a plan{bounds}."
     if result.length == 0:
         return "Yes: the goal already holds, so the plan is empty."
     return f"Yes: {_size(result)}{_claim(result)}."

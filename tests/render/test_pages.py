@@ -59,9 +59,11 @@ def test_stepping_through_the_tower(tmp_path):
         found.first = [seen("#state .added"), seen("#state .removed"), seen("#walk h2")];
         click(".timeline [data-go='3']");
         found.reasons = seen(".reasons li");
-        for (const _ of Array(9)) document.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+        const right = () => new KeyboardEvent("keydown", {key: "ArrowRight"});
+        for (const _ of Array(9)) document.dispatchEvent(right());
         found.end = seen("#state code:not(.removed)").sort();
-        found.places = Object.fromEntries(all(".block").map((e) => [e.innerText, [e.style.left, parseInt(e.style.bottom)]]));
+        const place = (e) => [e.innerText, [e.style.left, parseInt(e.style.bottom)]];
+        found.places = Object.fromEntries(all(".block").map(place));
         found.horizons = seen("#horizons tr").length - 1;
         found.certificate = seen("#certificate h2")
         """,
@@ -117,7 +119,7 @@ def test_two_runs_are_compared_sorted_and_filtered(tmp_path):
         click("#only-differing");
         found.differing = problems();
         found.words = seen("h1, #speed-up");
-        found.curves = all(".cactus path").map((path) => path.getAttribute("d").split("V").length - 1);
+        found.curves = all(".cactus path").map((e) => e.getAttribute("d").match(/V/g).length);
         found.injected = all("#injected").length
         """,
     )
