@@ -4,27 +4,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
-from satplan.render.solution import describe_progress
-from satplan.results.solution import Result
+from satplan.render.text import printable
 
 QUIET_SECONDS = 0.4
 """A quicker run shows no line, and so does not wait for rich to be imported."""
-
-
-@contextmanager
-def progress_line() -> Iterator[Callable[[Result], None] | None]:
-    """Give a `progress` callback that feeds the line, or None if no terminal would show it."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    latest: list[Result] = []
-
-    def update(result: Result) -> None:
-        latest[:] = [result]
-
-    with live_line(lambda: describe_progress(latest[0]) if latest else "working"):
-        yield update
 
 
 @contextmanager
@@ -44,8 +29,6 @@ def live_line(describe: Callable[[], str] = lambda: "working") -> Iterator[None]
 
 
 def _paint(describe: Callable[[], str], done: threading.Event) -> None:
-    from time import monotonic
-
     start = monotonic()
     if done.wait(QUIET_SECONDS):
         return
@@ -53,8 +36,6 @@ def _paint(describe: Callable[[], str], done: threading.Event) -> None:
     from rich.live import Live
     from rich.spinner import Spinner
     from rich.text import Text
-
-    from satplan.render.text import printable
 
     spinner = Spinner("dots")
     with Live(

@@ -82,6 +82,17 @@ def test_exit_codes(satplan, monkeypatch, outcome, code, status):
     assert (ran.code, ran.json["status"]) == (code, status)
 
 
+def test_ctrl_c_keeps_the_best_plan_so_far(satplan, monkeypatch):
+    def solve(*_, progress, **__):
+        progress(Result(Status.FEASIBLE, ["(go)"], 1, 1))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("satplan.api.solve.solve", solve)
+    ran = satplan("solve tower.toml --json --plan-file plan")
+    assert (ran.code, ran.json["status"], ran.json["plan"]) == (130, "feasible", ["(go)"])
+    assert Path("plan").read_text().startswith("(go)\n")
+
+
 def test_the_plan_file_validates_and_is_not_written_without_a_plan(satplan):
     assert satplan("solve tower.toml --exactly 4 --plan-file plan").code == 10
     assert not Path("plan").exists()
