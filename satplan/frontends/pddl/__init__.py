@@ -1,0 +1,1 @@
+"""Classical PDDL: `syntax`, then `reader`, give a `Definition` to ground or to replay plans on."""

@@ -1,0 +1,232 @@
+"""Reading conditions, effects and costs, and checking their names, arities and types."""
+
+import re
+from collections import Counter
+from fractions import Fraction
+
+from satplan.errors import InputError, did_you_mean
+from satplan.frontends.pddl.model import (
+    ALWAYS,
+    EQUALS,
+    Amount,
+    Arithmetic,
+    Atom,
+    Call,
+    Effect,
+    Formula,
+    Number,
+    Quantified,
+    Types,
+    Variables,
+    junction,
+    show_types,
+)
+from satplan.frontends.pddl.syntax import Node, Source
+from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
+
+Scope = dict[str, tuple[str, Types]]
+"""For each variable as written, its unique name and its type."""
+
+NUMERIC = "numeric fluents other than action costs are not supported"
+
+_NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.ASCII)
+_UNSUPPORTED = {
+    **dict.fromkeys(["<", "<=", ">", ">="], NUMERIC),
+    **dict.fromkeys(["assign", "decrease", "scale-up", "scale-down"], NUMERIC),
+    **dict.fromkeys(["oneof", "probabilistic", "unknown"], "uncertainty is not supported"),
+    **dict.fromkeys(["always", "sometime", "at-most-once"], "constraints are not supported"),
+    "preference": "preferences are not supported",
+}
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "increase")
+
+
+class FormulaReader:
+    """Reads the formulas of one file."""
+
+    def __init__(self, source: Source, vocabulary: Vocabulary, cost_function: str) -> None:
+        self.source, self.vocabulary = source, vocabulary
+        self.cost_function = cost_function
+        self.variable_types: set[Types] = set()
+        self._times_bound: Counter[str] = Counter()
+
+    def parameters(self, node: Node, first: int) -> Scope:
+        """Begin a new action or rule."""
+        self._times_bound.clear()
+        return self._bind(node, first)
+
+    def bracketed(self, parent: Node, item: int, what: str) -> Node:
+        node: Node | str = parent[item]
+        if isinstance(node, str):
+            raise self.source.error(f"expected {what} in brackets, not {node!r}", parent, item)
+        return node
+
+    def condition(self, parent: Node, item: int, scope: Scope, positive: bool = True) -> Formula:
+        node = self.bracketed(parent, item, "a condition")
+        head = node[0] if node else "and"
+        if head in ("and", "or"):
+            parts = [self.condition(node, i, scope, positive) for i in range(1, len(node))]
+            return junction((head == "and") == positive, parts)
+        if head == "not":
+            self._expect(node, 1, "(not CONDITION)")
+            return self.condition(node, 1, scope, not positive)
+        if head == "imply":
+            self._expect(node, 2, "(imply CONDITION CONDITION)")
+            premise = self.condition(node, 1, scope, not positive)
+            return junction(not positive, [premise, self.condition(node, 2, scope, positive)])
+        if head in ("exists", "forall"):
+            self._expect(node, 2, f"({head} (VARIABLES) CONDITION)")
+            bound = self._bind(self.bracketed(node, 1, "variables"), 0)
+            body = self.condition(node, 2, scope | bound, positive)
+            needs_all, variables = (head == "forall") == positive, dict(bound.values())
+            if isinstance(body, Quantified) and body.needs_all == needs_all:
+                return Quantified(needs_all, variables | body.variables, body.body)
+            return Quantified(needs_all, variables, body)
+        if head == EQUALS:
+            if any(isinstance(part, list) for part in node):
+                raise self.source.error(NUMERIC, node)
+            return Atom(EQUALS, self._terms(node, [ANY, ANY], scope), positive)
+        return self.atom(node, scope, positive)
+
+    def atom(self, node: Node, scope: Scope, positive: bool = True) -> Atom:
+        predicates = self.vocabulary.predicates
+        if not node or not isinstance(node[0], str) or node[0] not in predicates:
+            raise self.unknown_predicate(node)
+        return Atom(node[0], self._terms(node, predicates[node[0]], scope), positive)
+
+    def effects(self, parent: Node, item: int, scope: Scope) -> list[Effect]:
+        effects = [Effect({}, ALWAYS, [], [])]
+        self._effect(parent, item, scope, effects[0], effects)
+        return [effect for effect in effects if effect.literals or effect.costs]
+
+    def call(self, parent: Node, item: int, scope: Scope) -> Call:
+        """A function without parameters may be written without brackets."""
+        node, functions = parent[item], self.vocabulary.functions
+        name = node if isinstance(node, str) else node[0] if node else None
+        if not isinstance(name, str):
+            raise self.source.error("expected a number or a function", parent, item)
+        if name not in functions:
+            cause = f"the function {name!r} is not declared{did_you_mean(name, functions)}"
+            raise self.source.error(cause, parent, item)
+        if isinstance(node, list):
+            return Call(name, self._terms(node, functions[name], scope))
+        if functions[name]:
+            raise self.source.error(f"the function '{name}' needs its arguments", parent, item)
+        return Call(name, ())
+
+    def number(self, parent: Node, item: int) -> Number:
+        word = parent[item]
+        if not isinstance(word, str) or not _NUMBER.fullmatch(word):
+            raise self.source.error("expected a number such as 3 or 0.25", parent, item)
+        return int(word) if word.isdigit() else Fraction(word)
+
+    def unknown_predicate(self, node: Node) -> InputError:
+        name = node[0] if node else None
+        if not isinstance(name, str):
+            cause = "expected a predicate's name; join several conditions or effects with 'and'"
+        elif name in _UNSUPPORTED:
+            cause = f"'{name}': {_UNSUPPORTED[name]}"
+        elif name in (*_CONNECTIVES, EQUALS):
+            cause = f"'{name}' is not allowed here"
+        else:
+            nearest = did_you_mean(name, [*self.vocabulary.predicates, *_CONNECTIVES])
+            cause = f"the predicate {name!r} is not declared{nearest}"
+        return self.source.error(cause, node, 0)
+
+    def _effect(
+        self, parent: Node, item: int, scope: Scope, current: Effect, effects: list[Effect]
+    ) -> None:
+        node = self.bracketed(parent, item, "an effect")
+        head = node[0] if node else "and"
+        if head == "and":
+            for part in range(1, len(node)):
+                self._effect(node, part, scope, current, effects)
+        elif head == "not":
+            self._expect(node, 1, "(not FACT)")
+            current.literals.append(self.atom(self.bracketed(node, 1, "a fact"), scope, False))
+        elif head == "forall":
+            self._expect(node, 2, "(forall (VARIABLES) EFFECT)")
+            bound = self._bind(self.bracketed(node, 1, "variables"), 0)
+            variables: Variables = current.variables | dict(bound.values())
+            effects.append(Effect(variables, current.condition, [], []))
+            self._effect(node, 2, scope | bound, effects[-1], effects)
+        elif head == "when":
+            self._expect(node, 2, "(when CONDITION EFFECT)")
+            condition = junction(True, [current.condition, self.condition(node, 1, scope)])
+            effects.append(Effect(current.variables, condition, [], []))
+            self._effect(node, 2, scope, effects[-1], effects)
+        elif head == "increase" and head not in self.vocabulary.predicates:
+            self._expect(node, 2, "(increase (total-cost) AMOUNT)")
+            target, amount = self.call(node, 1, scope).function, self._amount(node, 2, scope)
+            if target == self.cost_function:
+                current.costs.append(amount)
+            elif target != TOTAL_COST:
+                raise self.source.error(f"'{target}' is increased, but {NUMERIC}", node, 1)
+        else:
+            current.literals.append(self.atom(node, scope))
+
+    def _amount(self, parent: Node, item: int, scope: Scope) -> Amount:
+        node = parent[item]
+        if isinstance(node, str) and node[0] in "+-.0123456789":
+            number = self.number(parent, item)
+            if number < 0 and parent[0] == "increase":
+                raise self.source.error("an action's cost must not be negative", parent, item)
+            return number
+        if isinstance(node, list) and len(node) > 2 and node[0] in ("+", "-", "*", "/"):
+            amounts = [self._amount(node, i, scope) for i in range(1, len(node))]
+            return Arithmetic(node[0], tuple(amounts))
+        call = self.call(parent, item, scope)
+        if call.function in (self.cost_function, TOTAL_COST):
+            raise self.source.error("state-dependent costs are not supported", parent, item)
+        return call
+
+    def _bind(self, node: Node, first: int) -> Scope:
+        bound: Scope = {}
+        for item, name, types in self.vocabulary.variables(self.source, node, first):
+            if name in bound:
+                raise self.source.error(f"the variable {name} is declared twice", node, item)
+            self._times_bound[name] += 1
+            times = self._times_bound[name]
+            bound[name] = name if times == 1 else f"{name};{times}", types
+            self.variable_types.add(types)
+        return bound
+
+    def _terms(self, node: Node, signature: list[Types], scope: Scope) -> tuple[str, ...]:
+        """A variable may have a wider type than its place, as long as some object could fit."""
+        if len(node) != len(signature) + 1:
+            wanted = f"{len(signature)} argument{'s' * (len(signature) != 1)}"
+            raise self.source.error(f"'{node[0]}' takes {wanted}, not {len(node) - 1}", node)
+        vocabulary, terms = self.vocabulary, []
+        for item, expected in enumerate(signature, 1):
+            word = node[item]
+            if not isinstance(word, str):
+                raise self.source.error("expected an object or a variable", node, item)
+            if word in scope:
+                word, types = scope[word]
+                if types != expected and not self._overlap(types, expected):
+                    raise self._misfit(node, item, expected, scope)
+            elif word not in vocabulary.members(expected):
+                raise self._misfit(node, item, expected, scope)
+            terms.append(word)
+        return tuple(terms)
+
+    def _overlap(self, one: Types, other: Types) -> bool:
+        below, members = self.vocabulary.below, self.vocabulary.members
+        return not (
+            below(one).isdisjoint(below(other)) and members(one).keys().isdisjoint(members(other))
+        )
+
+    def _misfit(self, node: Node, item: int, expected: Types, scope: Scope) -> InputError:
+        word, objects = node[item], self.vocabulary.objects
+        if word in scope or word in objects:
+            actual = show_types(scope[word][1] if word in scope else objects[word])
+            place = f"argument {item} of '{node[0]}' must have type {show_types(expected)}"
+            cause = f"'{word}' has type {actual}, but {place}"
+        else:
+            what = "variable" if word.startswith("?") else "object"
+            cause = f"the {what} {word!r} is not declared{did_you_mean(word, [*scope, *objects])}"
+        return self.source.error(cause, node, item)
+
+    def _expect(self, node: Node, count: int, form: str) -> None:
+        if len(node) != count + 1:
+            hint = "; join several parts with 'and'" if len(node) > count + 1 else ""
+            raise self.source.error(f"expected {form}{hint}", node)

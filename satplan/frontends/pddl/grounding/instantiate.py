@@ -1,0 +1,187 @@
+"""Ground conditions, effects and rules, for all the bindings of a formula at once."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.frontends.limits import MAX_GROUND_SIZE
+from satplan.frontends.pddl import model
+from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER, Facts, Table, too_large
+from satplan.frontends.pddl.grounding.joins import Joiner
+from satplan.frontends.pddl.model import Atom, Definition, Formula, Junction, Quantified, Schema
+from satplan.rows import Ints, Rows
+from satplan.task import ConditionalEffects, Rules
+
+
+class Draft(NamedTuple):
+    """A task in which `NEVER`, `ALWAYS` and facts that cannot change may still occur."""
+
+    actions: Ints
+    """For each action, its number when it was instantiated."""
+    preconditions: Rows
+    effects: Rows
+    conditional: ConditionalEffects
+    rules: Rules
+    goal: Rows
+    """One row for each conjunct as written."""
+
+
+@dataclass
+class _Pile:
+    """Rows that arrive in batches."""
+
+    sizes: list[Ints] = field(default_factory=list)
+    items: list[Ints] = field(default_factory=list)
+
+    def add_rows(self, rows: Rows) -> None:
+        self.sizes.append(rows.sizes)
+        self.items.append(rows.items)
+
+    def add_matrix(self, matrix: Ints) -> None:
+        self.sizes.append(np.full(len(matrix), matrix.shape[1], np.int32))
+        self.items.append(matrix.ravel())
+
+    def rows(self) -> Rows:
+        return Rows.sized(_joined(self.sizes), _joined(self.items))
+
+
+class Instantiator:
+    def __init__(self, definition: Definition, facts: Facts) -> None:
+        self._definition, self._facts = definition, facts
+        self._joiner = Joiner(definition, facts)
+        self.instances: list[tuple[Schema, Ints]] = []
+        """Each schema with the arguments of its actions."""
+        self._num_actions = 0
+        self._preconditions, self._effects = _Pile(), _Pile()
+        self._conditions, self._bodies = _Pile(), _Pile()
+        self._effect_actions: list[Ints] = []
+        self._effect_literals: list[Ints] = []
+        self._heads: list[Ints] = []
+        self._strata: list[Ints] = []
+        self._stratum = 0
+        self._place = ""
+
+    def run(self) -> Draft:
+        definition = self._definition
+        for head, parameters, body in definition.axioms:
+            self._stratum = definition.strata[head.predicate]
+            self._place = f"the derived predicate '{head.predicate}'"
+            _, table = self._extend(Table(), parameters, [head])
+            heads = self._facts.literals([head], table)[:, 0]
+            self._add_rules(heads[heads != NEVER] >> 1, body, table.take(heads != NEVER))
+        self._stratum = max(definition.strata.values(), default=-1) + 1
+        for schema in definition.schemas.values():
+            self._place = f"the action '{schema.name}'"
+            self._add_schema(schema)
+        self._place = "the goal"
+        goal = self._goal()
+        actions = _joined(self._effect_actions)
+        order = np.argsort(actions, kind="stable")
+        conditions, literals = self._conditions.rows(), _joined(self._effect_literals)
+        return Draft(
+            np.arange(self._num_actions),
+            self._preconditions.rows(),
+            self._effects.rows(),
+            ConditionalEffects(actions[order], conditions.take(order), literals[order]),
+            Rules(_joined(self._heads), self._bodies.rows(), _joined(self._strata)),
+            goal,
+        )
+
+    def _add_schema(self, schema: Schema) -> None:
+        atoms, others = _split(schema.precondition)
+        _, table = self._extend(Table(), schema.parameters, atoms)
+        if len(table.values) > 1:
+            table = table.take(self._facts.encode(table.values).argsort())
+        plain = [e for e in schema.effects if not e.variables and e.condition == model.ALWAYS]
+        literals = self._facts.literals(atoms + [a for e in plain for a in e.literals], table)
+        possible = (literals[:, : len(atoms)] != NEVER).all(axis=1)
+        if not possible.all():
+            table, literals = table.take(possible), literals[possible]
+        if not len(literals):
+            return
+        if others:
+            self._preconditions.add_rows(self._condition(schema.precondition, table))
+        else:
+            self._preconditions.add_matrix(literals[:, : len(atoms)])
+        self._effects.add_matrix(literals[:, len(atoms) :])
+        for effect in schema.effects:
+            if effect.literals and (effect.variables or effect.condition != model.ALWAYS):
+                self._add_conditional(effect, table)
+        self.instances.append((schema, table.values))
+        self._num_actions += len(table.values)
+        if self._num_actions + self._facts.count > MAX_GROUND_SIZE:
+            raise too_large(self._definition, "the actions and facts")
+
+    def _add_conditional(self, effect: model.Effect, table: Table) -> None:
+        guides, _ = _split(effect.condition)
+        if len(effect.literals) == 1:  # setting a fact that is never true does nothing
+            guides.append(effect.literals[0]._replace(positive=True))
+        actions, table = self._extend(table, effect.variables, guides)
+        conditions = self._condition(effect.condition, table)
+        literals = self._facts.literals(effect.literals, table)
+        possible = conditions.count_where(conditions.items == NEVER) == 0
+        rows, columns = np.nonzero(possible[:, None] & (literals > ALWAYS))
+        self._effect_actions.append(actions[rows] + self._num_actions)
+        self._conditions.add_rows(conditions.take(rows))
+        self._effect_literals.append(literals[rows, columns])
+
+    def _goal(self) -> Rows:
+        atoms, others = _split(self._definition.goal)
+        literals = self._facts.literals(atoms, Table())[0]
+        rows = (self._condition(part, Table()) for part in others)
+        return Rows.stacked(Rows.sized(np.ones(len(atoms)), literals), *rows)
+
+    def _condition(self, formula: Formula, table: Table) -> Rows:
+        """For each binding, the literals whose conjunction is the formula."""
+        atoms, others = _split(formula)
+        height = len(table.values)
+        literals = self._facts.literals(atoms, table)
+        parts = [Rows.sized(np.full(height, len(atoms)), literals.ravel())]
+        for part in others:
+            terms = model.terms_in(part)
+            variables = tuple(name for name in table.variables if name in terms)
+            values = table.columns(variables)
+            firsts, positions = self._facts.distinct(values)
+            parts.append(self._compound(part, Table(variables, values[firsts])).take(positions))
+        rows = parts[0]
+        if others:
+            owners = np.concatenate([part.owners for part in parts])
+            rows = Rows.grouped(owners, np.concatenate([part.items for part in parts]), height)
+        return rows.where(rows.items != ALWAYS)
+
+    def _compound(self, formula: Junction | Quantified, table: Table) -> Rows:
+        if isinstance(formula, Quantified) and formula.needs_all:
+            origins, wider = self._extend(table, formula.variables, model.deciding_atoms(formula))
+            each = self._condition(formula.body, wider)
+            return Rows.grouped(origins[each.owners], each.items, len(table.values)).distinct()
+        heads = self._facts.add_group(f"<or-{len(self._facts.groups)}", table.values)
+        self._add_rules(heads, formula, table)
+        return Rows.sized(np.ones(len(heads)), 2 * heads)
+
+    def _add_rules(self, heads: Ints, formula: Formula, table: Table) -> None:
+        """One rule for each way in which the formula can hold."""
+        for case in model.operands(False, formula):
+            if isinstance(case, Quantified) and not case.needs_all:
+                origins, wider = self._extend(table, case.variables, model.deciding_atoms(case))
+                self._add_rules(heads[origins], case.body, wider)
+                continue
+            bodies = self._condition(case, table)
+            possible = np.flatnonzero(bodies.count_where(bodies.items == NEVER) == 0)
+            self._heads.append(heads[possible])
+            self._bodies.add_rows(bodies.take(possible))
+            self._strata.append(np.full(len(possible), self._stratum, np.int32))
+
+    def _extend(
+        self, table: Table, variables: model.Variables, atoms: list[Atom]
+    ) -> tuple[Ints, Table]:
+        return self._joiner.extend(table, variables, atoms, self._place)
+
+
+def _split(formula: Formula) -> tuple[list[Atom], list[Junction | Quantified]]:
+    parts = model.conjuncts(formula)
+    return [p for p in parts if isinstance(p, Atom)], [p for p in parts if not isinstance(p, Atom)]
+
+
+def _joined(arrays: list[Ints]) -> Ints:
+    return np.concatenate([np.zeros(0, np.int32), *arrays], dtype=np.int32)

@@ -1,0 +1,172 @@
+"""Removing what cannot change or cannot apply. Every plan and every state is preserved."""
+
+from itertools import count
+
+import numpy as np
+
+from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER
+from satplan.frontends.pddl.grounding.instantiate import Draft
+from satplan.rows import Bools, Ints, Rows
+from satplan.task import ConditionalEffects, Rules
+
+_WORK_LIMIT = 50_000_000
+"""Literals visited. Each round may expose one more constant, and stopping early is harmless."""
+
+
+def prune(draft: Draft, initial: Bools, derived: Bools, auxiliary: Bools) -> Draft:
+    """The three arrays mark facts. Afterwards only the goal can hold `NEVER`."""
+    for rounds in count(1):
+        draft = _tidy(draft)
+        read = literals_read(draft)
+        constant, value = _constants(draft, initial, derived)
+        shortcuts = _shortcuts(draft.rules, auxiliary & ~constant)
+        replaced = constant.copy()
+        replaced[[NEVER, *shortcuts]] = [False] + [True] * len(shortcuts)
+        mentioned = (read, draft.effects.items, draft.conditional.literals)
+        if not any(replaced[literals >> 1].any() for literals in mentioned):
+            break
+        if rounds > 10 and rounds * (len(read) + 50_000) > _WORK_LIMIT:
+            break
+        draft = _substitute(draft, constant, value, shortcuts)
+    return draft
+
+
+def literals_read(draft: Draft) -> Ints:
+    tables = (draft.preconditions, draft.conditional.conditions, draft.goal, draft.rules.bodies)
+    return np.concatenate([rows.items for rows in tables])
+
+
+def _tidy(draft: Draft) -> Draft:
+    """Drop impossible actions, effects and rules, and put every row in its simplest form."""
+    preconditions, possible = _conjunctions(draft.preconditions)
+    effects, conditional = _resolve_conditions(draft, preconditions, possible)
+    effects = effects.where(effects.items > ALWAYS).distinct()
+    effects = effects.where(~_follows_its_opposite(effects))  # the add wins
+    if len(conditional.actions):
+        owners, literals = conditional.actions, conditional.literals
+        moot = _contains(effects, owners, literals) | _contains(effects, owners, literals & ~1)
+        conditional = _take_effects(conditional, ~moot)
+    actions = draft.actions
+    if not possible.all():
+        kept = np.flatnonzero(possible)
+        actions, preconditions, effects = (
+            actions[kept],
+            preconditions.take(kept),
+            effects.take(kept),
+        )
+        renumbered = np.cumsum(possible, dtype=np.int32) - 1
+        conditional = conditional._replace(actions=renumbered[conditional.actions])
+    bodies, possible = _conjunctions(draft.rules.bodies)
+    rules = take_rules(draft.rules._replace(bodies=bodies), np.flatnonzero(possible))
+    goal = draft.goal.where(draft.goal.items != ALWAYS)
+    return Draft(actions, preconditions, effects, conditional, rules, goal)
+
+
+def _resolve_conditions(
+    draft: Draft, preconditions: Rows, possible: Bools
+) -> tuple[Rows, ConditionalEffects]:
+    """An effect whose condition the precondition decides is unconditional, or goes."""
+    actions, conditions, literals = draft.conditional
+    if not len(actions):
+        return draft.effects, draft.conditional
+    conditions, live = _conjunctions(conditions)
+    owners = actions[conditions.owners]
+    live &= conditions.count_where(_contains(preconditions, owners, conditions.items ^ 1)) == 0
+    live &= possible[actions] & (literals > ALWAYS)
+    conditions = conditions.where(~_contains(preconditions, owners, conditions.items))
+    sure = live & (conditions.sizes == 0)
+    effects = draft.effects.beside(Rows.grouped(actions[sure], literals[sure], len(possible)))
+    return effects, _take_effects(ConditionalEffects(actions, conditions, literals), live & ~sure)
+
+
+def _conjunctions(rows: Rows) -> tuple[Rows, Bools]:
+    """The rows sorted and without repeats, and which of them can hold."""
+    rows = rows.where(rows.items != ALWAYS).distinct()
+    clashes = np.flatnonzero((rows.items == NEVER) | _follows_its_opposite(rows))
+    possible = np.ones(rows.height, bool)
+    possible[np.searchsorted(rows.starts, clashes, side="right") - 1] = False
+    return rows, possible
+
+
+def _follows_its_opposite(rows: Rows) -> Bools:
+    """In sorted rows, the negative literals whose fact also occurs positively."""
+    marks = np.zeros(len(rows.items) + 1, bool)
+    marks[1:-1] = rows.items[1:] ^ 1 == rows.items[:-1]
+    marks[rows.starts] = False
+    return marks[:-1]
+
+
+def _contains(rows: Rows, owners: Ints, items: Ints) -> Bools:
+    """Whether each item is in its owner's row. The rows are sorted."""
+    keys = np.append(rows.owners.astype(np.int64) << 32 | rows.items, 2**62)
+    sought = owners.astype(np.int64) << 32 | items
+    found: Bools = keys[keys.searchsorted(sought)] == sought
+    return found
+
+
+def _take_effects(conditional: ConditionalEffects, keep: Bools) -> ConditionalEffects:
+    actions, conditions, literals = conditional
+    return ConditionalEffects(actions[keep], conditions.take(np.flatnonzero(keep)), literals[keep])
+
+
+def take_rules(rules: Rules, indices: Ints) -> Rules:
+    return Rules(rules.heads[indices], rules.bodies.take(indices), rules.strata[indices])
+
+
+def _constants(draft: Draft, initial: Bools, derived: Bools) -> tuple[Bools, Bools]:
+    """Which facts have one value in every state, and that value."""
+    written = np.zeros(2 * len(initial), bool)
+    written[draft.effects.items] = written[draft.conditional.literals] = True
+    constant = ~np.where(initial, written[1::2], written[0::2])
+    constant[draft.rules.heads] = False
+    unconditional = draft.rules.heads[draft.rules.bodies.sizes == 0]
+    value = initial & ~derived
+    constant[unconditional] = value[unconditional] = True
+    return constant, value
+
+
+def _shortcuts(rules: Rules, candidates: Bools) -> dict[int, tuple[int, ...]]:
+    """Auxiliary facts with one rule become its body; those with equal rules become one fact."""
+    chosen = np.flatnonzero(candidates[rules.heads])
+    heads, bodies, _ = take_rules(rules, chosen[np.argsort(rules.strata[chosen], kind="stable")])
+    cases: dict[int, set[tuple[int, ...]]] = {}
+    for head, body in zip(heads.tolist(), bodies.lists(), strict=True):
+        cases.setdefault(head, set()).add(tuple(body))
+    shortcuts: dict[int, tuple[int, ...]] = {}
+    first_with: dict[frozenset[tuple[int, ...]], int] = {}
+    for head, own in cases.items():
+        if len(own) == 1:
+            shortcuts[head] = own.pop()
+        elif (twin := first_with.setdefault(frozenset(own), head)) != head:
+            shortcuts[head] = (2 * twin,)
+    return shortcuts
+
+
+def _substitute(
+    draft: Draft, constant: Bools, value: Bools, shortcuts: dict[int, tuple[int, ...]]
+) -> Draft:
+    literals = np.arange(2 * len(constant), dtype=np.int32)
+    decided = np.where(value.repeat(2) ^ (literals & 1), ALWAYS, NEVER)
+    meaning = np.where(constant.repeat(2), decided, literals).astype(np.int32)
+    expansions = Rows.stacked(
+        Rows.sized(np.ones_like(meaning), meaning), Rows.of(shortcuts.values())
+    )
+    row_of = literals.copy()
+    row_of[[2 * fact for fact in shortcuts]] = len(literals) + np.arange(len(shortcuts))
+
+    def rewrite(rows: Rows) -> Rows:
+        if not shortcuts:
+            return rows.with_items(meaning[rows.items])
+        pieces = expansions.take(row_of[rows.items])
+        return Rows(pieces.starts[rows.starts], pieces.items)
+
+    actions, conditions, written = draft.conditional
+    rules = draft.rules._replace(bodies=rewrite(draft.rules.bodies))
+    return Draft(
+        draft.actions,
+        rewrite(draft.preconditions),
+        draft.effects.with_items(meaning[draft.effects.items]),
+        ConditionalEffects(actions, rewrite(conditions), meaning[written]),
+        rules,
+        rewrite(draft.goal),
+    )

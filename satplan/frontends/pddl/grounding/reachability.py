@@ -1,0 +1,229 @@
+"""The facts that can become true when deletes are ignored, as a Datalog program for clingo.
+
+The method is that of Helmert (2009), "Concise finite-domain representations for PDDL planning
+tasks". Predicates, objects and variables are all numbered, so none of the user's text reaches clingo.
+"""
+
+from collections.abc import Iterable
+from itertools import count
+from math import prod
+from typing import NamedTuple
+
+import clingo
+import numpy as np
+
+from satplan.frontends.limits import MAX_GROUND_SIZE
+from satplan.frontends.pddl.grounding.facts import too_large
+from satplan.frontends.pddl.model import (
+    EQUALS,
+    Atom,
+    Definition,
+    Formula,
+    Junction,
+    Quantified,
+    Schema,
+    Types,
+    Variables,
+    conjuncts,
+    terms_in,
+)
+from satplan.rows import Ints
+
+_SAMPLE_RATE = 1009
+
+
+class _Literal(NamedTuple):
+    text: str
+    variables: tuple[str, ...]
+    binds: bool = True
+    """False for comparisons and negations, which only test the values that others give."""
+
+
+def reachable_facts(definition: Definition) -> dict[str, Ints]:
+    """For each predicate that can change, the objects of its facts, one fact a row."""
+    program = _Program(definition)
+    control = clingo.Control(["--warn=none"])
+    control.add(program.text())
+    control.ground(context=_SizeGuard(definition))
+    with control.solve(yield_=True) as models:
+        # One conversion for the whole model: each call into clingo costs microseconds.
+        text = str(clingo.Function("", next(iter(models)).symbols(shown=True)))
+    numbers = np.array(text.translate(str.maketrans("p(),", "-   ")).split(), np.int32)
+    starts = np.flatnonzero(numbers < 0)
+    starts = starts[np.argsort(-numbers[starts], kind="stable")]
+    bounds = np.searchsorted(-numbers[starts], np.arange(len(program.predicates) + 2))
+    return {
+        name: numbers[starts[bounds[i] : bounds[i + 1], None] + np.arange(1, arity + 1)]
+        for i, (name, arity) in enumerate(definition.arities.items(), 1)
+        if name in definition.changing
+    }
+
+
+class _SizeGuard:
+    """Grounding cannot be interrupted from outside, but an exception in a callback ends it."""
+
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._sample: set[tuple[clingo.Symbol, ...]] = set()
+
+    def sample(self, *fact: clingo.Symbol) -> list[clingo.Symbol]:
+        self._sample.add(fact)
+        if len(self._sample) * _SAMPLE_RATE > MAX_GROUND_SIZE:
+            raise too_large(self._definition, "the reachable facts")
+        return []
+
+
+class _Program:
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self.predicates = {name: f"p{i}" for i, name in enumerate(definition.arities, 1)}
+        self._terms = {name: str(i) for i, name in enumerate(definition.objects)}
+        self._types = {types: f"t{i}" for i, types in enumerate(definition.members)}
+        self._type_of: dict[str, Types] = {}
+        self._read: set[str] = set()
+        self._fresh = count()
+        self._lines = ["#show."]
+
+    def text(self) -> str:
+        definition = self._definition
+        for schema in definition.schemas.values():
+            self._add_schema(schema)
+        for head, parameters, body in definition.axioms:
+            self._add_rules([head], self._relax(body, self._bind(parameters), set(parameters)))
+        for types, name in self._types.items():
+            self._add_facts(name, ([member] for member in definition.members[types]))
+        for predicate, name in self.predicates.items():
+            if predicate in definition.changing:
+                self._lines.append(f"#show {name}/{definition.arities[predicate]}.")
+            if predicate in definition.changing or predicate in self._read:
+                self._add_facts(name, definition.init[predicate])
+        return "\n".join(self._lines)
+
+    def _add_facts(self, name: str, rows: Iterable[Iterable[str]]) -> None:
+        number = self._terms.__getitem__
+        self._lines += [f"{name}({','.join(map(number, row))})." for row in rows]
+
+    def _add_schema(self, schema: Schema) -> None:
+        adding = [
+            (effect, adds)
+            for effect in schema.effects
+            if (adds := [atom for atom in effect.literals if atom.positive])
+        ]
+        if not adding:
+            return
+        needed = {term for _, adds in adding for atom in adds for term in atom.terms}
+        needed = needed.union(*(terms_in(effect.condition) for effect, _ in adding))
+        body = self._relax(schema.precondition, self._bind(schema.parameters), needed)
+        applicable = self._project(body, needed) if len(adding) > 1 else None
+        for effect, adds in adding:
+            context = [*([applicable] if applicable else body), *self._bind(effect.variables)]
+            self._add_rules(adds, self._relax(effect.condition, context, needed))
+
+    def _add_rules(self, heads: list[Atom], body: list[_Literal]) -> None:
+        fired = self._project(body, {term for head in heads for term in head.terms})
+        self._lines += [f"{self._literal(head).text}:-{fired.text}." for head in heads]
+
+    def _bind(self, variables: Variables) -> list[_Literal]:
+        self._type_of |= variables
+        for name in variables:
+            self._terms.setdefault(name, f"V{len(self._terms)}")
+        return [
+            _Literal(f"{self._types[types]}({self._terms[name]})", (name,))
+            for name, types in variables.items()
+        ]
+
+    def _relax(self, formula: Formula, context: list[_Literal], needed: set[str]) -> list[_Literal]:
+        """A body that holds whenever context and formula can, and that binds what is `needed`.
+
+        Universals and negated fluents are taken to hold. Each disjunction filters the bindings that
+        the rest allows, so it neither multiplies the rules nor ranges over whole types.
+        """
+        body, disjunctions, pending = list(context), [], list(conjuncts(formula))
+        for part in pending:
+            if isinstance(part, Atom):
+                if part.positive or part.predicate not in self._definition.changing:
+                    body.append(self._literal(part))
+            elif isinstance(part, Quantified) and not part.needs_all:
+                body += self._bind(part.variables)
+                pending += conjuncts(part.body)
+            elif isinstance(part, Junction) and not self._is_free(part):
+                disjunctions.append(part)
+        needs = [needed]
+        for disjunction in reversed(disjunctions):
+            needs.append(needs[-1] | (terms_in(disjunction) & self._variables_of(body).keys()))
+        for disjunction in disjunctions:
+            before = self._project(body, needs.pop())
+            after = self._auxiliary(name for name in before.variables if name in needs[-1])
+            for case in disjunction.parts:
+                self._add_rule(after, self._relax(case, [before], needs[-1]))
+            body = [after]
+        return body
+
+    def _is_free(self, formula: Formula) -> bool:
+        """Whether the relaxation always satisfies the formula."""
+        if isinstance(formula, Atom):
+            return not formula.positive and formula.predicate in self._definition.changing
+        if isinstance(formula, Junction):
+            return (all if formula.needs_all else any)(map(self._is_free, formula.parts))
+        return formula.needs_all
+
+    def _project(self, body: list[_Literal], needed: set[str]) -> _Literal:
+        head = self._auxiliary(name for name in self._variables_of(body) if name in needed)
+        self._add_rule(head, body)
+        return head
+
+    def _add_rule(self, head: _Literal, body: list[_Literal]) -> None:
+        """Variables that the head lacks are projected away early where that splits the join."""
+        while local := [name for name in self._variables_of(body) if name not in head.variables]:
+            buckets = {name: [part for part in body if name in part.variables] for name in local}
+            name = min(local, key=lambda name: len(self._variables_of(buckets[name])))
+            joined = self._variables_of(buckets[name]).keys()
+            if len(joined) == len(self._variables_of(body)):
+                break
+            inside = [part for part in body if part.variables and joined >= {*part.variables}]
+            reduced = self._auxiliary(other for other in joined if other != name)
+            self._emit(reduced, inside + self._binders(joined, inside, body))
+            body = [*(part for part in body if part not in inside), reduced]
+        self._emit(head, body)
+
+    @staticmethod
+    def _binders(
+        variables: Iterable[str], inside: list[_Literal], body: list[_Literal]
+    ) -> list[_Literal]:
+        """Literals that give values to the variables which `inside` only tests."""
+        bound = {name for part in inside if part.binds for name in part.variables}
+        return [
+            next(part for part in body if part.binds and name in part.variables)
+            for name in variables
+            if name not in bound
+        ]
+
+    def _emit(self, head: _Literal, body: list[_Literal]) -> None:
+        rule = f"{head.text}:-{','.join([part.text for part in body]) or '#true'}"
+        members = self._definition.members
+        if prod(len(members[self._type_of[name]]) for name in head.variables) > MAX_GROUND_SIZE:
+            # This copy of the rule derives nothing, but shows the guard a sample of the heads.
+            terms = [self._terms[name] for name in head.variables]
+            mixed = "+".join(f"{pow(11, i, _SAMPLE_RATE)}*{t}" for i, t in enumerate(terms))
+            call = f"@sample({len(self._lines)},{','.join(terms)})"
+            self._lines.append(f"{rule},({mixed})\\{_SAMPLE_RATE}=1,0={call}.")
+        self._lines.append(f"{rule}.")
+
+    def _auxiliary(self, variables: Iterable[str]) -> _Literal:
+        names = tuple(variables)
+        return _Literal(f"a{next(self._fresh)}({','.join([self._terms[n] for n in names])})", names)
+
+    def _literal(self, atom: Atom) -> _Literal:
+        terms = [self._terms[term] for term in atom.terms]
+        if atom.predicate == EQUALS:
+            text = ("=" if atom.positive else "!=").join(terms)
+        else:
+            self._read.add(atom.predicate)
+            sign = "" if atom.positive else "not "
+            text = f"{sign}{self.predicates[atom.predicate]}({','.join(terms)})"
+        variables = tuple([term for term in atom.terms if term[0] == "?"])
+        return _Literal(text, variables, atom.positive and atom.predicate != EQUALS)
+
+    @staticmethod
+    def _variables_of(body: list[_Literal]) -> dict[str, None]:
+        return {name: None for part in body for name in part.variables}

@@ -1,0 +1,155 @@
+"""What a domain and problem declare: types, objects, predicates and functions."""
+
+import re
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from satplan.errors import did_you_mean
+from satplan.frontends.pddl.model import Types, show_types
+from satplan.frontends.pddl.syntax import Node, Source
+
+ANY: Types = ("object",)
+TOTAL_COST = "total-cost"
+
+_NAME = re.compile(r"\w[\w\-.+*/'@#$%&!^~:<>=|]*")
+_KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "when")
+
+
+def checked_name(source: Source, node: Node, item: int, what: str, prefix: str = "") -> str:
+    word = node[item] if item < len(node) else None
+    if not isinstance(word, str):
+        raise source.error(f"expected {what}", node, item)
+    if not (word.startswith(prefix) and _NAME.fullmatch(word, len(prefix))):
+        hint = "; PDDL separates names by spaces, not commas" if "," in word else ""
+        raise source.error(f"expected {what}, not {word!r}{hint}", node, item)
+    return word
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.subtypes: dict[str, set[str]] = {"object": set()}
+        self.objects: dict[str, Types] = {}
+        self.predicates: dict[str, list[Types]] = {}
+        self.functions: dict[str, list[Types]] = {TOTAL_COST: []}
+        self._below: dict[Types, frozenset[str]] = {}
+        self._members: dict[Types, dict[str, None]] = {}
+
+    def below(self, types: Types) -> frozenset[str]:
+        """These types and all their subtypes."""
+        if types not in self._below:
+            found = set(self.subtypes if "object" in types else types)
+            pending = list(found)
+            while pending:
+                fresh = self.subtypes[pending.pop()] - found
+                found |= fresh
+                pending += fresh
+            self._below[types] = frozenset(found)
+        return self._below[types]
+
+    def members(self, types: Types) -> dict[str, None]:
+        """The objects of these types, in order. Ask only once all objects are declared."""
+        if types not in self._members:
+            below = self.below(types)
+            self._members[types] = {
+                name: None for name, own in self.objects.items() if not below.isdisjoint(own)
+            }
+        return self._members[types]
+
+    def declare_types(self, source: Source, section: Node) -> None:
+        for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
+            checked_name(source, section, item, "a type")
+            self.subtypes.setdefault(name, set())
+            for parent in parents:
+                self.subtypes.setdefault(parent, set()).update({name} - {parent, "object"})
+        try:
+            TopologicalSorter(self.subtypes).prepare()
+        except CycleError as error:
+            cycle = ", ".join(sorted(set(error.args[1])))
+            raise source.error(f"the types {cycle} are subtypes of each other", section) from None
+
+    def declare_objects(self, source: Source, section: Node) -> None:
+        """An object may be declared again with the same type, a subtype or a supertype."""
+        for item, name, types in self._typed_list(source, section, 1):
+            checked_name(source, section, item, "an object's name")
+            earlier = self.objects.setdefault(name, types)
+            if self.below(earlier).issuperset(types):
+                self.objects[name] = types
+            elif not self.below(types).issuperset(earlier):
+                both = f"{show_types(earlier)} and {show_types(types)}"
+                raise source.error(f"'{name}' is declared with two types, {both}", section, item)
+
+    def declare_predicates(self, source: Source, section: Node) -> None:
+        for item in range(1, len(section)):
+            self._declare_signature(source, section, item, self.predicates, "predicate")
+
+    def declare_functions(self, source: Source, section: Node) -> None:
+        for item, part in enumerate(section[1:], 1):
+            if part in ("-", "number", "-number"):
+                continue
+            if section[item - 1] == "-":
+                cause = "object fluents are not supported: a function's type must be number"
+                raise source.error(cause, section, item)
+            self._declare_signature(source, section, item, self.functions, "function")
+
+    def variables(self, source: Source, node: Node, first: int) -> Iterator[tuple[int, str, Types]]:
+        for item, name, types in self._typed_list(source, node, first):
+            checked_name(source, node, item, "a variable such as ?x", prefix="?")
+            yield item, name, types
+
+    def _declare_signature(
+        self, source: Source, section: Node, item: int, table: dict[str, list[Types]], what: str
+    ) -> None:
+        node = section[item]
+        if isinstance(node, str):
+            raise source.error(f"expected a {what} in brackets, such as ({node})", section, item)
+        name = checked_name(source, node, 0, f"a {what}'s name")
+        if name in _KEYWORDS:
+            raise source.error(f"'{name}' is a keyword and cannot name a {what}", node, 0)
+        signature = [types for _, _, types in self.variables(source, node, 1)]
+        if table.setdefault(name, signature) != signature:
+            raise source.error(f"the {what} '{name}' is already declared differently", node, 0)
+
+    def _typed_list(
+        self, source: Source, node: Node, first: int, declares_types: bool = False
+    ) -> Iterator[tuple[int, str, Types]]:
+        """Each name's position, the name and its type. A dash may touch a word on either side."""
+        waiting: list[tuple[int, str]] = []
+        items = iter(range(first, len(node)))
+        for item in items:
+            word = node[item]
+            if not isinstance(word, str):
+                raise source.error("expected a name, not a list", node, item)
+            if not word.startswith("-"):
+                typed = word.endswith("-") and self._is_type(node[item + 1 : item + 2])
+                waiting.append((item, word[:-1] if typed else word))
+                if not typed:
+                    continue
+            if word == "-" or not word.startswith("-"):
+                item = next(items, len(node))
+            types = self._types(source, node, item, declares_types)
+            yield from ((position, name, types) for position, name in waiting)
+            waiting.clear()
+        yield from ((position, name, ANY) for position, name in waiting)
+
+    def _is_type(self, following: Node) -> bool:
+        return any(isinstance(part, list) or part in self.subtypes for part in following)
+
+    def _types(self, source: Source, node: Node, item: int, declares_types: bool) -> Types:
+        if item == len(node):
+            raise source.error("expected a type after '-'", node, item - 1)
+        places = [(node, item)]
+        if isinstance(either := node[item], list):
+            if len(either) < 2 or either[0] != "either":
+                raise source.error("expected a type, or (either type type ...)", either)
+            places = [(either, member) for member in range(1, len(either))]
+        types = []
+        for parent, position in places:
+            word = parent[position]
+            name = word.removeprefix("-") if isinstance(word, str) else ""
+            if not _NAME.fullmatch(name):
+                checked_name(source, parent, position, "a type")
+            if not declares_types and name not in self.subtypes:
+                cause = f"the type '{name}' is not declared{did_you_mean(name, self.subtypes)}"
+                raise source.error(cause, parent, position)
+            types.append(name)
+        return tuple(types)

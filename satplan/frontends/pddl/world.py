@@ -1,0 +1,165 @@
+"""One state of a PDDL problem, on which formulas are evaluated as written, without grounding."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from satplan.frontends.pddl.model import (
+    EQUALS,
+    Atom,
+    Axiom,
+    Definition,
+    Formula,
+    Junction,
+    Objects,
+    Quantified,
+    Variables,
+    deciding_atoms,
+)
+
+Binding = dict[str, str]
+Fact = tuple[str, Objects]
+_Index = dict[Objects, set[Objects]]
+
+
+class World:
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._true = {name: set(rows) for name, rows in definition.init.items()}
+        self._true[EQUALS] = {(name, name) for name in definition.objects}
+        self._members = definition.members
+        self._indexes: dict[str, dict[tuple[int, ...], _Index]] = {p: {} for p in self._true}
+        self._axioms: dict[str, list[Axiom]] = {}
+        for axiom in definition.axioms:
+            self._axioms.setdefault(axiom.head.predicate, []).append(axiom)
+        self._derived: dict[Fact, bool] = {}
+        self._open: list[_Fixpoint] = []
+
+    def is_stored(self, fact: Fact) -> bool:
+        return fact[1] in self._true[fact[0]]
+
+    def flip(self, facts: Sequence[Fact]) -> None:
+        """Make the true ones false and the false ones true."""
+        for predicate, row in facts:
+            self._true[predicate] ^= {row}
+            for places, index in self._indexes[predicate].items():
+                index.setdefault(
+                    tuple([row[i] for i in places]), set()
+                ).symmetric_difference_update([row])
+        if facts:
+            self._derived.clear()
+
+    def holds(self, formula: Formula, binding: Binding) -> bool:
+        if isinstance(formula, Atom):
+            predicate, terms, positive = formula
+            row = tuple([binding.get(term, term) for term in terms])
+            if predicate in self._axioms:
+                return self._is_derived((predicate, row)) == positive
+            return (row in self._true[predicate]) == positive
+        if isinstance(formula, Junction):
+            for part in formula.parts:
+                if self.holds(part, binding) != formula.needs_all:
+                    return not formula.needs_all
+            return formula.needs_all
+        for _ in self.deciding_instances(formula, binding):
+            return not formula.needs_all
+        return formula.needs_all
+
+    def deciding_instances(self, formula: Quantified, binding: Binding) -> Iterator[Binding]:
+        """The witnesses of an `exists`, or the counterexamples of a `forall`."""
+        guides = [
+            atom
+            for atom in deciding_atoms(formula)
+            if atom.positive and atom.predicate not in self._axioms
+        ]
+        for instance in self._candidates(formula.variables, guides, binding):
+            if self.holds(formula.body, instance) != formula.needs_all:
+                yield instance
+
+    def instances(
+        self, variables: Variables, condition: Formula, binding: Binding
+    ) -> list[Binding]:
+        if not variables:
+            return [binding] if self.holds(condition, binding) else []
+        return list(self.deciding_instances(Quantified(False, variables, condition), binding))
+
+    def _candidates(
+        self, variables: Variables, guides: list[Atom], binding: Binding
+    ) -> Iterator[Binding]:
+        """Values for the variables that make the guides true, the most selective guide first."""
+        if not guides:
+            free = [name for name in variables if name not in binding]
+            for values in product(*(self._members[variables[name]] for name in free)):
+                yield binding | dict(zip(free, values, strict=True))
+            return
+        options = [(self._matching(guide, binding), guide) for guide in guides]
+        rows, chosen = min(options, key=lambda option: len(option[0]))
+        unbound = [
+            (i, t) for i, t in enumerate(chosen.terms) if t in variables and t not in binding
+        ]
+        rest = [guide for guide in guides if guide is not chosen]
+        for row in rows:
+            extended = dict(binding)
+            for place, name in unbound:
+                value = extended.setdefault(name, row[place])
+                if value != row[place] or value not in self._members[variables[name]]:
+                    break
+            else:
+                yield from self._candidates(variables, rest, extended)
+
+    def _matching(self, atom: Atom, binding: Binding) -> set[Objects]:
+        """The true rows of the atom's predicate that agree with what is already known."""
+        terms = [binding.get(term, term) for term in atom.terms]
+        places = tuple([i for i, term in enumerate(terms) if term[0] != "?"])
+        indexes = self._indexes[atom.predicate]
+        if places not in indexes:
+            index = indexes[places] = {}
+            for row in self._true[atom.predicate]:
+                index.setdefault(tuple([row[i] for i in places]), set()).add(row)
+        return indexes[places].get(tuple([terms[i] for i in places]), set())
+
+    def _is_derived(self, fact: Fact) -> bool:
+        """Tabled evaluation: only the derived facts that are asked for are worked out.
+
+        Within a stratum a fact counts as false until it is proved, and whatever read it is then
+        tried again. That gives the least fixpoint, and recursion in the rules needs no stack.
+        """
+        if fact in self._derived:
+            return self._derived[fact]
+        stratum = self._definition.strata[fact[0]]
+        if self._open and self._open[-1].stratum == stratum:
+            self._open[-1].note_read(fact)
+            return False
+        fixpoint = _Fixpoint(stratum, fact)
+        self._open.append(fixpoint)
+        while fixpoint.pending:
+            fixpoint.current = current = fixpoint.pending.popitem()[0]
+            if current not in self._derived and self._has_support(current):
+                self._derived[current] = True
+                fixpoint.pending |= fixpoint.readers[current]
+        self._open.pop()
+        for asked in fixpoint.readers:
+            self._derived.setdefault(asked, False)
+        return self._derived[fact]
+
+    def _has_support(self, fact: Fact) -> bool:
+        for _, parameters, body in self._axioms[fact[0]]:
+            binding = dict(zip(parameters, fact[1], strict=True))
+            fits = all(binding[name] in self._members[types] for name, types in parameters.items())
+            if fits and self.holds(body, binding):
+                return True
+        return False
+
+
+class _Fixpoint:
+    """The facts of one stratum that are being worked out. The dicts are ordered sets."""
+
+    def __init__(self, stratum: int, fact: Fact) -> None:
+        self.stratum, self.current = stratum, fact
+        self.pending: dict[Fact, None] = {fact: None}
+        self.readers: dict[Fact, dict[Fact, None]] = {fact: {}}
+
+    def note_read(self, fact: Fact) -> None:
+        if fact not in self.readers:
+            self.readers[fact] = {}
+            self.pending[fact] = None
+        self.readers[fact][self.current] = None
