@@ -15,7 +15,7 @@ from satplan.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.native import Kernel, jitable
 from satplan.rows import Bools, Ints
 from satplan.search import nodes as store
-from satplan.search.astar import BLIND, NO_PRUNING, Heuristic, Pruning
+from satplan.search.astar import BLIND, NO_PRUNING, Ending, Heuristic, Pruning
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 
@@ -123,6 +123,10 @@ class Explorer:
         """Every plan of a lower main sum has been explored. `DEAD_END` once all have."""
         return top_key(self._data.open) if self._data.open[0] else DEAD_END
 
+    @property
+    def ending(self) -> Ending | None:
+        return None if self._data.open[0] else Ending.EXHAUSTED
+
     def advance(self, until_edges: int, ceiling: int = DEAD_END - 1) -> None:
         """Expand nodes whose estimate is at most `ceiling`, until there are this many edges."""
         self._data.dials[_CEILING] = ceiling
@@ -134,7 +138,7 @@ class Explorer:
 
     def run_for(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
-        while self.floor < DEAD_END and time.perf_counter() < deadline:
+        while not self.ending and time.perf_counter() < deadline:
             self.advance(self.num_edges + 4 * _SLICE)
 
     def widen(self, until_edges: int) -> None:

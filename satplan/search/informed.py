@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from satplan.analysis.structure import Structure
 from satplan.analysis.symmetries import Symmetry
+from satplan.rows import Ints
 from satplan.search.abstractions import patterns
 from satplan.search.abstractions.collection import Collection
+from satplan.search.astar import Ending, Heuristic
 from satplan.search.formulation import Formulation
 from satplan.search.orbits import real_plan
 from satplan.search.pruning import new_pruning
@@ -35,28 +38,43 @@ class InformedSearch:
         )
 
     def steps(self) -> Iterator[None]:
-        collection, astar = self.collection, self.astar
-        graph = patterns.CausalGraph(collection)
-        seconds = 0.01
-        while True:
-            if seconds < 3:
-                for chooser in patterns.choosers(collection, graph, seconds):
-                    yield from _in_slices(chooser)
-            rounds = 8
-            partitioning = 0.0
-            for turn in range(rounds):
-                start = time.perf_counter()
-                if turn == 0 or partitioning < seconds * turn / rounds:
-                    if collection.partition_for(astar.next_state):
-                        astar.use(collection.heuristic())
-                    partitioning += time.perf_counter() - start
-                deadline = time.perf_counter() + 2 * seconds / rounds
-                while (left := deadline - time.perf_counter()) > 0:
-                    astar.run_for(min(left, _SLICE))
-                    yield
-                    if astar.ending:
-                        return
-            seconds *= 2
+        return improving(self.collection, self.astar)
+
+
+class Guided(Protocol):
+    """A search that can change its heuristic as it goes."""
+
+    @property
+    def ending(self) -> Ending | None: ...
+    @property
+    def next_state(self) -> Ints: ...
+    def use(self, heuristic: Heuristic) -> None: ...
+    def run_for(self, seconds: float) -> None: ...
+
+
+def improving(collection: Collection, search: Guided) -> Iterator[None]:
+    """Take turns at improving the collection and at searching with it, until the search ends."""
+    graph = patterns.CausalGraph(collection)
+    seconds = 0.01
+    while True:
+        if seconds < 3:
+            for chooser in patterns.choosers(collection, graph, seconds):
+                yield from _in_slices(chooser)
+        rounds = 8
+        partitioning = 0.0
+        for turn in range(rounds):
+            start = time.perf_counter()
+            if turn == 0 or partitioning < seconds * turn / rounds:
+                if collection.partition_for(search.next_state):
+                    search.use(collection.heuristic())
+                partitioning += time.perf_counter() - start
+            deadline = time.perf_counter() + 2 * seconds / rounds
+            while (left := deadline - time.perf_counter()) > 0:
+                search.run_for(min(left, _SLICE))
+                yield
+                if search.ending:
+                    return
+        seconds *= 2
 
 
 def _in_slices(steps: Iterator[None]) -> Iterator[None]:

@@ -15,6 +15,7 @@ from satplan.rows import Ints
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
 from satplan.search.graph import Explorer, Measure
 from satplan.search.space import state_space
+from satplan.search.stubborn import new_stubborn, select
 from satplan.task import Task
 
 SMALL_EDGES = 20_000
@@ -64,7 +65,7 @@ class PlanSet:
         if self._is_empty:
             return self._sighting(explorer).graph  # nothing is expanded, so nothing is a goal
         explorer.advance(SMALL_EDGES)
-        return self._sighting(explorer).graph if explorer.floor == DEAD_END else None
+        return self._sighting(explorer).graph if explorer.ending else None
 
     def sightings(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Sighting]:
         """Graphs up to a complete one. The first are the surroundings of a known plan.
@@ -76,40 +77,31 @@ class PlanSet:
         shown = 0
         while shown < NEARBY_EDGES:
             explorer.widen(NEARBY_EDGES)
-            if explorer.floor == DEAD_END:
+            if explorer.ending:
                 yield self._sighting(explorer)
                 return
             if explorer.num_edges >= min(2 * shown, NEARBY_EDGES):
                 shown = explorer.num_edges
                 yield self._sighting(explorer)
         if most_edges > NEARBY_EDGES:
-            yield from self._guided_sightings(plan, most_edges)
+            yield from self.guided_sightings(plan, most_edges)
 
-    def _guided_sightings(self, plan: Sequence[int], most_edges: int) -> Iterator[Sighting]:
-        from satplan.search.abstractions import patterns
+    def guided_sightings(self, plan: Sequence[int], most_edges: int) -> Iterator[Sighting]:
+        """Graphs from a search with pattern databases, up to a complete one or to this size."""
         from satplan.search.abstractions.collection import Collection
+        from satplan.search.informed import improving
 
         collection = Collection(self.task, self._structure, self.main.weights)
         explorer = self._explorer(collection.heuristic())
-        causes = patterns.CausalGraph(collection)
         explorer.follow(plan)
-        seconds, shown = 0.02, 0
-        while True:
-            if seconds < 3:
-                for chooser in patterns.choosers(collection, causes, seconds):
-                    for _ in chooser:
-                        pass
-            for _ in range(8):
-                if collection.partition_for(explorer.next_state):
-                    explorer.use(collection.heuristic())
-                explorer.run_for(seconds / 4)
-                is_over = explorer.floor == DEAD_END or explorer.num_edges >= most_edges
-                if is_over or explorer.num_edges > shown * 3 // 2:
-                    shown = explorer.num_edges
-                    yield self._sighting(explorer)
-                if is_over:
-                    return
-            seconds *= 2
+        shown = explorer.num_edges
+        for _ in improving(collection, explorer):
+            if explorer.ending or explorer.num_edges >= most_edges:
+                break
+            if explorer.num_edges > shown * 3 // 2:
+                shown = explorer.num_edges
+                yield self._sighting(explorer)
+        yield self._sighting(explorer)
 
     def trimmed(self, graph: PlanGraph) -> PlanGraph:
         """Without what lies on no plan within either bound."""
@@ -141,11 +133,8 @@ class PlanSet:
         return trimmed.with_edges(is_free | (question.max_cost is None)).has_cycle()
 
     def _explorer(self, heuristic: Heuristic) -> Explorer:
-        pruning = NO_PRUNING
-        if self._skips_reorderings:
-            from satplan.search.pruning import new_pruning
-
-            pruning = new_pruning(self.task, may_reorder=True, symmetries=())
+        stubborn = new_stubborn(self.task, self._skips_reorderings)
+        pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 
     def _sighting(self, explorer: Explorer) -> Sighting:
