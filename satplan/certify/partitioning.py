@@ -23,6 +23,8 @@ _NEW_TRANSITIONS = 1_000_000
 _KEPT_TRANSITIONS = 40_000_000
 _KEPT_ENTRIES = 10_000_000
 
+_Pattern = tuple[int, ...]
+
 
 class _Choice(NamedTuple):
     abstraction: Abstraction
@@ -39,8 +41,8 @@ class Partitioner:
         self._ledger = Ledger.of(weights)
         self._rng = np.random.default_rng(0)
         self._goals, self._neighbours = _causal_graph(projector)
-        self._queue = [(1, 0, (variable,)) for variable in sorted(self._goals)]
-        self._seen: set[tuple[int, ...]] = set()
+        self._queue: list[tuple[int, int, _Pattern]] = [(1, 0, (variable,)) for variable in sorted(self._goals)]
+        self._seen: set[_Pattern] = set()
         self._chosen: list[_Choice] = []
         self._candidates: list[Abstraction] = []
         self._transitions = self._entries = 0
@@ -132,7 +134,7 @@ class Partitioner:
             self._chosen.append(_Choice(abstraction, distances, max(appetite, 1)))
         self._enqueue_extensions(abstraction.pattern)
 
-    def _enqueue_extensions(self, pattern: tuple[int, ...]) -> None:
+    def _enqueue_extensions(self, pattern: _Pattern) -> None:
         for variable in set().union(*(self._neighbours[v] for v in pattern)) - set(pattern):
             larger = tuple(sorted((*pattern, variable)))
             size = prod(self._projector.sizes[v] for v in larger)

@@ -14,25 +14,26 @@ from satplan.proof.kinds import Proof
 
 _SMALL_FORMULA = 300_000
 """Literals. A formula this small is tried first, because a refutation can be exported."""
+_MODEST_FORMULA = 10_000_000
 _FIRST_TURNS = 3
+_HEAD_START = 0.5
+"""Seconds that count as spent already, so that a quick proof need not wait for a large formula."""
 
 
 def prove(obligation: Obligation) -> Proof | None:
     """None means that the bounds contradict each other, which needs no proof."""
     bounds = obligation.bounds
-    if proof := _run_briefly(refute(obligation, _SMALL_FORMULA)):
-        return proof
     if bounds.are_contradictory:
         return None
-    if proof := add_up_landmarks(obligation):
+    if proof := _run_briefly(refute(obligation, _SMALL_FORMULA)) or add_up_landmarks(obligation):
         return proof
     # For each prover, how many times over it is charged for its time.
     if bounds.max_steps is not None:
-        provers = {refute(obligation): 1.0, list_prefixes(obligation): 10.0}
+        provers = {refute(obligation): 1, list_prefixes(obligation): 10}
     elif bounds.no_revisit:
-        provers = {close_set(obligation): 1, refute(obligation): 1, list_prefixes(obligation): 10}
+        provers = {close_set(obligation): 1, refute(obligation): 2, list_prefixes(obligation): 10}
     else:
-        provers = {close_set(obligation): 1, refute(obligation): 6}
+        provers = {close_set(obligation): 1, refute(obligation, _MODEST_FORMULA): 6}
     if proof := _take_turns(provers):
         return proof
     raise InputError("every kind of proof for this answer is over its limit of size")
@@ -58,8 +59,8 @@ def _run_briefly(prover: Prover) -> Proof | None:
     return None
 
 
-def _take_turns(rates: dict[Prover, float]) -> Proof | None:
-    charged = {prover: 0.5 * (rate - 1) for prover, rate in rates.items()}
+def _take_turns(rates: dict[Prover, int]) -> Proof | None:
+    charged = {prover: _HEAD_START * rate for prover, rate in rates.items()}
     try:
         while charged:
             prover, start = min(charged, key=charged.__getitem__), process_time()

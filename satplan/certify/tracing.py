@@ -39,7 +39,7 @@ class Tracer(Cadical):
         """The derived clauses, and the lifetimes that the deletions give to all clauses."""
         pysolvers.flushpr(self._stream)
         self._file.seek(0)
-        trace = np.frombuffer(self._file.read(), np.uint8)
+        trace = np.frombuffer(self._file.read(), np.int8)
         lines = len(trace) - np.count_nonzero(trace)
         keys = np.random.PCG64(0).random_raw(2 * self.num_vars).view(np.int64)
         parsed = _Lines(
@@ -55,12 +55,12 @@ class Tracer(Cadical):
         given = np.zeros(self._clauses.height, np.int64)
         np.bitwise_xor.at(given, self._clauses.owners, keys[self._clauses.items])
         born = np.concatenate([given, parsed.hashes[added]])
-        deleted, times = parsed.hashes[~added], np.cumsum(added)[~added]
+        deleted, times = parsed.hashes[~added], np.cumsum(added, dtype=np.int64)[~added]
         return lemmas, _lifetimes(born, deleted, times, lemmas.height)
 
 
 def _signed(literals: Ints) -> Ints:
-    return ((literals >> 1) + _FIRST_VARIABLE) * (1 - 2 * (literals & 1))
+    return np.asarray(((literals >> 1) + _FIRST_VARIABLE) * (1 - 2 * (literals & 1)))
 
 
 def _lifetimes(born: Ints, deleted: Ints, times: Ints, forever: int) -> Ints:
@@ -92,7 +92,7 @@ def _parse(trace: Ints, keys: Ints, lines: _Lines) -> int:
         at += 1
         while trace[at]:
             lit = shift = 0
-            while shift == 0 or trace[at - 1] & 128:
+            while shift == 0 or trace[at - 1] < 0:
                 lit |= (trace[at] & 127) << shift
                 shift += 7
                 at += 1

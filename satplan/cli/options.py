@@ -67,6 +67,9 @@ Certificate = Annotated[
     Path | None,
     Option(callback=is_output, metavar="FILE", help="Write a proof for 'satplan check'."),
 ]
+Proof = Annotated[
+    query.Proof, Option(help="The certificate's kind; 'check' exports a refutation as DRAT.")
+]
 Html = Annotated[
     Path | None, Option(callback=is_output, metavar="FILE", help="Write the answer as a web page.")
 ]

@@ -11,6 +11,7 @@ from satplan.api.options import Source
 from satplan.cli import options
 from satplan.cli.outcome import Exit, answer
 from satplan.cli.progress import live_line
+from satplan.query import Proof
 from satplan.render.solution import describe_progress, describe_result
 from satplan.results.solution import Result
 
@@ -26,6 +27,7 @@ def solve(
     *,
     plan_file: options.PlanFile = None,
     certificate: options.Certificate = None,
+    proof: options.Proof = Proof.AUTO,
     html: options.Html = None,
     as_json: options.AsJson = False,
     **given: Any,
@@ -34,7 +36,7 @@ def solve(
     sources: Sequence[Source] = problem
     if html and not all(path.is_file() for path in problem):  # a pipe can be read only once
         sources = [satplan.load_problem(problem)]
-    result, interrupted = _solve_watched(sources, certificate=certificate, **given)
+    result, interrupted = _solve_watched(sources, certificate=certificate, proof=proof, **given)
     if plan_file and result.plan is not None:
         satplan.write_plan(result, plan_file)
     if html and not interrupted:

@@ -125,7 +125,7 @@ class Projector:
         which, replaced = np.nonzero(before[adders])
         actions = np.concatenate([stay, clear, adders[which]])
         return _Moves(
-            (adds | deletes).any(axis=1),
+            np.asarray((adds | deletes).any(axis=1)),
             Rows.grouped(actions, np.concatenate([kept, cleared, replaced]), num_actions),
             Rows.grouped(actions, np.concatenate([kept, 0 * cleared, added[which]]), num_actions),
             possible[-1],

@@ -15,7 +15,7 @@ from satplan.proof.audit import require
 from satplan.proof.bounds import MAX_BUDGET, Bounds
 from satplan.proof.kinds import ClosedSet
 from satplan.proof.projections import initial_value
-from satplan.rows import Ints, Rows
+from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
 
 _BITS_IN_WORD = 60
@@ -78,7 +78,7 @@ def make_space(task: Task, bounds: Bounds, variables: Rows, measure: int, timed:
     for variable, (word, shift) in enumerate(zip(layout.words, layout.shifts, strict=True)):
         start[word] |= initial_value(task, variables.row(variable)) << shift
 
-    def known(literals: Ints) -> Ints:
+    def known(literals: Ints) -> Bools:
         return np.asarray(layout.variable_of[literals >> 1] >= 0)
 
     plain, conditional, rules = task.effects, task.conditional, task.rules
@@ -149,7 +149,7 @@ def _keys(task: Task, preconditions: Rows) -> Ints:
     np.minimum.at(
         keys, needs.owners, np.bincount(needs.items)[needs.items] << 32 | needs.items >> 1
     )
-    return keys & 0xFFFFFFFF
+    return np.asarray(keys & 0xFFFFFFFF)
 
 
 def make_tables(proof: ClosedSet) -> Tables:

@@ -248,3 +248,10 @@ def test_the_command_reports_and_sets_its_exit_code(tmp_path, capsys):
     assert command(tmp_path / "absent")[0] == 2
     code, text = command(forged("legal.cert", tmp_path, lambda h: h.replace(b"d t", b"\\u001b t")))
     assert (code, "\x1b" in text) == (10, False)
+
+
+def test_the_solve_command_passes_on_the_kind_of_proof(tmp_path):
+    line = ["solve", str(TOWER[0]), "--exactly", "5", "--certificate", str(tmp_path / "proof")]
+    for options, kind in (([], None), (["--proof", "refutation"], "refutation")):
+        assert run([*line, *options]) == 0
+        assert check(TOWER, tmp_path / "proof").proof == kind
