@@ -1,5 +1,6 @@
 """Runs a batch's tasks on Dask. Files travel with each task, so no file system is shared."""
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -30,7 +31,7 @@ class ClusterExecutor:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
-            self._client: Any = Client(address, set_as_default=False)
+            self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
         self._futures: set[Any] = set()  # Dask forgets a task whose future is dropped
@@ -61,7 +62,13 @@ class ClusterExecutor:
         future.add_done_callback(lambda _: done(partial(self._collect, future, entry)))
 
     def close(self) -> None:
-        self._client.close()
+        log = logging.getLogger("distributed.client")
+        level = log.level
+        log.setLevel(logging.CRITICAL)  # a reconnection cut short would log its traceback
+        try:
+            self._client.close()
+        finally:
+            log.setLevel(level)
 
     def _collect(self, future: Any, entry: Entry) -> Any:
         self._futures.discard(future)
@@ -79,7 +86,7 @@ class ClusterExecutor:
         return result
 
     def _lost(self, error: Exception) -> InputError:
-        cause = f"the Dask cluster at {self._address} failed: {error!r}"
+        cause = f"lost the Dask cluster at {self._address} ({type(error).__name__})"
         return InputError(f"{cause}; run the same command again to resume")
 
 

@@ -84,6 +84,7 @@ _OPTIONS: dict[str, Callable[[str], object]] = {
 }
 _PARSERS = {"problem": str, "domain": str, "plan": str, "expected": _expectation, **_OPTIONS}
 _ALIASES = {
+    "timeout": "time_limit",
     **{
         f"{name}_{suffix}": name
         for name in ("problem", "domain", "plan")
@@ -184,10 +185,14 @@ def _plain(name: str) -> str:
 @lru_cache(maxsize=256)
 def _column(name: str) -> str | None:
     """None for a label. A near miss is refused, since ignoring it would change the question."""
-    if _plain(name) in _COLUMNS:
-        return _COLUMNS[_plain(name)]
-    if near := get_close_matches(_plain(name), _COLUMNS, n=1, cutoff=0.82):
+    plain = _plain(name)
+    if plain in _COLUMNS:
+        return _COLUMNS[plain]
+    as_long = [known for known in _COLUMNS if abs(len(known) - len(plain)) <= 1]
+    if near := get_close_matches(plain, as_long, n=1, cutoff=0.82):
         raise InputError(f"there is no column {name!r}; did you mean '{_COLUMNS[near[0]]}'?")
+    if plain.startswith(("expect", "max")):
+        raise InputError(f"there is no column {name!r}; the columns are {', '.join(_PARSERS)}")
     return None
 
 

@@ -1,6 +1,5 @@
 """`satplan.run_batch`."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -60,8 +59,8 @@ def run_batch(
     folders = _Folders(*(Path(folder) if folder else None for folder in (plans, certificates)))
     results = ResultsFile(output)
     with results.locked(), closing(Agenda(results.path, folders)) as agenda:
-        named = list(dict.fromkeys(map(os.fspath, paths)))
-        for entry in find_entries(named, os.fspath(domain) if domain else None, dict(options)):
+        named = list(dict.fromkeys(map(str, paths)))
+        for entry in find_entries(named, str(domain) if domain else None, dict(options)):
             agenda.add(entry)
         if not agenda.count():
             raise InputError("there is no problem to solve: give problems, folders or a manifest")
@@ -188,7 +187,7 @@ class _Run:
         self, item: Item, solved: _Solved, graded: Validation | Failure | None = None
     ) -> None:
         entry = item.entry
-        members = {
+        members: dict[str, object] = {
             "domain": item.domain,
             "domain_file": entry.domain_file,
             "question": tasks.spell_question(entry.options),

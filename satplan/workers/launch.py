@@ -29,13 +29,19 @@ def launch(
         lifeline.adopt(process.pid)
         return process, None
     with ExitStack() as cleanup:
-        theirs, ours = os.pipe()
-        cleanup.callback(os.close, theirs)
-        held = os.fdopen(ours, "wb", buffering=0)
-        shared, stdin = [theirs], None
+        from fcntl import F_DUPFD_CLOEXEC, fcntl
+
+        def copy(descriptor: int) -> int:
+            """Numbered above the standard streams, even where the caller has closed those."""
+            cleanup.callback(os.close, number := fcntl(descriptor, F_DUPFD_CLOEXEC, 3))
+            return number
+
+        read_end, write_end = os.pipe()
+        cleanup.callback(os.close, read_end)
+        held = os.fdopen(write_end, "wb", buffering=0)
+        shared, stdin = [theirs := copy(read_end)], None
         if share_input and sys.stdin is not None:
-            stdin = os.dup(0)
-            cleanup.callback(os.close, stdin)
+            stdin = copy(0)
             shared += [stdin, *_inherited_descriptors()]
         # The worker inherits the mask: Ctrl-C is for the caller, and PySAT does not survive it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

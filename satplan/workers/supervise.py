@@ -113,13 +113,13 @@ class _Watch:
     """A borrowed worker under limits."""
 
     def __init__(self, limits: Limits) -> None:
-        self._start = self._next_check = time.monotonic()
         self._seconds = limits.seconds or math.inf
         self._megabytes = limits.megabytes or math.inf
         self._is_cancelled = _is_cancelled.get()
         # What earlier calls left in a warm worker must not use up this call's allowance.
         leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, SMALL_MEGABYTES))
         self.worker = Worker.borrow(min(leftovers, MAX_IDLE_MEGABYTES))
+        self._start = self._next_check = self.worker.prestarted_at or time.monotonic()
 
     @property
     def seconds(self) -> float:

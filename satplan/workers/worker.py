@@ -36,6 +36,8 @@ class Worker:
 
     def __init__(self, preload: Sequence[str] = (), share_input: bool = False) -> None:
         self.is_running = False
+        self.prestarted_at: float | None = None
+        """When the command began, if this worker waits for that command's call."""
         self._is_alive = True
         self._inbox: deque[Frame] = deque()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -56,7 +58,8 @@ class Worker:
                 worker = _idle.pop()
             except IndexError:
                 return cls()
-            if worker._is_alive and worker.megabytes() <= max_megabytes:
+            is_unused = worker.prestarted_at is not None
+            if worker._is_alive and (is_unused or worker.megabytes() <= max_megabytes):
                 return worker
             worker.kill()
 
@@ -76,7 +79,7 @@ class Worker:
     def start(self, target: str, args: Sequence[Any] = ()) -> None:
         """Have the worker call `"module:function"` as `function(*args, channel=Channel)`."""
         call = pack(Kind.CALL, (current_folder(), target, tuple(args)))
-        self.is_running = True
+        self.is_running, self.prestarted_at = True, None
         self._outbox.put(call)
 
     def send(self, message: object) -> None:
@@ -181,10 +184,14 @@ def wait(workers: Sequence[Worker], timeout: float | None = None) -> list[Worker
 def prestart(*modules: str) -> None:
     """Start a worker that imports the modules while the command line is still being parsed.
 
-    It can read this process's standard input, and the pipes that its arguments name.
+    It can read this process's standard input, and the pipes that its arguments name. The limits
+    of its call cover the whole command: the time from now, and this process's memory too.
     """
     if not _idle:
-        _idle.append(Worker(modules or ["satplan.answers.solve"], share_input=True))
+        worker = Worker(modules or ["satplan.answers.solve"], share_input=True)
+        worker.prestarted_at = time.monotonic()
+        worker._count_process(os.getpid())
+        _idle.append(worker)
 
 
 def _describe_end(status: int | None) -> str:

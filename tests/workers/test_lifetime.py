@@ -74,6 +74,20 @@ def test_stray_prints_stay_out_of_standard_output():
     assert output("print(run('print_then_return'))") == ("clean\n", "from Python\nfrom C\n")
 
 
+def test_a_caller_may_have_closed_its_standard_streams():
+    assert output("os.close(0); os.close(2); print(run('print_then_return'))") == ("clean\n", "")
+
+
+def test_a_commands_memory_limit_counts_the_command_itself():
+    script = """
+from satplan.workers import Limits
+prestart("json")
+ballast = b"x" * (100 << 20)
+print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).stop)
+"""
+    assert output(script.format(HERE=HERE)) == ("memory\n", "")
+
+
 def test_the_users_files_shadow_no_module(tmp_path):
     (tmp_path / "ctypes.py").write_text("raise SystemExit('shadowed')")
     assert output("print(run('echo', 1))", cwd=tmp_path) == ("1\n", "")

@@ -1,0 +1,82 @@
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from satplan import InputError
+from satplan.batch.manifest import read_manifest
+from tests.batch.problems import write
+
+
+def read(tmp_path, name, text):
+    write(tmp_path / name, text)
+    return list(read_manifest(str(tmp_path / name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.csv", "problem,at_most,no_revisit,expected\nset/a.toml,5,true,0.3\n"),
+        (
+            "m.csv",
+            "\ufeffProblem;At most;No-Revisit;Expected cost\r\nset\\a.toml;5;YES;0.30\r\n;;;\r\n",
+        ),
+        (
+            "m.csv",
+            'Spring run\n\nproblem, --at-most, no_revisit, expected,\n"set/a.toml", 5.0, 1, .3,',
+        ),
+        ("m.tsv", "problem\texactly\tat_most\tno_revisit\texpected\nset/a.toml\t\t5\tx\t0.3\n"),
+        (
+            "m.jsonl",
+            '\n{"problem": "set/a.toml", "at_most": 5, "no_revisit": true, "expected": 0.3}',
+        ),
+    ],
+)
+def test_spellings_of_one_row(tmp_path, name, text):
+    (entry,) = read(tmp_path, name, text)
+    assert Path(entry.problem) == tmp_path / "set" / "a.toml"
+    assert entry.options == {"at_most": 5, "no_revisit": True}
+    assert (entry.expected, entry.labels) == (Decimal("0.3"), {})
+
+
+def test_plans_are_paths_or_actions(tmp_path):
+    plans = ['"a (1).plan"', '"(go a b)"', '["(go a b)", "(go b c)"]', "[]", "null"]
+    entries = read(tmp_path, "m.jsonl", "".join(f'{{"problem":"p","plan":{p}}}\n' for p in plans))
+    assert [entry.plan_text for entry in entries] == [
+        None,
+        "(go a b)",
+        "(go a b)\n(go b c)",
+        "",
+        None,
+    ]
+    assert entries[0].plan_path == str(tmp_path / "a (1).plan")
+
+
+def test_a_cell_can_name_several_actions(tmp_path):
+    (entry,) = read(tmp_path, "m.csv", 'problem,forbid\np,"(go a b) move(a, b, c); rest"')
+    assert entry.options["forbid"] == ("(go a b)", "move(a, b, c)", "rest")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("m.csv", "file,exactly\na,1", ":1: .*column named 'problem'"),
+        ("m.csv", "problem,exactlly\na,1", "did you mean 'exactly'"),
+        ("m.csv", "problem,problem_id,max_length\na,1,1", "no column 'max_length'"),
+        ("m.csv", "problem,exactly\na,1\nb,1.000", ":3: exactly must be a whole number"),
+        ("m.csv", "problem;expected\na;1,5", ":2: expected must be a cost"),
+        ("m.csv", "problem,time_limit\na,0", ":2: time-limit must be"),
+        ("m.csv", "problem,engine\na,fast", ":2: engine must be one of"),
+        ("m.csv", "problem,expected\na,1,5", ":2: .*more cells"),
+        ("m.csv", 'problem\na\n"b\nc\n', ":3: a quote"),
+        ("m.csv", "problem,exactly\n,4", ":2: the row names no problem"),
+        ("m.csv", "p\0r\0", ":1: .*not UTF-8"),
+        ("m.jsonl", '{"problem": "a"}\n{"problem"', ":2: each line must be one JSON object"),
+        ("m.jsonl", '{"problem": "a", "exactly": 1, "exactly": 2}', "exactly is given twice"),
+        ("m.jsonl", '{"satplan_batch": 1, "problem": "a"}', "holds results"),
+        pytest.param("m.jsonl", "[" * 100_000, "JSON object", id="deep"),
+    ],
+)
+def test_a_bad_manifest_names_line_and_cause(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
