@@ -7,7 +7,8 @@ from satplan.results.solution import Cost, Status
 
 @dataclass(frozen=True)
 class Validation:
-    valid: bool
+    valid: bool | None
+    """None only if a limit came before the replay ended; `status` is then `unknown`."""
     plan: list[str] = field(default_factory=list)
     length: int = 0
     cost: Cost | None = None
@@ -32,7 +33,8 @@ class Validation:
     gap: Cost | None = None
     """`cost` minus `best_cost`."""
     message: str | None = None
-    """The limit that stopped the search for the best plan."""
+    """The limit that stopped the replay, or the search for the best plan."""
+    status: Status | None = None
 
     @staticmethod
     def bad_step(plan: list[str], step: int, reason: str) -> "Validation":
