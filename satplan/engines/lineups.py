@@ -26,12 +26,18 @@ def _horizons(job: Job, backend: str = "sat") -> Iterator[None]:
     yield from horizon_strategy(backend)(job)
 
 
+def _any_plan_part(job: Job, part: int) -> Iterator[None]:
+    from satplan.engines.any_plan import any_plan_strategies
+
+    yield from any_plan_strategies(job)[part](job)
+
+
 _ASTAR = _lazy("searches:optimal_search")
 _LM_CUT = _lazy("searches:landmark_search")
 _GREEDY = _lazy("searches:greedy_search", looks_ahead=False)
 _LOOKAHEAD = _lazy("searches:greedy_search", looks_ahead=True)
 _COUNTING = _lazy("optimal.strategies:by_counting")
-_ANY_PLAN = _horizons
+_ANY_PLAN = _lazy("any_plan:find_any_plan")
 
 
 def lineup(engine: Engine, lanes: int, job: Job, lane: int) -> list[Turn]:
@@ -52,7 +58,10 @@ def _two_lanes(engine: Engine, job: Job) -> tuple[list[Turn], list[Turn]]:
         search, sat = [Turn(_ASTAR, 1)], [Turn(_horizons, 3)]
     elif question.objective is Objective.NONE:
         search = [Turn(_GREEDY, 1), Turn(_LOOKAHEAD, 1, 0.02)]
-        sat = [Turn(_ANY_PLAN, 3)]
+        sat = [
+            Turn(partial(_any_plan_part, part=0), 3),
+            Turn(partial(_any_plan_part, part=1), 3, 0.05),
+        ]
     else:
         search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5), Turn(_LM_CUT, 1, 1.0)]
         sat = [Turn(_COUNTING, 10), Turn(_horizons, 3)]

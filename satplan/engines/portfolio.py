@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.analysis.simplify import simplify
-from satplan.engines.board import Board, Bound, Found, News
+from satplan.engines.board import Board, Bound, Found, News, weights
 from satplan.engines.job import Job
 from satplan.engines.lanes import run_lanes
 from satplan.engines.lineups import lineup
-from satplan.engines.shorten import without_loops
+from satplan.engines.shorten import shorten, without_loops
 from satplan.query import Encoding, Engine, Objective, Question, Settings
 from satplan.task import Task
 
@@ -85,9 +85,14 @@ def _relay(
     outer: Board, task: Task, question: Question, translate: Callable[[Sequence[int]], list[int]]
 ) -> Board:
     """A board for an equivalent question, whose news is passed on to `outer`."""
+    # Even a best plan can hold needless actions, if they are free under the objective.
+    may_idle = question.is_monotone and question.objective is not Objective.NONE
+    may_idle = may_idle and not weights(task, question.objective).all()
 
     def pass_on(news: News) -> None:
         if isinstance(news, Found):
+            if may_idle:
+                outer.offer_plan(translate(shorten(task, news.plan)), news.engine)
             outer.offer_plan(translate(news.plan), news.engine)
         elif not isinstance(news, Bound):
             outer.note_attempt(news)

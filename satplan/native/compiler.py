@@ -30,7 +30,9 @@ def object_code(layout: tuple[Any, ...], machine: Any) -> bytes:
     for function in module.functions:
         if not function.is_declaration and function.name != "entry":
             function.linkage = "internal"
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     declared = [function.name for function in module.functions if function.is_declaration]
     if needed := [name for name in declared if not name.startswith("llvm.")]:

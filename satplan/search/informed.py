@@ -7,14 +7,20 @@ from typing import Protocol
 from satplan.analysis.structure import Structure
 from satplan.analysis.symmetries import Symmetry
 from satplan.rows import Ints
-from satplan.search.abstractions import patterns
 from satplan.search.abstractions.collection import Collection
+from satplan.search.abstractions.patterns import CausalGraph, systematic
+from satplan.search.abstractions.refinement import refined
 from satplan.search.astar import Ending, Heuristic
 from satplan.search.formulation import Formulation
 from satplan.search.orbits import real_plan
 from satplan.search.pruning import new_pruning
 
 _SLICE = 0.02
+_TURNS = 8
+_FIRST_ROUND = 0.03
+_LAST_CHOOSING_ROUND = 60.0
+_STATES_PER_SECOND = 80_000
+"""The size of the patterns that a round tries grows with its length."""
 
 
 class InformedSearch:
@@ -53,28 +59,28 @@ class Guided(Protocol):
 
 
 def improving(collection: Collection, search: Guided) -> Iterator[None]:
-    """Take turns at improving the collection and at searching with it, until the search ends."""
-    graph = patterns.CausalGraph(collection)
-    seconds = 0.01
+    """Rounds of doubling length: choose more patterns, then search and repartition by turns."""
+    graph = CausalGraph(collection)
+    seconds = _FIRST_ROUND
     while True:
-        if seconds < 3:
-            for chooser in patterns.choosers(collection, graph, seconds):
-                yield from _in_slices(chooser)
-        rounds = 8
+        if seconds < _LAST_CHOOSING_ROUND:
+            max_states = int(seconds * _STATES_PER_SECOND)
+            yield from _in_slices(systematic(collection, graph, max_states, seconds / 7))
+            yield from _in_slices(refined(collection, graph, max_states, seconds / 12))
         partitioning = 0.0
-        for turn in range(rounds):
+        for turn in range(_TURNS):
             start = time.perf_counter()
-            if turn == 0 or partitioning < seconds * turn / rounds:
+            if partitioning <= seconds / 8 * turn / _TURNS:
                 if collection.partition_for(search.next_state):
                     search.use(collection.heuristic())
                 partitioning += time.perf_counter() - start
-            deadline = time.perf_counter() + 2 * seconds / rounds
+            deadline = time.perf_counter() + 0.65 * seconds / _TURNS
             while (left := deadline - time.perf_counter()) > 0:
                 search.run_for(min(left, _SLICE))
                 yield
                 if search.ending:
                     return
-        seconds *= 2
+        seconds = min(2 * seconds, _LAST_CHOOSING_ROUND)
 
 
 def _in_slices(steps: Iterator[None]) -> Iterator[None]:

@@ -1,15 +1,16 @@
 """Looking a state up in many cost partitionings at once, and taking the best.
 
-Consecutive states differ in few fluents, so only the projections that see those are looked up again.
+Consecutive states differ in few fluents, and only the projections that see those are read again.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satplan.analysis.relaxation import DEAD_END
 from satplan.bits import has_bit
-from satplan.native import bit, jitable, lowest_bit
+from satplan.native import bit, jitable, lowest_bit, prefetch
 from satplan.rows import Ints, Rows
 
 COLUMNS = 16
@@ -33,6 +34,8 @@ class Lookup(NamedTuple):
     sums: Ints
     """By column, and then the number of dead ends."""
     moved: Ints
+    rows: NDArray[np.uint32]
+    """Pairs of places in `table`. Being unsigned spares the test for a negative index."""
 
 
 def new_lookup(
@@ -49,6 +52,7 @@ def new_lookup(
         summed=bases.astype(np.int64),
         sums=np.append(entries.sum(axis=0, dtype=np.int64), (entries[:, 0] < 0).sum()),
         moved=np.zeros(len(strides) + 1, np.int32),
+        rows=np.zeros(2 * len(bases) + 2, np.uint32),
     )
 
 
@@ -67,15 +71,28 @@ def estimate(lookup: Lookup, state: Ints) -> int:
                 lookup.states[seen_by.items[i]] += sign * lookup.strides[i]
                 lookup.moved[count] = seen_by.items[i]
                 count += 1
+    rows = 0
     for i in range(count):
         index = lookup.moved[i]
         new, old = COLUMNS * lookup.states[index], COLUMNS * lookup.summed[index]
-        if new != old:
-            lookup.summed[index] = lookup.states[index]
-            new, old = max(0, new), max(0, old)  # provably positive indices let LLVM vectorise
-            for column in range(COLUMNS):
-                sums[column] += table[new + column] - table[old + column]
-            sums[COLUMNS] += int(table[new] < 0) - int(table[old] < 0)
+        lookup.summed[index] = lookup.states[index]
+        prefetch(table, new)
+        lookup.rows[rows], lookup.rows[rows + 1] = new, old
+        rows += 2 * (new != old)
+    for i in range(0, rows, 2):
+        sums[COLUMNS] += int(table[lookup.rows[i]] < 0) - int(table[lookup.rows[i + 1]] < 0)
+    for column in range(0, COLUMNS, 4):  # four sums stay in registers, where they are vectorised
+        a = b = c = d = 0
+        for i in range(0, rows, 2):
+            new, old = lookup.rows[i] + column, lookup.rows[i + 1] + column
+            a += table[new] - table[old]
+            b += table[new + 1] - table[old + 1]
+            c += table[new + 2] - table[old + 2]
+            d += table[new + 3] - table[old + 3]
+        sums[column] += a
+        sums[column + 1] += b
+        sums[column + 2] += c
+        sums[column + 3] += d
     if sums[COLUMNS]:
         return DEAD_END
     best = 0

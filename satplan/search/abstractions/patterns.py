@@ -75,16 +75,3 @@ def _extensions(patterns: list[Pattern], graph: CausalGraph) -> Iterator[Pattern
             if larger not in seen:
                 seen.add(larger)
                 yield larger
-
-
-def choosers(collection, graph, seconds):
-    import os
-
-    m = os.environ.get("M", "s")
-    limit = int(min(400_000, seconds * 400_000))
-    if "s" in m:
-        yield systematic(collection, graph, limit, seconds / len(m))
-    if "c" in m:
-        from satplan.search.abstractions.refinement import refined
-
-        yield refined(collection, graph, limit, seconds / len(m))
