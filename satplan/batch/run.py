@@ -26,7 +26,7 @@ from satplan.batch.sources import find_entries
 from satplan.batch.tasks import Failure
 from satplan.errors import InputError
 from satplan.render.plan_file import write_plan
-from satplan.results.batch import BatchSummary
+from satplan.results.batch import BatchSummary, Row
 from satplan.results.solution import Result, Status
 from satplan.results.validation import Validation
 
@@ -94,6 +94,10 @@ class _Folders(NamedTuple):
             except OSError as error:
                 raise InputError(f"cannot make the folder: {error.strerror}", str(folder)) from None
 
+    def hold_files_of(self, row: Row) -> bool:
+        kept = zip(self, (row.plan_file, row.certificate), strict=True)
+        return all((folder / Path(path).name).exists() for folder, path in kept if folder and path)
+
 
 class _Solved(NamedTuple):
     result: Result
@@ -128,7 +132,7 @@ class _Run:
 
     def resume(self) -> None:
         for row in self._results.recover():
-            if self._agenda.claim(self._rows_in_file, row):
+            if self._folders.hold_files_of(row) and self._agenda.claim(self._rows_in_file, row):
                 self.summary.add(row)
                 self.summary.resumed += 1
             elif self._agenda.covers(row):
@@ -186,7 +190,7 @@ class _Run:
     def _record(
         self, item: Item, solved: _Solved, graded: Validation | Failure | None = None
     ) -> None:
-        entry = item.entry
+        entry, result = item.entry, tasks.unless_refuted(solved.result, graded)
         members: dict[str, object] = {
             "domain": item.domain,
             "domain_file": entry.domain_file,
@@ -202,10 +206,10 @@ class _Run:
         }
         members = {key: value for key, value in members.items() if value}
         if entry.expected is not None:
-            members |= tasks.expectation_members(entry.expected, solved.result)
+            members |= tasks.expectation_members(entry.expected, result)
         if graded is not None:
-            members |= tasks.grade_members(graded, solved.result)
-        row = self._results.append(entry.problem, solved.result, **members)
+            members |= tasks.grade_members(graded, result)
+        row = self._results.append(entry.problem, result, **members)
         self._agenda.mark_done(self._rows_in_file, row)
         self._rows_in_file += 1
         self.summary.add(row)

@@ -14,7 +14,7 @@ from satplan.errors import InputError, InternalError
 from satplan.problem import Problem
 from satplan.query import Objective
 from satplan.render.text import number
-from satplan.results.solution import Result, Status
+from satplan.results.solution import Cost, Result, Status
 from satplan.results.validation import Validation
 from satplan.workers import Stop, run_limited
 
@@ -87,25 +87,38 @@ def _load(sources: tuple[str, ...], texts: tuple[str, ...]) -> Problem:
     return load_problem(sources)
 
 
-def grade_members(graded: Validation | Failure, best: Result) -> dict[str, object]:
-    """The keys that grading adds to a row."""
-    if isinstance(graded, Failure):
-        return {"valid": None, "reason": graded.message}
+def _gap(graded: Validation, best: Result) -> Cost | None:
     values = {
         Objective.COST: (graded.cost, best.cost),
         Objective.LENGTH: (graded.length, best.length),
     }
     value, optimum = values.get(best.query.objective, (None, None))
-    gap = None
-    if graded.valid and best.status is Status.OPTIMAL and value is not None and optimum is not None:
-        gap = value - optimum
+    if not graded.valid or best.status is not Status.OPTIMAL or value is None or optimum is None:
+        return None
+    return value - optimum
+
+
+def unless_refuted(best: Result, graded: Validation | Failure | None) -> Result:
+    """A valid plan that beats our proof shows a bug of ours, and then no answer is given."""
+    if not isinstance(graded, Validation) or not graded.valid or best.query.is_narrowed:
+        return best
+    if best.status is Status.UNSOLVABLE or (_gap(graded, best) or 0) < 0:
+        message = f"{BUG}the search ruled out the graded plan, which replays as valid"
+        return Result(Status.ERROR, query=best.query, message=message)
+    return best
+
+
+def grade_members(graded: Validation | Failure, best: Result) -> dict[str, object]:
+    """The keys that grading adds to a row."""
+    if isinstance(graded, Failure):
+        return {"valid": None, "reason": graded.message}
     return {
         "valid": graded.valid,
         "failed_step": graded.failed_step,
         "reason": graded.reason,
         "graded_cost": graded.cost,
         "graded_length": graded.length,
-        "gap": gap,
+        "gap": _gap(graded, best),
     }
 
 
