@@ -62,7 +62,7 @@ def always_one_true(task: Task, groups: Rows) -> Bools:
 
 
 def partition(task: Task, groups: Rows) -> Rows:
-    """Give each fluent to one group. Whole groups that hold a goal choose first, then large ones."""
+    """Give each fluent to one group. Whole groups with a goal choose first, then large ones."""
     is_goal = np.zeros(2 * task.num_facts, bool)
     is_goal[task.goal] = True
     preferred = (groups.count_where(is_goal[2 * groups.items]) == 1) & always_one_true(task, groups)

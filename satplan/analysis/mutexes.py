@@ -108,7 +108,7 @@ def _analyse(task: Task, backward: bool) -> Mutexes | None:
 
 def _diagonal(matrix: Ints) -> Bools:
     atoms = np.arange(len(matrix))
-    return (matrix[atoms, atoms >> 6] >> (atoms & 63) & 1).astype(bool)
+    return np.asarray(matrix[atoms, atoms >> 6] >> (atoms & 63) & 1, bool)
 
 
 def _operators(task: Task, atom_of: Ints, backward: bool) -> tuple[_Operators, _Operators | None]:

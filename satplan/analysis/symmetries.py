@@ -95,7 +95,7 @@ class _Graph:
             np.add.at(colours, self.users, colours[self.used] * self.factors)
             colours = _scramble(colours)
             np.add.at(colours, self.used, colours[self.users] * self.factors)
-            before, classes = classes, 1 + np.count_nonzero(np.diff(np.sort(colours)))
+            before, classes = classes, 1 + int(np.count_nonzero(np.diff(np.sort(colours))))
             if classes <= before:
                 return colours
 

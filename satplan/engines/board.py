@@ -80,7 +80,7 @@ class Board:
         return self.lower_bound >= self.upper_bound
 
     def offer_plan(self, plan: Sequence[int], engine: str) -> None:
-        """Offer a legal plan. One that is no better, or breaks a length or cost bound, is ignored."""
+        """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
         if not self.question.admits(len(plan), self.task.plan_cost(plan)):
             return
         if self.question.objective is Objective.STEPS:

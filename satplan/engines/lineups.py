@@ -33,11 +33,9 @@ def _any_plan_part(job: Job, part: int) -> Iterator[None]:
 
 
 _ASTAR = _lazy("searches:optimal_search")
-_LM_CUT = _lazy("searches:landmark_search")
 _GREEDY = _lazy("searches:greedy_search", looks_ahead=False)
 _LOOKAHEAD = _lazy("searches:greedy_search", looks_ahead=True)
 _COUNTING = _lazy("optimal.strategies:by_counting")
-_ANY_PLAN = _lazy("any_plan:find_any_plan")
 
 
 def lineup(engine: Engine, lanes: int, job: Job, lane: int) -> list[Turn]:
@@ -63,7 +61,7 @@ def _two_lanes(engine: Engine, job: Job) -> tuple[list[Turn], list[Turn]]:
             Turn(partial(_any_plan_part, part=1), 3, 0.05),
         ]
     else:
-        search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5), Turn(_LM_CUT, 1, 1.0)]
+        search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5)]
         sat = [Turn(_COUNTING, 10), Turn(_horizons, 3)]
     if engine is Engine.SAT:
         return sat[-1:], sat[:-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from satplan.analysis.lmcut import cut_space, h_max, lm_cut
+from satplan.analysis.lmcut import cut_space, h_max
 from satplan.engines.board import Board
 from satplan.engines.job import Job
 from satplan.engines.shorten import shorten
@@ -20,9 +20,7 @@ def optimal_search(job: Job) -> Iterator[None]:
     """A* with pattern databases and whatever pruning the question allows. It is complete."""
     question, posed = job.question, formulate(job.task, job.question)
     if question.objective is Objective.STEPS:
-        yield from _run(
-            job.board, posed, posed.start(Heuristic(h_max, cut_space(posed.task, posed.weights)))
-        )
+        yield from _fewest_steps(job.board, posed)
         return
     first_try = posed.start(BLIND)
     for _ in range(5):
@@ -42,15 +40,11 @@ def optimal_search(job: Job) -> Iterator[None]:
         yield
 
 
-def landmark_search(job: Job) -> Iterator[None]:
-    """A* with LM-cut, for tasks that pattern databases misjudge. It quits if it falls behind."""
-    posed = formulate(job.task, job.question)
-    search = posed.start(Heuristic(lm_cut, cut_space(posed.task, posed.weights)))
-    search.call.compile()
-    for turn, _ in enumerate(_run(job.board, posed, search)):
-        if turn > 3 and search.lower_bound < job.board.lower_bound:
-            return
+def _fewest_steps(board: Board, posed: Formulation) -> Iterator[None]:
+    search = posed.start(Heuristic(h_max, cut_space(posed.task, posed.weights)))
+    while not _post(board, search, posed.moves(search.plan)):
         yield
+        search.run_for(_SLICE)
 
 
 def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
@@ -67,12 +61,6 @@ def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
         job.board.offer_plan(shorten(job.task, search.plan), _NAME)
     elif search.ending is Ending.EXHAUSTED:
         job.board.declare_unsolvable(_NAME)
-
-
-def _run(board: Board, posed: Formulation, search: AStar) -> Iterator[None]:
-    while not _post(board, search, posed.moves(search.plan)):
-        yield
-        search.run_for(_SLICE)
 
 
 def _post(board: Board, search: AStar, plan: list[int]) -> bool:

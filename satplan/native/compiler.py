@@ -7,11 +7,14 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils
+from numba.core import types as numba_types
 from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 from numba.np.arrayobj import populate_array
 
 from satplan.native.primitives import lowest_bit, prefetch, unregistered
+
+types: Any = numba_types  # its stubs are incomplete
 
 # Without numba's runtime there is no reference counting, and nothing to link against.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}

@@ -3,7 +3,9 @@
 import ctypes
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, Generic, ParamSpec
 
@@ -19,8 +21,19 @@ _STEPS_PER_SECOND = 4_000_000
 """About how many inner-loop steps the interpreter does."""
 
 _Params = ParamSpec("_Params")
+_is_eager = ContextVar("is_eager", default=False)
 _seconds_this_job: dict[MachineCode, float] = {}
 _seconds_ever: dict[MachineCode, float] = {}
+
+
+@contextmanager
+def compiling_at_once() -> Iterator[None]:
+    """Within this block, each kernel is compiled as soon as it is bound."""
+    token = _is_eager.set(True)
+    try:
+        yield
+    finally:
+        _is_eager.reset(token)
 
 
 def begin_job() -> None:
@@ -78,7 +91,7 @@ class Call:
         self._args = args
         self._leaves = leaves
         self._views: Any = None
-        if code.entry is not None:
+        if code.entry is not None or _is_eager.get():
             self.compile()
 
     def run(self) -> int:

@@ -24,7 +24,7 @@ _linker_lock = threading.Lock()
 
 
 class MachineCode:
-    """A layout is a dtype, "int", a function, or a tuple of a callable and its arguments' layouts."""
+    """A layout is a dtype, "int", a function, or a tuple: a callable and its arguments' layouts."""
 
     def __init__(self, layout: tuple[Any, ...]) -> None:
         self._layout = layout
@@ -92,7 +92,7 @@ def _fingerprint(thing: Any, seen: set[Any]) -> Iterator[Any]:
 @cache
 def cache_folder() -> Path:
     """Where machine code is kept. It is specific to the processor's features."""
-    from numpy._core._multiarray_umath import __cpu_features__
+    from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
     if not (root := os.environ.get("SATPLAN_CACHE_DIR")):
         from platformdirs import user_cache_dir

@@ -257,7 +257,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
 
 @jitable
 def _achiever(search: _Greedy, operator: int, may_substitute: bool) -> int:
-    """The operator's action if it applies; else, if allowed, another for the same purpose; or -1."""
+    """The operator's action if it applies; else, if allowed, another for its purpose; or -1."""
     action_of, made_by = search.planner.relaxation.action_of, search.made_by
     if matches(search.space.preconditions, action_of[operator], search.successor):
         return int(action_of[operator])

@@ -48,13 +48,14 @@ def _spare_a_moment(search: AStar) -> AStar:
 
 
 def _finish(posed: Formulation, question: Question, blind: AStar) -> AStar:
-    """Blind search wins on small puzzles, but it fills memory, so it gets only the first seconds."""
+    """Blind search wins on small puzzles, but fills memory, so it gets only the first seconds."""
     informed = posed.start(
         HEURISTICS["h-max" if question.objective is Objective.STEPS else "lm-cut"](posed)
     )
-    for turn in range(2**62):
+    turn = 0
+    while True:
+        turn += 1
         for search in (blind, informed) if turn < 100 else (informed,):
             search.run_for(0.02)
             if search.ending:
                 return search
-    raise GaveUp

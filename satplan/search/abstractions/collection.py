@@ -51,6 +51,8 @@ class Collection:
         """By state: its distance when its projection has all costs to itself."""
         self._wanted = reserve(projection.MAX_USES, np.int64)
         """By use: the cost that its projection then takes."""
+        self._stolen = np.zeros(0)
+        """By projection: how much of that the others would have used."""
         self._measured = 0
         self._digits: list[tuple[int, int, int]] = []
         """Triples of a projection, a fluent, and how far the fluent moves its state."""
@@ -122,9 +124,9 @@ class Collection:
         """Valid until the next call of `partition_for`."""
         table, bases = self.table[: self.num_states], self.pool.state_starts[: len(self.patterns)]
         digits = np.array(self._digits, np.int64).reshape(-1, 3)
-        if len(bases):
-            is_informative = np.bitwise_or.reduceat(table.view(np.int64), bases).any(axis=1)
-            digits = digits[is_informative[digits[:, 0]]]
+        if len(bases):  # a projection whose entries are all zero is never looked up
+            entries = np.bitwise_or.reduceat(table.view(np.int64), bases)
+            digits = digits[np.bitwise_or.reduce(entries, axis=1)[digits[:, 0]] != 0]
         width = max(1, words_for(self.task.num_fluents))
         by_fluent = Rows.grouped(digits[:, 1], np.arange(len(digits)), 64 * width)
         indices, _, strides = digits[by_fluent.items].T
@@ -151,9 +153,9 @@ class Collection:
             self.saturator.remaining[:] = self.weights
             self.saturate(index)
             states = slice(*pool.state_starts[index : index + 2])
-            uses = slice(*pool.use_starts[index : index + 2])
+            own = slice(*pool.use_starts[index : index + 2])
             self._alone[states] = self._sums[states]
-            self._wanted[uses] = np.maximum(0, self.saturator.shares[pool.use_labels[uses]])
+            self._wanted[own] = np.maximum(0, self.saturator.shares[pool.use_labels[own]])
             self.table[states][self._sums[states] < 0] = -1
         self._measured = count
         uses = Rows(pool.use_starts[: count + 1], pool.use_actions[: pool.use_starts[count]])

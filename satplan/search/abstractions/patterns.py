@@ -57,9 +57,9 @@ def systematic(
             if prod(sizes[v] for v in pattern) > max_states:
                 continue
             level.append(pattern)
-            if pattern not in known and collection.try_pattern(pattern):
-                if collection.saturate(len(collection.patterns)):
-                    collection.keep_candidate()
+            is_built = pattern not in known and collection.try_pattern(pattern)
+            if is_built and collection.saturate(len(collection.patterns)):
+                collection.keep_candidate()
             if time.perf_counter() > deadline:
                 return
             yield

@@ -65,8 +65,10 @@ def new_pool() -> Pool:
         return reserve(size + 2, np.int32)
 
     return Pool(
-        ints(0),
-        *(ints(MAX_PATTERNS) for _ in range(3)),
+        size=ints(0),
+        state_starts=ints(MAX_PATTERNS),
+        label_starts=ints(MAX_PATTERNS),
+        use_starts=ints(MAX_PATTERNS),
         kinds=reserve(MAX_STATES, np.int8),
         arrivals=ints(MAX_STATES),
         sources=ints(MAX_TRANSITIONS),
@@ -93,7 +95,7 @@ def new_draft(num_actions: int, max_states: int, max_transitions: int) -> Draft:
 
 @Kernel
 def project(variables: Variables, pool: Pool, draft: Draft) -> int:
-    """Build the candidate for `draft.pattern`. Returns its transitions, or -1 if it is too large."""
+    """Build the candidate for `draft.pattern`. Returns its transitions, or -1 if too large."""
     index, size = pool.size[0], draft.pattern[0]
     values = variables.values
     draft.strides[1] = 1

@@ -44,7 +44,7 @@ def new_saturator(num_actions: int, max_entries: int) -> Saturator:
 def saturate_in_order(
     pool: Pool, saturator: Saturator, order: Ints, perimeter: Ints, sums: Ints
 ) -> int:
-    """Saturate the projections that `order` lists after its size, and add their distances to `sums`.
+    """Saturate the projections that `order` lists after its size, adding distances to `sums`.
 
     `perimeter` gives each of them a state, or -1. Distances beyond that state's are cut down to it,
     which saves cost for later projections (Seipp and Helmert 2019). A dead end's sum becomes -1.
