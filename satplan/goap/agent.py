@@ -46,17 +46,19 @@ class Agent(ABC):
         """The action to do now, if any. The plan is kept for as long as it still works and no
         more urgent goal can be reached."""
         state, goals = WorldState(self.world_state()), self._goals()
-        urgent = next((goal for goal in goals if not state.matches(goal.conditions)), None)
-        pursuing = self.pursuing
-        works = bool(
-            pursuing
-            and self.actions
-            and self.planner.reaches(state, self.actions, pursuing.conditions)
-        )
-        if not works or urgent != pursuing:
-            self.pursuing, result = self._choose(state, goals)
-            if not works or self.pursuing != pursuing:
-                self.actions = deque(result.plan or ())
+        pending = [goal for goal in goals if not state.matches(goal.conditions)]
+        current = self.pursuing
+        if (
+            current
+            and current in pending
+            and self.planner.reaches(state, self.actions, current.conditions)
+        ):
+            goal, result = self._choose(state, pending[: pending.index(current)])
+            if goal is not None:
+                self.pursuing, self.actions = goal, deque(result.plan or ())
+        else:
+            self.pursuing, result = self._choose(state, pending)
+            self.actions = deque(result.plan or ())
         return self.actions[0] if self.actions else None
 
     def finish_action(self) -> None:

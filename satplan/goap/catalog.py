@@ -11,9 +11,9 @@ from satplan.frontends.goap.model import Model, Operator, Written
 from satplan.goap.action import Action
 from satplan.goap.codec import IN_RANGE, NEVER, Codec
 from satplan.goap.costs import WrittenCost, from_units, to_units
+from satplan.goap.search.domain import new_domain
 from satplan.goap.search.kernel import GAVE_UP, NO_ROOM, UNSOLVABLE
-from satplan.goap.search.stocks import flows_of
-from satplan.goap.search.workspace import Domain, Workspace
+from satplan.goap.search.workspace import Workspace
 from satplan.results.solution import Cost, Status
 
 Costs = Mapping[str, WrittenCost | None]
@@ -54,13 +54,8 @@ class Catalog:
         padded = Model(self.model.kinds, [*self.model.operators, idle])
         task, fields, _ = ground(padded, {NEVER: False, IN_RANGE: False}, {})
         self.codec = Codec(self.model, fields, task.num_fluents)
-        self._domain = Domain(
-            task,
-            fields[NEVER].first,
-            fields[IN_RANGE].first,
-            [item for f in self.codec.numbers for item in (f.first, f.first + f.size, f.span)],
-            flows_of(self.model, self.codec.numbers),
-        )
+        spares = fields[NEVER].first, fields[IN_RANGE].first
+        self._domain = new_domain(padded, task, self.codec.numbers, *spares)
         # Threads take a workspace and put it back, which needs no lock.
         self._idle: list[list[Workspace]] = [[] for _ in _CAPACITIES]
         self._idle[0].append(self.new_workspace())
@@ -68,15 +63,18 @@ class Catalog:
     def new_workspace(self, tier: int = 0) -> Workspace:
         return Workspace(self._domain, _CAPACITIES[tier])
 
+    def number_of(self, name: str) -> int:
+        if name not in self._by_name:
+            raise InputError(f"there is no action {name!r}{did_you_mean(str(name), self._by_name)}")
+        return self._by_name[name]
+
     def prices_now(self, costs: Costs | None) -> memoryview:
         """Asks the hooks."""
         if not costs and not self._hooks:
             return self.prices
         prices = memoryview(self.prices.obj[:])  # type: ignore[index]
         for name, cost in costs.items() if costs else ():
-            if (number := self._by_name.get(name)) is None:
-                nearest = did_you_mean(str(name), self._by_name)
-                raise InputError(f"costs: there is no action {name!r}{nearest}")
+            number = self.number_of(name)
             if prices[number] >= 0:
                 prices[number] = -1 if cost is None else to_units(cost, name)
         for number, validate in self._hooks:

@@ -52,9 +52,9 @@ class ActionPlanner:
         """The names of the variables, and of the booleans that the actions mention."""
         return tuple(self._build().model.kinds)
 
-    def __getitem__(self, name: str) -> Action:
-        """The action of this name."""
-        return {action.name: action for action in self._actions}[name]
+    def action(self, name: str) -> Action:
+        catalog = self._build()
+        return catalog.actions[catalog.number_of(name)]
 
     def add_action(self, action: Action) -> None:
         """Adding an action that is already here changes nothing."""

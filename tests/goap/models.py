@@ -109,3 +109,32 @@ def random_model(seed):
         return {name: test(name, state[name]) for name in names(2, 9)}
 
     return variables, actions, start, goal_near
+
+
+def random_workshop(seed):
+    """Like `random_model`, but of stocks that recipes make and use up, where counting matters."""
+    rng = random.Random(seed)
+    variables = {f"s{i}": range(rng.choice([3, 4, 6] if i else [4, 6, 35])) for i in range(3)}
+    stocks, goods = list(variables), ["g0", "g1", "g2"]
+    sign = {stock: rng.choice(["+-", "+-", "-+"]) for stock in stocks}
+
+    def change(stock, is_use):
+        return f"{sign[stock][is_use]}= {rng.choice([1, 1, 2, 3 if is_use else 1])}"
+
+    actions = []
+    for made in [*stocks, *goods, *rng.choices(stocks + goods, k=rng.randint(0, 4))]:
+        sources = stocks[: stocks.index(made)] if made in stocks and rng.random() < 0.8 else stocks
+        used = rng.sample(sources, rng.randint(0, min(2, len(sources))))
+        effects = {stock: change(stock, True) for stock in used}
+        effects[made] = True if made in goods else change(made, False)
+        if rng.random() < 0.2:
+            effects[rng.choice(stocks)] = rng.choice([0, 2, "+= 1"])
+        requires = rng.choice([{}, {}, {}, {rng.choice(goods): True}, {rng.choice(stocks): ">= 2"}])
+        actions.append(Action(f"a{len(actions)}", requires, effects, rng.choice([1, 1, 2, 3, 5])))
+    start = {s: variables[s][0 if sign[s] == "+-" else -1] for s in stocks}
+
+    def goal_near(state):
+        tests = {s: f"{rng.choice(['>=', '<=', '==', '!='])} {state[s]}" for s in stocks}
+        return dict(rng.sample(sorted((state | tests).items()), rng.randint(1, 4)))
+
+    return variables, actions, start | dict.fromkeys(goods, False), goal_near

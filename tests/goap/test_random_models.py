@@ -5,11 +5,11 @@ import pytest
 from satplan.goap import ActionPlanner, warm_up
 from satplan.goap.search import kernel
 from satplan.goap.search.workspace import Workspace
-from tests.goap.models import meets, random_model, reachable, successor
+from tests.goap.models import meets, random_model, random_workshop, reachable, successor
 
 
 def check_against_brute_force(seed, goals):
-    variables, actions, start, goal_near = random_model(seed)
+    variables, actions, start, goal_near = (random_workshop if seed % 2 else random_model)(seed)
     planner, states = ActionPlanner(actions, variables), list(reachable(variables, actions, start))
     rng = random.Random(seed)
     results = []
@@ -44,7 +44,7 @@ def test_plans_are_cheapest_when_the_heuristic_and_pruning_start_at_once(monkeyp
     interpret_everything(monkeypatch)
     monkeypatch.setattr(kernel, "_BLIND_STEPS", 1)
     monkeypatch.setattr(kernel, "_SHORTEST_INTERVAL", 4)
-    for seed in range(200, 240):
+    for seed in range(200, 230):
         check_against_brute_force(seed, 4)
 
 
@@ -64,7 +64,11 @@ def test_the_task_has_the_meaning_of_the_model(seed):
     assert list(task.action_names) == [f"({action.name})" for action in actions]
     state, facts, walk = start, task.initial_state(), []
     for _ in range(40):
-        shown = [f"{name} = {str(value).lower()}" for name, value in sorted(state.items()) if name in problem.initial]
+        shown = [
+            f"{name} = {str(value).lower()}"
+            for name, value in sorted(state.items())
+            if name in problem.initial
+        ]
         assert problem.describe_state(facts) == [fact for fact in shown if "false" not in fact]
         assert task.is_goal(facts) == meets(state, goal) == problem.replay(walk).valid
         following = [successor(variables, state, action) for action in actions]

@@ -11,7 +11,7 @@ from satplan.frontends.goap.model import Model
 from satplan.frontends.goap.values import Boolean, Test, Value
 from satplan.frontends.limits import MAX_GROUND_SIZE
 from satplan.rows import Rows
-from satplan.task import MAX_ACTION_COST, ConditionalEffects, Rules, Task
+from satplan.task import ConditionalEffects, Rules, Task
 
 
 class Grounding(NamedTuple):
@@ -76,7 +76,7 @@ def ground(model: Model, initial: Mapping[str, Value], goal: Mapping[str, Test])
     for name, field in fields.items():
         if isinstance(model.kinds.get(name, Boolean()), Boolean):
             names[field.first] = f"({name})"
-    costs, decimals = _costs(model)
+    costs, decimals = model.whole_costs()
     task = Task(
         fact_names=names,
         action_names=[operator.call for operator in model.operators],
@@ -98,23 +98,6 @@ def ground(model: Model, initial: Mapping[str, Value], goal: Mapping[str, Test])
         ),
     )
     return Grounding(task, fields, facts.fluents + facts.derived)
-
-
-def _costs(model: Model) -> tuple[list[int], int]:
-    """The costs as whole numbers, and by how many decimal places they were shifted."""
-    ratios = [operator.cost.as_integer_ratio() for operator in model.operators]
-    decimals = 0
-    for _, denominator in ratios:
-        while 10**decimals % denominator:
-            decimals += 1
-    costs = [numerator * 10**decimals // denominator for numerator, denominator in ratios]
-    for operator, cost in zip(model.operators, costs, strict=True):
-        if cost > MAX_ACTION_COST:
-            raise InputError(
-                f"actions.{operator.name}.cost: written with {decimals} decimal places, like the "
-                "finest cost, it has over 12 digits; round the costs"
-            )
-    return costs, decimals
 
 
 def _check_size(size: int) -> None:

@@ -13,6 +13,9 @@ from satplan.query import parse_cost
 Written = Mapping[str, object]
 """Conditions by name, as in a file: `{"armed": True, "arrows": ">= 1"}`."""
 
+_MAX_WHOLE_COST = 10**12
+"""`task.MAX_ACTION_COST`, which cannot be imported without numpy."""
+
 _Parsed = TypeVar("_Parsed")
 
 
@@ -90,6 +93,20 @@ class Model:
                 nearest = did_you_mean(str(name), kinds)
                 raise ModelError.at(("goal", name), f"'{name}' appears nowhere else{nearest}")
         return {name: _parse(kinds[name].test, v, "goal", name) for name, v in written.items()}
+
+    def whole_costs(self) -> tuple[list[int], int]:
+        """The costs as whole numbers, and by how many decimal places they were shifted."""
+        ratios = [operator.cost.as_integer_ratio() for operator in self.operators]
+        decimals = 0
+        for _, denominator in ratios:
+            while 10**decimals % denominator and decimals < 100:
+                decimals += 1
+        costs = [numerator * 10**decimals // denominator for numerator, denominator in ratios]
+        for operator, cost in zip(self.operators, costs, strict=True):
+            if cost > _MAX_WHOLE_COST or decimals == 100:
+                cause = f"to {decimals} decimal places, this has over 12 digits; round the costs"
+                raise ModelError.at(("actions", operator.name, "cost"), cause)
+        return costs, decimals
 
     def needs(self, operator: Operator) -> list[tuple[str, Test]]:
         """Its requirements, and the tests that keep its increments within range."""

@@ -53,6 +53,7 @@ def read(data: dict[str, Any], path: str, text: str) -> GoapProblem:
         file = convert(data, GoapFile, path, text)
         actions = [(name, a.requires, a.effects, a.cost) for name, a in file.actions.items()]
         model = Model.of(file.variables, actions)
+        model.whole_costs()  # for its error
         initial = model.state(file.initial)
         goal = model.goal(file.goal, initial)
     except ModelError as error:

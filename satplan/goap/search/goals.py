@@ -15,7 +15,7 @@ from satplan.rows import Ints, Rows
 TESTED, NEGATED = 1 << 40, 1 << 41
 """Flags beside the least level."""
 
-NEEDED, _AT_RISK = 1, 2
+_NEEDED, _AT_RISK = 1, 2
 
 
 class Target(NamedTuple):
@@ -29,9 +29,14 @@ class Target(NamedTuple):
 
 
 class Links(NamedTuple):
-    """How actions and fluent literals depend on each other."""
+    """How actions and fluent literals depend on each other.
+
+    In `wants` and `set_by` the literals are followed by two wishes for each integer: to have it
+    higher, and to have it lower. In `wants`, these stand in for the integer's own literals.
+    """
 
     preconditions: Rows
+    wants: Rows
     relies_on: Rows
     may_set: Rows
     relied_on_by: Rows
@@ -96,43 +101,40 @@ def keep_relevant(
 ) -> None:
     """Copy the prices of the actions that may serve the goal to `weights`; switch off the rest.
 
-    A literal that holds at the start needs no action until a kept one may undo it. `marks` is
-    left saying which literals are needed.
+    A literal that holds at the start needs no action until a kept one may undo it.
     """
+    set_by, wants, may_set = links.set_by, links.wants, links.may_set
+    literals = len(links.relied_on_by.starts) - 1
     for action in range(len(weights)):
         weights[action] = -1
-    for lit in range(len(marks)):
-        marks[lit] = 0
+    for wish in range(len(marks)):
+        marks[wish] = 0 if wish < literals and holds(start, wish) else _AT_RISK
     size = 0
     for i in range(1, target.literals[0] + 1):
-        size = _need(target.literals[i], start, marks, stack, size)
-    for i in range(len(target.integers) // 3):
-        if target.record[2 * (target.width + i)] & TESTED:
-            for lit in range(2 * target.integers[3 * i], 2 * target.integers[3 * i + 1]):
-                size = _need(lit, start, marks, stack, size)
-    set_by, relies_on, may_set = links.set_by, links.relies_on, links.may_set
+        size = _mark(target.literals[i], _NEEDED, marks, stack, size)
+    for i in range(len(marks) - literals):
+        if (
+            target.record[2 * target.width + i] & ~TESTED
+            or target.record[2 * target.width + (i ^ 1)] & NEGATED
+        ):
+            size = _mark(literals + i, _NEEDED, marks, stack, size)
     while size:
         size -= 1
-        wanted = stack[size]
-        for i in range(set_by.starts[wanted], set_by.starts[wanted + 1]):
+        wish = stack[size]
+        for i in range(set_by.starts[wish], set_by.starts[wish + 1]):
             action = set_by.items[i]
             if weights[action] < 0 <= prices[action]:
                 weights[action] = prices[action]
-                for j in range(relies_on.starts[action], relies_on.starts[action + 1]):
-                    size = _need(relies_on.items[j], start, marks, stack, size)
+                for j in range(wants.starts[action], wants.starts[action + 1]):
+                    size = _mark(wants.items[j], _NEEDED, marks, stack, size)
                 for j in range(may_set.starts[action], may_set.starts[action + 1]):
                     size = _mark(may_set.items[j] ^ 1, _AT_RISK, marks, stack, size)
 
 
 @jitable
-def _need(lit: int, start: Ints, marks: Ints, stack: Ints, size: int) -> int:
-    return _mark(lit, NEEDED | _AT_RISK * holds(start, lit ^ 1), marks, stack, size)
-
-
-@jitable
-def _mark(lit: int, flags: int, marks: Ints, stack: Ints, size: int) -> int:
-    """A literal is stacked when it becomes both needed and at risk. Returns the stack's size."""
-    old = marks[lit]
-    marks[lit] = old | flags
-    stack[size] = lit
-    return size + int((old != NEEDED | _AT_RISK) & (old | flags == NEEDED | _AT_RISK))
+def _mark(wish: int, flag: int, marks: Ints, stack: Ints, size: int) -> int:
+    """A wish is stacked when it becomes both needed and at risk. Returns the stack's size."""
+    old = marks[wish]
+    marks[wish] = old | flag
+    stack[size] = wish
+    return size + int(old == (_NEEDED | _AT_RISK) ^ flag)

@@ -151,7 +151,7 @@ def _sharpen(batch: Batch, search: Search) -> None:
     dials, stubborn = batch.dials, search.pruning.data
     node = next_node(search)
     if dials[_INTERVAL] == 0:
-        aim(search.heuristic.data, batch.marks)
+        aim(search.heuristic.data, stubborn.links.relies_on, batch.marks)
         stubborn.dials[IS_ON], stubborn.dials[OFFERED], stubborn.dials[DROPPED] = 1, 0, 0
         node, dials[_INTERVAL] = 0, 4 * _BLIND_STEPS
     load(search.nodes, node, search.state)

@@ -12,8 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
-from satplan.frontends.goap.fields import Number
-from satplan.frontends.goap.model import Model
 from satplan.goap.search.goals import NEGATED, TESTED, Target, level
 from satplan.native import jitable
 from satplan.rows import Ints
@@ -26,7 +24,7 @@ _STOCK, _PER_UNIT, _PER_ACTION, _MOST_GAINED, _DEMANDS = range(5)
 _ACCOUNT_SIZE = _DEMANDS + 2 * TERMS
 """An account's items. The demands are, for each term, what it uses up and what it needs at hand."""
 
-_ACTION, _GAIN, _USE, _NEED, _UNCLAIMED, _ENTRY_SIZE = range(6)
+_ACTION, _GAIN, _USE, _NEED, _UNCLAIMED, ENTRY_SIZE = range(6)
 _MAX_COUNTED, _MAX_PRICE = 2**20, 2**56
 """Caps that keep the sums below `DEAD_END`."""
 
@@ -49,35 +47,6 @@ class Stocks(NamedTuple):
     """By term: how many actions it has."""
     terms_of: Ints
     """By action."""
-
-
-def flows_of(model: Model, numbers: list[Number]) -> Flows:
-    places = {field.name: place for place, field in enumerate(numbers)}
-    rows: list[list[tuple[int, ...]]] = [[] for _ in range(2 * len(numbers))]
-    used: list[set[int]] = [set() for _ in model.operators]
-    for action, operator in enumerate(model.operators):
-        needs = model.needs(operator)
-        for name in (operator.requires.keys() | operator.effects.keys()) & places.keys():
-            field, change = numbers[places[name]], operator.effects.get(name)
-            low, high = field.levels([test for other, test in needs if other == name])
-            least = most = int(change.value) if change else 0
-            if change and not change.is_increment:
-                least, most = least - field.min - high, most - field.min - low
-            sides = (most, low), (-least, field.span - high)
-            for stock, (gain, need) in enumerate(sides if low <= high else (), 2 * places[name]):
-                rows[stock].append((action, max(gain, 0), max(-gain, 0), need, 0))
-                used[action] |= {stock} if gain < 0 else set()
-    depth = [0] * len(rows)
-    made_with = [[used[entry[_ACTION]] for entry in row if entry[_GAIN]] for row in rows]
-    feeds = [(s, i) for s, each in enumerate(made_with) if each for i in set.intersection(*each)]
-    for stock, ingredient in feeds * ACCOUNTS:
-        if ingredient != stock ^ 1:
-            depth[ingredient] = max(depth[ingredient], depth[stock] + 1)
-    return Flows(
-        np.argsort(depth, kind="stable").astype(np.int64),
-        _ENTRY_SIZE * np.cumsum([0, *map(len, rows)], dtype=np.int64),
-        np.array([item for row in rows for entry in row for item in entry], np.int64),
-    )
 
 
 def new_stocks(flows: Flows, collections: int, actions: int) -> Stocks:
@@ -130,7 +99,7 @@ def draft_account(
     )
     per_unit, per_action, most_gained = _MAX_PRICE, _MAX_PRICE, 0
     shared = 0
-    for entry in range(first, end, _ENTRY_SIZE):
+    for entry in range(first, end, ENTRY_SIZE):
         entries[entry + _UNCLAIMED] = entries[entry + _USE]
         cost, gain = left[entries[entry + _ACTION]], entries[entry + _GAIN]
         if entries[entry + _NEED]:
@@ -143,14 +112,14 @@ def draft_account(
 
     for term in range(ACCOUNTS + cuts):
         count, use, need = 0, _MAX_PRICE, _MAX_PRICE
-        for entry in range(first, end if shared >> term & 1 else first, _ENTRY_SIZE):
+        for entry in range(first, end if shared >> term & 1 else first, ENTRY_SIZE):
             if stocks.terms_of[entries[entry + _ACTION]] >> term & 1:
                 count += 1
                 use, need = min(use, entries[entry + _UNCLAIMED]), min(need, entries[entry + _NEED])
         if count == 0 or count < stocks.sizes[term]:
             use = need = 0
         accounts[at + _DEMANDS + 2 * term], accounts[at + _DEMANDS + 2 * term + 1] = use, need
-        for entry in range(first, end if use else first, _ENTRY_SIZE):
+        for entry in range(first, end if use else first, ENTRY_SIZE):
             if stocks.terms_of[entries[entry + _ACTION]] >> term & 1:
                 entries[entry + _UNCLAIMED] -= use
 
@@ -161,7 +130,7 @@ def open_account(stocks: Stocks, collection: int, number: int, left: Ints) -> No
     accounts, at = stocks.accounts, (collection * ACCOUNTS + number) * _ACCOUNT_SIZE
     entries, stock = stocks.flows.entries, accounts[at + _STOCK]
     stocks.sizes[number] = 0
-    for entry in range(stocks.flows.starts[stock], stocks.flows.starts[stock + 1], _ENTRY_SIZE):
+    for entry in range(stocks.flows.starts[stock], stocks.flows.starts[stock + 1], ENTRY_SIZE):
         action, gain = entries[entry + _ACTION], entries[entry + _GAIN]
         if left[action] >= 0 and gain:
             left[action] -= max(gain * accounts[at + _PER_UNIT], accounts[at + _PER_ACTION])

@@ -40,7 +40,7 @@ def new_stubborn(target: Target, links: Links, weights: Ints) -> Stubborn:
         weights,
         dials=np.zeros(4, np.int64),
         action_marks=np.zeros(len(weights), np.int8),
-        literal_marks=np.zeros(links.set_by.height, np.int8),
+        literal_marks=np.zeros(links.relied_on_by.height, np.int8),
         members=np.zeros(len(weights), np.int32),
     )
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
 
 from satplan.goap.search import compiler, stubborn, zones
-from satplan.goap.search.goals import Links, Target
+from satplan.goap.search.domain import Domain
+from satplan.goap.search.goals import Target
 from satplan.goap.search.kernel import (
     ALLOWANCE,
     COUNT,
@@ -19,34 +19,22 @@ from satplan.goap.search.kernel import (
     answer_batch,
     new_batch,
 )
-from satplan.goap.search.stocks import Flows
-from satplan.interference import relied_on
 from satplan.search.astar import Heuristic, Pruning, new_search
 from satplan.search.space import state_space
-from satplan.task import Task
 
 _LONG_SLICE, _SHORT_SLICE = 4096, 32
 
 
-class Domain(NamedTuple):
-    task: Task
-    """Its last action is idle. Its start, goal and costs do not count."""
-    never: int
-    in_range: int
-    integers: list[int]
-    flows: Flows
-
-
 class Workspace:
     def __init__(self, domain: Domain, capacity: int) -> None:
-        task, never, in_range, integers, flows = domain
-        space, links = state_space(task), _links(task)
+        task, never, in_range, integers, links, flows = domain
+        space = state_space(task)
         weights = np.zeros(task.num_actions, np.int64)
         target = Target(
             np.zeros(2 * space.width + len(integers) // 3 * 2, np.int64),
             space.width,
             in_range,
-            np.array(integers, np.int64),
+            integers,
             np.zeros(task.num_fluents + 1, np.int32),
         )
         cuts = zones.new_zones(task, weights, target, flows, never)
@@ -94,15 +82,3 @@ class Workspace:
         is_done = self.call.interpret()
         compiler.note_interpreted(self.call, perf_counter() - start)
         return is_done
-
-
-def _links(task: Task) -> Links:
-    relies_on, may_set, literals = relied_on(task), task.possible_effects, 2 * task.num_fluents
-    return Links(
-        task.preconditions,
-        relies_on,
-        may_set,
-        relies_on.transposed(literals),
-        may_set.transposed(literals),
-        task.conditional_by_action.sizes,
-    )

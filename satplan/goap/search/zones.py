@@ -14,7 +14,7 @@ import numpy as np
 
 from satplan.analysis.lmcut import BEFORE_CUT, CutSpace, cut_once, cut_space, h_max
 from satplan.analysis.relaxation import DEAD_END
-from satplan.goap.search.goals import NEEDED, Target
+from satplan.goap.search.goals import Target
 from satplan.goap.search.stocks import (
     ACCOUNTS,
     CUTS,
@@ -26,7 +26,7 @@ from satplan.goap.search.stocks import (
     owed,
 )
 from satplan.native import bit, jitable
-from satplan.rows import Ints
+from satplan.rows import Ints, Rows
 from satplan.task import Task
 
 _COLLECTIONS = 8
@@ -60,16 +60,24 @@ def new_zones(task: Task, weights: Ints, target: Target, flows: Flows, never: in
 
 
 @jitable
-def aim(zones: Zones, marks: Ints) -> None:
-    """Give the relaxation this goal, and only the needed literals as its inputs."""
+def aim(zones: Zones, relies_on: Rows, marks: Ints) -> None:
+    """Give the relaxation this goal, and as its inputs only the literals that are read."""
     relaxation, target = zones.space.relaxation, zones.target
     needs, needed_by, inputs = relaxation.needs, relaxation.needed_by, relaxation.inputs
     goal_operator, idle_operator = len(needs.starts) - 2, len(zones.space.weights) - 1
     always = 2 * zones.never + 1
+    for lit in range(len(inputs)):
+        marks[lit] = lit == always
+    for i in range(1, target.literals[0] + 1):
+        marks[target.literals[i]] = 1
+    for action in range(idle_operator):
+        if zones.space.weights[action] >= 0:
+            for i in range(relies_on.starts[action], relies_on.starts[action + 1]):
+                marks[relies_on.items[i]] = 1
     count = 0
-    for lit in range(len(marks)):
+    for lit in range(len(inputs)):
         needed_by.items[needed_by.starts[lit + 1] - 1] = idle_operator
-        if marks[lit] & NEEDED or lit == always:
+        if marks[lit]:
             inputs[count] = lit
             count += 1
     zones.dials[_INPUTS], zones.dials[_DRAFT] = count, 0
