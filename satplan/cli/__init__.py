@@ -11,6 +11,8 @@ _PRELOADS = {
     "plans": "satplan.answers.plans",
     "actions": "satplan.answers.usage",
     "explain": "satplan.answers.explain",
+    "validate": "satplan.answers.validate",
+    "check": "satplan.answers.check",
 }
 """What a command's worker can import while this process still parses the command line."""
 
