@@ -36,6 +36,7 @@ _ASTAR = _lazy("searches:optimal_search")
 _GREEDY = _lazy("searches:greedy_search", looks_ahead=False)
 _LOOKAHEAD = _lazy("searches:greedy_search", looks_ahead=True)
 _COUNTING = _lazy("optimal.strategies:by_counting")
+_DEEPENING = _lazy("optimal.strategies:by_deepening")
 
 
 def lineup(engine: Engine, lanes: int, job: Job, lane: int) -> list[Turn]:
@@ -62,7 +63,9 @@ def _two_lanes(engine: Engine, job: Job) -> tuple[list[Turn], list[Turn]]:
         ]
     else:
         search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5)]
-        sat = [Turn(_COUNTING, 10), Turn(_horizons, 3)]
+        sat = [Turn(_COUNTING, 10), Turn(_DEEPENING, 8, 0.5), Turn(_horizons, 2, 0.5)]
+        if engine is Engine.SAT:
+            return [Turn(_horizons, 4), Turn(_COUNTING, 6, 0.03)], [Turn(_DEEPENING, 20)]
     if engine is Engine.SAT:
         return sat[-1:], sat[:-1]
     return search, sat if engine is Engine.AUTO else []

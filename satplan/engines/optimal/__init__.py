@@ -1,0 +1,1 @@
+"""Proofs of optimality that search no state space; see docs/optimality.md."""

@@ -1,0 +1,91 @@
+"""The linear relaxation, tightened by whichever cuts its solutions break."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from satplan.analysis.lmcut import landmarks
+from satplan.engines.board import INFINITY, Board
+from satplan.engines.optimal import flow
+from satplan.engines.optimal.counts import VIOLATION, Cut, Floats
+from satplan.engines.optimal.deadlocks import Deadlocks
+from satplan.engines.optimal.landmarks import LandmarkFinder
+from satplan.engines.optimal.linear import SCALE, Prices, Relaxation, are_contradictory
+from satplan.engines.optimal.strips import Strips
+from satplan.query import Objective
+
+ENGINE = "sat"
+_GAIN = SCALE // 50
+
+
+class CuttingPlanes:
+    """`bound` and `prices` are the best so far. Bounds are posted to the board."""
+
+    def __init__(self, strips: Strips, board: Board) -> None:
+        self.strips = strips
+        self.board = board
+        self.relaxation = Relaxation(strips.weights)
+        self.prices = Prices(0, strips.weights * SCALE, [])
+        self.bound = 0
+        self.unit = max(1, int(np.gcd.reduce(strips.weights)))
+        """Divides the value of every plan."""
+        self._ceiling = _ceiling(board)
+        self._landmarks = LandmarkFinder(strips)
+        self._deadlocks = Deadlocks(strips)
+        self._absences = flow.absence_equation(strips)
+        self.relaxation.add(flow.state_equation(strips))
+        first = landmarks(strips.as_task(), strips.weights)
+        if first is None:
+            board.declare_unsolvable(ENGINE)
+        else:
+            self.relaxation.add(map(Cut, map(first.actions.row, range(first.actions.height))))
+            self.raise_bound(int(first.shares.sum()))
+
+    def raise_bound(self, value: int) -> None:
+        self.bound = max(self.bound, -(-value // self.unit) * self.unit)
+        if self.bound > self._ceiling:
+            self.board.rule_out_better(ENGINE)
+        else:
+            self.board.raise_bound(min(self.bound, self.board.upper_bound), ENGINE)
+
+    def tighten(self, patience: int) -> Generator[None, None, bool]:
+        """Add cuts until `patience` rounds in a row gain nothing. False if the solver failed."""
+        stalled, centre = 0, None
+        while (counts := self.relaxation.solve()) is not None:
+            prices = self.relaxation.prices()
+            stalled = 0 if prices.base > self.prices.base + _GAIN else stalled + 1
+            if prices.base >= self.prices.base:
+                self.prices = prices
+            self.raise_bound(prices.bound)
+            yield
+            # On a plateau the solver hops between corners. Cuts against their average go deeper.
+            centre = counts if centre is None else 0.75 * centre + 0.25 * counts
+            cuts = self.separate(centre, thorough=True) if stalled > 1 else []
+            if stalled % 4 == 3:
+                cuts += self.relaxation.add(self._landmarks.by_pairs(counts, self.prices.extras))
+            moved = any(cut.shortfall(counts) > VIOLATION for cut in cuts)
+            if stalled > patience or not (moved or self.separate(counts, thorough=stalled > 1)):
+                return True
+        if are_contradictory(self.relaxation.cuts, self.strips.num_actions):
+            self.board.declare_unsolvable(ENGINE)
+        return False
+
+    def separate(self, counts: Floats, thorough: bool) -> list[Cut]:
+        """Add cuts that the counts break, from the cheapest kinds that have any."""
+        add, extras = self.relaxation.add, self.prices.extras
+        added = add(cut for cut in self._absences if cut.shortfall(counts) > VIOLATION)
+        added += add(self._landmarks.ignoring_deletes(counts, extras))
+        added += add(self._deadlocks.broken(counts))
+        if thorough or not added:
+            added += add(flow.broken_pair_equations(self.strips, counts))
+        return added or add(self._landmarks.by_pairs(counts, extras))
+
+
+def _ceiling(board: Board) -> int:
+    """The highest value that the question's bound in the other unit leaves possible."""
+    question, costs = board.question, board.task.costs
+    if question.objective is Objective.COST and question.max_length is not None:
+        return question.max_length * int(costs.max(initial=0))
+    if question.objective is Objective.LENGTH and question.max_cost is not None and costs.all():
+        return question.max_cost // int(costs.min(initial=INFINITY))
+    return INFINITY

@@ -1,0 +1,54 @@
+"""Close the gap above the counting bound by asking for plans of one value after another."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from satplan.analysis.symmetries import Symmetry, find_symmetries
+from satplan.engines.optimal.cutting import ENGINE, CuttingPlanes
+from satplan.engines.optimal.frugal import FrugalPlans, Limit, TooLarge
+from satplan.query import Objective
+
+
+def deepen(planes: CuttingPlanes) -> Iterator[None]:
+    board, strips = planes.board, planes.strips
+    if not (yield from planes.tighten(15)):
+        return
+    others = _limits_in_other_units(planes)
+    # A symmetry keeps the weights, but need not keep the amounts of other limits.
+    symmetries = [] if others else find_symmetries(strips.as_task())
+    with suppress(TooLarge):
+        while not board.is_settled:
+            planes.raise_bound(board.lower_bound)
+            value = planes.bound
+            if strips.weights.max() > planes.unit:  # values are many, so take ever longer strides
+                value += (value - planes.prices.bound) // 3
+            value = min(value, board.upper_bound - 1)
+            if not board.is_settled:
+                yield from _ask(planes, [(strips.weights, value), *others], symmetries)
+            yield from planes.tighten(4)
+
+
+def _ask(planes: CuttingPlanes, limits: list[Limit], symmetries: list[Symmetry]) -> Iterator[None]:
+    """Post a plan within the limits or a bound above them, unless the board gets there first."""
+    board, value = planes.board, limits[0][1]
+    search = FrugalPlans(planes.strips, planes.prices, limits, symmetries).find()
+    try:
+        while board.lower_bound <= value < board.upper_bound:
+            yield next(search)
+    except StopIteration as outcome:
+        if outcome.value is None:
+            planes.raise_bound(value + 1)
+        else:
+            board.offer_plan(outcome.value, ENGINE)
+    yield
+
+
+def _limits_in_other_units(planes: CuttingPlanes) -> list[Limit]:
+    question, costs, origins = planes.board.question, planes.board.task.costs, planes.strips.origins
+    if question.objective is Objective.COST:
+        each, most = np.ones_like(costs), question.max_length
+    else:
+        each, most = costs, question.max_cost
+    return [] if most is None else [(np.append(each, 0)[origins], most)]

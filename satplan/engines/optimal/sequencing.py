@@ -1,0 +1,66 @@
+"""Put counted actions in order. A plan found here is worth at most as much as the counts."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from satplan.backends.formula import FALSE, TRUE
+from satplan.engines.optimal.steps import Steps
+from satplan.engines.optimal.strips import Strips
+from satplan.query import Encoding
+from satplan.rows import Ints, Rows
+
+MAX_SIZE = 600_000
+"""Actions times steps."""
+
+
+def stand_in_classes(strips: Strips) -> Ints:
+    """A label that just the actions with the same weight and the same adds share."""
+    marks = np.random.default_rng(0).integers(2**40, size=strips.num_atoms)
+    sums = np.bincount(strips.adds.owners, marks[strips.adds.items], strips.num_actions)
+    weights = np.unique(strips.weights, return_inverse=True)[1]
+    sums = np.unique(sums, return_inverse=True)[1]
+    return np.unique(sums * strips.num_actions + weights, return_inverse=True)[1]
+
+
+def put_in_order(
+    strips: Strips, counts: Ints, classes: Ints, conflicts: int
+) -> Generator[None, None, list[int] | None]:
+    """Any action may be used in place of another of its class. Gives up after `conflicts`."""
+    totals = np.bincount(classes, counts).astype(np.int64)
+    actions = np.flatnonzero(totals[classes])
+    labels, classes = np.unique(classes[actions], return_inverse=True)
+    totals = totals[labels]
+    length = int(totals.sum())
+    if length**2 > 16 * MAX_SIZE:
+        return None
+    members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
+    steps = Steps(strips.only(actions), Encoding.EXISTS)
+    solver = steps.solver
+
+    # One rung for each use of each class; it holds once the class has been used that often.
+    ladders = Rows.sized(totals, np.arange(length))
+    rungs = np.full(length, FALSE, np.int32)
+    longest, next_try = min(length, MAX_SIZE // max(1, length, len(actions))), 0
+    while steps.horizon < longest:
+        choices = members.with_items(steps.extend()[members.items])
+        solver.add_at_most_one(choices.where(choices.items != FALSE))
+        used = solver.any_of(choices)
+        solver.add_columns(-used, -rungs[ladders.starts[1:] - 1])
+        below = np.roll(rungs, 1)
+        below[ladders.starts[:-1]] = TRUE
+        climbed = solver.new_vars(length)
+        solver.add_columns(-rungs, climbed)
+        solver.add_columns(-below, -used[ladders.owners], climbed)
+        solver.add_columns(-climbed, rungs, used[ladders.owners])
+        solver.add_columns(-climbed, below)
+        rungs = climbed
+        yield
+        goal = steps.unrolling.goal()
+        if not next_try and FALSE not in goal:
+            next_try = steps.horizon * 3 // 2
+        if steps.horizon in (next_try, longest):
+            next_try *= 2
+            if (yield from steps.solve([*goal, *rungs], conflicts)):
+                return steps.plan()
+    return None if length else []
