@@ -236,6 +236,7 @@ def load(path: str | Path) -> tuple[ActionPlanner, WorldState, WorldState]:
 
     text = read_text(path)
     data = decode(text, str(path))
+    data["kind"] = str(data.get("kind")).strip().lower()
     read(data, str(path), text)  # for its errors, which name lines
     actions = [Action(name, **entry) for name, entry in data.get("actions", {}).items()]
     planner = ActionPlanner(actions, data.get("variables"))
@@ -268,9 +269,9 @@ def _values(catalog: Catalog, state: Written) -> dict[str, Any]:
 
 
 def _describe(action: Action, operator: Operator) -> list[str]:
-    parts = {"requires": operator.requires.items(), "effects": operator.effects.items()}
-    return [f"{action.name} (cost {action.cost}{'' if action.enabled else ', not enabled'})"] + [
-        f"  {label}: {', '.join(part.describe(name) for name, part in items)}"
-        for label, items in parts.items()
-        if items
-    ]
+    parts = {
+        "requires": [test.describe(name) for name, test in operator.requires.items()],
+        "effects": [change.describe(name) for name, change in operator.effects.items()],
+    }
+    title = f"{action.name} (cost {action.cost}{'' if action.enabled else ', not enabled'})"
+    return [title, *(f"  {label}: {', '.join(words)}" for label, words in parts.items() if words)]

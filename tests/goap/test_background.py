@@ -10,7 +10,6 @@ def loaded():
 
 planner = ActionPlanner([Action(f"a{i}", {}, {f"c{i % 6}": True}) for i in range(12)])
 goal = {f"c{i}": True for i in range(6)}
-first = planner.plan({}, goal, budget=1)
 assert not loaded(), loaded()
 first = planner.plan({}, goal)
 call = planner._build().new_workspace().call

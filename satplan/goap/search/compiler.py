@@ -12,7 +12,7 @@ from threading import Thread, main_thread
 from satplan.errors import SatplanError
 from satplan.native import Call
 
-_PATIENCE = 0.02
+_PATIENCE = 0.005
 """Seconds of interpreting before any of this starts: a script that asks once needs none of it."""
 
 _interpreted_seconds = 0.0
