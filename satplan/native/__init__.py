@@ -7,7 +7,7 @@ costs well under a microsecond, however many arrays it passes; and it releases t
 A kernel
 - takes ints, contiguous one-dimensional arrays, `@jitable` functions and NamedTuples of these;
 - returns an int, raises nothing and allocates nothing: callers pass scratch arrays;
-- uses arrays only by `len` and by indexing single items, as they are memoryviews when interpreted;
+- uses arrays only by `len` and by single indices from 0 up, which machine code does not check;
 - keeps integers within the signed range of the array that stores them, and calls only `@jitable`s.
 """
 

@@ -35,7 +35,8 @@ class MachineCode:
         from hashlib import blake2b
 
         digest = blake2b(repr(list(_fingerprint(self._layout, set()))).encode(), digest_size=12)
-        digest.update(Path(__file__).with_name("compiler.py").read_bytes())
+        for name in ("compiler.py", "lowering.py"):
+            digest.update(Path(__file__).with_name(name).read_bytes())
         return cache_folder() / f"{self._layout[0].__name__}-{digest.hexdigest()}.o"
 
     @property
