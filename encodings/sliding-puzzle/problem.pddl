@@ -1,5 +1,5 @@
 ; Question: how few slides put this eight-puzzle in order?
-; Answer: ten. The best plan costs 10.
+; Answer: eight, and every slide brings a tile nearer home. The best plan costs 8.
 ;
 ;         a b c        a b c
 ;     1   4 1 3        1 2 3

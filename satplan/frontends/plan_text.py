@@ -122,8 +122,10 @@ def _actions(line: str, is_labelled: bool) -> list[str] | None:
     if bare is None or (line.endswith(".") and not is_labelled):
         return None
     words, arguments = bare["name"].split(), bare["arguments"] or ""
-    if len(words) > 1 and arguments:  # Fast Downward's log puts the cost there
-        return [join_call(words)] if arguments.isdigit() else None
+    if arguments.isdigit():  # Fast Downward's log puts the cost there
+        return [join_call(words)]
+    if len(words) > 1 and arguments:
+        return None
     return [join_call([*words, *split_call(arguments)])]
 
 

@@ -1,4 +1,4 @@
-"""Running a plan on the problem as written. This shares nothing with the grounder but the reader."""
+"""Running a plan on the problem as written, which checks the grounder independently."""
 
 from collections.abc import Iterator, Sequence
 

@@ -9,6 +9,7 @@ from satplan.frontends.pddl.grounding.instantiate import Draft
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules
 
+_MIN_ROUNDS = 10
 _WORK_LIMIT = 50_000_000
 """Literals visited. Each round may expose one more constant, and stopping early is harmless."""
 
@@ -25,7 +26,7 @@ def prune(draft: Draft, initial: Bools, derived: Bools, auxiliary: Bools) -> Dra
         mentioned = (read, draft.effects.items, draft.conditional.literals)
         if not any(replaced[literals >> 1].any() for literals in mentioned):
             break
-        if rounds > 10 and rounds * (len(read) + 50_000) > _WORK_LIMIT:
+        if rounds >= _MIN_ROUNDS and rounds * (len(read) + 50_000) > _WORK_LIMIT:
             break
         draft = _substitute(draft, constant, value, shortcuts)
     return draft

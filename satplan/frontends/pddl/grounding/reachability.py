@@ -1,10 +1,10 @@
 """The facts that can become true when deletes are ignored, as a Datalog program for clingo.
 
 The method is that of Helmert (2009), "Concise finite-domain representations for PDDL planning
-tasks". Predicates, objects and variables are all numbered, so none of the user's text reaches clingo.
+tasks". Predicates, objects and variables are numbered, so no text of the user's reaches clingo.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from math import prod
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from satplan.frontends.pddl.model import (
     Schema,
     Types,
     Variables,
+    atoms_in,
     conjuncts,
     terms_in,
 )
@@ -44,17 +45,20 @@ def reachable_facts(definition: Definition) -> dict[str, Ints]:
     program = _Program(definition)
     control = clingo.Control(["--warn=none"])
     control.add(program.text())
-    control.ground(context=_SizeGuard(definition))
+    try:
+        control.ground(context=_SizeGuard())
+    except OverflowError:
+        raise too_large(definition, "the reachable facts") from None
     with control.solve(yield_=True) as models:
         # One conversion for the whole model: each call into clingo costs microseconds.
         text = str(clingo.Function("", next(iter(models)).symbols(shown=True)))
-    numbers = np.array(text.translate(str.maketrans("p(),", "-   ")).split(), np.int32)
+    numbers = np.array(text.translate(str.maketrans("p(),_", "-    ")).split(), np.int32)
     starts = np.flatnonzero(numbers < 0)
     starts = starts[np.argsort(-numbers[starts], kind="stable")]
-    bounds = np.searchsorted(-numbers[starts], np.arange(len(program.predicates) + 2))
+    bounds = np.searchsorted(-numbers[starts], np.arange(len(definition.arities) + 2))
     return {
-        name: numbers[starts[bounds[i] : bounds[i + 1], None] + np.arange(1, arity + 1)]
-        for i, (name, arity) in enumerate(definition.arities.items(), 1)
+        name: numbers[starts[bounds[i] : bounds[i + 1], None] + program.columns(name)]
+        for i, name in enumerate(definition.arities, 1)
         if name in definition.changing
     }
 
@@ -62,25 +66,26 @@ def reachable_facts(definition: Definition) -> dict[str, Ints]:
 class _SizeGuard:
     """Grounding cannot be interrupted from outside, but an exception in a callback ends it."""
 
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
+    def __init__(self) -> None:
         self._sample: set[tuple[clingo.Symbol, ...]] = set()
 
     def sample(self, *fact: clingo.Symbol) -> list[clingo.Symbol]:
         self._sample.add(fact)
         if len(self._sample) * _SAMPLE_RATE > MAX_GROUND_SIZE:
-            raise too_large(self._definition, "the reachable facts")
+            raise OverflowError
         return []
 
 
 class _Program:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
-        self.predicates = {name: f"p{i}" for i, name in enumerate(definition.arities, 1)}
+        self._predicates = {name: f"p{i}" for i, name in enumerate(definition.arities, 1)}
+        self._places = _constant_and_variable_places(definition)
         self._terms = {name: str(i) for i, name in enumerate(definition.objects)}
         self._types = {types: f"t{i}" for i, types in enumerate(definition.members)}
         self._type_of: dict[str, Types] = {}
         self._read: set[str] = set()
+        self._shown: dict[str, int] = {}
         self._fresh = count()
         self._lines = ["#show."]
 
@@ -91,17 +96,36 @@ class _Program:
         for head, parameters, body in definition.axioms:
             self._add_rules([head], self._relax(body, self._bind(parameters), set(parameters)))
         for types, name in self._types.items():
-            self._add_facts(name, ([member] for member in definition.members[types]))
-        for predicate, name in self.predicates.items():
-            if predicate in definition.changing:
-                self._lines.append(f"#show {name}/{definition.arities[predicate]}.")
+            self._add_facts(name, [self._terms[member] for member in definition.members[types]])
+        for predicate, rows in definition.init.items():
             if predicate in definition.changing or predicate in self._read:
-                self._add_facts(name, definition.init[predicate])
+                by_name: dict[str, list[str]] = {}
+                for row in rows:
+                    name, arguments = self._spell(predicate, row)
+                    by_name.setdefault(name, []).append(arguments)
+                for name, all_arguments in by_name.items():
+                    self._add_facts(name, all_arguments)
+        self._lines += [f"#show {name}/{arity}." for name, arity in self._shown.items()]
         return "\n".join(self._lines)
 
-    def _add_facts(self, name: str, rows: Iterable[Iterable[str]]) -> None:
-        number = self._terms.__getitem__
-        self._lines += [f"{name}({','.join(map(number, row))})." for row in rows]
+    def columns(self, predicate: str) -> Ints:
+        """Where each argument is among the numbers of a printed fact, the first being its name."""
+        constant, variable = self._places[predicate]
+        return np.argsort(constant + variable) + 1
+
+    def _spell(self, predicate: str, terms: Sequence[str]) -> tuple[str, str]:
+        """The name and the arguments of an atom."""
+        constant, variable = self._places[predicate]
+        name = self._predicates[predicate]
+        for place in constant:
+            name += "_" + self._terms[terms[place]]
+        if predicate in self._definition.changing:
+            self._shown[name] = len(variable)
+        return name, ",".join([self._terms[terms[place]] for place in variable])
+
+    def _add_facts(self, name: str, arguments: list[str]) -> None:
+        if arguments:
+            self._lines.append(f"{name}({';'.join(arguments)}).")
 
     def _add_schema(self, schema: Schema) -> None:
         adding = [
@@ -214,16 +238,35 @@ class _Program:
         return _Literal(f"a{next(self._fresh)}({','.join([self._terms[n] for n in names])})", names)
 
     def _literal(self, atom: Atom) -> _Literal:
-        terms = [self._terms[term] for term in atom.terms]
         if atom.predicate == EQUALS:
-            text = ("=" if atom.positive else "!=").join(terms)
+            text = ("=" if atom.positive else "!=").join(self._terms[term] for term in atom.terms)
         else:
             self._read.add(atom.predicate)
-            sign = "" if atom.positive else "not "
-            text = f"{sign}{self.predicates[atom.predicate]}({','.join(terms)})"
+            name, arguments = self._spell(atom.predicate, atom.terms)
+            text = f"{'' if atom.positive else 'not '}{name}({arguments})"
         variables = tuple([term for term in atom.terms if term[0] == "?"])
         return _Literal(text, variables, atom.positive and atom.predicate != EQUALS)
 
     @staticmethod
     def _variables_of(body: list[_Literal]) -> dict[str, None]:
         return {name: None for part in body for name in part.variables}
+
+
+def _constant_and_variable_places(definition: Definition) -> dict[str, tuple[list[int], list[int]]]:
+    """An argument that is never a variable becomes part of the predicate's name.
+
+    In domains that come partly ground, each new fact then wakes a few rules instead of thousands.
+    """
+    atoms = [atom for head, _, body in definition.axioms for atom in (head, *atoms_in(body))]
+    for schema in definition.schemas.values():
+        atoms += atoms_in(schema.precondition)
+        for effect in schema.effects:
+            atoms += [*atoms_in(effect.condition), *effect.literals]
+    varies = {(a.predicate, i) for a in atoms for i, term in enumerate(a.terms) if term[0] == "?"}
+    return {
+        name: (
+            [place for place in range(arity) if (name, place) not in varies],
+            [place for place in range(arity) if (name, place) in varies],
+        )
+        for name, arity in definition.arities.items()
+    }
