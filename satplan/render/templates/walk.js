@@ -62,6 +62,8 @@ function goTo(wanted) {
   byId("next").disabled = position === last;
   const list = byId("plan");
   list.scrollTop = position && list.children[position - 1].offsetTop - list.clientHeight / 2;
+  const timeline = document.querySelector(".timeline");
+  timeline?.scrollTo((timeline.querySelector("[aria-current=true]")?.offsetLeft ?? 0) - timeline.clientWidth / 3, 0);
 }
 
 if (last) {
