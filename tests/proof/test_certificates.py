@@ -143,7 +143,9 @@ def test_a_certificate_follows_the_content_of_a_problem_and_not_its_layout(tmp_p
         ("tables", '"cost":"5"', '"cost":"4"', "costs 5, not 4"),
         ("tables", '"optimal"', '"feasible"', "does not call for"),
         ("tables", '["measure",1,1],["timed",1,1]', '["measure",1,2],["timed",1,0]', "one number"),
-        ("legal", '"feasible"', '"optimal"', None),
+        ("tables", '["parents"', '["variables.sizes"', "wrong sizes"),
+        ("legal", '"feasible"', '"optimal"', "needs a proof"),
+        ("legal", '"max_cost":null', '"max_cost":"0e999999999"', "breaks a bound"),
         ("legal", '"at_most":null', '"at_most":4', "breaks a bound"),
         ("legal", '"exactly":null', '"exactly":6', "breaks a bound"),
         ("legal", '"max_cost":null', '"max_cost":"4.9"', "breaks a bound"),
@@ -155,7 +157,7 @@ def test_a_changed_claim_is_rejected(name, old, new, reason, tmp_path):
     path = forged(f"{name}.cert", tmp_path, lambda line: line.replace(old.encode(), new.encode()))
     verdict = check(TOWER, path, tmp_path / "formula", tmp_path / "lemmas")
     assert verdict.verdict == "rejected"
-    assert (reason or "needs a proof") in verdict.reason
+    assert reason in verdict.reason
     assert list(tmp_path.iterdir()) == [path]
 
 
