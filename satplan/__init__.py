@@ -20,6 +20,7 @@ _EXPORTS = {
     "encode": "api.encode",
     "decode": "api.encode",
     "export_pddl": "api.export",
+    "warm_up": "api.warm_up",
     "run_batch": "batch.run",
     "read_rows": "batch.results_file",
     "export_csv": "batch.spreadsheet",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.api.solve import solve as solve
     from satplan.api.usage import action_usage as action_usage
     from satplan.api.validate import validate as validate
+    from satplan.api.warm_up import warm_up as warm_up
     from satplan.batch.results_file import read_rows as read_rows
     from satplan.batch.run import run_batch as run_batch
     from satplan.batch.spreadsheet import export_csv as export_csv

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ from satplan.native.primitives import jitable
 
 PATIENCE = 0.5
 """Seconds for which one job interprets a kernel before the compiler is worth waiting for."""
+
+_LONG_SERVICE = 3.0
+"""Seconds of interpreting, over many small jobs, after which a kernel compiles beside them."""
 
 _STEPS_PER_SECOND = 4_000_000
 """About how many inner-loop steps the interpreter does."""
@@ -104,6 +108,8 @@ class Call:
         result = self.interpret()
         took = time.perf_counter() - start
         _seconds_this_job[code], _seconds_ever[code] = spent + took, ever + took
+        if ever < _LONG_SERVICE <= ever + took:
+            threading.Thread(target=code.load, name="satplan compiler").start()
         return result
 
     @property

@@ -9,13 +9,16 @@ from numpy.typing import DTypeLike, NDArray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_marked: set[Callable[..., Any]] = set()
 unregistered: list[Callable[..., Any]] = []
 """The jitable functions that numba has not been told of yet."""
 
 
 def jitable(function: _Function) -> _Function:
     """Mark a function that kernels call."""
-    unregistered.append(function)
+    if function not in _marked:
+        _marked.add(function)
+        unregistered.append(function)
     return function
 
 

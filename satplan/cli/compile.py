@@ -1,0 +1,15 @@
+"""`satplan compile`."""
+
+import satplan
+from satplan.cli.outcome import Exit, show
+
+
+def compile() -> Exit:
+    """Compile the kernels now, so that no run has to wait."""
+    from satplan import goap
+
+    show(["Compiling the kernels. This takes up to a minute, once."])
+    satplan.warm_up()
+    goap.warm_up()
+    show(["Done."])
+    return Exit.YES

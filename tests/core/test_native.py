@@ -1,0 +1,72 @@
+import subprocess
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from satplan.native import Kernel, bit, jitable, lowest_bit, machine_code
+
+
+class Words(NamedTuple):
+    words: np.ndarray
+    found: np.ndarray
+
+
+@jitable
+def square(value):
+    return value * value
+
+
+def sum_of_bits(data, weigh, offset):
+    total = offset
+    for i in range(len(data.words)):
+        word = data.words[i]
+        while word:
+            index = lowest_bit(word)
+            word ^= bit(index)
+            data.found[index] = True
+            total += weigh(index)
+    return total
+
+
+def bind(kernel):
+    data = Words(np.array([-(2**63) + 5, 2], np.int64), np.zeros(64, bool))
+    return kernel.bind(data, square, 100), data.found
+
+
+def test_machine_code_matches_the_interpreter_and_survives_a_damaged_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine_code, "cache_folder", lambda: tmp_path)
+    expected = 100 + 0 + 4 + 63**2 + 1
+    assert bind(Kernel(sum_of_bits))[0].interpret() == expected
+    for damage in (lambda code: code, lambda code: code[:-20], lambda code: code):
+        call, found = bind(Kernel(sum_of_bits))
+        assert call.compile().run() == expected
+        assert np.flatnonzero(found).tolist() == [0, 1, 2, 63]
+        (cached,) = tmp_path.iterdir()
+        cached.write_bytes(damage(cached.read_bytes()))
+
+
+def test_strided_arrays_are_refused():
+    with pytest.raises(TypeError, match="contiguous"):
+        Kernel(sum_of_bits).bind(Words(np.arange(4)[::2], np.zeros(64, bool)), square, 0)
+
+
+COVERAGE = """
+import gc, importlib, pkgutil, satplan
+from satplan.answers.warm_up import PARTS
+from satplan.native import Kernel, kernel
+kernel.PATIENCE = kernel._LONG_SERVICE = 1e9
+for module in pkgutil.walk_packages(satplan.__path__, "satplan."):
+    if module.name.split(".")[1] in ("analysis", "search", "encoding", "engines", "proof", "certify"):
+        importlib.import_module(module.name)
+for part in PARTS:
+    part()
+unused = [k.function for k in gc.get_objects() if isinstance(k, Kernel) and not k._by_layout]
+print(*(f"{function.__module__}.{function.__name__}" for function in unused), end="")
+"""
+
+
+def test_warming_up_reaches_every_kernel():
+    run = subprocess.run([sys.executable, "-c", COVERAGE], capture_output=True, text=True)
+    assert (run.stderr, run.stdout) == ("", "")
