@@ -24,7 +24,7 @@ def explain_plan(problem: Problem, plan: Sequence[str]) -> Explanation:
     history = _History(problem, states)
     met = [lit for lit in task.goal.tolist() if holds([lit], states[-1])]
     return Explanation(
-        Status.FEASIBLE if validation.valid else Status.NO_PLAN,
+        Status.FEASIBLE if validation.valid else None,
         validation.plan,
         validation.cost,
         validation.length,

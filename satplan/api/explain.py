@@ -1,10 +1,7 @@
 """`satplan.explain`."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from satplan.api.options import (
     EngineOptions,
@@ -22,6 +19,9 @@ from satplan.results.explanation import Explanation
 from satplan.results.solution import Status
 from satplan.workers import run_limited
 
+if TYPE_CHECKING:
+    from satplan.frontends.plan_text import PlanSource
+
 
 class ExplainOptions(QueryOptions, LimitOptions, EngineOptions, total=False):
     pass
@@ -29,12 +29,13 @@ class ExplainOptions(QueryOptions, LimitOptions, EngineOptions, total=False):
 
 def explain(
     *problem: Source,
-    plan: str | Path | Sequence[str] | None = None,
+    plan: "PlanSource | None" = None,
     **options: Unpack[ExplainOptions],
 ) -> Explanation:
     """Say why each step of the best plan is allowed and what it is for, or why there is no plan.
 
-    With `plan`, a plan file or a list of actions, that plan is explained and nothing is searched.
+    With `plan`, a plan file, its text or a list of actions, that plan is explained and nothing
+    is searched.
     """
     reject_unknown(options, ExplainOptions)
     query, settings, limits = parse_query(options), parse_settings(options), parse_limits(options)
@@ -44,7 +45,9 @@ def explain(
     elif query != Query():
         raise InputError("a given plan is explained as it is, so it takes no bounds or objective")
     else:
-        given = plan if isinstance(plan, str | os.PathLike) else list(plan)
+        from satplan.frontends.plan_text import read_plan
+
+        given = read_plan(plan)
         outcome = run_limited("satplan.answers.explain:explain_given", (problem, given), limits)
     explanation: Explanation = outcome.value or Explanation(Status.UNKNOWN, query=query)
     return replace(explanation, message=outcome.message or explanation.message)

@@ -17,7 +17,10 @@ def describe_explanation(explanation: Explanation) -> list[str]:
     goals = [line for goal in explanation.goals for line in _reason("", goal, noun, 2)]
     return paragraphs(
         [_headline(explanation), *sentence(explanation.message)],
-        *(list(_step(index, step, noun)) for index, step in enumerate(explanation.steps, 1)),
+        *(
+            list(_step(index, step, noun, explanation.valid is not False))
+            for index, step in enumerate(explanation.steps, 1)
+        ),
         ["At the end:", *goals] if goals and explanation.failed_step is None else [],
         list(_conflict(explanation)),
         [_remedy(remedy, noun) for remedy in explanation.remedies],
@@ -25,7 +28,7 @@ def describe_explanation(explanation: Explanation) -> list[str]:
 
 
 def _headline(explanation: Explanation) -> str:
-    if explanation.valid is None:
+    if explanation.status and explanation.valid is None:
         status, plan, cost = explanation.status, explanation.plan, explanation.cost
         query, kind = explanation.query, explanation.kind
         return headline(Result(status, plan, cost, explanation.length, query=query, kind=kind))
@@ -35,7 +38,7 @@ def _headline(explanation: Explanation) -> str:
     return f"The plan fails at step {step}." if step else "The plan misses the goal."
 
 
-def _step(index: int, step: ExplainedStep, noun: str) -> Iterator[str]:
+def _step(index: int, step: ExplainedStep, noun: str, is_whole: bool) -> Iterator[str]:
     yield f"{index}. {step.action}"
     for need in step.needs:
         yield from _reason("needs   ", need, noun, 3)
@@ -49,7 +52,7 @@ def _step(index: int, step: ExplainedStep, noun: str) -> Iterator[str]:
         yield f"   meets   {_some(step.achieves, '; ')}"
     if later := [goal for goal in step.serves if goal not in step.achieves]:
         yield f"   serves  {_some(later, '; ')}"
-    if not step.serves and not step.achieves:
+    if is_whole and not step.serves and not step.achieves:
         yield "   serves  no goal"
 
 

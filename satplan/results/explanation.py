@@ -57,7 +57,8 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Explanation:
-    status: Status
+    status: Status | None
+    """None for a given plan that is invalid, which says nothing about other plans."""
     plan: list[str] | None = None
     cost: Cost | None = None
     length: int | None = None

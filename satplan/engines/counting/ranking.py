@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count
+from typing import NamedTuple
 
 from satplan.engines.counting.plan_graph import PlanGraph
 from satplan.engines.counting.plan_set import PlanSet
@@ -19,6 +20,21 @@ _STOP = -1
 """In place of an action: the plan ends here."""
 
 _FAILURES_PER_PAUSE = 2000
+
+
+class _Prefix(NamedTuple):
+    """The first `kept` actions of a path, whose lists others share, and which choice comes next."""
+
+    weight: int
+    """Of its lightest completion."""
+    ticket: int
+    """Ties go to the oldest, which keeps plans short."""
+    plan: list[int]
+    nodes: list[int]
+    kept: int
+    choice: int
+    side: int
+    multiset: int
 
 
 def ranked_paths(
@@ -59,40 +75,40 @@ def ranked_paths(
         return 1 << next(digits)
 
     merged: set[tuple[int, int]] = set()
-    # An entry is a weight, a ticket, a path (shared with other entries), how many of its actions
-    # to keep, and which choice to take then. Ties go to the oldest, which keeps plans short.
-    queue: list[tuple[int, int, list[int], list[int], int, int]] = []
-    queue.append((int(routes.distance[0]), 0, [], [0], 0, 0))
     tickets, failures = count(1), count(1)
+    queue = [_Prefix(int(routes.distance[0]), 0, [], [0], 0, 0, 0, 0)]
     while queue:
-        weight, _, plan, nodes, kept, choice = heappop(queue)
+        weight, _, plan, nodes, kept, choice, side, multiset = heappop(queue)
         plan, nodes = plan[:kept], nodes[: kept + 1]
-        side = sum(map(side_weights.__getitem__, plan))
         visited = {places[node] for node in nodes} if places else set()
-        multiset = sum(map(unit, plan)) if merges_reorderings else 0
+        ways = choices(nodes[-1])
         while True:
-            ways = choices(nodes[-1])
             detour, action, target = ways[choice]
-            if (
-                choice + 1 < len(ways)
-                and (next_best := weight - detour + ways[choice + 1][0]) <= most
-            ):
-                heappush(queue, (next_best, next(tickets), plan, nodes, len(plan), choice + 1))
-            if action == _STOP:
-                break
-            side += side_weights[action]
-            if side > most_side or (places and places[target] in visited):
+            choice += 1
+            next_best = weight - detour + ways[choice][0] if choice < len(ways) else most + 1
+            longer = multiset + unit(action) if merges_reorderings else 0
+            is_useless = action != _STOP and (
+                side + side_weights[action] > most_side
+                or (places is not None and places[target] in visited)
+                or (target, longer) in merged
+            )
+            if is_useless and next_best == weight:
+                continue
+            if next_best <= most:
+                ticket = next(tickets)
+                heappush(
+                    queue,
+                    _Prefix(next_best, ticket, plan, nodes, len(plan), choice, side, multiset),
+                )
+            if is_useless or action == _STOP:
                 break
             if places:
                 visited.add(places[target])
             if merges_reorderings:
-                multiset += unit(action)
-                if (target, multiset) in merged:
-                    break
-                merged.add((target, multiset))
+                merged.add((target, longer))
             plan.append(action)
             nodes.append(target)
-            choice = 0
+            side, multiset, ways, choice = side + side_weights[action], longer, choices(target), 0
         if action == _STOP:
             yield tuple(plan)
         elif next(failures) % _FAILURES_PER_PAUSE == 0:
