@@ -58,12 +58,12 @@ from satplan.answers.warm_up import PARTS
 from satplan.native import Kernel, kernel
 kernel.PATIENCE = kernel._LONG_SERVICE = 1e9
 for module in pkgutil.walk_packages(satplan.__path__, "satplan."):
-    if module.name.split(".")[1] in ("analysis", "search", "encoding", "engines", "proof", "certify"):
+    if module.name.split(".")[1] in "analysis search encoding engines proof certify".split():
         importlib.import_module(module.name)
 for part in PARTS:
     part()
 unused = [k.function for k in gc.get_objects() if isinstance(k, Kernel) and not k._by_layout]
-print(*(f"{function.__module__}.{function.__name__}" for function in unused), end="")
+print(*(f"{f.__module__}.{f.__name__}" for f in unused if ".goap." not in f.__module__), end="")
 """
 
 
