@@ -5,3 +5,6 @@ MAX_NESTING = 100
 
 MAX_GROUND_SIZE = 5_000_000
 """Ground actions and facts together, and the instances of any one quantified formula."""
+
+MAX_GROUND_LITERALS = 50_000_000
+"""In all ground conditions and effects together."""

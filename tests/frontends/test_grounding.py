@@ -49,7 +49,8 @@ def test_atoms_may_have_too_many_arguments_for_64_bits(load):
 def test_an_enormous_task_is_refused_but_its_plans_are_validated(effect, load, monkeypatch):
     monkeypatch.setattr(reachability, "MAX_GROUND_SIZE", 50_000)
     actions = f"""(:action open :effect (ready))
-        (:action go :parameters (?a ?b ?c ?d ?e) :precondition (ready) :effect (and (done) {effect}))"""
+        (:action go :parameters (?a ?b ?c ?d ?e) :precondition (ready)
+         :effect (and (done) {effect}))"""
     problem = load(pddl("(p ?a ?b ?c ?d ?e) (ready) (done)", actions, 200, "", "(done)"))
     assert problem.replay(["(open)", "(go o1 o2 o3 o4 o5)"]).valid
     with pytest.raises(InputError, match="too large to ground"):
@@ -62,3 +63,20 @@ def test_a_task_that_only_could_have_been_enormous_is_ground(load):
     init = " ".join(f"(p o{i} o{i * 7 % 90})" for i in range(90))
     task = load(pddl("(p ?a ?b) (q ?a ?b ?c ?d)", action, 90, init, "(and)")).task
     assert task.num_actions == task.num_facts == 90 * 90
+
+
+def test_a_wide_quantifier_is_split(load):
+    action = "(:action link :parameters (?a ?b) :effect (p ?a ?b))"
+    path = " ".join(f"(p ?v{i} ?v{i + 1})" for i in range(9))
+    goal = f"(exists ({' '.join(f'?v{i}' for i in range(10))}) (and {path}))"
+    task = load(pddl("(p ?a ?b)", action, 20, "", goal)).task
+    assert len(task.rules.heads) < 10 * 20**2
+    there, back = map(task.action_names.index, ["(link o1 o2)", "(link o2 o1)"])
+    assert [task.is_goal(s) for s in task.trajectory([there, back])] == [False, False, True]
+
+
+def test_too_many_literals_are_refused(load):
+    action = """(:action go :parameters (?a ?b) :precondition (forall (?c) (not (p ?c)))
+        :effect (p ?a))"""
+    with pytest.raises(InputError, match="conditions and effects are over the limit"):
+        load(pddl("(p ?a)", action, 400, "", "(p o1)")).ground()

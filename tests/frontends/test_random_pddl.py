@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from satplan.frontends.pddl.grounding import joins, prune
+from satplan.frontends.pddl.grounding import instantiate, joins, prune
 from tests.frontends.random_pddl import RandomProblem, bindings, holds, text
 
 
@@ -10,6 +10,7 @@ from tests.frontends.random_pddl import RandomProblem, bindings, holds, text
 def test_task_and_replay_agree_with_the_plain_meaning(seed, load, monkeypatch):
     if seed % 2:  # problems this small would never need a planned join
         monkeypatch.setattr(joins, "_FEW", 0)
+        monkeypatch.setattr(instantiate, "_WORTH_NARROWING", 0)
     if seed % 5 == 0:
         monkeypatch.setattr(prune, "_MIN_ROUNDS", 1)
         monkeypatch.setattr(prune, "_WORK_LIMIT", 0)

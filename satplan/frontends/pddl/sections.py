@@ -44,7 +44,7 @@ class Outline:
 def outlines(source: Source) -> list[Outline]:
     if not source.root:
         raise InputError("the file holds no (define ...)", source.path, 1)
-    found = []
+    found: list[Outline] = []
     for item, node in enumerate(source.root):
         if isinstance(node, list) and node[:1] == ["in-package"]:  # the earliest files are Lisp
             continue

@@ -29,8 +29,8 @@ class Table(NamedTuple):
         return self.values[:, [self.variables.index(name) for name in variables]]
 
 
-def too_large(definition: Definition, what: str) -> InputError:
-    cause = f"too large to ground: {what} are over the limit of {MAX_GROUND_SIZE:,}"
+def too_large(definition: Definition, what: str, limit: int = MAX_GROUND_SIZE) -> InputError:
+    cause = f"too large to ground: {what} are over the limit of {limit:,}"
     return InputError(cause, definition.path)
 
 
@@ -95,7 +95,7 @@ class Facts:
                     offset += weight * self.numbers[term]
                 weight *= self._radix
             offsets.append(offset)
-        matrix = np.array([offsets, *weights.values()], self._key_type)
+        matrix: NDArray[Any] = np.array([offsets, *weights.values()], self._key_type)
         found = self._look_up(table.values.astype(self._key_type) @ matrix[1:] + matrix[0])
         found ^= np.array([not atom.positive for atom in atoms], np.int32)
         return found
@@ -104,8 +104,8 @@ class Facts:
         """A key for each row, in the rows' lexicographic order."""
         width = rows.shape[1]
         key_type = _key_type(self._radix**width)
-        weights = np.array([self._radix**power for power in reversed(range(width))], key_type)
-        keys: NDArray[Any] = rows.astype(key_type) @ weights
+        weights = [self._radix**power for power in reversed(range(width))]
+        keys: NDArray[Any] = rows.astype(key_type) @ np.array(weights, key_type)
         return keys
 
     def distinct(self, rows: Ints) -> tuple[Ints, Ints]:

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.frontends.limits import MAX_GROUND_SIZE
+from satplan.frontends.limits import MAX_GROUND_LITERALS, MAX_GROUND_SIZE
 from satplan.frontends.pddl import model
 from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER, Facts, Table, too_large
 from satplan.frontends.pddl.grounding.joins import Joiner
+from satplan.frontends.pddl.grounding.scopes import narrowed
 from satplan.frontends.pddl.model import Atom, Definition, Formula, Junction, Quantified, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
+
+_WORTH_NARROWING = 10_000
+"""Instances of one quantifier. Narrowing adds derived facts, which engines pay for."""
 
 
 class Draft(NamedTuple):
@@ -61,6 +65,7 @@ class Instantiator:
         self._strata: list[Ints] = []
         self._stratum = 0
         self._place = ""
+        self._num_literals = 0
 
     def run(self) -> Draft:
         definition = self._definition
@@ -68,7 +73,7 @@ class Instantiator:
             self._stratum = definition.strata[head.predicate]
             self._place = f"the derived predicate '{head.predicate}'"
             _, table = self._extend(Table(), parameters, [head])
-            heads = self._facts.literals([head], table)[:, 0]
+            heads = self._literals([head], table)[:, 0]
             self._add_rules(heads[heads != NEVER] >> 1, body, table.take(heads != NEVER))
         self._stratum = max(definition.strata.values(), default=-1) + 1
         for schema in definition.schemas.values():
@@ -94,7 +99,7 @@ class Instantiator:
         if len(table.values) > 1:
             table = table.take(self._facts.encode(table.values).argsort())
         plain = [e for e in schema.effects if not e.variables and e.condition == model.ALWAYS]
-        literals = self._facts.literals(atoms + [a for e in plain for a in e.literals], table)
+        literals = self._literals(atoms + [a for e in plain for a in e.literals], table)
         possible = (literals[:, : len(atoms)] != NEVER).all(axis=1)
         if not possible.all():
             table, literals = table.take(possible), literals[possible]
@@ -119,16 +124,17 @@ class Instantiator:
             guides.append(effect.literals[0]._replace(positive=True))
         actions, table = self._extend(table, effect.variables, guides)
         conditions = self._condition(effect.condition, table)
-        literals = self._facts.literals(effect.literals, table)
+        literals = self._literals(effect.literals, table)
         possible = conditions.count_where(conditions.items == NEVER) == 0
         rows, columns = np.nonzero(possible[:, None] & (literals > ALWAYS))
+        self._count_literals(int(conditions.sizes[rows].sum()))
         self._effect_actions.append(actions[rows] + self._num_actions)
         self._conditions.add_rows(conditions.take(rows))
         self._effect_literals.append(literals[rows, columns])
 
     def _goal(self) -> Rows:
         atoms, others = _split(self._definition.goal)
-        literals = self._facts.literals(atoms, Table())[0]
+        literals = self._literals(atoms, Table())[0]
         rows = (self._condition(part, Table()) for part in others)
         return Rows.stacked(Rows.sized(np.ones(len(atoms)), literals), *rows)
 
@@ -136,14 +142,16 @@ class Instantiator:
         """For each binding, the literals whose conjunction is the formula."""
         atoms, others = _split(formula)
         height = len(table.values)
-        literals = self._facts.literals(atoms, table)
+        literals = self._literals(atoms, table)
         parts = [Rows.sized(np.full(height, len(atoms)), literals.ravel())]
         for part in others:
             terms = model.terms_in(part)
             variables = tuple(name for name in table.variables if name in terms)
             values = table.columns(variables)
             firsts, positions = self._facts.distinct(values)
-            parts.append(self._compound(part, Table(variables, values[firsts])).take(positions))
+            distinct = self._compound(part, Table(variables, values[firsts]))
+            self._count_literals(int(distinct.sizes[positions].sum()))
+            parts.append(distinct.take(positions))
         rows = parts[0]
         if others:
             owners = np.concatenate([part.owners for part in parts])
@@ -152,8 +160,8 @@ class Instantiator:
 
     def _compound(self, formula: Junction | Quantified, table: Table) -> Rows:
         if isinstance(formula, Quantified) and formula.needs_all:
-            origins, wider = self._extend(table, formula.variables, model.deciding_atoms(formula))
-            each = self._condition(formula.body, wider)
+            origins, wider, body = self._open(formula, table)
+            each = self._condition(body, wider)
             return Rows.grouped(origins[each.owners], each.items, len(table.values)).distinct()
         heads = self._facts.add_group(f"<or-{len(self._facts.groups)}", table.values)
         self._add_rules(heads, formula, table)
@@ -163,8 +171,8 @@ class Instantiator:
         """One rule for each way in which the formula can hold."""
         for case in model.operands(False, formula):
             if isinstance(case, Quantified) and not case.needs_all:
-                origins, wider = self._extend(table, case.variables, model.deciding_atoms(case))
-                self._add_rules(heads[origins], case.body, wider)
+                origins, wider, body = self._open(case, table)
+                self._add_rules(heads[origins], body, wider)
                 continue
             bodies = self._condition(case, table)
             possible = np.flatnonzero(bodies.count_where(bodies.items == NEVER) == 0)
@@ -172,10 +180,34 @@ class Instantiator:
             self._bodies.add_rows(bodies.take(possible))
             self._strata.append(np.full(len(possible), self._stratum, np.int32))
 
+    def _open(self, formula: Quantified, table: Table) -> tuple[Ints, Table, Formula]:
+        """The quantifier's instances, the row that each comes from, and what each must satisfy."""
+        atoms = model.deciding_atoms(formula)
+        if len(formula.variables) == 1:
+            return *self._extend(table, formula.variables, atoms), formula.body
+        narrow, most = narrowed(formula, self._definition)
+        limit = min(MAX_GROUND_SIZE, max(_WORTH_NARROWING, most * len(table.values)))
+        try:
+            return *self._joiner.extend(table, formula.variables, atoms, limit), formula.body
+        except OverflowError:
+            return np.arange(len(table.values)), table, narrow
+
+    def _literals(self, atoms: list[Atom], table: Table) -> Ints:
+        self._count_literals(len(atoms) * len(table.values))
+        return self._facts.literals(atoms, table)
+
+    def _count_literals(self, more: int) -> None:
+        self._num_literals += more
+        if self._num_literals > MAX_GROUND_LITERALS:
+            raise too_large(self._definition, "the conditions and effects", MAX_GROUND_LITERALS)
+
     def _extend(
         self, table: Table, variables: model.Variables, atoms: list[Atom]
     ) -> tuple[Ints, Table]:
-        return self._joiner.extend(table, variables, atoms, self._place)
+        try:
+            return self._joiner.extend(table, variables, atoms, MAX_GROUND_SIZE)
+        except OverflowError:
+            raise too_large(self._definition, f"the instances of {self._place}") from None
 
 
 def _split(formula: Formula) -> tuple[list[Atom], list[Junction | Quantified]]:

@@ -5,8 +5,7 @@ from math import prod
 
 import numpy as np
 
-from satplan.frontends.limits import MAX_GROUND_SIZE
-from satplan.frontends.pddl.grounding.facts import NEVER, Facts, Table, too_large
+from satplan.frontends.pddl.grounding.facts import NEVER, Facts, Table
 from satplan.frontends.pddl.model import Atom, Definition, Variables
 from satplan.rows import Bools, Ints
 
@@ -16,18 +15,19 @@ _FEW = 512
 
 class Joiner:
     def __init__(self, definition: Definition, facts: Facts) -> None:
-        self._definition, self._facts = definition, facts
+        self._facts = facts
         self._members = {
             types: np.array([facts.numbers[name] for name in names], np.int32)
             for types, names in definition.members.items()
         }
 
     def extend(
-        self, table: Table, variables: Variables, atoms: Sequence[Atom], place: str
+        self, table: Table, variables: Variables, atoms: Sequence[Atom], limit: int
     ) -> tuple[Ints, Table]:
         """Every extension of the bindings under which the atoms may hold, and perhaps some more.
 
-        Also returns the row of `table` that each one extends, in ascending order.
+        Also returns the row of `table` that each one extends, in ascending order. Raises
+        `OverflowError` rather than build a table of more than `limit` rows.
         """
         origins = np.arange(len(table.values), dtype=np.int32)
         domains = {name: self._members[types] for name, types in variables.items()}
@@ -54,7 +54,7 @@ class Joiner:
                 return origins, Table(wanted, table.columns(wanted))
             joined, relation = min(relations, key=lambda pair: self._growth(pair[1], bound))
             waiting = [atom for atom in waiting if atom is not joined]
-            rows, table = self._join(table, relation, place)
+            rows, table = self._join(table, relation, limit)
             origins = origins[rows]
 
     def _relations(
@@ -104,7 +104,7 @@ class Joiner:
         keys = np.sort(self._facts.encode(relation.columns(shared)))
         return False, size / (1 + int(np.count_nonzero(keys[1:] != keys[:-1])))
 
-    def _join(self, table: Table, relation: Table, place: str) -> tuple[Ints, Table]:
+    def _join(self, table: Table, relation: Table, limit: int) -> tuple[Ints, Table]:
         shared = [name for name in relation.variables if name in table.variables]
         fresh = [name for name in relation.variables if name not in shared]
         keys = self._facts.encode(relation.columns(shared))
@@ -112,8 +112,8 @@ class Joiner:
         keys, sought = keys[order], self._facts.encode(table.columns(shared))
         firsts = keys.searchsorted(sought)
         sizes = keys.searchsorted(sought, side="right") - firsts
-        if sizes.sum() > MAX_GROUND_SIZE:
-            raise too_large(self._definition, f"the instances of {place}")
+        if sizes.sum() > limit:
+            raise OverflowError
         rows = np.repeat(np.arange(len(sizes)), sizes)
         partners = np.arange(len(rows)) + (firsts - (sizes.cumsum() - sizes))[rows]
         added = relation.columns(fresh)[order].take(partners, axis=0)
