@@ -8,7 +8,7 @@ from satplan.frontends.goap.model import Written
 from satplan.goap.action import Action
 from satplan.goap.catalog import PlanResult
 from satplan.goap.planner import DEFAULT_BUDGET, ActionPlanner
-from satplan.goap.world import Goal, WorldState
+from satplan.goap.world import Goal, WorldState, by_urgency
 
 
 class Agent(ABC):
@@ -87,8 +87,7 @@ class Agent(ABC):
 
     def _goals(self) -> list[Goal]:
         wanted = self.goal()
-        goals = [Goal("goal", wanted)] if isinstance(wanted, Mapping) else wanted
-        return sorted(goals, key=lambda goal: -goal.priority)
+        return by_urgency([Goal("goal", wanted)] if isinstance(wanted, Mapping) else wanted)
 
     def _choose(self, state: Written, goals: list[Goal]) -> tuple[Goal | None, PlanResult]:
         return self.planner.choose(state, goals, budget=self.budget, time_limit=self.time_limit)

@@ -11,8 +11,9 @@ from satplan.frontends.goap.values import Boolean, Enum, Integer, Test
 from satplan.goap.search.goals import NEGATED, TESTED
 from satplan.task import literal
 
-NEVER, IN_RANGE = "<never>", "<in range>"
-"""Spare fluents: one that stays false, and the one that `search.goals` describes."""
+NEVER, IN_RANGE = "\0never", "\0in range"
+"""Spare fluents: one that stays false, and the one that `search.goals` describes. No game
+has such names."""
 
 _MAX_REMEMBERED = 4096
 _IGNORED: dict[Any, int] = {False: 0, True: 0}

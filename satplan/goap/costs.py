@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from functools import lru_cache
+from numbers import Real
 
 from satplan.errors import InputError
 from satplan.query import parse_cost
@@ -15,8 +16,8 @@ WrittenCost = int | float | Decimal
 
 def to_units(cost: WrittenCost, action: str) -> int:
     """A float is rounded to six decimal places. An exact number with more is refused."""
-    if isinstance(cost, int | float) and 0 <= cost <= MAX_COST:
-        return round(cost * _SCALE)
+    if isinstance(cost, (int, float, Real)) and 0 <= cost <= MAX_COST:
+        return round(float(cost) * _SCALE)
     try:
         numerator, denominator = parse_cost(cost).as_integer_ratio()
         if numerator <= MAX_COST * denominator and _SCALE % denominator == 0:

@@ -13,8 +13,9 @@ from satplan.frontends.goap.problem import GoapProblem
 from satplan.goap.action import EDITING, Action
 from satplan.goap.catalog import NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult
 from satplan.goap.costs import from_units
+from satplan.goap.search.compiler import load_linker
 from satplan.goap.search.kernel import MAX_QUESTIONS
-from satplan.goap.world import Goal, WorldState
+from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.results.solution import Cost, Status
 
 DEFAULT_BUDGET = 1_000_000
@@ -42,6 +43,7 @@ class ActionPlanner:
         for action in actions:
             self.add_action(action)
         self._build()
+        load_linker()
 
     @property
     def actions(self) -> tuple[Action, ...]:
@@ -140,7 +142,7 @@ class ActionPlanner:
         catalog = self._catalog or self._build()
         start, prices = catalog.codec.state(state), catalog.prices_now(costs)
         fallback = PlanResult(Status.OPTIMAL, [], 0)
-        for goal in sorted(goals, key=lambda goal: -goal.priority):
+        for goal in by_urgency(goals):
             target = catalog.codec.goal(goal.conditions, state)
             result = catalog.answer_one(start, target, prices, budget, deadline)
             if result.plan:
@@ -202,7 +204,10 @@ class ActionPlanner:
         priced = zip(catalog.model.operators, catalog.prices_now(costs), strict=False)
         operators = [op._replace(cost=Decimal(from_units(p))) for op, p in priced if p >= 0]
         model = Model(catalog.model.kinds, operators)
-        initial = model.state({n: v for n, v in state.items() if n in model.kinds or n in goal})
+        named = {n: v for n, v in _values(catalog, state).items() if n in model.kinds or n in goal}
+        initial = model.state(
+            named | {n: bool(named[n]) for n in named if n not in self._variables}
+        )
         return GoapProblem("goap", model, initial, model.goal(goal, initial))
 
     def warm_up(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from satplan.errors import InputError
 from satplan.frontends.goap.model import Written
 from satplan.frontends.goap.values import Integer, kind_of
 
@@ -46,6 +47,14 @@ class Goal(NamedTuple):
     name: str
     conditions: Written
     priority: float = 0
+
+
+def by_urgency(goals: Iterable[Goal]) -> list[Goal]:
+    listed = list(goals)
+    for goal in listed:
+        if not isinstance(goal, Goal):
+            raise InputError(f"expected a Goal(name, conditions, priority), not {goal!r}")
+    return sorted(listed, key=lambda goal: -goal.priority)
 
 
 def _passes(value: Any, written: object) -> bool:

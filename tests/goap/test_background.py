@@ -8,9 +8,9 @@ from satplan.goap import Action, ActionPlanner
 def loaded():
     return {"numba", "llvmlite", "pysat", "ortools", "clingo"} & sys.modules.keys()
 
+assert not loaded(), loaded()
 planner = ActionPlanner([Action(f"a{i}", {}, {f"c{i % 6}": True}) for i in range(12)])
 goal = {f"c{i}": True for i in range(6)}
-assert not loaded(), loaded()
 first = planner.plan({}, goal)
 call = planner._build().new_workspace().call
 while not call.is_compiled:

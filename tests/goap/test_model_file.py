@@ -67,6 +67,11 @@ def test_replay(read):
     assert "did you mean 'shoot'" in problem.replay(["(shot)"]).reason
 
 
+def test_a_whole_number_may_have_a_point(read):
+    problem = read(HUNT.replace("max = 3", "max = 3.0").replace("arrows = 0", "arrows = 1.0"))
+    assert problem.replay(["(climb up)", "(shoot)"]).valid
+
+
 def test_a_wide_range_stays_small(read):
     task = read(HUNT.replace("max = 3", "max = 1_000_000_000")).task
     assert task.num_actions == 3
@@ -97,6 +102,8 @@ def test_an_impossible_requirement_keeps_its_action_and_its_words(read):
         ("arrows = { min = 0, max = 3 }", "", 18, "declared under 'variables'"),
         ("max = 3", "max = -1", 4, "above max"),
         ("max = 3", "max = 10_000_000_000", 4, "variables.arrows"),
+        ("max = 3", "max = 2.5", 4, "expected a whole number"),
+        ("max = 3", "max = nan", 4, "expected a whole number"),
         ("max = 3", "top = 3", 4, "variables.arrows"),
         ('"camp", "ridge"', '"camp", "camp"', 5, "listed twice"),
         ("arrows = 0\n", "", 7, "'arrows' needs a value"),

@@ -2,6 +2,7 @@ import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from enum import StrEnum
 
 import pytest
 
@@ -148,6 +149,16 @@ def test_copies_are_independent(hunter):
         assert twin.plan(START, GOAL).cost == 4
         twin.action("shoot").requires["calm"] = True
         assert (twin.plan(START, GOAL).cost, hunter.plan(START, GOAL).cost) == (10, 4)
+
+
+def test_a_problem_pickles_without_the_games_classes_and_hooks():
+    word = StrEnum("Word", "place camp ridge climb tired rainy")
+    climb = Action(word.climb, {word.place: word.camp}, {word.place: word.ridge, word.tired: True})
+    climb.validate = lambda: True
+    planner = ActionPlanner([climb], {word.place: [word.camp, word.ridge]})
+    state = {word.place: word.camp, word.tired: 0, word.rainy: True}
+    problem = planner.problem(state, {word.place: word.ridge, word.rainy: True})
+    assert pickle.loads(pickle.dumps(problem)).replay(["(climb)"]).valid
 
 
 def test_a_plan_that_fails_replay_is_not_returned(monkeypatch):

@@ -7,7 +7,16 @@ from typing import NamedTuple, TypeVar
 
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.calls import join_call, split_call
-from satplan.frontends.goap.values import Boolean, Change, Integer, Kind, Test, Value, declare
+from satplan.frontends.goap.values import (
+    Boolean,
+    Change,
+    Integer,
+    Kind,
+    Test,
+    Value,
+    declare,
+    plain,
+)
 from satplan.query import parse_cost
 
 Written = Mapping[str, object]
@@ -53,31 +62,36 @@ class Model:
     @staticmethod
     def of(variables: Written, actions: Iterable[tuple[str, Written, Written, object]]) -> "Model":
         """Each action is its name, requirements, effects and cost."""
-        kinds = {name: _parse(declare, v, "variables", name) for name, v in variables.items()}
+        kinds = {
+            plain(name): _parse(declare, v, "variables", name) for name, v in variables.items()
+        }
         operators: dict[str, Operator] = {}
         for name, requires, effects, cost in actions:
             keys = "actions", name
             for condition in (*requires, *effects):
-                kinds.setdefault(condition, Boolean())
+                kinds.setdefault(plain(condition), Boolean())
             operator = Operator(
                 _parse(_action_name, name, *keys),
-                {c: _parse(kinds[c].test, v, *keys, "requires", c) for c, v in requires.items()},
-                {c: _parse(kinds[c].change, v, *keys, "effects", c) for c, v in effects.items()},
+                {
+                    plain(c): _parse(kinds[c].test, v, *keys, "requires", c)
+                    for c, v in requires.items()
+                },
+                {
+                    plain(c): _parse(kinds[c].change, v, *keys, "effects", c)
+                    for c, v in effects.items()
+                },
                 _parse(_cost, cost, *keys, "cost"),
             )
             twin = operators.setdefault(operator.call.casefold(), operator)
             if twin is not operator:
                 raise ModelError.at(keys, f"a plan could not tell this action from '{twin.name}'")
-        for name in kinds:
-            if not isinstance(name, str):
-                raise InputError(f"a condition is named by a string, not by {name!r}")
         return Model(kinds, list(operators.values()))
 
     def state(self, written: Written, key: str = "initial") -> dict[str, Value]:
         """A value for every variable, and for the further booleans that `written` names."""
         state: dict[str, Value] = dict.fromkeys(self.kinds, False)
         for name, value in written.items():
-            state[name] = _parse(self.kinds.get(name, Boolean()).value, value, key, name)
+            state[plain(name)] = _parse(self.kinds.get(name, Boolean()).value, value, key, name)
         for name, kind in self.kinds.items():
             if name not in written and not isinstance(kind, Boolean):
                 raise ModelError.at(
@@ -92,7 +106,9 @@ class Model:
             if name not in kinds:
                 nearest = did_you_mean(str(name), kinds)
                 raise ModelError.at(("goal", name), f"'{name}' appears nowhere else{nearest}")
-        return {name: _parse(kinds[name].test, v, "goal", name) for name, v in written.items()}
+        return {
+            plain(name): _parse(kinds[name].test, v, "goal", name) for name, v in written.items()
+        }
 
     def whole_costs(self) -> tuple[list[int], int]:
         """The costs as whole numbers, and by how many decimal places they were shifted."""
@@ -139,7 +155,7 @@ def _action_name(name: object) -> str:
     # A semicolon starts a comment in a plan file.
     if not (isinstance(name, str) and split_call(name) and name.isprintable()) or ";" in name:
         raise InputError("an action's name must be printable text without ';'")
-    return name
+    return plain(name)
 
 
 def _cost(written: object) -> Decimal:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
-from typing import NamedTuple
+from decimal import Decimal
+from numbers import Real
+from typing import NamedTuple, TypeGuard
 
 from satplan.errors import InputError, did_you_mean
 
@@ -75,12 +76,12 @@ class Integer:
     max: int = MAX_INTEGER
 
     def value(self, written: object, forms: str = "") -> int:
-        if not _is_whole(written) or not self.min <= int(written) <= self.max:  # type: ignore[call-overload]
-            raise InputError(
-                f"expected a whole number from {self.min} to {self.max}{forms}, "
-                f"not {_quote(written)}"
-            )
-        return int(written)  # type: ignore[call-overload, no-any-return]
+        """Exporters write 3 as 3.0, which is as good."""
+        if _is_number(written) and self.min <= written <= self.max and written == int(written):
+            return int(written)
+        raise InputError(
+            f"expected a whole number from {self.min} to {self.max}{forms}, not {_quote(written)}"
+        )
 
     def test(self, written: object) -> Test:
         if isinstance(written, str) and (match := _INTERVAL.fullmatch(written)):
@@ -106,7 +107,7 @@ class Enum:
 
     def value(self, written: object) -> str:
         if isinstance(written, str) and (written in self.names or not self.names):
-            return written
+            return plain(written)
         shown = ", ".join(self.names[:10]) + (", ..." if len(self.names) > 10 else "")
         nearest = did_you_mean(str(written)[:100], self.names)
         raise InputError(f"expected one of {shown or 'the names'}, not {_quote(written)}{nearest}")
@@ -143,22 +144,30 @@ def declare(written: object) -> Kind:
             raise InputError(f"{name!r} cannot name a value")
         if written.count(name) > 1:
             raise InputError(f"the value {name!r} is listed twice")
-    return Enum(tuple(written))
+    return Enum(tuple(map(plain, written)))
 
 
 def kind_of(value: object) -> Kind:
     """The widest kind that has this value, for when there is no declaration to go by."""
     if isinstance(value, str):
         return Enum()
-    return Integer() if _is_whole(value) else Boolean()
+    return Integer() if _is_number(value) else Boolean()
+
+
+def plain(name: object) -> str:
+    """A name without its subclass, such as a game's StrEnum, which a worker could not unpickle."""
+    if not isinstance(name, str):
+        raise InputError(f"a condition is named by a string, not by {name!r}")
+    return str.__str__(name)
 
 
 def show(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _is_whole(written: object) -> bool:
-    return isinstance(written, Integral) and not isinstance(written, bool)
+def _is_number(written: object) -> TypeGuard[float]:
+    is_number = isinstance(written, Real | Decimal) and not isinstance(written, bool)
+    return is_number and written == written  # NaN is not
 
 
 def _quote(written: object) -> str:

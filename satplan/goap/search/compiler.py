@@ -7,6 +7,7 @@ a thread only links the result.
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 from threading import Thread, main_thread
 
 from satplan.errors import SatplanError
@@ -18,6 +19,11 @@ _PATIENCE = 0.005
 _interpreted_seconds = 0.0
 _started_in: set[int] = set()
 """Process ids, because a fork inherits this but not the thread."""
+
+
+def load_linker() -> None:
+    """Loading LLVM's library holds the GIL for a frame or two, so no thread can hide it."""
+    import_module("llvmlite.binding")
 
 
 def note_interpreted(call: Call, seconds: float) -> None:
