@@ -15,8 +15,9 @@ from satplan.proof.states import make_space, make_tables
 from satplan.rows import Bools, Rows
 from satplan.task import Task
 
-_FIRST_TURN = 3000
-"""Successors that are generated before any table is made."""
+_TURN = 3000
+"""Successors between yields. The first turn goes without tables."""
+_HOPELESS = 0
 
 
 def close_set(obligation: Obligation) -> Prover:
@@ -46,16 +47,17 @@ def _close(obligation: Obligation, timed: bool) -> Prover:
     met_goal = False
 
     def explore(seconds: float) -> Generator[None, None, int]:
+        """Returns `CLOSED`, `PAUSED`, or `_HOPELESS` once the set cannot prove the claim."""
         nonlocal met_goal
         while True:
             start = process_time()
-            outcome = exploration.run(_FIRST_TURN)
+            outcome = exploration.run(_TURN)
             seconds -= process_time() - start
             if outcome >= 0:
                 obligation.confirm_no_counterexample(exploration.path_to(outcome))
                 met_goal = True
             if met_goal and not are_too_few(task, bounds, proof, exploration.size):
-                return 0
+                return _HOPELESS
             if outcome == CLOSED or seconds <= 0:
                 return CLOSED if outcome == CLOSED else PAUSED
             yield

@@ -79,7 +79,9 @@ class Exploration:
         else:
             slots, width = np.full(2 * len(nodes.slots), -1, np.int32), len(self._space.start)
             _rehash.bind(slots, nodes.states, count, width).sized(20 * count).run()
-            self._nodes = _Nodes(*map(doubled, nodes[:5]), slots, *nodes[6:])  # type: ignore
+            by_node = ("states", "spent", "parents", "actions", "numbers")
+            larger = {name: doubled(getattr(nodes, name)) for name in by_node}
+            self._nodes = nodes._replace(slots=slots, **larger)
         self.use(self._tables)
 
     def sample(self, rng: np.random.Generator) -> list[int]:

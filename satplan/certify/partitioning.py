@@ -1,7 +1,8 @@
 """Sums of tables by saturated cost partitioning (Seipp, Keller and Helmert 2020).
 
 Each sum is made for one state that the exploration has met. Costs that the chosen patterns leave
-over are offered to larger candidates, and those that can use them are chosen too.
+over are offered to larger candidates, and those that can use them are chosen too. The tables
+are over the checker's projections, which know less than those of `search.abstractions`.
 """
 
 from collections.abc import Generator
@@ -41,7 +42,9 @@ class Partitioner:
         self._ledger = Ledger.of(weights)
         self._rng = np.random.default_rng(0)
         self._goals, self._neighbours = _causal_graph(projector)
-        self._queue: list[tuple[int, int, _Pattern]] = [(1, 0, (variable,)) for variable in sorted(self._goals)]
+        self._queue: list[tuple[int, int, _Pattern]] = [
+            (1, 0, (variable,)) for variable in sorted(self._goals)
+        ]
         self._seen: set[_Pattern] = set()
         self._chosen: list[_Choice] = []
         self._candidates: list[Abstraction] = []

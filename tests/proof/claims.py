@@ -56,7 +56,7 @@ def finish(prover):
 
 
 def _closed_set(obligation):
-    with patch.object(closed_set, "_FIRST_TURN", 1):  # so that tiny tasks get tables too
+    with patch.object(closed_set, "_TURN", 1):  # so that tiny tasks get tables too
         return finish(closed_set.close_set(obligation))
 
 
