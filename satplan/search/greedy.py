@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.bits import has_bit
 from satplan.heap import new_heap, pop, push, top_payload
 from satplan.native import Kernel, jitable
 from satplan.rows import Ints, Rows
@@ -19,7 +18,15 @@ from satplan.search.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
 from satplan.search.novelty import Novelty, new_novelty, novelty_of
 from satplan.search.pacing import Pace
-from satplan.search.space import StateSpace, apply, derive, list_applicable, matches, state_space
+from satplan.search.space import (
+    StateSpace,
+    apply,
+    derive,
+    holds,
+    list_applicable,
+    matches,
+    state_space,
+)
 from satplan.task import Task
 
 _BUDGET, _LOOKS_AHEAD, _SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT, _BOOST = range(8)
@@ -167,7 +174,7 @@ def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     dials[_NOTES_USED] = used + 1
     unmet = 0
     for i in range(len(search.goal)):
-        unmet += has_bit(state, search.goal[i] >> 1) == search.goal[i] & 1
+        unmet += not holds(state, search.goal[i])
     novelty = novelty_of(search.novelty, (length << 10) + unmet, state)
     push(queues.preferred, length, node)
     push(queues.everything, length, node)
@@ -231,8 +238,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
         before, kept = used, 0
         for i in range(length):
             operator = planner.plan[i]
-            wanted = planner.purpose[operator]
-            if has_bit(state, wanted >> 1) != wanted & 1:
+            if holds(state, planner.purpose[operator]):
                 continue
             action = _achiever(search, operator, may_substitute)
             if action < 0:

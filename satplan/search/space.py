@@ -120,6 +120,11 @@ def _derivation(task: Task, bodies: Rows, heads: Ints, bits: int) -> Derivation:
 
 
 @jitable
+def holds(state: Ints, fluent_literal: int) -> int:
+    return has_bit(state, fluent_literal >> 1) ^ (fluent_literal & 1)
+
+
+@jitable
 def matches(masks: Masks, row: int, state: Ints) -> bool:
     triples = masks.triples
     at, end = masks.starts[row], masks.starts[row + 1]

@@ -1,121 +1,175 @@
-"""Strong stubborn sets, computed over literals (Roeger, Helmert, Seipp and Sievers 2020).
+"""Stubborn sets (Valmari 1989; for planning, Alkhazraji et al. 2012), computed over literals.
 
-Of independent actions, only one order is tried. Some reordering of every plan survives, so
-existence and every optimum are preserved, but revisits and steps are not.
+Of the many orders in which independent actions can run, few are searched. The set starts from
+the actions that can meet one unmet goal. It takes in what could enable a member that does not
+apply, and what an applicable member could disable or contradict. The first member in any plan
+can then move to its front. So some reordering of every plan survives, which preserves existence
+and every optimum, but not revisits or steps.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.bits import has_bit
+from satplan.interference import relied_on
 from satplan.native import jitable
 from satplan.rows import Bools, Ints, Rows
+from satplan.search.space import holds
 from satplan.task import Task
 
-_TRIAL = 1500
-"""Applicable actions seen before deciding whether the pruning pays."""
+_IS_ON, _OFFERED, _DROPPED, _SIZE = range(4)
+
+_TRIAL = 800
+"""After this many actions were offered, pruning goes on only while it drops a fifth of them."""
+
+_APPLIES, _MEMBER = 1, 2
+_SETTERS_IN, _USERS_IN = 1, 2
+
+
+class Links(NamedTuple):
+    """How actions and fluent literals depend on each other."""
+
+    preconditions: Rows
+    relies_on: Rows
+    may_set: Rows
+    relied_on_by: Rows
+    set_by: Rows
+    is_conditional: Bools
 
 
 class Stubborn(NamedTuple):
+    links: Links
     goal: Ints
-    preconditions: Rows
-    effects: Rows
-    actions_for: Rows
-    """Row 2l has the actions that set literal l, and row 2l + 1 those that need it."""
-    tally: Ints
-    """Whether the pruning is on, and how many actions it has seen and kept."""
-    is_queued: Bools
-    is_member: Bools
-    queue: Ints
+    weights: Ints
+    """An action of negative weight is switched off."""
+    dials: Ints
+    action_marks: Ints
+    literal_marks: Ints
+    members: Ints
 
 
-def new_stubborn(task: Task, wanted: bool) -> Stubborn:
-    is_on = wanted and not len(task.conditional.actions) and task.num_facts == task.num_fluents
-    effects, preconditions = task.effects, task.preconditions
-    roles = effects.with_items(2 * effects.items).beside(
-        preconditions.with_items(2 * preconditions.items + 1)
+def link(task: Task) -> Links:
+    relies_on, may_set, literals = relied_on(task), task.possible_effects, 2 * task.num_fluents
+    return Links(
+        task.preconditions,
+        relies_on,
+        may_set,
+        relies_on.transposed(literals),
+        may_set.transposed(literals),
+        task.conditional_by_action.sizes > 0,
     )
-    rows = 4 * task.num_facts
+
+
+def new_stubborn(links: Links, goal: Ints, weights: Ints, is_on: bool) -> Stubborn:
     return Stubborn(
-        np.ascontiguousarray(task.goal, np.int32),
-        preconditions,
-        effects,
-        roles.transposed(rows),
-        np.array([is_on, 0, 0], np.int64),
-        np.zeros(rows, bool),
-        np.zeros(task.num_actions, bool),
-        np.zeros(rows + 1, np.int32),
+        links,
+        np.ascontiguousarray(goal, np.int32),
+        weights,
+        dials=np.array([is_on, 0, 0, 0], np.int64),
+        action_marks=np.zeros(len(weights), np.int8),
+        literal_marks=np.zeros(links.relied_on_by.height, np.int8),
+        members=np.zeros(len(weights), np.int32),
     )
+
+
+def for_task(task: Task, is_on: bool) -> Stubborn:
+    return new_stubborn(link(task), task.goal, task.costs, is_on)
+
+
+@jitable
+def switch(stubborn: Stubborn, is_on: int) -> None:
+    """Turn the pruning off, or on for a fresh trial."""
+    stubborn.dials[_IS_ON] = is_on
+    stubborn.dials[_OFFERED] = stubborn.dials[_DROPPED] = 0
 
 
 @jitable
 def select(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
-    """Keep the applicable actions that are in a stubborn set of this non-goal state."""
-    tally = stubborn.tally
-    if not tally[0]:
-        return count
-    _grow(stubborn, state)
-    kept = 0
+    """Keep the applicable actions that are in a stubborn set of this state."""
+    if begin(stubborn) and add_achievers(stubborn, stubborn.goal, 0, len(stubborn.goal), state):
+        return close(stubborn, state, actions, count)
+    return count
+
+
+@jitable
+def begin(stubborn: Stubborn) -> bool:
+    """Empty the set. False if the pruning is off."""
+    if not stubborn.dials[_IS_ON]:
+        return False
+    stubborn.dials[_SIZE] = 0
+    for action in range(len(stubborn.action_marks)):
+        stubborn.action_marks[action] = 0
+    for lit in range(len(stubborn.literal_marks)):
+        stubborn.literal_marks[lit] = 0
+    return True
+
+
+@jitable
+def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
+    """Grow the set until it is stubborn, and keep only its members among the applicable actions."""
+    dials, marks, links = stubborn.dials, stubborn.action_marks, stubborn.links
+    offered = 0
     for i in range(count):
-        actions[kept] = actions[i]
-        kept += stubborn.is_member[actions[i]]
-    tally[1] += count
-    tally[2] += kept
-    if tally[1] > _TRIAL and 10 * tally[2] > 7 * tally[1]:
-        tally[0] = 0
+        marks[actions[i]] |= _APPLIES
+        offered += stubborn.weights[actions[i]] >= 0
+    done = kept = 0
+    while done < dials[_SIZE] and kept < offered:
+        action = stubborn.members[done]
+        done += 1
+        first, last = links.preconditions.starts[action], links.preconditions.starts[action + 1]
+        if marks[action] & _APPLIES:
+            actions[kept] = action
+            kept += 1
+            _add_disturbed(stubborn, action)
+        elif not add_achievers(stubborn, links.preconditions.items, first, last, state):
+            for i in range(links.relies_on.starts[action], links.relies_on.starts[action + 1]):
+                add_setters(stubborn, links.relies_on.items[i])  # a derived fact is in the way
+    dials[_OFFERED] += offered
+    dials[_DROPPED] += offered - kept
+    dials[_IS_ON] = dials[_OFFERED] < max(_TRIAL, 5 * dials[_DROPPED])
     return kept
 
 
 @jitable
-def _grow(stubborn: Stubborn, state: Ints) -> None:
-    preconditions, effects, actions_for = (
-        stubborn.preconditions,
-        stubborn.effects,
-        stubborn.actions_for,
-    )
-    for row in range(len(stubborn.is_queued)):
-        stubborn.is_queued[row] = False
-    for action in range(len(stubborn.is_member)):
-        stubborn.is_member[action] = False
-    size = _enqueue(stubborn, 0, 2 * _unmet(stubborn, stubborn.goal, 0, len(stubborn.goal), state))
-    while size:
-        size -= 1
-        row = stubborn.queue[size]
-        for i in range(actions_for.starts[row], actions_for.starts[row + 1]):
-            action = actions_for.items[i]
-            if stubborn.is_member[action]:
-                continue
-            stubborn.is_member[action] = True
-            first, last = preconditions.starts[action], preconditions.starts[action + 1]
-            unmet = _unmet(stubborn, preconditions.items, first, last, state)
-            if unmet >= 0:
-                size = _enqueue(stubborn, size, 2 * unmet)
-                continue
-            for j in range(first, last):
-                size = _enqueue(stubborn, size, 2 * (preconditions.items[j] ^ 1))
-            for j in range(effects.starts[action], effects.starts[action + 1]):
-                size = _enqueue(stubborn, size, 2 * (effects.items[j] ^ 1))
-                size = _enqueue(stubborn, size, 2 * (effects.items[j] ^ 1) + 1)
-
-
-@jitable
-def _unmet(stubborn: Stubborn, literals: Ints, first: int, last: int, state: Ints) -> int:
-    """A false literal, by preference one whose achievers are members anyway; or -1."""
-    found = -1
+def add_achievers(stubborn: Stubborn, literals: Ints, first: int, last: int, state: Ints) -> bool:
+    """Add the setters of one false fluent literal, if possible one whose setters are in already."""
+    chosen = -1
     for i in range(first, last):
-        lit = int(literals[i])
-        if has_bit(state, lit >> 1) == lit & 1:
-            if stubborn.is_queued[2 * lit]:
-                return lit
-            found = lit if found < 0 else min(found, lit)
-    return found
+        lit = literals[i]
+        if lit < len(stubborn.literal_marks) and not holds(state, lit):
+            if stubborn.literal_marks[lit] & _SETTERS_IN:
+                return True
+            chosen = lit if chosen < 0 else min(chosen, lit)
+    if chosen >= 0:
+        add_setters(stubborn, chosen)
+    return chosen >= 0
 
 
 @jitable
-def _enqueue(stubborn: Stubborn, size: int, row: int) -> int:
-    if stubborn.is_queued[row]:
-        return size
-    stubborn.is_queued[row] = True
-    stubborn.queue[size] = row
-    return size + 1
+def add_setters(stubborn: Stubborn, lit: int) -> None:
+    _add_row(stubborn, stubborn.links.set_by, lit, _SETTERS_IN)
+
+
+@jitable
+def _add_disturbed(stubborn: Stubborn, action: int) -> None:
+    links = stubborn.links
+    for i in range(links.may_set.starts[action], links.may_set.starts[action + 1]):
+        undone = links.may_set.items[i] ^ 1
+        add_setters(stubborn, undone)
+        _add_row(stubborn, links.relied_on_by, undone, _USERS_IN)
+    if links.is_conditional[action]:  # it must do at the front what it did in its old place
+        for i in range(links.relies_on.starts[action], links.relies_on.starts[action + 1]):
+            add_setters(stubborn, links.relies_on.items[i] ^ 1)
+
+
+@jitable
+def _add_row(stubborn: Stubborn, rows: Rows, lit: int, flag: int) -> None:
+    if stubborn.literal_marks[lit] & flag:
+        return
+    stubborn.literal_marks[lit] |= flag
+    for i in range(rows.starts[lit], rows.starts[lit + 1]):
+        action = rows.items[i]
+        if stubborn.weights[action] >= 0 and not stubborn.action_marks[action] & _MEMBER:
+            stubborn.action_marks[action] |= _MEMBER
+            stubborn.members[stubborn.dials[_SIZE]] = action
+            stubborn.dials[_SIZE] += 1

@@ -75,8 +75,9 @@ def finish(search):
 
 def test_stubborn_sets_and_symmetries_keep_the_optimum_and_save_work():
     plain_work = pruned_work = 0
-    for seed in range(200):
-        task, question = twins(seed), replace(random_question(seed), no_revisit=False)
+    for seed in range(450):
+        task = twins(seed) if seed % 3 else random_task(seed, adl=True)
+        question = replace(random_question(seed), no_revisit=False)
         question = replace(question, objective=Objective.COST)
         posed, symmetries = formulate(task, question), Structure(task).symmetries
         pruning = new_pruning(task, question.is_monotone, symmetries)

@@ -15,7 +15,7 @@ from satplan.rows import Ints
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
 from satplan.search.graph import Explorer, Measure
 from satplan.search.space import state_space
-from satplan.search.stubborn import new_stubborn, select
+from satplan.search.stubborn import for_task, select
 from satplan.task import Task
 
 SMALL_EDGES = 20_000
@@ -133,7 +133,7 @@ class PlanSet:
         return trimmed.with_edges(is_free | (question.max_cost is None)).has_cycle()
 
     def _explorer(self, heuristic: Heuristic) -> Explorer:
-        stubborn = new_stubborn(self.task, self._skips_reorderings)
+        stubborn = for_task(self.task, self._skips_reorderings)
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from satplan.frontends.goap.fields import Number
 from satplan.frontends.goap.model import Model, Operator
-from satplan.goap.search.goals import Links
 from satplan.goap.search.stocks import ACCOUNTS, ENTRY_SIZE, Flows
-from satplan.interference import relied_on
 from satplan.rows import Ints, Rows
+from satplan.search.stubborn import Links, link
 from satplan.task import Task
 
 
@@ -21,6 +20,9 @@ class Domain(NamedTuple):
     """The two spare fluents."""
     integers: Ints
     links: Links
+    """In `set_by`, two wishes for each integer follow the literals: to be higher, and lower."""
+    wants: Rows
+    """By action: its preconditions, with those wishes in place of an integer's own literals."""
     flows: Flows
 
 
@@ -52,19 +54,12 @@ def new_domain(
     for field in numbers:
         is_plain[field.first : field.first + field.size] = False
     plain = task.preconditions.where(is_plain[task.preconditions.items >> 1])
-    relies_on, may_set, literals = relied_on(task), task.possible_effects, 2 * task.num_fluents
     producers = Rows.of([flow.action for flow in row if flow.gain] for row in flows)
-    links = Links(
-        task.preconditions,
-        plain.beside(Rows.of(wanted_stocks)),
-        relies_on,
-        may_set,
-        relies_on.transposed(literals),
-        Rows.stacked(may_set.transposed(literals), producers),
-        task.conditional_by_action.sizes,
-    )
+    links = link(task)
+    links = links._replace(set_by=Rows.stacked(links.set_by, producers))
+    wants = plain.beside(Rows.of(wanted_stocks))
     integers = [item for f in numbers for item in (f.first, f.first + f.size, f.span)]
-    return Domain(task, never, in_range, np.array(integers, np.int64), links, _packed(flows))
+    return Domain(task, never, in_range, np.array(integers, np.int64), links, wants, _packed(flows))
 
 
 def _sides(model: Model, action: int, field: Number) -> list[_Flow]:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from satplan.bits import has_bit
 from satplan.native import bit, jitable, lowest_bit
 from satplan.rows import Ints, Rows
+from satplan.search.space import holds
+from satplan.search.stubborn import Links
 
 TESTED, NEGATED = 1 << 40, 1 << 41
 """Flags beside the least level."""
@@ -26,27 +28,6 @@ class Target(NamedTuple):
     """For each integer, its first fluent, the one after its last, and its highest level."""
     literals: Ints
     """Their number, then the literals of the mask other than `in_range`."""
-
-
-class Links(NamedTuple):
-    """How actions and fluent literals depend on each other.
-
-    In `wants` and `set_by` the literals are followed by two wishes for each integer: to have it
-    higher, and to have it lower. In `wants`, these stand in for the integer's own literals.
-    """
-
-    preconditions: Rows
-    wants: Rows
-    relies_on: Rows
-    may_set: Rows
-    relied_on_by: Rows
-    set_by: Rows
-    is_conditional: Ints
-
-
-@jitable
-def holds(state: Ints, lit: int) -> int:
-    return has_bit(state, lit >> 1) ^ (lit & 1)
 
 
 @jitable
@@ -97,13 +78,20 @@ def update_in_range(target: Target, state: Ints) -> None:
 
 @jitable
 def keep_relevant(
-    target: Target, links: Links, start: Ints, prices: Ints, weights: Ints, marks: Ints, stack: Ints
+    target: Target,
+    links: Links,
+    wants: Rows,
+    start: Ints,
+    prices: Ints,
+    weights: Ints,
+    marks: Ints,
+    stack: Ints,
 ) -> None:
     """Copy the prices of the actions that may serve the goal to `weights`; switch off the rest.
 
     A literal that holds at the start needs no action until a kept one may undo it.
     """
-    set_by, wants, may_set = links.set_by, links.wants, links.may_set
+    set_by, may_set = links.set_by, links.may_set
     literals = len(links.relied_on_by.starts) - 1
     for action in range(len(weights)):
         weights[action] = -1

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.goap.search.goals import (
-    Links,
     Target,
     keep_relevant,
     list_literals,
     update_in_range,
 )
-from satplan.goap.search.stubborn import DROPPED, IS_ON, OFFERED, Stubborn
+from satplan.goap.search.pruning import Focus
 from satplan.goap.search.zones import KEPT, Zones, aim, refine
 from satplan.native import Kernel, jitable
 from satplan.rows import Ints
@@ -34,6 +33,7 @@ from satplan.search.astar import (
 )
 from satplan.search.nodes import hash_state, load
 from satplan.search.space import apply, derive, matches
+from satplan.search.stubborn import Links, switch
 
 UNSOLVABLE, GAVE_UP, NO_ROOM, BROKEN = -1, -2, -3, -4
 """What stands in `Batch.costs` for a question without a plan. BROKEN: its plan failed replay."""
@@ -109,8 +109,8 @@ def answer_batch(batch: Batch, search: Search) -> int:
 def _begin(batch: Batch, search: Search) -> None:
     dials, space = batch.dials, search.space
     zones: Zones = search.heuristic.data
-    stubborn: Stubborn = search.pruning.data
-    target, width, question = stubborn.target, space.width, dials[CURRENT]
+    focus: Focus = search.pruning.data
+    target, width, question = focus.target, space.width, dials[CURRENT]
     if question == 0 or not dials[SHARES_GOAL]:
         for i in range(len(target.record)):
             target.record[i] = batch.goals[question * len(target.record) + i]
@@ -122,10 +122,18 @@ def _begin(batch: Batch, search: Search) -> None:
         space.start[word] = batch.starts[question * width + word]
     update_in_range(target, space.start)
     keep_relevant(
-        target, stubborn.links, space.start, batch.prices, search.weights, batch.marks, batch.stack
+        target,
+        focus.stubborn.links,
+        focus.wants,
+        space.start,
+        batch.prices,
+        search.weights,
+        batch.marks,
+        batch.stack,
     )
     _forget(search)
-    zones.dials[KEPT] = stubborn.dials[IS_ON] = 0
+    zones.dials[KEPT] = 0
+    switch(focus.stubborn, 0)
     search.dials[VERSION] = search.dials[BOUND_USED] = 0
     dials[UNDERWAY], dials[_LEFT] = 1, dials[ALLOWANCE]
     dials[_UNTIL], dials[_INTERVAL] = _BLIND_STEPS, 0
@@ -148,11 +156,11 @@ def _forget(search: Search) -> None:
 @jitable
 def _sharpen(batch: Batch, search: Search) -> None:
     """Refine the heuristic where the search is: more often while that helps, else less often."""
-    dials, stubborn = batch.dials, search.pruning.data
+    dials, stubborn = batch.dials, search.pruning.data.stubborn
     node = next_node(search)
     if dials[_INTERVAL] == 0:
         aim(search.heuristic.data, stubborn.links.relies_on, batch.marks)
-        stubborn.dials[IS_ON], stubborn.dials[OFFERED], stubborn.dials[DROPPED] = 1, 0, 0
+        switch(stubborn, 1)
         node, dials[_INTERVAL] = 0, 4 * _BLIND_STEPS
     load(search.nodes, node, search.state)
     if search.dials[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):

@@ -5,7 +5,7 @@ from time import perf_counter
 
 import numpy as np
 
-from satplan.goap.search import compiler, stubborn, zones
+from satplan.goap.search import compiler, pruning, zones
 from satplan.goap.search.domain import Domain
 from satplan.goap.search.goals import Target
 from satplan.goap.search.kernel import (
@@ -21,13 +21,14 @@ from satplan.goap.search.kernel import (
 )
 from satplan.search.astar import Heuristic, Pruning, new_search
 from satplan.search.space import state_space
+from satplan.search.stubborn import new_stubborn
 
 _LONG_SLICE, _SHORT_SLICE = 4096, 32
 
 
 class Workspace:
     def __init__(self, domain: Domain, capacity: int) -> None:
-        task, never, in_range, integers, links, flows = domain
+        task, never, in_range, integers, links, wants, flows = domain
         space = state_space(task)
         weights = np.zeros(task.num_actions, np.int64)
         target = Target(
@@ -38,12 +39,12 @@ class Workspace:
             np.zeros(task.num_fluents + 1, np.int32),
         )
         cuts = zones.new_zones(task, weights, target, flows, never)
-        sets = stubborn.new_stubborn(target, links, weights)
+        focus = pruning.Focus(target, wants, new_stubborn(links, task.goal, weights, is_on=False))
         search = new_search(
             space,
             weights,
             Heuristic(zones.estimate, cuts),
-            Pruning(stubborn.select, stubborn.canonicalize, sets),
+            Pruning(pruning.select, pruning.canonicalize, focus),
             capacity=capacity,
         )
         batch = new_batch(target, links, capacity)
