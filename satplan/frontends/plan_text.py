@@ -15,12 +15,15 @@ PlanSource = str | Path | Sequence[str]
 """A plan file, the text of one, or a list of actions."""
 
 _Line = tuple[int, str]
+_Step = tuple[float, int, list[str]]
+"""The number or time that a line is labelled with, its line number, and its actions."""
 
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*")
+_MARKDOWN = re.compile(r"`|\*\*|^##++(?=\s*step\s*\d.*\()", re.IGNORECASE)
 _JSON = re.compile(r'\s*(\{|\[\s*["\]])')
 _LABEL = re.compile(
     r"""(?P<bullet>[-*+•>]\s+)?
-    (?: (?:step|action|move)\s*\#?\s*(?P<step>\d{1,9})\s*(?:[:.)]|[-\u2013\u2014]\s)
+    (?: (?:step|action|move)\s*+\#?\s*+(?P<step>\d{1,9})\s*(?:[:.)]|[-\u2013\u2014]\s)
       | (?P<time>\d{1,9}\.\d{1,30})\s*:
       | [\[(]?(?P<number>\d{1,9})(?:\s*[:.)\]]|(?=\s))
     )?\s*""",
@@ -68,16 +71,18 @@ def _parse_block(lines: list[_Line], source: str) -> list[str]:
     text = "\n".join(line for _, line in lines)
     if _JSON.match(text):
         return _parse_json(text, source, lines[0][0])
-    steps: list[tuple[float, int, list[str]]] = []
+    steps: list[_Step] = []
     prose: list[_Line] = []
-    all_timed = True
+    bare: list[_Line] = []  # among bracketed actions these could as well be sentences
+    all_timed, any_bracketed = True, False
     for number, written in lines:
-        line = _without_comment(written.replace("`", "").replace("**", "").strip())
-        if not line.strip("[],-=*_ "):
-            continue
+        line = _without_comment(_MARKDOWN.sub("", written).strip())
         label = _LABEL.match(line)
         assert label  # every part of the pattern is optional
-        actions = _actions(line[label.end() :], is_labelled=bool(label[0]))
+        line = line[label.end() :]
+        if not line.strip("[],-=*_ "):
+            continue
+        actions = _actions(line, is_labelled=bool(label[0]))
         if actions is None and (label[0] or re.search(r"\w\(|\([^\W\d]|^\(", line)):
             raise _unreadable((number, written), source)
         if actions is None:
@@ -85,13 +90,21 @@ def _parse_block(lines: list[_Line], source: str) -> list[str]:
             continue
         if steps and prose and prose[-1][0] > steps[-1][1]:
             raise _unreadable(prose[-1], source)
+        if "(" in line:
+            any_bracketed = True
+        elif " " in line or not label[0]:
+            bare.append((number, written))
         place = label["step"] or label["time"] or label["number"]
         all_timed &= label["time"] is not None
         steps.append((float(place) if place else steps[-1][0] if steps else 0, number, actions))
     if prose and not steps:
         raise _unreadable(prose[0], source)
-    if all_timed:
-        steps.sort()
+    if bare and any_bracketed:
+        raise _unreadable(bare[0], source)
+    return _in_order(sorted(steps) if all_timed else steps, source)
+
+
+def _in_order(steps: list[_Step], source: str) -> list[str]:
     for earlier, later in pairwise(steps):
         if later[0] < earlier[0]:
             cause = "the step numbers go back here; give one plan, in order"
@@ -112,12 +125,14 @@ def _without_comment(line: str) -> str:
 
 def _actions(line: str, is_labelled: bool) -> list[str] | None:
     """The actions on a line, or None if it is something else."""
-    actions, position = [], 0
+    calls, position = [], 0
     while call := _NEXT_CALL.match(line, position):
-        actions.append(join_call(split_call(call[1])))
+        calls.append(call[1])
         position = call.end()
-    if actions:
-        return actions if _REMARK.fullmatch(line, position) else None
+    if calls:
+        is_one_style = len({text[0] == "(" for text in calls}) == 1  # not `go(a) (a remark)`
+        is_clear = is_one_style and _REMARK.fullmatch(line, position)
+        return [join_call(split_call(text)) for text in calls] if is_clear else None
     bare = _BARE.fullmatch(line)
     if bare is None or (line.endswith(".") and not is_labelled):
         return None
