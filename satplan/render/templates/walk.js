@@ -29,14 +29,17 @@ function makeTowers(frames) {
     levels = Math.max(levels, level + 1);
   }
   const height = Math.max(14, Math.min(40, 320 / levels));
+  const letters = Object.keys(frames[0]).reduce((most, name) => Math.max(most, name.length), 1);
   const blocks = new Map(Object.keys(frames[0]).map((name, index) => {
     const block = element("div", name, "block");
     block.style.cssText = `--hue: ${index * 137.5}; height: ${height}px;
-      width: min(${88 / columns}%, ${Math.max(4, name.length)}rem); font-size: ${Math.min(15, height - 3)}px`;
+      width: min(${92 / columns}%, ${Math.max(4, letters)}rem);
+      font-size: min(${Math.min(15, height - 3)}px, ${115 / columns / letters}cqw)`;
     byId("table").append(block);
     return [name, block];
   }));
   byId("table").style.height = `${levels * height + 5}px`;
+  byId("table").style.minWidth = `${columns * letters * 7}px`; // scroll once names would be unreadable
   return () => {
     const places = new Map(frames.slice(0, position + 1).flatMap(Object.entries));
     for (const [name, [column, level]] of places) {
