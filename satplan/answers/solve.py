@@ -11,7 +11,7 @@ from satplan.errors import InputError, InternalError
 from satplan.frontends.load import load_problem
 from satplan.interference import split_into_steps
 from satplan.narrowing import pose
-from satplan.native import begin_job
+from satplan.native import one_job
 from satplan.problem import Problem
 from satplan.query import Objective, Proof, Query, Question, Settings
 from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status
@@ -50,15 +50,17 @@ def solve_problem(
 ) -> Result:
     if settings.unique and query.objective is Objective.STEPS:
         raise InputError("unique compares plans by cost or length, not by steps")
-    begin_job()
     board = Board(*pose(problem, query))
     progress = _Progress(problem, query, board, report)
     board.announce = progress.update
-    _settle_fully(board, settings)
+    with one_job(progress.note_compiling):
+        _settle_fully(board, settings)
 
     result = progress.settled_result()
     if settings.cross_check:
         report(replace(progress.result, message="the cross-check did not finish"))
+    else:
+        report(result)
     result = replace(result, cross_check=_cross_check(board, settings.cross_check))
     if settings.unique and result.plan is not None:
         from satplan.answers.unique import second_best
@@ -127,6 +129,10 @@ class _Progress:
         if not board.is_settled and (is_stale or not isinstance(news, Attempt)):
             self._reported_at = time.perf_counter()
             self._report(self.result)
+
+    def note_compiling(self, is_compiling: bool) -> None:
+        advice = "compiling a kernel, which `satplan compile` does once for all of them"
+        self._report(replace(self.result, message=advice if is_compiling else None))
 
     def settled_result(self) -> Result:
         result = replace(self.result, engine=self._board.settled_by)

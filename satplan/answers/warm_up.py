@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 
 from satplan.answers.count import count_sources
@@ -73,7 +74,7 @@ def _proofs() -> None:
     task, bounds = pose_claim(_SAMPLE, claim)
     denied = denied_plans(_SAMPLE, task, bounds, claim, Audit())
     assert denied is not None
-    for prover in (close_set, refute):
+    for prover in (partial(close_set, blind_successors=0), refute):
         steps = prover(Obligation(task, denied))
         try:
             while True:

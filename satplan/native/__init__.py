@@ -11,17 +11,17 @@ A kernel
 - keeps integers within the signed range of the array that stores them, and calls only `@jitable`s.
 """
 
-from satplan.native.kernel import Call, Kernel, begin_job, compiling_at_once
+from satplan.native.kernel import Call, Kernel, compiling_at_once, one_job
 from satplan.native.primitives import bit, jitable, lowest_bit, prefetch, reserve
 
 __all__ = [
     "Call",
     "Kernel",
-    "begin_job",
     "bit",
     "compiling_at_once",
     "jitable",
     "lowest_bit",
+    "one_job",
     "prefetch",
     "reserve",
 ]

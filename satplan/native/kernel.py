@@ -26,6 +26,7 @@ _STEPS_PER_SECOND = 4_000_000
 
 _Params = ParamSpec("_Params")
 _is_eager = ContextVar("is_eager", default=False)
+_on_compile: ContextVar[Callable[[bool], None]] = ContextVar("on_compile", default=lambda _: None)
 _seconds_this_job: dict[MachineCode, float] = {}
 _seconds_ever: dict[MachineCode, float] = {}
 
@@ -40,9 +41,18 @@ def compiling_at_once() -> Iterator[None]:
         _is_eager.reset(token)
 
 
-def begin_job() -> None:
-    """Renew the patience, so that the hundredth tiny problem does not wait for the compiler."""
+@contextmanager
+def one_job(on_compile: Callable[[bool], None]) -> Iterator[None]:
+    """Renew the patience, so that the hundredth tiny problem does not wait for the compiler.
+
+    `on_compile` hears when this thread starts to wait for the compiler, and when it stops.
+    """
     _seconds_this_job.clear()
+    token = _on_compile.set(on_compile)
+    try:
+        yield
+    finally:
+        _on_compile.reset(token)
 
 
 class Kernel(Generic[_Params]):
@@ -127,6 +137,10 @@ class Call:
         for leaf in self._leaves:
             slots += (leaf, 0) if isinstance(leaf, int) else (len(leaf), leaf.ctypes.data)
         table = (ctypes.c_int64 * len(slots))(*slots)
+        if not self.is_compiled and not self.is_cached:
+            _on_compile.get()(True)
+            self._code.load()
+            _on_compile.get()(False)
         run = partial(self._code.load(), ctypes.addressof(table))
         run.__dict__["keep_alive"] = self._leaves, table
         self.__dict__["run"] = run
