@@ -1,98 +1,96 @@
 """Finds a closed set of states, and tables of lower bounds that keep it small."""
 
-from collections.abc import Generator
-from time import process_time
-
 import numpy as np
 
-from satplan.certify.exploration import CLOSED, PAUSED, Exploration
+from satplan.bits import pack
+from satplan.certify.exploration import CLOSED, Exploration
 from satplan.certify.obligation import Obligation, Prover
-from satplan.certify.partitioning import Partitioner
+from satplan.certify.tables import CheckableCollection
 from satplan.proof.closed_set import are_too_few
 from satplan.proof.kinds import ClosedSet
 from satplan.proof.projections import Projector
 from satplan.proof.states import make_space, make_tables
-from satplan.rows import Bools, Rows
+from satplan.rows import Bools, Ints, Rows
+from satplan.search.astar import Ending, Heuristic
+from satplan.search.informed import improving
+from satplan.search.pacing import Pace
 from satplan.task import Task
 
-_TURN = 3000
-"""Successors between yields. The first turn goes without tables."""
-_HOPELESS = 0
+_BLIND_SUCCESSORS = 3000
+"""How far to go before making any table."""
 
 
-def close_set(obligation: Obligation) -> Prover:
+def close_set(obligation: Obligation, blind_successors: int = _BLIND_SUCCESSORS) -> Prover:
     """Leaving the number of moves out of the states makes a smaller set, if that suffices."""
     bounds = obligation.bounds
-    proof = yield from _close(obligation, timed=False)
+    proof = yield from _Closing(obligation, timed=False).finish(blind_successors)
     limits_both = bounds.max_cost is not None and bounds.max_length is not None
     if proof is None and (bounds.min_length or limits_both):
-        proof = yield from _close(obligation, timed=True)
+        proof = yield from _Closing(obligation, timed=True).finish(blind_successors)
     return proof
 
 
-def _close(obligation: Obligation, timed: bool) -> Prover:
-    task, bounds, invariants = obligation.task, obligation.bounds, obligation.invariants
-    variables = obligation.structure.variables
-    if not bounds.min_length:
-        variables = variables.where(_relevant_facts(task)[variables.items])
-        variables = variables.take(np.flatnonzero(variables.sizes))
-    none = np.zeros(0, np.int64)
-    proof = ClosedSet(
-        obligation.measure, timed, invariants.exclusions, variables, Rows.of([]), *[none] * 4
-    )
-    space = make_space(task, bounds, variables, proof.measure, timed)
-    exploration = Exploration(space, make_tables(proof))
-    partitioner = None
-    rng = np.random.default_rng(0)
-    met_goal = False
+class _Closing:
+    """An exploration, in the form of a search whose heuristic `improving` can improve."""
 
-    def explore(seconds: float) -> Generator[None, None, int]:
-        """Returns `CLOSED`, `PAUSED`, or `_HOPELESS` once the set cannot prove the claim."""
-        nonlocal met_goal
-        while True:
-            start = process_time()
-            outcome = exploration.run(_TURN)
-            seconds -= process_time() - start
-            if outcome >= 0:
-                obligation.confirm_no_counterexample(exploration.path_to(outcome))
-                met_goal = True
-            if met_goal and not are_too_few(task, bounds, proof, exploration.size):
-                return _HOPELESS
-            if outcome == CLOSED or seconds <= 0:
-                return CLOSED if outcome == CLOSED else PAUSED
-            yield
+    _tables: CheckableCollection
 
-    # Exploring gets as much time as making tables, and more as new sums keep failing to help.
-    seconds, patience = 0.0, 1.0
-    while (outcome := (yield from explore(seconds))) == PAUSED:
-        partitioner = partitioner or Partitioner(
-            Projector(task, invariants, variables), space.weights, space.budget
+    def __init__(self, obligation: Obligation, timed: bool) -> None:
+        task, bounds, variables = obligation.task, obligation.bounds, obligation.structure.variables
+        if not bounds.min_length:
+            variables = variables.where(_relevant_facts(task)[variables.items])
+            variables = variables.take(np.flatnonzero(variables.sizes))
+        exclusions, none = obligation.invariants.exclusions, np.zeros(0, np.int64)
+        self.ending: Ending | None = None
+        self._obligation = obligation
+        self._proof = ClosedSet(
+            obligation.measure, timed, exclusions, variables, Rows.of([]), none, none, none, none
         )
-        seconds = np.inf
-        if not partitioner.is_full:
-            seconds, improved = yield from _timed(partitioner.improve(exploration.sample(rng)))
-            patience = max(0.3, patience * (0.7 if improved else 1.15))
-            seconds *= patience
-            if improved:
-                proof = partitioner.add_to(proof)
-                exploration.use(make_tables(proof))
-    if outcome != CLOSED:
-        return None
-    parents, actions = exploration.tree()
-    return proof._replace(parents=parents, actions=actions)
+        self._space = make_space(task, bounds, variables, obligation.measure, timed)
+        self._exploration = Exploration(self._space, make_tables(self._proof))
+        self._met_goal = False
+        self._pace = Pace()
+        self._rng = np.random.default_rng(0)
 
+    def finish(self, blind_successors: int) -> Prover:
+        obligation = self._obligation
+        self._run(blind_successors)
+        if not self.ending:
+            projector = Projector(obligation.task, obligation.invariants, self._proof.variables)
+            self._tables = CheckableCollection(projector, obligation.structure, self._space.weights)
+            yield from improving(self._tables, self)
+        if self.ending is Ending.FOUND:
+            return None
+        parents, actions = self._exploration.tree()
+        return self._proof._replace(parents=parents, actions=actions)
 
-def _timed(work: Generator[None, None, bool]) -> Generator[None, None, tuple[float, bool]]:
-    """Run `work`, and return the seconds that it took between its yields beside its result."""
-    seconds = 0.0
-    while True:
-        start = process_time()
-        try:
-            next(work)
-        except StopIteration as end:
-            return seconds + process_time() - start, end.value
-        seconds += process_time() - start
-        yield
+    @property
+    def next_state(self) -> Ints:
+        true = np.zeros(max(1, self._obligation.task.num_fluents), bool)
+        true[self._exploration.sample(self._rng)] = True
+        return pack(true)
+
+    def use(self, heuristic: Heuristic) -> None:
+        """Take the new tables in the checker's form instead."""
+        self._proof = self._tables.added_to(self._proof)
+        self._exploration.use(make_tables(self._proof))
+        self._pace = Pace()
+
+    def run_for(self, seconds: float) -> None:
+        self._pace.run_for(seconds, self._run, lambda: self.ending)
+
+    def _run(self, successors: int) -> None:
+        obligation, exploration = self._obligation, self._exploration
+        outcome = exploration.run(successors)
+        if outcome >= 0:
+            obligation.confirm_no_counterexample(exploration.path_to(outcome))
+            self._met_goal = True
+        if self._met_goal and not are_too_few(
+            obligation.task, obligation.bounds, self._proof, exploration.size
+        ):
+            self.ending = Ending.FOUND
+        elif outcome == CLOSED:
+            self.ending = Ending.EXHAUSTED
 
 
 def _relevant_facts(task: Task) -> Bools:

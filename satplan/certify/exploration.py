@@ -1,4 +1,8 @@
-"""Collects the states that are within the bounds, cheapest first, in the checker's own terms."""
+"""Collects the states that are within the bounds, cheapest first.
+
+This is not the A* of `search`: the set must be closed under the checker's own successors and
+tables, which forget fluents and allow no pruning, and no state may be expanded twice.
+"""
 
 from typing import NamedTuple
 
@@ -10,98 +14,98 @@ from satplan.proof.states import (
     Space,
     Tables,
     apply,
-    find,
     inspect,
     is_goal,
     is_out_of_bounds,
     list_applicable,
 )
 from satplan.rows import Ints
-from satplan.search.nodes import doubled
+from satplan.search import nodes as store
+from satplan.search.nodes import (
+    Nodes,
+    add_node,
+    doubled,
+    hash_state,
+    node_in,
+    probe,
+    register,
+    room,
+)
 
 PAUSED, CLOSED, _FULL = -1, -2, -3
 """What `run` returns when it has met no goal."""
 
-_COUNT, _MEMBERS, _FUEL = range(3)
+_MEMBERS, _FUEL = range(2)
 _OPEN = -1
 
 
-class _Nodes(NamedTuple):
-    states: Ints
+class _Frontier(NamedTuple):
+    nodes: Nodes
     spent: Ints
-    parents: Ints
-    actions: Ints
     numbers: Ints
     """Each node's number in the closed set, or `_OPEN`."""
-    slots: Ints
     heap: Ints
     counters: Ints
+    pair: Ints
+    """A successor, and then the state that it came from."""
 
 
 class Exploration:
     def __init__(self, space: Space, tables: Tables) -> None:
-        capacity, self._space = 256, space
-        self._nodes = nodes = _Nodes(
-            np.zeros(capacity * len(space.start), np.int64),
+        capacity, width = 256, len(space.start)
+        self._space = space
+        self._frontier = _Frontier(
+            store.new_nodes(width, capacity),
             np.zeros(capacity, np.int64),
-            np.zeros(capacity, np.int32),
-            np.zeros(capacity, np.int32),
             np.full(capacity, _OPEN, np.int32),
-            np.full(2 * capacity, -1, np.int32),
             new_heap(capacity),
-            np.array([1, 0, 0], np.int64),
+            np.zeros(2, np.int64),
+            np.zeros(2 * width, np.int64),
         )
-        nodes.states[: len(space.start)] = space.start
-        _rehash(nodes.slots, nodes.states, 1, len(space.start))
-        push(nodes.heap, 0, 0)
         self.use(tables)
 
     def use(self, tables: Tables) -> None:
         """Go on with other tables, which must rule out all that the earlier ones did."""
         self._tables = tables
-        self.call = _advance.bind(self._space, tables, self._nodes)
+        self._call = _advance.bind(self._space, tables, self._frontier)
 
     @property
     def size(self) -> int:
-        return int(self._nodes.counters[_MEMBERS])
+        return int(self._frontier.counters[_MEMBERS])
 
     def run(self, successors: int) -> int:
         """Generate about this many successors. Returns a goal node, `PAUSED` or `CLOSED`."""
-        self._nodes.counters[_FUEL] = successors
-        while (outcome := self.call.run()) == _FULL:
-            self._grow()
+        self._frontier.counters[_FUEL] = successors
+        while (outcome := self._call.run()) == _FULL:
+            old = self._frontier
+            if heap_room(old.heap) < room(old.nodes):
+                self._frontier = old._replace(heap=doubled(old.heap))
+            else:
+                nodes, numbers = store.with_more_room(old.nodes), doubled(old.numbers)
+                self._frontier = old._replace(
+                    nodes=nodes, spent=doubled(old.spent), numbers=numbers
+                )
+            self.use(self._tables)
         return outcome
 
-    def _grow(self) -> None:
-        nodes, count = self._nodes, int(self._nodes.counters[_COUNT])
-        if heap_room(nodes.heap) < len(nodes.spent) - count:
-            self._nodes = nodes._replace(heap=doubled(nodes.heap))
-        else:
-            slots, width = np.full(2 * len(nodes.slots), -1, np.int32), len(self._space.start)
-            _rehash.bind(slots, nodes.states, count, width).sized(20 * count).run()
-            by_node = ("states", "spent", "parents", "actions", "numbers")
-            larger = {name: doubled(getattr(nodes, name)) for name in by_node}
-            self._nodes = nodes._replace(slots=slots, **larger)
-        self.use(self._tables)
-
-    def sample(self, rng: np.random.Generator) -> list[int]:
-        """The values of the variables in a state that waits to be expanded."""
-        heap, layout = self._nodes.heap, self._space.layout
-        node = heap[2 * rng.integers(1, heap[0] + 1) + 1] if heap[0] else 0
-        words = self._nodes.states[node * len(self._space.start) + layout.words]
-        return list(map(int, words >> layout.shifts & layout.masks))
+    def sample(self, rng: np.random.Generator) -> Ints:
+        """The fluents that are true in some state that waits to be expanded."""
+        heap, layout, variables = self._frontier.heap, self._space.layout, self._space.variables
+        words = self._space.start
+        if heap[0]:
+            node = heap[2 * rng.integers(1, heap[0] + 1) + 1]
+            words = self._frontier.nodes.states[node * len(words) :]
+        values = words[layout.words] >> layout.shifts & layout.masks
+        return variables.items[(variables.starts[:-1] + values - 1)[values > 0]]
 
     def path_to(self, node: int) -> list[int]:
-        actions = []
-        while node:
-            actions.append(int(self._nodes.actions[node]))
-            node = int(self._nodes.parents[node])
-        return actions[::-1]
+        nodes = self._frontier.nodes
+        return [int(action) for action in nodes.actions[store.path_to(nodes, node)]]
 
     def tree(self) -> tuple[Ints, Ints]:
         """The parent and the action of each member but the first."""
-        nodes = self._nodes
-        numbers = nodes.numbers[: nodes.counters[_COUNT]]
+        nodes = self._frontier.nodes
+        numbers = self._frontier.numbers[: nodes.count_[0]]
         members = np.flatnonzero(numbers > 0)
         ordered = np.empty_like(members)
         ordered[numbers[members] - 1] = members
@@ -109,51 +113,51 @@ class Exploration:
 
 
 @Kernel
-def _rehash(slots: Ints, states: Ints, count: int, width: int) -> int:
-    for node in range(count):
-        slots[find(slots, states, node * width, width)] = node
-    return 0
-
-
-@Kernel
-def _advance(space: Space, tables: Tables, nodes: _Nodes) -> int:
-    states, spent, heap, counters = nodes.states, nodes.spent, nodes.heap, nodes.counters
-    width = len(space.start)
+def _advance(space: Space, tables: Tables, frontier: _Frontier) -> int:
+    nodes, spent, numbers, heap, counters, pair = frontier
+    width = nodes.width
+    if not nodes.count_[0]:
+        digest = hash_state(space.start, width, 0)
+        slot = probe(nodes, space.start, digest, digest)
+        register(nodes, add_node(nodes, space.start, 0, 0), digest, slot)
+        push(heap, 0, 0)
     while heap[0]:
         if counters[_FUEL] <= 0:
             return PAUSED
         counters[_FUEL] -= 1
         node = top_payload(heap)
+        for word in range(width):
+            pair[width + word] = nodes.states[node * width + word]
         # The tables may have improved since the node was queued. The start is always a member.
         if top_key(heap) > spent[node] or (
-            node > 0 and is_out_of_bounds(space, tables, states, node * width, spent[node])
+            node > 0 and is_out_of_bounds(space, tables, pair, width, spent[node])
         ):
             pop(heap)
             continue
-        inspect(space, states, node * width)
+        inspect(space, pair, width)
         count = list_applicable(space)
-        if count >= len(spent) - counters[_COUNT] or count > heap_room(heap):
+        if count > room(nodes) or count > heap_room(heap):
             return _FULL
         pop(heap)
-        nodes.numbers[node] = counters[_MEMBERS]
+        numbers[node] = counters[_MEMBERS]
         counters[_MEMBERS] += 1
         counters[_FUEL] -= count
         for i in range(count):
-            action, fresh = space.applicable[i], counters[_COUNT]
-            apply(space, states, node * width, action, fresh * width)
-            total = spent[node] + space.weights[action]
-            slot = find(nodes.slots, states, fresh * width, width)
-            child = nodes.slots[slot]
+            action = space.applicable[i]
+            apply(space, pair, width, action, 0)
+            total, digest = spent[node] + space.weights[action], hash_state(pair, width, 0)
+            slot = probe(nodes, pair, digest, digest)
+            child = node_in(nodes, slot)
             if child < 0:
-                if is_out_of_bounds(space, tables, states, fresh * width, total):
+                if is_out_of_bounds(space, tables, pair, 0, total):
                     continue
-                child = nodes.slots[slot] = fresh
-                nodes.numbers[child] = _OPEN
-                counters[_COUNT] += 1
+                child = add_node(nodes, pair, node, action)
+                register(nodes, child, digest, slot)
+                numbers[child] = _OPEN
             elif spent[child] <= total:
                 continue
             spent[child], nodes.parents[child], nodes.actions[child] = total, node, action
             push(heap, total, child)
-        if is_goal(space, states, node * width):
+        if is_goal(space, pair, width):
             return node
     return CLOSED

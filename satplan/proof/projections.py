@@ -22,22 +22,26 @@ from satplan.task import Task
 UNREACHABLE = -1
 """The entry of an abstract state that no reachable state maps to."""
 
-MAX_ENTRY = 2**50
-MAX_TABLES_IN_SUM = 2**11
-"""With `MAX_ENTRY`, this keeps every sum within 64 bits."""
+DEAD_END = 2**50
+"""The largest entry: that of an abstract state from which no goal can be reached."""
+
+MAX_TABLES_IN_SUM = 2**12
+"""With `DEAD_END`, this keeps every sum within 64 bits."""
 MAX_SUMS = 2**8
 MAX_TRANSITIONS = 2**25
 
 
 class Projection(NamedTuple):
-    """A task seen through a pattern. Actions that are left out change none of its variables."""
+    """A task seen through a pattern."""
 
     start: int
     is_goal: Bools
+    changers: Bools
+    """The actions that may change a variable of the pattern."""
     actions: Ints
     sources: Ints
     targets: Ints
-    """Every real transition by a listed action maps to one of these (action, source, target)."""
+    """Every real transition by a changer maps to one of these (action, source, target)."""
 
 
 class _Moves(NamedTuple):
@@ -65,23 +69,34 @@ class Projector:
         self.sizes: list[int] = (variables.sizes + 1).tolist()
         self._moves: dict[int, _Moves] = {}
 
-    def project(self, pattern: Sequence[int], limit: int = MAX_TRANSITIONS) -> Projection:
-        """The product of the variables' moves, action by action."""
+    def transitions_by_action(self, pattern: Sequence[int]) -> NDArray[np.float64]:
+        """How many transitions each action has that changes a variable of the pattern."""
+        counts = self._changers(pattern).astype(np.float64)
+        for variable in pattern:
+            counts *= self._moves[variable].sources.sizes
+        return counts
+
+    def _changers(self, pattern: Sequence[int]) -> Bools:
         for variable in set(pattern) - self._moves.keys():
             self._moves[variable] = self._moves_of(self.variables.row(variable))
-        actions = np.flatnonzero(np.any([self._moves[v].is_changed for v in pattern], axis=0))
+        return np.asarray(np.any([self._moves[v].is_changed for v in pattern], axis=0))
+
+    def project(self, pattern: Sequence[int]) -> Projection:
+        """The product of the variables' moves, action by action."""
+        by_action = self.transitions_by_action(pattern)
+        require(by_action.sum() <= MAX_TRANSITIONS, "a pattern has too many transitions")
+        actions = np.flatnonzero(by_action)
         sources = targets = np.zeros(len(actions), np.int32)
         start, is_goal = 0, np.ones(1, bool)
         for variable in pattern:
             moves, stride = self._moves[variable], len(is_goal)
             counts = moves.sources.starts[actions + 1] - moves.sources.starts[actions]
-            require(counts.sum() <= limit, "a pattern has too many transitions")
             sources = sources.repeat(counts) + stride * moves.sources.take(actions).items
             targets = targets.repeat(counts) + stride * moves.targets.take(actions).items
             actions = actions.repeat(counts)
             start += stride * initial_value(self.task, self.variables.row(variable))
             is_goal = np.outer(moves.is_goal, is_goal).ravel()
-        return Projection(start, is_goal, actions.astype(np.int32), sources, targets)
+        return Projection(start, is_goal, self._changers(pattern), actions, sources, targets)
 
     @cached_property
     def _ruled_out(self) -> NDArray[np.uint8]:
@@ -140,7 +155,7 @@ def verify_tables(projector: Projector, proof: ClosedSet, weights: Ints, audit: 
     """Afterwards each sum of tables is a lower bound on the weight left, in any reachable state."""
     require_within(proof.patterns.items, 0, len(projector.sizes), "a variable of a pattern")
     require_within(proof.patterns.sizes, 1, 32, "the length of a pattern")
-    require_within(proof.entries, UNREACHABLE, MAX_ENTRY + 1, "an entry of a table")
+    require_within(proof.entries, UNREACHABLE, DEAD_END + 1, "an entry of a table")
     require_within(proof.partitions, 1, MAX_TABLES_IN_SUM + 1, "the number of tables in a sum")
     require(len(proof.partitions) <= MAX_SUMS, f"there are over {MAX_SUMS} sums")
     require(proof.partitions.sum() == proof.patterns.height, "sums and tables do not pair up")
@@ -156,7 +171,7 @@ def verify_tables(projector: Projector, proof: ClosedSet, weights: Ints, audit: 
     for pattern, numbers in groupby(by_pattern, key=patterns.__getitem__):
         projection = projector.project(pattern)
         for number in numbers:
-            unspent[sum_of[number]] -= _shares(projection, tables[number], len(weights))
+            unspent[sum_of[number]] -= _shares(projection, tables[number])
             transitions += len(projection.actions)
     require((unspent >= 0).all(), "the tables charge an action more than its cost")
     audit.passed("tables of lower bounds that are zero at the goal", len(patterns))
@@ -164,7 +179,7 @@ def verify_tables(projector: Projector, proof: ClosedSet, weights: Ints, audit: 
     audit.passed("sums of tables that charge no action more than its cost", len(unspent))
 
 
-def _shares(projection: Projection, table: Ints, num_actions: int) -> Ints:
+def _shares(projection: Projection, table: Ints) -> Ints:
     """By action, the most that it lowers the table's entry. This can be negative."""
     before, after = table[projection.sources], table[projection.targets]
     real = before != UNREACHABLE
@@ -173,7 +188,9 @@ def _shares(projection: Projection, table: Ints, num_actions: int) -> Ints:
         "a table calls a state unreachable that may be reached",
     )
     require((table[projection.is_goal] <= 0).all(), "a table is not zero at the goal")
-    actions, shares = projection.actions[real], np.zeros(num_actions, np.int64)
-    shares[actions] = -MAX_ENTRY
-    np.maximum.at(shares, actions, (before - after)[real])
+    dead = before == DEAD_END
+    require((after[dead] == DEAD_END).all(), "a table calls a state a dead end that has a way out")
+    # No plan makes a transition from an unreachable state or a dead end.
+    shares, usable = np.where(projection.changers, -DEAD_END, 0), real & ~dead
+    np.maximum.at(shares, projection.actions[usable], (before - after)[usable])
     return shares

@@ -3,9 +3,8 @@
 import random
 from dataclasses import replace
 from functools import cache
-from unittest.mock import patch
 
-from satplan.certify import closed_set
+from satplan.certify.closed_set import close_set
 from satplan.certify.landmarks import add_up_landmarks
 from satplan.certify.obligation import Obligation
 from satplan.certify.prefixes import list_prefixes
@@ -55,11 +54,6 @@ def finish(prover):
             return end.value
 
 
-def _closed_set(obligation):
-    with patch.object(closed_set, "_TURN", 1):  # so that tiny tasks get tables too
-        return finish(closed_set.close_set(obligation))
-
-
 def _prefixes(obligation):
     return finish(list_prefixes(obligation)) if obligation.bounds.max_length in range(5) else None
 
@@ -67,7 +61,7 @@ def _prefixes(obligation):
 PROVERS = {
     "refutation": lambda obligation: finish(refute(obligation)),
     "landmarks": add_up_landmarks,
-    "closed set": _closed_set,
+    "closed set": lambda obligation: finish(close_set(obligation, blind_successors=0)),
     "prefixes": _prefixes,
 }
 
