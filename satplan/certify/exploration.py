@@ -96,7 +96,7 @@ class Exploration:
             node = heap[2 * rng.integers(1, heap[0] + 1) + 1]
             words = self._frontier.nodes.states[node * len(words) :]
         values = words[layout.words] >> layout.shifts & layout.masks
-        return variables.items[(variables.starts[:-1] + values - 1)[values > 0]]
+        return np.asarray(variables.items[(variables.starts[:-1] + values - 1)[values > 0]])
 
     def path_to(self, node: int) -> list[int]:
         nodes = self._frontier.nodes
