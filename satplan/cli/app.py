@@ -75,9 +75,9 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
     try:
         return _run_reporting_errors(list(arguments) or ["--help"])
-    except BrokenPipeError:  # the reader has left, as `head` does; spare the flush at exit too
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.PIPE_CLOSED
+    except OSError as error:  # even the report of an error cannot be written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares the flush at exit
+        return Exit.PIPE_CLOSED if isinstance(error, BrokenPipeError) else Exit.BAD_INPUT
 
 
 def _run_reporting_errors(arguments: list[str]) -> int:
@@ -88,7 +88,7 @@ def _run_reporting_errors(arguments: list[str]) -> int:
         return stop.exit_code
     except typer.TyperException as error:
         command = f"satplan {arguments[0]}" if arguments[0] in COMMANDS else "satplan"
-        complain(error.format_message(), as_json, f"See '{command} --help'.")
+        complain(" ".join(error.format_message().split()), as_json, f"See '{command} --help'.")
         return Exit.BAD_INPUT
     except InputError as error:
         complain(str(error), as_json)
@@ -99,8 +99,12 @@ def _run_reporting_errors(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         complain("interrupted", as_json)
         return Exit.INTERRUPTED
-    except BrokenPipeError:
+    except BrokenPipeError:  # the reader has left, as `head` does
         raise
+    except OSError as error:  # such as a full disk under standard output
+        complain(str(error), as_json)
+        sys.stdout.flush()
+        return Exit.BAD_INPUT
     except Exception as error:
         from traceback import format_exc
 

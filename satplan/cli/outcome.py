@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import typer
 
-from satplan.errors import InputError
 from satplan.render.text import printable
 from satplan.results.solution import Status
 
@@ -57,12 +56,7 @@ def show(lines: Iterable[str]) -> None:
 
 def emit(text: str) -> None:
     """Print text as it is. Styles are dropped unless a terminal reads them."""
-    try:
-        typer.echo(text)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write to standard output: {error.strerror}") from None
+    typer.echo(text)
 
 
 def complain(message: str, as_json: bool, advice: str = "") -> None:

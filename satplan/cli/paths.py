@@ -1,13 +1,20 @@
 """Callbacks for path parameters. They refuse a bad output path before any work starts."""
 
 import os
-from contextlib import suppress
+import re
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from satplan.errors import InputError
+from satplan.files import read_text
+
+_SIGNS_OF_A_PROBLEM = {
+    ".pddl": r"\(\s*define\b",
+    ".toml": r"\bkind\b",
+    ".json": r'"goal"\s*:',
+}
 
 
 def is_input(context: typer.Context, value: Any) -> Any:
@@ -37,30 +44,30 @@ def check_output(path: Path, inputs: list[Path]) -> None:
     try:
         if _is_device(path):
             return
-        folder = Path(os.path.realpath(path)).parent
         if path.is_dir():
             cause = "it is a folder"
-        elif any(_same(path, other) for other in [*inputs, *_implied_domain(path, inputs)]):
+        elif any(_same(path, other) for other in inputs):
             cause = "it is an input of this command"
-        elif not folder.is_dir():
-            cause = "its folder does not exist"
-        elif not all(os.access(place, os.W_OK) for place in (folder, path) if place.exists()):
-            cause = "permission denied"
+        elif _holds_a_problem(path):
+            cause = "it holds a problem or a domain, and may be an input of this command"
+        elif path.exists() and not os.access(path, os.W_OK):
+            cause = "it is read-only"
         else:
+            from tempfile import TemporaryFile
+
+            TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
             return
+    except FileNotFoundError:
+        cause = "its folder does not exist"
     except OSError as error:
         cause = str(error.strerror)
     raise InputError(f"cannot write the file: {cause}", str(path))
 
 
-def _implied_domain(output: Path, inputs: list[Path]) -> list[Path]:
-    """The domain that a lone PDDL problem would bring in, if the output could be that file."""
-    if output.suffix == ".pddl" and len(inputs) == 1:
-        from satplan.frontends.pddl.files import domain_beside
-
-        with suppress(InputError):
-            return [domain_beside(inputs[0])]
-    return []
+def _holds_a_problem(path: Path) -> bool:
+    """Not every input is named: domains are found beside problems, and batches search folders."""
+    sign = _SIGNS_OF_A_PROBLEM.get(path.suffix.lower())
+    return bool(sign and path.is_file() and re.search(sign, read_text(path), re.IGNORECASE))
 
 
 def _is_device(path: Path) -> bool:

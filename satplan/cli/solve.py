@@ -11,6 +11,7 @@ from satplan.api.options import Source
 from satplan.cli import options
 from satplan.cli.outcome import Exit, answer
 from satplan.cli.progress import live_line
+from satplan.errors import InputError
 from satplan.query import Proof
 from satplan.render.solution import describe_progress, describe_result
 from satplan.results.solution import Result
@@ -33,6 +34,8 @@ def solve(
     **given: Any,
 ) -> Exit:
     """Find the best plan within the bounds, or prove there is none."""
+    if proof is not Proof.AUTO and certificate is None:
+        raise InputError("--proof picks the kind of certificate, so it needs --certificate FILE")
     sources: Sequence[Source] = problem
     if html and not all(path.is_file() for path in problem):  # a pipe can be read only once
         sources = [satplan.load_problem(problem)]

@@ -24,7 +24,7 @@ def write_html(
     explanation = verdict = None
     if result.plan is not None:
         explanation = explain(*problem, plan=result.plan, **limits)
-    if result.certificate is not None:
+    if result.certificate is not None and Path(result.certificate).is_file():
         verdict = check(*problem, certificate=result.certificate, **limits)
     steps = explanation.steps if explanation and explanation.valid else None
     walk: dict[str, object] = {

@@ -106,7 +106,7 @@ def test_the_plan_file_validates_and_is_not_written_without_a_plan(satplan):
         ("tower.toml --plan-file tower.toml", "is an input"),
         ("--html ./tower.toml tower.toml", "is an input"),
         ("tower.toml --certificate link", "is an input"),
-        ("p.pddl --plan-file domain.pddl", "is an input"),
+        ("p.pddl --plan-file domain.pddl", "holds a problem or a domain"),
         ("tower.toml --plan-file out --html out", "two outputs"),
         ("tower.toml --plan-file nowhere/plan", "folder does not exist"),
         ("tower.toml --html .", "is a folder"),
@@ -120,6 +120,17 @@ def test_bad_outputs_are_refused_before_solving(satplan, monkeypatch, arguments,
     code, out, err = satplan(f"solve {arguments}")
     assert (code, out) == (2, "")
     assert cause in err
+
+
+def test_a_batch_does_not_overwrite_what_it_finds_in_a_folder(satplan):
+    assert satplan("batch . -o rows --html dragon.toml").code == 2
+    assert "[goal]" in Path("dragon.toml").read_text()
+
+
+def test_an_earlier_output_is_replaced_whatever_its_name(satplan):
+    Path("plan.pddl").write_text("(move a b c)")
+    assert satplan("solve tower.toml --plan-file plan.pddl").code == 0
+    assert Path("plan.pddl").read_text().startswith("(move e d table)")
 
 
 def test_escape_codes_in_names_and_errors_are_spelled_out(satplan, monkeypatch):
