@@ -46,10 +46,8 @@ def check_output(path: Path, inputs: list[Path]) -> None:
             return
         if path.is_dir():
             cause = "it is a folder"
-        elif any(_same(path, other) for other in inputs):
-            cause = "it is an input of this command"
-        elif _holds_a_problem(path):
-            cause = "it holds a problem or a domain, and may be an input of this command"
+        elif any(_same(path, other) for other in inputs) or _holds_a_problem(path):
+            cause = "it is an input file"
         elif path.exists() and not os.access(path, os.W_OK):
             cause = "it is read-only"
         else:

@@ -106,7 +106,7 @@ def test_the_plan_file_validates_and_is_not_written_without_a_plan(satplan):
         ("tower.toml --plan-file tower.toml", "is an input"),
         ("--html ./tower.toml tower.toml", "is an input"),
         ("tower.toml --certificate link", "is an input"),
-        ("p.pddl --plan-file domain.pddl", "holds a problem or a domain"),
+        ("p.pddl --plan-file domain.pddl", "is an input"),
         ("tower.toml --plan-file out --html out", "two outputs"),
         ("tower.toml --plan-file nowhere/plan", "folder does not exist"),
         ("tower.toml --html .", "is a folder"),
