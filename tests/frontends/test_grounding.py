@@ -80,3 +80,13 @@ def test_too_many_literals_are_refused(load):
         :effect (p ?a))"""
     with pytest.raises(InputError, match="conditions and effects are over the limit"):
         load(pddl("(p ?a)", action, 400, "", "(p o1)")).ground()
+
+
+def test_alternating_quantifiers_take_no_exponential_time(load):
+    goal = "(p ?v0)"
+    for i in range(0, 40, 2):
+        goal = f"(exists (?v{i}) (and (p ?v{i}) {goal}))"
+        goal = f"(forall (?v{i + 1}) (or (p ?v{i + 1}) {goal}))"
+    problem = load(pddl("(p ?a)", "(:action go :parameters (?a) :effect (p ?a))", 9, "", goal))
+    assert [problem.replay(plan).valid for plan in ([], ["(go o1)"])] == [False, True]
+    assert [problem.task.is_goal(s) for s in problem.task.trajectory([1])] == [False, True]

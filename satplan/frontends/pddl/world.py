@@ -14,6 +14,7 @@ from satplan.frontends.pddl.model import (
     Quantified,
     Variables,
     deciding_atoms,
+    terms_in,
 )
 
 Binding = dict[str, str]
@@ -32,6 +33,9 @@ class World:
         for axiom in definition.axioms:
             self._axioms.setdefault(axiom.head.predicate, []).append(axiom)
         self._derived: dict[Fact, bool] = {}
+        self._terms: dict[int, list[str]] = {}
+        self._quantified: dict[tuple[object, ...], bool] = {}
+        """Results in this state. Without them, nested quantifiers take exponential time."""
         self._open: list[_Fixpoint] = []
 
     def is_stored(self, fact: Fact) -> bool:
@@ -47,6 +51,7 @@ class World:
                 ).symmetric_difference_update([row])
         if facts:
             self._derived.clear()
+            self._quantified.clear()
 
     def holds(self, formula: Formula, binding: Binding) -> bool:
         if isinstance(formula, Atom):
@@ -60,9 +65,17 @@ class World:
                 if self.holds(part, binding) != formula.needs_all:
                     return not formula.needs_all
             return formula.needs_all
-        for _ in self.deciding_instances(formula, binding):
-            return not formula.needs_all
-        return formula.needs_all
+        if self._open:  # a fixpoint may yet change the answer
+            return self._quantified_holds(formula, binding)
+        if id(formula) not in self._terms:
+            self._terms[id(formula)] = [term for term in terms_in(formula) if term[0] == "?"]
+        key = id(formula), *map(binding.get, self._terms[id(formula)])
+        if key not in self._quantified:
+            self._quantified[key] = self._quantified_holds(formula, binding)
+        return self._quantified[key]
+
+    def _quantified_holds(self, formula: Quantified, binding: Binding) -> bool:
+        return (next(self.deciding_instances(formula, binding), None) is None) == formula.needs_all
 
     def deciding_instances(self, formula: Quantified, binding: Binding) -> Iterator[Binding]:
         """The witnesses of an `exists`, or the counterexamples of a `forall`."""

@@ -36,7 +36,7 @@ def ground(definition: Definition) -> Task:
     numbers = np.zeros(facts.count, np.int32)
     numbers[fluents] = np.arange(len(fluents))
     numbers[others] = np.arange(len(others)) + num_fluents
-    renamed: Ints = (2 * numbers[:, None] + np.arange(2, dtype=np.int32)).ravel()
+    renamed: Ints = np.column_stack([2 * numbers, 2 * numbers + 1]).ravel()
 
     def rename(rows: Rows) -> Rows:
         return rows.with_items(renamed[rows.items])

@@ -9,7 +9,7 @@ from satplan.frontends.limits import MAX_GROUND_LITERALS, MAX_GROUND_SIZE
 from satplan.frontends.pddl import model
 from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER, Facts, Table, too_large
 from satplan.frontends.pddl.grounding.joins import Joiner
-from satplan.frontends.pddl.grounding.scopes import narrowed
+from satplan.frontends.pddl.grounding.scopes import by_cases, narrowed
 from satplan.frontends.pddl.model import Atom, Definition, Formula, Junction, Quantified, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
@@ -171,8 +171,9 @@ class Instantiator:
         """One rule for each way in which the formula can hold."""
         for case in model.operands(False, formula):
             if isinstance(case, Quantified) and not case.needs_all:
-                origins, wider, body = self._open(case, table)
-                self._add_rules(heads[origins], body, wider)
+                for alternative in by_cases(case):
+                    origins, wider, body = self._open(alternative, table)
+                    self._add_rules(heads[origins], body, wider)
                 continue
             bodies = self._condition(case, table)
             possible = np.flatnonzero(bodies.count_where(bodies.items == NEVER) == 0)

@@ -31,6 +31,8 @@ from satplan.frontends.pddl.model import (
 from satplan.rows import Ints
 
 _SAMPLE_RATE = 1009
+_MOST_LITERALS_COPIED = 200
+"""Into the cases of a disjunction, where they join with more selective literals."""
 
 
 class _Literal(NamedTuple):
@@ -176,10 +178,12 @@ class _Program:
         for disjunction in reversed(disjunctions):
             needs.append(needs[-1] | (terms_in(disjunction) & self._variables_of(body).keys()))
         for disjunction in disjunctions:
-            before = self._project(body, needs.pop())
-            after = self._auxiliary(name for name in before.variables if name in needs[-1])
+            needed_before = needs.pop()
+            if len(body) * len(disjunction.parts) > _MOST_LITERALS_COPIED:
+                body = [self._project(body, needed_before)]
+            after = self._auxiliary(name for name in self._variables_of(body) if name in needs[-1])
             for case in disjunction.parts:
-                self._add_rule(after, self._relax(case, [before], needs[-1]))
+                self._add_rule(after, self._relax(case, body, needs[-1]))
             body = [after]
         return body
 
