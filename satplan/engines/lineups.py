@@ -62,10 +62,12 @@ def _two_lanes(engine: Engine, job: Job) -> tuple[list[Turn], list[Turn]]:
             Turn(partial(_any_plan_part, part=1), 3, 0.05),
         ]
     else:
-        search = [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 0.5, 0.5)]
+        search = [Turn(_ASTAR, 10)]
         sat = [Turn(_COUNTING, 10), Turn(_DEEPENING, 8, 0.5), Turn(_horizons, 2, 0.5)]
         if engine is Engine.SAT:
             return [Turn(_horizons, 4), Turn(_COUNTING, 6, 0.03)], [Turn(_DEEPENING, 20)]
+        # Some plan to show if a limit comes first.
+        (sat if engine is Engine.AUTO else search).append(Turn(_LOOKAHEAD, 2, 0.3))
     if engine is Engine.SAT:
         return sat[-1:], sat[:-1]
     return search, sat if engine is Engine.AUTO else []
