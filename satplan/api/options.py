@@ -69,6 +69,9 @@ def parse_settings(options: Mapping[str, Any]) -> Settings:
     jobs, certificate = options.get("jobs"), options.get("certificate")
     if jobs is not None and (type(jobs) is not int or jobs < 1):
         raise InputError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    proof = _choice(options, "proof", Proof.AUTO)
+    if proof is not Proof.AUTO and certificate is None:
+        raise InputError("proof chooses the kind of certificate, so it needs certificate too")
     return Settings(
         engine=_choice(options, "engine", Engine.AUTO),
         encoding=_choice(options, "encoding", Encoding.AUTO),
@@ -76,7 +79,7 @@ def parse_settings(options: Mapping[str, Any]) -> Settings:
         cross_check=bool(options.get("cross_check")),
         unique=bool(options.get("unique")),
         certificate=None if certificate is None else os.fspath(certificate),
-        proof=_choice(options, "proof", Proof.AUTO),
+        proof=proof,
     )
 
 
