@@ -4,6 +4,8 @@ import random
 from itertools import count, permutations, product
 from math import inf
 
+import numpy as np
+
 from satplan.query import Objective
 from satplan.task import literal
 from tests.support.random_tasks import make_task, random_task
@@ -116,3 +118,26 @@ def optimum(task, question):
                     following[after] = cheapest[after] = paid
         if not (layer := following):
             return min(values, default=None)
+
+
+def reachable(task):
+    """The states, and each transition's source, action and target as parallel arrays."""
+    states, edges = [task.initial_state()], []
+    number = {states[0]: 0}
+    for state in states:
+        for action in range(task.num_actions):
+            if task.is_applicable(action, state):
+                after = task.successor(action, state)
+                if number.setdefault(after, len(states)) == len(states):
+                    states.append(after)
+                edges.append((number[state], action, number[after]))
+    return states, *np.array(edges, int).reshape(-1, 3).T
+
+
+def finish(generator):
+    """What a generator returns."""
+    try:
+        while True:
+            next(generator)
+    except StopIteration as end:
+        return end.value

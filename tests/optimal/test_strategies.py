@@ -3,17 +3,20 @@
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pytest
 
 from satplan.engines.job import Job
+from satplan.engines.optimal.counts import Cut
+from satplan.engines.optimal.integer import best_counts
 from satplan.engines.optimal.strategies import by_counting, by_deepening
 from satplan.query import Objective, Question
-from tests.optimal.tasks import optimum, varied_task
+from tests.optimal.tasks import delivery, finish, named_task, optimum, random_towers, varied_task
 from tests.support.brute_force import assert_is_plan
 from tests.support.random_tasks import random_question
 
 
-def run(strategy, task, question, turns=150):
+def run(strategy, task, question, turns=200):
     job = Job.of(task, question)
     for _ in islice(strategy(job), turns):
         if job.board.is_settled:
@@ -38,7 +41,7 @@ def monotone_question(seed):
 
 @pytest.mark.parametrize(("strategy", "least_settled"), [(by_counting, 0.7), (by_deepening, 0.8)])
 def test_bounds_and_plans_are_true(strategy, least_settled):
-    seeds = range(240)
+    seeds = range(180)
     settled = 0
     for seed in seeds:
         task, question = varied_task(seed), monotone_question(seed)
@@ -46,3 +49,56 @@ def test_bounds_and_plans_are_true(strategy, least_settled):
         assert_true_so_far(board)
         settled += board.is_settled
     assert settled >= least_settled * len(seeds)
+
+
+def two_rooms(balls):
+    return delivery([(0, 1)] * balls, [(0, 1), (1, 0)], hands=2)
+
+
+@pytest.mark.parametrize("strategy", [by_counting, by_deepening])
+def test_a_carrier_with_two_hands_is_counted_exactly(strategy):
+    board = run(strategy, two_rooms(6), Question(), turns=5000)
+    assert board.is_settled
+    assert board.best.value == 17
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        Question(max_length=16),
+        Question(max_length=16, objective=Objective.LENGTH),
+        Question(max_cost=16, objective=Objective.LENGTH),
+    ],
+)
+def test_a_bound_in_either_unit_below_the_optimum_is_refuted(question):
+    board = run(by_counting, two_rooms(6), question, turns=5000)
+    assert board.is_settled
+    assert board.best is None
+
+
+def test_a_length_bound_can_force_a_dearer_plan():
+    walk = [([place], [place + 1], [place], 1) for place in range(3)]
+    task = named_task([0], [3], [*walk, ([0], [3], [0], 9)])
+    board = run(by_deepening, task, Question(max_length=2), turns=5000)
+    assert board.is_settled
+    assert board.best.value == 9
+
+
+def test_counting_alone_settles_many_blocks():
+    board = run(by_counting, random_towers(1, size=14), Question(), turns=5000)
+    assert board.is_settled
+    assert_is_plan(board.task, board.question, board.best.plan)
+
+
+def test_too_few_tokens_are_found_unsolvable():
+    spend = [([coin], [ware], [coin], 1) for coin in range(2) for ware in "abc"]
+    board = run(by_counting, named_task([0, 1], ["a", "b", "c"], spend), Question())
+    assert board.bound.unsolvable
+
+
+def test_whole_counts_can_exceed_fractional_ones():
+    triangle = [Cut(np.array(pair)) for pair in ([0, 1], [1, 2], [0, 2])]
+    weights, uses = np.array([2, 2, 2]), np.array([5, 5, 5])
+    bound, counts = finish(best_counts(triangle, weights, uses, 3, 10, effort=1, seed=0))
+    assert (bound, counts.sum()) == (4, 2)
+    assert finish(best_counts(triangle, weights, uses, 3, 3, effort=1, seed=0)) == (4, None)

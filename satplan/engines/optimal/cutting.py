@@ -16,6 +16,7 @@ from satplan.query import Objective
 
 ENGINE = "sat"
 _GAIN = SCALE // 50
+_MOST_OTHER_PRICES = 6
 
 
 class CuttingPlanes:
@@ -51,7 +52,7 @@ class CuttingPlanes:
     def tighten(self, patience: int) -> Generator[None, None, bool]:
         """Add cuts until `patience` rounds in a row gain nothing. False if the solver failed."""
         stalled, centre = 0, None
-        while (counts := self.relaxation.solve()) is not None:
+        while (counts := (yield from self.relaxation.solve())) is not None:
             prices = self.relaxation.prices()
             stalled = 0 if prices.base > self.prices.base + _GAIN else stalled + 1
             if prices.base >= self.prices.base:
@@ -66,9 +67,34 @@ class CuttingPlanes:
             moved = any(cut.shortfall(counts) > VIOLATION for cut in cuts)
             if stalled > patience or not (moved or self.separate(counts, thorough=stalled > 1)):
                 return True
-        if are_contradictory(self.relaxation.cuts, self.strips.num_actions):
+        if (yield from are_contradictory(self.relaxation.cuts, self.strips.num_actions)):
             self.board.declare_unsolvable(ENGINE)
         return False
+
+    def prices_for(self, value: int) -> Generator[None, None, Prices]:
+        """The best prices, with all that other good prices rule out at this value made too dear.
+
+        The program has many optimal prices. Demanding a little of each action that still fits
+        draws out those under which it is dearest.
+        """
+        best, relaxation = self.prices, self.relaxation
+        too_dear = best.room(value) + 1
+        extras = best.extras.copy()
+        cuts = {id(cut): (cut, price) for cut, price in best.cuts}
+        random = np.random.default_rng(0)
+        for _ in range(_MOST_OTHER_PRICES):
+            fitting = np.flatnonzero(extras < too_dear).tolist()
+            for action in fitting:
+                relaxation.confine(action, random.random() * 0.1 / len(fitting))
+            other = best if (yield from relaxation.solve()) is None else relaxation.prices()
+            for action in fitting:
+                relaxation.confine(action)
+            room = other.room(value)
+            extras[other.extras > room] = too_dear
+            cuts |= {id(cut): (cut, too_dear) for cut, price in other.cuts if price > room}
+            if (extras < too_dear).sum() > 0.98 * len(fitting):
+                break
+        return Prices(best.base, extras, list(cuts.values()))
 
     def separate(self, counts: Floats, thorough: bool) -> list[Cut]:
         """Add cuts that the counts break, from the cheapest kinds that have any."""

@@ -33,7 +33,8 @@ def deepen(planes: CuttingPlanes) -> Iterator[None]:
 def _ask(planes: CuttingPlanes, limits: list[Limit], symmetries: list[Symmetry]) -> Iterator[None]:
     """Post a plan within the limits or a bound above them, unless the board gets there first."""
     board, value = planes.board, limits[0][1]
-    search = FrugalPlans(planes.strips, planes.prices, limits, symmetries).find()
+    prices = yield from planes.prices_for(value)
+    search = FrugalPlans(planes.strips, prices, limits, symmetries).find()
     try:
         while board.lower_bound <= value < board.upper_bound:
             yield next(search)

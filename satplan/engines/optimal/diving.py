@@ -46,8 +46,7 @@ def dive(
     candidate = None
     dead_ends = repairs = 0
     while dead_ends < MAX_DEAD_ENDS and repairs < MAX_REPAIRS and len(path) < MAX_DEPTH:
-        counts = relaxation.solve()
-        yield
+        counts = yield from relaxation.solve()
         if counts is None or counts @ planes.strips.weights > most + VIOLATION:
             dead_ends += 1
             while path and path[-1].is_second:

@@ -16,7 +16,7 @@ from satplan.engines.optimal.waste import Waste
 from satplan.query import Encoding
 from satplan.rows import Ints
 
-MAX_CLAUSES = 4_000_000
+MAX_CLAUSES = 3_000_000
 CONFLICTS_PER_HORIZON = 2000
 """Spent on a horizon that is not known to be long enough for every plan."""
 

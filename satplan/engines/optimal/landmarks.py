@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from satplan.bits import pack
 from satplan.engines.optimal.counts import Cut, Floats
 from satplan.engines.optimal.reachability import (
     FULL_USE,
-    WORD_BITS,
     Actions,
     Growth,
     Pairs,
@@ -19,7 +19,7 @@ from satplan.engines.optimal.strips import Strips
 from satplan.native import Call
 from satplan.rows import Ints
 
-WORK_PER_ROUND = 20_000_000
+WORK_PER_ROUND = 8_000_000
 """Inner-loop steps after which a round makes do with the landmarks that it has."""
 
 
@@ -40,14 +40,11 @@ class LandmarkFinder:
         singles = Singles(*map(_scratch, (atoms, atoms, actions, atoms)))
         self._by_singles = grow_by_singles.bind(tables, self._growth, singles, self._target)
 
-        start = np.zeros(-(-atoms // WORD_BITS), np.int64)
-        np.bitwise_or.at(start, initial // WORD_BITS, 1 << (initial % WORD_BITS).astype(np.int64))
+        start = pack(strips.initial)
         self._start_table = np.outer(strips.initial, start).ravel()
-        position_of = _scratch(67)
-        position_of[[2**bit % 67 for bit in range(WORD_BITS)]] = range(WORD_BITS)
         self._table = self._start_table.copy()
         scratch = map(_scratch, (atoms, atoms, atoms, atoms, 2, actions, actions))
-        pairs = Pairs._make([self._table, self._table.copy(), *scratch, start, position_of])
+        pairs = Pairs._make([self._table, self._table.copy(), *scratch, start])
         self._by_pairs, self._by_pairs_for_all = (
             grow_by_pairs.bind(tables, self._growth, pairs, target).sized(100 * atoms * actions)
             for target in (self._target, strips.goal)
@@ -80,6 +77,6 @@ class LandmarkFinder:
                 self._table[:] = self._start_table
             if (size := call.run()) >= 0:
                 found.append(Cut(np.sort(growth.landmark[:size])))
-            if found and growth.work[0] > WORK_PER_ROUND:
+            if growth.work[0] > WORK_PER_ROUND * (1 if found else 5):
                 break
         return found

@@ -5,7 +5,7 @@ worked out anew in integers.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from math import inf
 from typing import NamedTuple
 
@@ -19,6 +19,9 @@ SCALE = 72_072_000
 
 DISCOUNT = 5040 / SCALE
 """The solver's weights fall short of the true ones by small multiples of this, to break ties."""
+
+MAX_ENTRIES = 3_000_000
+_WORK_PER_TURN = 20_000_000
 
 
 class Prices(NamedTuple):
@@ -79,22 +82,21 @@ class Relaxation:
         self.cuts: list[Cut] = []
         self._known: set[tuple[bytes, bytes, int]] = set()
         self._weights = weights
+        self._entries = 0
         model = linear_solver_pb2.MPModelProto()
         for weight in weights.tolist():
             model.variable.add(lower_bound=0, objective_coefficient=weight)
         self._solver = pywraplp.Solver.CreateSolver("GLOP")
         self._solver.LoadModelFromProto(model)
-        self._solver.SetSolverSpecificParametersAsString(
-            "use_preprocessing:false use_dual_simplex:true use_scaling:false"
-        )
         self._variables = self._solver.variables()
         self._response = linear_solver_pb2.MPSolutionResponse()
 
     def add(self, cuts: Iterable[Cut]) -> list[Cut]:
-        """Returns those of the cuts that are new."""
+        """Returns those of the cuts that are new, until the program is full."""
         before = len(self.cuts)
         for cut in cuts:
-            if (key := cut.key) not in self._known:
+            if self._entries < MAX_ENTRIES and (key := cut.key) not in self._known:
+                self._entries += len(cut.plus) + len(cut.minus)
                 self._known.add(key)
                 self.cuts.append(cut)
                 put = self._solver.Constraint(cut.least, self._solver.infinity()).SetCoefficient
@@ -112,10 +114,21 @@ class Relaxation:
         weights = self._weights - DISCOUNT * favour * (self._weights > 0)
         deque(map(put, self._variables, weights.tolist()), maxlen=0)
 
-    def solve(self) -> Floats | None:
+    def solve(self) -> Generator[None, None, Floats | None]:
         """The best counts; None if the solver finds none, which proves nothing."""
-        if self._solver.Solve() != self._solver.OPTIMAL:
-            return None
+        pivots = max(300, _WORK_PER_TURN // (len(self._weights) + self._entries // 10 + 1))
+        while True:
+            self._solver.SetSolverSpecificParametersAsString(
+                "use_preprocessing:false use_dual_simplex:true use_scaling:false "
+                f"max_number_of_iterations:{pivots}"
+            )
+            status = self._solver.Solve()
+            yield
+            if status == self._solver.OPTIMAL:
+                break
+            if status == self._solver.INFEASIBLE or self._solver.iterations() < pivots:
+                return None
+            pivots += pivots // 4
         self._solver.FillSolutionResponseProto(self._response)
         counts: Floats = np.maximum(np.array(self._response.variable_value), 0)
         return counts
@@ -125,11 +138,11 @@ class Relaxation:
         return verified_prices(self.cuts, np.array(self._response.dual_value), self._weights)
 
 
-def are_contradictory(cuts: list[Cut], num_actions: int) -> bool:
+def are_contradictory(cuts: list[Cut], num_actions: int) -> Generator[None, None, bool]:
     """Whether no counts meet the cuts. Then an extra action that meets them all is needed."""
     relaxation = Relaxation(np.append(np.zeros(num_actions, np.int64), 1))
     relaxation.add(
         cut._replace(plus=np.append(cut.plus, num_actions)) if cut.least > 0 else cut
         for cut in cuts
     )
-    return relaxation.solve() is not None and relaxation.prices().base > 0
+    return (yield from relaxation.solve()) is not None and relaxation.prices().base > 0

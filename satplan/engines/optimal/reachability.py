@@ -6,10 +6,11 @@ Thiebaux 2012). Reach is judged either on single atoms, ignoring deletes, or on 
 
 from typing import NamedTuple
 
-from satplan.native import Kernel, jitable
+from satplan.bits import has_bit
+from satplan.native import Kernel, bit, jitable, lowest_bit
 from satplan.rows import Ints, Rows
 
-WORD_BITS = 62
+MAX_WORK = 10_000_000
 FULL_USE = 1000
 """Counts are passed in thousandths."""
 
@@ -133,14 +134,11 @@ class Pairs(NamedTuple):
     pending: Ints
     is_pending: Ints
     after: Ints
-    position_of: Ints
-    """Which power of two leaves each remainder modulo 67; they all differ."""
 
 
 @jitable
 def _together(pairs: Pairs, first: int, second: int) -> bool:
-    word = pairs.table[first * len(pairs.after) + second // WORD_BITS]
-    return bool(word >> second % WORD_BITS & 1)
+    return has_bit(pairs.table, 64 * first * len(pairs.after) + second) != 0
 
 
 @jitable
@@ -180,9 +178,9 @@ def _apply(actions: Actions, pairs: Pairs, action: int) -> None:
         for word in range(width):
             pairs.after[word] &= pairs.table[needs.items[i] * width + word]
     for i in range(deletes.starts[action], deletes.starts[action + 1]):
-        pairs.after[deletes.items[i] // WORD_BITS] &= ~(1 << deletes.items[i] % WORD_BITS)
+        pairs.after[deletes.items[i] >> 6] &= ~bit(deletes.items[i])
     for i in range(adds.starts[action], adds.starts[action + 1]):
-        pairs.after[adds.items[i] // WORD_BITS] |= 1 << adds.items[i] % WORD_BITS
+        pairs.after[adds.items[i] >> 6] |= bit(adds.items[i])
     for i in range(adds.starts[action], adds.starts[action + 1]):
         atom = adds.items[i]
         for word in range(width):
@@ -190,9 +188,9 @@ def _apply(actions: Actions, pairs: Pairs, action: int) -> None:
             if fresh:
                 _mark(pairs, atom, word, fresh)
             while fresh:
-                other = word * WORD_BITS + pairs.position_of[(fresh & -fresh) % 67]
-                fresh &= fresh - 1
-                _mark(pairs, other, atom // WORD_BITS, 1 << atom % WORD_BITS)
+                other = 64 * word + lowest_bit(fresh)
+                fresh ^= bit(other)
+                _mark(pairs, other, atom >> 6, bit(atom))
 
 
 @jitable
@@ -233,14 +231,16 @@ def _settle(actions: Actions, growth: Growth, pairs: Pairs, target: Ints, pendin
 def grow_by_pairs(actions: Actions, growth: Growth, pairs: Pairs, target: Ints) -> int:
     """The target is a set of atoms, not all true at the start. `pairs.table` holds the start.
 
-    Actions are tried in batches, which double after a success and halve after a failure.
+    Actions are tried in batches, which grow after a success and shrink after a failure. Once the
+    effort reaches `MAX_WORK`, every further action that applies is refused untried.
     """
     total = len(growth.order)
     for action in range(total):
         growth.enabled[action] = 0
     position = size = uses = 0
     batch = 16
-    while position < total:
+    deadline = growth.work[0] + MAX_WORK
+    while position < total and growth.work[0] < deadline:
         batch = min(batch, total - position)
         for i in range(batch):
             pairs.pending[i] = growth.order[position + i]
@@ -259,4 +259,11 @@ def grow_by_pairs(actions: Actions, growth: Growth, pairs: Pairs, target: Ints) 
             if uses >= FULL_USE:
                 return -1
         batch = max(1, batch // 4)
-    return size
+    needs = actions.needs
+    for i in range(position, total):
+        action = growth.order[i]
+        if _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
+            growth.landmark[size] = action
+            size += 1
+            uses += growth.uses[action]
+    return size if uses < FULL_USE else -1

@@ -10,8 +10,8 @@ from satplan.engines.optimal.strips import Strips
 from satplan.query import Encoding
 from satplan.rows import Ints, Rows
 
-MAX_SIZE = 600_000
-"""Actions times steps."""
+MAX_LENGTH = 3000
+MAX_CLAUSES = 2_500_000
 
 
 def stand_in_classes(strips: Strips) -> Ints:
@@ -32,7 +32,7 @@ def put_in_order(
     labels, classes = np.unique(classes[actions], return_inverse=True)
     totals = totals[labels]
     length = int(totals.sum())
-    if length**2 > 16 * MAX_SIZE:
+    if length > MAX_LENGTH:
         return None
     members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
     steps = Steps(strips.only(actions), Encoding.EXISTS)
@@ -41,8 +41,8 @@ def put_in_order(
     # One rung for each use of each class; it holds once the class has been used that often.
     ladders = Rows.sized(totals, np.arange(length))
     rungs = np.full(length, FALSE, np.int32)
-    longest, next_try = min(length, MAX_SIZE // max(1, length, len(actions))), 0
-    while steps.horizon < longest:
+    next_try, is_last = 0, False
+    while length and not is_last:
         choices = members.with_items(steps.extend()[members.items])
         solver.add_at_most_one(choices.where(choices.items != FALSE))
         used = solver.any_of(choices)
@@ -59,8 +59,9 @@ def put_in_order(
         goal = steps.unrolling.goal()
         if not next_try and FALSE not in goal:
             next_try = steps.horizon * 3 // 2
-        if steps.horizon in (next_try, longest):
+        is_last = steps.horizon == length or solver.num_clauses > MAX_CLAUSES
+        if is_last or steps.horizon == next_try:
             next_try *= 2
             if (yield from steps.solve([*goal, *rungs], conflicts)):
                 return steps.plan()
-    return None if length else []
+    return None
