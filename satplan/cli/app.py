@@ -61,10 +61,6 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in names:
-        from importlib.util import find_spec  # PENDING
-
-        if not find_spec(f"satplan.cli.{name}"):  # PENDING
-            continue  # PENDING
         app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
     return app
 

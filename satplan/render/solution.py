@@ -67,7 +67,7 @@ def describe_progress(partial: Result) -> str:
     if partial.lower_bound:
         parts.append(f"every plan has {_at_least(partial, partial.lower_bound)}")
     parts.append("no plan yet" if partial.plan is None else f"best so far {_size(partial)}")
-    return "; ".join(parts)
+    return "; ".join(filter(None, [*parts, partial.message]))
 
 
 def _size(result: Result) -> str:

@@ -68,6 +68,11 @@ def test_progress_has_the_horizon_and_both_bounds():
     )
 
 
+def test_progress_says_what_it_waits_for():
+    partial = Result(Status.UNKNOWN, message="compiling")
+    assert describe_progress(partial) == "no plan yet; compiling"
+
+
 def test_towers_follow_the_moves():
     start = towers(["(on b a)", "(on c table)", "(on a table)"])
     assert start == [["a", "b"], ["c"]]
