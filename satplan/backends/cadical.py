@@ -29,6 +29,11 @@ class Cadical(Solver):
             pysolvers.cadical195_set(self._handle, option, value)
         self.add_clause([TRUE])
 
+    @staticmethod
+    def for_finding_models() -> "Cadical":
+        """Tuned for large formulas that likely have a model in which most variables are false."""
+        return Cadical(phase=0, stabilizeonly=1, inprocessing=0)
+
     def add_clause(self, literals: Sequence[int] | Ints) -> None:
         self.num_clauses += 1
         pysolvers.cadical195_add_cl(self._handle, map(int, literals))

@@ -30,17 +30,23 @@ def _references(literals: Sequence[int] | Ints) -> Ints:
     return signed - (signed > 0)
 
 
-class _Search(threading.Thread):
-    def __init__(self, model: Any) -> None:
+class Search(threading.Thread):
+    """Solves a model in the background. `response` is set when the thread ends."""
+
+    def __init__(self, model: Any, **overrides: float) -> None:
         super().__init__(daemon=True)
+        settings = {
+            "num_workers": 1,
+            "catch_sigint_signal": False,
+            "linearization_level": 0,
+            "symmetry_level": 0,
+            "cp_model_probing_level": 0,
+            "max_presolve_iterations": 1,
+            "cp_model_presolve": len(model.constraints) > _WORTH_PRESOLVING,
+        }
         parameters = cp.SatParameters()
-        parameters.num_workers = 1
-        parameters.catch_sigint_signal = False
-        parameters.linearization_level = 0
-        parameters.symmetry_level = 0
-        parameters.cp_model_probing_level = 0
-        parameters.max_presolve_iterations = 1
-        parameters.cp_model_presolve = len(model.constraints) > _WORTH_PRESOLVING
+        for name, value in (settings | overrides).items():
+            setattr(parameters, name, value)
         self._wrapper: Any = cp.SolveWrapper()
         self._wrapper.set_parameters(parameters)
         self._model = model
@@ -66,7 +72,7 @@ class CpSat(Solver):
         self._integers: dict[int, int] = {}
         self._hints: dict[int, bool] = {}
         self._assumed: list[int] = []
-        self._running: list[_Search] = []
+        self._running: list[Search] = []
         weakref.finalize(self, _stop, self._running)
         self.add_clause([TRUE])
 
@@ -146,10 +152,10 @@ class CpSat(Solver):
             self._proto.clear_solution_hint()
             self._proto.solution_hint.vars.extend([variable - 1 for variable in self._hints])
             self._proto.solution_hint.values.extend(list(map(int, self._hints.values())))
-        self._running.append(_Search(self._proto))
+        self._running.append(Search(self._proto))
 
 
-def _stop(running: list[_Search]) -> None:
+def _stop(running: list[Search]) -> None:
     while running:
         running.pop().stop()
 

@@ -39,6 +39,17 @@ class Solver(Formula):
             yield
         return answer
 
+    def attempt(
+        self, assumptions: Sequence[int], conflicts: int
+    ) -> Generator[None, None, bool | None]:
+        """Like `solve`, but yielding between turns."""
+        while conflicts > self.turn:
+            if (answer := self.solve(assumptions, self.turn)) is not None:
+                return answer
+            conflicts -= self.turn
+            yield
+        return self.solve(assumptions, conflicts)
+
     def values(self, literals: Sequence[int] | Ints) -> Bools:
         """The truth of each literal in the last model."""
         signed = np.asarray(literals, np.int32)

@@ -14,7 +14,7 @@ from satplan.task import Task
 
 
 class BoundedPlans:
-    """Runs of `unrolling.horizon` steps, none idle. Their sums are bounded by assumptions.
+    """Runs of `unrolling.horizon` steps. Their sums are bounded by assumptions.
 
     No-revisit needs the sequential encoding, and is stated by `forbid_revisit`.
     """
@@ -32,10 +32,18 @@ class BoundedPlans:
         self._tallies: dict[Objective, Tally] = {}
         self._counted: dict[Objective, int] = {}
         self._cuts: Cuts | None = None
+        self._busy_steps = 0
 
-    def extend(self) -> None:
-        self.unrolling.extend()
-        self.unrolling.formula.add_clause(self.unrolling.actions[-1])
+    def extend(self, may_idle: bool = False) -> None:
+        """Add a step. Those that may idle must come last, and all after an idle one are idle."""
+        unrolling = self.unrolling
+        unrolling.extend()
+        step = unrolling.horizon - 1
+        if not may_idle:
+            self._busy_steps += 1
+            unrolling.formula.add_clause(unrolling.actions[step])
+        elif step > self._busy_steps:
+            unrolling.formula.add_clause([-unrolling.busy(step), unrolling.busy(step - 1)])
 
     def within_bounds(self, below: int | None = None) -> list[int]:
         """Assumptions for the question's upper bounds, which hold of a plan's prefixes too.
@@ -53,14 +61,15 @@ class BoundedPlans:
         """Assumptions that make the run a plan within the bounds, revisits aside."""
         assumptions = [*self.within_bounds(below), *self.unrolling.goal()]
         least = self.question.min_length
-        if least > self.unrolling.horizon:
+        if least > self._busy_steps:
             assumptions.append(self._tally(Objective.LENGTH, least).at_least(least))
         return assumptions
 
     def forbid_revisit(self, earlier: int, later: int) -> None:
         task, states = self.unrolling.task, self.unrolling.states
-        formula = self.unrolling.formula
-        require_difference(formula, world(task, states[earlier]), world(task, states[later]))
+        idle = FALSE if later <= self._busy_steps else -self.unrolling.busy(later - 1)
+        worlds = world(task, states[earlier]), world(task, states[later])
+        require_difference(self.unrolling.formula, *worlds, unless=idle)
 
     def refine(self, solver: Solver) -> bool:
         """Forbid the revisits of the solver's model, and say whether it had any."""
@@ -79,6 +88,7 @@ class BoundedPlans:
         if bound is None or most <= bound:
             return TRUE
         if measure is (Objective.LENGTH if sequential else Objective.STEPS):
+            assert self._busy_steps > bound
             return FALSE
         return self._tally(measure, bound).at_most(bound)
 

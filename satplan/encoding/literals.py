@@ -8,8 +8,8 @@ from satplan.rows import Bools, Ints, Rows
 
 def in_state(state: Ints, literals: Ints) -> Ints:
     """The task's `literals` in a state that is given by one formula literal for each fact."""
-    signs: Ints = 1 - 2 * (literals & 1)
-    return state[literals >> 1] * signs
+    named: Ints = state[literals >> 1] * (1 - 2 * (literals & 1))
+    return named
 
 
 def rows_in_state(state: Ints, rows: Rows) -> Rows:

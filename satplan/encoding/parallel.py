@@ -36,8 +36,7 @@ def exclusive_groups(task: Task) -> Rows:
 
 
 def _uses_up(needs: Rows, effects: Rows) -> Bools:
-    undone = effects.owners.astype(np.int64) << 32 | effects.items ^ 1
-    return np.isin(needs.owners.astype(np.int64) << 32 | needs.items, undone)
+    return needs.within(effects.with_items(effects.items ^ 1))
 
 
 def forbid_interference(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satplan.backends.formula import Formula
+from satplan.backends.formula import FALSE, Formula
 from satplan.rows import Bools, Ints
-from satplan.task import State, Task
+from satplan.task import Task
 
 
 def world(task: Task, state: Ints) -> Ints:
@@ -14,14 +14,14 @@ def world(task: Task, state: Ints) -> Ints:
     return state[: task.num_fluents - task.num_markers]
 
 
-def require_difference(formula: Formula, one: Ints, other: Ints) -> None:
+def require_difference(formula: Formula, one: Ints, other: Ints, unless: int = FALSE) -> None:
     """Make two arrays of literals differ somewhere."""
     may_differ = one != other
     one, other = one[may_differ], other[may_differ]
     differs = formula.new_vars(len(one))
     formula.add_columns(-differs, one, other)
     formula.add_columns(-differs, -one, -other)
-    formula.add_clause(differs)
+    formula.add_clause(np.append(differs, unless))
 
 
 def revisits(worlds: Sequence[Bools]) -> list[tuple[int, int]]:
@@ -36,15 +36,5 @@ def revisits(worlds: Sequence[Bools]) -> list[tuple[int, int]]:
     return pairs
 
 
-def without_loops(task: Task, plan: Sequence[int]) -> list[int] | None:
-    """The plan with every return to a state cut out; None if it still revisits a world."""
-    states = task.trajectory(plan)
-    last_visit = {state: time for time, state in enumerate(states)}
-    kept: list[int] = []
-    worlds: set[State] = {task.world(states[0])}
-    time = last_visit[states[0]]
-    while time < len(plan):
-        kept.append(plan[time])
-        time = last_visit[states[time + 1]]
-        worlds.add(task.world(states[time]))
-    return kept if len(worlds) > len(kept) else None
+def is_free_of_revisits(task: Task, plan: Sequence[int]) -> bool:
+    return len(set(map(task.world, task.trajectory(plan)))) > len(plan)

@@ -12,14 +12,19 @@ from satplan.rows import Ints, Rows
 from satplan.task import Task
 
 
-def state_template(task: Task, structure: Structure | None) -> Template:
-    """Its parameters are the facts. Without a structure it states no invariants."""
+def state_template(task: Task, structure: Structure | None, along_plans: bool = False) -> Template:
+    """Its parameters are the facts. Without a structure it states no invariants.
+
+    With `along_plans` it also excludes some states from which the goal is out of reach.
+    """
     template = Template()
     state = template.new_vars(task.num_facts)
     if task.num_facts > task.num_fluents:
         _add_rules(template, task, state)
     if structure is not None:
         template.add_columns(*-in_state(state, structure.mutex_pairs).T)
+        if along_plans:
+            template.add_columns(*-in_state(state, structure.dead_end_pairs).T)
         groups = structure.mutex_groups
         template.add_at_most_one(groups.with_items(state[groups.items]))
         complete = structure.variables.take(np.flatnonzero(structure.exactly_one))

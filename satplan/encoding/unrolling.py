@@ -29,8 +29,12 @@ class Unrolling:
         structure: Structure | None,
         encoding: Encoding = Encoding.SEQUENTIAL,
         from_anywhere: bool = False,
+        along_plans: bool = False,
     ) -> None:
-        """With `from_anywhere`, the first state is any that keeps the invariants."""
+        """With `from_anywhere`, the first state is any that keeps the invariants.
+
+        With `along_plans`, runs that cannot go on to the goal may be left out.
+        """
         assert encoding is not Encoding.AUTO
         self.formula = formula
         self.task = task
@@ -39,7 +43,7 @@ class Unrolling:
             disabling_order(task) if encoding is Encoding.EXISTS else np.arange(task.num_actions)
         )
         """The order in which the actions of a step run."""
-        self._state = state_template(task, structure)
+        self._state = state_template(task, structure, along_plans)
         self._step = step_template(task, encoding, self.order)
         self._busy: dict[int, int] = {}
 

@@ -7,12 +7,12 @@ from math import prod
 
 from satplan.backends import new_solver
 from satplan.encoding.bounded import BoundedPlans
-from satplan.encoding.revisits import without_loops
 from satplan.engines.board import INFINITY
 from satplan.engines.job import Job, Strategy
+from satplan.engines.lanes import Turn, take_turns
 from satplan.engines.pdr import direct_by_property
-from satplan.engines.stretch import by_stretching
-from satplan.engines.turns import take_turns
+from satplan.engines.shorten import without_loops
+from satplan.engines.stretch import stretch_shorter_plan
 from satplan.query import Encoding, Objective
 from satplan.results.solution import Attempt
 
@@ -23,11 +23,12 @@ _HEAD_START = 0.03
 def horizon_strategy(backend: str) -> Strategy:
     def run(job: Job) -> Iterator[None]:
         first, *others = (partial(_ascend, backend=backend, encoding=e) for e in _encodings(job))
-        shares = [(first(job), 3.0), *((other(job), 2.0) for other in others)]
-        if job.question.min_length and job.encoding is Encoding.AUTO:
-            parallel = partial(_ascend, backend=backend, encoding=Encoding.EXISTS)
-            shares.append((by_stretching(parallel, backend)(job), 3.0))
-        return take_turns([*shares, (direct_by_property(job, backend), 1.0)], _HEAD_START)
+        turns = [Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)]
+        if job.shorter_plan is not None:
+            turns.append(Turn(partial(stretch_shorter_plan, backend=backend), 10, _HEAD_START))
+        turns.append(Turn(partial(direct_by_property, backend=backend), 1, _HEAD_START))
+        for _ in take_turns(job, turns):
+            yield
 
     return run
 
@@ -89,7 +90,9 @@ class _Ascent:
             started, answer = time.perf_counter(), "unsat"
             while not board.is_settled and (yield from self._improve(whole_plan=True)):
                 plan = unrolling.plan(self._solver.values)
-                board.offer_plan(self._without_revisits(plan), name)
+                if question.no_revisit:
+                    plan = without_loops(self._job.task, plan)
+                board.offer_plan(plan, name)
                 answer = "sat"
             board.note_attempt(Attempt(name, horizon, answer, time.perf_counter() - started))
 
@@ -129,10 +132,3 @@ class _Ascent:
             if answer is not None:
                 return answer
             yield
-
-    def _without_revisits(self, plan: list[int]) -> list[int]:
-        if not self._job.question.no_revisit:
-            return plan
-        direct = without_loops(self._job.task, plan)
-        assert direct is not None
-        return direct

@@ -16,9 +16,10 @@ import numpy as np
 from satplan.backends import new_solver
 from satplan.backends.solver import Solver
 from satplan.encoding.literals import true_literals
-from satplan.encoding.revisits import without_loops
+from satplan.encoding.revisits import is_free_of_revisits
 from satplan.encoding.unrolling import Unrolling
 from satplan.engines.job import Job
+from satplan.engines.shorten import without_loops
 from satplan.query import Objective
 from satplan.rows import Ints, Rows
 
@@ -179,7 +180,8 @@ def direct_by_property(job: Job, backend: str) -> Iterator[None]:
             else:
                 board.declare_unsolvable(backend)
             return
-        if (plan := without_loops(task, plan)) is not None:
+        plan = without_loops(task, plan)
+        if not job.question.no_revisit or is_free_of_revisits(task, plan):
             board.offer_plan(plan, backend)
         if board.best is best:
             return

@@ -1,18 +1,16 @@
 """Plans of an exact length, made from shorter ones by replacing short stretches with detours."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from satplan.backends import new_solver
 from satplan.encoding.literals import true_literals
-from satplan.encoding.revisits import require_difference, without_loops, world
+from satplan.encoding.revisits import is_free_of_revisits, require_difference, world
 from satplan.encoding.unrolling import Unrolling
-from satplan.engines.board import Board
-from satplan.engines.job import Job, Strategy
-from satplan.query import Objective
+from satplan.engines.job import Job
+from satplan.engines.shorten import without_loops
 from satplan.rows import Ints
 from satplan.task import State
 
@@ -20,33 +18,19 @@ _LONGEST_DETOUR = 8
 _LARGEST_GAIN = 4
 
 
-def by_stretching(strategy: Strategy, backend: str = "sat") -> Strategy:
-    """For "exactly k": let `strategy` find any plan of at most k actions, and stretch that."""
-
-    def run(job: Job) -> Iterator[None]:
-        at_most = replace(job.question, min_length=0, no_revisit=False, objective=Objective.NONE)
-        board = Board(job.task, at_most)
-        for _ in strategy(replace(job, question=at_most, board=board)):
-            if board.is_settled:
-                break
-            yield
-        if board.best is not None:
-            if (plan := (yield from stretched(job, board.best.plan, backend))) is not None:
-                job.board.offer_plan(plan, backend)
-        elif board.bound.unsolvable:
-            job.board.declare_unsolvable(board.bound.engine)
-        elif board.is_settled:
-            job.board.rule_out_better(board.bound.engine)
-
-    return run
+def stretch_shorter_plan(job: Job, backend: str) -> Iterator[None]:
+    if job.shorter_plan is not None:
+        plan = yield from stretched(job, job.shorter_plan, backend)
+        if plan is not None:
+            job.board.offer_plan(plan, backend)
 
 
 def stretched(
     job: Job, plan: Sequence[int], backend: str
 ) -> Generator[None, None, list[int] | None]:
-    """A plan of the question's exact length, if local changes get there. Its cost is not checked."""
+    """A plan of the question's exact length, at whatever cost, if local changes get there."""
     longer = without_loops(job.task, plan) if job.question.no_revisit else list(plan)
-    if longer is None:
+    if job.question.no_revisit and not is_free_of_revisits(job.task, longer):
         return None
     states = job.task.trajectory(longer)
     detours: dict[int, _Detours] = {}

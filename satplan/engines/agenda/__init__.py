@@ -1,0 +1,1 @@
+"""Finding some plan by reaching the goals one after another, each with a small formula."""
