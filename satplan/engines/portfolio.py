@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from math import prod
 
 from satplan.analysis.simplify import simplify
 from satplan.engines.board import Board, Bound, Found, News, weights
@@ -19,6 +20,8 @@ def settle(board: Board, settings: Settings) -> None:
     task, question = board.task, board.question
     name = _name(settings.engine)
     if question.max_length is not None and question.min_length > question.max_length:
+        board.rule_out_better(name)
+    elif question.no_revisit and question.min_length and _outlasts_states(board, settings.engine):
         board.rule_out_better(name)
     elif question.no_revisit and not question.min_length and not task.num_markers:
         # Cutting a loop out of a plan makes it no longer, dearer or slower.
@@ -58,6 +61,21 @@ def _find_exact_length(board: Board, settings: Settings) -> None:
     if not board.is_settled:
         assert shorter.best is not None
         _run_strategies(board, settings, lambda: board.is_settled, shorter.best.plan)
+
+
+def _outlasts_states(board: Board, engine: Engine) -> bool:
+    """A plan that revisits no state needs more states than it has actions.
+
+    Neither search nor a solver sees such a pigeonhole argument in good time.
+    """
+    from satplan.analysis.structure import Structure
+    from satplan.engines.counting.plan_set import runs_out_of_states
+
+    if engine in (Engine.AUTO, Engine.ASTAR) and runs_out_of_states(board.task, board.question):
+        return True
+    structure = Structure(board.task)
+    values = structure.variables.sizes + ~structure.exactly_one
+    return bool(prod(values.tolist()) <= board.question.min_length)
 
 
 def _run_strategies(

@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from satplan.answers.solve import solve_task
 from satplan.engines import lanes, searches
+from satplan.frontends.load import load_problem
 from satplan.query import Engine, Question, Settings
 from tests.support.brute_force import assert_settled_rightly
-from tests.support.random_tasks import random_question, random_task
+from tests.support.random_tasks import make_task, random_question, random_task
 
 
 @pytest.mark.parametrize(
@@ -27,3 +30,20 @@ def test_two_lanes_share_one_answer(monkeypatch):
     monkeypatch.setattr(lanes, "_SOLO_SECONDS", -1)
     for seed in range(10):
         assert_settled_rightly(solve_task(random_task(seed), Question(), Settings(jobs=2)))
+
+
+@pytest.mark.parametrize(
+    ("engine", "length"), [("auto", 501), ("astar", 10**9), ("sat", 10**9), ("cpsat", 10**9)]
+)
+def test_a_plan_without_revisits_cannot_outlast_the_states(engine, length):
+    tower = Path(__file__).parents[2] / "encodings" / "blocks-world.toml"  # it has 501 states
+    question = Question(length, length, no_revisit=True)
+    assert solve_task(load_problem([tower]).task, question, Settings(Engine(engine))).best is None
+
+
+@pytest.mark.parametrize("engine", ["auto", "sat"])
+def test_a_plan_without_revisits_may_visit_every_state(engine):
+    ring = [([2 * i], [2 * i + 1, 2 * ((i + 1) % 4)], 1) for i in range(4)]
+    task = make_task([1, 0, 0, 0], [6], [*ring, ([0], [1, 6], 1)])
+    board = solve_task(task, Question(3, 3, no_revisit=True), Settings(Engine(engine)))
+    assert board.best.plan == (0, 1, 2)

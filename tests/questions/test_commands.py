@@ -209,3 +209,7 @@ def test_listed_plans_are_replayed_as_written():
     }.items():
         with pytest.raises(satplan.InternalError, match=fault):
             check(**arguments)
+
+
+def test_no_plan_without_revisits_is_longer_than_the_states_allow():
+    assert satplan.count(BLOCKS, exactly=501, no_revisit=True, time_limit=60).count == 0

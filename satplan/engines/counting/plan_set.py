@@ -24,6 +24,8 @@ SMALL_EDGES = 20_000
 NEARBY_EDGES = 400_000
 """How far the surroundings of one plan are explored before a heuristic is worth building."""
 
+_CENSUS_EDGES = 4_000_000
+
 
 class Sighting(NamedTuple):
     graph: PlanGraph
@@ -66,6 +68,13 @@ class PlanSet:
             return self._sighting(explorer).graph  # nothing is expanded, so nothing is a goal
         explorer.advance(SMALL_EDGES)
         return self._sighting(explorer).graph if explorer.ending else None
+
+    def growing_graphs(self, most_edges: int) -> Iterator[tuple[PlanGraph, bool]]:
+        """Graphs around the start that double in size, each with whether it is complete."""
+        explorer = self._explorer(BLIND)
+        while not explorer.ending and explorer.num_edges < most_edges:
+            explorer.advance(2 * explorer.num_edges + 64)
+            yield self._sighting(explorer).graph, bool(explorer.ending)
 
     def sightings(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Sighting]:
         """Graphs up to a complete one. The first are the surroundings of a known plan.
@@ -142,6 +151,22 @@ class PlanSet:
         is_world = np.arange(64 * states.shape[1]) < self.task.num_fluents - self.task.num_markers
         worlds = states & pack(is_world) if self.question.no_revisit else states[:, :0]
         return Sighting(PlanGraph(edges, is_goal, worlds), explorer.floor)
+
+
+def runs_out_of_states(task: Task, question: Question) -> bool:
+    """Whether too few states lie on the way to the goal for a plan this long to revisit none.
+
+    False proves nothing. About as many states are explored as such a plan would visit.
+    """
+    if not (question.no_revisit and question.min_length):
+        return False
+    plans = PlanSet(task, Question(no_revisit=True, objective=Objective.LENGTH))
+    for graph, is_complete in plans.growing_graphs(_CENSUS_EDGES):
+        if is_complete:
+            return bool(plans.trimmed(graph).places.max() < question.min_length)
+        if graph.places.max() >= 2 * question.min_length:
+            break
+    return False
 
 
 def by_tighter_bound(task: Task, question: Question) -> Question:

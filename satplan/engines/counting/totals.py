@@ -8,7 +8,7 @@ from typing import NamedTuple
 from satplan.engines.board import Board
 from satplan.engines.counting.layers import count_by_length
 from satplan.engines.counting.plan_graph import PlanGraph
-from satplan.engines.counting.plan_set import PlanSet, by_tighter_bound
+from satplan.engines.counting.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
 from satplan.engines.counting.simple_paths import SimplePaths
 from satplan.query import Objective, Question, Settings
 from satplan.results.count import CountStatus
@@ -33,7 +33,9 @@ def any_plan(task: Task, question: Question, settings: Settings) -> tuple[int, .
 
 def count_over_states(task: Task, question: Question, settings: Settings) -> Iterator[Total]:
     plans = PlanSet(task, by_tighter_bound(task, question))
-    if (graph := plans.small_graph()) is not None:
+    if runs_out_of_states(task, question):
+        yield Total(0, CountStatus.EXACT)
+    elif (graph := plans.small_graph()) is not None:
         yield from _count_paths(plans, graph, is_complete=True)
     elif (plan := any_plan(task, question, settings)) is None:
         yield Total(0, CountStatus.EXACT)
