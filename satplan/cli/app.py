@@ -112,7 +112,8 @@ def _invoke(arguments: list[str]) -> int:
     first = arguments[0]
     if first.endswith((".pddl", ".toml", ".json")):
         raise typer.TyperException(f"a command comes first; did you mean 'satplan solve {first}'?")
-    group = typer.main.get_command(build_app([first] if first in COMMANDS else COMMANDS))
+    needed = [first] if first in COMMANDS else [] if first == "--version" else COMMANDS
+    group = typer.main.get_command(build_app(needed))
     if "_SATPLAN_COMPLETE" in os.environ:
         group.main(prog_name="satplan")
     # Not `group.main`, which has its own answers to Ctrl-C and to a closed pipe.
