@@ -1,11 +1,18 @@
 """Counting plans by one method, and checking the count by the other."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from satplan.engines.counting.totals import Total, count_models, count_over_states, count_small
+from satplan.engines.counting.totals import (
+    Total,
+    any_plan,
+    count_models,
+    count_over_states,
+    count_small,
+    count_with_steps_of,
+)
 from satplan.errors import InternalError
 from satplan.frontends.load import load_problem
 from satplan.narrowing import pose
@@ -30,18 +37,29 @@ def count_sources(
     report: Callable[[Count], None],
 ) -> Count:
     problem = load_problem(sources)
+    report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
+    fewest_steps = None
     if optimal:
         from satplan.answers.optimum import only_optimal
 
-        query = only_optimal(problem, query, settings)
+        query, fewest_steps = only_optimal(problem, query, settings)
     task, question = pose(problem, replace(query, objective=Objective.NONE))
     uses_solver = settings.engine in (Engine.SAT, Engine.CPSAT)
     engine = settings.engine.value if uses_solver else Engine.ASTAR.value
     result = Count(CountStatus.UNKNOWN, engine=engine, query=query, kind=problem.kind)
 
     reported_at, most = 0.0, 0
-    method = count_models if uses_solver else count_over_states
-    for total in method(task, question, settings):
+    totals: Iterable[Total]
+    if fewest_steps is not None:
+        result = replace(result, steps=fewest_steps.value)
+        totals = count_with_steps_of(task, question, fewest_steps.plan)
+    elif not uses_solver:
+        totals = count_over_states(task, question, settings)
+    elif any_plan(task, question, settings) is None:  # rising horizons are slow to prove this
+        totals = [Total(0, CountStatus.EXACT)]
+    else:
+        totals = count_models(task, question, settings)
+    for total in totals:
         most = max(most, total.plans)
         is_stale = time.perf_counter() - reported_at > _REPORT_SECONDS
         if most > result.lower_bound and (is_stale or most > 2 * result.lower_bound):
@@ -50,6 +68,8 @@ def count_sources(
 
     count = total.plans if total.status is CountStatus.EXACT else None
     settled = replace(result, status=total.status, count=count, lower_bound=most)
+    if fewest_steps is not None:
+        return settled
     if settings.cross_check:
         report(replace(result, lower_bound=most, message="the cross-check did not finish"))
     else:
@@ -64,6 +84,9 @@ def _cross_check(
     if by_states:
         method = count_over_states if settings.cross_check else count_small
         totals = method(task, question, replace(settings, engine=Engine.ASTAR))
+    elif settings.cross_check and total == Total(0, CountStatus.EXACT):
+        plan = any_plan(task, question, replace(settings, engine=Engine.SAT))
+        totals = iter([total if plan is None else Total(1)])
     elif settings.cross_check or (
         total.plans <= MOST_CHECKED_PLANS and task.num_actions <= MOST_CHECKED_ACTIONS
     ):

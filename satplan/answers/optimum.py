@@ -4,6 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from satplan.answers.solve import solve_task
+from satplan.engines.board import Found
 from satplan.narrowing import pose
 from satplan.problem import Problem
 from satplan.query import Objective, Query, Settings
@@ -19,12 +20,13 @@ def as_good_as(query: Query, cost: Cost, length: int) -> Query:
     return query
 
 
-def only_optimal(problem: Problem, query: Query, settings: Settings) -> Query:
+def only_optimal(problem: Problem, query: Query, settings: Settings) -> tuple[Query, Found | None]:
+    """The query narrowed to its best plans. No bound speaks of steps, so for those a best plan."""
     task, question = pose(problem, query)
     best = solve_task(task, question, settings).best
-    if best is None:
-        return query
-    return as_good_as(query, task.written_cost(task.plan_cost(best.plan)), len(best.plan))
+    if best is None or query.objective is Objective.STEPS:
+        return query, best
+    return as_good_as(query, task.written_cost(task.plan_cost(best.plan)), len(best.plan)), None
 
 
 def without_plan(query: Query) -> Status:

@@ -8,8 +8,9 @@ from pathlib import Path
 from satplan.answers.optimum import as_good_as, without_plan
 from satplan.answers.replays import Replays
 from satplan.answers.solve import solve_task
-from satplan.engines.counting.listing import list_models, list_over_states
+from satplan.engines.counting.listing import list_by_steps, list_models, list_over_states
 from satplan.frontends.load import load_problem
+from satplan.interference import split_into_steps
 from satplan.narrowing import pose
 from satplan.problem import Problem
 from satplan.query import Engine, Objective, Query, Settings
@@ -30,7 +31,8 @@ def list_sources(
     """Batches of plans, since each message costs more than a plan. None waits for a slow plan."""
     problem = load_problem(sources)
     if query.objective is Objective.NONE:
-        query = replace(query, objective=Objective.LENGTH)
+        # Without an objective every plan is a best one. The shortest come first.
+        query, optimal = replace(query, objective=Objective.LENGTH), False
     task, question = pose(problem, query)
     board = solve_task(task, question, settings)
     state = ListingState(engine=board.settled_by, query=query, kind=problem.kind)
@@ -41,7 +43,13 @@ def list_sources(
     if optimal:
         query = as_good_as(query, task.written_cost(task.plan_cost(best)), len(best))
         task, question = pose(problem, query)
-    if settings.engine in (Engine.SAT, Engine.CPSAT):
+    by_steps = query.objective is Objective.STEPS
+    if by_steps:
+        state = replace(
+            state, engine=Engine.ASTAR.value, steps=board.best.value if optimal else None
+        )
+        listing = list_by_steps(task, question, best, selection, optimal)
+    elif settings.engine in (Engine.SAT, Engine.CPSAT):
         state = replace(state, query=query, engine=settings.engine.value)
         listing = list_models(task, question, best, selection, settings.engine.value)
     else:
@@ -61,7 +69,8 @@ def list_sources(
             names = list(map(name, plan))
             cost = task.written_cost(sum(map(prices.__getitem__, plan)))
             replays.check(plan, names, cost)
-            batch.append(RankedPlan(names, cost, len(names), rank))
+            steps = len(split_into_steps(task, plan)) if by_steps else None
+            batch.append(RankedPlan(names, cost, len(names), rank, steps))
         if rank == limit:
             break
         if batch and (plan is None or len(batch) > min(rank // 2, _LARGEST_BATCH)):

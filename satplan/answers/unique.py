@@ -2,10 +2,11 @@
 
 from satplan.answers.optimum import as_good_as
 from satplan.answers.replays import Replays
-from satplan.engines.counting.listing import another_plan
+from satplan.engines.counting.listing import another_plan, list_by_steps
 from satplan.narrowing import pose
 from satplan.problem import Problem
-from satplan.query import Query
+from satplan.query import Objective, Query
+from satplan.results.ranked_plan import Selection
 from satplan.results.solution import Result
 
 
@@ -15,7 +16,12 @@ def second_best(problem: Problem, query: Query, result: Result) -> list[str] | N
     query = as_good_as(query, result.cost, len(result.plan))
     task, question = pose(problem, query)
     number = {name: action for action, name in enumerate(task.action_names)}
-    other = another_plan(task, question, tuple(number[name] for name in result.plan))
+    known = tuple(number[name] for name in result.plan)
+    if query.objective is Objective.STEPS:
+        as_good = list_by_steps(task, question, known, Selection(), only_best=True)
+        other = next((plan for plan in as_good if plan not in (None, known)), None)
+    else:
+        other = another_plan(task, question, known)
     if other is None:
         return None
     names = [task.action_names[action] for action in other]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from satplan.answers.optimum import only_optimal, without_plan
-from satplan.engines.counting.usage import find_usage
+from satplan.engines.counting.usage import find_usage, usage_with_steps_of
 from satplan.frontends.load import load_problem
 from satplan.narrowing import pose
 from satplan.problem import Problem
@@ -23,8 +23,7 @@ def usage_of_sources(
     report: Callable[[ActionUsage], None],
 ) -> ActionUsage:
     problem = load_problem(sources)
-    if optimal:
-        query = only_optimal(problem, query, settings)
+    query, fewest_steps = only_optimal(problem, query, settings) if optimal else (query, None)
     task, question = pose(problem, replace(query, objective=Objective.NONE))
     names = list(task.action_names)
 
@@ -32,7 +31,12 @@ def usage_of_sources(
         return sorted(names[action] for action in actions.nonzero()[0].tolist())
 
     result = ActionUsage(without_plan(query), query=query, kind=problem.kind)
-    for usage in find_usage(task, question, settings):
+    if fewest_steps is None:
+        usages = find_usage(task, question, settings)
+    else:
+        result = replace(result, steps=fewest_steps.value)
+        usages = usage_with_steps_of(task, question, fewest_steps.plan)
+    for usage in usages:
         sometimes = usage.used & usage.avoidable
         undecided = named(~(usage.always | usage.never | sometimes))
         result = replace(

@@ -18,7 +18,7 @@ def count(*problem: Source, optimal: bool = False, **options: Unpack[CountOption
 
     The status is `exact` or `infinite`; after a limit it is `unknown`, with a `lower_bound`.
     """
-    query, settings, limits = parse_plan_set(options, CountOptions)
+    query, settings, limits = parse_plan_set(options, CountOptions, optimal)
     arguments = (problem, query, settings, optimal)
     outcome = run_limited("satplan.answers.count:count_sources", arguments, limits)
     result: Count = outcome.value or Count(CountStatus.UNKNOWN, query=query)

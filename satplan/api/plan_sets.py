@@ -12,7 +12,7 @@ from satplan.api.options import (
     reject_unknown,
 )
 from satplan.errors import InputError
-from satplan.query import Objective, Query, Settings
+from satplan.query import Engine, Objective, Query, Settings
 from satplan.workers import Limits
 
 
@@ -21,9 +21,16 @@ class PlanSetOptions(QueryOptions, LimitOptions, total=False):
     jobs: int | None
 
 
-def parse_plan_set(options: Mapping[str, Any], known: Any) -> tuple[Query, Settings, Limits]:
+def parse_plan_set(
+    options: Mapping[str, Any], known: Any, is_ranked: bool
+) -> tuple[Query, Settings, Limits]:
+    """`is_ranked` says whether the objective matters."""
     reject_unknown(options, known)
-    query = parse_query(options)
-    if query.objective is Objective.STEPS:
-        raise InputError("sets of plans are ranked by cost or length, not by steps")
-    return query, parse_settings(options), parse_limits(options)
+    query, settings = parse_query(options), parse_settings(options)
+    uses_solver = settings.engine in (Engine.SAT, Engine.CPSAT) or settings.cross_check
+    if is_ranked and query.objective is Objective.STEPS and uses_solver:
+        raise InputError(
+            "only state-space search ranks sets of plans by steps: "
+            "use engine auto or astar, without a cross-check"
+        )
+    return query, settings, parse_limits(options)

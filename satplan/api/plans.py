@@ -57,7 +57,7 @@ def plans(
     each set of plans that have the same actions in different orders. `must_end` raises
     `InputError` if there is no limit and the plans turn out to be infinitely many.
     """
-    query, settings, limits = parse_plan_set(options, PlanSetOptions)
+    query, settings, limits = parse_plan_set(options, PlanSetOptions, is_ranked=True)
     if limit is not None and (type(limit) is not int or limit < 1):
         raise InputError(f"limit must be a whole number from 1 up, not {limit!r}")
     arguments = (

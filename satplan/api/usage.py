@@ -18,7 +18,7 @@ def action_usage(
     With `optimal`, only the best plans count. Without bounds, `never` has the actions that can
     never be used on the way to the goal.
     """
-    query, settings, limits = parse_plan_set(options, PlanSetOptions)
+    query, settings, limits = parse_plan_set(options, PlanSetOptions, optimal)
     arguments = (problem, query, settings, optimal)
     outcome = run_limited("satplan.answers.usage:usage_of_sources", arguments, limits)
     result: ActionUsage = outcome.value or ActionUsage(Status.UNKNOWN, query=query)

@@ -38,7 +38,8 @@ def plans(
 ) -> Exit:
     """List distinct plans, best first."""
     has_length = given["exactly"] is not None or given["at_most"] is not None
-    if limit is None and not (has_length or optimal or given["max_cost"] is not None):
+    has_optimum = optimal and given["objective"] != "none"
+    if limit is None and not (has_length or has_optimum or given["max_cost"] is not None):
         limit = DEFAULT_LIMIT
     listing = satplan.plans(
         *problem, limit=limit, optimal=optimal, unordered=unordered, must_end=as_json, **given

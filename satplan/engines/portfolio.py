@@ -19,9 +19,8 @@ def settle(board: Board, settings: Settings) -> None:
     """Work until the board is settled."""
     task, question = board.task, board.question
     name = _name(settings.engine)
-    if question.max_length is not None and question.min_length > question.max_length:
-        board.rule_out_better(name)
-    elif question.no_revisit and question.min_length and _outlasts_states(board, settings.engine):
+    is_void = question.max_length is not None and question.min_length > question.max_length
+    if is_void or _outlasts_states(board, settings.engine):
         board.rule_out_better(name)
     elif question.no_revisit and not question.min_length and not task.num_markers:
         # Cutting a loop out of a plan makes it no longer, dearer or slower.
@@ -68,6 +67,8 @@ def _outlasts_states(board: Board, engine: Engine) -> bool:
 
     Neither search nor a solver sees such a pigeonhole argument in good time.
     """
+    if not (board.question.no_revisit and board.question.min_length):
+        return False
     from satplan.analysis.structure import Structure
     from satplan.engines.counting.plan_set import runs_out_of_states
 

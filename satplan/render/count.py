@@ -1,16 +1,20 @@
 """The answer of `count` in words."""
 
-from satplan.render.prose import sentence
+from satplan.render.prose import in_steps, sentence
 from satplan.render.text import describe_bounds, plural
 from satplan.results.count import Count, CountStatus
 from satplan.results.solution import CrossCheck
 
 
 def describe_count(result: Count) -> list[str]:
-    bounds = describe_bounds(result.query, result.kind)
+    bounds = describe_bounds(result.query, result.kind) + in_steps(result.steps)
     if result.status is CountStatus.UNKNOWN:
         known = f"at least {plural(result.lower_bound, 'plan')}" if result.lower_bound else None
-        headline = f"Unknown: {known}{bounds}." if known else f"Unknown: no plan{bounds} was found."
+        headline = (
+            f"Unknown: {known}{bounds}."
+            if known
+            else f"Unknown: the plans{bounds} were not counted."
+        )
         return [headline, *sentence(result.message)]
     if result.count is None:
         cycle = "a cycle" if result.query.max_cost is None else "a cycle of free actions"

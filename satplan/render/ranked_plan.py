@@ -1,6 +1,6 @@
 """The answer of `plans`, in words and as JSON."""
 
-from satplan.render.prose import sentence
+from satplan.render.prose import in_steps, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, describe_bounds, number, numbered, plural
 from satplan.results.ranked_plan import ListingState, RankedPlan
@@ -9,7 +9,9 @@ from satplan.results.solution import Result, Status
 
 def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
     cost = "" if plan.cost == plan.length else f" at cost {number(plan.cost)}"
-    title = f"Plan {plan.rank}: {plural(plan.length, action_noun(kind))}{cost}"
+    title = (
+        f"Plan {plan.rank}: {plural(plan.length, action_noun(kind))}{cost}{in_steps(plan.steps)}"
+    )
     return [title, *numbered(plan.plan), ""]
 
 
@@ -17,7 +19,9 @@ def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[s
     if not listed:
         first = headline(Result(state.status, query=state.query, kind=state.kind))
         return [first, *sentence(state.message)]
-    plans = plural(listed, "plan") + describe_bounds(state.query, state.kind)
+    plans = (
+        plural(listed, "plan") + describe_bounds(state.query, state.kind) + in_steps(state.steps)
+    )
     plans += ", leaving out reorderings" * unordered
     if state.status is Status.UNKNOWN:
         return [f"Unknown: stopped after {plans}.", *sentence(state.message)]

@@ -1,6 +1,6 @@
 """The answer of `action_usage` in words."""
 
-from satplan.render.prose import paragraphs, sentence
+from satplan.render.prose import in_steps, paragraphs, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, describe_bounds, filled, plural
 from satplan.results.solution import Result
@@ -22,7 +22,7 @@ def describe_usage(usage: ActionUsage) -> list[str]:
         return [first, *sentence(usage.message)]
     actions, bounds = (
         plural(total, action_noun(usage.kind)),
-        describe_bounds(usage.query, usage.kind),
+        describe_bounds(usage.query, usage.kind) + in_steps(usage.steps),
     )
     verb = "is" if len(usage.always) == 1 else "are"
     always = f"{len(usage.always)} {verb} in every plan{bounds}"

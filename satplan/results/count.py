@@ -28,3 +28,5 @@ class Count:
     seconds: float = 0.0
     message: str | None = None
     """The limit that came first."""
+    steps: int | None = None
+    """With `optimal` and the objective `steps`, the parallel steps of each plan."""

@@ -13,6 +13,8 @@ class RankedPlan:
     length: int
     rank: int
     """Counted from 1. No later plan is better."""
+    steps: int | None = None
+    """Its parallel steps, if they are the objective."""
 
 
 @dataclass(frozen=True)
@@ -39,3 +41,5 @@ class ListingState:
     kind: str | None = None
     message: str | None = None
     """The limit that came first."""
+    steps: int | None = None
+    """With `optimal` and the objective `steps`, the parallel steps of each plan."""

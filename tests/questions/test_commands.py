@@ -100,7 +100,7 @@ def test_lower_bounds_are_reported_on_the_way():
     reports = []
     counting.count_sources([BLOCKS], Query(at_most=9), Settings(), False, reports.append)
     bounds = [report.lower_bound for report in reports if report.status == "unknown"]
-    assert bounds == sorted(bounds) and 0 < bounds[0] < bounds[-1] <= reports[-1].count
+    assert bounds == sorted(bounds) and 0 < bounds[1] < bounds[-1] <= reports[-1].count
 
 
 def test_a_wrong_count_is_caught(monkeypatch):
@@ -164,7 +164,9 @@ def test_a_listing_that_a_limit_cuts_short_is_unknown():
     assert listing.state.status == "unknown" and "time limit" in listing.state.message
 
 
-@pytest.mark.parametrize("option", [["--limit", 0], ["--objective", "steps"], ["--require", "fly"]])
+@pytest.mark.parametrize(
+    "option", [["--limit", 0], ["--objective", "steps", "--engine", "sat"], ["--require", "fly"]]
+)
 def test_bad_options(command, option):
     assert command("plans", BLOCKS, *option)[0] == 2
 
@@ -213,3 +215,26 @@ def test_listed_plans_are_replayed_as_written():
 
 def test_no_plan_without_revisits_is_longer_than_the_states_allow():
     assert satplan.count(BLOCKS, exactly=501, no_revisit=True, time_limit=60).count == 0
+
+
+def test_parallel_steps_as_the_objective(command, errands):
+    steps = ["--objective", "steps"]
+    assert command("count", BLOCKS, "--exactly", 6, *steps, "--engine", "sat")[1].startswith("12 ")
+    listed = list(satplan.plans(errands, objective="steps", optimal=True))
+    assert {found.steps for found in listed} == {1}
+    assert {("(market)",), ("(bakery)", "(dairy)")} < {tuple(found.plan) for found in listed}
+    text = command("count", errands, "--optimal", *steps)[1]
+    assert text.startswith(f"{len(listed)} plans in 1 parallel step.")
+    assert satplan.action_usage(errands, objective="steps", optimal=True).never == ["(spoil)"]
+    assert command("plans", errands, "--limit", 5, *steps)[1].count("in 2 parallel steps") == 2
+
+
+def test_without_an_objective_every_plan_is_a_best_one():
+    options = {"at_most": 6, "objective": "none", "optimal": True}
+    assert len(list(satplan.plans(BLOCKS, **options))) == satplan.count(BLOCKS, **options).count
+
+
+@pytest.mark.parametrize("options", [{"engine": "sat"}, {"cross_check": True}])
+def test_the_solver_counts_no_plans_without_trying_every_horizon(options):
+    stuck = satplan.count(BLOCKS, forbid=["move(e, d, table)"], time_limit=60, **options)
+    assert stuck.count == 0

@@ -11,7 +11,9 @@ from satplan.engines.board import weights
 from satplan.engines.counting.plan_graph import PlanGraph
 from satplan.engines.counting.plan_set import PlanSet, by_tighter_bound
 from satplan.engines.counting.ranking import Plan, ranked_paths
+from satplan.engines.counting.steps import PlansBySteps
 from satplan.errors import InputError, InternalError
+from satplan.interference import split_into_steps
 from satplan.query import Objective, Question
 from satplan.results.ranked_plan import Selection
 from satplan.task import Task
@@ -27,6 +29,20 @@ def list_over_states(task: Task, question: Question, best: Plan, selection: Sele
         original = plans.original_actions.tolist().__getitem__
         for path in _paths(plans, plans.renumbered(best), selection):
             yield None if path is None else tuple(map(original, path))
+
+    return _distinct(task, question, best, candidates, selection.unordered)
+
+
+def list_by_steps(
+    task: Task, question: Question, best: Plan, selection: Selection, only_best: bool
+) -> Listing:
+    def candidates() -> Listing:
+        by_steps, fewest = PlansBySteps(task, question, best), len(split_into_steps(task, best))
+        if only_best:
+            return by_steps.paths(by_steps.with_exactly(fewest), selection.unordered)
+        if selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
+            raise InputError(_ENDLESS)
+        return by_steps.ranked(fewest, selection.unordered)
 
     return _distinct(task, question, best, candidates, selection.unordered)
 
@@ -106,18 +122,24 @@ def _distinct(
     candidates: Callable[[], Iterable[Plan | None]],
     unordered: bool,
 ) -> Listing:
-    assert question.objective in (Objective.COST, Objective.LENGTH)
+    assert question.objective is not Objective.NONE
     prices = weights(task, question.objective).tolist()
+
+    def value(plan: Plan) -> int:
+        if question.objective is Objective.STEPS:
+            return len(split_into_steps(task, plan))
+        return sum(map(prices.__getitem__, plan))
+
     yield best
     yield None
     seen = {tuple(sorted(best)) if unordered else best}
-    latest = sum(prices[action] for action in best)
+    latest = value(best)
     for plan in candidates():
         if plan is None:
             yield None
         elif (key := tuple(sorted(plan)) if unordered else plan) not in seen:
             seen.add(key)
-            earlier, latest = latest, sum(map(prices.__getitem__, plan))
+            earlier, latest = latest, value(plan)
             if latest < earlier:
                 raise InternalError(
                     f"the engines disagree: a plan of value {latest} follows one of {earlier}"

@@ -10,6 +10,8 @@ from satplan.engines.counting.layers import count_by_length
 from satplan.engines.counting.plan_graph import PlanGraph
 from satplan.engines.counting.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
 from satplan.engines.counting.simple_paths import SimplePaths
+from satplan.engines.counting.steps import PlansBySteps
+from satplan.interference import split_into_steps
 from satplan.query import Objective, Question, Settings
 from satplan.results.count import CountStatus
 from satplan.task import Task
@@ -46,6 +48,14 @@ def count_over_states(task: Task, question: Question, settings: Settings) -> Ite
                 yield total
                 if total.status is not CountStatus.UNKNOWN:
                     return
+
+
+def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Total]:
+    """The plans that have as many parallel steps as this one."""
+    yield Total(1)
+    by_steps = PlansBySteps(task, question, best)
+    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    yield from _count_paths(by_steps.plans, graph, is_complete=True)
 
 
 def count_small(task: Task, question: Question, _: Settings) -> Iterator[Total]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
 from satplan.engines.counting.plan_graph import PlanGraph
 from satplan.engines.counting.plan_set import NEARBY_EDGES, PlanSet, by_tighter_bound
 from satplan.engines.counting.simple_paths import SimplePaths
+from satplan.engines.counting.steps import PlansBySteps
 from satplan.engines.counting.totals import any_plan
+from satplan.interference import split_into_steps
 from satplan.narrowing import narrow
 from satplan.query import Engine, Question, Settings
 from satplan.rows import Bools, Rows
@@ -46,7 +49,7 @@ def find_usage(task: Task, question: Question, settings: Settings) -> Iterator[U
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = _MOST_EDGES if question.is_bounded else NEARBY_EDGES
         for sighting in plans.sightings(plans.renumbered(plan), most_edges):
-            if _read_graph(usage, plans, sighting.graph, sighting.is_complete):
+            if _read_graph(usage, plans, sighting.graph, sighting.is_complete, _MOST_STEPS):
                 usage.never, usage.always = ~usage.used, ~usage.avoidable
                 yield usage
                 return
@@ -54,13 +57,26 @@ def find_usage(task: Task, question: Question, settings: Settings) -> Iterator[U
     yield from _ask_solver(usage, task, question, settings)
 
 
-def _read_graph(usage: Usage, plans: PlanSet, graph: PlanGraph, is_complete: bool) -> bool:
+def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Usage]:
+    """Among the plans that have as many parallel steps as this one."""
+    usage = Usage(task, best)
+    yield usage
+    by_steps = PlansBySteps(task, question, best)
+    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    _read_graph(usage, by_steps.plans, graph, is_complete=True, most_steps=inf)
+    usage.never, usage.always = ~usage.used, ~usage.avoidable
+    yield usage
+
+
+def _read_graph(
+    usage: Usage, plans: PlanSet, graph: PlanGraph, is_complete: bool, most_steps: float
+) -> bool:
     """Take in the graph's plans, and say whether they were all that there are."""
     original = plans.original_actions
     graph = plans.trimmed(graph)
     if plans.question.no_revisit and graph.may_revisit():
         paths = SimplePaths(plans, graph)
-        while is_complete and not paths.is_finished and paths.steps < _MOST_STEPS:
+        while is_complete and not paths.is_finished and paths.steps < most_steps:
             paths.advance()
         if paths.is_finished:
             usage.used[original] |= paths.plans_with > 0
