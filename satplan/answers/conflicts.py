@@ -127,14 +127,8 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
     def single_changes() -> Iterator[Remedy]:
         if query.exactly is not None or query.at_most is not None:
             free_length = replace(query, exactly=None, at_most=None, objective=Objective.LENGTH)
-            if (shortest := best(free_length)).plan is not None:
-                yield Remedy(
-                    "at_most" if query.exactly is None else "exactly",
-                    len(shortest.plan),
-                    shortest.plan,
-                )
-                if query.exactly is not None and len(shortest.plan) < query.exactly:
-                    yield from next_length(query.exactly)
+            if (shortest := best(free_length).plan) is not None:
+                yield from other_lengths(shortest)
         if query.max_cost is not None:
             cheapest = best(replace(query, max_cost=None, objective=Objective.COST))
             if cheapest.plan is not None:
@@ -147,9 +141,24 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
             if getattr(query, bound) and (plan := best(dropped).plan) is not None:
                 yield Remedy(bound, None, plan)
 
-    def next_length(asked: int) -> Iterator[Remedy]:
-        for length in range(asked + 1, min(asked + LONGER_LENGTHS_TRIED, MAX_LENGTH_BOUND) + 1):
-            longer = replace(query, exactly=length, at_most=None, objective=Objective.NONE)
+    def other_lengths(shortest: list[str]) -> Iterator[Remedy]:
+        if query.exactly is None:
+            yield Remedy("at_most", len(shortest), shortest)
+            return
+        most = MAX_LENGTH_BOUND if query.at_most is None else query.at_most
+        if len(shortest) <= most:
+            yield Remedy("exactly", len(shortest), shortest)
+        if most < query.exactly:
+            if (
+                plan := best(replace(query, at_most=None, objective=Objective.NONE)).plan
+            ) is not None:
+                yield Remedy("at_most", query.exactly, plan)
+        elif len(shortest) < query.exactly:
+            yield from next_length(query.exactly, most)
+
+    def next_length(asked: int, most: int) -> Iterator[Remedy]:
+        for length in range(asked + 1, min(asked + LONGER_LENGTHS_TRIED, most) + 1):
+            longer = replace(query, exactly=length, objective=Objective.NONE)
             if (plan := best(longer).plan) is not None:
                 yield Remedy("exactly", length, plan)
                 return

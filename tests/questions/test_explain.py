@@ -182,3 +182,12 @@ def test_numbers_in_a_game_are_not_shown_as_bits():
     text = "\n".join(describe_explanation(satplan.explain(ENCODINGS / "dragon-boss.toml")))
     assert "dragon_health >= " in text
     assert "bit " not in text
+
+
+@pytest.mark.parametrize(
+    ("exactly", "at_most", "remedies"),
+    [(6, 4, [("at_most", 6)]), (7, 5, [("exactly", 5), ("at_most", 7)]), (3, 4, [("all", None)])],
+)
+def test_a_remedy_for_one_length_bound_keeps_the_other(exactly, at_most, remedies):
+    explanation = satplan.explain(BLOCKS, exactly=exactly, at_most=at_most)
+    assert [(remedy.bound, remedy.value) for remedy in explanation.remedies] == remedies
