@@ -135,7 +135,7 @@ def _settings(options: dict[str, Any]) -> list[str]:
     """Defaults are left out, so that an option added later does not void stored rows."""
     methods = [
         f"{k}={options.get(k)}"
-        for k in ("engine", "encoding")
+        for k in ("engine", "encoding", "proof")
         if (options.get(k) or "auto") != "auto"
     ]
     checks = [name for name in ("cross_check", "unique") if options.get(name)]

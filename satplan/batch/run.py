@@ -36,6 +36,7 @@ Progress = Callable[[BatchSummary, int], object]
 
 class BatchOptions(QueryOptions, LimitOptions, EngineOptions, total=False):
     unique: bool
+    proof: str
 
 
 def run_batch(
@@ -55,7 +56,8 @@ def run_batch(
     folders to keep those in, and `scheduler` is the address of a Dask scheduler.
     """
     reject_unknown(options, BatchOptions)
-    tasks.check_options(dict(options))
+    checked = {**options, "certificate": certificates}
+    tasks.check_options(checked)
     folders = _Folders(*(Path(folder) if folder else None for folder in (plans, certificates)))
     results = ResultsFile(output)
     with results.locked(), closing(Agenda(results.path, folders)) as agenda:
@@ -68,7 +70,7 @@ def run_batch(
         run.resume()
         if run.is_unfinished:
             folders.create()
-            with closing(_executor(scheduler, parse_settings(options).jobs)) as executor:
+            with closing(_executor(scheduler, parse_settings(checked).jobs)) as executor:
                 run.finish(executor)
         if run.has_outdated_rows:  # only now, so that a mistaken command can still be interrupted
             results.keep_only(agenda.is_current)

@@ -12,6 +12,7 @@ import satplan
 from satplan.cli import options
 from satplan.cli.outcome import Exit, answer
 from satplan.cli.paths import is_input, is_output
+from satplan.query import Proof
 from satplan.render.batch import describe_batch, describe_tally
 from satplan.results.batch import BatchSummary
 
@@ -65,6 +66,7 @@ def batch(
     domain: Domain = None,
     plans: Plans = None,
     certificates: Certificates = None,
+    proof: options.Proof = Proof.AUTO,
     scheduler: Scheduler = None,
     csv: Csv = None,
     html: options.Html = None,
@@ -82,6 +84,7 @@ def batch(
             domain=domain,
             plans=plans,
             certificates=certificates,
+            proof=proof,
             scheduler=scheduler,
             progress=progress,
             **given,

@@ -150,3 +150,13 @@ def test_a_path_without_problems_is_refused(path):
     with pytest.raises(InputError, match=r"no (such|problem)"):
         batch(path)
     assert not Path("out.jsonl").exists()
+
+
+def test_the_kind_of_proof_can_be_chosen():
+    command = ["batch", "towers/t2.toml", "-o", "out.jsonl", "--certificates", "kept", "-j", "1"]
+    kinds = []
+    for proof in ("auto", "refutation"):
+        assert run([*command, "--proof", proof]) == 0
+        (row,) = rows()
+        kinds.append(satplan.check(row["problem"], certificate=row["certificate"]).proof)
+    assert kinds[0] != kinds[1] and "refutation" in kinds[1]
