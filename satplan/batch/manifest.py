@@ -112,6 +112,8 @@ def read_manifest(path: str) -> Iterator[Entry]:
                     check_options(entry.options)
                 except InputError as error:
                     raise InputError(error.cause, path, line) from None
+                except RecursionError:
+                    raise InputError("a label is nested too deep", path, line) from None
                 yield entry
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", path) from None
@@ -191,7 +193,9 @@ def _column(name: str) -> str | None:
     as_long = [known for known in _COLUMNS if abs(len(known) - len(plain)) <= 1]
     if near := get_close_matches(plain, as_long, n=1, cutoff=0.82):
         raise InputError(f"there is no column {name!r}; did you mean '{_COLUMNS[near[0]]}'?")
-    if plain.startswith(("expect", "max")):
+    if re.match(
+        r"expect|max(imum)?(len|step|move|action|plan|depth|horizon|cost|time|sec|mem)", plain
+    ):
         raise InputError(f"there is no column {name!r}; the columns are {', '.join(_PARSERS)}")
     return None
 
@@ -204,12 +208,27 @@ def _text(name: str, value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
+def _label(value: object) -> str:
+    """Whatever JSON a row brings along is kept, as text."""
+    try:
+        return _text("", value)
+    except InputError:
+        return json.dumps(_objects(value), ensure_ascii=False)
+
+
+def _objects(value: object) -> object:
+    if isinstance(value, tuple):
+        return {name: _objects(member) for name, member in value}
+    return [*map(_objects, value)] if isinstance(value, list) else value
+
+
 def _entry(cells: _Cells, path: str, line: int) -> Entry:
     values: dict[str, Any] = {}
     labels = {}
     is_plan_listed = False
     for name, value in cells:
-        column, text = _column(name), _text(name, value)
+        column = _column(name)
+        text = _text(name, value) if column else _label(value)
         is_plan_listed |= column == "plan" and isinstance(value, list)
         if text and column is None:
             labels[name.strip()] = text
@@ -225,7 +244,7 @@ def _entry(cells: _Cells, path: str, line: int) -> Entry:
     if values.pop("any", False) and values.setdefault("objective", Objective.NONE) != "none":
         raise InputError(f"any asks for no objective, but objective is {values['objective']}")
     plan = values.get("plan", "")
-    is_inline = is_plan_listed or plan.startswith("(") or plan.endswith(")") or "\n" in plan
+    is_inline = is_plan_listed or _is_plan_text(plan, path)
     return Entry(
         problem=_beside(path, values["problem"]),
         domain_file=_beside(path, values["domain"]) if "domain" in values else None,
@@ -236,6 +255,16 @@ def _entry(cells: _Cells, path: str, line: int) -> Entry:
         labels=labels,
         is_listed=True,
     )
+
+
+def _is_plan_text(cell: str, manifest: str) -> bool:
+    """Whether it holds actions, rather than naming a file, even a missing one."""
+    if "\n" in cell:
+        return True
+    if not re.search(r"[\s(\[]", cell) or os.path.exists(_beside(manifest, cell)):  # noqa: PTH110
+        return False
+    is_bracketed = cell.startswith("(") or cell.endswith(")")
+    return is_bracketed or not re.search(r"[/\\]|\.\w{1,8}$", cell)
 
 
 def _beside(manifest: str, path: str) -> str:

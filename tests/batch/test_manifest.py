@@ -80,3 +80,27 @@ def test_a_cell_can_name_several_actions(tmp_path):
 def test_a_bad_manifest_names_line_and_cause(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_text"),
+    [
+        ('"[""(go a b)""]"', True),
+        ("go a b", True),
+        ("1. (go a b) ; first", True),
+        ("I cannot solve this.", True),
+        ("my plans/first", False),
+        ("first try.plan", False),
+        ("try (2)", False),
+    ],
+)
+def test_a_plan_on_one_line_is_told_from_a_path(tmp_path, cell, is_text):
+    write(tmp_path / "try (2)", "(go a b)")
+    (entry,) = read(tmp_path, "m.csv", f"problem,plan\np,{cell}")
+    assert (entry.plan_text is not None) == is_text
+
+
+def test_the_settings_of_a_language_model_are_labels(tmp_path):
+    row = '{"problem": "p", "max_tokens": 100, "meta": {"model": "x", "seen": [true]}}'
+    (entry,) = read(tmp_path, "m.jsonl", row)
+    assert entry.labels == {"max_tokens": "100", "meta": '{"model": "x", "seen": [true]}'}
