@@ -33,8 +33,8 @@ class Agent(ABC):
         """The world as the agent sees it now."""
 
     @abstractmethod
-    def goal(self) -> Written | Iterable[Goal]:
-        """The conditions that it wants, or several goals with priorities."""
+    def goal(self) -> Written | Goal | Iterable[Goal] | None:
+        """The conditions that it wants, several goals with priorities, or None to rest."""
 
     def plan(self) -> PlanResult:
         """Replace the remaining actions by a cheapest plan, or by nothing if there is none."""
@@ -46,7 +46,7 @@ class Agent(ABC):
         """The action to do now, if any. The plan is kept for as long as it still works and no
         more urgent goal can be reached."""
         state, goals = WorldState(self.world_state()), self._goals()
-        pending = [goal for goal in goals if not state.matches(goal.conditions)]
+        pending = [g for g in goals if not self.planner.reaches(state, (), g.conditions)]
         current = self.pursuing
         if (
             current
@@ -87,7 +87,9 @@ class Agent(ABC):
 
     def _goals(self) -> list[Goal]:
         wanted = self.goal()
-        return by_urgency([Goal("goal", wanted)] if isinstance(wanted, Mapping) else wanted)
+        if isinstance(wanted, Mapping):
+            wanted = Goal("goal", wanted)
+        return by_urgency([wanted] if isinstance(wanted, Goal) else wanted or ())
 
     def _choose(self, state: Written, goals: list[Goal]) -> tuple[Goal | None, PlanResult]:
         return self.planner.choose(state, goals, budget=self.budget, time_limit=self.time_limit)

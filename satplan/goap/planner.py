@@ -172,6 +172,10 @@ class ActionPlanner:
         values, prices = _values(catalog, state), catalog.prices_now(costs)
         steps, shown, spent = [], WorldState(state), 0
         for action in plan:
+            if not isinstance(action, Action):
+                raise InputError(
+                    f"a plan is a list of Actions, such as result.plan, not of {action!r}"
+                )
             if (number := catalog.numbers.get(action)) is None or prices[number] < 0:
                 break
             operator = catalog.model.operators[number]
@@ -185,7 +189,8 @@ class ActionPlanner:
 
     def reaches(self, state: Written, plan: Sequence[Action], goal: Written) -> bool:
         """Whether the plan can be taken now, and would meet the goal."""
-        steps = self.trace(state, plan)
+        self._build().codec.goal(goal, state)  # for its errors
+        steps = self.trace(state, plan) if plan else []
         end = steps[-1].state if steps else WorldState(state)
         return len(steps) == len(plan) and end.matches(goal)
 

@@ -1,3 +1,6 @@
+import pytest
+
+from satplan import InputError
 from satplan.goap import Action, ActionPlanner, Agent, Goal, WorldState
 
 
@@ -71,3 +74,18 @@ def test_the_debug_table():
         "shoot      2  enemy_alive, HEALTHY, loaded",
         "(goal)        enemy_alive",
     ]
+
+
+def test_it_takes_one_goal_or_none():
+    guard = Guard()
+    guard.goal = lambda: Goal("fight", {"enemy_alive": False})
+    assert guard.tick() == "load"
+    guard.goal = lambda: None
+    assert guard.tick() is None and not guard.actions
+
+
+def test_a_misspelt_goal_is_not_taken_as_met():
+    guard = Guard()
+    guard.goal = lambda: {"enemy_alve": False}
+    with pytest.raises(InputError, match="did you mean 'enemy_alive'"):
+        guard.tick()

@@ -192,3 +192,15 @@ def test_bad_questions(hunter, state, goal, options, words):
     with pytest.raises(InputError, match=words):
         hunter.plan(state, goal, **options)
     assert hunter.plan(START, GOAL).cost == 4
+
+
+def test_an_enum_class_declares_a_variable():
+    place = StrEnum("Place", ["camp", "ridge"])
+    planner = ActionPlanner([Action("climb", {}, {"at": place.ridge})], {"at": place})
+    assert planner.plan({"at": place.camp}, {"at": place.ridge}).cost == 1
+
+
+def test_a_trace_of_what_is_no_plan_is_refused():
+    planner = ActionPlanner([Action("load", {}, {"loaded": True})])
+    with pytest.raises(InputError, match=r"such as result\.plan"):
+        planner.trace({}, planner.plan({}, {"loaded": True}))

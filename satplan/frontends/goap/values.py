@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import EnumType
 from numbers import Real
 from typing import NamedTuple, TypeGuard
 
@@ -128,6 +129,8 @@ Kind = Boolean | Integer | Enum
 
 def declare(written: object) -> Kind:
     """The kind that an entry of `variables` declares."""
+    if isinstance(written, EnumType):
+        written = list(written)
     if isinstance(written, range) and written.step == 1:
         written = {"min": written.start, "max": written.stop - 1}
     if isinstance(written, Mapping) and written.keys() == {"min", "max"}:
