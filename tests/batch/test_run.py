@@ -152,11 +152,17 @@ def test_a_path_without_problems_is_refused(path):
     assert not Path("out.jsonl").exists()
 
 
-def test_the_kind_of_proof_can_be_chosen():
+def test_the_kind_of_proof_can_be_chosen(monkeypatch):
+    asked, limited = [], tasks.run_limited
+
+    def watched(function, arguments, limits):
+        asked.append(arguments[-1].proof)
+        return limited(function, arguments, limits)
+
+    monkeypatch.setattr(tasks, "run_limited", watched)
     command = ["batch", "towers/t2.toml", "-o", "out.jsonl", "--certificates", "kept", "-j", "1"]
-    kinds = []
     for proof in ("auto", "refutation"):
         assert run([*command, "--proof", proof]) == 0
-        (row,) = rows()
-        kinds.append(satplan.check(row["problem"], certificate=row["certificate"]).proof)
-    assert kinds[0] != kinds[1] and "refutation" in kinds[1]
+    (row,) = rows()
+    assert satplan.check(row["problem"], certificate=row["certificate"]).proof == "refutation"
+    assert asked == ["auto", "refutation"]
