@@ -9,7 +9,7 @@ from satplan.engines.optimal.frugal import FrugalPlans
 from satplan.engines.optimal.linear import SCALE, verified_prices
 from satplan.engines.optimal.strips import to_strips
 from satplan.query import Objective, Question
-from tests.optimal.tasks import finish, optimum, random_delivery, varied_task
+from tests.optimal.tasks import finish, named_task, optimum, random_delivery, varied_task
 from tests.support.brute_force import assert_is_plan
 
 
@@ -43,3 +43,9 @@ def test_a_plan_is_found_at_the_optimum_and_none_below_it():
         symmetric += bool(symmetries)
     assert checked >= 30
     assert symmetric >= 5
+
+
+def test_there_is_no_plan_when_no_action_fits():
+    strips = to_strips(Job.of(named_task([0], [1], [([0], [1], [0], 5)]), Question()))
+    prices = verified_prices([], np.zeros(0), strips.weights)
+    assert finish(FrugalPlans(strips, prices, [(strips.weights, 4)], []).find()) is None

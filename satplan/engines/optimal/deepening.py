@@ -16,8 +16,9 @@ def deepen(planes: CuttingPlanes) -> Iterator[None]:
     if not (yield from planes.tighten(15)):
         return
     others = _limits_in_other_units(planes)
-    # A symmetry keeps the weights, but need not keep the amounts of other limits.
-    symmetries = [] if others else find_symmetries(strips.as_task())
+    # A symmetry keeps the weights. It keeps the amounts of other limits if they are proportional.
+    is_uniform = board.task.costs.min() == board.task.costs.max()
+    symmetries = find_symmetries(strips.as_task()) if is_uniform or not others else []
     with suppress(TooLarge):
         while not board.is_settled:
             planes.raise_bound(board.lower_bound)

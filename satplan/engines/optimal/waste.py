@@ -22,7 +22,7 @@ class Waste:
     def __init__(self, steps: Steps, prices: Prices, room: int) -> None:
         self._steps = steps
         solver, cuts = steps.solver, [cut for cut, _ in prices.cuts]
-        amounts = np.array([*prices.extras.tolist(), *(min(p, room + 1) for _, p in prices.cuts)])
+        amounts = np.append(prices.extras, np.array([price for _, price in prices.cuts], np.int64))
         fitting = amounts[amounts <= room]
         unit = max(1, int(np.gcd.reduce(fitting)))
         unit = unit if room // unit <= MAX_UNITS else room // MAX_UNITS
