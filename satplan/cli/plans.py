@@ -47,8 +47,8 @@ def plans(
     with listing:
         if as_json:
             with live_line():
-                found = list(listing)
-            emit(listing_to_json(found, listing.state))
+                text = listing_to_json(listing)
+            emit(text)
         else:
             listed = 0
             for plan in listing:

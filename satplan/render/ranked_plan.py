@@ -1,10 +1,15 @@
 """The answer of `plans`, in words and as JSON."""
 
+from typing import TYPE_CHECKING
+
 from satplan.render.prose import in_steps, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, describe_bounds, number, numbered, plural
 from satplan.results.ranked_plan import ListingState, RankedPlan
 from satplan.results.solution import Result, Status
+
+if TYPE_CHECKING:
+    from satplan.api.plans import Listing
 
 
 def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
@@ -30,9 +35,17 @@ def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[s
     return [f"Listed {plans}. No other is better; raise --limit to look for more."]
 
 
-def listing_to_json(plans: list[RankedPlan], state: ListingState) -> str:
-    """The best plan is also given under the keys that `solve` uses."""
+def listing_to_json(listing: "Listing") -> str:
+    """The best plan is also given under the keys that `solve` uses.
+
+    Each plan is encoded as it comes, so that little work is left when a time limit strikes.
+    """
     from satplan.render.json import to_json
 
-    best = {key: getattr(plans[0], key) for key in ("plan", "cost", "length")} if plans else {}
-    return to_json({**vars(state), **best, "plans": plans})
+    best: dict[str, object] = {}
+    encoded = []
+    for found in listing:
+        best = best or {key: getattr(found, key) for key in ("plan", "cost", "length")}
+        encoded.append(to_json(found))
+    others = to_json({**vars(listing.state), **best}).removesuffix("}")
+    return f'{others}, "plans": [{", ".join(encoded)}]}}'
