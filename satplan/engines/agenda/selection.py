@@ -1,5 +1,7 @@
 """Which actions look useful for some literals, and in which order to offer them to the solver."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from satplan.analysis.relaxation import Relaxation
@@ -12,7 +14,13 @@ from satplan.task import Task
 _NEVER = 2**62
 _OPERATOR_BITS = 31
 _NOISE = 1024
-_SHORTCUTS_PER_ACHIEVER = 3
+
+
+class Breadth(NamedTuple):
+    achievers: int
+    """For each literal that is needed; the easiest are taken."""
+    shortcuts: int
+    """At most, for each achiever."""
 
 
 class Selector:
@@ -27,11 +35,10 @@ class Selector:
         self._disabling_rank = np.argsort(disabling_order(task))
         self._random = np.random.default_rng(0)
 
-    def pattern(self, outlook: Outlook, targets: Ints, breadth: int | None, vary: bool) -> Ints:
+    def pattern(self, outlook: Outlook, targets: Ints, breadth: Breadth | None, vary: bool) -> Ints:
         """Actions in the order in which they become possible.
 
-        Each literal needed gets its `breadth` easiest achievers; with None, every action is taken.
-        Ties are broken at random, and with `vary` so are near ties.
+        Without a breadth, all are taken. Ties are broken at random, and with `vary` near ties too.
         """
         chosen = outlook.operator_layers != UNREACHED
         # The relaxation says nothing of how a derived fact becomes false.
@@ -47,7 +54,9 @@ class Selector:
             np.lexsort((self._disabling_rank[actions], outlook.operator_layers[actions]))
         ]
 
-    def _neighbourhood(self, outlook: Outlook, keys: Ints, targets: Ints, breadth: int) -> Bools:
+    def _neighbourhood(
+        self, outlook: Outlook, keys: Ints, targets: Ints, breadth: Breadth
+    ) -> Bools:
         needs, makes = self._relaxation.needs, self._relaxation.makes
         chosen = np.zeros(needs.height, bool)
         safe = outlook.atom_layers == 0
@@ -55,9 +64,9 @@ class Selector:
         needed[targets] = True
         stack = np.zeros(2 * len(needed), np.int32)
         call = _regress.bind(
-            needs, self._undoes, self._made_by, keys, breadth, needed, safe, chosen, stack
+            needs, self._undoes, self._made_by, keys, breadth.achievers, needed, safe, chosen, stack
         )
-        call.sized(breadth * len(makes.items)).run()
+        call.sized(breadth.achievers * len(makes.items)).run()
 
         # Add some shortcuts: other ways to make what is needed from what is then at hand.
         at_hand = outlook.atom_layers == 0
@@ -65,7 +74,7 @@ class Selector:
         useful = np.unique(self._made_by.take(np.flatnonzero(needed & ~safe)).items)
         wants = needs.take(useful)
         shortcuts = useful[(wants.count_where(~at_hand[wants.items]) == 0) & ~chosen[useful]]
-        chosen[self._random.permutation(shortcuts)[: _SHORTCUTS_PER_ACHIEVER * chosen.sum()]] = True
+        chosen[self._random.permutation(shortcuts)[: breadth.shortcuts * chosen.sum()]] = True
         return chosen
 
 
@@ -75,7 +84,7 @@ def _regress(
     undoes: Rows,
     made_by: Rows,
     keys: Ints,
-    breadth: int,
+    achievers: int,
     needed: Bools,
     safe: Bools,
     chosen: Bools,
@@ -90,7 +99,7 @@ def _regress(
         size -= 1
         atom = stack[size]
         last = -1
-        for _ in range(breadth):
+        for _ in range(achievers):
             best = _NEVER
             for i in range(made_by.starts[atom], made_by.starts[atom + 1]):
                 if last < keys[made_by.items[i]] < best:

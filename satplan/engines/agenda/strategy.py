@@ -17,19 +17,19 @@ from satplan.engines.agenda.goal_order import goal_depths
 from satplan.engines.agenda.legs import Budget, Leg, LegFinder
 from satplan.engines.agenda.milestones import Milestones
 from satplan.engines.agenda.outlook import UNREACHED, Outlook
-from satplan.engines.agenda.selection import Selector
+from satplan.engines.agenda.selection import Breadth, Selector
 from satplan.engines.job import Job
 from satplan.engines.shorten import shorten
 from satplan.rows import Bools, Ints
 from satplan.search.playback import Playback
 
-_EFFORT_AT_FIRST = 5
+_EFFORT_AT_FIRST = 3
 """The effort that a goal gets before the run starts over. Each of its failures adds one."""
 _FAILURES_TO_BUNDLE = 6
 """Goals that have failed this often are sought together, in the first leg."""
 _MOST_FAILURES = 30
-_DEAD_ENDS_PER_RUN = 3
-_WIDEST_BREADTH = 16
+_DEAD_ENDS_IN_A_ROW = 3
+_MOST_ACHIEVERS = 16
 _CHEAP_MUTEX_WORK = 40_000_000
 _EFFORT_WORTH_MUTEXES = 4
 
@@ -69,12 +69,14 @@ class _Agenda:
     def run(self) -> Generator[None, None, list[int] | None]:
         goal, here = self._task.goal, self._start
         plan: list[int] = []
-        required = goal[self._failures >= _FAILURES_TO_BUNDLE]
+        kept = goal[:0]
+        urgent = self._failures >= _FAILURES_TO_BUNDLE
         batch, effort, dead_ends = 1, 0, 0
         while not here.holds[goal].all():
             yield
             unmet, aims = self._open_goals(here)
-            targets = np.union1d(required, aims[:batch])
+            urgent[unmet[0]] = True
+            targets = np.union1d(kept, aims[urgent[unmet] | (np.arange(len(aims)) < batch)])
             if (leg := (yield from self._find_leg(here, targets, effort))) is None:
                 batch, effort = 1, effort + (batch == 1)
                 if effort > _EFFORT_AT_FIRST + self._failures[unmet[0]]:
@@ -85,21 +87,22 @@ class _Agenda:
 
             actions = shorten(replace(self._task, initial=here.fluents, goal=targets), leg.actions)
             there = self._after(here.fluents, actions)
-            required = np.intersect1d(goal, targets)
             if there.outlook.is_dead_end:
                 # Try the leg again, together with the goals that it put out of reach.
                 lost = there.outlook.atom_layers[goal] == UNREACHED
                 self._failures[lost] += 1
-                required = np.union1d(required, goal[lost])
-                batch, dead_ends = 1, dead_ends + 1
-                if dead_ends == _DEAD_ENDS_PER_RUN:
+                urgent |= lost
+                kept = np.union1d(kept, goal[lost & here.holds[goal]])
+                batch, effort, dead_ends = 1, effort + 1, dead_ends + 1
+                if dead_ends == _DEAD_ENDS_IN_A_ROW:
                     return None
-            else:
-                plan += actions
-                here = there
-                if effort == 0 and leg.steps <= 2:
-                    batch = min(2 * batch, len(goal))
-            effort = 0
+                continue
+
+            plan += actions
+            here, kept = there, np.intersect1d(goal, targets)
+            if effort == 0 and leg.steps <= 2:
+                batch = min(2 * batch, len(goal))
+            urgent[:], effort, dead_ends = False, 0, 0
         return plan
 
     def _open_goals(self, here: _Position) -> tuple[Ints, Ints]:
@@ -115,10 +118,10 @@ class _Agenda:
         self, here: _Position, targets: Ints, effort: int
     ) -> Generator[None, None, Leg | None]:
         """Effort rises slowly, because many small formulas beat a few large ones."""
-        breadth = round(1.4**effort)
-        pattern = self._selector.pattern(
-            here.outlook, targets, breadth if breadth <= _WIDEST_BREADTH else None, effort > 0
-        )
+        # Even efforts offer more achievers, and odd ones more shortcuts between fewer of them.
+        achievers, shortcuts = (1 + effort // 3, 50) if effort % 2 else (round(1.4**effort), 3)
+        breadth = Breadth(achievers, shortcuts) if achievers <= _MOST_ACHIEVERS else None
+        pattern = self._selector.pattern(here.outlook, targets, breadth, vary=effort > 0)
         uses_invariants = self._mutexes_are_cheap or effort >= _EFFORT_WORTH_MUTEXES
         budget = Budget(5 + effort, int(200 * 1.2**effort), uses_invariants)
         return self._legs.find(here.fluents, pattern, targets, budget)
