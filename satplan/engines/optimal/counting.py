@@ -15,6 +15,8 @@ from satplan.rows import Ints
 MAX_FAILURES = 12
 """Rounds since the bound last rose that gave no new cut, or lagged behind the board."""
 ORDERING_CONFLICTS = 2000
+STAND_IN_CONFLICTS = 12_000
+"""For counts that still break cuts. They are tried ever more rarely, so they get more."""
 
 
 class Counting:
@@ -43,7 +45,7 @@ class Counting:
                 yield from self._order(candidate.counts, self._classes)
                 planes.relaxation.favour(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
-                yield from self._order(candidate.counts, self._classes)
+                yield from self._order(candidate.counts, self._classes, STAND_IN_CONFLICTS)
             is_idle = (
                 known == len(planes.relaxation.cuts) or planes.bound < planes.board.lower_bound
             )
@@ -67,13 +69,15 @@ class Counting:
             return None
         return Candidate(counts, not planes.separate(counts.astype(float), thorough=True))
 
-    def _order(self, counts: Ints, classes: Ints) -> Iterator[None]:
+    def _order(
+        self, counts: Ints, classes: Ints, conflicts: int = ORDERING_CONFLICTS
+    ) -> Iterator[None]:
         board = self._planes.board
         key = np.bincount(classes, counts)[classes].astype(np.int32).tobytes()
         is_of_interest = board.lower_bound <= counts @ self._strips.weights < board.upper_bound
         if is_of_interest and key not in self._tried:
             self._tried.add(key)
-            plan = yield from put_in_order(self._strips, counts, classes, ORDERING_CONFLICTS)
+            plan = yield from put_in_order(self._strips, counts, classes, conflicts)
             if plan is not None:
                 board.offer_plan(plan, ENGINE)
             yield
