@@ -18,6 +18,9 @@ from satplan.results.solution import Attempt
 
 _HEAD_START = 0.03
 """Seconds in which the first encoding runs alone. That is enough for most small questions."""
+_LATE_START = 1.0
+_FEW_ACTIONS = 200
+"""Up to here, a state space is often small enough for property-directed reachability to close."""
 
 
 def horizon_strategy(backend: str) -> Strategy:
@@ -26,7 +29,10 @@ def horizon_strategy(backend: str) -> Strategy:
         turns = [Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)]
         if job.shorter_plan is not None:
             turns.append(Turn(partial(stretch_shorter_plan, backend=backend), 10, _HEAD_START))
-        turns.append(Turn(partial(direct_by_property, backend=backend), 1, _HEAD_START))
+        share = 4 if job.task.num_actions <= _FEW_ACTIONS else 1
+        turns.append(Turn(partial(direct_by_property, backend=backend), share, _HEAD_START))
+        if backend == "cpsat":  # it starts each of the many tiny queries from scratch
+            turns.append(Turn(partial(direct_by_property, backend="sat"), 2 * share, _LATE_START))
         for _ in take_turns(job, turns):
             yield
 

@@ -21,7 +21,7 @@ from satplan.encoding.unrolling import Unrolling
 from satplan.engines.job import Job
 from satplan.engines.shorten import without_loops
 from satplan.query import Objective
-from satplan.rows import Ints, Rows
+from satplan.rows import Bools, Ints, Rows
 
 _COUNTER_BITS = 60
 
@@ -59,6 +59,9 @@ class _Layers:
         self._solver = new_solver(backend)
         self._step = Unrolling(self._solver, job.task, job.structure, from_anywhere=True)
         self._step.extend()
+        literals = np.arange(2 * job.task.num_fluents)
+        self._names = [self._step.holds(literals, time).tolist() for time in (0, 1)]
+        self._variables = job.structure.variables
         self._counters = [_Counter(self._solver, self._step, *limit) for limit in limits]
         self._lemmas: list[list[_Cube]] = []
         """By the last layer that each applies to."""
@@ -68,8 +71,7 @@ class _Layers:
         self._solver.add_columns(-self._switches[0], self._step.holds(job.task.goal, 1))
 
     def search(self) -> Generator[None, None, list[int] | None]:
-        literals = frozenset(true_literals(self._task.initial).tolist())
-        start = _Cube(literals, (0,) * len(self._counters))
+        start = _Cube(self._describe(self._task.initial), (0,) * len(self._counters))
         while True:
             self._add_layer()
             if (plan := (yield from self._reach_goal(start))) is not None:
@@ -118,13 +120,20 @@ class _Layers:
         return (yield from self._solver.decide(assumptions))
 
     def _holds(self, cube: _Cube, time: int) -> list[int]:
-        return list(self._step.holds(np.array(sorted(cube.literals), np.int32), time).tolist())
+        return [self._names[time][lit] for lit in sorted(cube.literals)]
+
+    def _describe(self, fluents: Bools) -> frozenset[int]:
+        """A state's literals, but for the negations that the invariants imply."""
+        members = self._variables
+        has_value = members.count_where(fluents[members.items]) > 0
+        telling = fluents[members.items] | ~has_value[members.owners]
+        return frozenset(true_literals(fluents)[members.items[telling]].tolist())
 
     def _successor(self, state: _Cube, actions: list[int]) -> _Cube:
         fluents = self._solver.values(self._step.states[1][: self._task.num_fluents])
         pairs = zip(self._counters, state.spent, strict=True)
         spent = tuple(before + int(counter.weights[actions].sum()) for counter, before in pairs)
-        return _Cube(frozenset(true_literals(fluents).tolist()), spent)
+        return _Cube(self._describe(fluents), spent)
 
     def _generalised(self, cube: _Cube, layer: int) -> Generator[None, None, _Cube]:
         """Widen a cube that has just failed to step into the layer."""

@@ -69,14 +69,15 @@ class _Agenda:
     def run(self) -> Generator[None, None, list[int] | None]:
         goal, here = self._task.goal, self._start
         plan: list[int] = []
-        kept = goal[:0]
-        urgent = self._failures >= _FAILURES_TO_BUNDLE
+        kept = goal[self._failures >= _FAILURES_TO_BUNDLE]
+        urgent = np.zeros(len(goal), bool)
         batch, effort, dead_ends = 1, 0, 0
         while not here.holds[goal].all():
             yield
             unmet, aims = self._open_goals(here)
             urgent[unmet[0]] = True
-            targets = np.union1d(kept, aims[urgent[unmet] | (np.arange(len(aims)) < batch)])
+            is_due = urgent[unmet] | (np.arange(len(aims)) < batch)
+            targets = np.union1d(kept, aims[is_due & ~np.isin(goal[unmet], kept)])
             if (leg := (yield from self._find_leg(here, targets, effort))) is None:
                 batch, effort = 1, effort + (batch == 1)
                 if effort > _EFFORT_AT_FIRST + self._failures[unmet[0]]:
