@@ -20,7 +20,13 @@ _Step = tuple[float, int, list[str]]
 
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*")
 _MARKDOWN = re.compile(r"`|\*\*|^##++(?=\s*step\s*\d.*\()", re.IGNORECASE)
-_JSON = re.compile(r'\s*(\{|\[\s*["\]])')
+_JSON = re.compile(r'\s*(\{|\[\s*["\]{])')
+_THOUGHTS = re.compile(r"\s*+<(think|thinking)>.*?</\1>", re.DOTALL)
+_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x2060])
+_ONE_ACTION = re.compile(r"\([^();]++\)")
+_CAPTION = re.compile(
+    r"(?:the |final |optimal )?(?:plan|answer|solution)\s*+[:=]\s*+(?=.*\()", re.IGNORECASE
+)
 _LABEL = re.compile(
     r"""(?P<bullet>[-*+•>]\s+)?
     (?: (?:step|action|move)\s*+\#?\s*+(?P<step>\d{1,9})\s*(?:[:.)]|[-\u2013\u2014]\s)
@@ -51,7 +57,10 @@ def read_plan(plan: PlanSource) -> list[str]:
 
 def parse_plan(text: str, source: str) -> list[str]:
     """The actions, each as `(name argument ...)`. `source` names the text in messages."""
-    lines = list(enumerate(text.removeprefix("\ufeff").splitlines(), 1))
+    text = text.translate(_INVISIBLE)
+    if thoughts := _THOUGHTS.match(text):  # a model's drafts; their lines still count in messages
+        text = "\n" * thoughts[0].count("\n") + text[thoughts.end() :]
+    lines = list(enumerate(text.splitlines(), 1))
     blocks: list[list[_Line]] = [[]]
     for line in lines:
         if _FENCE.fullmatch(line[1]):
@@ -76,10 +85,7 @@ def _parse_block(lines: list[_Line], source: str) -> list[str]:
     bare: list[_Line] = []  # among bracketed actions these could as well be sentences
     all_timed, any_bracketed = True, False
     for number, written in lines:
-        line = _without_comment(_MARKDOWN.sub("", written).strip())
-        label = _LABEL.match(line)
-        assert label  # every part of the pattern is optional
-        line = line[label.end() :]
+        label, line = _label_and_rest(written.strip(), may_open=not steps)
         if not line.strip("[],-=*_ "):
             continue
         actions = _actions(line, is_labelled=bool(label[0]))
@@ -102,6 +108,21 @@ def _parse_block(lines: list[_Line], source: str) -> list[str]:
     if bare and any_bracketed:
         raise _unreadable(bare[0], source)
     return _in_order(sorted(steps) if all_timed else steps, source)
+
+
+def _label_and_rest(line: str, may_open: bool) -> tuple[re.Match[str], str]:
+    """An action alone in its brackets is taken as it is: a GOAP name may hold any mark.
+
+    Only the line that opens the plan may have a caption, since a second one offers another plan.
+    """
+    is_verbatim = _ONE_ACTION.fullmatch(line)
+    if not is_verbatim:
+        line = _without_comment(_MARKDOWN.sub("", line).strip())
+        if may_open and (caption := _CAPTION.match(line)):
+            line = line[caption.end() :]
+    label = _LABEL.match("" if is_verbatim else line)
+    assert label  # every part of the pattern is optional
+    return label, line[label.end() :]
 
 
 def _in_order(steps: list[_Step], source: str) -> list[str]:
@@ -152,7 +173,7 @@ def _parse_json(text: str, source: str, first_line: int) -> list[str]:
         raise InputError(f"not valid JSON: {error.msg}", source, line, error.colno) from None
     except (RecursionError, ValueError):
         raise InputError("the JSON is too deeply nested, or has a huge number", source) from None
-    plan = data.get("plan") if isinstance(data, dict) else data
+    plan = data.get("plan", data.get("actions")) if isinstance(data, dict) else data
     if not isinstance(plan, list):
         raise InputError("the JSON has no list of actions under 'plan'", source, first_line)
     return _listed(plan, source)

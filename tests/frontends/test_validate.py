@@ -28,6 +28,11 @@ DETOUR = ["(move c a b)", "(move c b table)", *BEST[1:]]
         "First (go b a) fails, so:\n```lisp\n(go a b) ; not (go b a)\n(stop)\n```\nDone (2 steps).",
         "## Plan\n### Step 1: go(a, b)\nStep 2:\nstop()",
         "go(a, b), stop()",
+        "**Plan:** go(a, b), stop()",
+        "plan = [go(a, b), stop()]",
+        "<think>\nTry (go b a)? No.\n```\n(stop)\n```\n</think>\n(go a b)\n(stop)",
+        "(go a b)\u200b\n(stop)",
+        '{"actions": ["(go a b)", "(stop)"]}',
         "go(a, b); stop()",
         "[go(a,b), stop()]",
         "['go(a, b)', 'stop()']",
@@ -53,6 +58,8 @@ def test_plans_as_they_are_written(text):
         ("1. go(a, b) (frees a)", 1),
         ("Sorry, there is no plan.", 1),
         ('{"plan": null}', 1),
+        ("<think>\nHm.\n</think>\n(stop", 4),
+        ("Plan: (go a b)\nPlan: (stop)", 2),
         ('{"plan":\n[', 2),
     ],
 )
@@ -114,3 +121,12 @@ def test_command(tmp_path, capsys):
     assert run(["validate", str(SUSSMAN), "--plan", str(plan), "--json"]) == 10
     assert json.loads(capsys.readouterr().out)["failed_step"] == 1
     assert run(["validate", str(SUSSMAN), "--plan", str(tmp_path / "absent")]) == 2
+
+
+@pytest.mark.parametrize("name", ["3", "1. eat", "use # key", "x // y % z", "a **b** `c`"])
+def test_any_goap_name_survives_our_own_plan_file(tmp_path, name):
+    model, plan = tmp_path / "model.json", tmp_path / "plan"
+    actions = {name: {"effects": {"x": True}}}
+    model.write_text(json.dumps({"kind": "goap", "goal": {"x": True}, "actions": actions}))
+    satplan.write_plan(satplan.solve(model), plan)
+    assert satplan.validate(model, plan=plan).valid
