@@ -1,5 +1,8 @@
 """Writing a question as DIMACS, and turning an outside solver's model back into a plan."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 
 from satplan.analysis.structure import Structure
@@ -8,6 +11,7 @@ from satplan.encoding.bounded import BoundedPlans
 from satplan.encoding.legend import legend_lines, read_legend
 from satplan.errors import InputError
 from satplan.files import write_atomically
+from satplan.frontends.load import load_problem
 from satplan.narrowing import pose
 from satplan.problem import Problem
 from satplan.query import Encoding, Query
@@ -16,6 +20,17 @@ from satplan.results.validation import Validation
 
 MAX_STEPS = 100_000
 MAX_LITERALS = 300_000_000
+
+
+def encode_sources(
+    sources: Sequence[str | Path | Problem],
+    query: Query,
+    encoding: Encoding,
+    steps: int | None,
+    path: str,
+    report: object = None,
+) -> Encoded:
+    return encode_problem(load_problem(sources), query, encoding, steps, path)
 
 
 def encode_problem(
@@ -57,7 +72,10 @@ def encode_problem(
     return Encoded(path, encoding, horizon, cnf.num_vars, cnf.num_clauses)
 
 
-def decode_model(problem: Problem, formula: str, model: str) -> Validation:
+def decode_sources(
+    sources: Sequence[str | Path | Problem], formula: str, model: str, report: object = None
+) -> Validation:
+    problem = load_problem(sources)
     legend = read_legend(formula)
     true = read_model(model, legend.num_vars)
     return problem.replay([name for variable, name in legend.actions if variable in true])

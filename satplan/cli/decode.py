@@ -26,10 +26,14 @@ def decode(
     formula: _Formula,
     model: _Model,
     plan_file: options.PlanFile = None,
+    time_limit: options.TimeLimit = None,
+    memory_limit: options.MemoryLimit = None,
     as_json: options.AsJson = False,
 ) -> Exit:
     """Turn an outside solver's model into a checked plan."""
-    validation = satplan.decode(*problem, formula=formula, model=model)
+    validation = satplan.decode(
+        *problem, formula=formula, model=model, time_limit=time_limit, memory_limit=memory_limit
+    )
     if plan_file and validation.valid:
         found = satplan.Result(satplan.Status.FEASIBLE, validation.plan, validation.cost)
         satplan.write_plan(found, plan_file)

@@ -25,12 +25,21 @@ def encode(
     *,
     output: _Output,
     steps: _Steps = None,
+    time_limit: options.TimeLimit = None,
+    memory_limit: options.MemoryLimit = None,
     as_json: options.AsJson = False,
     **given: Any,
 ) -> Exit:
     """Write the question as DIMACS, for any SAT solver."""
     with live_line():
-        encoded = satplan.encode(*problem, output=output, steps=steps, **given)
-    if not output.is_file():  # a solver may be reading standard output
+        encoded = satplan.encode(
+            *problem,
+            output=output,
+            steps=steps,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            **given,
+        )
+    if encoded.path and not output.is_file():  # a solver may be reading standard output
         return Exit.YES
     return answer(encoded, describe_encoded, as_json)

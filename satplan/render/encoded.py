@@ -7,6 +7,8 @@ from satplan.results.validation import Validation
 
 
 def describe_encoded(encoded: Encoded) -> list[str]:
+    if encoded.path is None:
+        return [f"Nothing was written: {encoded.message}."]
     return [
         f"Wrote {encoded.path}: {plural(encoded.steps, f'{encoded.encoding} step')}, "
         f"{plural(encoded.variables, 'variable')}, {plural(encoded.clauses, 'clause')}."
@@ -15,6 +17,8 @@ def describe_encoded(encoded: Encoded) -> list[str]:
 
 def describe_decoded(validation: Validation) -> list[str]:
     doubt = (
-        [] if validation.valid else ["Do the problem, the formula and the model belong together?"]
+        []
+        if validation.valid is not False
+        else ["Do the problem, the formula and the model belong together?"]
     )
     return [*describe_validation(validation), *numbered(validation.plan), *doubt]

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 from satplan.query import Encoding
+from satplan.results.solution import Status
 
 
 @dataclass(frozen=True)
 class Encoded:
-    path: str
-    encoding: Encoding
-    steps: int
-    variables: int
-    clauses: int
+    path: str | None = None
+    encoding: Encoding | None = None
+    steps: int = 0
+    variables: int = 0
+    clauses: int = 0
+    status: Status | None = None
+    """`unknown` if a limit came first, and nothing was written."""
+    message: str | None = None

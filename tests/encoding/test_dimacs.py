@@ -135,6 +135,17 @@ def test_a_bad_question_writes_nothing(tmp_path, options, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_limits_leave_the_whole_formula_or_none(tmp_path, tower):
+    output = tmp_path / "f"
+    stopped = satplan.encode(TOWER, output=output, exactly=100_000, time_limit=0.05)
+    assert stopped.status == "unknown"
+    assert not list(tmp_path.iterdir())
+    assert satplan.encode(TOWER, output=output, exactly=5, time_limit=600).path == str(output)
+    assert output.read_bytes() == tower[0].read_bytes()
+    (tmp_path / "m").write_text(tower[1])
+    assert satplan.decode(TOWER, formula=output, model=tmp_path / "m", time_limit=600).valid
+
+
 def test_the_commands(tmp_path, tower, capsys):
     formula, model, plan = (str(tmp_path / name) for name in ("f.cnf", "model", "plan"))
     assert run(["encode", TOWER, "--exactly", "5", "-o", formula, "--json"]) == 0
