@@ -7,7 +7,7 @@ from pathlib import Path
 
 from satplan.engines.board import Board, Found, News
 from satplan.engines.portfolio import settle
-from satplan.errors import InputError, InternalError
+from satplan.errors import InternalError
 from satplan.frontends.load import load_problem
 from satplan.interference import split_into_steps
 from satplan.narrowing import pose
@@ -48,8 +48,6 @@ def solve_task(
 def solve_problem(
     problem: Problem, query: Query, settings: Settings, report: Report = _ignore
 ) -> Result:
-    if settings.unique and query.objective is Objective.STEPS:
-        raise InputError("unique compares plans by cost or length, not by steps")
     board = Board(*pose(problem, query))
     progress = _Progress(problem, query, board, report)
     board.announce = progress.update

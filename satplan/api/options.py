@@ -1,7 +1,7 @@
 """The keyword options that the public functions share, and their checking."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
@@ -99,5 +99,11 @@ def _choice(options: Mapping[str, Any], name: str, default: _Choice) -> _Choice:
         raise InputError(f"{name} must be one of {known}, not {options[name]!r}") from None
 
 
-def _actions(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given or ())
+def _actions(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    actions = tuple(given) if is_several else (given,)
+    if not all(isinstance(action, str) for action in actions):
+        raise InputError(f"require and forbid take the names of actions, not {given!r}")
+    return actions

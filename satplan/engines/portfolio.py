@@ -30,6 +30,8 @@ def settle(board: Board, settings: Settings) -> None:
         _find_within_bounds(board, settings)
     elif question.min_length and settings.encoding is Encoding.AUTO:
         _find_exact_length(board, settings)
+    elif question.is_monotone and _has_side_bound(task, question):
+        _find_best_within_side_bound(board, settings)
     else:
         _run_strategies(board, settings, lambda: board.is_settled)
 
@@ -40,6 +42,22 @@ def _find_within_bounds(board: Board, settings: Settings) -> None:
     objective = Objective.LENGTH if question.max_cost is None else Objective.COST
     optimising = _relay(board, board.task, replace(question, objective=objective), list)
     _run_strategies(optimising, settings, lambda: board.is_settled)
+
+
+def _has_side_bound(task: Task, question: Question) -> bool:
+    """Whether something is bounded that the objective does not measure."""
+    if question.objective is Objective.STEPS:
+        return question.is_bounded
+    other = question.max_length if question.objective is Objective.COST else question.max_cost
+    return other is not None and bool((task.costs != 1).any())
+
+
+def _find_best_within_side_bound(board: Board, settings: Settings) -> None:
+    """Ask first if any plan fits, as lower bounds on the objective would never show that."""
+    fitting = _relay(board, board.task, replace(board.question, objective=Objective.NONE), list)
+    settle(fitting, settings)
+    if not board.is_settled:
+        _run_strategies(board, settings, lambda: board.is_settled)
 
 
 def _find_exact_length(board: Board, settings: Settings) -> None:
