@@ -34,10 +34,16 @@ def new_nodes(width: int, capacity: int) -> Nodes:
 
 
 def doubled(array: Ints, used: int | None = None) -> Ints:
-    larger = np.empty(2 * len(array), array.dtype)
-    used = len(array) if used is None else used
-    larger[:used] = array[:used]
-    return larger
+    """Twice the room, with the first `used` items kept. `array` must not be a slice of another.
+
+    A copy needs the memory twice over. So each one goes to a far larger buffer, whose unwritten
+    pages cost nothing, and the next doublings only widen the view.
+    """
+    buffer = array.base
+    if not isinstance(buffer, np.ndarray) or len(buffer) < 2 * len(array):
+        buffer = np.empty(8 * len(array), array.dtype)
+        buffer[: len(array) if used is None else used] = array[:used]
+    return buffer[: 2 * len(array)]
 
 
 def with_more_room(nodes: Nodes) -> Nodes:
