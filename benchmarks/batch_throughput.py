@@ -15,6 +15,7 @@ from contestants import peers
 from measure import SATPLAN, Measurement, available_cores, measure_success, pin
 from report import table
 from tasks import Task
+from towers import random_supports
 
 DOMAIN = """(define (domain blocks) (:requirements :strips)
   (:predicates (on ?x ?y) (ontable ?x) (clear ?x) (handempty) (holding ?x))
@@ -34,13 +35,9 @@ DOMAIN = """(define (domain blocks) (:requirements :strips)
 
 
 def random_towers(blocks: str, rng: random.Random) -> str:
-    facts, tops = [], []
-    for block in rng.sample(blocks, len(blocks)):
-        if (below := rng.choice([None, *tops])) is not None:
-            tops.remove(below)
-        facts.append(f"(on {block} {below})" if below else f"(ontable {block})")
-        tops.append(block)
-    return " ".join(facts + [f"(clear {top})" for top in tops])
+    supports = random_supports(blocks, rng)
+    facts = [f"(on {x} {y})" if y else f"(ontable {x})" for x, y in supports.items()]
+    return " ".join(facts + [f"(clear {x})" for x in supports if x not in supports.values()])
 
 
 def write_problems(folder: Path, count: int) -> list[Task]:
