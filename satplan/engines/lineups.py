@@ -10,7 +10,7 @@ from typing import Any
 
 from satplan.engines.job import Job, Strategy
 from satplan.engines.lanes import Turn
-from satplan.query import Encoding, Engine, Objective
+from satplan.query import Encoding, Engine, Objective, Question
 
 
 def _lazy(path: str, **options: Any) -> Strategy:
@@ -41,6 +41,7 @@ _ANY_PLAN = _lazy("any_plan:find_any_plan")
 _GOAL_BY_GOAL = partial(_any_plan_part, part=0)
 _ALL_GOALS = partial(_any_plan_part, part=1)
 
+_ANY = Question(objective=Objective.NONE)
 _Lanes = tuple[list[Turn], list[Turn]]
 
 
@@ -57,7 +58,7 @@ def _two_lanes(engine: Engine, job: Job) -> _Lanes:
     if engine is Engine.CPSAT:
         return [Turn(partial(_horizons, backend="cpsat"), 1)], []
     if engine is not Engine.ASTAR and job.encoding is not Encoding.AUTO:
-        return [Turn(_horizons, 1)], []
+        return [Turn(_ANY_PLAN if job.question == _ANY else _horizons, 1)], []
     if not job.question.is_monotone or job.question.objective is Objective.STEPS:
         return _for_general_questions(engine)
     if job.question.objective is Objective.NONE:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from satplan.analysis.lmcut import cut_space, h_max
 from satplan.engines.board import Board
 from satplan.engines.job import Job
-from satplan.engines.shorten import shorten
+from satplan.engines.shorten import shorten, without_loops
 from satplan.query import Engine, Objective
 from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
 from satplan.search.formulation import Formulation, formulate
@@ -58,7 +58,7 @@ def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
         yield
         search.run_for(_SLICE)
     if search.ending is Ending.FOUND:
-        job.board.offer_plan(shorten(job.task, search.plan), _NAME)
+        job.board.offer_plan(shorten(job.task, without_loops(job.task, search.plan)), _NAME)
     elif search.ending is Ending.EXHAUSTED:
         job.board.declare_unsolvable(_NAME)
 

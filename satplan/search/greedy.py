@@ -11,7 +11,7 @@ import numpy as np
 
 from satplan.heap import new_heap, pop, push, top_payload
 from satplan.native import Kernel, jitable
-from satplan.rows import Ints, Rows
+from satplan.rows import Bools, Ints, Rows
 from satplan.search import nodes as store
 from satplan.search.astar import EXHAUSTED, FULL, PAUSED, Ending
 from satplan.search.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
@@ -46,6 +46,8 @@ class _Queues(NamedTuple):
 class _Greedy(NamedTuple):
     space: StateSpace
     goal: Ints
+    is_goal: Bools
+    """By literal."""
     planner: RelaxedPlanner
     made_by: Rows
     novelty: Novelty
@@ -72,6 +74,7 @@ class GreedySearch:
         self._search = _Greedy(
             space,
             np.ascontiguousarray(task.goal[task.goal < 2 * task.num_fluents], np.int32),
+            np.bincount(task.goal, minlength=2 * task.num_facts) > 0,
             planner,
             relaxation.makes.transposed(relaxation.goal + 1),
             new_novelty(space.width),
@@ -230,32 +233,43 @@ def _next_edge(search: _Greedy) -> tuple[int, int]:
 
 @jitable
 def _look_ahead(search: _Greedy, length: int) -> int:
-    """Run as much of the relaxed plan as possible on `successor`, noting the actions taken."""
+    """Run as much of the relaxed plan as possible on `successor`, noting the actions taken.
+
+    When it sticks, one action is replaced by another for the same purpose. That is taken back
+    unless it meets a goal or lets the plan go on, which keeps idle detours out of the result.
+    """
     space, planner, state, dials = search.space, search.planner, search.successor, search.dials
     first = used = dials[_NOTES_USED]
-    may_substitute = False
+    may_substitute = is_on_trial = False
     while length:
         before, kept = used, 0
         for i in range(length):
             operator = planner.plan[i]
-            if holds(state, planner.purpose[operator]):
+            if holds(state, planner.purpose[operator]) and not is_on_trial:
                 continue
             action = _achiever(search, operator, may_substitute)
-            if action < 0:
+            if action < 0 or holds(state, planner.purpose[operator]):
                 planner.plan[kept] = operator
                 kept += 1
                 continue
+            is_on_trial = may_substitute and not search.is_goal[planner.purpose[operator]]
             may_substitute = False
-            apply(space, action, state, search.state)
-            for word in range(space.width):
-                state[word] = search.state[word]
+            for word in range(len(state)):
+                search.state[word] = state[word]
+            apply(space, action, search.state, state)
             derive(space, state)
             search.notes[used] = action
             used += 1
         length = kept
-        if used == before and may_substitute:
+        if used > before:
+            continue
+        if may_substitute:
             break
-        may_substitute = used == before
+        if is_on_trial:
+            used -= 1
+            for word in range(len(state)):
+                state[word] = search.state[word]
+        may_substitute, is_on_trial = True, False
     search.notes[used] = -1
     dials[_NOTES_USED] = used + 1
     return int(used - first)

@@ -11,6 +11,9 @@ from satplan.rows import Bools, Ints
 from satplan.search.space import StateSpace, apply, derive, matches, state_space
 from satplan.task import State, Task
 
+_ELIMINATION_WORK = 500_000_000
+"""Word operations; some tenths of a second. A plan that needs more is only partly shortened."""
+
 
 class Playback:
     def __init__(self, task: Task, plan: Sequence[int]) -> None:
@@ -43,7 +46,10 @@ class Playback:
         """
         keep = np.ones(len(self.plan), bool)
         scratch = [self._space.start.copy() for _ in range(3)]
-        call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), *scratch)
+        trials = np.array(
+            [_ELIMINATION_WORK // (10 + len(scratch[0]) + len(self.task.rules.heads))]
+        )
+        call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), trials, *scratch)
         call.sized(self._work * len(self.plan) // 4)
         while call.run():
             pass
@@ -74,6 +80,7 @@ def _eliminate(
     plan: Ints,
     keep: Bools,
     would_keep: Bools,
+    trials: Ints,
     state: Ints,
     trial: Ints,
     scratch: Ints,
@@ -84,8 +91,9 @@ def _eliminate(
         state[word] = space.start[word]
     last = -1
     for step in range(len(plan)):
-        if not keep[step]:
+        if not keep[step] or trials[0] < 0:
             continue
+        trials[0] -= len(plan) - step
         _advance(space, last, state, scratch)
         last = plan[step]
         for word in range(len(state)):
