@@ -70,7 +70,8 @@ def attempt(contestant: Contestant, task: Task, arguments: Namespace) -> dict[st
         answer = contestant.answer(task, run, folder)
         if is_ours and arguments.val and (folder / PLAN).exists():
             verdict = measure([arguments.val, task.domain, task.problem, PLAN], folder, 60)
-            answer["val_accepts"] = "Plan valid" in verdict.output
+            if "Problem in domain definition" not in verdict.output + verdict.errors:
+                answer["val_accepts"] = "Plan valid" in verdict.output
     enough = (*SETTLED, "feasible") if arguments.track == "any" else SETTLED
     return {
         "contestant": contestant.name,

@@ -8,7 +8,7 @@ def compile() -> Exit:
     """Compile the kernels now, so that no run has to wait."""
     from satplan import goap
 
-    show(["Compiling the kernels. This takes up to a minute, once."])
+    show(["Compiling the kernels. This takes about a minute, once."])
     satplan.warm_up()
     goap.warm_up()
     show(["Done."])
