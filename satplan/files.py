@@ -1,5 +1,6 @@
 """Reading users' files and writing ours."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,3 +45,10 @@ def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write the file: {error.strerror}", str(path)) from None
+
+
+def discard_drafts(path: str | Path) -> None:
+    """Remove what a process that was killed inside `write_atomically` left behind."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from satplan.api.options import (
     parse_settings,
     reject_unknown,
 )
+from satplan.files import discard_drafts
 from satplan.query import Query
 from satplan.results.solution import Result, Status
 from satplan.workers import Outcome, run_limited
@@ -32,9 +33,11 @@ def solve(
     gives `unknown` or the best plan so far as `feasible`.
     """
     reject_unknown(options, SolveOptions)
-    query = parse_query(options)
-    arguments = (problem, query, parse_settings(options))
-    return result_of(run_limited(SOLVE, arguments, parse_limits(options), progress), query)
+    query, settings = parse_query(options), parse_settings(options)
+    outcome = run_limited(SOLVE, (problem, query, settings), parse_limits(options), progress)
+    if outcome.stop is not None and settings.certificate is not None:
+        discard_drafts(settings.certificate)
+    return result_of(outcome, query)
 
 
 def result_of(outcome: Outcome, query: Query) -> Result:

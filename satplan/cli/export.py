@@ -14,8 +14,19 @@ _Folder = Annotated[
 ]
 
 
-def export(problem: options.Problem, *, output: _Folder) -> Exit:
+def export(
+    problem: options.Problem,
+    *,
+    output: _Folder,
+    time_limit: options.TimeLimit = None,
+    memory_limit: options.MemoryLimit = None,
+) -> Exit:
     """Write a blocks or GOAP model as PDDL, for other planners."""
-    domain, instance = satplan.export_pddl(*problem, output=output)
-    show([f"Wrote {domain} and {instance}."])
+    paths = satplan.export_pddl(
+        *problem, output=output, time_limit=time_limit, memory_limit=memory_limit
+    )
+    if paths is None:
+        show(["Nothing was written: a limit came first."])
+        return Exit.UNKNOWN
+    show([f"Wrote {paths[0]} and {paths[1]}."])
     return Exit.YES

@@ -52,3 +52,16 @@ def test_bad_options_are_input_errors(tower, options):
 def test_a_misspelt_option_is_not_ignored(tower):
     with pytest.raises(TypeError, match="did you mean 'at_most'"):
         satplan.solve(tower, atmost=4)
+
+
+def test_a_stopped_run_leaves_no_draft_of_its_certificate(tower, tmp_path):
+    (tmp_path / ".proof[1].0123abcd.tmp").touch()
+    (tmp_path / ".other.0123abcd.tmp").touch()
+    result = satplan.solve(tower, certificate=tmp_path / "proof[1]", memory_limit=1)
+    assert result.status == "unknown"
+    assert [path.name for path in tmp_path.iterdir()] == [".other.0123abcd.tmp"]
+
+
+def test_a_stopped_export_writes_nothing(tower, tmp_path):
+    assert satplan.export_pddl(tower, output=tmp_path, memory_limit=1) is None
+    assert not list(tmp_path.iterdir())

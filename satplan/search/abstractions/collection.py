@@ -63,10 +63,6 @@ class Collection:
     def num_states(self) -> int:
         return int(self.pool.state_starts[len(self.patterns)])
 
-    @property
-    def num_transitions(self) -> int:
-        return int(self.pool.arrivals[self.num_states])
-
     def try_pattern(self, pattern: Pattern) -> bool:
         """Make this the candidate. False if it is too large."""
         if len(pattern) > projection.MAX_PATTERN_SIZE or not all(

@@ -62,7 +62,6 @@ class Classifier:
         groups = Rows.stacked(groups, Rows.sized(np.ones(len(loose)), loose))
         may_be_none = ~always_one_true(task, groups) | (groups.sizes == 1)
         values = Rows.sized(may_be_none, np.full(may_be_none.sum(), -1)).beside(groups)
-        self.fluents_of = groups
         self.variables_of = groups.transposed(task.num_fluents)
 
         stated = np.zeros(2 * task.num_facts + 2, bool)  # "none" reads the last two, never stated
