@@ -8,7 +8,7 @@ from satplan.engines.board import Found
 from satplan.narrowing import pose
 from satplan.problem import Problem
 from satplan.query import Objective, Query, Settings
-from satplan.results.solution import Cost, Status
+from satplan.results.solution import Cost
 
 
 def as_good_as(query: Query, cost: Cost, length: int) -> Query:
@@ -27,7 +27,3 @@ def only_optimal(problem: Problem, query: Query, settings: Settings) -> tuple[Qu
     if best is None or query.objective is Objective.STEPS:
         return query, best
     return as_good_as(query, task.written_cost(task.plan_cost(best.plan)), len(best.plan)), None
-
-
-def without_plan(query: Query) -> Status:
-    return Status.NO_PLAN if query.is_narrowed else Status.UNSOLVABLE

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from satplan.answers.optimum import as_good_as, without_plan
+from satplan.answers.optimum import as_good_as
 from satplan.answers.replays import Replays
 from satplan.answers.solve import solve_task
 from satplan.engines.counting.listing import list_by_steps, list_models, list_over_states
@@ -15,7 +15,7 @@ from satplan.narrowing import pose
 from satplan.problem import Problem
 from satplan.query import Engine, Objective, Query, Settings
 from satplan.results.ranked_plan import ListingState, RankedPlan, Selection
-from satplan.results.solution import Status
+from satplan.results.solution import Status, without_plan
 
 _LARGEST_BATCH = 200
 

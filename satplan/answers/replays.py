@@ -1,6 +1,6 @@
 """Checking many plans against the problem as written and the query as asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 from satplan.errors import InternalError
@@ -13,20 +13,24 @@ class Replays:
     def __init__(self, problem: Problem, query: Query) -> None:
         self._task = problem.task
         self._query = query
-        self._cost_of = problem.replayer()
+        self._problem = problem
         self._required = set(map(problem.resolve_action, query.require))
         self._forbidden = set(map(problem.resolve_action, query.forbid))
         self._successor = lru_cache(100_000)(self._task.successor)
 
     def check(self, plan: Sequence[int], names: list[str], cost: Cost) -> None:
         """Raise `InternalError` unless this is a plan within the bounds, at this cost."""
-        if fault := self._fault(plan, names, cost):
+        fault: str | None
+        if (replayed := self._cost_of(names)) == cost:
+            fault = self.broken_bound(plan, names, cost)
+        else:
+            fault = "it is invalid" if replayed is None else f"it costs {replayed}, not {cost}"
+        if fault:
             raise InternalError(f"a listed plan fails replay: {fault}: {' '.join(names)}")
 
-    def _fault(self, plan: Sequence[int], names: list[str], cost: Cost) -> str | None:
+    def broken_bound(self, plan: Sequence[int], names: list[str], cost: Cost) -> str | None:
+        """Why a legal plan is not one that the query asks about, if it is not."""
         query = self._query
-        if (replayed := self._cost_of(names)) != cost:
-            return "it is invalid" if replayed is None else f"it costs {replayed}, not {cost}"
         is_too_long = query.at_most is not None and len(plan) > query.at_most
         if is_too_long or query.exactly not in (None, len(plan)):
             return "its length is out of bounds"
@@ -41,6 +45,10 @@ class Replays:
             if len(set(states)) < len(states):
                 return "it revisits a state"
         return None
+
+    @cached_property
+    def _cost_of(self) -> Callable[[Sequence[str]], Cost | None]:
+        return self._problem.replayer()
 
     @cached_property
     def _start(self) -> frozenset[int]:

@@ -1,10 +1,11 @@
-"""Solving: the one place where a plan is replayed and an answer is cross-checked."""
+"""Solving: run the engines, replay each plan, and cross-check the answer."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from satplan.answers.replays import Replays
 from satplan.engines.board import Board, Found, News
 from satplan.engines.portfolio import settle
 from satplan.errors import InternalError
@@ -14,7 +15,7 @@ from satplan.narrowing import pose
 from satplan.native import one_job
 from satplan.problem import Problem
 from satplan.query import Objective, Proof, Query, Question, Settings
-from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status
+from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status, without_plan
 from satplan.search.playback import Playback
 from satplan.search.reference import GaveUp, reference_plan
 from satplan.task import Task
@@ -36,11 +37,9 @@ def solve_sources(
     return solve_problem(load_problem(sources), query, settings, report)
 
 
-def solve_task(
-    task: Task, question: Question, settings: Settings, announce: Callable[[News], None] = _ignore
-) -> Board:
+def solve_task(task: Task, question: Question, settings: Settings) -> Board:
     """A settled board."""
-    board = Board(task, question, announce)
+    board = Board(task, question)
     _settle_fully(board, settings)
     return board
 
@@ -108,6 +107,7 @@ class _Progress:
         self._problem = problem
         self._query = query
         self._board = board
+        self._replays = Replays(problem, query)
         self._report = report
         self._reported_at = 0.0
         self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
@@ -135,7 +135,7 @@ class _Progress:
     def settled_result(self) -> Result:
         result = replace(self.result, engine=self._board.settled_by)
         if self._board.best is None:
-            status = Status.NO_PLAN if self._query.is_narrowed else Status.UNSOLVABLE
+            status = without_plan(self._query)
             start = self._describe_ends(Playback(self._problem.task, ()))[0]
             return replace(result, status=status, lower_bound=None, initial_state=start)
         if self._query.objective is Objective.NONE:
@@ -151,20 +151,17 @@ class _Progress:
         problem, query, task = self._problem, self._query, self._problem.task
         names = [task.action_names[action] for action in found.plan]
         cost = task.written_cost(task.plan_cost(found.plan))
-        playback = Playback(task, found.plan)
         replayed = problem.replay(names)
-        fault = replayed.reason if not replayed.valid else None
-        if fault is None and replayed.cost != cost:
+        if not replayed.valid:
+            fault = replayed.reason
+        elif replayed.cost != cost:
             fault = f"it costs {replayed.cost}, not {cost}"
-        if query.no_revisit and len({s.tobytes() for s in playback.states()}) <= len(names):
-            fault = "it revisits a state"
-        required = set(map(problem.resolve_action, query.require))
-        if required - set(names) or set(map(problem.resolve_action, query.forbid)) & set(names):
-            fault = "it lacks a required action or has a forbidden one"
+        else:
+            fault = self._replays.broken_bound(found.plan, names, cost)
         if fault is not None:
             raise InternalError(f"a plan found by {found.engine} fails replay: {fault}")
 
-        steps = None
+        playback, steps = Playback(task, found.plan), None
         is_cheap = len(task.rules.heads) * len(names) < _CHEAP_RULE_CHECKS
         if is_cheap or query.objective is Objective.STEPS:
             unplaced = iter(names)

@@ -18,6 +18,10 @@ class Status(StrEnum):
     ERROR = "error"
 
 
+def without_plan(query: Query) -> Status:
+    return Status.NO_PLAN if query.is_narrowed else Status.UNSOLVABLE
+
+
 class CrossCheck(StrEnum):
     AGREES = "agrees"
     GAVE_UP = "gave_up"

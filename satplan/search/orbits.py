@@ -59,7 +59,7 @@ def real_plan(
     space: StateSpace, orbits: Orbits, symmetries: Sequence[Symmetry], path: list[int]
 ) -> list[int]:
     """The plan that a path through canonical states stands for."""
-    if not symmetries:
+    if not symmetries or not path:
         return path
     action = np.zeros(1, np.int64)
     step = _step.bind(space, orbits, action, space.start.copy(), space.start.copy())
