@@ -12,14 +12,20 @@ from satplan.errors import InputError
 MAX_INPUT_BYTES = 256 * 2**20
 
 
+@contextmanager
+def failing_to(verb: str, path: str | Path) -> Iterator[None]:
+    """Turn the system's errors into ours: "cannot read the file: ...", for example."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot {verb} the file: {error.strerror}", str(path)) from None
+
+
 def read_text(path: str | Path) -> str:
     """The file as UTF-8. Other bytes become U+FFFD, which is harmless inside a comment."""
-    try:
-        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
-            too_large = os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES
-            text = "" if too_large else file.read(MAX_INPUT_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
+    with failing_to("read", path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+        too_large = os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES
+        text = "" if too_large else file.read(MAX_INPUT_BYTES + 1)
     if too_large or len(text) > MAX_INPUT_BYTES:
         raise InputError(f"the file is over the limit of {MAX_INPUT_BYTES >> 20} MB", str(path))
     if "\0" in text:
@@ -32,7 +38,7 @@ def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
     """Open a file whose content replaces `path` only once the block has ended well."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
-    try:
+    with failing_to("write", path):
         if Path(path).exists() and not Path(path).is_file():  # a device or pipe is not replaced
             with Path(path).open("wb") as file:
                 yield file
@@ -43,8 +49,6 @@ def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", str(path)) from None
 
 
 def discard_drafts(path: str | Path) -> None:

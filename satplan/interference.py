@@ -20,10 +20,7 @@ def relied_on(task: Task) -> Rows:
     """
     if not len(task.conditional.actions) and task.num_facts == task.num_fluents:
         return task.preconditions
-    conditions = task.conditional.conditions
-    read = Rows.grouped(
-        task.conditional.actions[conditions.owners], conditions.items, task.num_actions
-    )
+    read = task.effect_conditions
     direct = task.preconditions.beside(read).beside(read.with_items(read.items ^ 1)).distinct()
     used, position = np.unique(direct.items, return_inverse=True)
     supports = _supports(task, used.tolist()).take(position)

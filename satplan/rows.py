@@ -30,6 +30,11 @@ class Rows(NamedTuple):
         return Rows(np.append(np.int32(0), ends), np.ascontiguousarray(items, np.int32))
 
     @staticmethod
+    def marked(marks: Bools, item: int) -> "Rows":
+        """`item` in each marked row; the other rows are empty."""
+        return Rows.sized(marks, np.full(marks.sum(), item))
+
+    @staticmethod
     def grouped(owners: Ints, items: Ints, height: int) -> "Rows":
         """Put each item in the row that `owners` names, keeping their order."""
         order = np.argsort(owners, kind="stable")

@@ -158,6 +158,12 @@ class Task:
         return Rows.grouped(actions, np.arange(len(actions)), self.num_actions)
 
     @cached_property
+    def effect_conditions(self) -> Rows:
+        """For each action, the literals that its effect conditions read."""
+        actions, conditions, _ = self.conditional
+        return Rows.grouped(actions[conditions.owners], conditions.items, self.num_actions)
+
+    @cached_property
     def possible_effects(self) -> Rows:
         """For each action, every literal that it may set."""
         if not len(self.conditional.actions):

@@ -45,7 +45,7 @@ def relax(task: Task) -> Relaxation:
     )
     needs = needs.where((needs.items < 2 * task.num_fluents) | (needs.items & 1 == 0))
     if (empty := needs.sizes == 0).any():
-        needs = needs.beside(Rows.sized(empty, np.full(empty.sum(), always)))
+        needs = needs.beside(Rows.marked(empty, always))
     needed_by = needs.transposed(goal + 1)
     wanted = np.append(needed_by.sizes[:-1] > 0, True)
     free = np.full(len(task.rules.heads) + 1, task.num_actions)

@@ -52,9 +52,8 @@ def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools
 
     Dropping the other actions preserves existence and every optimum, but not exact lengths.
     """
-    actions, conditions, _ = task.conditional
     # An effect that may undo something needed is steered around by making its condition false.
-    read = Rows.grouped(actions[conditions.owners], conditions.items, task.num_actions)
+    read = task.effect_conditions
     needs = task.preconditions
     if len(read.items):
         needs = needs.beside(read).beside(read.with_items(read.items ^ 1))

@@ -25,7 +25,7 @@ class Cnf(Formula):
         clauses = without_constants(clauses)
         # Not every solver reads an empty clause.
         if (empty := clauses.sizes == 0).any():
-            clauses = clauses.beside(Rows.sized(empty, np.full(empty.sum(), -TRUE)))
+            clauses = clauses.beside(Rows.marked(empty, -TRUE))
         self._parts.append(clauses)
         self.num_clauses += clauses.height
         self.num_literals += len(clauses.items)

@@ -16,6 +16,7 @@ from typing import Any
 from satplan.batch.entry import Entry
 from satplan.batch.tasks import check_options
 from satplan.errors import InputError
+from satplan.files import failing_to
 from satplan.query import Encoding, Engine, Objective, parse_cost
 from satplan.results.solution import Status
 
@@ -103,20 +104,20 @@ _COLUMNS = {
 def read_manifest(path: str) -> Iterator[Entry]:
     """The rows, one at a time. Their paths start from the manifest's folder."""
     is_table = path.lower().endswith((".csv", ".tsv"))
-    try:
-        with Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            lines = _checked(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), path)
-            for line, cells in (_table_rows if is_table else _json_rows)(lines, path):
-                try:
-                    entry = _entry(cells, path, line)
-                    check_options(entry.options)
-                except InputError as error:
-                    raise InputError(error.cause, path, line) from None
-                except RecursionError:
-                    raise InputError("a label is nested too deep", path, line) from None
-                yield entry
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", path) from None
+    with (
+        failing_to("read", path),
+        Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        lines = _checked(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), path)
+        for line, cells in (_table_rows if is_table else _json_rows)(lines, path):
+            try:
+                entry = _entry(cells, path, line)
+                check_options(entry.options)
+            except InputError as error:
+                raise InputError(error.cause, path, line) from None
+            except RecursionError:
+                raise InputError("a label is nested too deep", path, line) from None
+            yield entry
 
 
 def _checked(lines: Iterable[str], path: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from satplan.errors import InputError
-from satplan.files import write_atomically
+from satplan.files import failing_to, write_atomically
 from satplan.render.json import to_json
 from satplan.results.batch import Row
 from satplan.results.solution import Result
@@ -34,32 +35,27 @@ def read_rows(path: str | Path) -> Iterator[Row]:
 
 def _scan(path: Path) -> Iterator[tuple[Row, bytes, int]]:
     """Each row, with its line and the offset at which that ends."""
-    try:
-        with path.open("rb") as file:
-            has_rows, end = False, 0
-            for number, raw in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES), b""), 1):
-                end += len(raw)
-                if not (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
-                    continue
-                try:
-                    if (version := _decode_version(line).satplan_batch) > VERSION:
-                        cause = (
-                            f"these results are in format {version}, which needs a newer satplan"
-                        )
-                        raise InputError(cause, str(path), number)
-                    row = _decode_row(line)
-                except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                    is_ours = has_rows or _OPENING.startswith(raw[: len(_OPENING)])
-                    if is_ours and not raw.endswith(b"\n") and not file.read(1):
-                        return
-                    cause = "the file is not the results of 'satplan batch'"
-                    if is_ours:
-                        cause = f"the line is not a row of results ({error}); mend or delete it"
-                    raise InputError(cause, str(path), number) from None
-                has_rows = True
-                yield row, line, end
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
+    with failing_to("read", path), path.open("rb") as file:
+        has_rows, end = False, 0
+        for number, raw in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES), b""), 1):
+            end += len(raw)
+            if not (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
+                continue
+            try:
+                if (version := _decode_version(line).satplan_batch) > VERSION:
+                    cause = f"these results are in format {version}, which needs a newer satplan"
+                    raise InputError(cause, str(path), number)
+                row = _decode_row(line)
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                is_ours = has_rows or _OPENING.startswith(raw[: len(_OPENING)])
+                if is_ours and not raw.endswith(b"\n") and not file.read(1):
+                    return
+                cause = "the file is not the results of 'satplan batch'"
+                if is_ours:
+                    cause = f"the line is not a row of results ({error}); mend or delete it"
+                raise InputError(cause, str(path), number) from None
+            has_rows = True
+            yield row, line, end
 
 
 class ResultsFile:
@@ -74,7 +70,7 @@ class ResultsFile:
         because those may be replaced."""
         from filelock import FileLock, Timeout
 
-        with self._writing():
+        with failing_to("write", self.path):
             target = Path(os.path.realpath(self.path))
             if self.path.exists() and not self.path.is_file():
                 raise InputError("the results need a regular file, to resume from", str(self.path))
@@ -96,7 +92,7 @@ class ResultsFile:
         if self.path.exists():
             for row, _, end in _scan(self.path):  # noqa: B007
                 yield row
-        with self._writing(), self.path.open("a+b") as file:
+        with failing_to("write", self.path), self.path.open("a+b") as file:
             if file.seek(0, os.SEEK_END) > end:
                 file.truncate(end)
             file.seek(max(0, end - 1))
@@ -107,7 +103,7 @@ class ResultsFile:
         text = to_json(result, satplan_batch=VERSION, problem=problem, **members)
         line = _without_surrogates(text).encode()
         row = _decode_row(line)
-        with self._writing(), self.path.open("ab") as file:
+        with failing_to("write", self.path), self.path.open("ab") as file:
             file.write(line + b"\n")
         return row
 
@@ -120,20 +116,11 @@ class ResultsFile:
             file.flush()
             os.fsync(file.fileno())
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"cannot write the file: {error.strerror}", str(self.path)) from None
-
 
 def _without_surrogates(text: str) -> str:
     """A file name that is not UTF-8 holds lone surrogates, which strict JSON readers refuse."""
     if "\\udc" not in text:
         return text
-    import re
-
     return re.sub(
         r"\\\\|\\ud[89ab]..\\ud...|(\\udc..)", lambda m: r"\ufffd" if m[1] else m[0], text
     )

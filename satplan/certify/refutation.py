@@ -7,7 +7,7 @@ import numpy as np
 from satplan.certify.obligation import Obligation, Prover
 from satplan.certify.tracing import Tracer
 from satplan.proof.audit import Rejected
-from satplan.proof.formula import MAX_LITERALS, Formula
+from satplan.proof.formula import MAX_LITERALS, Formula, horizon
 from satplan.proof.kinds import Refutation
 from satplan.rows import Rows
 
@@ -17,6 +17,7 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
     loops: list[list[int]] = []
     while True:
         try:
+            horizon(bounds)  # may refuse, so it comes before the invariants, which are dear
             formula = Formula(task, bounds, obligation.invariants, Rows.of(loops), max_literals)
         except Rejected:
             return None

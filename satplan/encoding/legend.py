@@ -11,6 +11,7 @@ import numpy as np
 from satplan.backends.formula import TRUE
 from satplan.encoding.unrolling import Unrolling
 from satplan.errors import InputError
+from satplan.files import failing_to
 
 _TITLE = "satplan formula"
 _ACTION = re.compile(r'c action ([0-9]{1,10}) [0-9]+ (".*")\s*')
@@ -47,18 +48,15 @@ def read_legend(path: str) -> Legend:
     """Reads up to the `p cnf` line only, since the clauses can fill gigabytes."""
     actions = []
     is_ours = False
-    try:
-        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-                is_ours = is_ours or line.startswith(f"c {_TITLE}")
-                if line.startswith("c action "):
-                    actions.append(_read_action(line, path, number))
-                elif is_ours and (size := _SIZE.fullmatch(line)):
-                    return Legend(actions, int(size[1]))
-                elif line.strip() and not line.startswith("c"):
-                    break
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", path) from None
+    with failing_to("read", path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
+            is_ours = is_ours or line.startswith(f"c {_TITLE}")
+            if line.startswith("c action "):
+                actions.append(_read_action(line, path, number))
+            elif is_ours and (size := _SIZE.fullmatch(line)):
+                return Legend(actions, int(size[1]))
+            elif line.strip() and not line.startswith("c"):
+                break
     raise InputError("expected a formula from 'satplan encode', with its legend, in UTF-8", path)
 
 

@@ -40,6 +40,6 @@ def _write_lines(file: BinaryIO, clauses: Rows, lines: Ints, is_deletion: Bools)
     for first in range(0, len(lines), _LINES_AT_ONCE):
         part = slice(first, first + _LINES_AT_ONCE)
         rows, marks = clauses.take(lines[part]), is_deletion[part]
-        heads = Rows.sized(marks, np.full(marks.sum(), size))
+        heads = Rows.marked(marks, size)
         tails = Rows.sized(np.ones(rows.height), np.full(rows.height, size + 1))
         file.write("".join(spelled[heads.beside(rows).beside(tails).items].tolist()).encode())

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from satplan.errors import InputError
-from satplan.files import write_atomically
+from satplan.files import failing_to, write_atomically
 from satplan.proof.audit import Rejected, require, require_within
 from satplan.proof.claim import Claim
 from satplan.proof.kinds import KINDS, Proof, kind_of
@@ -71,16 +71,13 @@ def _narrowest(array: Ints) -> Any:
 
 def read(path: str | Path) -> Certificate:
     """Raises `InputError` if the file cannot be opened, and `Rejected` for anything in it."""
-    try:
-        with Path(path).open("rb") as file:
-            first_line = file.readline(len(VERSION_LINE))
-            require(first_line.startswith(MAGIC), "this is not a satplan certificate")
-            require(first_line != MAGIC + b"1\r", "the file's line ends were changed; it is binary")
-            require(first_line == VERSION_LINE, "the certificate's format is not version 1")
-            require(Path(path).stat().st_size <= MAX_BYTES, "the file is over the limit of 4 GB")
-            content = file.read()
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
+    with failing_to("read", path), Path(path).open("rb") as file:
+        first_line = file.readline(len(VERSION_LINE))
+        require(first_line.startswith(MAGIC), "this is not a satplan certificate")
+        require(first_line != MAGIC + b"1\r", "the file's line ends were changed; it is binary")
+        require(first_line == VERSION_LINE, "the certificate's format is not version 1")
+        require(Path(path).stat().st_size <= MAX_BYTES, "the file is over the limit of 4 GB")
+        content = file.read()
     body = memoryview(content)[:-4]
     checksum = crc32(body, crc32(first_line)).to_bytes(4, "little")
     require(content[-4:] == checksum, "the file is damaged or cut short: its checksum is wrong")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from satplan.query import Objective
-from satplan.render.prose import paragraphs, sentence
+from satplan.render.prose import in_steps, paragraphs, sentence
 from satplan.render.text import action_noun, describe_bounds, filled, number, numbered, plural
 from satplan.render.towers import draw_change, towers
 from satplan.results.solution import Cost, CrossCheck, Result, Status
@@ -73,7 +73,7 @@ def describe_progress(partial: Result) -> str:
 def _size(result: Result) -> str:
     size = plural(result.length or 0, action_noun(result.kind))
     if result.query.objective is Objective.STEPS and result.steps is not None:
-        size += f" in {plural(len(result.steps), 'parallel step')}"
+        size += in_steps(len(result.steps))
     if result.cost is not None and result.cost != result.length:
         size += f" at cost {number(result.cost)}"
     return size

@@ -29,8 +29,11 @@ from satplan.search.space import (
 )
 from satplan.task import Task
 
-_BUDGET, _LOOKS_AHEAD, _SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT, _BOOST = range(8)
+_BUDGET, _LOOKS_AHEAD, _SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT = range(7)
 """The items of `_Greedy.dials`."""
+
+_BOOST = 1000
+"""Extra turns for the preferred queues whenever the search gets nearer to the goal."""
 
 _QUEUES = 4
 """Even queues hand out a node's preferred actions, and odd ones all its actions."""
@@ -78,7 +81,7 @@ class GreedySearch:
             planner,
             relaxation.makes.transposed(relaxation.goal + 1),
             new_novelty(space.width),
-            dials=np.array([0, looks_ahead, seed, 2**62, 1, -1, 0, 1000], np.int64),
+            dials=np.array([0, looks_ahead, seed, 2**62, 1, -1, 0], np.int64),
             turns=np.zeros(_QUEUES, np.int64),
             queues=_Queues(*(new_heap(capacity) for _ in range(_QUEUES))),
             nodes=store.new_nodes(space.width, capacity),
@@ -186,8 +189,8 @@ def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     if length >= dials[_BEST]:
         return False
     dials[_BEST] = length
-    search.turns[0] = min(search.turns[0], search.turns[1] - dials[_BOOST])
-    search.turns[2] = min(search.turns[2], search.turns[1] - dials[_BOOST])
+    search.turns[0] = min(search.turns[0], search.turns[1] - _BOOST)
+    search.turns[2] = min(search.turns[2], search.turns[1] - _BOOST)
     return True
 
 

@@ -8,7 +8,7 @@ from satplan.native import jitable
 from satplan.rows import Ints
 from satplan.search.astar import Pruning
 from satplan.search.orbits import Orbits, canonicalize, new_orbits
-from satplan.search.stubborn import Stubborn, for_task, select
+from satplan.search.stubborn import Stubborn, link, new_stubborn, select
 from satplan.task import Task
 
 
@@ -18,7 +18,8 @@ class Rules(NamedTuple):
 
 
 def new_pruning(task: Task, may_reorder: bool, symmetries: Sequence[Symmetry]) -> Pruning:
-    rules = Rules(for_task(task, may_reorder), new_orbits(symmetries, task.num_fluents))
+    stubborn = new_stubborn(link(task), task.goal, task.costs, may_reorder)
+    rules = Rules(stubborn, new_orbits(symmetries, task.num_fluents))
     return Pruning(_select, _canonicalize, rules)
 
 

@@ -72,10 +72,6 @@ def new_stubborn(links: Links, goal: Ints, weights: Ints, is_on: bool) -> Stubbo
     )
 
 
-def for_task(task: Task, is_on: bool) -> Stubborn:
-    return new_stubborn(link(task), task.goal, task.costs, is_on)
-
-
 @jitable
 def switch(stubborn: Stubborn, is_on: int) -> None:
     """Turn the pruning off, or on for a fresh trial."""

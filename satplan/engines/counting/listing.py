@@ -26,9 +26,8 @@ _ENDLESS = "there are infinitely many such plans, so give a limit"
 def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Listing:
     def candidates() -> Listing:
         plans = PlanSet(task, question, skips_reorderings=selection.unordered)
-        original = plans.original_actions.tolist().__getitem__
         for path in _paths(plans, plans.renumbered(best), selection):
-            yield None if path is None else tuple(map(original, path))
+            yield None if path is None else plans.original(path)
 
     return _distinct(task, question, best, candidates, selection.unordered)
 
@@ -54,7 +53,7 @@ def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     for sighting in plans.sightings(known):
         for path in ranked_paths(plans, plans.confined(sighting.graph, most), most, False):
             if path is not None and path != known:
-                return tuple(plans.original_actions[list(path)].tolist())
+                return plans.original(path)
     return None
 
 

@@ -40,7 +40,7 @@ def enumerate_models(task: Task, question: Question, backend: str) -> Iterator[P
         yield horizon
         if horizon >= question.min_length:
             # A plan may go on into a longer one, so it is blocked for this horizon only.
-            this_horizon = int(solver.new_vars(1)[0])
+            this_horizon = solver.new_var()
             assumptions = [this_horizon, *runs.is_plan()]
             while (yield from has_model(assumptions)):
                 plan = tuple(unrolling.plan(solver.values))

@@ -15,7 +15,7 @@ from satplan.rows import Ints
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
 from satplan.search.graph import Explorer, Measure
 from satplan.search.space import state_space
-from satplan.search.stubborn import for_task, select
+from satplan.search.stubborn import link, new_stubborn, select
 from satplan.task import Task
 
 SMALL_EDGES = 20_000
@@ -45,6 +45,7 @@ class PlanSet:
         # An exact length is a question for which no plan may be lost, however wasteful.
         simplified = simplify(task, Question(1, 1, no_revisit=question.no_revisit))
         self.task, self.original_actions = simplified.task, simplified.actions
+        self._originals: list[int] = simplified.actions.tolist()
         self.question = question = _in_lengths(self.task, question)
         self._is_empty = simplified.unsolvable or not question.admits(question.min_length, 0)
         self.length = _measure(np.ones_like(self.task.costs), question.max_length)
@@ -54,12 +55,17 @@ class PlanSet:
         if self.side.most == DEAD_END - 1:  # zeros never improve, which spares the search work
             self.side = Measure(np.zeros_like(self.side.weights))
         self._structure = simplified.structure
+        self._links = link(self.task)
         self._space = state_space(self.task)
         self._skips_reorderings = skips_reorderings and not question.no_revisit
 
     def renumbered(self, plan: Sequence[int]) -> tuple[int, ...]:
         """A plan of the original task in this one's numbers."""
         return tuple(np.searchsorted(self.original_actions, plan).tolist())
+
+    def original(self, path: Sequence[int]) -> tuple[int, ...]:
+        """The inverse of `renumbered`."""
+        return tuple(map(self._originals.__getitem__, path))
 
     def small_graph(self) -> PlanGraph | None:
         """The complete graph, if it is small."""
@@ -142,7 +148,9 @@ class PlanSet:
         return trimmed.with_edges(is_free | (question.max_cost is None)).has_cycle()
 
     def _explorer(self, heuristic: Heuristic) -> Explorer:
-        stubborn = for_task(self.task, self._skips_reorderings)
+        stubborn = new_stubborn(
+            self._links, self.task.goal, self.task.costs, self._skips_reorderings
+        )
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 

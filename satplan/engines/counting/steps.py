@@ -62,7 +62,7 @@ class PlansBySteps:
     def paths(self, graph: PlanGraph, merges_reorderings: bool = False) -> Iterator[Plan | None]:
         plans, most = self.plans, self.plans.main.most
         for path in ranked_paths(plans, plans.confined(graph, most), most, merges_reorderings):
-            yield None if path is None else tuple(plans.original_actions[list(path)].tolist())
+            yield None if path is None else plans.original(path)
 
     def _ending_at(self, graph: PlanGraph, counts: Ints, steps: int) -> PlanGraph:
         return self.plans.trimmed(replace(graph, is_goal=graph.is_goal & (counts == steps)))

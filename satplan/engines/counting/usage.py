@@ -116,5 +116,5 @@ def _requiring_one_of(task: Task, actions: Bools) -> Task:
     """One "no" then settles all these actions together."""
     marker = literal(task.num_fluents)
     marked = narrow(task, [task.action_names[int(actions.argmax())]], [])
-    sets_marker = Rows.sized(actions, np.full(actions.sum(), marker))
+    sets_marker = Rows.marked(actions, marker)
     return replace(marked, effects=task.effects.beside(sets_marker))

@@ -147,7 +147,7 @@ def to_strips(job: Job) -> Strips | None:
         effects = Rows.stacked(effects, Rows.of([[done, always ^ 1]] * len(goals)))
         origins = np.append(origins, np.full(len(goals), -1))
     lacking = (needs.sizes == 0) | (len(goals) != 1)
-    needs = needs.beside(Rows.sized(lacking, np.full(lacking.sum(), always)))
+    needs = needs.beside(Rows.marked(lacking, always))
     goal = np.array(goals[0] if len(goals) == 1 else [done], np.int32)
 
     is_atom = np.zeros(num_literals, bool)

@@ -23,6 +23,7 @@ from satplan.frontends.pddl.model import (
 )
 from satplan.frontends.pddl.syntax import Node, Source
 from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
+from satplan.results.words import plural
 
 Scope = dict[str, tuple[str, Types]]
 """For each variable as written, its unique name and its type."""
@@ -193,7 +194,7 @@ class FormulaReader:
     def _terms(self, node: Node, signature: list[Types], scope: Scope) -> tuple[str, ...]:
         """A variable may have a wider type than its place, as long as some object could fit."""
         if len(node) != len(signature) + 1:
-            wanted = f"{len(signature)} argument{'s' * (len(signature) != 1)}"
+            wanted = plural(len(signature), "argument")
             raise self.source.error(f"'{node[0]}' takes {wanted}, not {len(node) - 1}", node)
         vocabulary, terms = self.vocabulary, []
         for item, expected in enumerate(signature, 1):

@@ -18,6 +18,7 @@ from satplan.frontends.pddl.model import (
 from satplan.frontends.pddl.world import Binding, Fact, World
 from satplan.results.solution import Cost
 from satplan.results.validation import Validation
+from satplan.results.words import plural
 
 
 def replay(definition: Definition, plan: Sequence[str]) -> Validation:
@@ -46,7 +47,7 @@ def bind_action(definition: Definition, text: str) -> tuple[Schema, Binding]:
     if schema is None:
         raise InputError(f"unknown action '{name}'{did_you_mean(name, definition.schemas)}")
     if len(objects) != len(schema.parameters):
-        wanted = f"{len(schema.parameters)} argument{'s' * (len(schema.parameters) != 1)}"
+        wanted = plural(len(schema.parameters), "argument")
         raise InputError(f"'{name}' takes {wanted}, not {len(objects)}")
     for place, (value, types) in enumerate(
         zip(objects, schema.parameters.values(), strict=True), 1

@@ -14,8 +14,7 @@ from satplan.search.abstractions.collection import Collection, Pattern
 class CausalGraph:
     def __init__(self, collection: Collection) -> None:
         task, classifier = collection.task, collection.classifier
-        actions, conditions, _ = task.conditional
-        read = Rows.grouped(actions[conditions.owners], conditions.items, task.num_actions)
+        read = task.effect_conditions
         self._reads = classifier.touched(task.preconditions.beside(read))
         self._writes = classifier.touched(task.possible_effects)
         self._changed_by = collection.variables.changed_by

@@ -61,7 +61,7 @@ class Classifier:
         loose = np.flatnonzero(np.bincount(groups.items, minlength=task.num_fluents) == 0)
         groups = Rows.stacked(groups, Rows.sized(np.ones(len(loose)), loose))
         may_be_none = ~always_one_true(task, groups) | (groups.sizes == 1)
-        values = Rows.sized(may_be_none, np.full(may_be_none.sum(), -1)).beside(groups)
+        values = Rows.marked(may_be_none, -1).beside(groups)
         self.variables_of = groups.transposed(task.num_fluents)
 
         stated = np.zeros(2 * task.num_facts + 2, bool)  # "none" reads the last two, never stated
