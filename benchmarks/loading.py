@@ -9,9 +9,9 @@ from tasks import add_task_arguments, read_tasks
 
 from satplan import load_problem
 from satplan.analysis.structure import Structure
-from satplan.backends.cadical import Cadical
 from satplan.encoding.unrolling import Unrolling
-from satplan.query import Encoding
+from satplan.options import Encoding
+from satplan.solvers.cadical import Cadical
 
 CLAUSES = 1_000_000
 

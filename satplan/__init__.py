@@ -30,14 +30,14 @@ _EXPORTS = {
     "write_html": "render.result_page",
     "write_batch_page": "render.batch_page",
     "write_comparison_page": "render.batch_page",
-    "Problem": "problem",
-    "Objective": "query",
-    "Engine": "query",
-    "Encoding": "query",
-    "Result": "results.solution",
-    "Status": "results.solution",
-    "CrossCheck": "results.solution",
-    "Validation": "results.validation",
+    "Problem": "model.problem",
+    "Objective": "options",
+    "Engine": "options",
+    "Encoding": "options",
+    "Result": "results",
+    "Status": "results",
+    "CrossCheck": "results",
+    "Validation": "model.plans",
     "Verdict": "results.verdict",
     "Count": "results.count",
     "RankedPlan": "results.ranked_plan",
@@ -69,25 +69,25 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.errors import InternalError as InternalError
     from satplan.errors import SatplanError as SatplanError
     from satplan.frontends.load import load_problem as load_problem
-    from satplan.problem import Problem as Problem
-    from satplan.query import Encoding as Encoding
-    from satplan.query import Engine as Engine
-    from satplan.query import Objective as Objective
+    from satplan.model.plans import Validation as Validation
+    from satplan.model.problem import Problem as Problem
+    from satplan.options import Encoding as Encoding
+    from satplan.options import Engine as Engine
+    from satplan.options import Objective as Objective
     from satplan.render.batch_page import write_batch_page as write_batch_page
     from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json
     from satplan.render.plan_file import write_plan as write_plan
     from satplan.render.result_page import write_html as write_html
+    from satplan.results import CrossCheck as CrossCheck
+    from satplan.results import Result as Result
+    from satplan.results import Status as Status
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
     from satplan.results.count import Count as Count
     from satplan.results.explanation import Explanation as Explanation
     from satplan.results.ranked_plan import RankedPlan as RankedPlan
-    from satplan.results.solution import CrossCheck as CrossCheck
-    from satplan.results.solution import Result as Result
-    from satplan.results.solution import Status as Status
     from satplan.results.usage import ActionUsage as ActionUsage
-    from satplan.results.validation import Validation as Validation
     from satplan.results.verdict import Verdict as Verdict
 else:
     __all__ = list(_EXPORTS)

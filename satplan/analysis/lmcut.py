@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END, Relaxation, list_true_atoms, relax
-from satplan.bits import pack
-from satplan.heap import new_heap, pop, push, top_key, top_payload
-from satplan.native import Kernel, jitable
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import pack
+from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
 
 _UNSEEN, BEFORE_CUT, _GOAL_ZONE = 0, 1, 2

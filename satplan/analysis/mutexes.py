@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.bits import has_bit, pack, unpack, words_for
-from satplan.native import Kernel, bit, jitable, lowest_bit
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.bits import has_bit, pack, unpack, words_for
+from satplan.runtime.native import Kernel, bit, jitable, lowest_bit
 from satplan.task import Task
 
 MAX_ATOMS = 12_000

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.bits import has_bit
-from satplan.native import jitable
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit
+from satplan.runtime.native import jitable
 from satplan.task import Task
 
 DEAD_END = 2**61

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from satplan.errors import InternalError
-from satplan.problem import Problem
+from satplan.model.problem import Problem
+from satplan.results import Status
 from satplan.results.explanation import EffectReason, ExplainedStep, Explanation, Reason
-from satplan.results.solution import Status
 from satplan.rows import Rows
 from satplan.task import State, Task, holds
 

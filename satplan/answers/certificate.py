@@ -3,17 +3,17 @@
 from decimal import Decimal
 from pathlib import Path
 
-from satplan.certify.obligation import Obligation
-from satplan.certify.portfolio import prove, prove_by_refutation
 from satplan.errors import InternalError
-from satplan.problem import Problem
-from satplan.proof import file_format
-from satplan.proof.audit import Audit, Rejected
-from satplan.proof.canonical import fingerprint
-from satplan.proof.claim import Claim, denied_plans, pose_claim
-from satplan.proof.file_format import Certificate
-from satplan.query import Query
-from satplan.results.solution import Result
+from satplan.model.problem import Problem
+from satplan.options import Query
+from satplan.results import Result
+from satplan.verify.checker import file_format
+from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.canonical import fingerprint
+from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.checker.file_format import Certificate
+from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers.portfolio import prove, prove_by_refutation
 
 
 def write_certificate(

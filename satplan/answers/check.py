@@ -6,17 +6,17 @@ from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.frontends.load import load_problem
-from satplan.problem import Problem
-from satplan.proof import file_format
-from satplan.proof.audit import Audit, Rejected
-from satplan.proof.checker import TRUSTED, verify
-from satplan.proof.claim import Claim
-from satplan.proof.formula import Formula
-from satplan.proof.kinds import Proof, Refutation, kind_of
-from satplan.query import Objective
-from satplan.results.solution import Status
+from satplan.model.problem import Problem
+from satplan.options import Objective
+from satplan.results import Status
 from satplan.results.verdict import Decision, Verdict
 from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.verify.checker import file_format
+from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.checker import TRUSTED, verify
+from satplan.verify.checker.claim import Claim
+from satplan.verify.checker.formula import Formula
+from satplan.verify.checker.kinds import Proof, Refutation, kind_of
 
 
 def check_sources(
@@ -51,7 +51,7 @@ def _export(
     dimacs: str | Path | None,
     drat: str | Path | None,
 ) -> None:
-    from satplan.proof.export import write_dimacs, write_drat
+    from satplan.verify.checker.export import write_dimacs, write_drat
 
     if formula is None or not isinstance(proof, Refutation):
         raise InputError(

@@ -7,12 +7,13 @@ import numpy as np
 
 from satplan.analysis.relaxation import relax
 from satplan.answers.solve import solve_problem, solve_task
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import MAX_LENGTH_BOUND, Objective, Query, Question, Settings
+from satplan.model.problem import Problem
+from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.results import Result
 from satplan.results.explanation import Explanation, Remedy
-from satplan.results.solution import Result
 from satplan.task import Task, holds
+from satplan.task.question import Question
+from satplan.transforms.monitors import pose
 
 LONGER_LENGTHS_TRIED = 8
 """Exact lengths are not monotone, so the next one that works is sought only this far."""
@@ -49,11 +50,11 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
 
 def _describe(problem: Problem, posed: Task, lit: int) -> str:
     """A literal of the posed task, in which markers come between fluents and derived facts."""
-    first_marker = posed.num_fluents - posed.num_markers
-    if lit >> 1 < first_marker:
+    first_monitor = posed.num_fluents - posed.num_monitors
+    if lit >> 1 < first_monitor:
         return problem.describe_literal(lit)
     if lit >> 1 >= posed.num_fluents:
-        return problem.describe_literal(lit - 2 * posed.num_markers)
+        return problem.describe_literal(lit - 2 * posed.num_monitors)
     return f"the plan uses {posed.fact_names[lit >> 1].removeprefix('<used ').removesuffix('>')}"
 
 
@@ -69,7 +70,9 @@ def _shrink(
     def has_plan(subset: list[int]) -> bool:
         if any(met.issuperset(subset) for met in met_together):
             return True
-        best = solve_task(replace(task, goal=np.array(subset, np.int32)), question, settings).best
+        best = solve_task(
+            replace(task, goal=np.array(subset, np.int32)), question, settings
+        ).incumbent
         if best is not None:
             end = task.trajectory(best.plan)[-1]
             met_together.append({goal for goal in goals if holds([goal], end)})
@@ -105,7 +108,7 @@ def _out_of_reach(task: Task) -> list[int]:
         reached[fresh] = True
     missing = [lit for lit in needs.row(needs.height - 1).tolist() if not reached[lit]][:1]
     made_by = makes.transposed(len(reached))
-    forbidden = 2 * (task.num_fluents - 1) if task.num_markers else -1
+    forbidden = 2 * (task.num_fluents - 1) if task.num_monitors else -1
     roots, seen = [], set(missing)
     for lit in missing:
         ways = [needs.row(operator).tolist() for operator in made_by.row(lit).tolist()]

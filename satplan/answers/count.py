@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from satplan.engines.counting.totals import (
+from satplan.enumeration.totals import (
     Total,
     any_plan,
     count_models,
@@ -15,12 +15,13 @@ from satplan.engines.counting.totals import (
 )
 from satplan.errors import InternalError
 from satplan.frontends.load import load_problem
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import Engine, Objective, Query, Question, Settings
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, Query, Settings
+from satplan.results import CrossCheck
 from satplan.results.count import Count, CountStatus
-from satplan.results.solution import CrossCheck
 from satplan.task import Task
+from satplan.task.question import Question
+from satplan.transforms.monitors import pose
 
 CHECK_SECONDS = 0.3
 """What a cross-check may take unless it was asked for. It is not begun for larger cases than:"""

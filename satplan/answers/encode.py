@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.backends.dimacs import Cnf, read_model
 from satplan.encoding.bounded import BoundedPlans
 from satplan.encoding.legend import legend_lines, read_legend
 from satplan.errors import InputError
-from satplan.files import write_atomically
 from satplan.frontends.load import load_problem
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import Encoding, Query
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
+from satplan.options import Encoding, Query
 from satplan.results.encoded import Encoded
-from satplan.results.validation import Validation
+from satplan.runtime.files import write_atomically
+from satplan.solvers.dimacs import Cnf, read_model
+from satplan.transforms.monitors import pose
 
 MAX_STEPS = 100_000
 MAX_LITERALS = 300_000_000

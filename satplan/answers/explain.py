@@ -6,10 +6,10 @@ from pathlib import Path
 
 from satplan.answers.causes import explain_plan
 from satplan.frontends.load import load_problem
-from satplan.problem import Problem
-from satplan.query import Query, Settings
+from satplan.model.problem import Problem
+from satplan.options import Query, Settings
+from satplan.results import Result, Status
 from satplan.results.explanation import Explanation
-from satplan.results.solution import Result, Status
 
 
 def explain_given(

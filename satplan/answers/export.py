@@ -6,7 +6,7 @@ from pathlib import Path
 from satplan.errors import InputError
 from satplan.frontends.export import as_pddl
 from satplan.frontends.load import load_problem
-from satplan.problem import Problem
+from satplan.model.problem import Problem
 
 
 def export_sources(sources: Sequence[str | Path | Problem], report: object) -> tuple[str, str]:

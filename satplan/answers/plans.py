@@ -8,14 +8,14 @@ from pathlib import Path
 from satplan.answers.optimum import as_good_as
 from satplan.answers.replays import Replays
 from satplan.answers.solve import solve_task
-from satplan.engines.counting.listing import list_by_steps, list_models, list_over_states
+from satplan.enumeration.listing import list_by_steps, list_models, list_over_states
 from satplan.frontends.load import load_problem
-from satplan.interference import split_into_steps
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import Engine, Objective, Query, Settings
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, Query, Settings
+from satplan.results import Status, without_plan
 from satplan.results.ranked_plan import ListingState, RankedPlan, Selection
-from satplan.results.solution import Status, without_plan
+from satplan.task.interference import split_into_steps
+from satplan.transforms.monitors import pose
 
 _LARGEST_BATCH = 200
 
@@ -34,19 +34,19 @@ def list_sources(
         # Without an objective every plan is a best one. The shortest come first.
         query, optimal = replace(query, objective=Objective.LENGTH), False
     task, question = pose(problem, query)
-    board = solve_task(task, question, settings)
-    state = ListingState(engine=board.settled_by, query=query, kind=problem.kind)
-    if board.best is None:
+    gap = solve_task(task, question, settings)
+    state = ListingState(engine=gap.settled_by, query=query, kind=problem.kind)
+    if gap.incumbent is None:
         yield [], replace(state, status=without_plan(query), complete=True)
         return
-    best = board.best.plan
+    best = gap.incumbent.plan
     if optimal:
         query = as_good_as(query, task.written_cost(task.plan_cost(best)), len(best))
         task, question = pose(problem, query)
     by_steps = query.objective is Objective.STEPS
     if by_steps:
         state = replace(
-            state, engine=Engine.ASTAR.value, steps=board.best.value if optimal else None
+            state, engine=Engine.ASTAR.value, steps=gap.incumbent.value if optimal else None
         )
         listing = list_by_steps(task, question, best, selection, optimal)
     elif settings.engine in (Engine.SAT, Engine.CPSAT):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 from satplan.errors import InternalError
-from satplan.problem import Problem
-from satplan.query import Query
-from satplan.results.solution import Cost
+from satplan.model.problem import Problem
+from satplan.options import Query
+from satplan.results import Cost
 
 
 class Replays:

@@ -6,19 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from satplan.answers.replays import Replays
-from satplan.engines.board import Board, Found, News
-from satplan.engines.portfolio import settle
 from satplan.errors import InternalError
 from satplan.frontends.load import load_problem
-from satplan.interference import split_into_steps
-from satplan.narrowing import pose
-from satplan.native import one_job
-from satplan.problem import Problem
-from satplan.query import Objective, Proof, Query, Question, Settings
-from satplan.results.solution import Attempt, Cost, CrossCheck, Result, Status, without_plan
+from satplan.model.problem import Problem
+from satplan.options import Objective, Proof, Query, Settings
+from satplan.portfolio.settle import settle
+from satplan.results import Attempt, Cost, CrossCheck, Result, Status, without_plan
+from satplan.runtime.native import one_job
 from satplan.search.playback import Playback
-from satplan.search.reference import GaveUp, reference_plan
+from satplan.strategies.gap import Found, Gap, News
 from satplan.task import Task
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+from satplan.transforms.monitors import pose
+from satplan.verify.reference import GaveUp, reference_plan
 
 Report = Callable[[Result], None]
 """Takes the result that stands if the run is stopped now."""
@@ -37,28 +38,28 @@ def solve_sources(
     return solve_problem(load_problem(sources), query, settings, report)
 
 
-def solve_task(task: Task, question: Question, settings: Settings) -> Board:
-    """A settled board."""
-    board = Board(task, question)
-    _settle_fully(board, settings)
-    return board
+def solve_task(task: Task, question: Question, settings: Settings) -> Gap:
+    """A settled gap."""
+    gap = Gap(task, question)
+    _settle_fully(gap, settings)
+    return gap
 
 
 def solve_problem(
     problem: Problem, query: Query, settings: Settings, report: Report = _ignore
 ) -> Result:
-    board = Board(*pose(problem, query))
-    progress = _Progress(problem, query, board, report)
-    board.announce = progress.update
+    gap = Gap(*pose(problem, query))
+    progress = _Progress(problem, query, gap, report)
+    gap.announce = progress.update
     with one_job(progress.note_compiling):
-        _settle_fully(board, settings)
+        _settle_fully(gap, settings)
 
     result = progress.settled_result()
     if settings.cross_check:
         report(replace(progress.result, message="the cross-check did not finish"))
     else:
         report(result)
-    result = replace(result, cross_check=_cross_check(board, settings.cross_check))
+    result = replace(result, cross_check=_cross_check(gap, settings.cross_check))
     if settings.unique and result.plan is not None:
         from satplan.answers.unique import second_best
 
@@ -75,56 +76,56 @@ def solve_problem(
     return result
 
 
-def _settle_fully(board: Board, settings: Settings) -> None:
-    settle(board, settings)
-    if not board.is_settled:
+def _settle_fully(gap: Gap, settings: Settings) -> None:
+    settle(gap, settings)
+    if not gap.is_settled:
         raise InternalError("every strategy ended without settling the question")
 
 
-def _cross_check(board: Board, must_finish: bool) -> CrossCheck:
+def _cross_check(gap: Gap, must_finish: bool) -> CrossCheck:
     try:
-        plan = reference_plan(board.task, board.question, must_finish)
+        plan = reference_plan(gap.task, gap.question, must_finish)
     except GaveUp:
         return CrossCheck.GAVE_UP
-    reference = Board(board.task, board.question)
+    reference = Gap(gap.task, gap.question)
     if plan is not None:
         reference.offer_plan(plan, "the A* reference")
     ours, theirs = (
         "no plan" if found is None else f"a best plan of value {found.value}"
-        for found in (board.best, reference.best)
+        for found in (gap.incumbent, reference.incumbent)
     )
     if ours != theirs:
         raise InternalError(
-            f"the engines disagree: {board.settled_by} found {ours}, the A* reference {theirs}"
+            f"the engines disagree: {gap.settled_by} found {ours}, the A* reference {theirs}"
         )
     return CrossCheck.AGREES
 
 
 class _Progress:
-    """Turns the board's news into results."""
+    """Turns the gap's news into results."""
 
-    def __init__(self, problem: Problem, query: Query, board: Board, report: Report) -> None:
+    def __init__(self, problem: Problem, query: Query, gap: Gap, report: Report) -> None:
         self._problem = problem
         self._query = query
-        self._board = board
+        self._gap = gap
         self._replays = Replays(problem, query)
         self._report = report
         self._reported_at = 0.0
         self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
 
     def update(self, news: News) -> None:
-        board = self._board
+        gap = self._gap
         if isinstance(news, Found):
             self.result = self._with_plan(news)
-        elif board.is_settled and board.best is None:
+        elif gap.is_settled and gap.incumbent is None:
             return
         self.result = replace(
             self.result,
-            lower_bound=self._written(board.lower_bound),
-            attempts=board.attempts[-_ATTEMPTS_KEPT:],
+            lower_bound=self._written(gap.lower_bound),
+            attempts=gap.attempts[-_ATTEMPTS_KEPT:],
         )
         is_stale = time.perf_counter() - self._reported_at > 0.05
-        if not board.is_settled and (is_stale or not isinstance(news, Attempt)):
+        if not gap.is_settled and (is_stale or not isinstance(news, Attempt)):
             self._reported_at = time.perf_counter()
             self._report(self.result)
 
@@ -133,8 +134,8 @@ class _Progress:
         self._report(replace(self.result, message=advice if is_compiling else None))
 
     def settled_result(self) -> Result:
-        result = replace(self.result, engine=self._board.settled_by)
-        if self._board.best is None:
+        result = replace(self.result, engine=self._gap.settled_by)
+        if self._gap.incumbent is None:
             status = without_plan(self._query)
             start = self._describe_ends(Playback(self._problem.task, ()))[0]
             return replace(result, status=status, lower_bound=None, initial_state=start)
@@ -144,7 +145,7 @@ class _Progress:
 
     def _written(self, value: int) -> Cost | None:
         if self._query.objective is Objective.COST:
-            return self._board.task.written_cost(value)
+            return self._gap.task.written_cost(value)
         return None if self._query.objective is Objective.NONE else value
 
     def _with_plan(self, found: Found) -> Result:

@@ -2,12 +2,12 @@
 
 from satplan.answers.optimum import as_good_as
 from satplan.answers.replays import Replays
-from satplan.engines.counting.listing import another_plan, list_by_steps
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import Objective, Query
+from satplan.enumeration.listing import another_plan, list_by_steps
+from satplan.model.problem import Problem
+from satplan.options import Objective, Query
+from satplan.results import Result
 from satplan.results.ranked_plan import Selection
-from satplan.results.solution import Result
+from satplan.transforms.monitors import pose
 
 
 def second_best(problem: Problem, query: Query, result: Result) -> list[str] | None:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from satplan.answers.optimum import only_optimal
-from satplan.engines.counting.usage import find_usage, usage_with_steps_of
+from satplan.enumeration.usage import find_usage, usage_with_steps_of
 from satplan.frontends.load import load_problem
-from satplan.narrowing import pose
-from satplan.problem import Problem
-from satplan.query import Objective, Query, Settings
-from satplan.results.solution import Status, without_plan
+from satplan.model.problem import Problem
+from satplan.options import Objective, Query, Settings
+from satplan.results import Status, without_plan
 from satplan.results.usage import ActionUsage
 from satplan.rows import Bools
+from satplan.transforms.monitors import pose
 
 
 def usage_of_sources(

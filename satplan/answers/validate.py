@@ -6,10 +6,10 @@ from pathlib import Path
 
 from satplan.errors import InternalError
 from satplan.frontends.load import load_problem
-from satplan.problem import Problem
-from satplan.query import Query, Settings
-from satplan.results.solution import Result, Status
-from satplan.results.validation import Validation
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
+from satplan.options import Query, Settings
+from satplan.results import Result, Status
 
 
 def validate_sources(

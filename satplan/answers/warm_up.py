@@ -7,24 +7,25 @@ from itertools import islice
 
 from satplan.answers.count import count_sources
 from satplan.answers.solve import solve_problem
-from satplan.certify.closed_set import close_set
-from satplan.certify.obligation import Obligation
-from satplan.certify.refutation import refute
-from satplan.engines.any_plan import any_plan_strategies
-from satplan.engines.counting.plan_set import PlanSet
-from satplan.engines.job import Job
-from satplan.engines.optimal.strategies import by_counting, by_deepening
-from satplan.engines.searches import greedy_search
+from satplan.enumeration.plan_set import PlanSet
 from satplan.frontends.blocks.problem import BlocksProblem
-from satplan.native import compiling_at_once
-from satplan.proof.audit import Audit
-from satplan.proof.checker import verify_no_plan
-from satplan.proof.claim import Claim, denied_plans, pose_claim
-from satplan.query import Encoding, Query, Question, Settings
-from satplan.results.solution import Status
+from satplan.options import Encoding, Query, Settings
+from satplan.results import Status
+from satplan.runtime.native import compiling_at_once
 from satplan.search.formulation import formulate
 from satplan.search.informed import InformedSearch
-from satplan.search.reference import HEURISTICS
+from satplan.strategies.any_plan import any_plan_strategies
+from satplan.strategies.job import Job
+from satplan.strategies.operator_counting.strategies import by_counting, by_deepening
+from satplan.strategies.search import greedy_search
+from satplan.task.question import Question
+from satplan.verify.checker.audit import Audit
+from satplan.verify.checker.checker import verify_no_plan
+from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.provers.closed_set import close_set
+from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers.refutation import refute
+from satplan.verify.reference import HEURISTICS
 
 _SAMPLE = BlocksProblem(
     "sample",

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from satplan.api.options import LimitOptions, Source, parse_limits, reject_unknown
 from satplan.results.verdict import Decision, Verdict
-from satplan.workers import run_limited
+from satplan.runtime.workers import run_limited
 
 
 def check(

@@ -6,7 +6,7 @@ from typing import Unpack
 from satplan.api.options import Source
 from satplan.api.plan_sets import PlanSetOptions, parse_plan_set
 from satplan.results.count import Count, CountStatus
-from satplan.workers import run_limited
+from satplan.runtime.workers import run_limited
 
 
 class CountOptions(PlanSetOptions, total=False):

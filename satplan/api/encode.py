@@ -18,12 +18,12 @@ from satplan.api.options import (
     reject_unknown,
 )
 from satplan.errors import InputError
-from satplan.files import write_atomically
-from satplan.query import Encoding
+from satplan.model.plans import Validation
+from satplan.options import Encoding
+from satplan.results import Status
 from satplan.results.encoded import Encoded
-from satplan.results.solution import Status
-from satplan.results.validation import Validation
-from satplan.workers import Limits, run_limited
+from satplan.runtime.files import write_atomically
+from satplan.runtime.workers import Limits, run_limited
 
 
 def encode(

@@ -14,10 +14,10 @@ from satplan.api.options import (
     reject_unknown,
 )
 from satplan.errors import InputError
-from satplan.query import Query
+from satplan.options import Query
+from satplan.results import Status
 from satplan.results.explanation import Explanation
-from satplan.results.solution import Status
-from satplan.workers import run_limited
+from satplan.runtime.workers import run_limited
 
 if TYPE_CHECKING:
     from satplan.frontends.plan_text import PlanSource
@@ -47,7 +47,7 @@ def explain(
     else:
         from satplan.frontends.plan_text import read_plan
 
-        given = read_plan(plan)
+        given = read_plan(plan).actions
         outcome = run_limited("satplan.answers.explain:explain_given", (problem, given), limits)
     explanation: Explanation = outcome.value or Explanation(Status.UNKNOWN, query=query)
     return replace(explanation, message=outcome.message or explanation.message)

@@ -5,9 +5,9 @@ from typing import Unpack
 
 from satplan.api.options import LimitOptions, Source, parse_limits, reject_unknown
 from satplan.errors import InputError
-from satplan.files import read_text, write_atomically
 from satplan.frontends.export import HEADER
-from satplan.workers import run_limited
+from satplan.runtime.files import read_text, write_atomically
+from satplan.runtime.workers import run_limited
 
 
 def export_pddl(

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from satplan.errors import InputError, did_you_mean
-from satplan.problem import Problem
-from satplan.query import Encoding, Engine, Objective, Proof, Query, Settings, parse_cost
-from satplan.workers import Limits
+from satplan.model.problem import Problem
+from satplan.options import Encoding, Engine, Objective, Proof, Query, Settings, parse_cost
+from satplan.runtime.workers import Limits
 
 Source = str | Path | Problem
 """A model file, a PDDL file, or a problem that is already loaded."""

@@ -12,8 +12,8 @@ from satplan.api.options import (
     reject_unknown,
 )
 from satplan.errors import InputError
-from satplan.query import Engine, Objective, Query, Settings
-from satplan.workers import Limits
+from satplan.options import Engine, Objective, Query, Settings
+from satplan.runtime.workers import Limits
 
 
 class PlanSetOptions(QueryOptions, LimitOptions, total=False):

@@ -9,7 +9,7 @@ from satplan.api.options import Source
 from satplan.api.plan_sets import PlanSetOptions, parse_plan_set
 from satplan.errors import InputError
 from satplan.results.ranked_plan import ListingState, RankedPlan, Selection
-from satplan.workers import Stream
+from satplan.runtime.workers import Stream
 
 
 class Listing(Iterator[RankedPlan]):

@@ -12,10 +12,10 @@ from satplan.api.options import (
     parse_settings,
     reject_unknown,
 )
-from satplan.files import discard_drafts
-from satplan.query import Query
-from satplan.results.solution import Result, Status
-from satplan.workers import Outcome, run_limited
+from satplan.options import Query
+from satplan.results import Result, Status
+from satplan.runtime.files import discard_drafts
+from satplan.runtime.workers import Outcome, run_limited
 
 SOLVE = "satplan.answers.solve:solve_sources"
 """What a worker runs, on the sources, the query and the settings."""

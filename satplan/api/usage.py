@@ -5,9 +5,9 @@ from typing import Unpack
 
 from satplan.api.options import Source
 from satplan.api.plan_sets import PlanSetOptions, parse_plan_set
-from satplan.results.solution import Status
+from satplan.results import Status
 from satplan.results.usage import ActionUsage
-from satplan.workers import run_limited
+from satplan.runtime.workers import run_limited
 
 
 def action_usage(

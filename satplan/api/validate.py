@@ -12,9 +12,9 @@ from satplan.api.options import (
     reject_unknown,
 )
 from satplan.frontends.plan_text import PlanSource, read_plan
-from satplan.results.solution import Status
-from satplan.results.validation import Validation
-from satplan.workers import Limits, run_limited
+from satplan.model.plans import Validation
+from satplan.results import Status
+from satplan.runtime.workers import Limits, run_limited
 
 
 class ValidateOptions(LimitOptions, EngineOptions, total=False):
@@ -31,7 +31,11 @@ def validate(
     best.
     """
     reject_unknown(options, ValidateOptions)
-    settings, limits, actions = parse_settings(options), parse_limits(options), read_plan(plan)
+    settings, limits, actions = (
+        parse_settings(options),
+        parse_limits(options),
+        read_plan(plan).actions,
+    )
     if not optimal and limits == Limits():  # starting a worker would take longer than the replay
         from satplan.answers.validate import validate_sources
 

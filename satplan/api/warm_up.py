@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from satplan.api.options import available_cores
-from satplan.workers import Worker
+from satplan.runtime.workers import Worker
 
 _MOST_WORKERS = 4
 

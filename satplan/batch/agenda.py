@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from satplan.batch.entry import Entry
 from satplan.batch.glance import digest, glance
 from satplan.batch.tasks import spell_question
+from satplan.results import Status
 from satplan.results.batch import Row
-from satplan.results.solution import Status
 
 _SCHEMA = """
 pragma journal_mode = off;

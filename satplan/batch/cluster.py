@@ -14,9 +14,9 @@ from typing import Any
 from satplan.batch.entry import Entry
 from satplan.batch.tasks import Failure, Task
 from satplan.errors import InputError
-from satplan.files import read_text, write_atomically
-from satplan.results.solution import Result
-from satplan.workers import cancelled_when
+from satplan.results import Result
+from satplan.runtime.files import read_text, write_atomically
+from satplan.runtime.workers import cancelled_when
 
 try:
     from distributed import Client, KilledWorker, get_worker

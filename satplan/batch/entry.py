@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from satplan.results.solution import Status
+from satplan.results import Status
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from satplan.batch.entry import Entry
 from satplan.batch.tasks import Task
-from satplan.workers import cancelled_when
+from satplan.runtime.workers import cancelled_when
 
 
 class Executor(Protocol):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from satplan.errors import InputError
-from satplan.files import read_text
+from satplan.runtime.files import read_text
 
 MODEL_SUFFIXES = (".toml", ".json")
 

@@ -16,9 +16,9 @@ from typing import Any
 from satplan.batch.entry import Entry
 from satplan.batch.tasks import check_options
 from satplan.errors import InputError
-from satplan.files import failing_to
-from satplan.query import Encoding, Engine, Objective, parse_cost
-from satplan.results.solution import Status
+from satplan.options import Encoding, Engine, Objective, parse_cost
+from satplan.results import Status
+from satplan.runtime.files import failing_to
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 MAX_LINE_CHARACTERS = 2**24

@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 
 from satplan.errors import InputError
-from satplan.files import failing_to, write_atomically
 from satplan.render.json import to_json
+from satplan.results import Result
 from satplan.results.batch import Row
-from satplan.results.solution import Result
+from satplan.runtime.files import failing_to, write_atomically
 
 VERSION = 1
 MAX_ROW_BYTES = 2**28

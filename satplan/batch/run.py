@@ -25,10 +25,10 @@ from satplan.batch.results_file import ResultsFile
 from satplan.batch.sources import find_entries
 from satplan.batch.tasks import Failure
 from satplan.errors import InputError
+from satplan.model.plans import Validation
 from satplan.render.plan_file import write_plan
+from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary, Row
-from satplan.results.solution import Result, Status
-from satplan.results.validation import Validation
 
 Progress = Callable[[BatchSummary, int], object]
 """Takes the summary so far and the number of problems in all."""

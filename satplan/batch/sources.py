@@ -12,8 +12,8 @@ from satplan.batch.entry import Entry
 from satplan.batch.glance import MODEL_SUFFIXES, glance
 from satplan.batch.manifest import SUFFIXES, read_manifest
 from satplan.errors import InputError
-from satplan.files import read_text
 from satplan.frontends.pddl.files import domain_beside
+from satplan.runtime.files import read_text
 
 _PROBLEM_SUFFIXES = (".pddl", *MODEL_SUFFIXES)
 

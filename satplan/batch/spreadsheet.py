@@ -7,9 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from satplan.batch.results_file import read_rows
-from satplan.files import write_atomically
 from satplan.render.text import number, printable
 from satplan.results.batch import Row
+from satplan.runtime.files import write_atomically
 
 _LEFT_OUT = ("plan", "labels", "subject", "fingerprint")
 _COLUMNS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]

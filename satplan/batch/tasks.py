@@ -11,12 +11,12 @@ from satplan.api.options import parse_limits, parse_query, parse_settings
 from satplan.api.solve import SOLVE, result_of
 from satplan.batch.entry import Entry
 from satplan.errors import InputError, InternalError
-from satplan.problem import Problem
-from satplan.query import Objective
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
+from satplan.options import Objective
 from satplan.render.text import number
-from satplan.results.solution import Cost, Result, Status
-from satplan.results.validation import Validation
-from satplan.workers import Stop, run_limited
+from satplan.results import Cost, Result, Status
+from satplan.runtime.workers import Stop, run_limited
 
 BUG = "a bug in satplan: "
 
@@ -71,12 +71,12 @@ def _failure(error: Exception) -> Failure:
 
 
 def _replay(entry: Entry, report: object) -> Validation:
-    from satplan.files import read_text
     from satplan.frontends.plan_text import parse_plan
+    from satplan.runtime.files import read_text
 
     problem = _load(tuple(entry.sources), tuple(map(read_text, entry.sources)))
     text = read_text(entry.plan_path) if entry.plan_path else str(entry.plan_text)
-    return problem.replay(parse_plan(text, str(entry.graded_plan)))
+    return problem.replay(*parse_plan(text, str(entry.graded_plan)))
 
 
 @lru_cache(maxsize=1)

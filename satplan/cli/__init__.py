@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from satplan.workers import prestart
+from satplan.runtime.workers import prestart
 
 _PRELOADS = {
     "solve": "satplan.answers.solve",

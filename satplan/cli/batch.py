@@ -12,7 +12,7 @@ import satplan
 from satplan.cli import options
 from satplan.cli.outcome import Exit, answer
 from satplan.cli.paths import is_input, is_output
-from satplan.query import Proof
+from satplan.options import Proof
 from satplan.render.batch import describe_batch, describe_tally
 from satplan.results.batch import BatchSummary
 

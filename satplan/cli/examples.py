@@ -9,8 +9,8 @@ import typer
 import satplan
 from satplan.cli.outcome import Exit, show
 from satplan.errors import InputError
-from satplan.files import read_text, write_atomically
 from satplan.render.text import plural
+from satplan.runtime.files import read_text, write_atomically
 
 
 def examples(

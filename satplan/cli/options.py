@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from satplan import query
+from satplan import options as query
 from satplan.cli.paths import is_input, is_output
 
 Command = Callable[..., int]

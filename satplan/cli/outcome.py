@@ -8,7 +8,7 @@ from typing import TypeVar
 import typer
 
 from satplan.render.text import printable
-from satplan.results.solution import Status
+from satplan.results import Status
 
 _Answer = TypeVar("_Answer")
 

@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from satplan.errors import InputError
-from satplan.files import read_text
+from satplan.runtime.files import read_text
 
 _SIGNS_OF_A_PROBLEM = {
     ".pddl": r"\(\s*define\b",

@@ -12,9 +12,9 @@ from satplan.cli import options
 from satplan.cli.outcome import Exit, answer
 from satplan.cli.progress import live_line
 from satplan.errors import InputError
-from satplan.query import Proof
+from satplan.options import Proof
 from satplan.render.solution import describe_progress, describe_result
-from satplan.results.solution import Result
+from satplan.results import Result
 
 
 @options.bounds

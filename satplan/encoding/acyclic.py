@@ -9,8 +9,8 @@ from heapq import heapify, heappop, heappush
 
 import numpy as np
 
-from satplan.backends.formula import FALSE, Formula
 from satplan.rows import Ints
+from satplan.solvers.formula import FALSE, Formula
 
 _MOST_SHORTCUTS = 64
 """A node is eliminated only if it joins at most this many pairs of neighbours."""

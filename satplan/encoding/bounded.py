@@ -3,14 +3,15 @@
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.backends.formula import FALSE, TRUE, Formula
-from satplan.backends.solver import Solver
-from satplan.backends.tally import Tally
 from satplan.encoding.cuts import Cuts
 from satplan.encoding.revisits import require_difference, revisits, world
 from satplan.encoding.unrolling import Unrolling
-from satplan.query import Encoding, Objective, Question
+from satplan.options import Encoding, Objective
+from satplan.solvers.formula import FALSE, TRUE, Formula
+from satplan.solvers.pseudo_boolean import Tally
+from satplan.solvers.solver import Solver
 from satplan.task import Task
+from satplan.task.question import Question
 
 
 class BoundedPlans:

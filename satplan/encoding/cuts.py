@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from satplan.backends.formula import FALSE, TRUE
 from satplan.encoding.literals import in_state
 from satplan.encoding.unrolling import Unrolling
-from satplan.interference import relied_on
+from satplan.solvers.formula import FALSE, TRUE
+from satplan.task.interference import relied_on
 
 
 class Cuts:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from satplan.native import Kernel
 from satplan.rows import Ints, Rows
+from satplan.runtime.native import Kernel
 
 
 def finishing_order(graph: Rows) -> Ints:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.backends.formula import TRUE
 from satplan.encoding.unrolling import Unrolling
 from satplan.errors import InputError
-from satplan.files import failing_to
+from satplan.runtime.files import failing_to
+from satplan.solvers.formula import TRUE
 
 _TITLE = "satplan formula"
 _ACTION = re.compile(r'c action ([0-9]{1,10}) [0-9]+ (".*")\s*')

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from satplan.backends.formula import FALSE, TRUE
 from satplan.rows import Bools, Ints, Rows
+from satplan.solvers.formula import FALSE, TRUE
 
 
 def in_state(state: Ints, literals: Ints) -> Ints:

@@ -1,16 +1,16 @@
 """Which actions may share a step (Rintanen, Heljanko and Niemelä 2006).
 
 Exists-step fixes an order of the actions, and none may undo what a later one relies on.
-Forall-step asks the same of the reverse order too, which makes it `satplan.interference`.
+Forall-step asks the same of the reverse order too, which makes it `satplan.task.interference`.
 """
 
 import numpy as np
 
-from satplan.backends.formula import Formula
 from satplan.encoding.graphs import finishing_order
-from satplan.interference import relied_on
 from satplan.rows import Bools, Ints, Rows
+from satplan.solvers.formula import Formula
 from satplan.task import Task
+from satplan.task.interference import relied_on
 
 
 def disabling_order(task: Task) -> Ints:

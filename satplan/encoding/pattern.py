@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from satplan.backends.formula import Formula
 from satplan.encoding.literals import in_state
-from satplan.interference import relied_on
 from satplan.rows import Ints, Rows
+from satplan.solvers.formula import Formula
 from satplan.task import Task
+from satplan.task.interference import relied_on
 
 _READ, _DELETE, _ADD = range(3)
 """The order of events within one action, by which an add wins over a delete."""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satplan.backends.formula import FALSE, Formula
 from satplan.rows import Bools, Ints
+from satplan.solvers.formula import FALSE, Formula
 from satplan.task import Task
 
 
 def world(task: Task, state: Ints) -> Ints:
     """The part of a state's literals that tells visited states apart."""
-    return state[: task.num_fluents - task.num_markers]
+    return state[: task.num_fluents - task.num_monitors]
 
 
 def require_difference(formula: Formula, one: Ints, other: Ints, unless: int = FALSE) -> None:

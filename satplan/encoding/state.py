@@ -3,12 +3,12 @@
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.backends.formula import Formula
-from satplan.backends.template import Template
 from satplan.encoding.acyclic import forbid_cycles
 from satplan.encoding.graphs import components
 from satplan.encoding.literals import in_state, rows_in_state
 from satplan.rows import Ints, Rows
+from satplan.solvers.formula import Formula
+from satplan.solvers.template import Template
 from satplan.task import Task
 
 

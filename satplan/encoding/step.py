@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from satplan.backends.formula import Formula
-from satplan.backends.template import Template
 from satplan.encoding.literals import in_state, rows_in_state
 from satplan.encoding.parallel import forbid_interference
-from satplan.query import Encoding
+from satplan.options import Encoding
 from satplan.rows import Ints, Rows
+from satplan.solvers.formula import Formula
+from satplan.solvers.template import Template
 from satplan.task import Task
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.backends.formula import FALSE, Formula
 from satplan.encoding.literals import constants, in_state, true_literals
 from satplan.encoding.parallel import disabling_order, exclusive_groups
 from satplan.encoding.state import state_template
 from satplan.encoding.step import step_template
-from satplan.query import Encoding
+from satplan.options import Encoding
 from satplan.rows import Bools, Ints, Rows
+from satplan.solvers.formula import FALSE, Formula
 from satplan.task import Task
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from satplan.frontends.blocks.problem import TABLE, BlocksProblem, Fact
-from satplan.frontends.calls import join_call
-from satplan.problem import Problem
+from satplan.model.calls import join_call
+from satplan.model.problem import Problem
 
 HEADER = "; Written by satplan export.\n"
 

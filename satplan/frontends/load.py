@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from satplan.errors import InputError, did_you_mean
-from satplan.files import read_text
-from satplan.problem import Problem
+from satplan.model.problem import Problem
+from satplan.runtime.files import read_text
 
 _KINDS = ("blocks", "goap")
 _USAGE = "give one model file (.toml or .json), or a PDDL domain and problem"

@@ -7,7 +7,7 @@ from typing import overload
 
 import numpy as np
 
-from satplan.frontends.calls import join_call
+from satplan.model.calls import join_call
 from satplan.rows import Ints
 
 

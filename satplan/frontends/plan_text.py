@@ -8,8 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from satplan.errors import InputError
-from satplan.files import read_text
-from satplan.frontends.calls import join_call, split_call
+from satplan.model.calls import join_call, split_call
+from satplan.model.plans import WrittenPlan
+from satplan.runtime.files import read_text
 
 PlanSource = str | Path | Sequence[str]
 """A plan file, the text of one, or a list of actions."""
@@ -44,7 +45,7 @@ _BARE = re.compile(r"(?P<name>\w[\w\-' \t]*+)(?:\((?P<arguments>[^()]*)\))?[,.]?
 _COMMENT = re.compile(r";|(?<!\S)(?:#(?!\d)|//|%)")
 
 
-def read_plan(plan: PlanSource) -> list[str]:
+def read_plan(plan: PlanSource) -> WrittenPlan:
     """A string is the plan itself if it has a line break or a bracket and names no file."""
     if isinstance(plan, str) and (not plan or re.search(r"[\n(\[]", plan)):
         with_that_name = os.path.exists(plan)  # noqa: PTH110 - Path.exists raises on long text
@@ -52,10 +53,14 @@ def read_plan(plan: PlanSource) -> list[str]:
             return parse_plan(plan, "the plan")
     if isinstance(plan, str | os.PathLike):
         return parse_plan(read_text(plan), os.fspath(plan))
-    return _listed(list(plan), "the plan")
+    return WrittenPlan(_listed(list(plan), "the plan"))
 
 
-def parse_plan(text: str, source: str) -> list[str]:
+def parse_plan(text: str, source: str) -> WrittenPlan:
+    return WrittenPlan(_plan_actions(text, source))
+
+
+def _plan_actions(text: str, source: str) -> list[str]:
     """The actions, each as `(name argument ...)`. `source` names the text in messages."""
     text = text.translate(_INVISIBLE)
     if thoughts := _THOUGHTS.match(text):  # a model's drafts; their lines still count in messages

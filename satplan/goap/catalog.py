@@ -14,7 +14,7 @@ from satplan.goap.costs import WrittenCost, from_units, to_units
 from satplan.goap.search.domain import new_domain
 from satplan.goap.search.kernel import GAVE_UP, NO_ROOM, UNSOLVABLE
 from satplan.goap.search.workspace import Workspace
-from satplan.results.solution import Cost, Status
+from satplan.results import Cost, Status
 
 Costs = Mapping[str, WrittenCost | None]
 """Costs for one call, by the name of the action. None switches it off."""

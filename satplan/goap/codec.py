@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
-from satplan.bits import words_for
 from satplan.errors import InputError
 from satplan.frontends.goap.fields import Binary, Field, Number
 from satplan.frontends.goap.model import Model, Written
 from satplan.frontends.goap.values import Boolean, Enum, Integer, Test
 from satplan.goap.search.goals import NEGATED, TESTED
+from satplan.runtime.bits import words_for
 from satplan.task import literal
 
 NEVER, IN_RANGE = "\0never", "\0in range"

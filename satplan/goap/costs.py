@@ -5,8 +5,8 @@ from functools import lru_cache
 from numbers import Real
 
 from satplan.errors import InputError
-from satplan.query import parse_cost
-from satplan.results.solution import Cost
+from satplan.options import parse_cost
+from satplan.results import Cost
 
 MAX_COST = 10**6
 _SCALE = 10**6

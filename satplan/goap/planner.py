@@ -7,7 +7,6 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError
-from satplan.files import read_text
 from satplan.frontends.goap.model import Model, Operator, Written, changed_by, unmet
 from satplan.frontends.goap.problem import GoapProblem
 from satplan.goap.action import EDITING, Action
@@ -16,7 +15,8 @@ from satplan.goap.costs import from_units
 from satplan.goap.search.compiler import load_linker
 from satplan.goap.search.kernel import MAX_QUESTIONS
 from satplan.goap.world import Goal, WorldState, by_urgency
-from satplan.results.solution import Cost, Status
+from satplan.results import Cost, Status
+from satplan.runtime.files import read_text
 
 DEFAULT_BUDGET = 1_000_000
 MAX_BUDGET = 10**15

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from satplan.render.text import number, plural, printable
+from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row, Tally
-from satplan.results.solution import Status
 
 
 def describe_batch(summary: BatchSummary) -> list[str]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from satplan.render.html import write_page
+from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row
-from satplan.results.solution import Status
 
 SHORTEST_TIME = 0.001
 """Shorter times count as this, since the plot and the ratio take logarithms."""

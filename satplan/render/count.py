@@ -2,8 +2,8 @@
 
 from satplan.render.prose import in_steps, sentence
 from satplan.render.text import describe_bounds, plural
+from satplan.results import CrossCheck
 from satplan.results.count import Count, CountStatus
-from satplan.results.solution import CrossCheck
 
 
 def describe_count(result: Count) -> list[str]:

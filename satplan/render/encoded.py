@@ -1,9 +1,9 @@
 """The answers of `encode` and `decode`, as text."""
 
+from satplan.model.plans import Validation
 from satplan.render.text import numbered, plural
 from satplan.render.validation import describe_validation
 from satplan.results.encoded import Encoded
-from satplan.results.validation import Validation
 
 
 def describe_encoded(encoded: Encoded) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from satplan.render.prose import paragraphs, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, number, plural
+from satplan.results import Result, Status
 from satplan.results.explanation import ExplainedStep, Explanation, Reason, Remedy
-from satplan.results.solution import Result, Status
 
 MAX_LISTED = 12
 """Of the facts behind one condition, and of the goals that one step serves."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import jinja2
 
-from satplan.files import write_atomically
 from satplan.render.text import number, plural
+from satplan.runtime.files import write_atomically
 
 
 def fill(template: str, **values: Any) -> str:

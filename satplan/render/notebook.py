@@ -29,7 +29,11 @@ def register() -> None:
         describer = f"satplan.render.{module}:{function}"
         for mime_type, display in ("text/html", _as_html), ("text/plain", _as_text):
             formatters[mime_type].for_type_by_name(
-                f"satplan.results.{module}", name, partial(display, describer)
+                {"solution": "satplan.results", "validation": "satplan.model.plans"}.get(
+                    module, f"satplan.results.{module}"
+                ),
+                name,
+                partial(display, describer),
             )
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from satplan.errors import InputError
-from satplan.files import write_atomically
 from satplan.render.text import number
-from satplan.results.solution import Result
+from satplan.results import Result
+from satplan.runtime.files import write_atomically
 
 
 def write_plan(result: Result, path: str | Path) -> None:

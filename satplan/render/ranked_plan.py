@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from satplan.render.prose import in_steps, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, describe_bounds, number, numbered, plural
+from satplan.results import Result, Status
 from satplan.results.ranked_plan import ListingState, RankedPlan
-from satplan.results.solution import Result, Status
 
 if TYPE_CHECKING:
     from satplan.api.plans import Listing

@@ -6,12 +6,12 @@ from typing import Unpack
 from satplan.api.check import check
 from satplan.api.explain import explain
 from satplan.api.options import LimitOptions, Source
-from satplan.problem import Problem
+from satplan.model.problem import Problem
 from satplan.render import solution
 from satplan.render.html import write_page
 from satplan.render.text import action_noun
 from satplan.render.towers import places, towers
-from satplan.results.solution import Result
+from satplan.results import Result
 
 
 def write_html(

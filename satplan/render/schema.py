@@ -9,12 +9,12 @@ from satplan.results.ranked_plan import ListingState, RankedPlan
 SHAPES = {
     "blocks": "frontends.blocks.model_file:BlocksFile",
     "goap": "frontends.goap.model_file:GoapFile",
-    "solve": "results.solution:Result",
+    "solve": "results:Result",
     "count": "results.count:Count",
     "plans": "render.schema:Listing",
     "actions": "results.usage:ActionUsage",
     "explain": "results.explanation:Explanation",
-    "validate": "results.validation:Validation",
+    "validate": "model.plans:Validation",
     "check": "results.verdict:Verdict",
     "batch": "results.batch:Row",
 }

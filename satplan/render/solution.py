@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from satplan.query import Objective
+from satplan.options import Objective
 from satplan.render.prose import in_steps, paragraphs, sentence
 from satplan.render.text import action_noun, describe_bounds, filled, number, numbered, plural
 from satplan.render.towers import draw_change, towers
-from satplan.results.solution import Cost, CrossCheck, Result, Status
+from satplan.results import Cost, CrossCheck, Result, Status
 
 MAX_LISTED_FACTS = 60
 

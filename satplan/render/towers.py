@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count, zip_longest
 
-from satplan.frontends.calls import split_call
+from satplan.model.calls import split_call
 from satplan.render.text import WIDTH
 
 MAX_DRAWN_HEIGHT = 20

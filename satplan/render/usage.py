@@ -3,7 +3,7 @@
 from satplan.render.prose import in_steps, paragraphs, sentence
 from satplan.render.solution import headline
 from satplan.render.text import action_noun, describe_bounds, filled, plural
-from satplan.results.solution import Result
+from satplan.results import Result
 from satplan.results.usage import ActionUsage
 
 MAX_LISTED = 200

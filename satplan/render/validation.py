@@ -1,8 +1,8 @@
 """The report of `validate` as text."""
 
+from satplan.model.plans import Validation
 from satplan.render.text import number, numbered, plural
-from satplan.results.solution import Status
-from satplan.results.validation import Validation
+from satplan.results import Status
 
 
 def describe_validation(validation: Validation) -> list[str]:

@@ -1,1 +1,68 @@
-"""What the library returns: plain, immutable data that imports no solver and no numpy."""
+"""The answer of `solve`."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+
+from satplan.options import Query
+
+Cost = int | Decimal
+
+
+class Status(StrEnum):
+    OPTIMAL = "optimal"
+    FEASIBLE = "feasible"
+    NO_PLAN = "no_plan"
+    UNSOLVABLE = "unsolvable"
+    UNKNOWN = "unknown"
+    ERROR = "error"
+
+
+def without_plan(query: Query) -> Status:
+    return Status.NO_PLAN if query.is_narrowed else Status.UNSOLVABLE
+
+
+class CrossCheck(StrEnum):
+    AGREES = "agrees"
+    GAVE_UP = "gave_up"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One horizon that a solver tried."""
+
+    engine: str
+    horizon: int
+    answer: str
+    """`sat`, `unsat` or `open`."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    plan: list[str] | None = None
+    cost: Cost | None = None
+    length: int | None = None
+    lower_bound: Cost | None = None
+    """Proved of the objective, for every plan within the bounds."""
+    engine: str | None = None
+    cross_check: CrossCheck = CrossCheck.SKIPPED
+    query: Query = field(default_factory=Query)
+    kind: str | None = None
+    """The front end: `pddl`, `blocks` or `goap`."""
+    steps: list[list[str]] | None = None
+    """The plan cut into parallel steps, whose actions may run in any order."""
+    initial_state: list[str] | None = None
+    final_state: list[str] | None = None
+    unique: bool | None = None
+    """If asked and settled: whether no other plan is as good."""
+    alternative: list[str] | None = None
+    """A second plan that is as good, when `unique` is false."""
+    certificate: str | None = None
+    """The path of the certificate, once it is written."""
+    attempts: list[Attempt] = field(default_factory=list)
+    seconds: float = 0.0
+    message: str | None = None
+    """The limit that came first, or the error."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Self
 
-from satplan.results.solution import Status
+from satplan.results import Status
 
 LISTED = 20
 """How many errors and missed expectations a summary names. The rows have them all."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from satplan.query import Query
-from satplan.results.solution import CrossCheck
+from satplan.options import Query
+from satplan.results import CrossCheck
 
 
 class CountStatus(StrEnum):

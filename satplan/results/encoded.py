@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from satplan.query import Encoding
-from satplan.results.solution import Status
+from satplan.options import Encoding
+from satplan.results import Status
 
 
 @dataclass(frozen=True)

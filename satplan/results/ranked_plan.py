@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from satplan.query import Query
-from satplan.results.solution import Cost, Status
+from satplan.options import Query
+from satplan.results import Cost, Status
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from satplan.query import Query
-from satplan.results.solution import Status
+from satplan.options import Query
+from satplan.results import Status
 
 
 @dataclass(frozen=True)

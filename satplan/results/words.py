@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from satplan.query import Query
+from satplan.options import Query
 
 
 def number(value: int | Decimal) -> str:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
-from satplan.heap import heap_room, new_heap, pop, push, top_key, top_payload
-from satplan.native import Call, Kernel, jitable, prefetch
 from satplan.rows import Ints
+from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import Call, Kernel, jitable, prefetch
 from satplan.search import nodes as store
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
 from satplan.search.pacing import Pace

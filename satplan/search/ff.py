@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import Relaxation, list_true_atoms, relax
-from satplan.heap import new_heap, pop, push, top_key, top_payload
-from satplan.native import jitable
 from satplan.rows import Bools, Ints
+from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import jitable
 from satplan.task import Task
 
 _WAITING_BITS = 24

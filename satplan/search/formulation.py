@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
-from satplan.bits import pack
-from satplan.query import Objective, Question
+from satplan.options import Objective
 from satplan.rows import Ints
+from satplan.runtime.bits import pack
 from satplan.search.astar import (
     BOUND,
     NO_PRUNING,
@@ -18,8 +18,9 @@ from satplan.search.astar import (
     new_search,
 )
 from satplan.search.space import state_space
-from satplan.search.steps import with_step_action
 from satplan.task import Task
+from satplan.task.question import Question
+from satplan.transforms.parallel_steps import with_step_action
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def formulate(task: Task, question: Question) -> Formulation:
     if max_length is not None and question.min_length > max_length:
         bound = 0
 
-    is_world = np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_markers
+    is_world = np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors
     sides = SideBounds(
         max_length=-1 if max_length is None else max_length,
         is_exact=int(question.min_length > 0),

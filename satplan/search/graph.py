@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
-from satplan.heap import heap_room, new_heap, pop, push, top_key, top_payload
-from satplan.native import Kernel, jitable
 from satplan.rows import Bools, Ints
+from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import Kernel, jitable
 from satplan.search import nodes as store
 from satplan.search.astar import BLIND, NO_PRUNING, Ending, Heuristic, Pruning
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room

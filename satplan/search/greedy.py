@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.heap import new_heap, pop, push, top_payload
-from satplan.native import Kernel, jitable
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.heap import new_heap, pop, push, top_payload
+from satplan.runtime.native import Kernel, jitable
 from satplan.search import nodes as store
 from satplan.search.astar import EXHAUSTED, FULL, PAUSED, Ending
 from satplan.search.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan

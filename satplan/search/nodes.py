@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.native import Kernel, jitable
 from satplan.rows import Ints
+from satplan.runtime.native import Kernel, jitable
 
 _ID_BITS = 0x7FFFFFFF
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.native import bit, jitable, lowest_bit
 from satplan.rows import Ints
+from satplan.runtime.native import bit, jitable, lowest_bit
 
 _TABLE_WORDS = 2**22
 

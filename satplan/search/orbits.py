@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.symmetries import Symmetry
-from satplan.bits import has_bit
-from satplan.native import Kernel, bit, jitable
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit
+from satplan.runtime.native import Kernel, bit, jitable
 from satplan.search.space import StateSpace, apply, derive
 
 _MAX_SWAPS = 1000

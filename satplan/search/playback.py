@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satplan.analysis.simplify import restrict
-from satplan.bits import unpack
-from satplan.native import Kernel, jitable
 from satplan.rows import Bools, Ints
+from satplan.runtime.bits import unpack
+from satplan.runtime.native import Kernel, jitable
 from satplan.search.space import StateSpace, apply, derive, matches, state_space
 from satplan.task import State, Task
+from satplan.task.renumbering import restrict
 
 _ELIMINATION_WORK = 500_000_000
 """Word operations; some tenths of a second. A plan that needs more is only partly shortened."""

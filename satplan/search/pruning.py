@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from satplan.analysis.symmetries import Symmetry
-from satplan.native import jitable
 from satplan.rows import Ints
+from satplan.runtime.native import jitable
 from satplan.search.astar import Pruning
 from satplan.search.orbits import Orbits, canonicalize, new_orbits
 from satplan.search.stubborn import Stubborn, link, new_stubborn, select

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.bits import has_bit, pack, words_for
-from satplan.native import bit, jitable, lowest_bit
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit, pack, words_for
+from satplan.runtime.native import bit, jitable, lowest_bit
 from satplan.task import Task
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.interference import relied_on
-from satplan.native import jitable
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.native import jitable
 from satplan.search.space import holds
 from satplan.task import Task
+from satplan.task.interference import relied_on
 
 _IS_ON, _OFFERED, _DROPPED, _SIZE = range(4)
 

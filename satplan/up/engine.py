@@ -15,11 +15,11 @@ from unified_planning.plans import PlanKind
 
 from satplan.api.solve import solve
 from satplan.errors import InputError
-from satplan.query import Objective
+from satplan.options import Objective
 from satplan.render.solution import headline
-from satplan.results.solution import Result, Status
+from satplan.results import Result, Status
+from satplan.runtime.workers import cancelled_when
 from satplan.up.translation import Translation
-from satplan.workers import cancelled_when
 
 FEATURES = (
     "ACTION_BASED",

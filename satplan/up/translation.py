@@ -9,8 +9,8 @@ from unified_planning.io.pddl_writer import ConverterToPDDLString, PDDLWriter
 from unified_planning.model.walkers import Simplifier
 from unified_planning.plans import ActionInstance, SequentialPlan
 
-from satplan.frontends.calls import join_call, split_call
 from satplan.frontends.pddl.files import read_pddl
+from satplan.model.calls import join_call, split_call
 
 
 class Translation:

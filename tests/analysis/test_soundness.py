@@ -3,10 +3,10 @@ from itertools import islice
 import numpy as np
 
 from satplan.analysis.lmcut import landmarks
-from satplan.analysis.simplify import simplify
 from satplan.analysis.structure import Structure
-from satplan.query import Question
 from satplan.task import holds, literal
+from satplan.task.question import Question
+from satplan.transforms.simplification import simplify
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
 

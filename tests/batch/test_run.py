@@ -10,7 +10,7 @@ import satplan
 from satplan import InputError, run_batch
 from satplan.batch import tasks
 from satplan.cli.app import run
-from satplan.workers import Outcome, Stop
+from satplan.runtime.workers import Outcome, Stop
 from tests.batch.problems import DOMAIN, costs, rows, write, write_corridor, write_tower
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -46,7 +46,7 @@ def test_bad_files_get_rows_and_the_run_goes_on():
 
 @pytest.mark.parametrize("limit", [{"time_limit": 1e-9}, {"memory_limit": 0.001}])
 def test_a_limit_gives_a_row_that_is_tried_again_only_with_more_room(limit, monkeypatch):
-    monkeypatch.setattr("satplan.workers.Worker.megabytes", lambda _: 1)
+    monkeypatch.setattr("satplan.runtime.workers.Worker.megabytes", lambda _: 1)
     assert batch("towers", **limit).total.statuses == Counter(unknown=3)
     assert batch("towers", **limit).resumed == 3
     assert batch("towers").total.statuses == Counter(optimal=3)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from satplan.errors import InternalError
-from satplan.results.solution import Result, Status
+from satplan.results import Result, Status
 
 KEYS = {"status", "plan", "cost", "length", "lower_bound", "engine", "cross_check"}
 DOMAIN = "(define (domain d) (:predicates (p)) (:action go :effect (p)))"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from satplan.native import Kernel, bit, jitable, lowest_bit, machine_code
+from satplan.runtime.native import Kernel, bit, jitable, lowest_bit, machine_code
 
 
 class Words(NamedTuple):
@@ -55,7 +55,7 @@ def test_strided_arrays_are_refused():
 COVERAGE = """
 import gc, importlib, pkgutil, satplan
 from satplan.answers.warm_up import PARTS
-from satplan.native import Kernel, kernel
+from satplan.runtime.native import Kernel, kernel
 kernel.PATIENCE = kernel._LONG_SERVICE = 1e9
 for module in pkgutil.walk_packages(satplan.__path__, "satplan."):
     if module.name.split(".")[1] in "analysis search encoding engines proof certify".split():

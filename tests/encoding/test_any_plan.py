@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 
 from satplan.analysis.structure import Structure
-from satplan.backends import new_solver
 from satplan.encoding.literals import constants
 from satplan.encoding.pattern import add_pattern, derived_supports
 from satplan.encoding.state import state_template
-from satplan.engines.agenda.goal_order import goal_depths
-from satplan.engines.agenda.milestones import Milestones
-from satplan.engines.agenda.strategy import goal_by_goal
-from satplan.engines.any_plan import any_plan_strategies, find_any_plan
-from satplan.engines.job import Job, run_alone
 from satplan.frontends.load import load_problem
-from satplan.query import Encoding, Objective, Question
+from satplan.options import Encoding, Objective
+from satplan.solvers import new_solver
+from satplan.strategies.any_plan import any_plan_strategies, find_any_plan
+from satplan.strategies.goal_agenda.goal_order import goal_depths
+from satplan.strategies.goal_agenda.milestones import Milestones
+from satplan.strategies.goal_agenda.strategy import goal_by_goal
+from satplan.strategies.job import Job, run_alone
+from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_task
 
@@ -72,9 +73,9 @@ def test_goal_by_goal_finds_a_plan_for_small_solvable_tasks():
 
 def test_a_first_plan_is_only_an_upper_bound():
     task = make_task([False, False], [0], [([], [0], 9), ([], [2], 1), ([2], [0], 1)])
-    board = run_alone(find_any_plan, Job.of(task, Question()))
-    assert board.best.value in (2, 9)
-    assert not board.is_settled
+    gap = run_alone(find_any_plan, Job.of(task, Question()))
+    assert gap.incumbent.value in (2, 9)
+    assert not gap.is_settled
 
 
 def test_a_goal_that_ruins_another_is_put_off():

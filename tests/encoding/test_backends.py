@@ -4,10 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from satplan.backends import BACKENDS, new_solver
-from satplan.backends.formula import FALSE, TRUE
 from satplan.encoding import acyclic
 from satplan.rows import Rows
+from satplan.solvers import BACKENDS, new_solver
+from satplan.solvers.formula import FALSE, TRUE
 
 every_backend = pytest.mark.parametrize("backend", BACKENDS)
 

@@ -11,7 +11,8 @@ import satplan
 from satplan.answers.encode import encode_problem
 from satplan.cli.app import run
 from satplan.encoding.legend import read_legend
-from satplan.query import Encoding, Objective, Query, Question
+from satplan.options import Encoding, Objective, Query
+from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import random_question, random_task
 

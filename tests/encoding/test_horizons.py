@@ -3,13 +3,14 @@ from functools import partial
 
 import pytest
 
-from satplan.backends import BACKENDS
-from satplan.engines.horizons import horizon_strategy
-from satplan.engines.job import Job, run_alone
-from satplan.engines.pdr import direct_by_property
-from satplan.engines.stretch import stretched
-from satplan.query import Encoding, Objective, Question
+from satplan.options import Encoding, Objective
+from satplan.solvers import BACKENDS
+from satplan.strategies.detours import stretched
+from satplan.strategies.horizons import horizon_strategy
+from satplan.strategies.job import Job, run_alone
+from satplan.strategies.pdr import direct_by_property
 from satplan.task import literal
+from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
 
@@ -48,15 +49,15 @@ def odd_parity(size):
 @pytest.mark.parametrize("encoding", Encoding)
 def test_agrees_with_the_brute_force(backend, encoding):
     for seed in seeds(backend, encoding, 90):
-        board = settle(random_task(seed), random_question(seed), backend, encoding)
-        brute_force.assert_settled_rightly(board)
+        gap = settle(random_task(seed), random_question(seed), backend, encoding)
+        brute_force.assert_settled_rightly(gap)
 
 
 @pytest.mark.parametrize("objective", Objective)
 @pytest.mark.parametrize("markers", [0, 1])
 def test_no_revisit_with_each_objective(objective, markers):
     for seed in range(30):
-        task = replace(random_task(seed, adl=False if markers else None), num_markers=markers)
+        task = replace(random_task(seed, adl=False if markers else None), num_monitors=markers)
         for least, most in ((0, None), (4, 4)):
             question = Question(least, most, no_revisit=True, objective=objective)
             brute_force.assert_settled_rightly(settle(task, question))
@@ -69,7 +70,7 @@ def test_property_directed_reachability_alone(backend):
         if question.objective is not Objective.STEPS:
             job = Job.of(random_task(seed), question)
             run_alone(partial(direct_by_property, backend=backend), job)
-            brute_force.assert_settled_rightly(job.board)
+            brute_force.assert_settled_rightly(job.gap)
 
 
 @every_backend
@@ -77,25 +78,25 @@ def test_property_directed_reachability_alone(backend):
     "question", [Question(), Question(max_length=10**9), Question(max_cost=10**25)]
 )
 def test_stops_where_no_horizon_bound_helps(backend, question):
-    assert settle(ring(5, 10**9), question, backend).best.value == 10**9
-    board = settle(odd_parity(4), question, backend)
-    assert board.is_settled
-    assert board.best is None
+    assert settle(ring(5, 10**9), question, backend).incumbent.value == 10**9
+    gap = settle(odd_parity(4), question, backend)
+    assert gap.is_settled
+    assert gap.incumbent is None
 
 
 def test_a_plan_without_revisits_cannot_outlast_the_states():
-    board = settle(ring(3, 1), Question(10**9, 10**9, no_revisit=True))
-    assert board.is_settled
-    assert board.best is None
+    gap = settle(ring(3, 1), Question(10**9, 10**9, no_revisit=True))
+    assert gap.is_settled
+    assert gap.incumbent is None
 
 
 def test_uses_the_bounds_on_the_board():
     job = Job.of(ring(6, 1), Question(objective=Objective.LENGTH), Encoding.SEQUENTIAL)
-    job.board.raise_bound(5, "other")
-    job.board.offer_plan([6, 0, 1, 2, 3, 4, 8], "other")
-    board = run_alone(horizon_strategy("sat"), job)
-    assert board.best.value == 6
-    assert {attempt.horizon for attempt in board.attempts} <= {5, 6}
+    job.gap.raise_bound(5, "other")
+    job.gap.offer_plan([6, 0, 1, 2, 3, 4, 8], "other")
+    gap = run_alone(horizon_strategy("sat"), job)
+    assert gap.incumbent.value == 6
+    assert {attempt.horizon for attempt in gap.attempts} <= {5, 6}
 
 
 @pytest.mark.parametrize("no_revisit", [False, True])
@@ -103,7 +104,7 @@ def test_stretched_plans_have_the_exact_length(no_revisit):
     made = 0
     for seed in range(60):
         task = random_task(seed)
-        if (shortest := settle(task, Question(objective=Objective.LENGTH)).best) is None:
+        if (shortest := settle(task, Question(objective=Objective.LENGTH)).incumbent) is None:
             continue
         question = Question(shortest.value + 3, shortest.value + 3, no_revisit=no_revisit)
         try:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from satplan.analysis.structure import Structure
-from satplan.backends import new_solver
 from satplan.encoding.unrolling import Unrolling
-from satplan.interference import split_into_steps
-from satplan.query import Encoding
+from satplan.options import Encoding
+from satplan.solvers import new_solver
+from satplan.task.interference import split_into_steps
 from tests.support.random_tasks import random_task
 
 

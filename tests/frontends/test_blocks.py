@@ -4,7 +4,7 @@ import re
 import pytest
 
 from satplan.errors import InputError
-from satplan.query import Question
+from satplan.task.question import Question
 from tests.support.brute_force import plans
 
 TOWER = ["on(a, table)", "on(b, a)", "on(c, b)", "on(d, c)", "on(e, d)"]

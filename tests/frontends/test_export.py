@@ -6,7 +6,7 @@ import pytest
 import satplan
 from satplan.cli.app import run
 from satplan.frontends.export import as_pddl, legal_names
-from satplan.query import Question
+from satplan.task.question import Question
 from tests.support.brute_force import best_value
 from tests.support.random_tasks import random_task
 

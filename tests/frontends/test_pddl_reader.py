@@ -6,7 +6,7 @@ import pytest
 
 from satplan.errors import InputError
 from satplan.frontends.load import load_problem
-from satplan.query import Question
+from satplan.task.question import Question
 from tests.frontends.random_pddl import RandomProblem
 from tests.support.brute_force import best_value
 

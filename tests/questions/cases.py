@@ -2,8 +2,9 @@
 
 import random
 
-from satplan.narrowing import narrow
-from satplan.query import Objective, Question
+from satplan.options import Objective
+from satplan.task.question import Question
+from satplan.transforms.monitors import narrow
 from tests.support import brute_force
 from tests.support.random_tasks import random_task
 

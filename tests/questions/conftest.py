@@ -1,6 +1,6 @@
 import pytest
 
-from satplan.engines.counting import plan_set
+from satplan.enumeration import plan_set
 
 
 @pytest.fixture(params=["near", "guided"])

@@ -9,8 +9,8 @@ import satplan
 from satplan.answers import count as counting
 from satplan.answers.replays import Replays
 from satplan.cli.app import run
-from satplan.engines.counting.totals import Total
-from satplan.query import Query, Settings
+from satplan.enumeration.totals import Total
+from satplan.options import Query, Settings
 from satplan.results.count import CountStatus
 
 BLOCKS = Path(__file__).parents[2] / "encodings" / "blocks-world.toml"

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from satplan.engines.counting.totals import Total, count_models, count_over_states
-from satplan.query import Engine, Objective, Settings
+from satplan.enumeration.totals import Total, count_models, count_over_states
+from satplan.options import Engine, Objective, Settings
 from satplan.results.count import CountStatus
 from tests.questions.cases import all_plans, is_infinite, is_small, random_case
 

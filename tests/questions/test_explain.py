@@ -9,11 +9,12 @@ import pytest
 import satplan
 from satplan.answers.causes import explain_plan
 from satplan.answers.explain import explain_answer
-from satplan.problem import Problem
-from satplan.query import Objective, Query, Question, Settings
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
+from satplan.options import Objective, Query, Settings
 from satplan.render.explanation import describe_explanation
-from satplan.results.validation import Validation
 from satplan.task import holds
+from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import random_task
 

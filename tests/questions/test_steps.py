@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-from satplan.engines.counting.listing import list_by_steps
-from satplan.engines.counting.totals import Total, count_with_steps_of
-from satplan.engines.counting.usage import usage_with_steps_of
-from satplan.query import Objective
+from satplan.enumeration.listing import list_by_steps
+from satplan.enumeration.totals import Total, count_with_steps_of
+from satplan.enumeration.usage import usage_with_steps_of
+from satplan.options import Objective
 from satplan.results.count import CountStatus
 from satplan.results.ranked_plan import Selection
 from tests.questions.cases import all_plans, is_infinite, is_small, random_case

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from satplan.engines.counting.usage import find_usage
-from satplan.narrowing import narrow
-from satplan.query import Engine, Settings
+from satplan.enumeration.usage import find_usage
+from satplan.options import Engine, Settings
+from satplan.transforms.monitors import narrow
 from tests.questions.cases import all_plans, is_small, random_case
 from tests.support.brute_force import best_value
 

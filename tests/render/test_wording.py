@@ -3,11 +3,11 @@ from decimal import Decimal
 
 import pytest
 
-from satplan.query import Objective, Query
+from satplan.options import Objective, Query
 from satplan.render.json import to_json
 from satplan.render.solution import caveats, describe_progress, describe_result, headline
 from satplan.render.towers import draw_change, places, towers
-from satplan.results.solution import Attempt, Result, Status
+from satplan.results import Attempt, Result, Status
 
 PLAN = {"plan": ["(a)", "(b)"], "length": 2, "cost": Decimal("2.5"), "steps": [["(a)", "(b)"]]}
 

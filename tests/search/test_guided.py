@@ -9,10 +9,9 @@ import pytest
 
 from satplan.analysis.structure import Structure
 from satplan.answers.solve import solve_task
-from satplan.bits import pack
-from satplan.engines.shorten import shorten
-from satplan.native import Kernel, compiling_at_once
-from satplan.query import Engine, Objective, Question, Settings
+from satplan.options import Engine, Objective, Settings
+from satplan.runtime.bits import pack
+from satplan.runtime.native import Kernel, compiling_at_once
 from satplan.search.abstractions.collection import Collection
 from satplan.search.abstractions.lookup import estimate
 from satplan.search.abstractions.patterns import CausalGraph
@@ -22,6 +21,8 @@ from satplan.search.formulation import formulate
 from satplan.search.greedy import GreedySearch
 from satplan.search.orbits import real_plan
 from satplan.search.pruning import new_pruning
+from satplan.search.shorten import shorten
+from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
 
@@ -108,5 +109,5 @@ def test_the_compiled_kernel_agrees_with_the_brute_force():
     for seed in range(2000, 2200):
         task, question = random_task(seed), random_question(seed)
         with compiling_at_once():
-            board = solve_task(task, question, Settings(Engine.ASTAR))
-        brute_force.assert_settled_rightly(board)
+            gap = solve_task(task, question, Settings(Engine.ASTAR))
+        brute_force.assert_settled_rightly(gap)

@@ -1,9 +1,9 @@
 import pytest
 
-from satplan.engines.board import Board
 from satplan.search.astar import Ending
 from satplan.search.formulation import formulate
-from satplan.search.reference import HEURISTICS
+from satplan.strategies.gap import Gap
+from satplan.verify.reference import HEURISTICS
 from tests.support.brute_force import assert_settled_rightly
 from tests.support.random_tasks import random_question, random_task
 
@@ -16,8 +16,8 @@ def test_agrees_with_the_brute_force_on_every_kind_of_question(heuristic):
         search = posed.start(HEURISTICS[heuristic](posed))
         while not search.ending:
             search.run(7)
-        board = Board(task, question)
+        gap = Gap(task, question)
         if search.ending is Ending.FOUND:
-            board.offer_plan(posed.moves(search.plan), "astar")
-        board.rule_out_better("astar")
-        assert_settled_rightly(board)
+            gap.offer_plan(posed.moves(search.plan), "astar")
+        gap.rule_out_better("astar")
+        assert_settled_rightly(gap)

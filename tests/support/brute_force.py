@@ -2,9 +2,10 @@
 
 from functools import cache
 
-from satplan.engines.board import INFINITY
-from satplan.interference import split_into_steps
-from satplan.query import Objective, Question
+from satplan.options import Objective
+from satplan.strategies.gap import INFINITY
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
 
 
 def plans(task, question):
@@ -82,11 +83,11 @@ def assert_is_plan(task, question, plan):
     assert not question.no_revisit or len(set(map(task.world, states))) == len(states)
 
 
-def assert_settled_rightly(board):
-    task, question = board.task, board.question
-    assert board.is_settled
-    assert (board.best and board.best.value) == best_value(task, question)
-    if board.best:
-        assert_is_plan(task, question, board.best.plan)
-    if board.bound.unsolvable or (board.lower_bound == INFINITY and question == Question()):
+def assert_settled_rightly(gap):
+    task, question = gap.task, gap.question
+    assert gap.is_settled
+    assert (gap.incumbent and gap.incumbent.value) == best_value(task, question)
+    if gap.incumbent:
+        assert_is_plan(task, question, gap.incumbent.plan)
+    if gap.bound.unsolvable or (gap.lower_bound == INFINITY and question == Question()):
         assert best_value(task, Question(objective=Objective.NONE)) is None

@@ -4,9 +4,10 @@ import random
 
 import numpy as np
 
-from satplan.query import Objective, Question
+from satplan.options import Objective
 from satplan.rows import Rows
 from satplan.task import ConditionalEffects, Rules, Task, literal
+from satplan.task.question import Question
 
 
 def ints(values):

@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 from satplan.errors import InputError
-from satplan.workers import Worker
+from satplan.runtime.workers import Worker
 
 HERE = "tests.workers.subjects"
 

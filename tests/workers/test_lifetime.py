@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and for
 PRELUDE = f"""
 import os, sys, threading
 sys.path.append({str(Path(__file__).parents[2])!r})
-from satplan.workers import prestart, run_limited
+from satplan.runtime.workers import prestart, run_limited
 def run(name, *args, **options):
     return run_limited("{HERE}:" + name, args, **options).value
 """
@@ -80,7 +80,7 @@ def test_a_caller_may_have_closed_its_standard_streams():
 
 def test_a_commands_memory_limit_counts_the_command_itself():
     script = """
-from satplan.workers import Limits
+from satplan.runtime.workers import Limits
 prestart("json")
 ballast = b"x" * (100 << 20)
 print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).stop)

@@ -5,9 +5,18 @@ from threading import Event
 import pytest
 
 from satplan.errors import InputError, InternalError
-from satplan.workers import Finished, Limits, Stop, Stream, Worker, run_limited, supervise, wait
-from satplan.workers import worker as pool
-from satplan.workers.memory import cgroup_pools
+from satplan.runtime.workers import (
+    Finished,
+    Limits,
+    Stop,
+    Stream,
+    Worker,
+    run_limited,
+    supervise,
+    wait,
+)
+from satplan.runtime.workers import worker as pool
+from satplan.runtime.workers.memory import cgroup_pools
 from tests.workers.subjects import HERE
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses the C library's sleep and signals")

@@ -7,9 +7,9 @@ import msgspec
 
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.blocks.problem import TABLE, BlocksProblem, Fact
-from satplan.frontends.calls import split_call
 from satplan.frontends.model_file import convert, error_at
-from satplan.problem import Problem
+from satplan.model.calls import split_call
+from satplan.model.problem import Problem
 
 
 class BlocksFile(msgspec.Struct, forbid_unknown_fields=True):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.calls import join_call, split_call
-from satplan.problem import Problem
-from satplan.results.validation import Validation
+from satplan.model.calls import join_call, split_call
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
 
 if TYPE_CHECKING:
     from satplan.task import State, Task
@@ -37,7 +38,7 @@ class BlocksProblem(Problem):
         clear: list[Fact] = [("clear", block) for block in blocks if block not in covered]
         return [("on", block, self.supports[block]) for block in blocks] + clear
 
-    def replay(self, plan: Sequence[str]) -> Validation:
+    def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
         steps = [join_call(split_call(action.lower())) for action in plan]
         state = set(self.initial_facts())
         deleted_by: dict[Fact, int] = {}

@@ -6,7 +6,6 @@ from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.calls import join_call, split_call
 from satplan.frontends.goap.values import (
     Boolean,
     Change,
@@ -17,7 +16,8 @@ from satplan.frontends.goap.values import (
     declare,
     plain,
 )
-from satplan.query import parse_cost
+from satplan.model.calls import join_call, split_call
+from satplan.options import parse_cost
 
 Written = Mapping[str, object]
 """Conditions by name, as in a file: `{"armed": True, "arrows": ">= 1"}`."""

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.calls import join_call, split_call
 from satplan.frontends.goap.model import Model, Operator, changed_by, unmet
 from satplan.frontends.goap.values import Test, Value, show
-from satplan.problem import Problem
-from satplan.results.validation import Validation
+from satplan.model.calls import join_call, split_call
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
 
 if TYPE_CHECKING:
     from satplan.frontends.goap.ground import Grounding
@@ -31,7 +31,7 @@ class GoapProblem(Problem):
     def ground(self) -> "Task":
         return self._grounding.task
 
-    def replay(self, plan: Sequence[str]) -> Validation:
+    def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
         steps = [join_call(split_call(action)) for action in plan]
         state, cost = dict(self.initial), Decimal(0)
         history: list[dict[str, Value]] = []  # the values that each step overwrote

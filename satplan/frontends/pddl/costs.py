@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import cached_property, reduce
 
 from satplan.errors import InputError
-from satplan.frontends.calls import join_call
 from satplan.frontends.pddl.model import (
     ALWAYS,
     Amount,
@@ -18,6 +17,7 @@ from satplan.frontends.pddl.model import (
     terms_in,
 )
 from satplan.frontends.pddl.world import Binding, World
+from satplan.model.calls import join_call
 
 _MAX_DECIMALS = 40
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}

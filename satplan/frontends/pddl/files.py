@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from satplan.errors import InputError
-from satplan.files import read_text
 from satplan.frontends.pddl.problem import PddlProblem
 from satplan.frontends.pddl.reader import read_definition
 from satplan.frontends.pddl.sections import outlines
 from satplan.frontends.pddl.syntax import Source
+from satplan.runtime.files import read_text
 
 
 def read_pddl(files: list[tuple[str, str]]) -> PddlProblem:

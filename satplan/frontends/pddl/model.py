@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from satplan.frontends.calls import join_call
+from satplan.model.calls import join_call
 
 Types = tuple[str, ...]
 """One type, or the members of an `either`."""

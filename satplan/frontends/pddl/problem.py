@@ -1,14 +1,15 @@
 """A PDDL problem as its author wrote it."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from satplan.errors import InputError
-from satplan.frontends.calls import join_call
 from satplan.frontends.pddl.model import Definition, atoms_in, conjuncts, show
 from satplan.frontends.pddl.replay import Replayer, bind_action, replay
-from satplan.problem import Problem
-from satplan.results.validation import Validation
+from satplan.model.calls import join_call
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
 
 if TYPE_CHECKING:
     from satplan.task import Task
@@ -27,7 +28,7 @@ class PddlProblem(Problem):
 
         return ground(self.definition)
 
-    def replay(self, plan: Sequence[str]) -> Validation:
+    def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
         try:
             return replay(self.definition, plan)
         except RecursionError:

@@ -1,7 +1,6 @@
 """From the outlines of a domain and a problem to one checked `Definition`."""
 
 from satplan.errors import did_you_mean
-from satplan.frontends.calls import join_call
 from satplan.frontends.pddl.formulas import FormulaReader
 from satplan.frontends.pddl.model import (
     ALWAYS,
@@ -19,6 +18,7 @@ from satplan.frontends.pddl.model import (
 from satplan.frontends.pddl.sections import Outline
 from satplan.frontends.pddl.syntax import Node
 from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary, checked_name
+from satplan.model.calls import join_call
 
 _ACTION_KEYS = (":parameters", ":precondition", ":effect")
 

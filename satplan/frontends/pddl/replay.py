@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.calls import join_call, split_call
 from satplan.frontends.pddl.costs import Prices, as_written
 from satplan.frontends.pddl.model import (
     Definition,
@@ -16,8 +15,9 @@ from satplan.frontends.pddl.model import (
     show_types,
 )
 from satplan.frontends.pddl.world import Binding, Fact, World
-from satplan.results.solution import Cost
-from satplan.results.validation import Validation
+from satplan.model.calls import join_call, split_call
+from satplan.model.plans import Validation
+from satplan.results import Cost
 from satplan.results.words import plural
 
 

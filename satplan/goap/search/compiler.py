@@ -11,7 +11,7 @@ from importlib import import_module
 from threading import Thread, main_thread
 
 from satplan.errors import SatplanError
-from satplan.native import Call
+from satplan.runtime.native import Call
 
 _PATIENCE = 0.005
 """Seconds of interpreting before any of this starts: a script that asks once needs none of it."""
@@ -38,7 +38,7 @@ def _prepare(call: Call) -> None:
     # In a frozen game, sys.executable is the game. Where no process can fill the cache, the
     # thread compiles instead.
     if not call.is_cached and not getattr(sys, "frozen", False):
-        from satplan.workers import Worker, WorkerDied
+        from satplan.runtime.workers import Worker, WorkerDied
 
         with suppress(OSError, WorkerDied, SatplanError):
             worker = Worker()

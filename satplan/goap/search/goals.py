@@ -8,9 +8,9 @@ tests, and the mask asks for it.
 
 from typing import NamedTuple
 
-from satplan.bits import has_bit
-from satplan.native import bit, jitable, lowest_bit
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit
+from satplan.runtime.native import bit, jitable, lowest_bit
 from satplan.search.space import holds
 from satplan.search.stubborn import Links
 

@@ -17,8 +17,8 @@ from satplan.goap.search.goals import (
 )
 from satplan.goap.search.pruning import Focus
 from satplan.goap.search.zones import KEPT, Zones, aim, refine
-from satplan.native import Kernel, jitable
 from satplan.rows import Ints
+from satplan.runtime.native import Kernel, jitable
 from satplan.search.astar import (
     BOUND_USED,
     BUDGET,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from satplan.goap.search.goals import Target, out_of_range, update_in_range
-from satplan.native import jitable
 from satplan.rows import Ints, Rows
+from satplan.runtime.native import jitable
 from satplan.search.stubborn import Stubborn, add_achievers, add_setters, begin, close
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END
 from satplan.goap.search.goals import NEGATED, TESTED, Target, level
-from satplan.native import jitable
 from satplan.rows import Ints
+from satplan.runtime.native import jitable
 
 ACCOUNTS, CUTS = 10, 52
 TERMS = ACCOUNTS + CUTS

@@ -25,8 +25,8 @@ from satplan.goap.search.stocks import (
     open_account,
     owed,
 )
-from satplan.native import bit, jitable
 from satplan.rows import Ints, Rows
+from satplan.runtime.native import bit, jitable
 from satplan.task import Task
 
 _COLLECTIONS = 8

@@ -3,9 +3,9 @@
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.bits import unpack, words_for
-from satplan.native import reserve
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import unpack, words_for
+from satplan.runtime.native import reserve
 from satplan.search.abstractions import projection
 from satplan.search.abstractions.lookup import COLUMNS, estimate, new_lookup
 from satplan.search.abstractions.saturation import new_saturator, saturate_in_order

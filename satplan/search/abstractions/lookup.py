@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satplan.analysis.relaxation import DEAD_END
-from satplan.bits import has_bit
-from satplan.native import bit, jitable, lowest_bit, prefetch
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit
+from satplan.runtime.native import bit, jitable, lowest_bit, prefetch
 
 COLUMNS = 16
 """Cost partitionings kept. Their entries for one abstract state fill a cache line."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.native import Kernel, jitable, reserve
 from satplan.rows import Bools, Ints
+from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.search.abstractions.variables import Variables, may_coexist
 
 MAX_PATTERNS = 4_000

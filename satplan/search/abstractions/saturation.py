@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.heap import pop, push, top_key, top_payload
-from satplan.native import Kernel, jitable, reserve
 from satplan.rows import Ints
+from satplan.runtime.heap import pop, push, top_key, top_payload
+from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.search.abstractions.projection import GOAL, MAX_STATES, MAX_USES, Pool
 
 UNREACHABLE = 2**40

@@ -11,9 +11,9 @@ import numpy as np
 
 from satplan.analysis.groups import always_one_true
 from satplan.analysis.structure import Structure
-from satplan.bits import has_bit, words_for
-from satplan.native import Kernel, jitable, reserve
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.bits import has_bit, words_for
+from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.task import Task
 
 _MAX_CLASS_ENTRIES = 60_000_000

@@ -1,1 +1,0 @@
-"""Provers, which find the proofs that `satplan.proof` checks. Nothing here has to be trusted."""

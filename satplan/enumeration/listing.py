@@ -1,0 +1,147 @@
+"""Distinct plans, best first, by either method.
+
+Each listing starts from a plan that is known to be best. Among its plans come Nones, which say
+that the next plan may take a while.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from heapq import heappop, heappush
+
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
+from satplan.enumeration.ranking import Plan, ranked_paths
+from satplan.enumeration.steps import PlansBySteps
+from satplan.errors import InputError, InternalError
+from satplan.options import Objective
+from satplan.results.ranked_plan import Selection
+from satplan.strategies.gap import weights
+from satplan.task import Task
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+
+Listing = Iterator[Plan | None]
+
+_ENDLESS = "there are infinitely many such plans, so give a limit"
+
+
+def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Listing:
+    def candidates() -> Listing:
+        plans = PlanSet(task, question, skips_reorderings=selection.unordered)
+        for path in _paths(plans, plans.renumbered(best), selection):
+            yield None if path is None else plans.original(path)
+
+    return _distinct(task, question, best, candidates, selection.unordered)
+
+
+def list_by_steps(
+    task: Task, question: Question, best: Plan, selection: Selection, only_best: bool
+) -> Listing:
+    def candidates() -> Listing:
+        by_steps, fewest = PlansBySteps(task, question, best), len(split_into_steps(task, best))
+        if only_best:
+            return by_steps.paths(by_steps.with_exactly(fewest), selection.unordered)
+        if selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
+            raise InputError(_ENDLESS)
+        return by_steps.ranked(fewest, selection.unordered)
+
+    return _distinct(task, question, best, candidates, selection.unordered)
+
+
+def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
+    """Any other plan within the bounds. The known one need not be best."""
+    plans = PlanSet(task, by_tighter_bound(task, question))
+    known, most = plans.renumbered(known), plans.main.most
+    for sighting in plans.sightings(known):
+        for path in ranked_paths(plans, plans.confined(sighting.graph, most), most, False):
+            if path is not None and path != known:
+                return plans.original(path)
+    return None
+
+
+def _paths(plans: PlanSet, best: Plan, selection: Selection) -> Listing:
+    """Each larger graph is ranked from the start, so plans come again; new ones come in order."""
+    optimum = sum(plans.main.weights[list(best)].tolist())
+    for sighting in plans.sightings(best):
+        if selection.must_end and plans.is_infinite(plans.trimmed(sighting.graph)):
+            raise InputError(_ENDLESS)
+        # No plan that is still unexplored weighs less than the floor.
+        certain = min(max(sighting.floor, optimum), plans.main.most)
+        for graph, most in _stages(plans, sighting.graph, optimum, certain):
+            yield from ranked_paths(plans, plans.confined(graph, most), most, selection.unordered)
+            yield None
+
+
+def _stages(
+    plans: PlanSet, graph: PlanGraph, optimum: int, most: int
+) -> Iterator[tuple[PlanGraph, int]]:
+    """Rise to `most` by doubling, since building other bounds into a whole graph is dear."""
+    if optimum < most and (plans.question.min_length or plans.side.weights.any()):
+        graph = graph.within(plans.main._replace(most=most))
+        slack, step = 0, int(plans.main.weights.max(initial=1))
+        while optimum + slack < most and slack <= 64 * step:
+            yield graph, optimum + slack
+            slack = 2 * slack + step
+    yield graph, most
+
+
+def list_models(
+    task: Task, question: Question, best: Plan, selection: Selection, backend: str
+) -> Listing:
+    from satplan.enumeration.models import enumerate_models, has_free_loop
+
+    prices = weights(task, question.objective).tolist()
+    lightest, optimum = min(prices, default=1), sum(prices[action] for action in best)
+    if not lightest and question.max_length is None and question.max_cost != optimum:
+        raise InputError(
+            f"some actions are free, so engine {backend} can rank plans only within a length bound"
+        )
+
+    def candidates() -> Listing:
+        """Models come shortest first, and wait until no longer one can be lighter."""
+        waiting: list[tuple[int, Plan]] = []
+        certain = optimum
+        for found in enumerate_models(task, question, backend):
+            if isinstance(found, int):
+                certain = max(optimum, found * lightest)
+            elif selection.must_end and has_free_loop(task, question, found):
+                raise InputError(_ENDLESS)
+            else:
+                heappush(waiting, (sum(prices[action] for action in found), found))
+            while waiting and waiting[0][0] <= certain:
+                yield heappop(waiting)[1]
+            yield None
+        yield from (plan for _, plan in sorted(waiting))
+
+    return _distinct(task, question, best, candidates, selection.unordered)
+
+
+def _distinct(
+    task: Task,
+    question: Question,
+    best: Plan,
+    candidates: Callable[[], Iterable[Plan | None]],
+    unordered: bool,
+) -> Listing:
+    assert question.objective is not Objective.NONE
+    prices = weights(task, question.objective).tolist()
+
+    def value(plan: Plan) -> int:
+        if question.objective is Objective.STEPS:
+            return len(split_into_steps(task, plan))
+        return sum(map(prices.__getitem__, plan))
+
+    yield best
+    yield None
+    seen = {tuple(sorted(best)) if unordered else best}
+    latest = value(best)
+    for plan in candidates():
+        if plan is None:
+            yield None
+        elif (key := tuple(sorted(plan)) if unordered else plan) not in seen:
+            seen.add(key)
+            earlier, latest = latest, value(plan)
+            if latest < earlier:
+                raise InternalError(
+                    f"the engines disagree: a plan of value {latest} follows one of {earlier}"
+                )
+            yield plan

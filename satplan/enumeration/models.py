@@ -1,0 +1,69 @@
+"""Plans as the models of a formula, projected on its action variables. This searches no states."""
+
+from collections.abc import Generator, Iterator
+from math import prod
+
+from satplan.analysis.structure import Structure
+from satplan.encoding.bounded import BoundedPlans
+from satplan.solvers import new_solver
+from satplan.task import Task
+from satplan.task.question import Question
+
+Plan = tuple[int, ...]
+
+
+def enumerate_models(task: Task, question: Question, backend: str) -> Iterator[Plan | int]:
+    """Every plan within the bounds, once, shortest first.
+
+    Between plans, and now and then during a long search, comes the length now being tried.
+    """
+    solver, structure = new_solver(backend), Structure(task)
+    runs = BoundedPlans(solver, task, structure, question)
+    unrolling = runs.unrolling
+    cheapest = int(task.costs.min()) if task.num_actions else 0
+
+    def has_model(assumptions: list[int]) -> Generator[int, None, bool]:
+        while True:
+            answer = solver.solve(assumptions, solver.turn)
+            if answer is False or (answer and not (question.no_revisit and runs.refine(solver))):
+                return bool(answer)
+            yield unrolling.horizon
+
+    # A plan that is longer than the last one found by more than the number of states can have
+    # loops cut out until it is not.
+    most_states, last_found = prod((structure.variables.sizes + 1).tolist()), question.min_length
+    while True:
+        horizon = unrolling.horizon
+        length = max(horizon, question.min_length)
+        if not question.admits(length, length * cheapest) or horizon > last_found + most_states:
+            return
+        yield horizon
+        if horizon >= question.min_length:
+            # A plan may go on into a longer one, so it is blocked for this horizon only.
+            this_horizon = solver.new_var()
+            assumptions = [this_horizon, *runs.is_plan()]
+            while (yield from has_model(assumptions)):
+                plan = tuple(unrolling.plan(solver.values))
+                taken = [int(unrolling.actions[step][action]) for step, action in enumerate(plan)]
+                solver.add_clause([-this_horizon, *(-lit for lit in taken)])
+                last_found = horizon
+                yield plan
+        # Now and then, see whether any run is this long at all.
+        is_barren = horizon > last_found or 2 * horizon < question.min_length
+        if (
+            is_barren
+            and horizon.bit_count() == 1
+            and not (yield from has_model(runs.within_bounds()))
+        ):
+            return
+        runs.extend()
+
+
+def has_free_loop(task: Task, question: Question, plan: Plan) -> bool:
+    """Whether the plan has a loop that could be repeated without end within the bounds."""
+    if question.max_length is not None or question.no_revisit:
+        return False
+    spent = [0]
+    for action in plan:
+        spent.append(spent[-1] + (0 if question.max_cost is None else int(task.costs[action])))
+    return len(set(zip(task.trajectory(plan), spent, strict=True))) < len(spent)

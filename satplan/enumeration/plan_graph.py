@@ -1,0 +1,185 @@
+"""A graph whose paths from node 0 to a goal node are plans."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import DEAD_END
+from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import Kernel
+from satplan.search.graph import Edges, Measure
+
+_STEPS_PER_EDGE = 8
+"""About what a kernel here spends on an edge, which tells it whether to compile first."""
+
+
+class Routes(NamedTuple):
+    distance: Ints
+    """By node; `DEAD_END` without a route."""
+    edge: Ints
+    """By node: its edge in a tree of lightest routes; -1 at a root."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlanGraph:
+    """No two edges of a node share an action, so distinct paths are distinct plans."""
+
+    edges: Edges
+    is_goal: Bools
+    worlds: Ints
+    """By node, a row of words: what must not occur twice in a plan without revisits."""
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.is_goal)
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.edges.actions)
+
+    @cached_property
+    def leaving(self) -> Rows:
+        """The edges of each node."""
+        return Rows.grouped(self.edges.sources, np.arange(self.num_edges), self.num_nodes)
+
+    @cached_property
+    def places(self) -> Ints:
+        """By node, a number below `num_nodes` that is equal just for equal worlds."""
+        rows = np.ascontiguousarray(self.worlds).view(f"V{self.worlds[0].nbytes}").ravel()
+        return np.unique(rows, return_inverse=True)[1]
+
+    def to_goal(self, weights: Ints) -> Routes:
+        return _routes(
+            self.edges.targets, self.edges.sources, weights[self.edges.actions], self.is_goal
+        )
+
+    def from_start(self, weights: Ints) -> Routes:
+        is_start = np.arange(self.num_nodes) == 0
+        return _routes(
+            self.edges.sources, self.edges.targets, weights[self.edges.actions], is_start
+        )
+
+    def with_edges(self, keep: Bools) -> "PlanGraph":
+        return replace(self, edges=Edges(*(column[keep] for column in self.edges)))
+
+    def within(self, measure: Measure) -> "PlanGraph":
+        """Node 0, and just the nodes and edges that lie on some path within the measure."""
+        sources, targets, actions = self.edges
+        behind = self.to_goal(measure.weights).distance
+        ahead = (
+            self.with_edges(behind[targets] <= measure.most).from_start(measure.weights).distance
+        )
+        keep = ahead[sources] + measure.weights[actions] + behind[targets] <= measure.most
+        is_kept = ahead + behind <= measure.most
+        is_kept[0] = True
+        number = np.cumsum(is_kept, dtype=np.int32) - 1
+        edges = Edges(number[sources[keep]], number[targets[keep]], actions[keep])
+        return PlanGraph(
+            edges, (self.is_goal & (ahead <= measure.most))[is_kept], self.worlds[is_kept]
+        )
+
+    def with_counter(self, measure: Measure, least: int = 0) -> "PlanGraph":
+        """The graph of just the paths whose sum is from `least` to the measure's most.
+
+        Its nodes are pairs of a node here and the sum so far.
+        """
+        room = (measure.most - self.to_goal(measure.weights).distance).tolist()
+        leaving, targets = self.leaving.lists(), self.edges.targets.tolist()
+        weights = measure.weights[self.edges.actions].tolist()
+        pairs, number = [(0, 0)], {(0, 0): 0}
+        copies: list[int] = []
+        for source, (node, spent) in enumerate(pairs):
+            for edge in leaving[node]:
+                pair = targets[edge], spent + weights[edge]
+                if pair[1] <= room[pair[0]]:
+                    target = number.setdefault(pair, len(pairs))
+                    if target == len(pairs):
+                        pairs.append(pair)
+                    copies += source, target, edge
+        new_sources, new_targets, originals = np.array(copies, np.int32).reshape(-1, 3).T.copy()
+        nodes, sums = np.array(pairs, np.int64).T
+        edges = Edges(new_sources, new_targets, self.edges.actions[originals])
+        return PlanGraph(edges, self.is_goal[nodes] & (sums >= least), self.worlds[nodes])
+
+    def has_cycle(self) -> bool:
+        return _has_cycle(self.edges.sources, self.edges.targets, self.num_nodes)
+
+    def may_revisit(self) -> bool:
+        places = self.places.astype(np.int32)
+        return _has_cycle(places[self.edges.sources], places[self.edges.targets], self.num_nodes)
+
+
+class _Chains(NamedTuple):
+    """The edges of each node as a linked list, which takes no sorting to build."""
+
+    first: Ints
+    following: Ints
+
+
+def _chains(tails: Ints, num_nodes: int) -> _Chains:
+    chains = _Chains(np.full(num_nodes, -1, np.int32), np.empty(len(tails), np.int32))
+    _link.bind(tails, chains).sized(_STEPS_PER_EDGE * len(tails)).run()
+    return chains
+
+
+def _routes(tails: Ints, heads: Ints, weights: Ints, is_root: Bools) -> Routes:
+    nodes, edges = len(is_root), len(tails)
+    routes = Routes(np.where(is_root, 0, DEAD_END), np.full(nodes, -1, np.int32))
+    call = _dijkstra.bind(_chains(tails, nodes), heads, weights, routes, new_heap(nodes + edges))
+    call.sized(_STEPS_PER_EDGE * edges).run()
+    return routes
+
+
+def _has_cycle(tails: Ints, heads: Ints, num_nodes: int) -> bool:
+    entering = np.bincount(heads, minlength=num_nodes)
+    call = _peel.bind(_chains(tails, num_nodes), heads, entering, np.empty(num_nodes + 1, np.int32))
+    return call.sized(_STEPS_PER_EDGE * len(tails)).run() < num_nodes
+
+
+@Kernel
+def _link(tails: Ints, chains: _Chains) -> int:
+    for edge in range(len(tails)):
+        chains.following[edge] = chains.first[tails[edge]]
+        chains.first[tails[edge]] = edge
+    return 0
+
+
+@Kernel
+def _dijkstra(chains: _Chains, heads: Ints, weights: Ints, routes: Routes, heap: Ints) -> int:
+    distance = routes.distance
+    for node in range(len(distance)):
+        if distance[node] == 0:
+            push(heap, 0, node)
+    while heap[0]:
+        reached, node = top_key(heap), top_payload(heap)
+        pop(heap)
+        edge = chains.first[node] if reached == distance[node] else -1
+        while edge >= 0:
+            if reached + weights[edge] < distance[heads[edge]]:
+                distance[heads[edge]] = reached + weights[edge]
+                routes.edge[heads[edge]] = edge
+                push(heap, reached + weights[edge], heads[edge])
+            edge = chains.following[edge]
+    return 0
+
+
+@Kernel
+def _peel(chains: _Chains, heads: Ints, entering: Ints, stack: Ints) -> int:
+    """Remove nodes that no edge enters, for as long as there are any, and count them."""
+    size = removed = 0
+    for node in range(len(entering)):
+        stack[size] = node
+        size += entering[node] == 0
+    while size:
+        size -= 1
+        removed += 1
+        edge = chains.first[stack[size]]
+        while edge >= 0:
+            entering[heads[edge]] -= 1
+            stack[size] = heads[edge]
+            size += entering[heads[edge]] == 0
+            edge = chains.following[edge]
+    return removed

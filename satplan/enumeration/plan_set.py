@@ -1,0 +1,203 @@
+"""The plans within a question's bounds, and ever larger graphs that hold them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import DEAD_END
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.options import Objective
+from satplan.rows import Ints
+from satplan.runtime.bits import pack
+from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
+from satplan.search.graph import Explorer, Measure
+from satplan.search.space import state_space
+from satplan.search.stubborn import link, new_stubborn, select
+from satplan.task import Task
+from satplan.task.question import Question
+from satplan.transforms.simplification import simplify
+
+SMALL_EDGES = 20_000
+"""A graph of this size is explored in a moment, even by the interpreter."""
+
+NEARBY_EDGES = 400_000
+"""How far the surroundings of one plan are explored before a heuristic is worth building."""
+
+_CENSUS_EDGES = 4_000_000
+
+
+class Sighting(NamedTuple):
+    graph: PlanGraph
+    floor: int
+    """The graph has every plan whose main sum is below this."""
+
+    @property
+    def is_complete(self) -> bool:
+        return self.floor == DEAD_END
+
+
+class PlanSet:
+    """Its main measure is cost if that is the objective, and else length. The other is its side."""
+
+    def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
+        """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
+        # An exact length is a question for which no plan may be lost, however wasteful.
+        simplified = simplify(task, Question(1, 1, no_revisit=question.no_revisit))
+        self.task, self.original_actions = simplified.task, simplified.actions
+        self._originals: list[int] = simplified.actions.tolist()
+        self.question = question = _in_lengths(self.task, question)
+        self._is_empty = simplified.unsolvable or not question.admits(question.min_length, 0)
+        self.length = _measure(np.ones_like(self.task.costs), question.max_length)
+        self.cost = _measure(self.task.costs, question.max_cost)
+        by_cost = question.objective is Objective.COST
+        self.main, self.side = (self.cost, self.length) if by_cost else (self.length, self.cost)
+        if self.side.most == DEAD_END - 1:  # zeros never improve, which spares the search work
+            self.side = Measure(np.zeros_like(self.side.weights))
+        self._structure = simplified.structure
+        self._links = link(self.task)
+        self._space = state_space(self.task)
+        self._skips_reorderings = skips_reorderings and not question.no_revisit
+
+    def renumbered(self, plan: Sequence[int]) -> tuple[int, ...]:
+        """A plan of the original task in this one's numbers."""
+        return tuple(np.searchsorted(self.original_actions, plan).tolist())
+
+    def original(self, path: Sequence[int]) -> tuple[int, ...]:
+        """The inverse of `renumbered`."""
+        return tuple(map(self._originals.__getitem__, path))
+
+    def small_graph(self) -> PlanGraph | None:
+        """The complete graph, if it is small."""
+        explorer = self._explorer(BLIND)
+        if self._is_empty:
+            return self._sighting(explorer).graph  # nothing is expanded, so nothing is a goal
+        explorer.advance(SMALL_EDGES)
+        return self._sighting(explorer).graph if explorer.ending else None
+
+    def growing_graphs(self, most_edges: int) -> Iterator[tuple[PlanGraph, bool]]:
+        """Graphs around the start that double in size, each with whether it is complete."""
+        explorer = self._explorer(BLIND)
+        while not explorer.ending and explorer.num_edges < most_edges:
+            explorer.advance(2 * explorer.num_edges + 64)
+            yield self._sighting(explorer).graph, bool(explorer.ending)
+
+    def sightings(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Sighting]:
+        """Graphs up to a complete one. The first are the surroundings of a known plan.
+
+        Its reorderings, detours and free loops lie there, and cost no search.
+        """
+        explorer = self._explorer(BLIND)
+        explorer.follow(plan)
+        shown = 0
+        while shown < NEARBY_EDGES:
+            explorer.widen(NEARBY_EDGES)
+            if explorer.ending:
+                yield self._sighting(explorer)
+                return
+            if explorer.num_edges >= min(2 * shown, NEARBY_EDGES):
+                shown = explorer.num_edges
+                yield self._sighting(explorer)
+        if most_edges > NEARBY_EDGES:
+            yield from self.guided_sightings(plan, most_edges)
+
+    def guided_sightings(self, plan: Sequence[int], most_edges: int) -> Iterator[Sighting]:
+        """Graphs from a search with pattern databases, up to a complete one or to this size."""
+        from satplan.search.abstractions.collection import Collection
+        from satplan.search.informed import improving
+
+        collection = Collection(self.task, self._structure, self.main.weights)
+        explorer = self._explorer(collection.heuristic())
+        explorer.follow(plan)
+        shown = explorer.num_edges
+        for _ in improving(collection, explorer):
+            if explorer.ending or explorer.num_edges >= most_edges:
+                break
+            if explorer.num_edges > shown * 3 // 2:
+                shown = explorer.num_edges
+                yield self._sighting(explorer)
+        yield self._sighting(explorer)
+
+    def trimmed(self, graph: PlanGraph) -> PlanGraph:
+        """Without what lies on no plan within either bound."""
+        graph = graph.within(self.main)
+        return graph.within(self.side) if self.side.weights.any() else graph
+
+    def confined(self, graph: PlanGraph, most: int) -> PlanGraph:
+        """The graph for the plans whose main sum is at most `most`, with the other bounds built in.
+
+        A side bound is left out if only a path that goes round many cycles could break it.
+        """
+        main, side, exactly = self.main._replace(most=most), self.side, self.question.min_length
+        graph = graph.within(main)
+        if exactly:
+            graph = graph.with_counter(self.length, exactly).within(main)
+        moves = 2 * graph.num_nodes if graph.has_cycle() else graph.num_nodes
+        if lightest := int(main.weights.min(initial=DEAD_END)):
+            moves = min(moves, most // lightest)
+        if min(exactly or moves, moves) * int(side.weights.max(initial=0)) > side.most:
+            graph = graph.with_counter(side).within(main)
+        return graph
+
+    def is_infinite(self, trimmed: PlanGraph) -> bool:
+        """Whether some plan can go round a cycle as often as it likes."""
+        question = self.question
+        if question.max_length is not None or question.no_revisit:
+            return False
+        is_free = self.task.costs[trimmed.edges.actions] == 0
+        return trimmed.with_edges(is_free | (question.max_cost is None)).has_cycle()
+
+    def _explorer(self, heuristic: Heuristic) -> Explorer:
+        stubborn = new_stubborn(
+            self._links, self.task.goal, self.task.costs, self._skips_reorderings
+        )
+        pruning = NO_PRUNING._replace(select=select, data=stubborn)
+        return Explorer(self._space, self.main, self.side, heuristic, pruning)
+
+    def _sighting(self, explorer: Explorer) -> Sighting:
+        edges, is_goal, states = explorer.expanded()
+        is_world = np.arange(64 * states.shape[1]) < self.task.num_fluents - self.task.num_monitors
+        worlds = states & pack(is_world) if self.question.no_revisit else states[:, :0]
+        return Sighting(PlanGraph(edges, is_goal, worlds), explorer.floor)
+
+
+def runs_out_of_states(task: Task, question: Question) -> bool:
+    """Whether too few states lie on the way to the goal for a plan this long to revisit none.
+
+    False proves nothing. About as many states are explored as such a plan would visit.
+    """
+    if not (question.no_revisit and question.min_length):
+        return False
+    plans = PlanSet(task, Question(no_revisit=True, objective=Objective.LENGTH))
+    for graph, is_complete in plans.growing_graphs(_CENSUS_EDGES):
+        if is_complete:
+            return bool(plans.trimmed(graph).places.max() < question.min_length)
+        if graph.places.max() >= 2 * question.min_length:
+            break
+    return False
+
+
+def by_tighter_bound(task: Task, question: Question) -> Question:
+    """For a question without a ranking: make the objective that bound which prunes more."""
+    by_cost = question.max_cost is not None and (
+        question.max_length is None
+        or question.max_cost * task.num_actions < question.max_length * sum(task.costs.tolist())
+    )
+    return replace(question, objective=Objective.COST if by_cost else Objective.LENGTH)
+
+
+def _in_lengths(task: Task, question: Question) -> Question:
+    """If all actions cost the same, cost is just length in other units."""
+    price = int(task.costs.max(initial=0))
+    if not price or (task.costs != price).any():
+        return question
+    longest = question.max_length
+    if question.max_cost is not None:
+        longest = min(question.max_cost // price, DEAD_END if longest is None else longest)
+    return replace(question, max_length=longest, max_cost=None, objective=Objective.LENGTH)
+
+
+def _measure(weights: Ints, most: int | None) -> Measure:
+    limit = DEAD_END - 1 if most is None else min(most, DEAD_END - 1)
+    return Measure(np.ascontiguousarray(weights, np.int64), limit)

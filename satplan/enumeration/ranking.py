@@ -1,0 +1,115 @@
+"""The paths of a plan graph, lightest first, one at a time.
+
+A path is the tree of lightest routes with some sidetracks (Eppstein 1998). Each queued prefix is
+completed along the tree, so a path takes time in proportion to its length, and free cycles
+never hold the search up.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.enumeration.plan_set import PlanSet
+
+Plan = tuple[int, ...]
+
+_STOP = -1
+"""In place of an action: the plan ends here."""
+
+_FAILURES_PER_PAUSE = 2000
+
+
+class _Prefix(NamedTuple):
+    """The first `kept` actions of a path, whose lists others share, and which choice comes next."""
+
+    weight: int
+    """Of its lightest completion."""
+    ticket: int
+    """Ties go to the oldest, which keeps plans short."""
+    plan: list[int]
+    nodes: list[int]
+    kept: int
+    choice: int
+    side: int
+    multiset: int
+
+
+def ranked_paths(
+    plans: PlanSet, graph: PlanGraph, most: int, merges_reorderings: bool
+) -> Iterator[Plan | None]:
+    """The plans in a confined graph whose main sum is at most `most`. None marks a slow spell.
+
+    With `merges_reorderings`, of the prefixes that reach a node by the same actions only one goes
+    on. That still leaves an ordering of each plan.
+    """
+    routes = graph.to_goal(plans.main.weights)
+    if routes.distance[0] > most:
+        return
+    sources, targets, actions = graph.edges
+    detours = plans.main.weights[actions] + routes.distance[targets] - routes.distance[sources]
+    side_weights, most_side = plans.side.weights.tolist(), plans.side.most
+    places = graph.places.tolist() if plans.question.no_revisit and graph.may_revisit() else None
+    merges_reorderings &= places is None  # one ordering may revisit a state where another does not
+
+    @cache
+    def choices(node: int) -> list[tuple[int, int, int]]:
+        """Triples of a detour, an action and its target. The first is that of the tree."""
+        edges = graph.leaving.row(node)
+        off_tree = edges != routes.edge[node]
+        columns = (
+            column.tolist() for column in (detours[edges], off_tree, actions[edges], targets[edges])
+        )
+        ways = [
+            (detour, action, to) for detour, _, action, to in sorted(zip(*columns, strict=True))
+        ]
+        return [(0, _STOP, node), *ways] if graph.is_goal[node] else ways
+
+    digits = count(0, 32)
+
+    @cache
+    def unit(action: int) -> int:
+        """A multiset of actions is a number, with a 32-bit digit for each action met so far."""
+        return 1 << next(digits)
+
+    merged: set[tuple[int, int]] = set()
+    tickets, failures = count(1), count(1)
+    queue = [_Prefix(int(routes.distance[0]), 0, [], [0], 0, 0, 0, 0)]
+    while queue:
+        weight, _, plan, nodes, kept, choice, side, multiset = heappop(queue)
+        plan, nodes = plan[:kept], nodes[: kept + 1]
+        visited = {places[node] for node in nodes} if places else set()
+        ways = choices(nodes[-1])
+        while True:
+            detour, action, target = ways[choice]
+            choice += 1
+            next_best = weight - detour + ways[choice][0] if choice < len(ways) else most + 1
+            longer = multiset + unit(action) if merges_reorderings else 0
+            is_useless = action != _STOP and (
+                side + side_weights[action] > most_side
+                or (places is not None and places[target] in visited)
+                or (target, longer) in merged
+            )
+            if is_useless and next_best == weight:
+                continue
+            if next_best <= most:
+                ticket = next(tickets)
+                heappush(
+                    queue,
+                    _Prefix(next_best, ticket, plan, nodes, len(plan), choice, side, multiset),
+                )
+            if is_useless or action == _STOP:
+                break
+            if places:
+                visited.add(places[target])
+            if merges_reorderings:
+                merged.add((target, longer))
+            plan.append(action)
+            nodes.append(target)
+            side, multiset, ways, choice = side + side_weights[action], longer, choices(target), 0
+        if action == _STOP:
+            yield tuple(plan)
+        elif next(failures) % _FAILURES_PER_PAUSE == 0:
+            yield None

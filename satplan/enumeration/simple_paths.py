@@ -1,0 +1,122 @@
+"""Walking through the plans that revisit no state, depth first.
+
+What may follow depends on the whole path, so paths cannot be merged. Counting simple paths is
+#P-complete (Valiant 1979), and this takes time in proportion to their number.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.enumeration.plan_set import PlanSet
+from satplan.rows import Ints, Rows
+from satplan.runtime.native import Kernel, jitable
+
+_DEPTH, _COUNT, _BUDGET = range(3)
+_INTERPRETED_SLICE, _COMPILED_SLICE = 20_000, 4_000_000
+
+
+class _Walk(NamedTuple):
+    moves: Rows
+    """By node: the targets of its edges."""
+    actions: Ints
+    """Like `moves.items`."""
+    costs: Ints
+    min_length: int
+    is_goal: Ints
+    places: Ints
+    latest: Ints
+    dearest: Ints
+    """By node: the most moves, and the most cost, with which the goal is still within bounds."""
+    dials: Ints
+    nodes: Ints
+    cursors: Ints
+    spent: Ints
+    counts_before: Ints
+    """These four are by depth."""
+    is_visited: Ints
+    times_taken: Ints
+    plans_with: Ints
+
+
+class SimplePaths:
+    def __init__(self, plans: PlanSet, graph: PlanGraph) -> None:
+        length, cost, leaving = plans.length, plans.cost, graph.leaving
+        self._walk = walk = _Walk(
+            leaving.with_items(graph.edges.targets[leaving.items]),
+            graph.edges.actions[leaving.items],
+            cost.weights,
+            plans.question.min_length,
+            graph.is_goal.astype(np.int64),
+            graph.places,
+            length.most - graph.to_goal(length.weights).distance,
+            cost.most - graph.to_goal(cost.weights).distance,
+            np.zeros(3, np.int64),
+            *(np.zeros(graph.num_nodes, np.int64) for _ in range(5)),
+            *(np.zeros(len(cost.weights), np.int64) for _ in range(2)),
+        )
+        walk.is_visited[walk.places[0]] = 1
+        walk.dials[_COUNT] = graph.is_goal[0] and not walk.min_length
+        self._call = _advance.bind(walk)
+        self.steps = 0
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self._walk.dials[_DEPTH] < 0)
+
+    @property
+    def count(self) -> int:
+        """The plans so far."""
+        return int(self._walk.dials[_COUNT])
+
+    @property
+    def plans_with(self) -> Ints:
+        """Once finished: for each action, how many plans have it."""
+        return self._walk.plans_with
+
+    def advance(self) -> None:
+        """Go on for some tens of milliseconds."""
+        budget = _COMPILED_SLICE if self._call.is_compiled else _INTERPRETED_SLICE
+        self._walk.dials[_BUDGET] = budget
+        self.steps += budget
+        self._call.run()
+
+
+@Kernel
+def _advance(walk: _Walk) -> int:
+    depth = walk.dials[_DEPTH]
+    for _ in range(walk.dials[_BUDGET]):
+        if depth < 0:
+            break
+        edge = walk.cursors[depth]
+        if edge == walk.moves.starts[walk.nodes[depth] + 1]:
+            _leave(walk, depth)
+            depth -= 1
+            continue
+        walk.cursors[depth] += 1
+        node, spent = walk.moves.items[edge], walk.spent[depth] + walk.costs[walk.actions[edge]]
+        if walk.is_visited[walk.places[node]]:
+            continue
+        if depth < walk.latest[node] and spent <= walk.dearest[node]:
+            depth += 1
+            walk.nodes[depth], walk.spent[depth] = node, spent
+            walk.cursors[depth] = walk.moves.starts[node]
+            walk.counts_before[depth] = walk.dials[_COUNT]
+            walk.is_visited[walk.places[node]] = 1
+            walk.times_taken[walk.actions[edge]] += 1
+            if depth >= walk.min_length:
+                walk.dials[_COUNT] += walk.is_goal[node]
+    walk.dials[_DEPTH] = depth
+    return 0
+
+
+@jitable
+def _leave(walk: _Walk, depth: int) -> None:
+    """An action is credited with the plans below its first occurrence on the path."""
+    walk.is_visited[walk.places[walk.nodes[depth]]] = 0
+    if depth:
+        action = walk.actions[walk.cursors[depth - 1] - 1]
+        walk.times_taken[action] -= 1
+        if walk.times_taken[action] == 0:
+            walk.plans_with[action] += walk.dials[_COUNT] - walk.counts_before[depth]

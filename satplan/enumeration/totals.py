@@ -1,0 +1,101 @@
+"""How many plans there are, by either method, as a series of ever better totals."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from satplan.enumeration.layers import count_by_length
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.enumeration.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
+from satplan.enumeration.simple_paths import SimplePaths
+from satplan.enumeration.steps import PlansBySteps
+from satplan.options import Objective, Settings
+from satplan.results.count import CountStatus
+from satplan.strategies.gap import Gap
+from satplan.task import Task
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+
+
+class Total(NamedTuple):
+    """Only the last of a series is settled. The others are lower bounds, and need not rise."""
+
+    plans: int
+    status: CountStatus = CountStatus.UNKNOWN
+
+
+def any_plan(task: Task, question: Question, settings: Settings) -> tuple[int, ...] | None:
+    from satplan.portfolio.settle import settle
+
+    gap = Gap(task, replace(question, objective=Objective.NONE))
+    settle(gap, settings)
+    assert gap.is_settled
+    return gap.incumbent.plan if gap.incumbent else None
+
+
+def count_over_states(task: Task, question: Question, settings: Settings) -> Iterator[Total]:
+    plans = PlanSet(task, by_tighter_bound(task, question))
+    if runs_out_of_states(task, question):
+        yield Total(0, CountStatus.EXACT)
+    elif (graph := plans.small_graph()) is not None:
+        yield from _count_paths(plans, graph, is_complete=True)
+    elif (plan := any_plan(task, question, settings)) is None:
+        yield Total(0, CountStatus.EXACT)
+    else:
+        yield Total(1)
+        for sighting in plans.sightings(plans.renumbered(plan)):
+            for total in _count_paths(plans, sighting.graph, sighting.is_complete):
+                yield total
+                if total.status is not CountStatus.UNKNOWN:
+                    return
+
+
+def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Total]:
+    """The plans that have as many parallel steps as this one."""
+    yield Total(1)
+    by_steps = PlansBySteps(task, question, best)
+    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    yield from _count_paths(by_steps.plans, graph, is_complete=True)
+
+
+def count_small(task: Task, question: Question, _: Settings) -> Iterator[Total]:
+    """Like `count_over_states` if there are few states, and else nothing."""
+    plans = PlanSet(task, by_tighter_bound(task, question))
+    if (graph := plans.small_graph()) is not None:
+        yield from _count_paths(plans, graph, is_complete=True)
+
+
+def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterator[Total]:
+    """In a graph that is not complete, only about as much work is spent as exploring it took."""
+    effort = graph.num_edges
+    graph, count = plans.trimmed(graph), 0
+    if plans.is_infinite(graph):
+        yield Total(0, CountStatus.INFINITE)
+        return
+    if plans.question.no_revisit and graph.may_revisit():
+        paths = SimplePaths(plans, graph)
+        while not paths.is_finished and (is_complete or paths.steps <= 20 * effort):
+            paths.advance()
+            yield Total(count := paths.count)
+    else:
+        for depth, count in enumerate(accumulate(count_by_length(plans, graph))):
+            yield Total(count)
+            if not is_complete and depth * graph.num_edges > 200 * effort:
+                break
+    if is_complete:
+        yield Total(count, CountStatus.EXACT)
+
+
+def count_models(task: Task, question: Question, settings: Settings) -> Iterator[Total]:
+    from satplan.enumeration.models import enumerate_models, has_free_loop
+
+    count = 0
+    for found in enumerate_models(task, question, settings.engine.value):
+        if isinstance(found, tuple):
+            count += 1
+            if has_free_loop(task, question, found):
+                yield Total(0, CountStatus.INFINITE)
+                return
+        yield Total(count)
+    yield Total(count, CountStatus.EXACT)

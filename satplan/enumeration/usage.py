@@ -1,0 +1,121 @@
+"""Which actions occur in some plan, and which are missing from some plan."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from satplan.enumeration.plan_graph import PlanGraph
+from satplan.enumeration.plan_set import NEARBY_EDGES, PlanSet, by_tighter_bound
+from satplan.enumeration.simple_paths import SimplePaths
+from satplan.enumeration.steps import PlansBySteps
+from satplan.enumeration.totals import any_plan
+from satplan.options import Engine, Settings
+from satplan.rows import Bools, Rows
+from satplan.task import Task, literal
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+from satplan.transforms.monitors import narrow
+
+_MOST_EDGES = 20_000_000
+_MOST_STEPS = 50_000_000
+"""Beyond these sizes, of a graph and of a walk through it, the solver is asked instead."""
+
+
+class Usage:
+    """What is proved so far, by action. In the end each action is `used` or `never`, and each is
+    `avoidable` or `always`."""
+
+    def __init__(self, task: Task, plan: Sequence[int]) -> None:
+        self.used, self.avoidable, self.never, self.always = np.zeros((4, task.num_actions), bool)
+        self.witness(plan)
+
+    def witness(self, plan: Sequence[int]) -> None:
+        occurs = np.zeros_like(self.used)
+        occurs[list(plan)] = True
+        self.used |= occurs
+        self.avoidable |= ~occurs
+
+
+def find_usage(task: Task, question: Question, settings: Settings) -> Iterator[Usage]:
+    """The usage as it improves; nothing if there is no plan."""
+    plan = any_plan(task, question, settings)
+    if plan is None:
+        return
+    usage = Usage(task, plan)
+    yield usage
+    if settings.engine in (Engine.AUTO, Engine.ASTAR):
+        plans = PlanSet(task, by_tighter_bound(task, question))
+        # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
+        most_edges = _MOST_EDGES if question.is_bounded else NEARBY_EDGES
+        for sighting in plans.sightings(plans.renumbered(plan), most_edges):
+            if _read_graph(usage, plans, sighting.graph, sighting.is_complete, _MOST_STEPS):
+                usage.never, usage.always = ~usage.used, ~usage.avoidable
+                yield usage
+                return
+            yield usage
+    yield from _ask_solver(usage, task, question, settings)
+
+
+def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Usage]:
+    """Among the plans that have as many parallel steps as this one."""
+    usage = Usage(task, best)
+    yield usage
+    by_steps = PlansBySteps(task, question, best)
+    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    _read_graph(usage, by_steps.plans, graph, is_complete=True, most_steps=inf)
+    usage.never, usage.always = ~usage.used, ~usage.avoidable
+    yield usage
+
+
+def _read_graph(
+    usage: Usage, plans: PlanSet, graph: PlanGraph, is_complete: bool, most_steps: float
+) -> bool:
+    """Take in the graph's plans, and say whether they were all that there are."""
+    original = plans.original_actions
+    graph = plans.trimmed(graph)
+    if plans.question.no_revisit and graph.may_revisit():
+        paths = SimplePaths(plans, graph)
+        while is_complete and not paths.is_finished and paths.steps < most_steps:
+            paths.advance()
+        if paths.is_finished:
+            usage.used[original] |= paths.plans_with > 0
+            usage.avoidable[original] |= paths.plans_with < paths.count
+        return paths.is_finished
+    graph = plans.confined(graph, plans.main.most)
+    usage.used[original[graph.edges.actions]] = True
+    for action in np.flatnonzero(~usage.avoidable[original]):
+        without = graph.with_edges(graph.edges.actions != action)
+        lightest = without.to_goal(plans.main.weights).distance[0]
+        usage.avoidable[original[action]] = lightest <= plans.main.most
+    return is_complete
+
+
+def _ask_solver(
+    usage: Usage, task: Task, question: Question, settings: Settings
+) -> Iterator[Usage]:
+    for action in np.flatnonzero(~usage.avoidable).tolist():
+        if not usage.avoidable[action]:
+            plan = any_plan(narrow(task, [], [task.action_names[action]]), question, settings)
+            if plan is None:
+                usage.always[action] = True
+            else:
+                usage.witness(plan)
+            yield usage
+    while not usage.used.all():
+        plan = any_plan(_requiring_one_of(task, ~usage.used), question, settings)
+        if plan is None:
+            break
+        usage.witness(plan)
+        yield usage
+    usage.never = ~usage.used
+    yield usage
+
+
+def _requiring_one_of(task: Task, actions: Bools) -> Task:
+    """One "no" then settles all these actions together."""
+    marker = literal(task.num_fluents)
+    marked = narrow(task, [task.action_names[int(actions.argmax())]], [])
+    sets_marker = Rows.marked(actions, marker)
+    return replace(marked, effects=task.effects.beside(sets_marker))

@@ -1,0 +1,1 @@
+"""The one meaning of a problem: the typed, lifted model, its plans, and their replay."""

@@ -1,0 +1,1 @@
+"""What planning runs on: worker processes, native kernels and their data structures, and files."""

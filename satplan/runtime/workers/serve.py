@@ -1,0 +1,109 @@
+"""The main loop of a worker process."""
+
+import gc
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from queue import SimpleQueue
+from typing import IO, Any
+
+from satplan.runtime.workers import channel as channels
+from satplan.runtime.workers import lifeline
+from satplan.runtime.workers.channel import Channel, Kind, pack, read_frames
+
+_Call = tuple[bytes, SimpleQueue[channels.Frame]]
+
+
+def main(preload: list[str], lifeline_end: int | None, caller_stdin: int | None) -> None:
+    if sys.platform != "win32" and lifeline_end is not None:
+        lifeline.die_when_closed(lifeline_end)
+    incoming, outgoing = _take_over_standard_streams(caller_stdin)
+    channel = channels.to_caller = Channel(outgoing)
+    calls: SimpleQueue[_Call] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, calls), daemon=True).start()
+    if sys.platform == "win32":  # a virtual environment's python.exe is only a launcher
+        channel.write(pack(Kind.PROCESS, os.getpid()))
+    if sys.platform == "linux":  # should the kernel have to kill, let it take us and not the caller
+        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:  # noqa: PTH123
+            file.write("1000")
+    _import_without_collecting(preload)
+    with suppress(BrokenPipeError):
+        while True:
+            call, channel.inbox = calls.get()
+            channel.write(_answer(call, channel))
+    os._exit(0)
+
+
+def _take_over_standard_streams(caller_stdin: int | None) -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes out of the way, so that what a solver prints goes to standard error."""
+    if sys.stderr is None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    pipes = os.fdopen(os.dup(0), "rb", buffering=0), os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY) if caller_stdin is None else caller_stdin, 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return pipes
+
+
+def _listen(pipe: IO[bytes], calls: SimpleQueue[_Call]) -> None:
+    """Each call has its own inbox, so that a late message cannot reach the next one."""
+    inbox: SimpleQueue[channels.Frame] = SimpleQueue()
+    for kind, body in read_frames(pipe):
+        if kind is Kind.CALL:
+            inbox = SimpleQueue()
+            calls.put((body, inbox))
+        else:
+            inbox.put((kind, body))
+    os._exit(0)
+
+
+def _import_without_collecting(modules: list[str]) -> None:
+    """Imports make many objects and no garbage."""
+    gc.disable()
+    for module in modules:
+        with suppress(Exception):  # the call that needs the module will report it
+            import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
+def _answer(call: bytes, channel: Channel) -> bytes:
+    try:
+        folder, target, args = pickle.loads(call)
+        os.chdir(folder)
+        return pack(Kind.RETURN, _resolve(target)(*args, channel=channel))
+    except BaseException as error:
+        from satplan.errors import InternalError, SatplanError
+
+        if isinstance(error, MemoryError):
+            return pack(Kind.RAISE, MemoryError())
+        if isinstance(error, SatplanError):
+            return pack(Kind.RAISE, error)
+        from traceback import format_exc
+
+        return pack(Kind.RAISE, InternalError(f"unexpected {error!r}\n{format_exc()}"))
+    finally:
+        os.chdir(os.sep)  # Windows cannot delete a folder that a process sits in
+
+
+def _resolve(target: str) -> Callable[..., Any]:
+    module, _, name = target.partition(":")
+    function: Callable[..., Any] = getattr(import_module(module), name)
+    return function
+
+
+def call_with_reports(target: str, args: tuple[Any, ...], channel: Channel) -> Any:
+    """The worker's side of `run_limited`."""
+    return _resolve(target)(*args, report=lambda value: channel.send((value,)))
+
+
+def yield_on_demand(target: str, args: tuple[Any, ...], channel: Channel) -> None:
+    """The worker's side of `Stream`."""
+    for item in _resolve(target)(*args):
+        channel.send((item,))
+        if not channel.receive():
+            break

@@ -1,0 +1,156 @@
+"""Runs a function in a worker, and ends the worker when it reaches a limit."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any, Self
+
+from satplan.runtime.workers.limits import Limits, Outcome, Stop
+from satplan.runtime.workers.memory import spare_megabytes
+from satplan.runtime.workers.worker import MAX_IDLE_MEGABYTES, Finished, Worker, WorkerDied
+
+FASTEST_GROWTH = 10_000
+"""Megabytes a second that a process can touch. Memory is read before that could fill the rest."""
+
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
+
+SMALL_MEGABYTES = 100
+"""About a worker's size before it does any work. Ending such a one would relieve nothing."""
+
+
+_is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+
+
+@contextmanager
+def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Stop this thread's runs once the condition holds. Ctrl-C reaches only the main thread."""
+    token = _is_cancelled.set(condition)
+    try:
+        yield
+    finally:
+        _is_cancelled.reset(token)
+
+
+def run_limited(
+    target: str,
+    args: Sequence[Any] = (),
+    limits: Limits | None = None,
+    on_report: Callable[[Any], object] | None = None,
+) -> Outcome:
+    """Call `"module:function"` in a worker, as `function(*args, report=callable)`.
+
+    A `SatplanError` is raised here as it was there; any other error becomes an `InternalError`.
+    """
+    latest = None
+    watch = _Watch(limits or Limits())
+    with watch.worker as worker:
+        worker.start("satplan.runtime.workers.serve:call_with_reports", (target, tuple(args)))
+        try:
+            while not isinstance(message := watch.receive(), Finished):
+                (latest,) = message
+                if on_report is not None:
+                    on_report(latest)
+        except _Stopped as stopped:
+            with suppress(WorkerDied, MemoryError):  # what was sent before the end still counts
+                for message in worker.poll():
+                    if isinstance(message, Finished):
+                        return Outcome(message.value, seconds=watch.seconds)
+                    (latest,) = message
+            return Outcome(latest, stopped.stop, stopped.message, watch.seconds)
+    return Outcome(message.value, seconds=watch.seconds)
+
+
+class Stream:
+    """Iterates over the generator `function(*args)` in a worker, which works only when asked.
+
+    The clock starts with the first item asked for. If a limit ends the iteration, `stop` and
+    `message` say which. Closing or dropping the stream frees the worker.
+    """
+
+    def __init__(self, target: str, args: Sequence[Any] = (), limits: Limits | None = None) -> None:
+        self.stop: Stop | None = None
+        self.message: str | None = None
+        self._items = _items(target, tuple(args), limits or Limits())
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            return next(self._items)
+        except _Stopped as stopped:
+            self.stop, self.message = stopped.stop, stopped.message
+            raise StopIteration from None
+
+    def close(self) -> None:
+        self._items.close()
+
+
+def _items(target: str, args: tuple[Any, ...], limits: Limits) -> Generator[Any, None, None]:
+    watch = _Watch(limits)
+    patience = 0.0
+    try:
+        watch.worker.start("satplan.runtime.workers.serve:yield_on_demand", (target, args))
+        while not isinstance(message := watch.receive(), Finished):
+            yield message[0]
+            watch.worker.send(True)
+    except GeneratorExit:
+        watch.worker.send(False)
+        patience = LONGEST_PAUSE
+    finally:
+        watch.worker.give_back(patience)
+
+
+class _Stopped(Exception):
+    def __init__(self, stop: Stop, message: str) -> None:
+        self.stop = stop
+        self.message = message
+
+
+class _Watch:
+    """A borrowed worker under limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._seconds = limits.seconds or math.inf
+        self._megabytes = limits.megabytes or math.inf
+        self._is_cancelled = _is_cancelled.get()
+        # What earlier calls left in a warm worker must not use up this call's allowance.
+        leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, SMALL_MEGABYTES))
+        self.worker = Worker.borrow(min(leftovers, MAX_IDLE_MEGABYTES))
+        self._start = self._next_check = self.worker.prestarted_at or time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    def receive(self) -> Any:
+        try:
+            while True:
+                if time.monotonic() >= self._next_check:
+                    self._next_check = self._check() + time.monotonic()
+                message = self.worker.receive(self._next_check - time.monotonic())
+                if message is not None:
+                    return message
+        except WorkerDied as death:
+            raise _Stopped(Stop.CRASH, str(death)) from None
+        except MemoryError:
+            raise self._end(Stop.MEMORY, "the machine ran short of memory") from None
+
+    def _check(self) -> float:
+        """Stop the worker if it is past a limit. Otherwise, the seconds until the next check."""
+        if self._is_cancelled():
+            raise self._end(Stop.CANCELLED, "the run was cancelled")
+        if (seconds_left := self._seconds - self.seconds) <= 0:
+            raise self._end(Stop.TIME, f"the time limit of {self._seconds:g} s was reached")
+        size = self.worker.megabytes()
+        if (room := self._megabytes - size) < 0:
+            raise self._end(Stop.MEMORY, f"the memory limit of {self._megabytes:g} MB was reached")
+        if size > SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:
+            raise self._end(Stop.MEMORY, f"the machine ran short of memory at {size:.0f} MB")
+        return min(max(room / FASTEST_GROWTH, SHORTEST_PAUSE), LONGEST_PAUSE, seconds_left)
+
+    def _end(self, stop: Stop, message: str) -> _Stopped:
+        self.worker.kill()
+        return _Stopped(stop, message)

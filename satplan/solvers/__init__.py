@@ -1,0 +1,16 @@
+"""SAT and CP-SAT solvers behind one interface. Nothing here knows of planning."""
+
+from satplan.solvers.solver import Solver
+
+BACKENDS = ("sat", "cpsat")
+
+
+def new_solver(backend: str) -> Solver:
+    """An empty solver of one of the `BACKENDS`. Its library is imported only now."""
+    if backend == "cpsat":
+        from satplan.solvers.cpsat import CpSat
+
+        return CpSat()
+    from satplan.solvers.cadical import Cadical
+
+    return Cadical()

@@ -1,0 +1,77 @@
+"""CaDiCaL, through the extension module of PySAT, which loads faster than its Python classes."""
+
+import weakref
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+
+import numpy as np
+import pysolvers
+
+from satplan.rows import Ints, Rows
+from satplan.solvers.formula import TRUE, without_constants
+from satplan.solvers.solver import Solver
+
+_LEAVE_SIGNALS_ALONE = 0  # PySAT's own Ctrl-C handler leaves the solver unusable
+_WIDEST_ZIPPED = 4
+
+
+class Cadical(Solver):
+    name = "sat"
+
+    def __init__(self, **options: int) -> None:
+        """`options` are CaDiCaL's own. It ignores unknown names."""
+        self.num_clauses = 0
+        self._handle = pysolvers.cadical195_new()
+        weakref.finalize(self, pysolvers.cadical195_del, self._handle, None).atexit = False
+        # Lucky phases are tried anew in each call, and override preferred ones.
+        for option, value in {"lucky": 0, **options}.items():
+            pysolvers.cadical195_set(self._handle, option, value)
+        self.add_clause([TRUE])
+
+    @staticmethod
+    def for_finding_models() -> "Cadical":
+        """Tuned for large formulas that likely have a model in which most variables are false."""
+        return Cadical(phase=0, stabilizeonly=1, inprocessing=0)
+
+    def add_clause(self, literals: Sequence[int] | Ints) -> None:
+        self.num_clauses += 1
+        pysolvers.cadical195_add_cl(self._handle, map(int, literals))
+
+    def add_clauses(self, clauses: Rows) -> None:
+        clauses = without_constants(clauses)
+        self.num_clauses += clauses.height
+        sizes = clauses.sizes
+        # There is no bulk load. Mapping over zipped memoryviews runs no bytecode for each clause.
+        for width in range(1, _WIDEST_ZIPPED + 1):
+            firsts = clauses.starts[:-1][sizes == width]
+            if len(firsts):
+                self._load(
+                    zip(*(clauses.items[firsts + i].data for i in range(width)), strict=True)
+                )
+        others = np.flatnonzero((sizes > _WIDEST_ZIPPED) | (sizes == 0))
+        if len(others):
+            self._load(clauses.take(others).lists())
+
+    def _load(self, clauses: Iterable[Sequence[int]]) -> None:
+        deque(map(pysolvers.cadical195_add_cl, repeat(self._handle), clauses), maxlen=0)
+
+    def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
+        assumed = list(map(int, assumptions))
+        pysolvers.cadical195_cbudget(self._handle, -1 if conflicts is None else conflicts)
+        answer = pysolvers.cadical195_solve_lim(self._handle, assumed, _LEAVE_SIGNALS_ALONE)
+        # Read the outcome now: after one more clause, asking for it aborts the process.
+        if answer > 0:
+            model = pysolvers.cadical195_model(self._handle)
+            self._model = np.zeros(self.num_vars + 1, bool)
+            self._model[1 : len(model) + 1] = np.fromiter(model, np.int32, len(model)) > 0
+        elif answer < 0:
+            self._core = pysolvers.cadical195_core(self._handle, assumed) or []
+        return answer > 0 if answer else None
+
+    def prefer(self, literals: Sequence[int] | Ints) -> None:
+        pysolvers.cadical195_setphases(self._handle, np.asarray(literals, np.int32).tolist())
+
+    @property
+    def turn(self) -> int:
+        return max(200, min(2000, 200_000_000 // self.num_clauses))

@@ -1,0 +1,112 @@
+"""Formulas that grow by whole arrays of constraints. Literals are signed, as in DIMACS."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from satplan.rows import Ints, Rows
+
+if TYPE_CHECKING:
+    from satplan.solvers.pseudo_boolean import Tally
+
+TRUE = 1
+"""Variable 1 holds in every formula, so that arrays of literals can contain constants."""
+FALSE = -TRUE
+
+_LARGEST_PAIRWISE = 8
+
+
+class Formula(ABC):
+    """Subclasses take clauses. Those that know richer constraints override the encodings."""
+
+    num_vars = TRUE
+
+    def new_var(self) -> int:
+        self.num_vars += 1
+        return self.num_vars
+
+    def new_vars(self, *shape: int) -> Ints:
+        first = self.num_vars + 1
+        self.num_vars += int(np.prod(shape))
+        return np.arange(first, self.num_vars + 1, dtype=np.int32).reshape(shape)
+
+    @abstractmethod
+    def add_clauses(self, clauses: Rows) -> None: ...
+
+    def add_clause(self, literals: Sequence[int] | Ints) -> None:
+        self.add_clauses(Rows.sized([len(literals)], literals))
+
+    def add_columns(self, *columns: Ints | int) -> None:
+        """Add a clause at each position of the broadcast arrays: in `(-a, b)`, a implies b."""
+        table = np.stack(np.broadcast_arrays(*columns), axis=-1).astype(np.int32, copy=False)
+        starts = np.arange(0, table.size + 1, len(columns), dtype=np.int32)
+        self.add_clauses(Rows(starts, table.ravel()))
+
+    def add_headed(self, heads: Ints, tails: Rows) -> None:
+        """Add the clause of `heads[i]` and row i of `tails`, for each i."""
+        items = np.insert(tails.items, tails.starts[:-1], heads)
+        self.add_clauses(Rows.sized(tails.sizes + 1, items))
+
+    def add_at_most_one(self, groups: Rows) -> None:
+        """Allow one true literal in each row. Long rows take the product encoding (Chen 2010)."""
+        sizes = groups.sizes
+        length = sizes[groups.owners]
+        position = np.arange(len(groups.items)) - groups.starts[groups.owners]
+        short = np.flatnonzero(length <= _LARGEST_PAIRWISE)
+        for gap in range(1, min(_LARGEST_PAIRWISE, sizes.max(initial=0))):
+            short = short[position[short] >= gap]
+            self.add_columns(-groups.items[short], -groups.items[short - gap])
+
+        long = length > _LARGEST_PAIRWISE
+        if long.any():
+            sizes = sizes[sizes > _LARGEST_PAIRWISE]
+            owners = np.repeat(np.arange(len(sizes)), sizes)
+            width = np.ceil(np.sqrt(sizes)).astype(np.int32)
+            row, column = np.divmod(position[long], width[owners])
+            for index, extent in ((row, -(-sizes // width)), (column, width)):
+                axis = Rows.sized(extent, self.new_vars(extent.sum()))
+                self.add_columns(-groups.items[long], axis.items[axis.starts[owners] + index])
+                self.add_at_most_one(axis)
+
+    def any_of(self, rows: Rows) -> Ints:
+        """For each row, a literal that equals its disjunction."""
+        rows = rows.where(rows.items != FALSE)
+        result = np.full(rows.height, FALSE, np.int32)
+        result[rows.owners] = rows.items
+        long = np.flatnonzero(rows.sizes > 1)
+        rows, gates = rows.take(long), self.new_vars(len(long))
+        self.add_headed(-gates, rows)
+        self.add_columns(-rows.items, gates[rows.owners])
+        result[long] = gates
+        return result
+
+    def all_of(self, rows: Rows) -> Ints:
+        """For each row, a literal that equals its conjunction."""
+        return -self.any_of(rows.with_items(-rows.items))
+
+    def tally(self, weights: Ints, limit: int | None = None, groups: Rows | None = None) -> "Tally":
+        """A running sum, to which each `add` contributes one literal for each of these weights.
+
+        No bound above `limit` will be asked for. `groups` partitions the positions of the weights
+        into rows of which at most one literal is true. Both only make the encoding smaller.
+        """
+        from satplan.solvers.pseudo_boolean import clausal_tally
+
+        return clausal_tally(self, weights, limit, groups)
+
+
+def renamed(rows: Rows, names: Ints) -> Rows:
+    """The rows with each variable v replaced by the literal `names[v]`."""
+    return rows.with_items(np.concatenate([names, -names[:0:-1]])[rows.items])
+
+
+def without_constants(clauses: Rows) -> Rows:
+    """Drop the clauses that hold TRUE, and FALSE from the others."""
+    constant = np.abs(clauses.items) == TRUE
+    if not constant.any():
+        return clauses
+    open_ = clauses.count_where(clauses.items == TRUE) == 0
+    kept = clauses.where(~constant & np.repeat(open_, clauses.sizes))
+    return Rows(np.append(kept.starts[:-1][open_], kept.starts[-1:]), kept.items)

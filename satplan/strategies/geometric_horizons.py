@@ -1,0 +1,46 @@
+"""All goals at once, leaving a horizon for a longer one as soon as it turns out to be hard.
+
+Refuting the last horizon without a plan costs far more than finding a plan a little beyond it
+(Rintanen 2004).
+"""
+
+import time
+from collections.abc import Generator
+
+from satplan.encoding.unrolling import Unrolling
+from satplan.options import Encoding
+from satplan.results import Attempt
+from satplan.solvers.cadical import Cadical
+from satplan.strategies.job import Job
+
+_FIRST_CONFLICTS = 2000
+_FIRST_REACH = 4
+"""How many horizons a sweep may leave open."""
+_MOST_CLAUSES = 6_000_000
+"""Beyond this, a formula grows only past horizons that have been refuted."""
+
+
+def leap_through_horizons(job: Job) -> Generator[None, None, list[int]]:
+    """Each sweep starts afresh from the first open horizon, with more patience and reach."""
+    encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
+    first_open, conflicts, reach = 0, _FIRST_CONFLICTS, _FIRST_REACH
+    while True:
+        solver = Cadical.for_finding_models()
+        unrolling = Unrolling(solver, job.task, job.structure, encoding, along_plans=True)
+        horizon, left_open = first_open, 0
+        while left_open < reach and not (left_open and solver.num_clauses > _MOST_CLAUSES):
+            while unrolling.horizon < horizon:
+                unrolling.extend()
+                yield
+            started = time.perf_counter()
+            answer = yield from solver.attempt(unrolling.goal(), conflicts)
+            outcome = {True: "sat", False: "unsat", None: "open"}[answer]
+            job.gap.note_attempt(Attempt("sat", horizon, outcome, time.perf_counter() - started))
+            if answer:
+                return unrolling.plan(solver.values)
+            if answer is None:
+                left_open += 1
+            else:
+                first_open, left_open = horizon + 1, 0
+            horizon = max(horizon + 1, int(horizon * (1.4 if answer is None else 1.2)))
+        conflicts, reach = 4 * conflicts, reach + 1

@@ -1,0 +1,140 @@
+"""The textbook SAT planner: try one horizon after another. It can settle every question."""
+
+import time
+from collections.abc import Generator, Iterator
+from functools import partial
+from math import prod
+
+from satplan.encoding.bounded import BoundedPlans
+from satplan.options import Encoding, Objective
+from satplan.portfolio.workers import Turn, take_turns
+from satplan.results import Attempt
+from satplan.search.shorten import without_loops
+from satplan.solvers import new_solver
+from satplan.strategies.detours import stretch_shorter_plan
+from satplan.strategies.gap import INFINITY
+from satplan.strategies.job import Job, Strategy
+from satplan.strategies.pdr import direct_by_property
+
+_HEAD_START = 0.03
+"""Seconds in which the first encoding runs alone. That is enough for most small questions."""
+_LATE_START = 1.0
+_FEW_ACTIONS = 200
+"""Up to here, a state space is often small enough for property-directed reachability to close."""
+
+
+def horizon_strategy(backend: str) -> Strategy:
+    def run(job: Job) -> Iterator[None]:
+        first, *others = (partial(_ascend, backend=backend, encoding=e) for e in _encodings(job))
+        turns = [Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)]
+        if job.shorter_plan is not None:
+            turns.append(Turn(partial(stretch_shorter_plan, backend=backend), 10, _HEAD_START))
+        share = 4 if job.task.num_actions <= _FEW_ACTIONS else 1
+        turns.append(Turn(partial(direct_by_property, backend=backend), share, _HEAD_START))
+        if backend == "cpsat":  # it starts each of the many tiny queries from scratch
+            turns.append(Turn(partial(direct_by_property, backend="sat"), 2 * share, _LATE_START))
+        for _ in take_turns(job, turns):
+            yield
+
+    return run
+
+
+def _encodings(job: Job) -> list[Encoding]:
+    """The encoding that was asked for if it can express the question, else those that suit it."""
+    if _must_watch_states(job):
+        return [Encoding.SEQUENTIAL]
+    if job.question.objective is Objective.STEPS:
+        return [Encoding.FORALL]
+    if job.encoding is not Encoding.AUTO:
+        return [job.encoding]
+    if job.question.min_length:
+        return [Encoding.SEQUENTIAL]
+    if job.question.objective is Objective.NONE:
+        return [Encoding.EXISTS] + [Encoding.SEQUENTIAL] * job.question.is_bounded
+    return [Encoding.SEQUENTIAL, Encoding.EXISTS]
+
+
+def _must_watch_states(job: Job) -> bool:
+    """Otherwise cutting the loops out of a plan leaves one that is as good and revisits nothing."""
+    return job.question.no_revisit and bool(job.question.min_length or job.task.num_monitors)
+
+
+def _ascend(job: Job, backend: str, encoding: Encoding) -> Iterator[None]:
+    ascent = _Ascent(job, backend, encoding)
+    while (yield from ascent.finish_horizon()):
+        ascent.plans.extend()
+        yield
+    job.gap.rule_out_better(backend)
+
+
+class _Ascent:
+    """Every plan that would improve on the gap needs at least the current number of steps."""
+
+    def __init__(self, job: Job, backend: str, encoding: Encoding) -> None:
+        self._job = job
+        self._solver = new_solver(backend)
+        self._sequential = encoding is Encoding.SEQUENTIAL
+        self._cheapest = int(job.task.costs.min(initial=INFINITY))
+        self._dearest = int(job.task.costs.max(initial=0))
+        self._most_states = prod((job.structure.variables.sizes + 1).tolist())
+        self.plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
+
+    def finish_horizon(self) -> Generator[None, None, bool]:
+        """Find the best plan of this many steps, and say whether more steps might do better."""
+        gap, question, unrolling = self._job.gap, self._job.question, self.plans.unrolling
+        horizon, name = unrolling.horizon, self._solver.name
+        length = max(horizon, question.min_length)
+        if not question.admits(length, length * self._cheapest):
+            return False
+        if length >= self._most_states and (question.no_revisit or not question.min_length):
+            return False
+        gap.raise_bound(min(self._least_value(length), gap.upper_bound), name)
+        if gap.is_settled:
+            return False
+
+        if not self._is_too_short():
+            started, answer = time.perf_counter(), "unsat"
+            while not gap.is_settled and (yield from self._improve(whole_plan=True)):
+                plan = unrolling.plan(self._solver.values)
+                if question.no_revisit:
+                    plan = without_loops(self._job.task, plan)
+                gap.offer_plan(plan, name)
+                answer = "sat"
+            gap.note_attempt(Attempt(name, horizon, answer, time.perf_counter() - started))
+
+        # Now and then, see whether any run is this long at all.
+        may_run_out = _must_watch_states(self._job) or 2 * horizon < question.min_length
+        if may_run_out and horizon >= 8 and horizon.bit_count() == 1:
+            return (yield from self._improve(whole_plan=False))
+        return True
+
+    def _least_value(self, length: int) -> int:
+        """Of any plan with at least the current number of steps and this many actions."""
+        horizon = self.plans.unrolling.horizon
+        return {
+            Objective.COST: length * self._cheapest,
+            Objective.LENGTH: length,
+            Objective.STEPS: min(length, 1) if self._sequential else horizon,
+            Objective.NONE: 0,
+        }[self._job.question.objective]
+
+    def _is_too_short(self) -> bool:
+        """Whether the question or the gap already rules this horizon out."""
+        question, horizon = self._job.question, self.plans.unrolling.horizon
+        if not self._sequential:
+            return question.objective is Objective.STEPS and horizon < self._job.gap.lower_bound
+        most = horizon * (self._dearest if question.objective is Objective.COST else 1)
+        return horizon < question.min_length or most < self._job.gap.lower_bound
+
+    def _improve(self, whole_plan: bool) -> Generator[None, None, bool]:
+        """Look for a plan, or only its prefix, that stays below the gap's upper bound."""
+        plans, solver, gap = self.plans, self._solver, self._job.gap
+        while True:
+            below = gap.incumbent.value if gap.incumbent else None
+            assumptions = plans.is_plan(below) if whole_plan else plans.within_bounds(below)
+            answer = solver.solve(assumptions, solver.turn)
+            if answer and _must_watch_states(self._job) and plans.refine(solver):
+                answer = None
+            if answer is not None:
+                return answer
+            yield

@@ -1,0 +1,110 @@
+"""Counting constraints from the balance of atoms: what is used up must have been produced.
+
+For single atoms this is the state equation (Bonet 2013). For pairs of atoms it is a simple form
+of partial merging (Bonet and van den Briel 2014), which sees that a full hand must be emptied or
+that a loaded truck must drive back.
+"""
+
+import numpy as np
+
+from satplan.rows import Bools, Ints, Rows
+from satplan.strategies.operator_counting.counts import TOLERANCE, VIOLATION, Cut, Floats
+from satplan.transforms.strips import Strips
+
+MAX_PER_ROUND = 150
+MAX_PRODUCTS = 2 * 10**9
+
+
+def state_equation(strips: Strips) -> list[Cut]:
+    gains = strips.is_goal.astype(int) - strips.initial
+    return [
+        Cut(
+            strips.added_by.row(atom), strips.consumed_by.row(atom), int(gains[atom]), ([2 * atom],)
+        )
+        for atom in np.flatnonzero(strips.consumed_by.sizes + gains > 0).tolist()
+    ]
+
+
+def absence_equation(strips: Strips) -> list[Cut]:
+    """The state equation for each atom's absence, where that of its presence does not say it."""
+    adds = strips.adds
+    needs = strips.needs.take(adds.owners)
+    was_false = needs.count_where(strips.mutex[adds.items[needs.owners], needs.items]) > 0
+    surely_added_by = adds.where(was_false).transposed(strips.num_atoms)
+    losses = strips.mutex[strips.goal].any(axis=0).astype(int) - ~strips.initial
+    return [
+        Cut(
+            strips.deleted_by.row(atom),
+            surely_added_by.row(atom),
+            int(losses[atom]),
+            ([2 * atom + 1],),
+        )
+        for atom in np.flatnonzero(surely_added_by.sizes + losses > 0).tolist()
+    ]
+
+
+def broken_pair_equations(strips: Strips, counts: Floats) -> list[Cut]:
+    """The equations that the counts break, each for an atom beside any one of some partners."""
+    used = np.flatnonzero(counts > TOLERANCE)
+    atoms = np.union1d(strips.needs.take(used).items, strips.goal)
+    if len(atoms) ** 2 * len(used) > MAX_PRODUCTS:
+        return []
+    needs, consumes, adds = (
+        strips.table(rows, used, atoms).astype(np.float32)
+        for rows in (strips.needs, strips.consumes, strips.adds)
+    )
+    may_stay = ~strips.false_after(used, atoms) - adds
+    times = counts[used, None].astype(np.float32)
+    consumed = (consumes * times).T @ (needs - consumes / 2)
+    # What is left for the actions that add the row's atom but not the column's to produce.
+    owed = consumed + consumed.T - (may_stay + adds).T @ (adds * times)
+    owed += np.outer(strips.is_goal[atoms], strips.is_goal[atoms])
+    owed -= np.outer(strips.initial[atoms], strips.initial[atoms])
+    np.fill_diagonal(owed, 0)
+
+    lack = owed - (adds * times).T @ may_stay
+    found = [(lack[p, q], p, [q]) for p, q in np.argwhere(np.triu(lack > VIOLATION)).tolist()]
+    # Partners that exclude each other cannot all profit from one addition of the atom.
+    is_owed = (owed > VIOLATION) & (lack <= VIOLATION)
+    groups = strips.groups.where(np.isin(strips.groups.items, atoms[is_owed.any(axis=0)]))
+    for group in groups.with_items(np.searchsorted(atoms, groups.items)).lists():
+        firsts = np.flatnonzero(is_owed[:, group].sum(axis=1) > 1)
+        if len(firsts):
+            cells = np.ix_(firsts, np.array(group))
+            serves = may_stay[:, group] @ is_owed[cells].T > 0
+            lacks = (owed[cells] * is_owed[cells]).sum(axis=1)
+            lacks -= (adds[:, firsts] * times * serves).sum(axis=0)
+            found += [
+                (amount, first, [q for q in group if is_owed[first, q]])
+                for amount, first in zip(lacks, firsts.tolist(), strict=True)
+                if amount > VIOLATION
+            ]
+    found.sort(key=lambda entry: -entry[0])
+    return [pair_equation(strips, int(atoms[p]), atoms[q]) for _, p, q in found[:MAX_PER_ROUND]]
+
+
+def pair_equation(strips: Strips, atom: int, partners: Ints) -> Cut:
+    """The balance of "the atom and one of the partners hold". No two partners hold together."""
+
+    def marked(index: Rows, atoms: Ints) -> Bools:
+        actions = np.zeros(strips.num_actions, bool)
+        actions[index.take(atoms).items] = True
+        return actions
+
+    def adders(added: Ints, others: Ints) -> Ints:
+        actions = np.flatnonzero(marked(strips.added_by, added))
+        return actions[~strips.false_after(actions, others).all(axis=1)]
+
+    alone = np.array([atom])
+    held = marked(strips.needed_by, alone) & marked(strips.needed_by, partners)
+    loses_partner = marked(strips.consumed_by, partners) & ~marked(strips.added_by, partners)
+    producers = np.union1d(adders(alone, partners), adders(partners, alone))
+    at_start, at_end = (
+        int(s[atom] and s[partners].any()) for s in (strips.initial, strips.is_goal)
+    )
+    return Cut(
+        producers[~held[producers]],
+        np.flatnonzero(held & (marked(strips.consumed_by, alone) | loses_partner)),
+        at_end - at_start,
+        ([2 * atom], (2 * partners).tolist()),
+    )

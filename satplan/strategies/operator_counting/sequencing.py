@@ -1,0 +1,67 @@
+"""Put counted actions in order. A plan found here is worth at most as much as the counts."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from satplan.options import Encoding
+from satplan.rows import Ints, Rows
+from satplan.solvers.formula import FALSE, TRUE
+from satplan.strategies.operator_counting.steps import Steps
+from satplan.transforms.strips import Strips
+
+MAX_LENGTH = 3000
+MAX_CLAUSES = 2_500_000
+
+
+def stand_in_classes(strips: Strips) -> Ints:
+    """A label that just the actions with the same weight and the same adds share."""
+    marks = np.random.default_rng(0).integers(2**40, size=strips.num_atoms)
+    sums = np.bincount(strips.adds.owners, marks[strips.adds.items], strips.num_actions)
+    weights = np.unique(strips.weights, return_inverse=True)[1]
+    sums = np.unique(sums, return_inverse=True)[1]
+    return np.unique(sums * strips.num_actions + weights, return_inverse=True)[1]
+
+
+def put_in_order(
+    strips: Strips, counts: Ints, classes: Ints, conflicts: int
+) -> Generator[None, None, list[int] | None]:
+    """Any action may be used in place of another of its class. Gives up after `conflicts`."""
+    totals = np.bincount(classes, counts).astype(np.int64)
+    actions = np.flatnonzero(totals[classes])
+    labels, classes = np.unique(classes[actions], return_inverse=True)
+    totals = totals[labels]
+    length = int(totals.sum())
+    if length > MAX_LENGTH:
+        return None
+    members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
+    steps = Steps(strips.only(actions), Encoding.EXISTS)
+    solver = steps.solver
+
+    # One rung for each use of each class; it holds once the class has been used that often.
+    ladders = Rows.sized(totals, np.arange(length))
+    rungs = np.full(length, FALSE, np.int32)
+    next_try, is_last = 0, False
+    while length and not is_last:
+        choices = members.with_items(steps.extend()[members.items])
+        solver.add_at_most_one(choices.where(choices.items != FALSE))
+        used = solver.any_of(choices)
+        solver.add_columns(-used, -rungs[ladders.starts[1:] - 1])
+        below = np.roll(rungs, 1)
+        below[ladders.starts[:-1]] = TRUE
+        climbed = solver.new_vars(length)
+        solver.add_columns(-rungs, climbed)
+        solver.add_columns(-below, -used[ladders.owners], climbed)
+        solver.add_columns(-climbed, rungs, used[ladders.owners])
+        solver.add_columns(-climbed, below)
+        rungs = climbed
+        yield
+        goal = steps.unrolling.goal()
+        if not next_try and FALSE not in goal:
+            next_try = steps.horizon * 3 // 2
+        is_last = steps.horizon == length or solver.num_clauses > MAX_CLAUSES
+        if is_last or steps.horizon == next_try:
+            next_try *= 2
+            if (yield from steps.solve([*goal, *rungs], conflicts)):
+                return steps.plan()
+    return None

@@ -1,0 +1,76 @@
+"""State-space search as strategies. All of it is credited to the `astar` engine."""
+
+from collections.abc import Iterator
+
+from satplan.analysis.lmcut import cut_space, h_max
+from satplan.options import Engine, Objective
+from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
+from satplan.search.formulation import Formulation, formulate
+from satplan.search.shorten import shorten, without_loops
+from satplan.strategies.gap import Gap
+from satplan.strategies.job import Job
+
+_NAME = Engine.ASTAR.value
+_SLICE = 0.02
+_FIRST_TRY = 2_500
+"""Nodes of blind search. They settle a small problem sooner than any heuristic is built."""
+
+
+def optimal_search(job: Job) -> Iterator[None]:
+    """A* with pattern databases and whatever pruning the question allows. It is complete."""
+    question, posed = job.question, formulate(job.task, job.question)
+    if question.objective is Objective.STEPS:
+        yield from _fewest_steps(job.gap, posed)
+        return
+    first_try = posed.start(BLIND)
+    for _ in range(5):
+        first_try.run(_FIRST_TRY // 5)
+        if _post(job.gap, first_try, first_try.plan):
+            return
+        yield
+
+    from satplan.search.informed import InformedSearch
+
+    symmetries = [] if question.no_revisit else job.structure.symmetries
+    yield
+    search = InformedSearch(posed, job.structure, question.is_monotone, symmetries)
+    for _ in search.steps():
+        if _post(job.gap, search.astar, search.plan):
+            return
+        yield
+
+
+def _fewest_steps(gap: Gap, posed: Formulation) -> Iterator[None]:
+    search = posed.start(Heuristic(h_max, cut_space(posed.task, posed.weights)))
+    while not _post(gap, search, posed.moves(search.plan)):
+        yield
+        search.run_for(_SLICE)
+
+
+def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
+    """Find some plan, whatever the bounds, or prove that there is none."""
+    from satplan.search.greedy import GreedySearch
+
+    if job.gap.incumbent is not None:
+        return
+    search = GreedySearch(job.task, looks_ahead)
+    while not search.ending and job.gap.incumbent is None:
+        yield
+        search.run_for(_SLICE)
+    if search.ending is Ending.FOUND:
+        job.gap.offer_plan(shorten(job.task, without_loops(job.task, search.plan)), _NAME)
+    elif search.ending is Ending.EXHAUSTED:
+        job.gap.declare_unsolvable(_NAME)
+
+
+def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
+    """Exchange news between the search and the gap, and say whether the search has ended."""
+    if search.ending is Ending.FOUND:
+        gap.offer_plan(plan, _NAME)
+    if search.ending:
+        gap.rule_out_better(_NAME)
+    elif gap.question.objective is not Objective.NONE:
+        dials = search.search.dials
+        gap.raise_bound(min(search.lower_bound, int(dials[BOUND])), _NAME)
+        dials[BOUND] = min(dials[BOUND], gap.upper_bound)
+    return search.ending is not None

@@ -1,0 +1,46 @@
+"""What is asked of a task."""
+
+from dataclasses import dataclass
+
+from satplan.options import Objective
+from satplan.task.features import Feature
+
+
+@dataclass(frozen=True)
+class Question:
+    """A query in one task's units. Required and forbidden actions are compiled into the task."""
+
+    min_length: int = 0
+    """Either 0 or, for "exactly", at least `max_length`."""
+    max_length: int | None = None
+    max_cost: int | None = None
+    """Exact, so it may exceed `MAX_TOTAL`."""
+    no_revisit: bool = False
+    objective: Objective = Objective.COST
+
+    @property
+    def features(self) -> Feature:
+        used = {
+            Feature.UPPER_BOUNDS: self.is_bounded,
+            Feature.EXACT_LENGTH: self.min_length > 0,
+            Feature.NO_REVISIT: self.no_revisit,
+            Feature.PARALLEL_STEPS: self.objective is Objective.STEPS,
+            Feature.NO_OBJECTIVE: self.objective is Objective.NONE,
+        }
+        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+
+    @property
+    def is_monotone(self) -> bool:
+        """Whether dropping needless actions keeps a plan within the bounds. Pruning needs this."""
+        return self.min_length == 0 and not self.no_revisit
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.max_length is not None or self.max_cost is not None
+
+    def admits(self, length: int, cost: int) -> bool:
+        return (
+            self.min_length <= length
+            and (self.max_length is None or length <= self.max_length)
+            and (self.max_cost is None or cost <= self.max_cost)
+        )

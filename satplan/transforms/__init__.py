@@ -1,0 +1,1 @@
+"""Transformations of a task. Each maps plans back, and declares what it keeps."""

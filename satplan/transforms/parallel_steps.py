@@ -1,0 +1,53 @@
+"""The fewest parallel steps as a cheapest-path problem, so that A* answers it too."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from satplan.rows import Ints, Rows
+from satplan.task import ConditionalEffects, Task
+from satplan.task.interference import relied_on
+from satplan.task.renumbering import with_monitors
+
+
+def with_step_action(task: Task) -> Task:
+    """Add a last action, which opens a parallel step. The others run only within such a step.
+
+    Markers record which actions are ready (they applied when the step opened, and have not run in
+    it), and which literals the step has so far relied on and written.
+    """
+    actions, literals = task.num_actions, 2 * task.num_fluents
+    writes = task.possible_effects
+    needs = relied_on(task).beside(writes).distinct()
+    ready, needed, written, empty = task.num_fluents + np.cumsum([0, actions, literals, literals])
+    task = with_monitors(task, ["<step marker>"] * (actions + 2 * literals + 1))
+
+    def each(values: Ints) -> Rows:
+        return Rows.sized(np.ones(actions), values)
+
+    is_ready = 2 * (ready + np.arange(actions, dtype=np.int32))
+    preconditions = (
+        each(is_ready)
+        .beside(writes.with_items(2 * (needed + (writes.items ^ 1)) + 1))
+        .beside(needs.with_items(2 * (written + (needs.items ^ 1)) + 1))
+    )
+    effects = (
+        task.effects.beside(each(is_ready + 1))
+        .beside(each(np.full(actions, 2 * empty + 1)))
+        .beside(needs.with_items(2 * (needed + needs.items)))
+        .beside(writes.with_items(2 * (written + writes.items)))
+    )
+    opening = [*range(2 * ready + 1, 2 * empty, 2), 2 * empty]
+    conditional = task.conditional
+    return replace(
+        task,
+        action_names=[*task.action_names, "(<open a step>)"],
+        preconditions=Rows.stacked(preconditions, Rows.of([[2 * empty + 1]])),
+        effects=Rows.stacked(effects, Rows.of([opening])),
+        costs=np.append(task.costs, 0),
+        conditional=ConditionalEffects(
+            np.append(conditional.actions, np.full(actions, actions, np.int32)),
+            Rows.stacked(conditional.conditions, task.preconditions),
+            np.append(conditional.literals, is_ready).astype(np.int32),
+        ),
+    )

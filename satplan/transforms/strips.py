@@ -1,0 +1,185 @@
+"""The task in the plainest form, which counting needs: atoms that are needed, added and deleted.
+
+It has the same plans at the same values. A negative condition becomes an atom of its own.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from satplan.rows import Bools, Ints, Rows
+from satplan.strategies.gap import weights
+from satplan.strategies.job import Job
+from satplan.task import Task
+from satplan.transforms.cases import TooManyCases, split_into_cases
+
+MAX_ATOMS = 8_000
+"""The mutex table takes a byte for each pair."""
+MAX_ACTIONS = 150_000
+MAX_WEIGHT = 10**8
+"""Keeps the scaled integer arithmetic on prices within 64 bits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Strips:
+    """Every action needs an atom, adds none that it needs and deletes none that it adds."""
+
+    initial: Bools
+    goal: Ints
+    needs: Rows
+    adds: Rows
+    deletes: Rows
+    weights: Ints
+    origins: Ints
+    """The task's action for each action; -1 for one that only checks a disjunctive goal."""
+    mutex: Bools
+    """For each two atoms, whether they hold together in no state of any plan."""
+    groups: Rows
+    """Atoms of which at most one holds."""
+
+    @property
+    def num_atoms(self) -> int:
+        return len(self.initial)
+
+    @property
+    def num_actions(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def is_goal(self) -> Bools:
+        return np.isin(np.arange(self.num_atoms), self.goal)
+
+    @cached_property
+    def consumes(self) -> Rows:
+        """The atoms that each action surely turns from true to false."""
+        return self.deletes.where(self.deletes.within(self.needs))
+
+    @cached_property
+    def needed_by(self) -> Rows:
+        return self.needs.transposed(self.num_atoms)
+
+    @cached_property
+    def added_by(self) -> Rows:
+        return self.adds.transposed(self.num_atoms)
+
+    @cached_property
+    def deleted_by(self) -> Rows:
+        return self.deletes.transposed(self.num_atoms)
+
+    @cached_property
+    def consumed_by(self) -> Rows:
+        return self.consumes.transposed(self.num_atoms)
+
+    def false_before(self, actions: Ints, atoms: Ints) -> Bools:
+        """For each of the actions, which of the atoms cannot hold where it applies."""
+        needs = self.needs.take(actions)
+        excluded = np.ascontiguousarray(self.mutex[atoms].T)
+        false = np.zeros((len(actions), len(atoms)), bool)
+        for position in range(needs.sizes.max(initial=0)):
+            longer = np.flatnonzero(needs.sizes > position)
+            false[longer] |= excluded[needs.items[needs.starts[longer] + position]]
+        return false
+
+    def false_after(self, actions: Ints, atoms: Ints) -> Bools:
+        """For each of the actions, which of the atoms cannot hold right after it."""
+        false = self.false_before(actions, atoms) | self.table(self.deletes, actions, atoms)
+        return false & ~self.table(self.adds, actions, atoms)
+
+    def table(self, rows: Rows, actions: Ints, atoms: Ints) -> Bools:
+        """For each of the actions, which of the distinct atoms its row has."""
+        column = np.full(self.num_atoms, len(atoms))
+        column[atoms] = range(len(atoms))
+        taken = rows.take(actions)
+        marked = np.zeros((len(actions), len(atoms) + 1), bool)
+        marked[taken.owners, column[taken.items]] = True
+        return marked[:, :-1]
+
+    def only(self, actions: Ints) -> "Strips":
+        """With just these actions, in this order."""
+        needs, adds, deletes = (
+            rows.take(actions) for rows in (self.needs, self.adds, self.deletes)
+        )
+        return replace(
+            self,
+            needs=needs,
+            adds=adds,
+            deletes=deletes,
+            weights=self.weights[actions],
+            origins=self.origins[actions],
+        )
+
+    def as_task(self) -> Task:
+        """For the encodings and analyses that work on any task. Facts are atoms, and unnamed."""
+        adds, deletes = self.adds, self.deletes
+        return Task(
+            fact_names=[""] * self.num_atoms,
+            action_names=[""] * self.num_actions,
+            initial=self.initial,
+            goal=2 * self.goal,
+            preconditions=self.needs.with_items(2 * self.needs.items),
+            effects=adds.with_items(2 * adds.items).beside(
+                deletes.with_items(2 * deletes.items + 1)
+            ),
+            costs=self.weights,
+        )
+
+    def task_plan(self, plan: Iterable[int]) -> list[int]:
+        return [action for action in self.origins[list(plan)].tolist() if action >= 0]
+
+
+def to_strips(job: Job) -> Strips | None:
+    """None if the task is too large or has no plain form."""
+    task = job.task
+    values = weights(task, job.question.objective)
+    if task.num_actions > MAX_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
+        return None
+    try:
+        needs, effects, origins, goals = split_into_cases(task)
+    except TooManyCases:
+        return None
+    always, done, num_literals = (2 * (task.num_facts + extra) for extra in range(3))
+    if len(goals) != 1:
+        # One free action for each way to meet the goal. Those after it do not count, so that
+        # they need not be forbidden: it ends the plan by deleting what every action needs.
+        needs = Rows.stacked(needs, Rows.of(goals))
+        effects = Rows.stacked(effects, Rows.of([[done, always ^ 1]] * len(goals)))
+        origins = np.append(origins, np.full(len(goals), -1))
+    lacking = (needs.sizes == 0) | (len(goals) != 1)
+    needs = needs.beside(Rows.marked(lacking, always))
+    goal = np.array(goals[0] if len(goals) == 1 else [done], np.int32)
+
+    is_atom = np.zeros(num_literals, bool)
+    is_atom[: 2 * task.num_fluents : 2] = is_atom[needs.items] = is_atom[goal] = True
+    literals = np.flatnonzero(is_atom)
+    if len(literals) > MAX_ATOMS:
+        return None
+    atom_of = np.cumsum(is_atom, dtype=np.int32) - 1
+
+    def atoms(rows: Rows) -> Rows:
+        return rows.with_items(atom_of[rows.items]).where(is_atom[rows.items])
+
+    true = np.zeros(num_literals // 2, bool)
+    true[: task.num_fluents], true[always // 2] = task.initial, True
+    changes = effects.where(~effects.within(needs))
+    groups = job.structure.mutex_groups
+    groups = atoms(groups.with_items(2 * groups.items))
+    pairs = np.concatenate([job.structure.mutex_pairs, job.structure.dead_end_pairs])
+    pairs = atom_of[pairs[is_atom[pairs].all(axis=1)]]
+    mutex = (literals[:, None] ^ 1).astype(np.int32) == literals.astype(np.int32)
+    mutex[pairs[:, 0], pairs[:, 1]] = mutex[pairs[:, 1], pairs[:, 0]] = True
+    for group in groups.lists():
+        mutex[np.ix_(group, group)] = True
+    np.fill_diagonal(mutex, False)
+    return Strips(
+        initial=true[literals >> 1] != (literals & 1),
+        goal=atom_of[goal],
+        needs=atoms(needs),
+        adds=atoms(changes),
+        deletes=atoms(changes.with_items(changes.items ^ 1)),
+        weights=np.append(values, 0)[origins],
+        origins=origins,
+        mutex=mutex,
+        groups=groups,
+    )

@@ -1,0 +1,1 @@
+"""Checking an answer by other means: the reference A*, and certificates."""

@@ -1,0 +1,107 @@
+"""The set of plans that a proof shows to be empty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from satplan.options import Objective
+from satplan.rows import Ints
+from satplan.task import Task
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+from satplan.verify.checker.audit import Rejected
+
+MAX_BUDGET = 2**61
+"""Kernels add to budgets in 64 bits."""
+
+
+class Measure(IntEnum):
+    """Which bound a proof counts against."""
+
+    NOTHING = 0
+    LENGTH = 1
+    COST = 2
+
+
+@dataclass(frozen=True)
+class Bounds:
+    min_length: int = 0
+    max_length: int | None = None
+    max_cost: int | None = None
+    max_steps: int | None = None
+    no_revisit: bool = False
+
+    @staticmethod
+    def of(question: Question) -> "Bounds":
+        max_cost = question.max_cost if _fits(question.max_cost) else None
+        return Bounds(question.min_length, question.max_length, max_cost, None, question.no_revisit)
+
+    def better_than(self, task: Task, plan: Sequence[int], objective: Objective) -> "Bounds":
+        """The plans within these bounds that beat `plan`, which is itself within them."""
+        if objective is Objective.COST:
+            return replace(self, max_cost=task.plan_cost(plan) - 1)
+        if objective is Objective.STEPS:
+            return replace(self, max_steps=len(split_into_steps(task, plan)) - 1)
+        return replace(self, max_length=len(plan) - 1 if objective is Objective.LENGTH else -1)
+
+    def normalized(self, task: Task) -> "Bounds":
+        """Add the length bound that the others imply, then drop each bound that adds nothing.
+
+        Dropping a bound is always sound: the proof then has more plans to rule out.
+        """
+        length, cost, steps = self.max_length, self.max_cost, self.max_steps
+        cheapest, dearest = (min(costs := task.costs.tolist() or [1]), max(costs))
+        implied = [] if length is None else [length]
+        if cost is not None and (cost < 0 or cheapest > 0):
+            implied.append(cost // max(cheapest, 1))
+        if steps is not None and steps <= 0:
+            implied.append(steps)
+        length = min(implied, default=None)
+        if cost is not None and length is not None and length * dearest <= cost:
+            cost = None
+        if steps is not None and length is not None and length <= steps:
+            steps = None
+        # Otherwise cutting out a loop leaves a plan within the bounds.
+        loops_matter = self.min_length > 0 or task.num_monitors > 0
+        return Bounds(self.min_length, length, cost, steps, self.no_revisit and loops_matter)
+
+    @property
+    def are_contradictory(self) -> bool:
+        return self.max_length is not None and self.max_length < self.min_length
+
+    def budget(self, task: Task, measure: int) -> tuple[Ints, int]:
+        """A weight for each action, and the most that a plan within the bounds may weigh."""
+        if measure == Measure.NOTHING:
+            return np.zeros(task.num_actions, np.int64), 0
+        if measure == Measure.LENGTH and _fits(self.max_length):
+            return np.ones(task.num_actions, np.int64), self.max_length or 0
+        if measure == Measure.COST and _fits(self.max_cost):
+            return task.costs.astype(np.int64), self.max_cost or 0
+        raise Rejected("the proof counts against a bound that the claim does not have")
+
+    def allow_prefix(self, task: Task, actions: Sequence[int]) -> bool:
+        """Whether legal actions keep to the bounds that no further action could restore."""
+        return (
+            (self.max_length is None or len(actions) <= self.max_length)
+            and (self.max_cost is None or task.plan_cost(actions) <= self.max_cost)
+            and (self.max_steps is None or len(split_into_steps(task, actions)) <= self.max_steps)
+            and not (
+                self.no_revisit
+                and len(set(map(task.world, task.trajectory(actions)))) <= len(actions)
+            )
+        )
+
+    def admit(self, task: Task, actions: Sequence[int]) -> bool:
+        """Whether the actions are a plan within the bounds."""
+        states = task.trajectory(actions)
+        return (
+            len(states) > len(actions) >= self.min_length
+            and task.is_goal(states[-1])
+            and self.allow_prefix(task, actions)
+        )
+
+
+def _fits(bound: int | None) -> bool:
+    return bound is not None and 0 <= bound < MAX_BUDGET

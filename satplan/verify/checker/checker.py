@@ -1,0 +1,55 @@
+"""Decides whether a certificate proves its claim about a problem."""
+
+from satplan.model.problem import Problem
+from satplan.task import Task
+from satplan.verify.checker import closed_set, landmarks, prefixes
+from satplan.verify.checker.audit import Audit, Rejected, require
+from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.canonical import fingerprint
+from satplan.verify.checker.claim import denied_plans, pose_claim
+from satplan.verify.checker.file_format import Certificate
+from satplan.verify.checker.formula import Formula
+from satplan.verify.checker.invariants import Invariants
+from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Proof, Refutation
+from satplan.verify.checker.unit_propagation import replay
+
+TRUSTED = ("the reader, which parses the problem", "the grounder, which lists its actions")
+
+
+def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Formula | None:
+    """Raise `Rejected` unless the claim is proved. Returns the formula, if one was refuted."""
+    task, bounds = pose_claim(problem, certificate.claim)
+    require(fingerprint(task) == certificate.fingerprint, "it was made for another problem")
+    denied = denied_plans(problem, task, bounds, certificate.claim, audit)
+    if denied is None:
+        require(certificate.proof is None, "it holds a proof that its claim does not call for")
+        return None
+    return verify_no_plan(task, denied, certificate.proof, audit)
+
+
+def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit) -> Formula | None:
+    """Raise `Rejected` unless the proof shows that no plan lies within the bounds."""
+    if isinstance(proof, Refutation):
+        return _verify_refutation(task, bounds, proof, audit)
+    if isinstance(proof, Landmarks):
+        landmarks.verify(task, bounds, proof, audit)
+    elif isinstance(proof, ClosedSet):
+        closed_set.verify(task, bounds, proof, audit)
+    elif isinstance(proof, Prefixes):
+        prefixes.verify(task, bounds, proof, audit)
+    elif bounds.are_contradictory:
+        audit.passed("comparisons that leave no number of moves within the bounds", 1)
+    else:
+        raise Rejected("the claim needs a proof, and there is none")
+    return None
+
+
+def _verify_refutation(task: Task, bounds: Bounds, proof: Refutation, audit: Audit) -> Formula:
+    invariants = Invariants(task, proof.invariants)
+    invariants.verify(audit)
+    formula = Formula(task, bounds, invariants, proof.loops)
+    audit.passed("clauses built from the problem", formula.clauses.height)
+    needed = replay(formula.clauses, formula.num_variables, proof.lemmas, proof.lifetimes)
+    audit.passed("lemmas that follow by unit propagation", needed)
+    audit.passed("conflicts that end the refutation", 1)
+    return formula

@@ -1,0 +1,115 @@
+"""Checks that no plan within the bounds can leave a set of states, and that none ends in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.rows import Ints
+from satplan.runtime.native import Kernel
+from satplan.task import Task
+from satplan.verify.checker import states as st
+from satplan.verify.checker.audit import Audit, require
+from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.invariants import Invariants
+from satplan.verify.checker.kinds import ClosedSet
+from satplan.verify.checker.prefixes import require_tree
+from satplan.verify.checker.projections import Projector, verify_tables
+from satplan.verify.checker.states import (
+    apply,
+    find,
+    inspect,
+    is_goal,
+    is_out_of_bounds,
+    list_applicable,
+)
+
+MAX_WORDS = 2**30
+"""Of all states together."""
+
+_GOALS, _INSIDE, _OUTSIDE = range(3)
+
+
+class _Members(NamedTuple):
+    states: Ints
+    """With room for one more, a successor."""
+    spent: Ints
+    slots: Ints
+
+
+def verify(task: Task, bounds: Bounds, proof: ClosedSet, audit: Audit) -> None:
+    require_tree(task, proof)
+    invariants = Invariants(task, proof.invariants)
+    invariants.verify(audit)
+    projector = Projector(task, invariants, proof.variables)
+    space = st.make_space(task, bounds, proof.variables, proof.measure, proof.timed)
+    verify_tables(projector, proof, space.weights, audit)
+
+    count, width = len(proof.parents) + 1, len(space.start)
+    require(count * width <= MAX_WORDS, "the states are over the limit of 8 GB")
+    members = _Members(
+        np.empty((count + 1) * width, np.int64),
+        np.zeros(count, np.int64),
+        np.full(2 << count.bit_length(), -1, np.int32),
+    )
+    members.states[:width] = space.start
+    rebuild = _rebuild.bind(space, members, proof.parents, proof.actions)
+    require(rebuild.sized(count * 10 * len(space.values)).run(), "a state is over the budget")
+    tally = np.zeros(3, np.int64)
+    close = _is_closed.bind(space, st.make_tables(proof), members, tally)
+    require(close.sized(count * work(space, proof)).run(), "a plan may leave the set of states")
+
+    if tally[_GOALS]:
+        require(are_too_few(task, bounds, proof, count), "a state in the set is a goal")
+        audit.passed("states, too few for so many moves without a revisit", count)
+    else:
+        audit.passed("states, the start among them, in which no plan ends", count)
+    audit.passed("moves that stay in the set, at no less than the recorded cost", tally[_INSIDE])
+    audit.passed("moves out of the set that break a bound", tally[_OUTSIDE])
+
+
+def are_too_few(task: Task, bounds: Bounds, proof: ClosedSet, count: int) -> bool:
+    """Whether a plan needs more distinct states than `count`."""
+    forgets_nothing = len(proof.variables.items) == task.num_fluents
+    return bounds.no_revisit and forgets_nothing and count <= bounds.min_length
+
+
+def work(space: st.Space, proof: ClosedSet) -> int:
+    """Roughly the inner-loop steps for one state."""
+    return 100 + 2 * len(space.weights) + len(space.bodies.items) + 10 * len(proof.patterns.items)
+
+
+@Kernel
+def _rebuild(space: st.Space, members: _Members, parents: Ints, actions: Ints) -> int:
+    """Any states would do as members, so the actions that describe them need not apply."""
+    states, spent, slots = members
+    width = len(space.start)
+    slots[find(slots, states, 0, width)] = 0
+    for i in range(len(parents)):
+        spent[i + 1] = spent[parents[i]] + space.weights[actions[i]]
+        if spent[i + 1] > space.budget:
+            return 0
+        inspect(space, states, parents[i] * width)
+        apply(space, states, parents[i] * width, actions[i], (i + 1) * width)
+        slots[find(slots, states, (i + 1) * width, width)] = i + 1
+    return 1
+
+
+@Kernel
+def _is_closed(space: st.Space, tables: st.Tables, members: _Members, tally: Ints) -> int:
+    states, spent, slots = members
+    width = len(space.start)
+    successor = len(spent) * width
+    for node in range(len(spent)):
+        inspect(space, states, node * width)
+        tally[_GOALS] += is_goal(space, states, node * width)
+        for i in range(list_applicable(space)):
+            apply(space, states, node * width, space.applicable[i], successor)
+            total = spent[node] + space.weights[space.applicable[i]]
+            member = slots[find(slots, states, successor, width)]
+            if member >= 0 and spent[member] <= total:
+                tally[_INSIDE] += 1
+            elif is_out_of_bounds(space, tables, states, successor, total):
+                tally[_OUTSIDE] += 1
+            else:
+                return 0
+    return 1

@@ -1,0 +1,83 @@
+"""Pairs of literals that never hold together, proved by induction over the actions.
+
+A set of literals is a Python integer with one bit for each.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from satplan.rows import Rows
+from satplan.task import Task, literal
+from satplan.verify.checker.audit import Audit, require, require_within
+
+
+def as_set(literals: Iterable[int]) -> int:
+    bits = 0
+    for lit in literals:
+        bits |= 1 << lit
+    return bits
+
+
+class Invariants:
+    """A literal that excludes itself is never true."""
+
+    def __init__(self, task: Task, exclusions: Rows) -> None:
+        limit = 2 * task.num_fluents
+        require(exclusions.height <= limit, "a literal of an invariant is out of range")
+        require_within(exclusions.items, 0, limit, "a literal of an invariant")
+        self.task = task
+        self.exclusions = exclusions
+        self.rivals = [0] * (2 * task.num_facts)
+        """For each literal, those that are false whenever it is true."""
+        for rows in (exclusions, exclusions.transposed(limit)):
+            for lit in np.flatnonzero(rows.sizes).tolist():
+                flags = np.packbits(np.bincount(rows.row(lit)) > 0, bitorder="little")
+                self.rivals[lit] |= int.from_bytes(flags.tobytes(), "little")
+        self.never = as_set(lit for lit, rivals in enumerate(self.rivals) if rivals >> lit & 1)
+
+    def false_given(self, literals: Iterable[int]) -> int:
+        """What is false in each reachable state in which all these literals hold."""
+        false = self.never
+        for lit in literals:
+            false |= self.rivals[lit] | 1 << (lit ^ 1)
+        return false
+
+    def verify(self, audit: Audit) -> None:
+        if count := len(self.exclusions.items):
+            require(not any(self._violations()), "an invariant cannot be proved by induction")
+            audit.passed("invariants proved by induction over the actions", count)
+
+    def _violations(self) -> Iterator[int]:
+        """For each way in which a literal comes true, its rivals that may be true as well."""
+        task = self.task
+        start = [literal(fact, value) for fact, value in enumerate(task.initial.tolist())]
+        true_at_start = as_set(start)
+        for lit in start:
+            yield self.rivals[lit] & true_at_start
+
+        conditions = task.conditional.conditions.lists()
+        literals = task.conditional.literals.tolist()
+        for precondition, plain, conditional in zip(
+            task.preconditions.lists(),
+            task.effects.lists(),
+            task.conditional_by_action.lists(),
+            strict=True,
+        ):
+            by_condition: dict[tuple[int, ...], list[int]] = {(): plain}
+            for effect in conditional:
+                by_condition.setdefault(tuple(conditions[effect]), []).append(literals[effect])
+            may_set = as_set(lit for effects in by_condition.values() for lit in effects)
+            for condition, effects in by_condition.items():
+                given = [*precondition, *condition]
+                false_before, true_before = self.false_given(given), as_set(given)
+                # A delete counts for sure only if no add can win over it.
+                made_false = as_set(
+                    lit ^ 1 for lit in plain + effects if not (lit & 1 and may_set >> (lit ^ 1) & 1)
+                )
+                for lit in effects:
+                    # A pair breaks only as one of its literals turns from false to true.
+                    false = false_before | self.rivals[lit ^ 1] | 1 << lit
+                    if not (false & (true_before | 1 << (lit ^ 1)) or made_false >> lit & 1):
+                        false_after = false & ~may_set | made_false | 1 << (lit ^ 1)
+                        yield self.rivals[lit] & ~false_after
