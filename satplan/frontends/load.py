@@ -1,34 +1,83 @@
-"""From what the user named to a `Problem`."""
+"""From what the user gave to a `Problem`."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from satplan.errors import InputError, did_you_mean
 from satplan.model.problem import Problem
-from satplan.runtime.files import read_text
+from satplan.runtime.files import MAX_INPUT_BYTES, read_text
 
 _KINDS = ("blocks", "goap")
 _USAGE = "give one model file (.toml or .json), or a PDDL domain and problem"
+_UNNAMED = "the problem"
+"""What errors say in place of a path, when there is no file."""
+
+_IS_TEXT = re.compile(r'[\r\n]|^\ufeff?\s*(\(\s*define\b|\{\s*")', re.IGNORECASE)
 
 
-def load_problem(sources: Sequence[str | Path | Problem]) -> Problem:
-    """One model file, a PDDL domain and problem in either order, or a lone PDDL problem."""
+class SourceText(NamedTuple):
+    """A file that has already been read."""
+
+    path: str
+    text: str
+
+
+Source = str | os.PathLike[str] | SourceText | Mapping[str, Any] | Problem
+"""A path, a problem's text, a file already read, a model file's content, or a loaded problem."""
+
+
+def path_of(source: Source) -> str | None:
+    """The file that a source names, if any.
+
+    A string is no path but the problem itself if it has a line break, or starts with `(define`
+    or `{"`.
+    """
+    if isinstance(source, SourceText):
+        return source.path
+    if isinstance(source, str):
+        return None if _IS_TEXT.search(source) else source
+    return os.fspath(source) if isinstance(source, os.PathLike) else None
+
+
+def load_problem(sources: Source | Sequence[Source]) -> Problem:
+    """One model, a PDDL domain and problem in either order, or a lone PDDL problem's file."""
+    if isinstance(sources, str | SourceText) or not isinstance(sources, Sequence):
+        sources = [sources]
+    if not 1 <= len(sources) <= 2:
+        raise InputError(_USAGE)
     if len(sources) == 1 and isinstance(sources[0], Problem):
         return sources[0]
-    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if not 1 <= len(paths) == len(sources) <= 2:
-        raise InputError(_USAGE)
-    files = [(path, read_text(path)) for path in paths]
-    models = [path for path, text in files if _is_model_file(path, text)]
+    if len(sources) == 1 and isinstance(sources[0], Mapping):
+        return _read_model(dict(sources[0]), _UNNAMED, "")
+    files = [_text_of(source) for source in sources]
+    models = [file for file in files if _is_model_file(*file)]
     if not models:
         from satplan.frontends.pddl.files import read_pddl
 
-        return read_pddl(files)
+        return read_pddl(files, may_look_beside=path_of(sources[0]) is not None)
     if len(files) > 1:
-        raise InputError(f"a model file is a whole problem; {_USAGE}", models[0])
-    return _read_model(*files[0])
+        raise InputError(f"a model file is a whole problem; {_USAGE}", models[0].path)
+    from satplan.frontends.model_file import decode
+
+    path, text = files[0]
+    return _read_model(decode(text, path), path, text)
+
+
+def _text_of(source: Source) -> SourceText:
+    if isinstance(source, SourceText):
+        return source
+    if (path := path_of(source)) is not None:
+        return SourceText(path, read_text(path))
+    if not isinstance(source, str):
+        raise InputError(_USAGE)
+    if len(source) > MAX_INPUT_BYTES:
+        raise InputError(f"the text is over the limit of {MAX_INPUT_BYTES >> 20} MB", _UNNAMED)
+    text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    kinds = set(re.findall(r"\(\s*define\s*\(\s*(domain|problem)\b", text.lower()))
+    return SourceText("the domain" if kinds == {"domain"} else _UNNAMED, text)
 
 
 def _is_model_file(path: str, text: str) -> bool:
@@ -39,12 +88,12 @@ def _is_model_file(path: str, text: str) -> bool:
     return re.match(r"\s*+[^(;]", text) is not None
 
 
-def _read_model(path: str, text: str) -> Problem:
-    from satplan.frontends.model_file import decode, error_at
+def _read_model(data: dict[str, Any], path: str, text: str) -> Problem:
+    from satplan.frontends.model_file import error_at
 
-    data = decode(text, path)
     if "kind" not in data:
-        raise InputError('a model file needs kind = "blocks" or kind = "goap"', path, 1)
+        cause = 'a model file needs kind = "blocks" or kind = "goap"'
+        raise InputError(cause, path, 1 if text else None)
     kind = str(data["kind"]).strip().lower()
     if kind not in _KINDS:
         cause = f"kind must be 'blocks' or 'goap', not '{kind}'{did_you_mean(kind, _KINDS)}"

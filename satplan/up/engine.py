@@ -13,7 +13,7 @@ from unified_planning.engines import mixins
 from unified_planning.model import ProblemKind
 from unified_planning.plans import PlanKind
 
-from satplan.api.solve import solve
+import satplan
 from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.render.solution import headline
@@ -149,7 +149,7 @@ def _improvements(
 
     def search() -> Result:
         with cancelled_when(cancel.is_set):
-            return solve(translation.problem, progress=reports.put, **options)
+            return satplan.solve(translation.problem, progress=reports.put, **options)
 
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(search)

@@ -26,7 +26,7 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
     model = convert(data, BlocksFile, path, text)
 
     def error(cause: str, key: str, written: str) -> InputError:
-        return error_at(cause, path, text, [key, written])
+        return error_at(cause if text else f"{key}: {cause}", path, text, [key, written])
 
     def facts(key: str, entries: list[str]) -> dict[Fact, str]:
         parsed = {}

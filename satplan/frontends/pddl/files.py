@@ -1,21 +1,22 @@
 """Which file is the domain and which the problem."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.frontends.pddl.problem import PddlProblem
 from satplan.frontends.pddl.reader import read_definition
 from satplan.frontends.pddl.sections import outlines
-from satplan.frontends.pddl.syntax import Source
+from satplan.frontends.pddl.syntax import Syntax
 from satplan.runtime.files import read_text
 
 
-def read_pddl(files: list[tuple[str, str]]) -> PddlProblem:
+def read_pddl(files: Sequence[tuple[str, str]], may_look_beside: bool = False) -> PddlProblem:
     """`files` holds paths and texts. One file may hold both the domain and the problem."""
-    found = [outline for path, text in files for outline in outlines(Source(path, text))]
-    if len(files) == 1 and [outline.kind for outline in found] == ["problem"]:
+    found = [outline for path, text in files for outline in outlines(Syntax(path, text))]
+    if may_look_beside and [outline.kind for outline in found] == ["problem"]:
         path = str(domain_beside(Path(files[0][0])))
-        found += outlines(Source(path, read_text(path)))
+        found += outlines(Syntax(path, read_text(path)))
     parts = []
     for kind in ("domain", "problem"):
         matching = [outline for outline in found if outline.kind == kind]

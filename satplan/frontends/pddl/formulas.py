@@ -21,7 +21,7 @@ from satplan.frontends.pddl.model import (
     junction,
     show_types,
 )
-from satplan.frontends.pddl.syntax import Node, Source
+from satplan.frontends.pddl.syntax import Node, Syntax
 from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
 from satplan.results.words import plural
 
@@ -44,7 +44,7 @@ _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "increa
 class FormulaReader:
     """Reads the formulas of one file."""
 
-    def __init__(self, source: Source, vocabulary: Vocabulary, cost_function: str) -> None:
+    def __init__(self, source: Syntax, vocabulary: Vocabulary, cost_function: str) -> None:
         self.source, self.vocabulary = source, vocabulary
         self.cost_function = cost_function
         self.variable_types: set[Types] = set()

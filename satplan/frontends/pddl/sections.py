@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.pddl.syntax import Node, Source
+from satplan.frontends.pddl.syntax import Node, Syntax
 from satplan.frontends.pddl.vocabulary import checked_name
 
 _SECTIONS = {
@@ -27,7 +27,7 @@ _UNSUPPORTED = {
 class Outline:
     """One `(define ...)`."""
 
-    source: Source
+    source: Syntax
     node: Node
     kind: str
     """`domain` or `problem`."""
@@ -41,7 +41,7 @@ class Outline:
         return found[0] if found else None
 
 
-def outlines(source: Source) -> list[Outline]:
+def outlines(source: Syntax) -> list[Outline]:
     if not source.root:
         raise InputError("the file holds no (define ...)", source.path, 1)
     found: list[Outline] = []
@@ -57,7 +57,7 @@ def outlines(source: Source) -> list[Outline]:
     return found
 
 
-def _outline(source: Source, node: Node) -> Outline:
+def _outline(source: Syntax, node: Node) -> Outline:
     title = node[1] if len(node) > 1 else None
     if not isinstance(title, list) or len(title) != 2 or title[0] not in ("domain", "problem"):
         raise source.error("expected (domain NAME) or (problem NAME)", node, 1)

@@ -20,7 +20,7 @@ _COMMENT_OR_TOKEN = re.compile(r";.*|([()]|\??[^\s();?]+|\?)")
 _SECTIONS = (":action", ":derived", ":predicates", ":functions", ":objects", ":init", ":goal")
 
 
-class Source:
+class Syntax:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.root: Node = []

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
 from satplan.frontends.pddl.model import Types, show_types
-from satplan.frontends.pddl.syntax import Node, Source
+from satplan.frontends.pddl.syntax import Node, Syntax
 
 ANY: Types = ("object",)
 TOTAL_COST = "total-cost"
@@ -15,7 +15,7 @@ _NAME = re.compile(r"\w[\w\-.+*/'@#$%&!^~:<>=|]*")
 _KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "when")
 
 
-def checked_name(source: Source, node: Node, item: int, what: str, prefix: str = "") -> str:
+def checked_name(source: Syntax, node: Node, item: int, what: str, prefix: str = "") -> str:
     word = node[item] if item < len(node) else None
     if not isinstance(word, str):
         raise source.error(f"expected {what}", node, item)
@@ -55,7 +55,7 @@ class Vocabulary:
             }
         return self._members[types]
 
-    def declare_types(self, source: Source, section: Node) -> None:
+    def declare_types(self, source: Syntax, section: Node) -> None:
         for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
             checked_name(source, section, item, "a type")
             self.subtypes.setdefault(name, set())
@@ -67,7 +67,7 @@ class Vocabulary:
             cycle = ", ".join(sorted(set(error.args[1])))
             raise source.error(f"the types {cycle} are subtypes of each other", section) from None
 
-    def declare_objects(self, source: Source, section: Node) -> None:
+    def declare_objects(self, source: Syntax, section: Node) -> None:
         """An object may be declared again with the same type, a subtype or a supertype."""
         for item, name, types in self._typed_list(source, section, 1):
             checked_name(source, section, item, "an object's name")
@@ -78,11 +78,11 @@ class Vocabulary:
                 both = f"{show_types(earlier)} and {show_types(types)}"
                 raise source.error(f"'{name}' is declared with two types, {both}", section, item)
 
-    def declare_predicates(self, source: Source, section: Node) -> None:
+    def declare_predicates(self, source: Syntax, section: Node) -> None:
         for item in range(1, len(section)):
             self._declare_signature(source, section, item, self.predicates, "predicate")
 
-    def declare_functions(self, source: Source, section: Node) -> None:
+    def declare_functions(self, source: Syntax, section: Node) -> None:
         for item, part in enumerate(section[1:], 1):
             if part in ("-", "number", "-number"):
                 continue
@@ -91,13 +91,13 @@ class Vocabulary:
                 raise source.error(cause, section, item)
             self._declare_signature(source, section, item, self.functions, "function")
 
-    def variables(self, source: Source, node: Node, first: int) -> Iterator[tuple[int, str, Types]]:
+    def variables(self, source: Syntax, node: Node, first: int) -> Iterator[tuple[int, str, Types]]:
         for item, name, types in self._typed_list(source, node, first):
             checked_name(source, node, item, "a variable such as ?x", prefix="?")
             yield item, name, types
 
     def _declare_signature(
-        self, source: Source, section: Node, item: int, table: dict[str, list[Types]], what: str
+        self, source: Syntax, section: Node, item: int, table: dict[str, list[Types]], what: str
     ) -> None:
         node = section[item]
         if isinstance(node, str):
@@ -110,7 +110,7 @@ class Vocabulary:
             raise source.error(f"the {what} '{name}' is already declared differently", node, 0)
 
     def _typed_list(
-        self, source: Source, node: Node, first: int, declares_types: bool = False
+        self, source: Syntax, node: Node, first: int, declares_types: bool = False
     ) -> Iterator[tuple[int, str, Types]]:
         """Each name's position, the name and its type. A dash may touch a word on either side."""
         waiting: list[tuple[int, str]] = []
@@ -134,7 +134,7 @@ class Vocabulary:
     def _is_type(self, following: Node) -> bool:
         return any(isinstance(part, list) or part in self.subtypes for part in following)
 
-    def _types(self, source: Source, node: Node, item: int, declares_types: bool) -> Types:
+    def _types(self, source: Syntax, node: Node, item: int, declares_types: bool) -> Types:
         if item == len(node):
             raise source.error("expected a type after '-'", node, item - 1)
         places = [(node, item)]
