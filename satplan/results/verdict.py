@@ -3,19 +3,13 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from satplan.verify.checker.audit import Condition
+
 
 class Decision(StrEnum):
     CHECKED = "checked"
     REJECTED = "rejected"
     UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True)
-class Condition:
-    """Something that the checker verified, and how many times."""
-
-    description: str
-    count: int
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 from satplan.options import Objective
-from satplan.transforms.monitors import narrow
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 from satplan.verify.provers.closed_set import close_set
@@ -31,13 +30,16 @@ def random_claims(seed):
     if seed % 4 == 0:
         length = rng.randint(2, 4)
         question = replace(question, min_length=length * rng.choice([0, 1, 1]), max_length=length)
+    monitored = ()
     if rng.random() < 0.2:
         required, forbidden = rng.sample(task.action_names, 2)
-        task = narrow(task, [required], [forbidden] * rng.randint(0, 1))
+        monitored = [required], [forbidden] * rng.randint(0, 1)
         question = replace(question, no_revisit=question.max_length is not None)
     if question.objective is Objective.NONE:
         question = replace(question, objective=Objective.LENGTH)
-    task, bounds = canonical(task), Bounds.of(question)
+    bounds = Bounds(question.min_length, question.max_length, question.max_cost)
+    bounds = replace(bounds, no_revisit=question.no_revisit)
+    task = canonical(task, *monitored)
     best = best_value(task, question)
     if best is None:
         return task, bounds.normalized(task), None

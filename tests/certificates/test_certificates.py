@@ -63,6 +63,12 @@ def forged(name, folder, edit):
         (TOWER, "legal", None, "the plan of 5 moves and cost 5 is legal"),
         (GRID, "grid-cheapest", "closed set", "cost 2.5 is legal, and no plan is cheaper"),
         (GRID, "grid-bounded", "refutation", "at most 6 actions, costing at most 2.4"),
+        (TOWER, "required", "refutation", "with move(e, d, table) and move(d, c, table)"),
+        (TOWER, "forbidden", "refutation", "at most 5 moves, without move(e, d, table)"),
+        (GRID, "grid-forbidden", "landmarks", "there is no plan without (close p q)"),
+        (GRID, "grid-steps", "refutation", "no plan has fewer parallel steps"),
+        (GRID, "grid-monitors", "refutation", "(close q p), without (inspect p), of which"),
+        (GRID, "grid-huge-bound", "refutation", f"costing at most {10**25}, of which"),
     ],
 )
 def test_certificates_of_version_1_keep_opening(problem, name, kind, claim):

@@ -3,9 +3,9 @@
 import pytest
 
 from satplan.errors import InternalError
-from satplan.transforms.monitors import narrow
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.provers.obligation import Obligation
@@ -53,7 +53,7 @@ def test_more_moves_than_states_must_revisit_one():
 
 
 def test_a_required_action_can_force_a_revisit_however_long_the_plan():
-    task = narrow(make_task([False], [0], [([1], [0], 0), ([0], [1], 0)]), ["(a1)"], [])
+    task = canonical(make_task([False], [0], [([1], [0], 0), ([0], [1], 0)]), ["(a1)"], [])
     bounds = Bounds(no_revisit=True).normalized(task)
     verify_no_plan(task, bounds, prove(Obligation(task, bounds)), Audit())
     with pytest.raises(InternalError):

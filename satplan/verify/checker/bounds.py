@@ -6,15 +6,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from satplan.options import Objective
+from satplan.options import Objective, Query
 from satplan.rows import Ints
 from satplan.task import Task
-from satplan.task.interference import split_into_steps
-from satplan.task.question import Question
-from satplan.verify.checker.audit import Rejected
+from satplan.verify.checker.audit import Rejected, require
+from satplan.verify.checker.steps import count_steps
 
 MAX_BUDGET = 2**61
-"""Kernels add to budgets in 64 bits."""
+"""Kernels add to budgets in 64 bits, so a proof ignores a bound this high. None is lowered."""
 
 
 class Measure(IntEnum):
@@ -34,16 +33,22 @@ class Bounds:
     no_revisit: bool = False
 
     @staticmethod
-    def of(question: Question) -> "Bounds":
-        max_cost = question.max_cost if _fits(question.max_cost) else None
-        return Bounds(question.min_length, question.max_length, max_cost, None, question.no_revisit)
+    def of(query: Query, cost_decimals: int) -> "Bounds":
+        """Exact however large. Plans cost whole units, so a part of one is rounded down."""
+        max_length = min((k for k in (query.exactly, query.at_most) if k is not None), default=None)
+        max_cost = None
+        if query.max_cost is not None:
+            numerator, denominator = query.max_cost.as_integer_ratio()
+            max_cost = numerator * 10**cost_decimals // denominator
+        return Bounds(query.exactly or 0, max_length, max_cost, None, query.no_revisit)
 
     def better_than(self, task: Task, plan: Sequence[int], objective: Objective) -> "Bounds":
         """The plans within these bounds that beat `plan`, which is itself within them."""
         if objective is Objective.COST:
             return replace(self, max_cost=task.plan_cost(plan) - 1)
         if objective is Objective.STEPS:
-            return replace(self, max_steps=len(split_into_steps(task, plan)) - 1)
+            return replace(self, max_steps=count_steps(task, plan) - 1)
+        require(objective in (Objective.LENGTH, Objective.NONE), "the objective is not supported")
         return replace(self, max_length=len(plan) - 1 if objective is Objective.LENGTH else -1)
 
     def normalized(self, task: Task) -> "Bounds":
@@ -54,7 +59,8 @@ class Bounds:
         length, cost, steps = self.max_length, self.max_cost, self.max_steps
         cheapest, dearest = (min(costs := task.costs.tolist() or [1]), max(costs))
         implied = [] if length is None else [length]
-        if cost is not None and (cost < 0 or cheapest > 0):
+        too_low = cost is not None and cost < self.min_length * cheapest
+        if cost is not None and (too_low or (cheapest > 0 and cost < MAX_BUDGET)):
             implied.append(cost // max(cheapest, 1))
         if steps is not None and steps <= 0:
             implied.append(steps)
@@ -73,20 +79,20 @@ class Bounds:
 
     def budget(self, task: Task, measure: int) -> tuple[Ints, int]:
         """A weight for each action, and the most that a plan within the bounds may weigh."""
-        if measure == Measure.NOTHING:
+        limit = (0, self.max_length, self.max_cost)[measure] if measure in list(Measure) else None
+        if limit is None or limit < 0:
+            raise Rejected("the proof counts against a bound that the claim does not have")
+        if measure == Measure.NOTHING or limit >= MAX_BUDGET:
             return np.zeros(task.num_actions, np.int64), 0
-        if measure == Measure.LENGTH and _fits(self.max_length):
-            return np.ones(task.num_actions, np.int64), self.max_length or 0
-        if measure == Measure.COST and _fits(self.max_cost):
-            return task.costs.astype(np.int64), self.max_cost or 0
-        raise Rejected("the proof counts against a bound that the claim does not have")
+        weights = task.costs if measure == Measure.COST else np.ones(task.num_actions)
+        return weights.astype(np.int64), limit
 
     def allow_prefix(self, task: Task, actions: Sequence[int]) -> bool:
         """Whether legal actions keep to the bounds that no further action could restore."""
         return (
             (self.max_length is None or len(actions) <= self.max_length)
             and (self.max_cost is None or task.plan_cost(actions) <= self.max_cost)
-            and (self.max_steps is None or len(split_into_steps(task, actions)) <= self.max_steps)
+            and (self.max_steps is None or count_steps(task, actions) <= self.max_steps)
             and not (
                 self.no_revisit
                 and len(set(map(task.world, task.trajectory(actions)))) <= len(actions)
@@ -101,7 +107,3 @@ class Bounds:
             and task.is_goal(states[-1])
             and self.allow_prefix(task, actions)
         )
-
-
-def _fits(bound: int | None) -> bool:
-    return bound is not None and 0 <= bound < MAX_BUDGET

@@ -1,22 +1,36 @@
 """A task numbered by its names, so that a certificate depends on content and not on layout."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 
 import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
+from satplan.verify.checker.kinds import BOOLEAN_TASKS, require_supported
 
 
-def canonical(task: Task) -> Task:
-    """The same task, with its fluents, derived facts and actions each sorted by name."""
-    first_monitor = task.num_fluents - task.num_monitors
-    fluents = sorted(range(first_monitor), key=task.fact_names.__getitem__)
+def canonical(task: Task, required: Collection[str] = (), forbidden: Collection[str] = ()) -> Task:
+    """The task with its fluents, derived facts and actions each sorted by name, and with monitors.
+
+    Monitors are the last fluents, and start false. Each required action sets one of its own, which
+    the goal needs. All forbidden actions need the very last, which nothing sets.
+    """
+    require_supported(task, BOOLEAN_TASKS, "the checker")  # any other field would be lost below
+    names, first_monitor = list(task.fact_names), task.num_fluents - task.num_monitors
+    fluents = sorted(range(first_monitor), key=names.__getitem__)
     fluents += range(first_monitor, task.num_fluents)
-    derived = sorted(range(task.num_fluents, task.num_facts), key=task.fact_names.__getitem__)
+    derived = sorted(range(task.num_fluents, task.num_facts), key=names.__getitem__)
     actions = np.array(sorted(range(task.num_actions), key=task.action_names.__getitem__), int)
+    action_names = [task.action_names[action] for action in actions.tolist()]
+
+    used = {name: 2 * fact for fact, name in enumerate(sorted(set(required)), task.num_fluents)}
+    monitors = [*(f"<used {name}>" for name in used), "<forbidden>"] if used or forbidden else []
+    never = 2 * (task.num_fluents + len(used))
+    needs = Rows.of([never] if name in forbidden else [] for name in action_names)
+    sets = Rows.of([used[name]] if name in used else [] for name in action_names)
     new_fact, new_action = np.argsort(fluents + derived), np.argsort(actions)
+    new_fact[task.num_fluents :] += len(monitors)
 
     def renamed(literals: Ints) -> Ints:
         return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
@@ -32,17 +46,18 @@ def canonical(task: Task) -> Task:
         rules.strata, new_fact[rules.heads], renamed_rows(rules.bodies)
     )
     return Task(
-        fact_names=[task.fact_names[fact] for fact in fluents + derived],
-        action_names=[task.action_names[action] for action in actions.tolist()],
-        initial=task.initial[fluents],
-        goal=np.unique(renamed(task.goal)),
-        preconditions=renamed_rows(task.preconditions.take(actions)),
-        effects=renamed_rows(task.effects.take(actions)),
+        fact_names=[*(names[f] for f in fluents), *monitors, *(names[f] for f in derived)],
+        action_names=action_names,
+        initial=np.append(task.initial[fluents], np.zeros(len(monitors), bool)),
+        goal=np.array(sorted({*renamed(task.goal).tolist(), *used.values()}), np.int32),
+        # A monitor is numbered below the derived facts, so each row is sorted once more.
+        preconditions=renamed_rows(task.preconditions.take(actions)).beside(needs).distinct(),
+        effects=renamed_rows(task.effects.take(actions)).beside(sets),
         costs=task.costs[actions],
         cost_decimals=task.cost_decimals,
         conditional=ConditionalEffects(owners, conditions, literals),
         rules=Rules(heads, bodies, strata),
-        num_monitors=task.num_monitors,
+        num_monitors=task.num_monitors + len(monitors),
     )
 
 

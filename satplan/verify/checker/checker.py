@@ -2,7 +2,7 @@
 
 from satplan.model.problem import Problem
 from satplan.task import Task
-from satplan.verify.checker import closed_set, landmarks, prefixes
+from satplan.verify.checker import closed_set, kinds, landmarks, prefixes
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import fingerprint
@@ -13,7 +13,17 @@ from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Proof, Refutation
 from satplan.verify.checker.unit_propagation import replay
 
-TRUSTED = ("the reader, which parses the problem", "the grounder, which lists its actions")
+TRUSTED = (
+    "the reader, which parses the problem and the names of its actions",
+    "the grounder, which lists its actions",
+    "the replay, which runs a plan on the problem as written",
+    "the ground task: what an action does, and its tables of effects",
+    "the code that holds the claim and puts it into words",
+    "the integer tables and the file handling that all of satplan uses",
+    "the kernel compiler (numba and LLVM), with its cache of machine code",
+    "the checker itself, Python, numpy and msgspec",
+)
+"""All that a verdict rests on. A test holds the checker's imports to this list."""
 
 
 def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Formula | None:
@@ -29,6 +39,8 @@ def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Formula 
 
 def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit) -> Formula | None:
     """Raise `Rejected` unless the proof shows that no plan lies within the bounds."""
+    supported = kinds.BOOLEAN_TASKS if proof is None else kinds.SUPPORTS[type(proof)]
+    kinds.require_supported(task, supported, "this kind of proof")
     if isinstance(proof, Refutation):
         return _verify_refutation(task, bounds, proof, audit)
     if isinstance(proof, Landmarks):

@@ -1,5 +1,6 @@
 """What a certificate asserts, and what follows from that for a given problem."""
 
+from dataclasses import fields
 from decimal import Decimal
 
 import msgspec
@@ -9,13 +10,14 @@ from satplan.model.problem import Problem
 from satplan.options import Query, parse_cost
 from satplan.results import Status
 from satplan.task import Task
-from satplan.transforms.monitors import pose
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 
 _WITH_PLAN = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_PLAN = (Status.NO_PLAN, Status.UNSOLVABLE)
+_UNDERSTOOD = ("exactly", "at_most", "max_cost", "no_revisit", "objective", "require", "forbid")
+"""The fields of a query that the checker reads. A claim that uses another is refused."""
 
 
 class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,13 +39,15 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
     """The task that proofs refer to, and the claim's bounds in its units."""
     query = Query() if claim.status is Status.UNSOLVABLE else claim.query
+    for name in (field.name for field in fields(query) if field.name not in _UNDERSTOOD):
+        require(getattr(query, name) == getattr(Query(), name), f"'{name}' is not supported")
     try:
-        for name in (*query.require, *query.forbid):
-            problem.resolve_action(name)
+        required = {problem.resolve_action(text) for text in query.require}
+        forbidden = {problem.resolve_action(text) for text in query.forbid}
     except InputError as error:
         raise Rejected(f"the claim is not about this problem: {error.cause}") from None
-    task, question = pose(problem, query)
-    return canonical(task), Bounds.of(question)
+    task = canonical(problem.task, required, forbidden)
+    return task, Bounds.of(query, task.cost_decimals)
 
 
 def denied_plans(
@@ -55,11 +59,11 @@ def denied_plans(
     replay = problem.replay(claim.plan)
     require(replay.valid, f"the plan is not legal: {replay.reason}")
     require(replay.cost == claim.cost, f"the plan costs {replay.cost}, not {claim.cost}")
-    limit = claim.query.max_cost
-    require(limit is None or (claim.cost or 0) <= limit, "the plan breaks a bound of the claim")
     numbers = {name: action for action, name in enumerate(task.action_names)}
     require(numbers.keys() >= set(claim.plan), "the plan does not spell an action as satplan does")
     plan = [numbers[name] for name in claim.plan]
+    cost = task.written_cost(task.plan_cost(plan))
+    require(cost == claim.cost, f"the plan costs {cost} once grounded, not {claim.cost}")
     require(bounds.admit(task, plan), "the plan breaks a bound of the claim")
     audit.passed("moves replayed on the problem as written", len(plan))
     audit.passed("plans that reach the goal within the bounds, at the cost claimed", 1)

@@ -12,13 +12,15 @@ import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import Task
-from satplan.task.interference import relied_on
 from satplan.verify.checker.audit import Rejected, require, require_within
-from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
 from satplan.verify.checker.invariants import Invariants
+from satplan.verify.checker.steps import footprints
 
 MAX_HORIZON = 1000
 MAX_LITERALS = 10**8
+MAX_VARIABLES = 2**30
+"""Literals are stored in 32 bits."""
 
 
 def horizon(bounds: Bounds) -> int:
@@ -40,6 +42,7 @@ class Clauses:
 
     def fresh(self, count: int) -> Ints:
         self.num_variables += count
+        require(self.num_variables < MAX_VARIABLES, "the formula is too large")
         return 2 * np.arange(self.num_variables - count, self.num_variables)
 
     def add(self, clauses: Rows) -> None:
@@ -55,7 +58,7 @@ class Clauses:
         self.add(Rows.sized(np.full(len(pairs), 2), pairs.ravel()))
 
     def imply_any(self, causes: Ints, options: Rows) -> None:
-        self.add(_singles(causes ^ 1).beside(options))
+        self.add(_prefixed(causes ^ 1, options))
 
     def conjunctions(self, parts: Rows) -> Ints:
         """For each row, a new literal that is true just when all of the row is."""
@@ -117,7 +120,8 @@ class Formula(Clauses):
         pairs, supports = invariants.exclusions, _outside_rules(task, loops)
         self.states = [self._state(pairs, loops, supports) for _ in range(horizon(bounds) + 1)]
         """A task's literal, plus one of these offsets, is that literal in that state."""
-        self.moves = [self._transition(now, then) for now, then in pairwise(self.states)]
+        effects = _effect_tables(task)
+        self.moves = [self._transition(now, then, *effects) for now, then in pairwise(self.states)]
         """For each layer, the literal of each action."""
 
         self.hold(self.states[0] + 2 * np.arange(task.num_fluents) + ~task.initial)
@@ -144,26 +148,19 @@ class Formula(Clauses):
             self.imply_any(supported, supports.with_items(bodies[supports.items]))
         return state
 
-    def _transition(self, now: int, then: int) -> Ints:
+    def _transition(self, now: int, then: int, literals: Ints, adds: Rows, setters: Rows) -> Ints:
         task, conditional = self.task, self.task.conditional
         moves = self.fresh(task.num_actions)
         self.imply(moves[task.preconditions.owners], now + task.preconditions.items)
-        firing = _singles(moves[conditional.actions]).beside(_shifted(conditional.conditions, now))
+        firing = _prefixed(moves[conditional.actions], _shifted(conditional.conditions, now))
         fired = np.concatenate([moves[task.effects.owners], self.conjunctions(firing)])
-        actions = np.concatenate([task.effects.owners, conditional.actions]).astype(np.int64)
-        literals = np.concatenate([task.effects.items, conditional.literals])
 
         # An effect takes hold, unless it is a delete and its action also adds the fluent.
-        keys, slots = np.unique(actions << 32 | literals >> 1, return_inverse=True)
-        is_add = literals & 1 == 0
-        adds = Rows.grouped(slots[is_add], fired[is_add], len(keys) + 1)
-        overriding = adds.take(np.where(is_add, len(keys), slots))
-        self.imply_any(fired, _singles(then + literals).beside(overriding))
+        self.imply_any(fired, _prefixed(then + literals, adds.with_items(fired[adds.items])))
 
         # A literal holds only if it held before or an effect set it.
-        every = np.arange(2 * task.num_fluents)
-        setters = Rows.grouped(literals, fired, len(every))
-        self.imply_any(then + every, _singles(now + every).beside(setters))
+        every, causes = np.arange(2 * task.num_fluents), setters.with_items(fired[setters.items])
+        self.imply_any(then + every, _prefixed(now + every, causes))
         return moves
 
     def _in_sequence(self, bounds: Bounds) -> None:
@@ -194,30 +191,44 @@ class Formula(Clauses):
         here, there = np.tile(state + world, len(others)), np.add.outer(others, world).ravel()
         differs = self.fresh(len(here))
         for sign in (0, 1):
-            self.imply_any(differs, _singles(here ^ sign).beside(_singles(there ^ sign)))
+            self.imply_any(differs, _prefixed(here ^ sign, _singles(there ^ sign)))
         by_other = Rows.sized([len(world)] * len(others), differs)
         self.imply_any(np.full(len(others), condition), by_other)
 
     def _in_parallel(self, bounds: Bounds) -> None:
         """Actions share a layer unless they interfere. Revisits are not ruled out."""
-        task, writes = self.task, self.task.possible_effects
-        writers = writes.with_items(writes.items ^ 1).transposed(2 * task.num_fluents)
-        users = relied_on(task).beside(writes).distinct().transposed(2 * task.num_fluents)
+        task, prints = self.task, list(footprints(self.task, range(self.task.num_actions)))
+        undoers = Rows.of([*undoes] for undoes, _ in prints).transposed(2 * task.num_fluents)
+        keepers = Rows.of([*keeps] for _, keeps in prints).transposed(2 * task.num_fluents)
         for moves in self.moves:
-            harmful, harmed = (rows.with_items(moves[rows.items]) for rows in (writers, users))
+            harmful, harmed = (rows.with_items(moves[rows.items]) for rows in (undoers, keepers))
             self.exclude_later(harmful, harmed)
             self.exclude_later(harmed, harmful)
         for amounts, least, most in (
             ([1] * task.num_actions, bounds.min_length, bounds.max_length),
             (task.costs.tolist(), 0, bounds.max_cost),
         ):
-            if most is not None:
+            if most is not None and most < MAX_BUDGET:
                 choices = [
                     {move: amount}
                     for moves in self.moves
                     for move, amount in zip(moves.tolist(), amounts, strict=True)
                 ]
                 self.limit_sum(choices, least, most)
+
+
+def _effect_tables(task: Task) -> tuple[Ints, Rows, Rows]:
+    """By effect its literal and the adds that override it, and by literal the effects that set it.
+
+    Effects are numbered with the unconditional ones first.
+    """
+    actions = np.concatenate([task.effects.owners, task.conditional.actions]).astype(np.int64)
+    literals = np.concatenate([task.effects.items, task.conditional.literals])
+    keys, slots = np.unique(actions << 32 | literals >> 1, return_inverse=True)
+    is_add = literals & 1 == 0
+    adds = Rows.grouped(slots[is_add], np.flatnonzero(is_add), len(keys) + 1)
+    setters = _singles(literals).transposed(2 * task.num_fluents)
+    return literals, adds.take(np.where(is_add, len(keys), slots)), setters
 
 
 def _outside_rules(task: Task, loops: Rows) -> Rows:
@@ -237,7 +248,11 @@ def _outside_rules(task: Task, loops: Rows) -> Rows:
 
 
 def _singles(literals: Ints) -> Rows:
-    return Rows.sized(np.ones(len(literals), np.int32), literals)
+    return Rows(np.arange(len(literals) + 1, dtype=np.int32), literals.astype(np.int32))
+
+
+def _prefixed(firsts: Ints, rows: Rows) -> Rows:
+    return Rows.sized(rows.sizes + 1, np.insert(rows.items, rows.starts[:-1], firsts))
 
 
 def _shifted(rows: Rows, offset: int) -> Rows:

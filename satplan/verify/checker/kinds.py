@@ -3,6 +3,17 @@
 from typing import NamedTuple
 
 from satplan.rows import Ints, Rows
+from satplan.task import Task
+from satplan.task.features import Feature
+from satplan.verify.checker.audit import require, require_within
+
+BOOLEAN_TASKS = (
+    Feature.DECIMAL_COSTS | Feature.CONDITIONAL_EFFECTS | Feature.AXIOMS | Feature.MONITORS
+)
+"""Spelled out, so that what the planner learns to support does not reach the checker unasked."""
+
+MAX_WEIGHT = 2**50
+"""Every sum of weights is argued to stay within 64 bits from this limit on an action's cost."""
 
 
 class Refutation(NamedTuple):
@@ -61,6 +72,20 @@ KINDS: dict[str, type[Proof]] = {
     "closed set": ClosedSet,
     "prefixes": Prefixes,
 }
+
+SUPPORTS: dict[type[Proof], Feature] = {
+    Refutation: BOOLEAN_TASKS,
+    Landmarks: BOOLEAN_TASKS,
+    ClosedSet: BOOLEAN_TASKS,
+    Prefixes: BOOLEAN_TASKS,
+}
+"""The features of a task for which each kind is sound."""
+
+
+def require_supported(task: Task, supported: Feature, by: str) -> None:
+    others = task.features & ~supported
+    require(not others, f"{by} does not support {others.in_words()}")
+    require_within(task.costs, 0, MAX_WEIGHT, "the cost of an action")
 
 
 def kind_of(proof: Proof | None) -> str | None:
