@@ -192,7 +192,7 @@ def test_the_checker_loads_no_solver_and_a_small_proof_no_compiler(tmp_path):
     command = [sys.executable, "-c", script, *TOWER, STORED / "not-four.cert"]
     environment = {**os.environ, "SATPLAN_CACHE_DIR": str(tmp_path)}
     verdict, *modules = subprocess.check_output(command, env=environment, text=True).split()
-    layers = ("analysis", "backends", "certify", "encoding", "engines", "search")
+    layers = ("analysis", "encoding", "search", "solvers", "strategies", "verify.provers")
     barred = ("pysolvers", "ortools", "numba", *(f"satplan.{layer}" for layer in layers))
     assert (verdict, [name for name in modules if name.startswith(barred)]) == ("checked", [])
 

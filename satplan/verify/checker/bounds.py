@@ -89,21 +89,16 @@ class Bounds:
 
     def allow_prefix(self, task: Task, actions: Sequence[int]) -> bool:
         """Whether legal actions keep to the bounds that no further action could restore."""
+        if self.no_revisit and len(set(map(task.world, task.trajectory(actions)))) <= len(actions):
+            return False
         return (
             (self.max_length is None or len(actions) <= self.max_length)
             and (self.max_cost is None or task.plan_cost(actions) <= self.max_cost)
             and (self.max_steps is None or count_steps(task, actions) <= self.max_steps)
-            and not (
-                self.no_revisit
-                and len(set(map(task.world, task.trajectory(actions)))) <= len(actions)
-            )
         )
 
     def admit(self, task: Task, actions: Sequence[int]) -> bool:
         """Whether the actions are a plan within the bounds."""
         states = task.trajectory(actions)
-        return (
-            len(states) > len(actions) >= self.min_length
-            and task.is_goal(states[-1])
-            and self.allow_prefix(task, actions)
-        )
+        is_plan = len(states) > len(actions) and task.is_goal(states[-1])
+        return is_plan and len(actions) >= self.min_length and self.allow_prefix(task, actions)

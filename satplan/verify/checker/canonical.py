@@ -50,7 +50,6 @@ def canonical(task: Task, required: Collection[str] = (), forbidden: Collection[
         action_names=action_names,
         initial=np.append(task.initial[fluents], np.zeros(len(monitors), bool)),
         goal=np.array(sorted({*renamed(task.goal).tolist(), *used.values()}), np.int32),
-        # A monitor is numbered below the derived facts, so each row is sorted once more.
         preconditions=renamed_rows(task.preconditions.take(actions)).beside(needs).distinct(),
         effects=renamed_rows(task.effects.take(actions)).beside(sets),
         costs=task.costs[actions],

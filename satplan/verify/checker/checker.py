@@ -42,7 +42,14 @@ def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit
     supported = kinds.BOOLEAN_TASKS if proof is None else kinds.SUPPORTS[type(proof)]
     kinds.require_supported(task, supported, "this kind of proof")
     if isinstance(proof, Refutation):
-        return _verify_refutation(task, bounds, proof, audit)
+        invariants = Invariants(task, proof.invariants)
+        invariants.verify(audit)
+        formula = Formula(task, bounds, invariants, proof.loops)
+        audit.passed("clauses built from the problem", formula.clauses.height)
+        needed = replay(formula.clauses, formula.num_variables, proof.lemmas, proof.lifetimes)
+        audit.passed("lemmas that follow by unit propagation", needed)
+        audit.passed("conflicts that end the refutation", 1)
+        return formula
     if isinstance(proof, Landmarks):
         landmarks.verify(task, bounds, proof, audit)
     elif isinstance(proof, ClosedSet):
@@ -54,14 +61,3 @@ def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit
     else:
         raise Rejected("the claim needs a proof, and there is none")
     return None
-
-
-def _verify_refutation(task: Task, bounds: Bounds, proof: Refutation, audit: Audit) -> Formula:
-    invariants = Invariants(task, proof.invariants)
-    invariants.verify(audit)
-    formula = Formula(task, bounds, invariants, proof.loops)
-    audit.passed("clauses built from the problem", formula.clauses.height)
-    needed = replay(formula.clauses, formula.num_variables, proof.lemmas, proof.lifetimes)
-    audit.passed("lemmas that follow by unit propagation", needed)
-    audit.passed("conflicts that end the refutation", 1)
-    return formula

@@ -40,7 +40,7 @@ def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
     """The task that proofs refer to, and the claim's bounds in its units."""
     query = Query() if claim.status is Status.UNSOLVABLE else claim.query
     for name in (field.name for field in fields(query) if field.name not in _UNDERSTOOD):
-        require(getattr(query, name) == getattr(Query(), name), f"'{name}' is not supported")
+        require(getattr(query, name) == getattr(type(query)(), name), f"'{name}' is not supported")
     try:
         required = {problem.resolve_action(text) for text in query.require}
         forbidden = {problem.resolve_action(text) for text in query.forbid}

@@ -14,14 +14,6 @@ from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.prefixes import require_tree
 from satplan.verify.checker.projections import Projector, verify_tables
-from satplan.verify.checker.states import (
-    apply,
-    find,
-    inspect,
-    is_goal,
-    is_out_of_bounds,
-    list_applicable,
-)
 
 MAX_WORDS = 2**30
 """Of all states together."""
@@ -56,7 +48,8 @@ def verify(task: Task, bounds: Bounds, proof: ClosedSet, audit: Audit) -> None:
     require(rebuild.sized(count * 10 * len(space.values)).run(), "a state is over the budget")
     tally = np.zeros(3, np.int64)
     close = _is_closed.bind(space, st.make_tables(proof), members, tally)
-    require(close.sized(count * work(space, proof)).run(), "a plan may leave the set of states")
+    work = 100 + 2 * len(space.weights) + len(space.bodies.items) + 10 * len(proof.patterns.items)
+    require(close.sized(count * work).run(), "a plan may leave the set of states")
 
     if tally[_GOALS]:
         require(are_too_few(task, bounds, proof, count), "a state in the set is a goal")
@@ -73,24 +66,19 @@ def are_too_few(task: Task, bounds: Bounds, proof: ClosedSet, count: int) -> boo
     return bounds.no_revisit and forgets_nothing and count <= bounds.min_length
 
 
-def work(space: st.Space, proof: ClosedSet) -> int:
-    """Roughly the inner-loop steps for one state."""
-    return 100 + 2 * len(space.weights) + len(space.bodies.items) + 10 * len(proof.patterns.items)
-
-
 @Kernel
 def _rebuild(space: st.Space, members: _Members, parents: Ints, actions: Ints) -> int:
     """Any states would do as members, so the actions that describe them need not apply."""
     states, spent, slots = members
     width = len(space.start)
-    slots[find(slots, states, 0, width)] = 0
+    slots[st.find(slots, states, 0, width)] = 0
     for i in range(len(parents)):
         spent[i + 1] = spent[parents[i]] + space.weights[actions[i]]
         if spent[i + 1] > space.budget:
             return 0
-        inspect(space, states, parents[i] * width)
-        apply(space, states, parents[i] * width, actions[i], (i + 1) * width)
-        slots[find(slots, states, (i + 1) * width, width)] = i + 1
+        st.inspect(space, states, parents[i] * width)
+        st.apply(space, states, parents[i] * width, actions[i], (i + 1) * width)
+        slots[st.find(slots, states, (i + 1) * width, width)] = i + 1
     return 1
 
 
@@ -100,15 +88,15 @@ def _is_closed(space: st.Space, tables: st.Tables, members: _Members, tally: Int
     width = len(space.start)
     successor = len(spent) * width
     for node in range(len(spent)):
-        inspect(space, states, node * width)
-        tally[_GOALS] += is_goal(space, states, node * width)
-        for i in range(list_applicable(space)):
-            apply(space, states, node * width, space.applicable[i], successor)
+        st.inspect(space, states, node * width)
+        tally[_GOALS] += st.is_goal(space, states, node * width)
+        for i in range(st.list_applicable(space)):
+            st.apply(space, states, node * width, space.applicable[i], successor)
             total = spent[node] + space.weights[space.applicable[i]]
-            member = slots[find(slots, states, successor, width)]
+            member = slots[st.find(slots, states, successor, width)]
             if member >= 0 and spent[member] <= total:
                 tally[_INSIDE] += 1
-            elif is_out_of_bounds(space, tables, states, successor, total):
+            elif st.is_out_of_bounds(space, tables, states, successor, total):
                 tally[_OUTSIDE] += 1
             else:
                 return 0

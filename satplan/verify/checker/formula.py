@@ -6,7 +6,7 @@ order of the clauses belong to the file format.
 """
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from satplan.verify.checker.steps import footprints
 
 MAX_HORIZON = 1000
 MAX_LITERALS = 10**8
-MAX_VARIABLES = 2**30
-"""Literals are stored in 32 bits."""
 
 
 def horizon(bounds: Bounds) -> int:
@@ -42,7 +40,7 @@ class Clauses:
 
     def fresh(self, count: int) -> Ints:
         self.num_variables += count
-        require(self.num_variables < MAX_VARIABLES, "the formula is too large")
+        require(2 * self.num_variables < 2**31, "the formula is too large for 32-bit literals")
         return 2 * np.arange(self.num_variables - count, self.num_variables)
 
     def add(self, clauses: Rows) -> None:
@@ -69,29 +67,23 @@ class Clauses:
 
     def exclude_later(self, firsts: Rows, seconds: Rows) -> None:
         """Row by row, no literal of `firsts` holds beside a higher one of `seconds`."""
-        first_keys, second_keys = (
-            rows.owners.astype(np.int64) << 32 | rows.items for rows in (firsts, seconds)
-        )
-        keys = np.sort(first_keys)
+        keys = np.sort(firsts.owners.astype(np.int64) << 32 | firsts.items)
         so_far = self.fresh(len(keys))  # this or a lower one of its row of `firsts` holds
         self.imply(keys & 0xFFFFFFFF, so_far)
         same_row = keys[:-1] >> 32 == keys[1:] >> 32
         self.imply(so_far[:-1][same_row], so_far[1:][same_row])
-        below = np.searchsorted(keys, second_keys) - 1
+        below = np.searchsorted(keys, seconds.owners.astype(np.int64) << 32 | seconds.items) - 1
         has_lower = below >= firsts.starts[seconds.owners]
         self.imply(so_far[below[has_lower]], seconds.items[has_lower] ^ 1)
 
     def limit_sum(self, choices: list[dict[int, int]], least: int, most: int) -> None:
         """Each choice maps literals, of which at most one holds, to the amounts that they add."""
 
-        def new() -> int:
-            return int(self.fresh(1)[0])
-
-        totals = {0: new()}
+        totals = {0: int(self.fresh(1)[0])}
         self.hold(np.array([totals[0]]))
         for choice in choices:
             require(len(totals) * len(choice) <= self._room // 30, "the formula is too large")
-            following: dict[int, int] = defaultdict(new)
+            following: dict[int, int] = defaultdict(lambda: int(self.fresh(1)[0]))
             clauses = []
             for total, reached in totals.items():
                 # Under an upper bound alone, a total that is too low may be carried along.
@@ -204,24 +196,16 @@ class Formula(Clauses):
             harmful, harmed = (rows.with_items(moves[rows.items]) for rows in (undoers, keepers))
             self.exclude_later(harmful, harmed)
             self.exclude_later(harmed, harmful)
-        for amounts, least, most in (
-            ([1] * task.num_actions, bounds.min_length, bounds.max_length),
-            (task.costs.tolist(), 0, bounds.max_cost),
-        ):
+        every = [move for moves in self.moves for move in moves.tolist()]
+        totals = ([1], bounds.min_length, bounds.max_length), (task.costs, 0, bounds.max_cost)
+        for amounts, least, most in totals:
             if most is not None and most < MAX_BUDGET:
-                choices = [
-                    {move: amount}
-                    for moves in self.moves
-                    for move, amount in zip(moves.tolist(), amounts, strict=True)
-                ]
+                choices = [{move: int(amount)} for move, amount in zip(every, cycle(amounts))]
                 self.limit_sum(choices, least, most)
 
 
 def _effect_tables(task: Task) -> tuple[Ints, Rows, Rows]:
-    """By effect its literal and the adds that override it, and by literal the effects that set it.
-
-    Effects are numbered with the unconditional ones first.
-    """
+    """By effect, its literal and the adds that override it; by literal, its effects."""
     actions = np.concatenate([task.effects.owners, task.conditional.actions]).astype(np.int64)
     literals = np.concatenate([task.effects.items, task.conditional.literals])
     keys, slots = np.unique(actions << 32 | literals >> 1, return_inverse=True)
@@ -240,10 +224,8 @@ def _outside_rules(task: Task, loops: Rows) -> Rows:
     rules_of = _singles(task.rules.heads).transposed(task.num_facts).lists()
     supports = []
     for loop in loops.distinct().lists():
-        inside = {2 * fact for fact in loop}
-        supports.append(
-            [r for fact in loop for r in rules_of[fact] if inside.isdisjoint(bodies[r])]
-        )
+        rules, inside = [r for fact in loop for r in rules_of[fact]], {2 * fact for fact in loop}
+        supports.append([rule for rule in rules if inside.isdisjoint(bodies[rule])])
     return Rows.of(supports)
 
 

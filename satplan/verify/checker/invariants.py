@@ -13,10 +13,7 @@ from satplan.verify.checker.audit import Audit, require, require_within
 
 
 def as_set(literals: Iterable[int]) -> int:
-    bits = 0
-    for lit in literals:
-        bits |= 1 << lit
-    return bits
+    return sum(1 << lit for lit in set(literals))
 
 
 class Invariants:
@@ -58,12 +55,8 @@ class Invariants:
 
         conditions = task.conditional.conditions.lists()
         literals = task.conditional.literals.tolist()
-        for precondition, plain, conditional in zip(
-            task.preconditions.lists(),
-            task.effects.lists(),
-            task.conditional_by_action.lists(),
-            strict=True,
-        ):
+        tables = task.preconditions, task.effects, task.conditional_by_action
+        for precondition, plain, conditional in zip(*map(Rows.lists, tables), strict=True):
             by_condition: dict[tuple[int, ...], list[int]] = {(): plain}
             for effect in conditional:
                 by_condition.setdefault(tuple(conditions[effect]), []).append(literals[effect])

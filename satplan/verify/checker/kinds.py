@@ -73,12 +73,7 @@ KINDS: dict[str, type[Proof]] = {
     "prefixes": Prefixes,
 }
 
-SUPPORTS: dict[type[Proof], Feature] = {
-    Refutation: BOOLEAN_TASKS,
-    Landmarks: BOOLEAN_TASKS,
-    ClosedSet: BOOLEAN_TASKS,
-    Prefixes: BOOLEAN_TASKS,
-}
+SUPPORTS = dict.fromkeys((Refutation, Landmarks, ClosedSet, Prefixes), BOOLEAN_TASKS)
 """The features of a task for which each kind is sound."""
 
 

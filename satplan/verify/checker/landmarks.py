@@ -34,13 +34,10 @@ def _entrances(task: Task, zone: Bools) -> Bools:
     true_at_start = 2 * np.arange(task.num_fluents) + ~task.initial
     require(zone[task.goal].any(), "the goal does not need a landmark")
     require(not zone[true_at_start].any(), "a landmark holds at the start")
-    require(
-        not zone[2 * task.num_fluents + 1 :: 2].any()
-        and touches(rules.bodies)[zone[2 * rules.heads]].all(),
-        "a landmark can be reached by rules alone",
-    )
+    negates_derived = zone[2 * task.num_fluents + 1 :: 2].any()
+    needs_zone = touches(rules.bodies)[zone[2 * rules.heads]]
+    require(not negates_derived and needs_zone.all(), "a landmark can be reached by rules alone")
     enters = touches(task.effects)
-    enters[conditional.actions[zone[conditional.literals] & ~touches(conditional.conditions)]] = (
-        True
-    )
+    from_outside = zone[conditional.literals] & ~touches(conditional.conditions)
+    enters[conditional.actions[from_outside]] = True
     return enters & ~touches(task.preconditions)

@@ -5,7 +5,7 @@ from 1. Values index a table as digits do, the pattern's first variable being th
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from math import prod
 from typing import NamedTuple
@@ -67,19 +67,19 @@ class Projector:
         self.invariants = invariants
         self.variables = variables
         self.sizes: list[int] = (variables.sizes + 1).tolist()
-        self._moves: dict[int, _Moves] = {}
+        self._moves = cache(self._moves_of)
+        self._sure_setters = task.effects.transposed(2 * task.num_fluents)
+        self._possible_setters = task.possible_effects.transposed(2 * task.num_fluents)
 
     def transitions_by_action(self, pattern: Sequence[int]) -> NDArray[np.float64]:
         """How many transitions each action has that changes a variable of the pattern."""
         counts = self._changers(pattern).astype(np.float64)
         for variable in pattern:
-            counts *= self._moves[variable].sources.sizes
+            counts *= self._moves(variable).sources.sizes
         return counts
 
     def _changers(self, pattern: Sequence[int]) -> Bools:
-        for variable in set(pattern) - self._moves.keys():
-            self._moves[variable] = self._moves_of(self.variables.row(variable))
-        return np.asarray(np.any([self._moves[v].is_changed for v in pattern], axis=0))
+        return np.asarray(np.any([self._moves(v).is_changed for v in pattern], axis=0))
 
     def project(self, pattern: Sequence[int]) -> Projection:
         """The product of the variables' moves, action by action."""
@@ -89,7 +89,7 @@ class Projector:
         sources = targets = np.zeros(len(actions), np.int32)
         start, is_goal = 0, np.ones(1, bool)
         for variable in pattern:
-            moves, stride = self._moves[variable], len(is_goal)
+            moves, stride = self._moves(variable), len(is_goal)
             counts = moves.sources.starts[actions + 1] - moves.sources.starts[actions]
             sources = sources.repeat(counts) + stride * moves.sources.take(actions).items
             targets = targets.repeat(counts) + stride * moves.targets.take(actions).items
@@ -109,13 +109,8 @@ class Projector:
             rows.append(b"\xff" * width if never_holds else false.to_bytes(width, "little"))
         return np.frombuffer(b"".join(rows), np.uint8).reshape(-1, width)
 
-    @cached_property
-    def _setters(self) -> tuple[Rows, Rows]:
-        """By literal, the actions that surely set it and those that may."""
-        height = 2 * self.task.num_fluents
-        return self.task.effects.transposed(height), self.task.possible_effects.transposed(height)
-
-    def _moves_of(self, fluents: Ints) -> _Moves:
+    def _moves_of(self, variable: int) -> _Moves:
+        fluents = self.variables.row(variable)
         num_actions, true, false = self.task.num_actions, 2 * fluents, 2 * fluents + 1
 
         def ruled_out(literals: Ints) -> Bools:
@@ -129,7 +124,7 @@ class Projector:
             return table
 
         possible = ~np.column_stack([ruled_out(false).any(axis=1), ruled_out(true)])
-        before, (surely, maybe) = possible[:-1], self._setters
+        before, surely, maybe = possible[:-1], self._sure_setters, self._possible_setters
         adds, deletes = sets(maybe, true), sets(maybe, false)
         without_add = before & ~sets(surely, true).any(axis=1, keepdims=True)
 
@@ -183,10 +178,8 @@ def _shares(projection: Projection, table: Ints) -> Ints:
     """By action, the most that it lowers the table's entry. This can be negative."""
     before, after = table[projection.sources], table[projection.targets]
     real = before != UNREACHABLE
-    require(
-        table[projection.start] != UNREACHABLE and not (real & (after == UNREACHABLE)).any(),
-        "a table calls a state unreachable that may be reached",
-    )
+    reached = np.append(after[real], table[projection.start])
+    require(UNREACHABLE not in reached, "a table calls a state unreachable that may be reached")
     require((table[projection.is_goal] <= 0).all(), "a table is not zero at the goal")
     dead = before == DEAD_END
     require((after[dead] == DEAD_END).all(), "a table calls a state a dead end that has a way out")

@@ -89,12 +89,11 @@ def make_space(task: Task, bounds: Bounds, variables: Rows, measure: int, timed:
     order = order[known(literals[order])]
     effects = Rows.grouped(actions[order], literals[order], task.num_actions)
     conditions = conditions.take(order)
-    require(
-        known(conditions.items).all() and known(rules.bodies.items).all(),
-        "the states leave out a fluent that a rule or an effect reads",
-    )
+    read = np.append(conditions.items, rules.bodies.items)
+    require(known(read).all(), "the states leave out a fluent that a rule or an effect reads")
 
     earliest = bounds.min_length if timed else 0
+    # The clock counts listed states at most, so it never reaches `MAX_BUDGET`.
     latest = min(MAX_BUDGET if bounds.max_length is None else bounds.max_length, MAX_BUDGET)
     preconditions = task.preconditions.where(known(task.preconditions.items))
     # An action that changes nothing known matters only where it helps to fill a length.
@@ -122,8 +121,9 @@ def make_space(task: Task, bounds: Bounds, variables: Rows, measure: int, timed:
 
 
 def _make_layout(task: Task, variables: Rows) -> Layout:
+    sizes, num_derived = variables.sizes.tolist(), task.num_facts - task.num_fluents
     fields, word, shift = [], 0, 0
-    for size in variables.sizes.tolist():
+    for size in sizes:
         if shift + size.bit_length() > _BITS_IN_WORD:
             word, shift = word + 1, 0
         fields.append((word, shift, 2 ** size.bit_length() - 1))
@@ -131,13 +131,9 @@ def _make_layout(task: Task, variables: Rows) -> Layout:
     words, shifts, masks = np.array(fields, np.int64).reshape(-1, 3).T.copy()
     variable_of = np.full(task.num_facts, -1, np.int32)
     variable_of[variables.items] = variables.owners
-    variable_of[task.num_fluents :] = variables.height + np.arange(
-        task.num_facts - task.num_fluents
-    )
+    variable_of[task.num_fluents :] = variables.height + np.arange(num_derived)
     value_of = np.ones(task.num_facts, np.int32)
-    value_of[variables.items] += (
-        np.arange(len(variables.items)) - variables.starts[variables.owners]
-    )
+    value_of[variables.items] = [value for size in sizes for value in range(1, size + 1)]
     return Layout(words, shifts, masks, variable_of, value_of)
 
 
@@ -146,9 +142,8 @@ def _keys(task: Task, preconditions: Rows) -> Ints:
     items = preconditions.items
     needs = preconditions.where((items & 1 == 0) & (items < 2 * task.num_fluents))
     keys = np.full(task.num_actions, 2**62 | task.num_fluents)
-    np.minimum.at(
-        keys, needs.owners, np.bincount(needs.items)[needs.items] << 32 | needs.items >> 1
-    )
+    ranks = np.bincount(needs.items)[needs.items] << 32 | needs.items >> 1
+    np.minimum.at(keys, needs.owners, ranks)
     return np.asarray(keys & 0xFFFFFFFF)
 
 
@@ -209,23 +204,20 @@ def inspect(space: Space, states: Ints, at: int) -> None:
 @jitable
 def is_goal(space: Space, states: Ints, at: int) -> bool:
     """Whether a plan may end in the current state, which is at `at`."""
-    return bool(states[at + len(space.start) - 1] >= space.earliest) and _holds(
-        space, space.goal, 0
-    )
+    clock = states[at + len(space.start) - 1]
+    return bool(clock >= space.earliest) and _holds(space, space.goal, 0)
 
 
 @jitable
 def list_applicable(space: Space) -> int:
     """Fill `space.applicable` for the current state, and return the number of actions."""
-    candidates, count = space.candidates, 0
+    candidates, variables, count = space.candidates, space.variables, 0
     for variable in range(len(space.layout.words) + 1):
         key = len(candidates.starts) - 2
         if variable < len(space.layout.words):
             if not space.values[variable]:
                 continue
-            key = space.variables.items[
-                space.variables.starts[variable] + space.values[variable] - 1
-            ]
+            key = variables.items[variables.starts[variable] + space.values[variable] - 1]
         for i in range(candidates.starts[key], candidates.starts[key + 1]):
             if _holds(space, space.preconditions, candidates.items[i]):
                 space.applicable[count] = candidates.items[i]
