@@ -113,3 +113,11 @@ def test_variables_stop_before_their_literals_pass_32_bits():
     assert clauses.parts[0].items.tolist() == [2**31 - 3]
     with pytest.raises(Rejected, match="too large"):
         clauses.fresh(2)
+
+
+@pytest.mark.parametrize("limit", HUGE)
+@pytest.mark.parametrize("measure", [Measure.LENGTH, Measure.COST])
+def test_a_kernel_gets_a_budget_whole_or_not_at_all(limit, measure):
+    weights, budget = Bounds(max_length=limit, max_cost=limit).budget(WORK, measure)
+    assert (budget, weights.any()) in ((limit, True), (0, False))
+    assert budget + DEAR + MAX_TABLES_IN_SUM * DEAD_END < 2**63
