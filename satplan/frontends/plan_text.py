@@ -1,11 +1,13 @@
-"""Plans as planners, people and language models write them."""
+"""Plans as planners, people and language models write them. What is in doubt is refused."""
 
 import json
 import os
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from satplan.errors import InputError
 from satplan.model.calls import join_call, split_call
@@ -14,183 +16,346 @@ from satplan.runtime.files import read_text
 
 PlanSource = str | Path | Sequence[str]
 """A plan file, the text of one, or a list of actions."""
+ActionNames = Mapping[str, int]
+"""The number of parameters of each action schema; 0 for the whole name of a GOAP action."""
 
-_Line = tuple[int, str]
-_Step = tuple[float, int, list[str]]
-"""The number or time that a line is labelled with, its line number, and its actions."""
-
-_FENCE = re.compile(r"\s*(```|~~~)[^`]*")
-_MARKDOWN = re.compile(r"`|\*\*|^##++(?=\s*step\s*\d.*\()", re.IGNORECASE)
-_JSON = re.compile(r'\s*(\{|\[\s*["\]{])')
-_THOUGHTS = re.compile(r"\s*+<(think|thinking)>.*?</\1>", re.DOTALL)
+_LOG_END = r"(?i)(?=\n\n *+(?!step)[^\s\d(]|^(\[t=.*\] )?plan[ -](length|cost):|^\d++ actions |\Z)"
+_ENCLOSURES = {  # what opens a plan and what closes it; the text around is ignored
+    r"(?:```++|^ *+~~~++)(?:[\w+-]++$)?": r"```++|~~~++",
+    r"(?i:<(?:final.?)?answer>)": r"(?i)</(final.?)?answer>",
+    r"(?i:<(?:plan|solution|actions|output)>)": r"(?i)</(plan|solution|actions|output)>",
+    r"ff: found legal plan as follows|The empty plan solves it": _LOG_END,  # FF, Metric-FF
+    r"Solution found!\n.*Actual search time:.*": _LOG_END,  # Fast Downward
+    r"Time: \(ACTION\) \[action Duration; action Cost\]": _LOG_END,  # LPG
+    r";;;; Solution Found|^; Plan found with metric.*": _LOG_END,  # POPF and OPTIC
+    r"^PLAN FOUND: \d++ steps": _LOG_END,  # Madagascar
+    r"^(?:Found Plan:|Problem Solved)(?=\n\d++\.\d++:)": _LOG_END,  # ENHSP
+}
+_OPENING = re.compile("|".join(f"({opening})" for opening in _ENCLOSURES), re.MULTILINE)
+_CLOSINGS = [re.compile(closing, re.MULTILINE) for closing in _ENCLOSURES.values()]
+_WRAPPER = re.compile(
+    r"""(?imx) ^\ *+\((?::?(?:plan|solution)(?:\ [\w-]++)?)?\ *+(?=[\n(])  # (plan ...) or (...)
+    ((?:[^()]|\([^()]*+\))*+) \)
+    | ^\ *+\w*plan\((?:[\w-]++,)? (\s*+\[[^\[\]]*+\]\s*+) \)  # plan(name, [...])"""
+)
+_THOUGHTS = re.compile(r"(?s)(?:\s*+<(think|thinking|reasoning)>.*?</\1>)++|[^<]*+</think>")
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x2060])
-_ONE_ACTION = re.compile(r"\([^();]++\)")
+_JSON = re.compile(r'\s*+(\{|\[\s*+["{])')
+
+_MARKUP = re.compile(r"`|\*\*|^##++|\[D:[\d.]++; C:[\d.]++\]|(?<=\d\])\)$")  # the last two: LPG
+_COMMENT = re.compile(r"(?<!\S)(?:#(?!\d)|//|%).*")
 _CAPTION = re.compile(
-    r"(?:the |final |optimal )?(?:plan|answer|solution)\s*+[:=]\s*+(?=.*\()", re.IGNORECASE
+    r"(?i)(the |final |optimal )*+(plan|answer|solution)( is)?\s*+[:=]\s*+|\w++ = (?=\[)"
 )
 _LABEL = re.compile(
-    r"""(?P<bullet>[-*+•>]\s+)?
-    (?: (?:step|action|move)\s*+\#?\s*+(?P<step>\d{1,9})\s*(?:[:.)]|[-\u2013\u2014]\s)
-      | (?P<time>\d{1,9}\.\d{1,30})\s*:
-      | [\[(]?(?P<number>\d{1,9})(?:\s*[:.)\]]|(?=\s))
-    )?\s*""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+    r"""(?aix) (?:[-*+•>]\s+)?
+    (?: (?P<time>\d{1,9}(?:\.\d{1,30})?)\s*+:
+      | (?:step|action|move)\s*+\#?\s*+(?P<step>\d{1,9})(?:\.(?P<part>\d{1,3}))?
+        \s*+(?:[:.)]|[-\u2013\u2014]\s)
+      | [\[(]?(?P<item>\d{1,9})(?:\s*+[:.)\]](?!\d)|(?=\s))
+    )?\s*+"""
 )
-_CALL = r"(?:[^\s(),;\"'\[\]]++\([^()]*+\)|\([^()]++\))"
 _SEPARATOR = r"(?:[\s,.\"'\[\]→]|->)*+"
-_NEXT_CALL = re.compile(rf"{_SEPARATOR}({_CALL})(?:\s*\[[^\]()]*\]|\s+\([\d.]+\))?")
-_ONLY_CALLS = re.compile(rf"(?:;?{_SEPARATOR}{_CALL})++[\s;.]*")
-_REMARK = re.compile(rf"(?:\s*(?::|[-\u2013\u2014]+\s)[^()]*|{_SEPARATOR})")
-_BARE = re.compile(r"(?P<name>\w[\w\-' \t]*+)(?:\((?P<arguments>[^()]*)\))?[,.]?")
-_COMMENT = re.compile(r";|(?<!\S)(?:#(?!\d)|//|%)")
+_CALL = r"[^\s(),;\"'\[\]]++\([^()]*+\)|\([^()]++\)|[\w-]++(?='?[,\]])"
+_NEXT_CALL = re.compile(rf"{_SEPARATOR}({_CALL})(?:\s*+\[[^\[\]()]*+\]|\s++\([\d.]++\))?")
+_ONE_ACTION = re.compile(r"\([^();]++\)")
+# After the actions on a line: a remark behind a colon or dash, or one in brackets.
+_TAIL = re.compile(rf"\s*+(?::|[-\u2013\u2014]++\s)[^()]*+|{_SEPARATOR}(\([^()]*+\)\.?)?")
+# `go a b`, perhaps with Fast Downward's cost `(1)`; or `go (a, b)`.
+_BARE = re.compile(r"(\w[\w\-'\s]*+)(?:\((?:([\d.]++)|([\w\-,\s]*+))\))?[,.]?")
+# Marks that no name has; marks of a sentence; words of a phrase; words that go on with a plan.
+_GARBLED = re.compile(r"""[=:"→…\ufffd\0-\x1f]| '|->|^\W|^[\d.]++( |$)|[.!?]$""")
+_SENTENCE = re.compile(r"(?i)[a-z]{2}[.!?]$|: | = |^\d++ [a-z]| (is|are|was|were|has|have) ")
+_ENGLISH = re.compile(
+    r"(?i)(?<!\S)(the|from|to|on|onto|in|into|at|of|with|via|through|and|then|no|not|this|both) "
+    r"|(?<!\S)(plan|solution|steps|moves|done|none|optimal|unsolvable|impossible|empty)$"
+    r"|^(all|each|every|cost|total|goal|end|note)( |$)"
+)
+_SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
+_NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
+_CUT_SHORT = "the plan seems to be cut short"
 
 
-def read_plan(plan: PlanSource) -> WrittenPlan:
+class UnreadablePlan(InputError):
+    """Text that holds no plan, or could mean several. It is neither valid nor invalid."""
+
+
+def read_plan(plan: PlanSource, action_names: ActionNames | None = None) -> WrittenPlan:
     """A string is the plan itself if it has a line break or a bracket and names no file."""
     if isinstance(plan, str) and (not plan or re.search(r"[\n(\[]", plan)):
         with_that_name = os.path.exists(plan)  # noqa: PTH110 - Path.exists raises on long text
         if not with_that_name:
-            return parse_plan(plan, "the plan")
+            return parse_plan(plan, "the plan", action_names)
     if isinstance(plan, str | os.PathLike):
-        return parse_plan(read_text(plan), os.fspath(plan))
-    return WrittenPlan(_listed(list(plan), "the plan"))
+        return parse_plan(read_text(plan), os.fspath(plan), action_names)
+    return _Reader("the plan", action_names).listed(list(plan), None)
 
 
-def parse_plan(text: str, source: str) -> WrittenPlan:
-    return WrittenPlan(_plan_actions(text, source))
+def parse_plan(text: str, source: str, action_names: ActionNames | None = None) -> WrittenPlan:
+    """`source` names the text in messages. Without `action_names`, prose is told by shape alone."""
+    text = "\n".join(line.rstrip() for line in text.translate(_INVISIBLE).splitlines())
+    start = thoughts.end() if (thoughts := _THOUGHTS.match(text)) else 0
+    line = 1 + text.count("\n", 0, start)
+    if re.match(r"\s*+<(think|reasoning)", text[start:]) or (start and not text[start:].strip()):
+        raise UnreadablePlan("the reply ends before it gives a plan", source, line)
+    return _Reader(source, action_names).enclosed(text[start:], line)
 
 
-def _plan_actions(text: str, source: str) -> list[str]:
-    """The actions, each as `(name argument ...)`. `source` names the text in messages."""
-    text = text.translate(_INVISIBLE)
-    if thoughts := _THOUGHTS.match(text):  # a model's drafts; their lines still count in messages
-        text = "\n" * thoughts[0].count("\n") + text[thoughts.end() :]
-    lines = list(enumerate(text.splitlines(), 1))
-    blocks: list[list[_Line]] = [[]]
-    for line in lines:
-        if _FENCE.fullmatch(line[1]):
-            blocks.append([])
-        else:
-            blocks[-1].append(line)
-    fenced = blocks[1::2] or blocks
-    plans = [_parse_block(block, source) for block in fenced]
-    for block, plan in zip(fenced, plans, strict=True):
-        if plan != plans[0]:
-            cause = "the code blocks hold different plans; keep only one"
-            raise InputError(cause, source, block[0][0] if block else None)
-    return plans[0]
+class _Line(NamedTuple):
+    number: int
+    written: str
+    label: re.Match[str]
+    text: str
+    """What is left without the label, markup and comment."""
+    actions: list[str]
+
+    @property
+    def is_timed(self) -> bool:
+        return "." in (self.label["time"] or "")
+
+    @property
+    def place(self) -> Decimal | None:
+        """The time or number in the label."""
+        time, step, part, item = self.label.groups()
+        written = f"{step}.{part:0>3}" if part else time or step or item  # part 10 follows part 9
+        return Decimal(written) if written else None
+
+    @property
+    def start(self) -> Decimal | None:
+        """Neither `1.` nor `Step 1: first(a), second(b)` says that actions are simultaneous."""
+        is_sequence = not self.is_timed and re.search(r"\)\s*+(,|→|->)\s*+\S", self.text)
+        return None if self.label["item"] or is_sequence else self.place
 
 
-def _parse_block(lines: list[_Line], source: str) -> list[str]:
-    text = "\n".join(line for _, line in lines)
-    if _JSON.match(text):
-        return _parse_json(text, source, lines[0][0])
-    steps: list[_Step] = []
-    prose: list[_Line] = []
-    bare: list[_Line] = []  # among bracketed actions these could as well be sentences
-    all_timed, any_bracketed = True, False
-    for number, written in lines:
-        label, line = _label_and_rest(written.strip(), may_open=not steps)
-        if not line.strip("[],-=*_ "):
-            continue
-        actions = _actions(line, is_labelled=bool(label[0]))
-        if actions is None and (label[0] or re.search(r"\w\(|\([^\W\d]|^\(", line)):
-            raise _unreadable((number, written), source)
-        if actions is None:
-            prose.append((number, written))
-            continue
-        if steps and prose and prose[-1][0] > steps[-1][1]:
-            raise _unreadable(prose[-1], source)
-        if "(" in line:
-            any_bracketed = True
-        elif " " in line or not label[0]:
-            bare.append((number, written))
-        place = label["step"] or label["time"] or label["number"]
-        all_timed &= label["time"] is not None
-        steps.append((float(place) if place else steps[-1][0] if steps else 0, number, actions))
-    if prose and not steps:
-        raise _unreadable(prose[0], source)
-    if bare and any_bracketed:
-        raise _unreadable(bare[0], source)
-    return _in_order(sorted(steps) if all_timed else steps, source)
+class _Reader:
+    def __init__(self, source: str, action_names: ActionNames | None) -> None:
+        self.source = source
+        self.arities = {_key(name): arity for name, arity in (action_names or {}).items()}
+        self.verbs = {name.partition(" ")[0] for name in self.arities}
 
+    def enclosed(self, text: str, line: int, depth: int = 3) -> WrittenPlan:
+        """The plan in the fences, tags or planner's log, if there are any; they must agree."""
+        plan, around, position, first_line = None, [], 0, line
+        while depth and (opening := _OPENING.search(text, position)):
+            around.append(text[position : opening.start()])
+            line += text.count("\n", position, opening.end())
+            closing = _CLOSINGS[(opening.lastindex or 0) - 1].search(text, opening.end())
+            if not closing:
+                raise UnreadablePlan(f"{_CUT_SHORT}: {opening[0]} is not closed", self.source, line)
+            inner = self.enclosed(text[opening.end() : closing.start()], line, depth - 1)
+            if plan and list(map(_key, inner.actions)) != list(map(_key, plan.actions)):
+                raise UnreadablePlan("another plan starts here; keep one", self.source, line + 1)
+            plan, position = plan or inner, closing.end()
+            line += text.count("\n", opening.end(), position)
+        if plan is None:
+            return self._json(text, line) if _JSON.match(text) else self._lines(text, line)
+        outside = "\n".join([*around, text[position:]]).split("\n")
+        if not any(map(self._may_be_known, plan.actions)) and any(map(self._holds_action, outside)):
+            cause = "there are actions around the code block or tag, but none in it"
+            raise UnreadablePlan(cause, self.source, first_line)
+        return plan
 
-def _label_and_rest(line: str, may_open: bool) -> tuple[re.Match[str], str]:
-    """An action alone in its brackets is taken as it is: a GOAP name may hold any mark.
+    def _json(self, text: str, line: int) -> WrittenPlan:
+        try:
+            data = json.loads(text)
+        except json.JSONDecodeError as error:
+            cause, line = f"not valid JSON: {error.msg}", line + error.lineno - 1
+            raise UnreadablePlan(cause, self.source, line, error.colno) from None
+        except (RecursionError, ValueError):
+            cause = "the JSON is too deeply nested, or has a huge number"
+            raise UnreadablePlan(cause, self.source, line) from None
+        plan = data.get("plan", data.get("actions")) if isinstance(data, dict) else data
+        if not isinstance(plan, list):
+            raise UnreadablePlan("the JSON has no list of actions under 'plan'", self.source, line)
+        return self.listed(plan, line)
 
-    Only the line that opens the plan may have a caption, since a second one offers another plan.
-    """
-    is_verbatim = _ONE_ACTION.fullmatch(line)
-    if not is_verbatim:
-        line = _without_comment(_MARKDOWN.sub("", line).strip())
-        if may_open and (caption := _CAPTION.match(line)):
-            line = line[caption.end() :]
-    label = _LABEL.match("" if is_verbatim else line)
-    assert label  # every part of the pattern is optional
-    return label, line[label.end() :]
+    def listed(self, items: Sequence[object], line: int | None) -> WrittenPlan:
+        for step, item in enumerate(items, 1):
+            text = item if isinstance(item, str) else ""
+            is_one = _key(text) and not re.search(r"\)[^\w)]*+\w|\n.", text)
+            if not (_key(text) in self.arities or (is_one and self._kind(text) == "action")):
+                cause = f"step {step} must be one action as text, such as '(move e d table)'"
+                raise UnreadablePlan(cause, self.source, line)
+        return WrittenPlan([join_call(split_call(str(item))) for item in items])
 
+    def _lines(self, text: str, first_line: int) -> WrittenPlan:
+        """A run of steps, perhaps with prose before and after it."""
+        steps: list[_Line] = []
+        prose: list[_Line] = []
+        heading, unclosed = None, 0  # a label that waits for its action; open square brackets
+        text = _WRAPPER.sub(r"\1\2", text, count=1)
+        for number, written in enumerate(text.rstrip().split("\n"), first_line):
+            line = self._line(number, written, may_open=not steps)
+            if heading and heading.text and line.place is not None:
+                raise self._refuse(heading)
+            if line.actions:
+                if steps and prose and prose[-1].number > steps[-1].number:
+                    raise self._refuse(prose[-1], "text between two steps; put ';' before a remark")
+                is_headed = heading and line.place is None
+                steps.append(line._replace(label=heading.label) if heading and is_headed else line)
+                heading = None
+            elif line.place is not None and (not line.text or written.startswith("##")):
+                heading = line
+            elif line.text not in ("", "[", "]", "].", "[]", "[]."):
+                if line.label[0].strip("0123456789 ") or self._holds_action(line.text):
+                    raise self._refuse(line)
+                prose.append(line)
+            if not _ONE_ACTION.fullmatch(line.text):
+                unclosed += line.text.count("[") - line.text.count("]")
+        if prose and not steps:
+            raise self._refuse(prose[0])
+        is_announced = prose and prose[-1].number > steps[-1].number and prose[-1].text[-1] == ":"
+        if heading or is_announced or unclosed > 0:
+            raise self._refuse(heading or line, _CUT_SHORT)
+        self._refuse_doubts(steps, prose)
+        return self._in_order(steps)
 
-def _in_order(steps: list[_Step], source: str) -> list[str]:
-    for earlier, later in pairwise(steps):
-        if later[0] < earlier[0]:
-            cause = "the step numbers go back here; give one plan, in order"
-            raise InputError(cause, source, later[1])
-    return [action for _, _, actions in steps for action in actions]
+    def _refuse_doubts(self, steps: list[_Line], prose: list[_Line]) -> None:
+        """Lines that read well alone, but could be something else beside the others."""
+        is_bare = not any("(" in step.text for step in steps)
+        for step in steps:
+            is_name = _key(step.text) in self.arities or (step.label[0] and " " not in step.text)
+            if not (is_bare or is_name or "(" in step.text):
+                raise self._refuse(step)
+            known = [self._may_be_known(action) for action in step.actions]
+            if len(steps) > 1 and known[0] and not all(known) and self.arities:
+                raise self._refuse(step)  # such as (go a b) (frees a)
+        for line in prose:
+            is_words = _BARE.fullmatch(line.text) and not re.search(r"^#|[.)]$", line.written)
+            if is_words and (is_bare or line.text[0].islower()):  # perhaps an unknown action
+                raise self._refuse(line)
 
+    def _in_order(self, steps: list[_Line]) -> WrittenPlan:
+        """Timed lines may come in any order, unless a repeat shows them to be two plans."""
+        if steps and steps[-1].text == "REACH-GOAL" and "reach-goal" not in self.arities:
+            steps = steps[:-1]  # FF's own step for a goal with alternatives
+        has_repeat = len({(step.place, *step.actions) for step in steps}) < len(steps)
+        if all(step.is_timed for step in steps) and not has_repeat:
+            steps = sorted(steps, key=lambda step: step.place or 0)
+        for earlier, later in pairwise(step for step in steps if step.place is not None):
+            if (later.place or 0) < (earlier.place or 0):
+                raise self._refuse(later, "the step numbers go back here; give one plan, in order")
+        actions = [action for step in steps for action in step.actions]
+        starts = [start for step in steps for start in [step.start] * len(step.actions)]
+        is_later = [after is None or after != before for before, after in pairwise(starts)]
+        if all(is_later):
+            return WrittenPlan(actions)
+        times = [start for start in starts if start is not None]
+        ranks = accumulate(is_later, initial=1)
+        return WrittenPlan(actions, times if times == starts else list(map(Decimal, ranks)))
 
-def _without_comment(line: str) -> str:
-    """A semicolon starts a comment, except between actions as in `a(x); b(y)`."""
-    comment = _COMMENT.search(line)
-    if comment is None:
+    def _line(self, number: int, written: str, may_open: bool) -> _Line:
+        """Only the line that opens the plan may have a caption: a second offers another plan."""
+        text, comment = written.strip(), ""
+        if not _ONE_ACTION.fullmatch(text):  # else taken as it is: a GOAP name may hold any mark
+            text, _, comment = _COMMENT.sub("", _MARKUP.sub("", text).lstrip()).partition(";")
+            if may_open and (caption := _CAPTION.match(text)) and caption.end() < len(text):
+                text = text[caption.end() :]
+        label = _LABEL.match("" if _ONE_ACTION.fullmatch(text) else text)
+        assert label  # every part of the pattern is optional
+        text = text[label.end() :]
+        line = _Line(number, written, label, text.rstrip(), self._actions(text.rstrip(), label))
+        following = comment.partition(";")[0].strip()
+        if not (line.actions and following) or (text[0] == "(" and text[-1].isspace()):
+            return line  # `(go a b) ; (go b c)` is a comment to every validator
+        if self._actions(following, label) or ("(" in following and self._holds_action(following)):
+            if not (re.match(r"\W*+\S*\w\(", text) and text.endswith(")")):
+                cause = "is an action or a comment meant after ';'? Give the action its own line"
+                raise self._refuse(line, cause)
+            text = f"{text},{comment.replace(';', ',')}".rstrip()  # go(a, b); stop()
+            return line._replace(text=text, actions=self._actions(text, label))
         return line
-    before, after = line[: comment.start()], line[comment.start() :]
-    if before.endswith(")") and comment[0] == ";" and _ONLY_CALLS.fullmatch(after):
-        return line.replace(";", " ")
-    return before.rstrip()
+
+    def _actions(self, text: str, label: re.Match[str]) -> list[str]:
+        """The actions in the text, or none if it is something else."""
+        calls, position = [], 0
+        while call := _NEXT_CALL.match(text, position):
+            is_atom = "(" not in call[1]
+            if not (_key(call[1]) in self.arities if is_atom else self._kind(call[1]) == "action"):
+                break
+            calls.append(call[1])
+            position = call.end()
+        if calls:
+            is_one_style = len({call[0] == "(" for call in calls}) == 1  # not `go(a) (a remark)`
+            tail = _TAIL.fullmatch(text, position)
+            if not (is_one_style and tail) or self._is_sequel(tail[0]):
+                return []
+            if tail[1] and self._holds_action(tail[1]):
+                return []
+            return [join_call(split_call(call)) for call in calls]
+        bare = _BARE.fullmatch(text)
+        if not bare or (text[-1] == "." and not label[0]) or (bare[3] and " " in bare[1].strip()):
+            return []
+        words = split_call(f"{bare[1]} {bare[3] or ''}")
+        is_logged = bare[2] or (text.isupper() and (label["time"] or label["step"]))  # FD, FF
+        return [join_call(words)] if self._is_bare_action(words, bool(is_logged)) else []
+
+    def _kind(self, call: str) -> Literal["action", "remark", "doubtful"]:
+        """What a bracket holds. An action need not be one that the problem has."""
+        words = split_call(call) or [""]
+        text, arity = " ".join(words), self.arities.get(words[0].casefold())
+        if text.casefold() in self.arities:
+            return "action"
+        if arity is None and _SENTENCE.search(text):
+            return "remark"
+        is_phrase = arity is None and text == text.capitalize() and not _are_symbols(words[1:])
+        is_english = arity != len(words) - 1 and (is_phrase or _is_english(text))
+        return "doubtful" if self.arities and (is_english or _GARBLED.search(text)) else "action"
+
+    def _is_bare_action(self, words: list[str], is_logged: bool = False) -> bool:
+        """Words without brackets are prose unless something shows them to be an action."""
+        text, arity = " ".join(words), self.arities.get(words[0].casefold())
+        if text.casefold() in self.arities:
+            return True
+        if arity == len(words) - 1:
+            return is_logged or not _ENGLISH.search(" ".join(["", *words[1:-1], ""]))  # go to b
+        if _is_english(text):
+            return False
+        is_symbolic = _are_symbols(words[1:]) and (arity is not None or len(words) > 2)
+        return is_logged or is_symbolic or not (self.arities or words[0].istitle())
+
+    def _holds_action(self, text: str) -> bool:
+        """Whether skipping this prose might drop a step."""
+        if re.search(r"\w\((?!s\))", text) or text.count("(") > text.count(")"):
+            return True
+        brackets = re.findall(r"\((?!s\))\s*+[^\W\d][^()]*+", text)
+        if any(map(self._may_be_known, brackets)) or self._is_sequel(text):
+            return True
+        if text.startswith("(") and self._kind(text.partition(")")[0]) != "remark":
+            return True
+        opening = re.match(r"(?i)\W*+(?:first\W++|now\W++)?([\w-]++)", text)
+        if opening and opening[1].casefold() in self.verbs and not text.endswith(":"):
+            return True
+        clauses = (clause.casefold().split() for clause in re.split(r"[,:.|]", text))
+        return text in ("...", "…") or any(
+            self.arities.get(word) == len(words) - at - 1
+            and (not at or _are_symbols(words[at + 1 :]))
+            for words in clauses
+            for at, word in enumerate(words)
+        )
+
+    def _is_sequel(self, text: str) -> bool:
+        """Whether the text goes on with the plan, as `Then go to c` does."""
+        words = re.findall(r"\((?=[^\W\d])|[\w-]++", text.casefold()) if _SEQUEL.match(text) else []
+        return len(words) == 1 or any(word == "(" or word in self.verbs for word in words)
+
+    def _may_be_known(self, call: str) -> bool:
+        if self.arities:
+            return _key(call).partition(" ")[0] in self.verbs
+        return not _is_english(_key(call))
+
+    def _refuse(self, line: _Line, cause: str = _NO_ACTION) -> UnreadablePlan:
+        return UnreadablePlan(cause, self.source, line.number, None, line.written)
 
 
-def _actions(line: str, is_labelled: bool) -> list[str] | None:
-    """The actions on a line, or None if it is something else."""
-    calls, position = [], 0
-    while call := _NEXT_CALL.match(line, position):
-        calls.append(call[1])
-        position = call.end()
-    if calls:
-        is_one_style = len({text[0] == "(" for text in calls}) == 1  # not `go(a) (a remark)`
-        is_clear = is_one_style and _REMARK.fullmatch(line, position)
-        return [join_call(split_call(text)) for text in calls] if is_clear else None
-    bare = _BARE.fullmatch(line)
-    if bare is None or (line.endswith(".") and not is_labelled):
-        return None
-    words, arguments = bare["name"].split(), bare["arguments"] or ""
-    if arguments.isdigit():  # Fast Downward's log puts the cost there
-        return [join_call(words)]
-    if len(words) > 1 and arguments:
-        return None
-    return [join_call([*words, *split_call(arguments)])]
+def _key(call: str) -> str:
+    return " ".join(split_call(call)).casefold()
 
 
-def _parse_json(text: str, source: str, first_line: int) -> list[str]:
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise InputError(f"not valid JSON: {error.msg}", source, line, error.colno) from None
-    except (RecursionError, ValueError):
-        raise InputError("the JSON is too deeply nested, or has a huge number", source) from None
-    plan = data.get("plan", data.get("actions")) if isinstance(data, dict) else data
-    if not isinstance(plan, list):
-        raise InputError("the JSON has no list of actions under 'plan'", source, first_line)
-    return _listed(plan, source)
+def _is_english(text: str) -> bool:
+    return bool(_ENGLISH.search(text) or _SENTENCE.search(text))
 
 
-def _listed(actions: Sequence[object], source: str) -> list[str]:
-    for step, action in enumerate(actions, 1):
-        if not isinstance(action, str):
-            raise InputError(f"step {step} must be text, such as '(move e d table)'", source)
-    return [join_call(split_call(str(action))) for action in actions]
-
-
-def _unreadable(line: _Line, source: str) -> InputError:
-    cause = "expected an action such as (move e d table); put ';' before a remark"
-    return InputError(cause, source, line[0], None, line[1])
+def _are_symbols(words: list[str]) -> bool:
+    """Whether there are words and none is English, as with `b` and `room2`."""
+    return bool(words) and all(len(word) == 1 or not word.isalpha() for word in words)
