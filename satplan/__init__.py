@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "solve": "api.solve",
-    "count": "api.count",
-    "plans": "api.plans",
-    "action_usage": "api.usage",
-    "explain": "api.explain",
-    "validate": "api.validate",
-    "check": "api.check",
-    "encode": "api.encode",
-    "decode": "api.encode",
-    "export_pddl": "api.export",
-    "warm_up": "api.warm_up",
+    "solve": "commands.solve",
+    "count": "commands.count",
+    "plans": "commands.plans",
+    "action_usage": "commands.actions",
+    "explain": "commands.explain",
+    "validate": "commands.validate",
+    "check": "commands.check",
+    "encode": "commands.encode",
+    "decode": "commands.decode",
+    "export_pddl": "commands.export",
+    "warm_up": "commands.compile",
     "run_batch": "batch.run",
     "read_rows": "batch.results_file",
     "export_csv": "batch.spreadsheet",
@@ -34,46 +34,55 @@ _EXPORTS = {
     "Objective": "options",
     "Engine": "options",
     "Encoding": "options",
+    "Strategy": "options",
     "Result": "results",
     "Status": "results",
     "CrossCheck": "results",
     "Validation": "model.plans",
-    "Verdict": "results.verdict",
-    "Count": "results.count",
-    "RankedPlan": "results.ranked_plan",
-    "ActionUsage": "results.usage",
-    "Explanation": "results.explanation",
+    "Verdict": "commands.check",
+    "Count": "commands.count",
+    "RankedPlan": "commands.plans",
+    "ActionUsage": "commands.actions",
+    "Explanation": "explanation",
     "Row": "results.batch",
     "BatchSummary": "results.batch",
     "SatplanError": "errors",
     "InputError": "errors",
+    "UnreadablePlan": "frontends.plan_text",
     "InternalError": "errors",
 }
 
 if TYPE_CHECKING:  # the same names, for type checkers and editors
-    from satplan.api.check import check as check
-    from satplan.api.count import count as count
-    from satplan.api.encode import decode as decode
-    from satplan.api.encode import encode as encode
-    from satplan.api.explain import explain as explain
-    from satplan.api.export import export_pddl as export_pddl
-    from satplan.api.plans import plans as plans
-    from satplan.api.solve import solve as solve
-    from satplan.api.usage import action_usage as action_usage
-    from satplan.api.validate import validate as validate
-    from satplan.api.warm_up import warm_up as warm_up
     from satplan.batch.results_file import read_rows as read_rows
     from satplan.batch.run import run_batch as run_batch
     from satplan.batch.spreadsheet import export_csv as export_csv
+    from satplan.commands.actions import ActionUsage as ActionUsage
+    from satplan.commands.actions import action_usage as action_usage
+    from satplan.commands.check import Verdict as Verdict
+    from satplan.commands.check import check as check
+    from satplan.commands.compile import warm_up as warm_up
+    from satplan.commands.count import Count as Count
+    from satplan.commands.count import count as count
+    from satplan.commands.decode import decode as decode
+    from satplan.commands.encode import encode as encode
+    from satplan.commands.explain import explain as explain
+    from satplan.commands.export import export_pddl as export_pddl
+    from satplan.commands.plans import RankedPlan as RankedPlan
+    from satplan.commands.plans import plans as plans
+    from satplan.commands.solve import solve as solve
+    from satplan.commands.validate import validate as validate
     from satplan.errors import InputError as InputError
     from satplan.errors import InternalError as InternalError
     from satplan.errors import SatplanError as SatplanError
+    from satplan.explanation import Explanation as Explanation
     from satplan.frontends.load import load_problem as load_problem
+    from satplan.frontends.plan_text import UnreadablePlan as UnreadablePlan
     from satplan.model.plans import Validation as Validation
     from satplan.model.problem import Problem as Problem
     from satplan.options import Encoding as Encoding
     from satplan.options import Engine as Engine
     from satplan.options import Objective as Objective
+    from satplan.options import Strategy as Strategy
     from satplan.render.batch_page import write_batch_page as write_batch_page
     from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json
@@ -84,11 +93,6 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.results import Status as Status
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
-    from satplan.results.count import Count as Count
-    from satplan.results.explanation import Explanation as Explanation
-    from satplan.results.ranked_plan import RankedPlan as RankedPlan
-    from satplan.results.usage import ActionUsage as ActionUsage
-    from satplan.results.verdict import Verdict as Verdict
 else:
     __all__ = list(_EXPORTS)
 

@@ -37,6 +37,10 @@ class InternalError(SatplanError):
     """Our bug: the engines disagree, or a plan fails replay. No answer is given."""
 
 
+class NoProof(SatplanError):
+    """No kind of proof fits an answer, though nothing speaks against it."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A suffix for an error message that offers the nearest known name, if one is near."""
     from difflib import get_close_matches

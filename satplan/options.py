@@ -1,9 +1,18 @@
-"""What is asked, in the user's terms (`Query`) and in a task's (`Question`)."""
+"""Every option that commands share, declared once.
 
-from collections.abc import Sequence
+The command line, the library's keywords, a manifest's columns and a batch's resume key all follow
+from these declarations. A command declares its own options in the same form, in its signature.
+"""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
+from functools import cache
+from inspect import signature
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, cast
 
 from satplan.errors import InputError
 
@@ -24,9 +33,20 @@ class Engine(StrEnum):
     ASTAR = "astar"
 
 
-class Proof(StrEnum):
+class Strategy(StrEnum):
     AUTO = "auto"
-    REFUTATION = "refutation"
+    ASTAR = "astar"
+    GREEDY = "greedy"
+    LOOKAHEAD = "lookahead"
+    HORIZONS = "horizons"
+    GEOMETRIC_HORIZONS = "geometric-horizons"
+    GOAL_AGENDA = "goal-agenda"
+    PDR = "pdr"
+    DETOURS = "detours"
+    OPERATOR_COUNTING = "operator-counting"
+    COST_DEEPENING = "cost-deepening"
+    MUTEXES = "mutexes"
+    PIGEONHOLE = "pigeonhole"
 
 
 class Encoding(StrEnum):
@@ -36,43 +56,70 @@ class Encoding(StrEnum):
     EXISTS = "exists"
 
 
-@dataclass(frozen=True)
-class Query:
-    """Bounds narrow the set of plans, and the objective picks within that set."""
+class ProofKind(StrEnum):
+    AUTO = "auto"
+    REFUTATION = "refutation"
 
-    exactly: int | None = None
-    at_most: int | None = None
-    max_cost: Decimal | None = None
-    no_revisit: bool = False
-    objective: Objective = Objective.COST
-    require: Sequence[str] = ()
-    """Actions that must each occur at least once."""
-    forbid: Sequence[str] = ()
 
-    def __post_init__(self) -> None:
-        for name, bound in (("exactly", self.exactly), ("at-most", self.at_most)):
-            if bound is not None and not (type(bound) is int and 0 <= bound <= MAX_LENGTH_BOUND):
-                raise InputError(f"{name} must be a whole number from 0 to {MAX_LENGTH_BOUND:,}")
+class Option(NamedTuple):
+    """Annotates a field or a keyword. Flags, choices and paths are checked by their type."""
+
+    help: str
+    metavar: str = ""
+    parse: Callable[[Any, str], Any] | None = None
+    """Takes a value and the option's name. Gives the value in its one form, or raises."""
+    aliases: tuple[str, ...] = ()
+    reads: bool = False
+    writes: str = ""
+    """The kind of file, as `satplan.runtime.outputs` names them."""
+    shapes_answer: bool = True
+    """Whether results that were stored under another value are out of date."""
+
+
+class Declared(NamedTuple):
+    name: str
+    type: Any
+    default: Any
+    option: Option
 
     @property
-    def is_narrowed(self) -> bool:
-        """Whether a "no" leaves room for other plans."""
-        bounds = (self.exactly, self.at_most, self.max_cost)
-        return bool(self.require or self.forbid) or any(bound is not None for bound in bounds)
+    def flag(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
+
+    def checked(self, value: Any) -> Any:
+        """None stands for the default."""
+        if value is None:
+            return self.default
+        if self.option.parse is not None:
+            return self.option.parse(value, self.flag[2:])
+        if self.type is bool:
+            return bool(value)
+        if isinstance(self.default, StrEnum):
+            if (value or self.default) not in list(self.type):
+                known = ", ".join(self.type)
+                raise InputError(f"{self.name} must be one of {known}, not {value!r}")
+            return self.type(value or self.default)
+        return os.fspath(value) if self.option.writes else value
 
 
-@dataclass(frozen=True)
-class Settings:
-    """How to find the answer, and what to do besides."""
+@cache
+def declared(owner: Any) -> dict[str, Declared]:
+    """The options among a function's keywords or a dataclass's fields."""
+    return {
+        name: Declared(name, keyword.annotation.__origin__, keyword.default, option)
+        for name, keyword in signature(owner).parameters.items()
+        for option in getattr(keyword.annotation, "__metadata__", ())
+    }
 
-    engine: Engine = Engine.AUTO
-    encoding: Encoding = Encoding.AUTO
-    jobs: int = 1
-    cross_check: bool = False
-    """Whether the A* reference must finish. It always gets a small budget."""
-    unique: bool = False
-    certificate: str | None = None
-    proof: Proof = Proof.AUTO
+
+def whole_number(least: int, most: int | None = None) -> Callable[[Any, str], int]:
+    def parse(value: Any, name: str) -> int:
+        if type(value) is not int or value < least or (most is not None and value > most):
+            span = "up" if most is None else f"to {most:,}"
+            raise InputError(f"{name} must be a whole number from {least} {span}, not {value!r}")
+        return value
+
+    return parse
 
 
 def parse_cost(value: int | float | str | Decimal, name: str = "max-cost") -> Decimal:
@@ -84,3 +131,121 @@ def parse_cost(value: int | float | str | Decimal, name: str = "max-cost") -> De
     except InvalidOperation:
         pass
     raise InputError(f"{name} must be a number from 0 to 1e30, not {value!r}")
+
+
+def _positive(value: Any, name: str) -> float:
+    if not (isinstance(value, int | float) and value > 0):
+        raise InputError(f"{name} must be a number above 0, not {value!r}")
+    return value
+
+
+def _actions(given: Any, name: str) -> tuple[str, ...]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    actions = tuple(given) if is_several else (given,)
+    if not all(isinstance(action, str) for action in actions):
+        raise InputError(f"{name} takes the names of actions, not {given!r}")
+    return actions
+
+
+_length = whole_number(0, MAX_LENGTH_BOUND)
+
+
+class _Group:
+    """A dataclass of options, which checks their values."""
+
+    def __post_init__(self) -> None:
+        for name, option in declared(cast(Hashable, type(self))).items():
+            object.__setattr__(self, name, option.checked(getattr(self, name)))
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From those of the keywords that are this group's."""
+        return cls(
+            **{
+                name: options[name]
+                for name in declared(cast(Hashable, cls)).keys() & options.keys()
+            }
+        )
+
+
+@dataclass(frozen=True)
+class Query(_Group):
+    """Bounds narrow the set of plans, and the objective picks within that set."""
+
+    exactly: Annotated[int | None, Option("Only plans of exactly K actions.", "K", _length)] = None
+    at_most: Annotated[int | None, Option("Only plans of at most K actions.", "K", _length)] = None
+    max_cost: Annotated[
+        Decimal | None, Option("Only plans that cost at most C.", "C", parse_cost)
+    ] = None
+    no_revisit: Annotated[bool, Option("Only plans that visit no state twice.")] = False
+    require: Annotated[
+        Sequence[str], Option("Only plans with this action. May be repeated.", "ACTION", _actions)
+    ] = ()
+    forbid: Annotated[
+        Sequence[str],
+        Option("Only plans without this action. Likewise.", "ACTION", _actions),
+    ] = ()
+    objective: Annotated[
+        Objective,
+        Option("Minimise cost (the default), actions, parallel steps or nothing."),
+    ] = Objective.COST
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether a "no" leaves room for other plans."""
+        bounds = (self.exactly, self.at_most, self.max_cost)
+        return bool(self.require or self.forbid) or any(bound is not None for bound in bounds)
+
+
+@dataclass(frozen=True)
+class Settings(_Group):
+    """How to find the answer, and what to do besides."""
+
+    engine: Annotated[Engine, Option("Which method may answer; auto runs several.")] = Engine.AUTO
+    encoding: Annotated[Encoding, Option("Which actions may share a step of the formula.")] = (
+        Encoding.AUTO
+    )
+    strategy: Annotated[
+        Strategy, Option(f"Run this one alone: {', '.join(list(Strategy)[1:])}.", "NAME")
+    ] = Strategy.AUTO
+    proof: Annotated[
+        ProofKind, Option("The certificate's kind; 'check' exports a refutation as DRAT.")
+    ] = ProofKind.AUTO
+    cross_check: Annotated[bool, Option("Another method must finish and agree.")] = False
+    unique: Annotated[bool, Option("Also decide whether another plan is as good.")] = False
+    certificate: Annotated[
+        str | Path | None,
+        Option("Write a proof for 'satplan check'.", writes="certificate", shapes_answer=False),
+    ] = None
+    jobs: Annotated[
+        int, Option("Use at most N cores.", "N", whole_number(1), ("-j",), shapes_answer=False)
+    ] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.proof is not ProofKind.AUTO and self.certificate is None:
+            raise InputError("--proof picks the kind of certificate, so it needs --certificate too")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """A user who names no number of jobs gets every core."""
+        jobs = options.get("jobs")
+        return super().of({**options, "jobs": available_cores() if jobs is None else jobs})
+
+
+@dataclass(frozen=True)
+class Limits(_Group):
+    time_limit: Annotated[
+        float | None, Option("Give up after S seconds, reading included.", "S", _positive)
+    ] = None
+    memory_limit: Annotated[
+        float | None, Option("Give up beyond this many megabytes of memory.", "MB", _positive)
+    ] = None
+    """Resident, of the worker and of its own workers together."""
+
+
+SHARED = {**declared(Query), **declared(Settings), **declared(Limits)}
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

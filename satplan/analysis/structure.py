@@ -1,6 +1,7 @@
 """A task's invariants and symmetries, each computed when first asked for."""
 
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -9,13 +10,17 @@ from satplan.analysis.mutexes import Mutexes, reachable_pairs, useful_pairs
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, Feature, supports
 
 
 class Structure:
     """All but `along_plans` and `dead_end_pairs` hold in every reachable state."""
 
+    features = Feature.NONE
+
+    @supports(CLASSICAL)
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task, self.features = task, task.features
 
     @cached_property
     def mutexes(self) -> Mutexes | None:
@@ -69,6 +74,12 @@ class Structure:
     @cached_property
     def symmetries(self) -> list[Symmetry]:
         return find_symmetries(self.task)
+
+
+@supports(CLASSICAL)  # only such tasks have finitely many states
+def count_states(structure: Structure) -> int:
+    """An upper bound on the reachable states. Some proofs of "no plan" rest on it."""
+    return int(prod((structure.variables.sizes + ~structure.exactly_one).tolist()))
 
 
 def _pairs(literals: Ints, apart: Bools) -> Ints:

@@ -7,16 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, Unpack
+from typing import Annotated, Any, NamedTuple
 
-from satplan.api.options import (
-    EngineOptions,
-    LimitOptions,
-    QueryOptions,
-    parse_query,
-    parse_settings,
-    reject_unknown,
-)
 from satplan.batch import tasks
 from satplan.batch.agenda import Agenda, Item
 from satplan.batch.entry import Entry
@@ -24,8 +16,10 @@ from satplan.batch.executors import Executor, LocalExecutor
 from satplan.batch.results_file import ResultsFile
 from satplan.batch.sources import find_entries
 from satplan.batch.tasks import Failure
+from satplan.commands import LIMITS, QUERY, SETTINGS, command
 from satplan.errors import InputError
 from satplan.model.plans import Validation
+from satplan.options import Option, Query, Settings
 from satplan.render.plan_file import write_plan
 from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary, Row
@@ -34,20 +28,27 @@ Progress = Callable[[BatchSummary, int], object]
 """Takes the summary so far and the number of problems in all."""
 
 
-class BatchOptions(QueryOptions, LimitOptions, EngineOptions, total=False):
-    unique: bool
-    proof: str
-
-
+@command(*QUERY, *(name for name in SETTINGS if name != "certificate"), *LIMITS)
 def run_batch(
     *paths: str | Path,
-    output: str | Path,
-    domain: str | Path | None = None,
-    plans: str | Path | None = None,
-    certificates: str | Path | None = None,
-    scheduler: str | None = None,
+    output: Annotated[
+        str | Path,
+        Option("The results, a JSON line for each problem.", aliases=("-o",), writes="results"),
+    ],
+    domain: Annotated[
+        str | Path | None, Option("The domain of every PDDL problem.", reads=True)
+    ] = None,
+    plans: Annotated[
+        str | Path | None, Option("Keep the plans here.", "DIR", aliases=("--plan-file",))
+    ] = None,
+    certificates: Annotated[
+        str | Path | None, Option("Keep a proof of each answer.", "DIR", aliases=("--certificate",))
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option("Run on the cluster of this Dask scheduler.", "ADDRESS")
+    ] = None,
     progress: Progress | None = None,
-    **options: Unpack[BatchOptions],
+    **options: Any,
 ) -> BatchSummary:
     """Answer each problem in `paths` (files, folders, globs, manifests) with a row of `output`.
 
@@ -55,7 +56,6 @@ def run_batch(
     limits hold for each problem, and `jobs` problems run at once. `plans` and `certificates` are
     folders to keep those in, and `scheduler` is the address of a Dask scheduler.
     """
-    reject_unknown(options, BatchOptions)
     checked = {**options, "certificate": certificates}
     tasks.check_options(checked)
     folders = _Folders(*(Path(folder) if folder else None for folder in (plans, certificates)))
@@ -70,7 +70,7 @@ def run_batch(
         run.resume()
         if run.is_unfinished:
             folders.create()
-            with closing(_executor(scheduler, parse_settings(checked).jobs)) as executor:
+            with closing(_executor(scheduler, Settings.of(checked).jobs)) as executor:
                 run.finish(executor)
         if run.has_outdated_rows:  # only now, so that a mistaken command can still be interrupted
             results.keep_only(agenda.is_current)
@@ -170,7 +170,7 @@ class _Run:
 
         def then(result: Result | Failure) -> None:
             if isinstance(result, Failure):
-                query = parse_query(entry.options)
+                query = Query.of(entry.options)
                 result = Result(Status.ERROR, query=query, message=result.message)
             plan_file = None
             if self._folders.plans and result.plan is not None:

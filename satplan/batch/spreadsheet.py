@@ -10,6 +10,7 @@ from satplan.batch.results_file import read_rows
 from satplan.render.text import number, printable
 from satplan.results.batch import Row
 from satplan.runtime.files import write_atomically
+from satplan.runtime.outputs import guard
 
 _LEFT_OUT = ("plan", "labels", "subject", "fingerprint")
 _COLUMNS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
@@ -17,6 +18,7 @@ _COLUMNS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
 
 def export_csv(results: str | Path, path: str | Path) -> None:
     """Write a line for each row of a results file. The manifest's labels come last."""
+    guard([(path, "spreadsheet")], [results])
     labels = list(dict.fromkeys(name for row in read_rows(results) for name in row.labels))
     with write_atomically(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file))  # Excel needs the mark

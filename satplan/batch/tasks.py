@@ -7,13 +7,13 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from satplan.api.options import parse_limits, parse_query, parse_settings
-from satplan.api.solve import SOLVE, result_of
 from satplan.batch.entry import Entry
+from satplan.commands import Request
+from satplan.commands.solve import solve_request
 from satplan.errors import InputError, InternalError
 from satplan.model.plans import Validation
 from satplan.model.problem import Problem
-from satplan.options import Objective
+from satplan.options import Limits, Objective, Query
 from satplan.render.text import number
 from satplan.results import Cost, Result, Status
 from satplan.runtime.workers import Stop, run_limited
@@ -30,12 +30,11 @@ Task = Callable[[Entry], Result | Validation | Failure]
 
 
 def check_options(options: dict[str, Any]) -> None:
-    for parse in (parse_query, parse_settings, parse_limits):
-        parse(options)
+    Request.of((), options)
 
 
 def spell_question(options: dict[str, Any]) -> str:
-    query = parse_query(options)
+    query = Query.of(options)
     bounds = {"--exactly": query.exactly, "--at-most": query.at_most, "--max-cost": query.max_cost}
     words = [f"{name} {number(bound)}" for name, bound in bounds.items() if bound is not None]
     words += ["--no-revisit"] * query.no_revisit
@@ -46,12 +45,11 @@ def spell_question(options: dict[str, Any]) -> str:
 
 
 def solve(entry: Entry) -> Result | Failure:
-    query, settings = parse_query(entry.options), parse_settings(entry.options | {"jobs": 1})
     try:
-        outcome = run_limited(SOLVE, (entry.sources, query, settings), parse_limits(entry.options))
+        outcome = solve_request(Request.of(entry.sources, entry.options | {"jobs": 1}))
     except (InputError, InternalError) as error:
         return _failure(error)
-    result = result_of(outcome, query)
+    result: Result = outcome.value
     if outcome.stop is Stop.CRASH and result.plan is None:
         return replace(result, status=Status.ERROR)
     return result
@@ -59,7 +57,7 @@ def solve(entry: Entry) -> Result | Failure:
 
 def grade(entry: Entry) -> Validation | Failure:
     try:
-        outcome = run_limited(f"{__name__}:_replay", [entry], parse_limits(entry.options))
+        outcome = run_limited(f"{__name__}:_replay", [entry], Limits.of(entry.options))
     except (InputError, InternalError) as error:
         return _failure(error)
     validation: Validation | None = outcome.value

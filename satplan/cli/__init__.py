@@ -1,26 +1,20 @@
-"""The `satplan` command. `app` lists the commands, and each has a file of its own."""
+"""The `satplan` command. Most of it is derived from the functions in `satplan.commands`."""
 
 import gc
 import sys
 
 from satplan.runtime.workers import prestart
 
-_PRELOADS = {
-    "solve": "satplan.answers.solve",
-    "count": "satplan.answers.count",
-    "plans": "satplan.answers.plans",
-    "actions": "satplan.answers.usage",
-    "explain": "satplan.answers.explain",
-    "validate": "satplan.answers.validate",
-    "check": "satplan.answers.check",
-}
-"""What a command's worker can import while this process still parses the command line."""
+_WITHOUT_A_PROBLEM = ("batch", "report", "compile", "examples", "schema")
 
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if len(arguments) > 1 and arguments[0] in _PRELOADS and not {"-h", "--help"} & {*arguments}:
-        prestart(_PRELOADS[arguments[0]])
+    is_work = len(arguments) > 1 and not {"-h", "--help"} & {*arguments}
+    if is_work and arguments[0].isidentifier() and arguments[0] not in _WITHOUT_A_PROBLEM:
+        # The worker imports these while this process still parses the command line.
+        solves = arguments[0] != "check"
+        prestart(f"satplan.commands.{arguments[0]}", "satplan.solving" if solves else "numpy")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     from satplan.cli.app import run
 

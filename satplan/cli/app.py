@@ -1,36 +1,39 @@
-"""The table of commands, and the one place where errors become messages and exit codes."""
+"""Finding the commands, and the one place where errors become messages and exit codes."""
 
 import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from functools import partial
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from satplan import __version__
-from satplan.cli.outcome import Exit, complain, emit
+from satplan.cli.outcome import Exit, answer, complain, emit
+from satplan.cli.parameters import like
+from satplan.cli.progress import live_line
+from satplan.commands import command_names, public_function
 from satplan.errors import InputError, InternalError
 
-COMMANDS = (
-    "solve",
-    "count",
-    "plans",
-    "actions",
-    "explain",
-    "validate",
-    "check",
-    "batch",
-    "report",
-    "encode",
-    "decode",
-    "export",
-    "compile",
-    "examples",
-    "schema",
-)
-"""Command NAME is the function NAME in satplan/cli/NAME.py. It returns its exit code."""
+_OWN_CODE = {
+    "solve": "answers",
+    "plans": "answers",
+    "encode": "answers",
+    "decode": "answers",
+    "batch": "batch",
+    "report": "batch",
+    "compile": "setup",
+    "examples": "setup",
+    "schema": "setup",
+}
+"""The files here of those that do more than call a function and print its result."""
+
+
+def all_commands() -> list[str]:
+    return ["solve", *sorted({*command_names(), *_OWN_CODE} - {"solve"})]
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,7 +56,7 @@ def _overview(
     """
 
 
-def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def build_app(names: Iterable[str]) -> typer.Typer:
     """The application with just these commands, since each takes time to import and build."""
     app = typer.Typer(
         callback=_overview,
@@ -61,8 +64,17 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in names:
-        app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
+        if name in _OWN_CODE:
+            app.command(name)(getattr(import_module(f"satplan.cli.{_OWN_CODE[name]}"), name))
+        else:
+            app.command(name)(like(public_function(name))(partial(_call_and_print, name)))
     return app
+
+
+def _call_and_print(name: str, problem: list[Path], as_json: bool, **given: Any) -> Exit:
+    with live_line():
+        result = public_function(name)(*problem, **given)
+    return answer(result, import_module(f"satplan.render.{name}").describe, as_json)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -83,7 +95,7 @@ def _run_reporting_errors(arguments: list[str]) -> int:
     except typer.Exit as stop:  # after --help or --version
         return stop.exit_code
     except typer.TyperException as error:
-        command = f"satplan {arguments[0]}" if arguments[0] in COMMANDS else "satplan"
+        command = f"satplan {arguments[0]}" if arguments[0] in all_commands() else "satplan"
         complain(" ".join(error.format_message().split()), as_json, f"See '{command} --help'.")
         return Exit.BAD_INPUT
     except InputError as error:
@@ -112,7 +124,8 @@ def _invoke(arguments: list[str]) -> int:
     first = arguments[0]
     if first.endswith((".pddl", ".toml", ".json")):
         raise typer.TyperException(f"a command comes first; did you mean 'satplan solve {first}'?")
-    needed = [first] if first in COMMANDS else [] if first == "--version" else COMMANDS
+    needed = [first] if first in _OWN_CODE else [] if first == "--version" else all_commands()
+    needed = [first] if first in needed else needed
     group = typer.main.get_command(build_app(needed))
     if "_SATPLAN_COMPLETE" in os.environ:
         group.main(prog_name="satplan")

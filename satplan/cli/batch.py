@@ -1,4 +1,4 @@
-"""`satplan batch`."""
+"""`satplan batch` and `satplan report`."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -6,71 +6,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+import typer
 
 import satplan
-from satplan.cli import options
-from satplan.cli.outcome import Exit, answer
-from satplan.cli.paths import is_input, is_output
-from satplan.options import Proof
+from satplan.cli.outcome import Exit, answer, show
+from satplan.cli.parameters import like
+from satplan.options import Option
 from satplan.render.batch import describe_batch, describe_tally
 from satplan.results.batch import BatchSummary
+from satplan.runtime.outputs import guard
 
-Paths = Annotated[
-    list[str],
-    Argument(
-        callback=is_input,
-        metavar="PATH",
-        help="Problems, folders, globs, or manifests in CSV or JSON Lines.",
-    ),
-]
-Output = Annotated[
-    Path,
-    Option(
-        "--output",
-        "-o",
-        callback=is_output,
-        metavar="FILE",
-        help="The results, one JSON line for each problem. A second run resumes from it.",
-    ),
-]
-Domain = Annotated[
-    Path | None,
-    Option(callback=is_input, metavar="FILE", help="The domain of every PDDL problem."),
-]
-Plans = Annotated[
-    Path | None, Option("--plans", "--plan-file", metavar="DIR", help="Keep the plans here.")
-]
-Certificates = Annotated[
-    Path | None,
-    Option("--certificates", "--certificate", metavar="DIR", help="Keep a proof of each answer."),
-]
-Csv = Annotated[
-    Path | None, Option(callback=is_output, metavar="FILE", help="Also write the results as CSV.")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")
-]
+_PATHS = typer.Argument(
+    metavar="PATH", help="Problems, folders, globs, or manifests in CSV or JSON Lines."
+)
 
 
-@options.bounds
-@options.objective
-@options.engine
-@options.encoding
-@options.checks
-@options.limits
+@like(satplan.run_batch, _PATHS)
 def batch(
-    paths: Paths,
-    output: Output,
-    *,
-    domain: Domain = None,
-    plans: Plans = None,
-    certificates: Certificates = None,
-    proof: options.Proof = Proof.AUTO,
-    scheduler: Scheduler = None,
-    csv: Csv = None,
-    html: options.Html = None,
-    as_json: options.AsJson = False,
+    paths: list[Path],
+    as_json: bool,
+    csv: Annotated[
+        Path | None, Option("Also write the results as CSV.", writes="spreadsheet")
+    ] = None,
+    html: Annotated[Path | None, Option("Also write them as a web page.", writes="page")] = None,
     **given: Any,
 ) -> Exit:
     """Solve or grade many problems; run it again to resume.
@@ -78,25 +36,28 @@ def batch(
     The limits hold for each problem, and --jobs problems run at once.
     """
     with _progress_bar() as progress:
-        summary = satplan.run_batch(
-            *paths,
-            output=output,
-            domain=domain,
-            plans=plans,
-            certificates=certificates,
-            proof=proof,
-            scheduler=scheduler,
-            progress=progress,
-            **given,
-        )
+        summary = satplan.run_batch(*paths, progress=progress, **given)
     if csv:
-        satplan.export_csv(output, csv)
+        satplan.export_csv(given["output"], csv)
     if html:
-        from satplan.render.batch_page import write_batch_page
-
-        write_batch_page(satplan.read_rows(output), html)
+        satplan.write_batch_page(satplan.read_rows(given["output"]), html)
     answer(summary, describe_batch, as_json)
     return Exit.NO if summary.total.missed else Exit.YES
+
+
+def report(
+    results: Annotated[Path, typer.Argument(help="What 'satplan batch' wrote.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", "--html", metavar="FILE", help="The page to write.")
+    ],
+    other: Annotated[Path | None, typer.Argument(help="A second run's results.")] = None,
+) -> Exit:
+    """Show a batch's results as a web page, or compare two runs."""
+    paths = [path for path in (results, other) if path]
+    guard([(output, "page")], paths)
+    satplan.write_comparison_page({str(path): satplan.read_rows(path) for path in paths}, output)
+    show([f"Wrote {output}."])
+    return Exit.YES
 
 
 @contextmanager

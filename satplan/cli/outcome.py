@@ -34,7 +34,9 @@ _EXITS: dict[object, Exit] = {
 
 
 def exit_code(result: object) -> Exit:
-    """The exit code that a result's `valid`, `verdict` or `status` calls for."""
+    """The exit code that a result's `valid`, `verdict` or `status` calls for. None is a limit."""
+    if result is None:
+        return Exit.UNKNOWN
     findings = (getattr(result, key, None) for key in ("valid", "verdict", "status"))
     return next((_EXITS[finding] for finding in findings if finding in _EXITS), Exit.YES)
 

@@ -5,27 +5,37 @@ that the next plan may take a while.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from heapq import heappop, heappush
 
+from satplan.analysis.structure import Structure
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
 from satplan.enumeration.ranking import Plan, ranked_paths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.errors import InputError, InternalError
 from satplan.options import Objective
-from satplan.results.ranked_plan import Selection
-from satplan.strategies.gap import weights
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 
-Listing = Iterator[Plan | None]
+Plans = Iterator[Plan | None]
 
 _ENDLESS = "there are infinitely many such plans, so give a limit"
 
 
-def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Listing:
-    def candidates() -> Listing:
+@dataclass(frozen=True)
+class Selection:
+    """How a listing picks from the plans within the bounds."""
+
+    unordered: bool = False
+    """One plan for each multiset of actions."""
+    must_end: bool = False
+    """Raise `InputError` once the plans turn out to be infinitely many."""
+
+
+def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
+    def candidates() -> Plans:
         plans = PlanSet(task, question, skips_reorderings=selection.unordered)
         for path in _paths(plans, plans.renumbered(best), selection):
             yield None if path is None else plans.original(path)
@@ -35,8 +45,8 @@ def list_over_states(task: Task, question: Question, best: Plan, selection: Sele
 
 def list_by_steps(
     task: Task, question: Question, best: Plan, selection: Selection, only_best: bool
-) -> Listing:
-    def candidates() -> Listing:
+) -> Plans:
+    def candidates() -> Plans:
         by_steps, fewest = PlansBySteps(task, question, best), len(split_into_steps(task, best))
         if only_best:
             return by_steps.paths(by_steps.with_exactly(fewest), selection.unordered)
@@ -58,7 +68,7 @@ def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     return None
 
 
-def _paths(plans: PlanSet, best: Plan, selection: Selection) -> Listing:
+def _paths(plans: PlanSet, best: Plan, selection: Selection) -> Plans:
     """Each larger graph is ranked from the start, so plans come again; new ones come in order."""
     optimum = sum(plans.main.weights[list(best)].tolist())
     for sighting in plans.sightings(best):
@@ -86,21 +96,21 @@ def _stages(
 
 def list_models(
     task: Task, question: Question, best: Plan, selection: Selection, backend: str
-) -> Listing:
+) -> Plans:
     from satplan.enumeration.models import enumerate_models, has_free_loop
 
-    prices = weights(task, question.objective).tolist()
+    prices = question.weights(task).tolist()
     lightest, optimum = min(prices, default=1), sum(prices[action] for action in best)
     if not lightest and question.max_length is None and question.max_cost != optimum:
         raise InputError(
             f"some actions are free, so engine {backend} can rank plans only within a length bound"
         )
 
-    def candidates() -> Listing:
+    def candidates() -> Plans:
         """Models come shortest first, and wait until no longer one can be lighter."""
         waiting: list[tuple[int, Plan]] = []
         certain = optimum
-        for found in enumerate_models(task, question, backend):
+        for found in enumerate_models(Structure(task), question, backend):
             if isinstance(found, int):
                 certain = max(optimum, found * lightest)
             elif selection.must_end and has_free_loop(task, question, found):
@@ -121,9 +131,9 @@ def _distinct(
     best: Plan,
     candidates: Callable[[], Iterable[Plan | None]],
     unordered: bool,
-) -> Listing:
+) -> Plans:
     assert question.objective is not Objective.NONE
-    prices = weights(task, question.objective).tolist()
+    prices = question.weights(task).tolist()
 
     def value(plan: Plan) -> int:
         if question.objective is Objective.STEPS:

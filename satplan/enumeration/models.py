@@ -1,23 +1,26 @@
 """Plans as the models of a formula, projected on its action variables. This searches no states."""
 
 from collections.abc import Generator, Iterator
-from math import prod
 
-from satplan.analysis.structure import Structure
+from satplan.analysis.structure import Structure, count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.solvers import new_solver
 from satplan.task import Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 
 Plan = tuple[int, ...]
 
 
-def enumerate_models(task: Task, question: Question, backend: str) -> Iterator[Plan | int]:
+@supports(CLASSICAL | ANY_QUESTION)
+def enumerate_models(
+    structure: Structure, question: Question, backend: str
+) -> Iterator[Plan | int]:
     """Every plan within the bounds, once, shortest first.
 
     Between plans, and now and then during a long search, comes the length now being tried.
     """
-    solver, structure = new_solver(backend), Structure(task)
+    solver, task = new_solver(backend), structure.task
     runs = BoundedPlans(solver, task, structure, question)
     unrolling = runs.unrolling
     cheapest = int(task.costs.min()) if task.num_actions else 0
@@ -31,7 +34,7 @@ def enumerate_models(task: Task, question: Question, backend: str) -> Iterator[P
 
     # A plan that is longer than the last one found by more than the number of states can have
     # loops cut out until it is not.
-    most_states, last_found = prod((structure.variables.sizes + 1).tolist()), question.min_length
+    most_states, last_found = count_states(structure), question.min_length
     while True:
         horizon = unrolling.horizon
         length = max(horizon, question.min_length)

@@ -17,6 +17,7 @@ from satplan.search.space import state_space
 from satplan.search.stubborn import link, new_stubborn, select
 from satplan.task import Task
 from satplan.task.question import Question
+from satplan.transforms import Keeps
 from satplan.transforms.simplification import simplify
 
 SMALL_EDGES = 20_000
@@ -43,12 +44,12 @@ class PlanSet:
 
     def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
         """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
-        # An exact length is a question for which no plan may be lost, however wasteful.
-        simplified = simplify(task, Question(1, 1, no_revisit=question.no_revisit))
-        self.task, self.original_actions = simplified.task, simplified.actions
-        self._originals: list[int] = simplified.actions.tolist()
+        needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
+        self.simplified = simplified = simplify(task, needed)
+        self.task = simplified.task
+        self._origins: list[int] = simplified.origins.tolist()
         self.question = question = _in_lengths(self.task, question)
-        self._is_empty = simplified.unsolvable or not question.admits(question.min_length, 0)
+        self._is_empty = not question.admits(question.min_length, 0)
         self.length = _measure(np.ones_like(self.task.costs), question.max_length)
         self.cost = _measure(self.task.costs, question.max_cost)
         by_cost = question.objective is Objective.COST
@@ -62,11 +63,11 @@ class PlanSet:
 
     def renumbered(self, plan: Sequence[int]) -> tuple[int, ...]:
         """A plan of the original task in this one's numbers."""
-        return tuple(np.searchsorted(self.original_actions, plan).tolist())
+        return tuple(self.simplified.plan_forward(plan))
 
     def original(self, path: Sequence[int]) -> tuple[int, ...]:
         """The inverse of `renumbered`."""
-        return tuple(map(self._originals.__getitem__, path))
+        return tuple(map(self._origins.__getitem__, path))
 
     def small_graph(self) -> PlanGraph | None:
         """The complete graph, if it is small."""

@@ -29,8 +29,8 @@ class PlansBySteps:
             seen.graph for seen in plans.sightings(plans.renumbered(known)) if seen.is_complete
         )
         self.graph = plans.trimmed(graph)
-        writes = task.possible_effects.take(plans.original_actions)
-        needs = relied_on(task).take(plans.original_actions).beside(writes)
+        writes = task.possible_effects.take(plans.simplified.origins)
+        needs = relied_on(task).take(plans.simplified.origins).beside(writes)
         writers, needers = (rows.transposed(2 * task.num_fluents) for rows in (writes, needs))
 
         @cache

@@ -1,18 +1,16 @@
 """How many plans there are, by either method, as a series of ever better totals."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from satplan.analysis.structure import Structure
 from satplan.enumeration.layers import count_by_length
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
 from satplan.enumeration.simple_paths import SimplePaths
 from satplan.enumeration.steps import PlansBySteps
-from satplan.options import Objective, Settings
-from satplan.results.count import CountStatus
-from satplan.strategies.gap import Gap
+from satplan.results import CountStatus
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
@@ -25,22 +23,17 @@ class Total(NamedTuple):
     status: CountStatus = CountStatus.UNKNOWN
 
 
-def any_plan(task: Task, question: Question, settings: Settings) -> tuple[int, ...] | None:
-    from satplan.portfolio.settle import settle
-
-    gap = Gap(task, replace(question, objective=Objective.NONE))
-    settle(gap, settings)
-    assert gap.is_settled
-    return gap.incumbent.plan if gap.incumbent else None
+PlanFinder = Callable[[Task, Question], tuple[int, ...] | None]
+"""Gives any plan within the bounds, or None if there is none."""
 
 
-def count_over_states(task: Task, question: Question, settings: Settings) -> Iterator[Total]:
+def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> Iterator[Total]:
     plans = PlanSet(task, by_tighter_bound(task, question))
     if runs_out_of_states(task, question):
         yield Total(0, CountStatus.EXACT)
     elif (graph := plans.small_graph()) is not None:
         yield from _count_paths(plans, graph, is_complete=True)
-    elif (plan := any_plan(task, question, settings)) is None:
+    elif (plan := any_plan(task, question)) is None:
         yield Total(0, CountStatus.EXACT)
     else:
         yield Total(1)
@@ -57,13 +50,6 @@ def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     by_steps = PlansBySteps(task, question, best)
     graph = by_steps.with_exactly(len(split_into_steps(task, best)))
     yield from _count_paths(by_steps.plans, graph, is_complete=True)
-
-
-def count_small(task: Task, question: Question, _: Settings) -> Iterator[Total]:
-    """Like `count_over_states` if there are few states, and else nothing."""
-    plans = PlanSet(task, by_tighter_bound(task, question))
-    if (graph := plans.small_graph()) is not None:
-        yield from _count_paths(plans, graph, is_complete=True)
 
 
 def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterator[Total]:
@@ -87,11 +73,11 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterato
         yield Total(count, CountStatus.EXACT)
 
 
-def count_models(task: Task, question: Question, settings: Settings) -> Iterator[Total]:
+def count_models(task: Task, question: Question, backend: str) -> Iterator[Total]:
     from satplan.enumeration.models import enumerate_models, has_free_loop
 
     count = 0
-    for found in enumerate_models(task, question, settings.engine.value):
+    for found in enumerate_models(Structure(task), question, backend):
         if isinstance(found, tuple):
             count += 1
             if has_free_loop(task, question, found):

@@ -1,7 +1,6 @@
 """Which actions occur in some plan, and which are missing from some plan."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -10,13 +9,12 @@ from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import NEARBY_EDGES, PlanSet, by_tighter_bound
 from satplan.enumeration.simple_paths import SimplePaths
 from satplan.enumeration.steps import PlansBySteps
-from satplan.enumeration.totals import any_plan
-from satplan.options import Engine, Settings
-from satplan.rows import Bools, Rows
-from satplan.task import Task, literal
+from satplan.enumeration.totals import PlanFinder
+from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
-from satplan.transforms.monitors import narrow
+from satplan.transforms import Transformed
+from satplan.transforms.monitors import forbid, require
 
 _MOST_EDGES = 20_000_000
 _MOST_STEPS = 50_000_000
@@ -38,14 +36,16 @@ class Usage:
         self.avoidable |= ~occurs
 
 
-def find_usage(task: Task, question: Question, settings: Settings) -> Iterator[Usage]:
+def find_usage(
+    task: Task, question: Question, any_plan: PlanFinder, may_search: bool
+) -> Iterator[Usage]:
     """The usage as it improves; nothing if there is no plan."""
-    plan = any_plan(task, question, settings)
+    plan = any_plan(task, question)
     if plan is None:
         return
     usage = Usage(task, plan)
     yield usage
-    if settings.engine in (Engine.AUTO, Engine.ASTAR):
+    if may_search:
         plans = PlanSet(task, by_tighter_bound(task, question))
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = _MOST_EDGES if question.is_bounded else NEARBY_EDGES
@@ -55,7 +55,7 @@ def find_usage(task: Task, question: Question, settings: Settings) -> Iterator[U
                 yield usage
                 return
             yield usage
-    yield from _ask_solver(usage, task, question, settings)
+    yield from _ask_solver(usage, task, question, any_plan)
 
 
 def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Usage]:
@@ -73,7 +73,7 @@ def _read_graph(
     usage: Usage, plans: PlanSet, graph: PlanGraph, is_complete: bool, most_steps: float
 ) -> bool:
     """Take in the graph's plans, and say whether they were all that there are."""
-    original = plans.original_actions
+    original = plans.simplified.origins
     graph = plans.trimmed(graph)
     if plans.question.no_revisit and graph.may_revisit():
         paths = SimplePaths(plans, graph)
@@ -93,29 +93,23 @@ def _read_graph(
 
 
 def _ask_solver(
-    usage: Usage, task: Task, question: Question, settings: Settings
+    usage: Usage, task: Task, question: Question, any_plan: PlanFinder
 ) -> Iterator[Usage]:
+    whole = Transformed.of(task)
     for action in np.flatnonzero(~usage.avoidable).tolist():
         if not usage.avoidable[action]:
-            plan = any_plan(narrow(task, [], [task.action_names[action]]), question, settings)
-            if plan is None:
+            without = forbid(whole, whole.origins == action)
+            if (plan := any_plan(without.task, question)) is None:
                 usage.always[action] = True
             else:
-                usage.witness(plan)
+                usage.witness(without.plan_back(plan))
             yield usage
     while not usage.used.all():
-        plan = any_plan(_requiring_one_of(task, ~usage.used), question, settings)
+        # One "no" settles all the unused actions together.
+        plan = any_plan(require(whole, {"an unused action": ~usage.used}).task, question)
         if plan is None:
             break
         usage.witness(plan)
         yield usage
     usage.never = ~usage.used
     yield usage
-
-
-def _requiring_one_of(task: Task, actions: Bools) -> Task:
-    """One "no" then settles all these actions together."""
-    marker = literal(task.num_fluents)
-    marked = narrow(task, [task.action_names[int(actions.argmax())]], [])
-    sets_marker = Rows.marked(actions, marker)
-    return replace(marked, effects=task.effects.beside(sets_marker))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from satplan.errors import InputError
+from satplan.frontends.load import SourceText
 from satplan.model.calls import join_call, split_call
 from satplan.model.plans import WrittenPlan
 from satplan.runtime.files import read_text
@@ -80,15 +81,24 @@ class UnreadablePlan(InputError):
     """Text that holds no plan, or could mean several. It is neither valid nor invalid."""
 
 
-def read_plan(plan: PlanSource, action_names: ActionNames | None = None) -> WrittenPlan:
-    """A string is the plan itself if it has a line break or a bracket and names no file."""
+def opened(plan: PlanSource) -> SourceText | list[str]:
+    """The plan with its file read, so that another process can parse it.
+
+    A string is the plan itself if it has a line break or a bracket and names no file.
+    """
     if isinstance(plan, str) and (not plan or re.search(r"[\n(\[]", plan)):
         with_that_name = os.path.exists(plan)  # noqa: PTH110 - Path.exists raises on long text
         if not with_that_name:
-            return parse_plan(plan, "the plan", action_names)
+            return SourceText("the plan", plan)
     if isinstance(plan, str | os.PathLike):
-        return parse_plan(read_text(plan), os.fspath(plan), action_names)
-    return _Reader("the plan", action_names).listed(list(plan), None)
+        return SourceText(os.fspath(plan), read_text(plan))
+    return plan if isinstance(plan, SourceText) else list(plan)
+
+
+def read_plan(plan: PlanSource, action_names: ActionNames | None = None) -> WrittenPlan:
+    if isinstance(plan := opened(plan), SourceText):
+        return parse_plan(plan.text, plan.path, action_names)
+    return _Reader("the plan", action_names).listed(plan, None)
 
 
 def parse_plan(text: str, source: str, action_names: ActionNames | None = None) -> WrittenPlan:

@@ -1,91 +1,110 @@
-"""Which strategies run for which question, on which core, and with what share of its time.
+"""Which strategies run for which question, on which core, and with what share of its time."""
 
-Strategies are named by path, so that a run imports only those that get a turn.
-"""
+from typing import NamedTuple
 
-from collections.abc import Iterator
-from functools import partial
-from pkgutil import resolve_name
-from typing import Any
-
-from satplan.options import Encoding, Engine, Objective
-from satplan.portfolio.workers import Turn
-from satplan.strategies.job import Job, Strategy
-from satplan.task.question import Question
+from satplan.options import Encoding, Engine, Objective, Settings, Strategy
+from satplan.strategies.job import Job
 
 
-def _lazy(path: str, **options: Any) -> Strategy:
-    def run(job: Job) -> Iterator[None]:
-        yield from resolve_name(f"satplan.strategies.{path}")(job, **options)
-
-    return run
-
-
-def _horizons(job: Job, backend: str = "sat") -> Iterator[None]:
-    from satplan.strategies.horizons import horizon_strategy
-
-    yield from horizon_strategy(backend)(job)
+class Slot(NamedTuple):
+    strategy: Strategy
+    share: float = 1
+    """Of its worker's time, relative to the others."""
+    delay: float = 0
+    """Seconds before it starts, unless the worker would be idle."""
+    engine: Engine = Engine.AUTO
+    """For a strategy that can run under several."""
 
 
-def _any_plan_part(job: Job, part: int) -> Iterator[None]:
-    from satplan.strategies.any_plan import any_plan_strategies
+class Schedule(NamedTuple):
+    """The slots of each worker. Those of the first can settle any question by themselves."""
 
-    yield from any_plan_strategies(job)[part](job)
-
-
-_ASTAR = _lazy("search:optimal_search")
-_GREEDY = _lazy("search:greedy_search", looks_ahead=False)
-_LOOKAHEAD = _lazy("search:greedy_search", looks_ahead=True)
-_COUNTING = _lazy("operator_counting.strategies:by_counting")
-_DEEPENING = _lazy("operator_counting.strategies:by_deepening")
-_ANY_PLAN = _lazy("any_plan:find_any_plan")
-_GOAL_BY_GOAL = partial(_any_plan_part, part=0)
-_ALL_GOALS = partial(_any_plan_part, part=1)
-
-_ANY = Question(objective=Objective.NONE)
-_Lanes = tuple[list[Turn], list[Turn]]
+    first: list[Slot]
+    second: list[Slot]
 
 
-def lineup(engine: Engine, lanes: int, job: Job, lane: int) -> list[Turn]:
-    """The first lane is complete by itself. With one core, it takes in the second."""
-    first, second = _two_lanes(engine, job)
-    if lanes > 1:
-        return second if lane else first
-    first = [turn for turn in first if all(turn.strategy is not other.strategy for other in second)]
-    return first + [turn._replace(share=turn.share / 3, delay=turn.delay + 0.3) for turn in second]
+_FEW_ACTIONS = 200
+"""Up to here, a state space is often small enough for property-directed reachability to close."""
 
 
-def _two_lanes(engine: Engine, job: Job) -> _Lanes:
+def schedule_for(job: Job, settings: Settings) -> Schedule:
+    engine = settings.engine
+    if settings.strategy is not Strategy.AUTO:
+        return Schedule([Slot(settings.strategy, engine=engine)], [])
+    if engine is Engine.AUTO and settings.encoding is not Encoding.AUTO:
+        engine = Engine.SAT
+    first, second = _for_two_workers(job, engine)
+    if not job.task.num_actions:
+        return Schedule([Slot(Strategy.MUTEXES, engine=engine), *first], [])
+    if settings.jobs > 1:
+        return Schedule(first, second)
+    first = [slot for slot in first if all(slot.strategy != other.strategy for other in second)]
+    return Schedule(first + _scaled(second, sum(slot.share for slot in second) / 3, 0.3), [])
+
+
+def _for_two_workers(job: Job, engine: Engine) -> Schedule:
     if engine is Engine.CPSAT:
-        return [Turn(partial(_horizons, backend="cpsat"), 1)], []
-    if engine is not Engine.ASTAR and job.encoding is not Encoding.AUTO:
-        return [Turn(_ANY_PLAN if job.question == _ANY else _horizons, 1)], []
+        return Schedule(_by_horizons(job, engine=engine), [])
     if not job.question.is_monotone or job.question.objective is Objective.STEPS:
-        return _for_general_questions(engine)
+        return _for_general_questions(job, engine)
     if job.question.objective is Objective.NONE:
-        return _for_any_plan(engine)
-    return _for_optima(engine)
+        return _for_any_plan(job, engine)
+    return _for_optima(job, engine)
 
 
-def _for_general_questions(engine: Engine) -> _Lanes:
+def _for_general_questions(job: Job, engine: Engine) -> Schedule:
     if engine is Engine.SAT:
-        return [Turn(_horizons, 1)], []
-    return [Turn(_ASTAR, 1)], [Turn(_horizons, 3)] if engine is Engine.AUTO else []
+        return Schedule(_by_horizons(job), [])
+    return Schedule([Slot(Strategy.ASTAR)], _by_horizons(job, 3) if engine is Engine.AUTO else [])
 
 
-def _for_any_plan(engine: Engine) -> _Lanes:
+def _for_any_plan(job: Job, engine: Engine) -> Schedule:
+    all_goals = [Slot(Strategy.GEOMETRIC_HORIZONS), Slot(Strategy.PDR, 0.1, 0.2)]
     if engine is Engine.SAT:
-        return [Turn(_GOAL_BY_GOAL, 1), Turn(_ALL_GOALS, 0.05, 1)], [Turn(_ALL_GOALS, 3)]
-    greedy = [Turn(_GREEDY, 1), Turn(_LOOKAHEAD, 1, 0.02)]
-    return greedy, [Turn(_ANY_PLAN, 6)] if engine is Engine.AUTO else []
+        first = [*_goal_by_goal(job), *_scaled(all_goals, 0.05, 1)]
+        return Schedule(first, _scaled(all_goals, 3) if _goal_by_goal(job) else [])
+    greedy = [Slot(Strategy.GREEDY), Slot(Strategy.LOOKAHEAD, 1, 0.02)]
+    by_sat = _scaled([*_goal_by_goal(job), *_scaled(all_goals, 1.1, 0.05)], 6)
+    return Schedule(greedy, by_sat if engine is Engine.AUTO else [])
 
 
-def _for_optima(engine: Engine) -> _Lanes:
+def _for_optima(job: Job, engine: Engine) -> Schedule:
     """Each includes a quick way to some plan, for loose bounds and in case a limit comes first."""
     if engine is Engine.SAT:
-        first = [Turn(_horizons, 4), Turn(_COUNTING, 6, 0.03), Turn(_ANY_PLAN, 1, 0.3)]
-        return first, [Turn(_DEEPENING, 20)]
+        first_plan = [*_goal_by_goal(job), Slot(Strategy.GEOMETRIC_HORIZONS, 1, 0.05)]
+        counting = Slot(Strategy.OPERATOR_COUNTING, 6, 0.03)
+        first = [*_by_horizons(job, 4), counting, *_scaled(first_plan, 1, 0.3)]
+        return Schedule(first, [Slot(Strategy.COST_DEEPENING, 20)])
     if engine is Engine.ASTAR:
-        return [Turn(_ASTAR, 10), Turn(_LOOKAHEAD, 1, 0.3)], []
-    second = [Turn(_COUNTING, 10), Turn(_DEEPENING, 8, 0.5), Turn(_horizons, 2, 0.5)]
-    return [Turn(_ASTAR, 10)], [*second, Turn(_LOOKAHEAD, 2, 0.3)]
+        return Schedule([Slot(Strategy.ASTAR, 10), Slot(Strategy.LOOKAHEAD, 1, 0.3)], [])
+    second = [
+        Slot(Strategy.OPERATOR_COUNTING, 10),
+        Slot(Strategy.COST_DEEPENING, 8, 0.5),
+        *_by_horizons(job, 2, 0.5),
+        Slot(Strategy.LOOKAHEAD, 2, 0.3),
+    ]
+    return Schedule([Slot(Strategy.ASTAR, 10)], second)
+
+
+def _goal_by_goal(job: Job) -> list[Slot]:
+    """The goal agenda has an encoding of its own, so it gives way to one that was named."""
+    return [Slot(Strategy.GOAL_AGENDA)] if job.encoding is Encoding.AUTO else []
+
+
+def _by_horizons(
+    job: Job, share: float = 1, delay: float = 0, engine: Engine = Engine.SAT
+) -> list[Slot]:
+    """Rising horizons, with the strategies that settle what they would take too long over."""
+    pdr = 4 if job.task.num_actions <= _FEW_ACTIONS else 1
+    slots = [Slot(Strategy.HORIZONS, 4, 0, engine), Slot(Strategy.PDR, pdr, 0.03, engine)]
+    if job.shorter_plan is not None:
+        slots.append(Slot(Strategy.DETOURS, 10, 0.03, engine))
+    if engine is Engine.CPSAT:  # it starts each of PDR's many tiny queries from scratch
+        slots.append(Slot(Strategy.PDR, 2 * pdr, 1, Engine.SAT))
+    return _scaled(slots, share, delay)
+
+
+def _scaled(slots: list[Slot], share: float, delay: float = 0) -> list[Slot]:
+    """The slots with this share among them, each starting that much later."""
+    total = sum(slot.share for slot in slots)
+    return [s._replace(share=s.share * share / total, delay=s.delay + delay) for s in slots]

@@ -1,83 +1,63 @@
-"""Running strategies on one or two cores. A lane is a process in which they take turns."""
+"""Running a schedule on one core or two. Each has a process in which strategies take turns."""
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from satplan.options import Encoding
+from satplan.portfolio.schedules import Schedule, Slot
+from satplan.runtime import counters
+from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
-from satplan.strategies.gap import News
-from satplan.strategies.job import Job, Strategy
+from satplan.strategies import engines_of, implementation
+from satplan.strategies.gap import Credit, News
+from satplan.strategies.job import Job
 from satplan.task import Task
 from satplan.task.question import Question
 
 _SOLO_SECONDS = 0.04
 """A question that is settled this soon never pays for a second process."""
+_COUNTING_SECONDS = 0.05
+"""How often the second worker sends its statistics."""
 
 
-class Turn(NamedTuple):
-    strategy: Strategy
-    share: float
-    """Of its lane's time, relative to the others."""
-    delay: float = 0.0
-    """Seconds before it starts, unless the lane would be idle."""
-
-
-Lineup = Callable[[Job, int], list[Turn]]
-"""The strategies of lane 0 or 1. It must pickle, and is called in that lane's process."""
-
-
-def run_lanes(job: Job, lineup: Lineup, lanes: int, is_done: Callable[[], bool]) -> None:
+def run_schedule(job: Job, schedule: Schedule, is_done: Callable[[], bool]) -> None:
     """Run until `is_done`, or until no strategy has more to add."""
     with ExitStack() as cleanup:
-        turns = take_turns(job, lineup(job, 0))
-        cleanup.callback(turns.close)
-        second: _SecondLane | None = None
-        start = time.perf_counter()
-        is_busy, is_wanted = True, lanes > 1 and bool(lineup(job, 1))
+        turns = cleanup.enter_context(closing(_in_turns(job, schedule.first)))
+        second: _SecondWorker | None = None
+        start, is_busy = time.perf_counter(), True
         while not is_done() and (is_busy or (second and second.is_busy)):
+            is_busy = next(turns, False) is None
             is_due = time.perf_counter() - start > _SOLO_SECONDS or job.task.num_actions > 2000
-            if is_wanted and second is None and is_due:
-                second = cleanup.enter_context(closing(_SecondLane(job, lineup)))
-            is_busy = next(turns, False)
+            if schedule.second and second is None and (is_due or not is_busy) and not is_done():
+                second = cleanup.enter_context(closing(_SecondWorker(job, schedule.second)))
             if second is not None and not is_done():
                 second.listen(0 if is_busy else 1)
 
 
-@dataclass
-class _Running:
-    steps: Iterator[None]
-    turn: Turn
-    used: float
-    """Seconds, divided by the share."""
+def _in_turns(job: Job, slots: list[Slot]) -> Work[None]:
+    yield  # the second worker of a large task starts before the first strategy does
+    yield from take_turns(Turn(_run(job, slot), slot.share, slot.delay) for slot in slots)
 
 
-def take_turns(job: Job, turns: list[Turn]) -> Generator[bool, None, None]:
-    """Give each slice to the strategy that is furthest behind its share."""
-    waiting = sorted(turns, key=lambda turn: turn.delay)
-    running: list[_Running] = []
-    start = time.perf_counter()
-    while waiting or running:
-        now = time.perf_counter()
-        while waiting and (not running or waiting[0].delay <= now - start):
-            turn = waiting.pop(0)
-            level = min((other.used for other in running), default=0.0)
-            running.append(_Running(turn.strategy(job), turn, level))
-        behind = min(running, key=lambda other: other.used)
-        try:
-            next(behind.steps)
-        except StopIteration:
-            running.remove(behind)
-        behind.used += (time.perf_counter() - now) / behind.turn.share
-        yield True
+def _run(job: Job, slot: Slot) -> Work[None]:
+    """A strategy that does not support the job is passed over."""
+    strategy, engines = implementation(slot.strategy), engines_of(slot.strategy)
+    engine = slot.engine if slot.engine in engines else engines[0]
+    if job.features in strategy.supports:
+        job.gap.working = credit = Credit(slot.strategy.value, engine.value)
+        for _ in strategy(replace(job, engine=engine.value)):
+            yield
+            job.gap.working = credit
 
 
-class _SecondLane:
+class _SecondWorker:
     """Keeps the gap of another process in step with ours."""
 
-    def __init__(self, job: Job, lineup: Lineup) -> None:
+    def __init__(self, job: Job, slots: list[Slot]) -> None:
         self.is_busy = True
         self._gap = gap = job.gap
         self._announce = gap.announce
@@ -86,7 +66,7 @@ class _SecondLane:
         known = [news for news in (gap.incumbent, gap.bound) if news is not None]
         self._worker.start(
             f"{__name__}:serve",
-            (nameless, job.question, job.encoding, job.shorter_plan, lineup, known),
+            (nameless, job.question, job.encoding, job.shorter_plan, slots, known),
         )
         gap.announce = self._announce_to_both
 
@@ -103,11 +83,13 @@ class _SecondLane:
             messages = [] if first is None else [first]
             if first is not None and not isinstance(first, Finished):
                 messages += self._worker.poll()
-        except (WorkerDied, MemoryError):  # the first lane is complete without it
+        except (WorkerDied, MemoryError):  # the first worker is complete without it
             messages = [Finished(None)]
         for message in messages:
             if isinstance(message, Finished):
                 self.is_busy = False
+            elif isinstance(message, Counter):
+                counters.update(message)
             elif self._gap.absorb(message):
                 self._announce(message)
 
@@ -120,18 +102,33 @@ def serve(
     task: Task,
     question: Question,
     encoding: Encoding,
-    shorter_plan: list[int] | None,
-    lineup: Lineup,
+    shorter_plan: Sequence[int] | None,
+    slots: list[Slot],
     known: list[News],
     channel: Channel,
 ) -> None:
-    """The second lane's process."""
+    """The second worker's process."""
+    counted_at = 0.0
+
+    def send_counters() -> None:
+        nonlocal counted_at
+        channel.send(counters)
+        counters.clear()
+        counted_at = time.perf_counter()
+
+    def announce(news: News) -> None:
+        send_counters()  # first, since the news may end the run
+        channel.send(news)
+
+    counters.clear()
     job = replace(Job.of(task, question, encoding), shorter_plan=shorter_plan)
-    job.gap.announce = channel.send
+    job.gap.announce = announce
     for news in known:
         job.gap.absorb(news)
-    for _ in take_turns(job, lineup(job, 1)):
+    for _ in _in_turns(job, slots):
         for news in channel.poll():
             job.gap.absorb(news)
         if job.gap.is_settled:
             return
+        if time.perf_counter() - counted_at > _COUNTING_SECONDS:
+            send_counters()

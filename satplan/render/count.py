@@ -1,12 +1,11 @@
 """The answer of `count` in words."""
 
-from satplan.render.prose import in_steps, sentence
-from satplan.render.text import describe_bounds, plural
-from satplan.results import CrossCheck
-from satplan.results.count import Count, CountStatus
+from satplan.commands.count import Count
+from satplan.render.text import describe_bounds, describe_check, in_steps, plural, sentence
+from satplan.results import CountStatus
 
 
-def describe_count(result: Count) -> list[str]:
+def describe(result: Count) -> list[str]:
     bounds = describe_bounds(result.query, result.kind) + in_steps(result.steps)
     if result.status is CountStatus.UNKNOWN:
         known = f"at least {plural(result.lower_bound, 'plan')}" if result.lower_bound else None
@@ -21,8 +20,6 @@ def describe_count(result: Count) -> list[str]:
         lines = [f"Infinitely many plans{bounds}.", f"A plan can go round {cycle} without end."]
     else:
         lines = [f"{plural(result.count, 'plan')}{bounds}."]
-    by_states = result.engine == "astar"
-    method = "over states" if by_states else f"by enumerating with {result.engine}"
-    check = "Enumerating with sat" if by_states else "The count over states"
-    agrees = f" {check} agrees." if result.cross_check is CrossCheck.AGREES else ""
-    return [*lines, f"Counted {method} in {result.seconds:.2f} s.{agrees}"]
+    method = "over states" if result.engine == "astar" else f"by enumerating with {result.engine}"
+    check = describe_check(result.cross_check, result.checked_by)
+    return [*lines, f"Counted {method} in {result.seconds:.2f} s.{check}"]

@@ -8,6 +8,7 @@ import jinja2
 
 from satplan.render.text import number, plural
 from satplan.runtime.files import write_atomically
+from satplan.runtime.outputs import guard
 
 
 def fill(template: str, **values: Any) -> str:
@@ -15,6 +16,7 @@ def fill(template: str, **values: Any) -> str:
 
 
 def write_page(path: str | Path, template: str, **values: Any) -> None:
+    guard([(path, "page")])
     with write_atomically(path) as file:
         file.write(fill(template, **values).encode(errors="replace"))
 

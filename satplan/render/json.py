@@ -16,6 +16,7 @@ _BESIDE_STATUS = {
     "lower_bound": None,
     "engine": None,
     "cross_check": "skipped",
+    "checked_by": None,
 }
 
 

@@ -2,39 +2,29 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-_DESCRIBERS = {
-    "solution:Result": "describe_result",
-    "count:Count": "describe_count",
-    "usage:ActionUsage": "describe_usage",
-    "explanation:Explanation": "describe_explanation",
-    "validation:Validation": "describe_validation",
-    "verdict:Verdict": "describe_verdict",
-    "batch:BatchSummary": "describe_batch",
-}
-"""A type in results/, and its function in the file of the same name in render/."""
-
 
 def register() -> None:
-    """Teach the running shell, if there is one. Types are given by name, so none is imported."""
+    """Teach the running shell, if there is one."""
     get_ipython: Callable[[], Any] = getattr(sys.modules["IPython"], "get_ipython", lambda: None)
     if (shell := get_ipython()) is None:
         return
-    formatters = shell.display_formatter.formatters
-    for place, function in _DESCRIBERS.items():
-        module, name = place.split(":")
-        describer = f"satplan.render.{module}:{function}"
+    from satplan.commands import command_names, public_function
+    from satplan.results.batch import BatchSummary
+
+    # Where two commands return one type, the later in the alphabet words it.
+    describers = {
+        public_function(name).__annotations__["return"]: f"satplan.render.{name}:describe"
+        for name in command_names()
+    } | {BatchSummary: "satplan.render.batch:describe_batch"}
+    for shape in filter(is_dataclass, describers):
         for mime_type, display in ("text/html", _as_html), ("text/plain", _as_text):
-            formatters[mime_type].for_type_by_name(
-                {"solution": "satplan.results", "validation": "satplan.model.plans"}.get(
-                    module, f"satplan.results.{module}"
-                ),
-                name,
-                partial(display, describer),
-            )
+            formatter = shell.display_formatter.formatters[mime_type]
+            formatter.for_type(shape, partial(display, describers[shape]))
 
 
 def _lines(describer: str, result: object) -> list[str]:

@@ -1,26 +1,27 @@
 """The web page of one result, on which a reader steps through the plan."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
-from satplan.api.check import check
-from satplan.api.explain import explain
-from satplan.api.options import LimitOptions, Source
+from satplan.commands import files_among
+from satplan.commands.check import check
+from satplan.commands.explain import explain
+from satplan.frontends.load import Source, path_of
 from satplan.model.problem import Problem
-from satplan.render import solution
+from satplan.render import solve
 from satplan.render.html import write_page
 from satplan.render.text import action_noun
 from satplan.render.towers import places, towers
 from satplan.results import Result
+from satplan.runtime.outputs import guard
 
 
-def write_html(
-    result: Result, path: str | Path, *problem: Source, **limits: Unpack[LimitOptions]
-) -> None:
+def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any) -> None:
     """Write the page of a result that `solve` gave for `problem`.
 
     This explains the plan and checks the result's certificate, each within the limits.
     """
+    guard([(path, "page")], files_among(problem))
     explanation = verdict = None
     if result.plan is not None:
         explanation = explain(*problem, plan=result.plan, **limits)
@@ -38,11 +39,15 @@ def write_html(
         path,
         "result.html",
         result=result,
-        name=", ".join(p.name if isinstance(p, Problem) else Path(p).name for p in problem),
+        name=", ".join(map(_name, problem)),
         noun=action_noun(result.kind),
-        words=solution,
+        words=solve,
         explanation=explanation,
         steps=steps,
         walk=walk,
         verdict=verdict,
     )
+
+
+def _name(source: Source) -> str:
+    return source.name if isinstance(source, Problem) else Path(path_of(source) or "a problem").name

@@ -1,38 +1,40 @@
 """JSON Schemas, derived from the types that read model files and hold results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from satplan.results.ranked_plan import ListingState, RankedPlan
+from satplan.commands import command_names, public_function
+from satplan.commands.plans import ListingState, RankedPlan
 
-SHAPES = {
+_OTHER_SHAPES = {
     "blocks": "frontends.blocks.model_file:BlocksFile",
     "goap": "frontends.goap.model_file:GoapFile",
-    "solve": "results:Result",
-    "count": "results.count:Count",
-    "plans": "render.schema:Listing",
-    "actions": "results.usage:ActionUsage",
-    "explain": "results.explanation:Explanation",
-    "validate": "model.plans:Validation",
-    "check": "results.verdict:Verdict",
+    "plans": "render.schema:ListedPlans",
     "batch": "results.batch:Row",
 }
-"""The kinds of model file, then the commands whose JSON is described."""
+"""Those that are not just what a command's function returns."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing(ListingState):
+class ListedPlans(ListingState):
     """The plans, best first, and how far the listing came."""
 
     plans: list[RankedPlan]
+
+
+def shapes() -> dict[str, Any]:
+    """The type behind each kind of model file, and behind each command's JSON."""
+    returned = {name: public_function(name).__annotations__["return"] for name in command_names()}
+    others = {name: resolve_name(f"satplan.{path}") for name, path in _OTHER_SHAPES.items()}
+    return {name: shape for name, shape in returned.items() if is_dataclass(shape)} | others
 
 
 def json_schema(name: str) -> dict[str, Any]:
     """The schema of a model file of this kind, or of this command's JSON."""
     import msgspec
 
-    schema = _with_decimals_as_numbers(msgspec.json.schema(resolve_name(f"satplan.{SHAPES[name]}")))
+    schema = _with_decimals_as_numbers(msgspec.json.schema(shapes()[name]))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

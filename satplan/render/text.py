@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from satplan.results import CrossCheck
 from satplan.results.words import action_noun as action_noun
 from satplan.results.words import describe_bounds as describe_bounds
 from satplan.results.words import number as number
@@ -32,3 +33,26 @@ def filled(items: Iterable[str], separator: str = " ") -> list[str]:
         else:
             lines.append(f"  {item}")
     return lines
+
+
+def sentence(message: str | None) -> list[str]:
+    """A message with its capital and its full stop; no line if there is none."""
+    return [f"{message[0].upper()}{message[1:].rstrip('.')}."] if message else []
+
+
+def paragraphs(*blocks: list[str]) -> list[str]:
+    """The blocks that are not empty, with a blank line between each two."""
+    return [line for lines in blocks if lines for line in ["", *lines]][1:]
+
+
+def in_steps(steps: int | None) -> str:
+    """Words that follow "plan" or its bounds, with a leading space."""
+    return "" if steps is None else f" in {plural(steps, 'parallel step')}"
+
+
+def describe_check(cross_check: CrossCheck, checked_by: str | None) -> str:
+    """A sentence on the cross-check, with a leading space."""
+    if cross_check is not CrossCheck.AGREES:
+        return " No cross-check finished." * (cross_check is CrossCheck.GAVE_UP)
+    methods = {"astar": "The A* reference", "certificate": "A checked certificate"}
+    return f" {methods.get(str(checked_by), f'Enumerating with {checked_by}')} agrees."

@@ -1,4 +1,4 @@
-"""The answer of `solve`."""
+"""The answer of `solve`, and the words that all answers share. Nothing here imports numpy."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -22,10 +22,20 @@ def without_plan(query: Query) -> Status:
     return Status.NO_PLAN if query.is_narrowed else Status.UNSOLVABLE
 
 
+class CountStatus(StrEnum):
+    EXACT = "exact"
+    INFINITE = "infinite"
+    UNKNOWN = "unknown"
+
+
 class CrossCheck(StrEnum):
     AGREES = "agrees"
     GAVE_UP = "gave_up"
     SKIPPED = "skipped"
+
+    @staticmethod
+    def of(checked_by: str | None) -> "CrossCheck":
+        return CrossCheck.GAVE_UP if checked_by is None else CrossCheck.AGREES
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,18 @@ class Attempt:
     answer: str
     """`sat`, `unsat` or `open`."""
     seconds: float
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Totals over every strategy that had a turn. The cross-check is not counted."""
+
+    variables: int = 0
+    clauses: int = 0
+    conflicts: int = 0
+    expansions: int = 0
+    peak_memory: float = 0.0
+    """Megabytes."""
 
 
 @dataclass(frozen=True)
@@ -66,3 +88,8 @@ class Result:
     seconds: float = 0.0
     message: str | None = None
     """The limit that came first, or the error."""
+    checked_by: str | None = None
+    """With `agrees`, the method that does: `astar`, `sat` or `certificate`."""
+    strategy: str | None = None
+    """The one that settled the question, or found the plan."""
+    statistics: Statistics = field(default_factory=Statistics)

@@ -2,8 +2,10 @@
 
 import glob
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,7 +37,10 @@ def read_text(path: str | Path) -> str:
 
 @contextmanager
 def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
-    """Open a file whose content replaces `path` only once the block has ended well."""
+    """Open a file whose content replaces `path` only once the block has ended well.
+
+    A file that is replaced keeps its mode, and its draft is never more open than that.
+    """
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
     with failing_to("write", path):
@@ -44,7 +49,11 @@ def write_atomically(path: str | Path) -> Iterator[BinaryIO]:
                 yield file
             return
         try:
-            with draft.open("xb") as file:
+            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
+            opener = partial(os.open, mode=0o666 if mode is None else mode)
+            with open(draft, "xb", opener=opener) as file:
+                if mode is not None:
+                    draft.chmod(mode)  # whatever the umask took away
                 yield file
             draft.replace(target)
         finally:
@@ -56,3 +65,10 @@ def discard_drafts(path: str | Path) -> None:
     target = Path(path).resolve()
     for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.tmp"):
         draft.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder: {error.strerror}", str(folder)) from None

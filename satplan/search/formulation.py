@@ -20,6 +20,7 @@ from satplan.search.astar import (
 from satplan.search.space import state_space
 from satplan.task import Task
 from satplan.task.question import Question
+from satplan.transforms import Transformed
 from satplan.transforms.parallel_steps import with_step_action
 
 
@@ -45,7 +46,7 @@ class Formulation:
 def formulate(task: Task, question: Question) -> Formulation:
     pause = -1
     if question.objective is Objective.STEPS:
-        task, pause = with_step_action(task), task.num_actions
+        task, pause = with_step_action(Transformed.of(task)).task, task.num_actions
         weights = (np.arange(task.num_actions) == pause).astype(np.int64)
     elif question.objective is Objective.COST:
         weights = np.ascontiguousarray(task.costs, np.int64)

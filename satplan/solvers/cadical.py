@@ -60,6 +60,7 @@ class Cadical(Solver):
         assumed = list(map(int, assumptions))
         pysolvers.cadical195_cbudget(self._handle, -1 if conflicts is None else conflicts)
         answer = pysolvers.cadical195_solve_lim(self._handle, assumed, _LEAVE_SIGNALS_ALONE)
+        self._count(pysolvers.cadical195_acc_stats(self._handle)["conflicts"])
         # Read the outcome now: after one more clause, asking for it aborts the process.
         if answer > 0:
             model = pysolvers.cadical195_model(self._handle)

@@ -128,6 +128,8 @@ class CpSat(Solver):
         response = self._running.pop().response
         if response is None:
             raise MemoryError  # the only exception that the solver raises
+        self.num_clauses = len(self._proto.constraints)
+        self._count(self._counted[2] + response.num_conflicts)
         if response.status == cp.INFEASIBLE:
             core = response.sufficient_assumptions_for_infeasibility
             self._core = [reference + (reference >= 0) for reference in core]

@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from satplan.rows import Bools, Ints
+from satplan.runtime import counters
 from satplan.solvers.formula import Formula
 
 
@@ -16,6 +17,8 @@ class Solver(Formula):
     _model: Bools
     """Indexed by variable."""
     _core: list[int]
+    num_clauses = 0
+    _counted = (0, 0, 0)
 
     @abstractmethod
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
@@ -59,3 +62,11 @@ class Solver(Formula):
     def core(self) -> list[int]:
         """Assumptions that suffice for the last "no"; not always a minimal set."""
         return self._core
+
+    def _count(self, conflicts: int) -> None:
+        """Add to the statistics what is new. `conflicts` is this solver's total."""
+        totals = (self.num_vars, self.num_clauses, conflicts)
+        names = ("variables", "clauses", "conflicts")
+        for name, total, before in zip(names, totals, self._counted, strict=True):
+            counters[name] += total - before
+        self._counted = totals

@@ -1,44 +1,53 @@
 """Plans of an exact length, made from shorter ones by replacing short stretches with detours."""
 
 from collections.abc import Generator, Iterator, Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, takewhile
 
 import numpy as np
 
 from satplan.encoding.literals import true_literals
 from satplan.encoding.revisits import is_free_of_revisits, require_difference, world
 from satplan.encoding.unrolling import Unrolling
+from satplan.options import Objective
 from satplan.rows import Ints
 from satplan.search.shorten import without_loops
 from satplan.solvers import new_solver
+from satplan.strategies.gap import Gap
+from satplan.strategies.horizons import horizons
 from satplan.strategies.job import Job
 from satplan.task import State
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 _LONGEST_DETOUR = 8
 _LARGEST_GAIN = 4
 
 
-def stretch_shorter_plan(job: Job, backend: str) -> Iterator[None]:
-    if job.shorter_plan is not None:
-        plan = yield from stretched(job, job.shorter_plan, backend)
-        if plan is not None:
-            job.gap.offer_plan(plan, backend)
+@supports(CLASSICAL | ANY_QUESTION)
+def detours(job: Job) -> Iterator[None]:
+    """Alone, it first finds a shorter plan by horizons."""
+    shorter = job.shorter_plan
+    if shorter is None:
+        loose = replace(job.question, min_length=0, no_revisit=False, objective=Objective.NONE)
+        first = replace(job, question=loose, gap=Gap(job.task, loose))
+        yield from takewhile(lambda _: not first.gap.is_settled, horizons(first))
+        shorter = first.gap.incumbent.plan if first.gap.incumbent else None
+    if shorter is not None and (plan := (yield from stretched(job, shorter))) is not None:
+        job.gap.offer_plan(plan)
 
 
-def stretched(
-    job: Job, plan: Sequence[int], backend: str
-) -> Generator[None, None, list[int] | None]:
+def stretched(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int] | None]:
     """A plan of the question's exact length, at whatever cost, if local changes get there."""
     longer = without_loops(job.task, plan) if job.question.no_revisit else list(plan)
     if job.question.no_revisit and not is_free_of_revisits(job.task, longer):
         return None
     states = job.task.trajectory(longer)
-    detours: dict[int, _Detours] = {}
+    by_length: dict[int, _Detours] = {}
     while (missing := job.question.min_length - len(longer)) > 0:
         for first, last, length in _replacements(len(longer), missing):
-            if length not in detours:
-                detours[length] = _Detours(job, backend, length)
-            found = detours[length].find(states, first, last)
+            if length not in by_length:
+                by_length[length] = _Detours(job, length)
+            found = by_length[length].find(states, first, last)
             yield
             if found is not None:
                 longer[first:last] = found
@@ -65,9 +74,9 @@ def _replacements(length: int, missing: int) -> Iterator[tuple[int, int, int]]:
 class _Detours:
     """Runs of one length between any two states."""
 
-    def __init__(self, job: Job, backend: str, length: int) -> None:
+    def __init__(self, job: Job, length: int) -> None:
         self._task, self._no_revisit = job.task, job.question.no_revisit
-        self._solver = new_solver(backend)
+        self._solver = new_solver(job.engine)
         self._run = Unrolling(self._solver, job.task, job.structure, from_anywhere=True)
         self._run.extend_to(length)
         for actions in self._run.actions:

@@ -1,14 +1,12 @@
-"""Where strategies share their best plan and their lower bound, until the two meet."""
+"""The incumbent and the lower bound that strategies share, until the gap between them closes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from satplan.errors import InternalError
 from satplan.options import Objective
 from satplan.results import Attempt
-from satplan.rows import Ints
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
@@ -16,13 +14,20 @@ from satplan.task.question import Question
 INFINITY = 2**62
 
 
+class Credit(NamedTuple):
+    """Who found a plan or proved a bound, in the names that the options take."""
+
+    strategy: str = ""
+    engine: str = ""
+
+
 @dataclass(frozen=True)
-class Found:
+class Incumbent:
     """A plan within the bounds, and its value under the objective."""
 
     plan: tuple[int, ...]
     value: int
-    engine: str
+    by: Credit
 
 
 @dataclass(frozen=True)
@@ -30,19 +35,12 @@ class Bound:
     """Every plan within the bounds has at least this value; `INFINITY` if there is none."""
 
     value: int
-    engine: str
+    by: Credit
     unsolvable: bool = False
     """Proved without the help of the bounds: the task has no plan at all."""
 
 
-News = Found | Bound | Attempt
-
-
-def weights(task: Task, objective: Objective) -> Ints:
-    """What each action adds to the objective. Steps are not such a sum, and get zeros."""
-    if objective is Objective.COST:
-        return task.costs
-    return np.full(task.num_actions, objective is Objective.LENGTH, np.int64)
+News = Incumbent | Bound | Attempt
 
 
 class Gap:
@@ -54,10 +52,12 @@ class Gap:
         self.task = task
         self.question = question
         self.announce = announce
-        self.incumbent: Found | None = None
-        self.bound = Bound(0, "")
+        self.incumbent: Incumbent | None = None
+        self.bound = Bound(0, Credit())
         self.attempts: list[Attempt] = []
-        self.settled_by: str | None = None
+        self.settled_by: Credit | None = None
+        self.working = Credit()
+        """Whose turn it is. What is posted counts as theirs."""
 
     @property
     def lower_bound(self) -> int:
@@ -80,37 +80,37 @@ class Gap:
     def is_settled(self) -> bool:
         return self.lower_bound >= self.upper_bound
 
-    def offer_plan(self, plan: Sequence[int], engine: str) -> None:
+    def offer_plan(self, plan: Sequence[int]) -> None:
         """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
         if not self.question.admits(len(plan), self.task.plan_cost(plan)):
             return
         if self.question.objective is Objective.STEPS:
             value = len(split_into_steps(self.task, plan))
         else:
-            value = sum(weights(self.task, self.question.objective)[list(plan)].tolist())
-        self._publish(Found(tuple(map(int, plan)), value, engine))
+            value = sum(self.question.weights(self.task)[list(plan)].tolist())
+        self.publish(Incumbent(tuple(map(int, plan)), value, self.working))
 
-    def raise_bound(self, value: int, engine: str) -> None:
+    def raise_bound(self, value: int) -> None:
         """Record that no plan within the bounds has a lower value."""
-        self._publish(Bound(int(value), engine))
+        self.publish(Bound(int(value), self.working))
 
-    def rule_out_better(self, engine: str) -> None:
+    def rule_out_better(self) -> None:
         """Record that no plan lies below `upper_bound`: the best is optimal, or there is none."""
-        self.raise_bound(self.upper_bound, engine)
+        self.raise_bound(self.upper_bound)
 
-    def declare_unsolvable(self, engine: str) -> None:
+    def declare_unsolvable(self) -> None:
         """Record that the task has no plan at all, whatever the bounds."""
-        self._publish(Bound(INFINITY, engine, unsolvable=True))
+        self.publish(Bound(INFINITY, self.working, unsolvable=True))
 
-    def note_attempt(self, attempt: Attempt) -> None:
-        self._publish(attempt)
+    def note_attempt(self, horizon: int, answer: str, seconds: float) -> None:
+        self.publish(Attempt(self.working.engine, horizon, answer, seconds))
 
     def absorb(self, news: News) -> bool:
         """Take in news, perhaps from another process, and say whether it changed anything."""
         if isinstance(news, Attempt):
             self.attempts.append(news)
             return True
-        if isinstance(news, Found) and (
+        if isinstance(news, Incumbent) and (
             self.incumbent is None or news.value < self.incumbent.value
         ):
             self.incumbent = news
@@ -120,13 +120,13 @@ class Gap:
             return False
         if self.incumbent is not None and self.incumbent.value < self.bound.value:
             raise InternalError(
-                f"the engines disagree: {self.incumbent.engine} found a plan of value "
-                f"{self.incumbent.value}, which {self.bound.engine} had ruled out"
+                f"the engines disagree: {self.incumbent.by.strategy} found a plan of value "
+                f"{self.incumbent.value}, which {self.bound.by.strategy} had ruled out"
             )
         if self.is_settled and self.settled_by is None:
-            self.settled_by = news.engine
+            self.settled_by = news.by
         return True
 
-    def _publish(self, news: News) -> None:
+    def publish(self, news: News) -> None:
         if self.absorb(news):
             self.announce(news)

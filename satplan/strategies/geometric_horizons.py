@@ -1,17 +1,18 @@
-"""All goals at once, leaving a horizon for a longer one as soon as it turns out to be hard.
+"""A geometric horizon schedule: a horizon is left for a longer one as soon as it proves hard.
 
 Refuting the last horizon without a plan costs far more than finding a plan a little beyond it
 (Rintanen 2004).
 """
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
-from satplan.results import Attempt
 from satplan.solvers.cadical import Cadical
+from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.job import Job
+from satplan.task.features import CLASSICAL, MONOTONE, supports
 
 _FIRST_CONFLICTS = 2000
 _FIRST_REACH = 4
@@ -20,7 +21,12 @@ _MOST_CLAUSES = 6_000_000
 """Beyond this, a formula grows only past horizons that have been refuted."""
 
 
-def leap_through_horizons(job: Job) -> Generator[None, None, list[int]]:
+@supports(CLASSICAL | MONOTONE)
+def geometric_horizons(job: Job) -> Iterator[None]:
+    return offer_first_plan(job, _sweep_horizons(job))
+
+
+def _sweep_horizons(job: Job) -> Generator[None, None, list[int]]:
     """Each sweep starts afresh from the first open horizon, with more patience and reach."""
     encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
     first_open, conflicts, reach = 0, _FIRST_CONFLICTS, _FIRST_REACH
@@ -35,7 +41,7 @@ def leap_through_horizons(job: Job) -> Generator[None, None, list[int]]:
             started = time.perf_counter()
             answer = yield from solver.attempt(unrolling.goal(), conflicts)
             outcome = {True: "sat", False: "unsat", None: "open"}[answer]
-            job.gap.note_attempt(Attempt("sat", horizon, outcome, time.perf_counter() - started))
+            job.gap.note_attempt(horizon, outcome, time.perf_counter() - started)
             if answer:
                 return unrolling.plan(solver.values)
             if answer is None:

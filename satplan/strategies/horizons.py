@@ -2,41 +2,25 @@
 
 import time
 from collections.abc import Generator, Iterator
-from functools import partial
-from math import prod
 
+from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.options import Encoding, Objective
-from satplan.portfolio.workers import Turn, take_turns
-from satplan.results import Attempt
+from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.shorten import without_loops
 from satplan.solvers import new_solver
-from satplan.strategies.detours import stretch_shorter_plan
 from satplan.strategies.gap import INFINITY
-from satplan.strategies.job import Job, Strategy
-from satplan.strategies.pdr import direct_by_property
+from satplan.strategies.job import Job
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 _HEAD_START = 0.03
 """Seconds in which the first encoding runs alone. That is enough for most small questions."""
-_LATE_START = 1.0
-_FEW_ACTIONS = 200
-"""Up to here, a state space is often small enough for property-directed reachability to close."""
 
 
-def horizon_strategy(backend: str) -> Strategy:
-    def run(job: Job) -> Iterator[None]:
-        first, *others = (partial(_ascend, backend=backend, encoding=e) for e in _encodings(job))
-        turns = [Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)]
-        if job.shorter_plan is not None:
-            turns.append(Turn(partial(stretch_shorter_plan, backend=backend), 10, _HEAD_START))
-        share = 4 if job.task.num_actions <= _FEW_ACTIONS else 1
-        turns.append(Turn(partial(direct_by_property, backend=backend), share, _HEAD_START))
-        if backend == "cpsat":  # it starts each of the many tiny queries from scratch
-            turns.append(Turn(partial(direct_by_property, backend="sat"), 2 * share, _LATE_START))
-        for _ in take_turns(job, turns):
-            yield
-
-    return run
+@supports(CLASSICAL | ANY_QUESTION)
+def horizons(job: Job) -> Iterator[None]:
+    first, *others = (_ascend(job, encoding) for encoding in _encodings(job))
+    return take_turns([Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)])
 
 
 def _encodings(job: Job) -> list[Encoding]:
@@ -59,36 +43,36 @@ def _must_watch_states(job: Job) -> bool:
     return job.question.no_revisit and bool(job.question.min_length or job.task.num_monitors)
 
 
-def _ascend(job: Job, backend: str, encoding: Encoding) -> Iterator[None]:
-    ascent = _Ascent(job, backend, encoding)
+def _ascend(job: Job, encoding: Encoding) -> Work[None]:
+    ascent = _Ascent(job, encoding)
     while (yield from ascent.finish_horizon()):
         ascent.plans.extend()
         yield
-    job.gap.rule_out_better(backend)
+    job.gap.rule_out_better()
 
 
 class _Ascent:
     """Every plan that would improve on the gap needs at least the current number of steps."""
 
-    def __init__(self, job: Job, backend: str, encoding: Encoding) -> None:
+    def __init__(self, job: Job, encoding: Encoding) -> None:
         self._job = job
-        self._solver = new_solver(backend)
+        self._solver = new_solver(job.engine)
         self._sequential = encoding is Encoding.SEQUENTIAL
         self._cheapest = int(job.task.costs.min(initial=INFINITY))
         self._dearest = int(job.task.costs.max(initial=0))
-        self._most_states = prod((job.structure.variables.sizes + 1).tolist())
+        self._most_states = count_states(job.structure)
         self.plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
 
     def finish_horizon(self) -> Generator[None, None, bool]:
         """Find the best plan of this many steps, and say whether more steps might do better."""
         gap, question, unrolling = self._job.gap, self._job.question, self.plans.unrolling
-        horizon, name = unrolling.horizon, self._solver.name
+        horizon = unrolling.horizon
         length = max(horizon, question.min_length)
         if not question.admits(length, length * self._cheapest):
             return False
         if length >= self._most_states and (question.no_revisit or not question.min_length):
             return False
-        gap.raise_bound(min(self._least_value(length), gap.upper_bound), name)
+        gap.raise_bound(min(self._least_value(length), gap.upper_bound))
         if gap.is_settled:
             return False
 
@@ -98,9 +82,9 @@ class _Ascent:
                 plan = unrolling.plan(self._solver.values)
                 if question.no_revisit:
                     plan = without_loops(self._job.task, plan)
-                gap.offer_plan(plan, name)
+                gap.offer_plan(plan)
                 answer = "sat"
-            gap.note_attempt(Attempt(name, horizon, answer, time.perf_counter() - started))
+            gap.note_attempt(horizon, answer, time.perf_counter() - started)
 
         # Now and then, see whether any run is this long at all.
         may_run_out = _must_watch_states(self._job) or 2 * horizon < question.min_length

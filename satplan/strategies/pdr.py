@@ -22,6 +22,7 @@ from satplan.search.shorten import without_loops
 from satplan.solvers import new_solver
 from satplan.solvers.solver import Solver
 from satplan.strategies.job import Job
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 _COUNTER_BITS = 60
 
@@ -54,9 +55,9 @@ class _Counter:
 
 
 class _Layers:
-    def __init__(self, job: Job, backend: str, limits: list[tuple[Ints, int]]) -> None:
+    def __init__(self, job: Job, limits: list[tuple[Ints, int]]) -> None:
         self._task = job.task
-        self._solver = new_solver(backend)
+        self._solver = new_solver(job.engine)
         self._step = Unrolling(self._solver, job.task, job.structure, from_anywhere=True)
         self._step.extend()
         literals = np.arange(2 * job.task.num_fluents)
@@ -174,7 +175,8 @@ class _Layers:
         return False
 
 
-def direct_by_property(job: Job, backend: str) -> Iterator[None]:
+@supports(CLASSICAL | ANY_QUESTION)
+def pdr(job: Job) -> Iterator[None]:
     """Ask for ever better plans until there is none, leaving exact lengths and revisits aside.
 
     Ends without settling the question when a plan shows that those, or parallel steps, matter.
@@ -182,16 +184,16 @@ def direct_by_property(job: Job, backend: str) -> Iterator[None]:
     task, gap = job.task, job.gap
     while not gap.is_settled and not (gap.incumbent and job.question.objective is Objective.STEPS):
         best, limits = gap.incumbent, _limits(job)
-        plan = yield from _Layers(job, backend, limits).search()
+        plan = yield from _Layers(job, limits).search()
         if plan is None:
             if limits:
-                gap.rule_out_better(backend)
+                gap.rule_out_better()
             else:
-                gap.declare_unsolvable(backend)
+                gap.declare_unsolvable()
             return
         plan = without_loops(task, plan)
         if not job.question.no_revisit or is_free_of_revisits(task, plan):
-            gap.offer_plan(plan, backend)
+            gap.offer_plan(plan)
         if gap.incumbent is best:
             return
 

@@ -1,22 +1,24 @@
-"""State-space search as strategies. All of it is credited to the `astar` engine."""
+"""State-space search as strategies."""
 
 from collections.abc import Iterator
 
 from satplan.analysis.lmcut import cut_space, h_max
-from satplan.options import Engine, Objective
+from satplan.options import Objective
+from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
 from satplan.search.formulation import Formulation, formulate
-from satplan.search.shorten import shorten, without_loops
+from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
+from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 
-_NAME = Engine.ASTAR.value
 _SLICE = 0.02
 _FIRST_TRY = 2_500
 """Nodes of blind search. They settle a small problem sooner than any heuristic is built."""
 
 
-def optimal_search(job: Job) -> Iterator[None]:
+@supports(CLASSICAL | ANY_QUESTION)
+def astar(job: Job) -> Iterator[None]:
     """A* with pattern databases and whatever pruning the question allows. It is complete."""
     question, posed = job.question, formulate(job.task, job.question)
     if question.objective is Objective.STEPS:
@@ -47,30 +49,37 @@ def _fewest_steps(gap: Gap, posed: Formulation) -> Iterator[None]:
         search.run_for(_SLICE)
 
 
-def greedy_search(job: Job, looks_ahead: bool) -> Iterator[None]:
+@supports(CLASSICAL | MONOTONE)
+def greedy(job: Job) -> Iterator[None]:
+    return offer_first_plan(job, _greedy_search(job, looks_ahead=False))
+
+
+@supports(CLASSICAL | MONOTONE)
+def lookahead(job: Job) -> Iterator[None]:
+    return offer_first_plan(job, _greedy_search(job, looks_ahead=True))
+
+
+def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
     """Find some plan, whatever the bounds, or prove that there is none."""
     from satplan.search.greedy import GreedySearch
 
-    if job.gap.incumbent is not None:
-        return
     search = GreedySearch(job.task, looks_ahead)
-    while not search.ending and job.gap.incumbent is None:
+    while not search.ending:
         yield
         search.run_for(_SLICE)
-    if search.ending is Ending.FOUND:
-        job.gap.offer_plan(shorten(job.task, without_loops(job.task, search.plan)), _NAME)
-    elif search.ending is Ending.EXHAUSTED:
-        job.gap.declare_unsolvable(_NAME)
+    if search.ending is Ending.EXHAUSTED:
+        job.gap.declare_unsolvable()
+    return search.plan if search.ending is Ending.FOUND else None
 
 
 def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     """Exchange news between the search and the gap, and say whether the search has ended."""
     if search.ending is Ending.FOUND:
-        gap.offer_plan(plan, _NAME)
+        gap.offer_plan(plan)
     if search.ending:
-        gap.rule_out_better(_NAME)
+        gap.rule_out_better()
     elif gap.question.objective is not Objective.NONE:
         dials = search.search.dials
-        gap.raise_bound(min(search.lower_bound, int(dials[BOUND])), _NAME)
+        gap.raise_bound(min(search.lower_bound, int(dials[BOUND])))
         dials[BOUND] = min(dials[BOUND], gap.upper_bound)
     return search.ending is not None

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from satplan.options import Objective
+from satplan.rows import Ints
+from satplan.task import Task
 from satplan.task.features import Feature
 
 
@@ -44,3 +48,9 @@ class Question:
             and (self.max_length is None or length <= self.max_length)
             and (self.max_cost is None or cost <= self.max_cost)
         )
+
+    def weights(self, task: Task) -> Ints:
+        """What each action adds to the objective. Steps are not such a sum, and get zeros."""
+        if self.objective is Objective.COST:
+            return task.costs
+        return np.full(task.num_actions, self.objective is Objective.LENGTH, np.int64)

@@ -1,54 +1,59 @@
-"""Turning a query into a task and a question: units, and required and forbidden actions."""
+"""Posing a query: its bounds in the task's units, and its required and forbidden actions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from satplan.errors import InputError
 from satplan.model.problem import Problem
-from satplan.options import Query
-from satplan.rows import Rows
-from satplan.task import Task, literal
+from satplan.options import Objective, Query
+from satplan.rows import Bools, Rows
+from satplan.task import MAX_TOTAL, Task, literal
+from satplan.task.features import CLASSICAL
 from satplan.task.question import Question
 from satplan.task.renumbering import with_monitors
-
-_NO_COST_BOUND = 2**61
-"""No plan that fits in memory costs this much."""
+from satplan.transforms import Keeps, Transformed, transformation
 
 
-def pose(problem: Problem, query: Query) -> tuple[Task, Question]:
-    """The task whose plans within the question's bounds are just those that the query asks about.
-
-    Its actions are numbered as in `problem.task`.
-    """
-    task = problem.task
+def pose(problem: Problem, query: Query) -> tuple[Transformed, Question]:
+    """The task whose plans within the question's bounds are those that the query asks about."""
+    posed = Transformed.of(problem.task)
     if query.require or query.forbid:
-        required = [problem.resolve_action(text) for text in query.require]
-        task = narrow(task, required, [problem.resolve_action(text) for text in query.forbid])
+        names = np.array(list(problem.task.action_names), object)
+        required = sorted(set(map(problem.resolve_action, query.require)))
+        forbidden = list(map(problem.resolve_action, query.forbid))
+        posed = require(posed, {name: names == name for name in required})
+        posed = forbid(posed, np.isin(names, forbidden))
+    return posed, _question(posed.task, query)
+
+
+@transformation(Keeps.ALL, CLASSICAL)
+def forbid(source: Transformed, actions: Bools) -> Transformed:
+    """The plans without these actions."""
+    return source.restricted(~actions)
+
+
+@transformation(Keeps.ALL, CLASSICAL)
+def require(source: Transformed, groups: Mapping[str, Bools]) -> Transformed:
+    """The plans with an action of each group. Each gets a monitor, which the goal needs."""
+    first = source.task.num_fluents
+    task = with_monitors(source.task, [f"the plan uses {name}" for name in groups])
+    for monitor, actions in enumerate(groups.values(), first):
+        effects = task.effects.beside(Rows.marked(actions, literal(monitor)))
+        task = replace(task, effects=effects, goal=np.append(task.goal, np.int32(literal(monitor))))
+    return Transformed(task, source.origins)
+
+
+def _question(task: Task, query: Query) -> Question:
+    least = query.exactly or 0
+    counts_cost = query.objective is Objective.COST or query.max_cost is not None
+    if counts_cost and least * int(task.costs.max(initial=0)) >= MAX_TOTAL:
+        most = task.written_cost(MAX_TOTAL)
+        raise InputError(f"{least:,} actions may cost {most:,} or more, which is past the limit")
     lengths = [bound for bound in (query.exactly, query.at_most) if bound is not None]
     max_cost = None
     if query.max_cost is not None:
-        max_cost = min(int(Fraction(query.max_cost) * 10**task.cost_decimals), _NO_COST_BOUND)
-    return task, Question(
-        query.exactly or 0, min(lengths, default=None), max_cost, query.no_revisit, query.objective
-    )
-
-
-def narrow(task: Task, required: Sequence[str], forbidden: Sequence[str]) -> Task:
-    """Add a marker that the goal needs for each required action, and one that is never true."""
-    required = sorted(set(required))
-    first = task.num_fluents
-    used = {name: literal(first + i) for i, name in enumerate(required)}
-    never = dict.fromkeys(forbidden, literal(first + len(required)))
-    task = with_monitors(task, [f"<used {name}>" for name in required] + ["<forbidden>"])
-
-    def by_action(extra: dict[str, int]) -> Rows:
-        return Rows.of([extra[name]] if name in extra else [] for name in task.action_names)
-
-    return replace(
-        task,
-        goal=np.append(task.goal, np.array(list(used.values()), np.int32)),
-        preconditions=task.preconditions.beside(by_action(never)),
-        effects=task.effects.beside(by_action(used)),
-    )
+        max_cost = int(Fraction(query.max_cost) * 10**task.cost_decimals)
+    return Question(least, min(lengths, default=None), max_cost, query.no_revisit, query.objective)

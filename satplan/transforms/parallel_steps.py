@@ -5,22 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from satplan.rows import Ints, Rows
-from satplan.task import ConditionalEffects, Task
+from satplan.task import ConditionalEffects
+from satplan.task.features import CLASSICAL
 from satplan.task.interference import relied_on
 from satplan.task.renumbering import with_monitors
+from satplan.transforms import Keeps, Transformed, transformation
 
 
-def with_step_action(task: Task) -> Task:
+@transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
+def with_step_action(source: Transformed) -> Transformed:
     """Add a last action, which opens a parallel step. The others run only within such a step.
 
-    Markers record which actions are ready (they applied when the step opened, and have not run in
+    Monitors record which actions are ready (they applied when the step opened, and have not run in
     it), and which literals the step has so far relied on and written.
     """
+    task = source.task
     actions, literals = task.num_actions, 2 * task.num_fluents
     writes = task.possible_effects
     needs = relied_on(task).beside(writes).distinct()
     ready, needed, written, empty = task.num_fluents + np.cumsum([0, actions, literals, literals])
-    task = with_monitors(task, ["<step marker>"] * (actions + 2 * literals + 1))
+    task = with_monitors(task, ["<step monitor>"] * (actions + 2 * literals + 1))
 
     def each(values: Ints) -> Rows:
         return Rows.sized(np.ones(actions), values)
@@ -39,7 +43,7 @@ def with_step_action(task: Task) -> Task:
     )
     opening = [*range(2 * ready + 1, 2 * empty, 2), 2 * empty]
     conditional = task.conditional
-    return replace(
+    stepped = replace(
         task,
         action_names=[*task.action_names, "(<open a step>)"],
         preconditions=Rows.stacked(preconditions, Rows.of([[2 * empty + 1]])),
@@ -51,3 +55,4 @@ def with_step_action(task: Task) -> Task:
             np.append(conditional.literals, is_ready).astype(np.int32),
         ),
     )
+    return Transformed(stepped, np.append(source.origins, -1))

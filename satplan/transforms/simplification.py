@@ -1,57 +1,58 @@
-"""Smaller tasks with the same answer. Each step says what it preserves; the question picks."""
-
-from dataclasses import dataclass, replace
+"""Smaller tasks with the same answer. What must be kept decides which of these may run."""
 
 import numpy as np
 
 from satplan.analysis import mutexes
-from satplan.analysis.structure import Structure
-from satplan.options import Objective
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
-from satplan.task.question import Question
-from satplan.task.renumbering import restrict
+from satplan.task.features import CLASSICAL
+from satplan.transforms import Keeps, Transformed, transformation
 
 _MUTEX_WORK = 40_000_000
 """Up to about this many word operations, dead actions are sought even if any plan will do."""
 
 
-@dataclass(frozen=True)
-class Simplified:
-    task: Task
-    structure: Structure
-    actions: Ints
-    """The original number of each action."""
-    unsolvable: bool = False
+def simplify(task: Task, needed: Keeps) -> Transformed:
+    def relevant_part(source: Transformed) -> Transformed:
+        for strongest in (drop_irrelevant, drop_irrelevant_actions, drop_unread_facts):
+            if strongest.may_run(source, needed):
+                return strongest(source)
+        return source
 
-
-def simplify(task: Task, question: Question) -> Simplified:
-    # Steps depend on every fact that two actions fight over, and revisits on every fact at all.
-    may_drop_facts = not question.no_revisit and question.objective is not Objective.STEPS
-
-    def reduced(before: Simplified, candidates: Bools) -> Simplified:
-        relevant, needed = _relevance(before.task, candidates, drop_actions=question.is_monotone)
-        smaller = restrict(before.task, relevant, needed | (not may_drop_facts))
-        return Simplified(smaller, Structure(smaller), before.actions[relevant])
-
-    whole = Simplified(task, Structure(task), np.arange(task.num_actions))
-    relevant = reduced(whole, np.ones(task.num_actions, bool))
-    wants_proof = question.is_bounded or question.objective is not Objective.NONE
-    if mutexes.work(relevant.task) > _MUTEX_WORK * (25 if wants_proof else 1):
+    relevant = relevant_part(Transformed.of(task))
+    is_cheap = mutexes.work(relevant.task) <= _MUTEX_WORK * (1 if needed is Keeps.EXISTENCE else 25)
+    if not (is_cheap and drop_dead_actions.may_run(relevant, needed)):
         return relevant
-    pairs = relevant.structure.along_plans
-    if pairs is not None and not pairs.goal_possible:
-        return replace(relevant, unsolvable=True)
-    # Dead actions occur in no plan, so dropping them preserves the set of plans.
-    return relevant if pairs is None or pairs.alive.all() else reduced(relevant, pairs.alive)
+    alive = drop_dead_actions(relevant)
+    return alive if alive is relevant else relevant_part(alive)
 
 
-def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools, Bools]:
-    """The actions that can help toward the goal, and the facts that they or the goal read.
+@transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
+def drop_irrelevant(source: Transformed) -> Transformed:
+    """Both of the next two, in one pass."""
+    return source.restricted(*_relevance(source.task, drop_actions=True))
 
-    Dropping the other actions preserves existence and every optimum, but not exact lengths.
-    """
+
+@transformation(Keeps.ALL & ~Keeps.PLANS, CLASSICAL)
+def drop_irrelevant_actions(source: Transformed) -> Transformed:
+    return source.restricted(_relevance(source.task, drop_actions=True)[0])
+
+
+@transformation(Keeps.ALL & ~Keeps.STATES, CLASSICAL)
+def drop_unread_facts(source: Transformed) -> Transformed:
+    return source.restricted(*_relevance(source.task, drop_actions=False))
+
+
+@transformation(Keeps.ALL, CLASSICAL)
+def drop_dead_actions(source: Transformed) -> Transformed:
+    """Those that h2 mutexes, forward and backward, prove to be in no plan."""
+    pairs = source.structure.along_plans
+    return source if pairs is None else source.restricted(pairs.alive & pairs.goal_possible)
+
+
+def _relevance(task: Task, drop_actions: bool) -> tuple[Bools, Bools]:
+    """The actions that can help toward the goal, and the facts that they or the goal read."""
     # An effect that may undo something needed is steered around by making its condition false.
     read = task.effect_conditions
     needs = task.preconditions
@@ -60,7 +61,7 @@ def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools
     bodies, heads = task.rules.bodies, 2 * task.rules.heads
     needs = Rows.stacked(needs, bodies, bodies.with_items(bodies.items ^ 1))
     helps = task.possible_effects
-    helps = helps.where(candidates[helps.owners] & ~helps.within(task.preconditions))
+    helps = helps.where(~helps.within(task.preconditions))
     derives = Rows.sized(np.ones(2 * len(heads)), np.concatenate([heads, heads + 1]))
     made_by = Rows.stacked(helps, derives).transposed(2 * task.num_facts)
 
@@ -68,7 +69,7 @@ def _relevance(task: Task, candidates: Bools, drop_actions: bool) -> tuple[Bools
     needed[task.goal] = True
     relevant = np.zeros(needs.height, bool)
     if not drop_actions:
-        relevant[: task.num_actions] = candidates
+        relevant[: task.num_actions] = True
         needed[needs.items[relevant[needs.owners]]] = True
     stack = np.zeros(len(needed) + 1, np.int32)
     _regress.bind(needs, made_by, needed, relevant, stack).sized(4 * len(needs.items)).run()

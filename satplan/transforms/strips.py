@@ -9,10 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
+from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
-from satplan.strategies.gap import weights
-from satplan.strategies.job import Job
 from satplan.task import Task
+from satplan.task.features import CLASSICAL
+from satplan.transforms import Keeps, transformation
 from satplan.transforms.cases import TooManyCases, split_into_cases
 
 MAX_ATOMS = 8_000
@@ -125,14 +126,13 @@ class Strips:
             costs=self.weights,
         )
 
-    def task_plan(self, plan: Iterable[int]) -> list[int]:
+    def plan_back(self, plan: Iterable[int]) -> list[int]:
         return [action for action in self.origins[list(plan)].tolist() if action >= 0]
 
 
-def to_strips(job: Job) -> Strips | None:
-    """None if the task is too large or has no plain form."""
-    task = job.task
-    values = weights(task, job.question.objective)
+@transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
+def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
+    """None if the task is too large or has no plain form. `values` weigh the task's actions."""
     if task.num_actions > MAX_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
         return None
     try:
@@ -163,9 +163,9 @@ def to_strips(job: Job) -> Strips | None:
     true = np.zeros(num_literals // 2, bool)
     true[: task.num_fluents], true[always // 2] = task.initial, True
     changes = effects.where(~effects.within(needs))
-    groups = job.structure.mutex_groups
+    groups = structure.mutex_groups
     groups = atoms(groups.with_items(2 * groups.items))
-    pairs = np.concatenate([job.structure.mutex_pairs, job.structure.dead_end_pairs])
+    pairs = np.concatenate([structure.mutex_pairs, structure.dead_end_pairs])
     pairs = atom_of[pairs[is_atom[pairs].all(axis=1)]]
     mutex = (literals[:, None] ^ 1).astype(np.int32) == literals.astype(np.int32)
     mutex[pairs[:, 0], pairs[:, 1]] = mutex[pairs[:, 1], pairs[:, 0]] = True

@@ -16,7 +16,7 @@ from unified_planning.plans import PlanKind
 import satplan
 from satplan.errors import InputError
 from satplan.options import Objective
-from satplan.render.solution import headline
+from satplan.render.solve import headline
 from satplan.results import Result, Status
 from satplan.runtime.workers import cancelled_when
 from satplan.up.translation import Translation

@@ -6,6 +6,7 @@ from satplan.analysis.lmcut import landmarks
 from satplan.analysis.structure import Structure
 from satplan.task import holds, literal
 from satplan.task.question import Question
+from satplan.transforms import needed_for
 from satplan.transforms.simplification import simplify
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
@@ -73,10 +74,7 @@ def test_every_plan_hits_every_landmark_and_shares_fit_the_costs():
 def test_simplifying_keeps_the_answer():
     for seed in range(600):
         task, question = random_task(seed), random_question(seed)
-        simplified = simplify(task, question)
-        answer = (
-            None if simplified.unsolvable else brute_force.best_value(simplified.task, question)
-        )
+        answer = brute_force.best_value(simplify(task, needed_for(question)).task, question)
         assert answer == brute_force.best_value(task, question)
 
 

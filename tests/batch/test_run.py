@@ -54,7 +54,9 @@ def test_a_limit_gives_a_row_that_is_tried_again_only_with_more_room(limit, monk
 
 
 def test_a_crash_gives_an_error_row(monkeypatch):
-    monkeypatch.setattr(tasks, "run_limited", lambda *_: Outcome(None, Stop.CRASH, "signal 11"))
+    monkeypatch.setattr(
+        "satplan.commands.run_limited", lambda *_: Outcome(None, Stop.CRASH, "signal 11")
+    )
     batch("towers")
     assert [(row["status"], row["message"]) for row in rows()] == [("error", "signal 11")] * 3
 
@@ -153,13 +155,13 @@ def test_a_path_without_problems_is_refused(path):
 
 
 def test_the_kind_of_proof_can_be_chosen(monkeypatch):
-    asked, limited = [], tasks.run_limited
+    asked, limited = [], tasks.solve_request
 
-    def watched(function, arguments, limits):
-        asked.append(arguments[-1].proof)
-        return limited(function, arguments, limits)
+    def watched(request):
+        asked.append(request.settings.proof)
+        return limited(request)
 
-    monkeypatch.setattr(tasks, "run_limited", watched)
+    monkeypatch.setattr(tasks, "solve_request", watched)
     command = ["batch", "towers/t2.toml", "-o", "out.jsonl", "--certificates", "kept", "-j", "1"]
     for proof in ("auto", "refutation"):
         assert run([*command, "--proof", proof]) == 0

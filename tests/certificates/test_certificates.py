@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from zlib import crc32
@@ -13,11 +14,14 @@ from zlib import crc32
 import pytest
 
 import satplan
-from satplan.answers.certificate import write_certificate
-from satplan.answers.check import check_sources
 from satplan.cli.app import run
-from satplan.options import Query
+from satplan.commands.check import check_certificate
+from satplan.errors import NoProof
+from satplan.options import ProofKind, Query
 from satplan.results import Result, Status
+from satplan.runtime.scheduler import finish
+from satplan.verify.certificates import certify
+from satplan.verify.checker.file_format import write
 
 ROOT = Path(__file__).parents[2]
 STORED = Path(__file__).parent / "stored"
@@ -31,7 +35,12 @@ CASES = [
 
 
 def check(problem, path, dimacs=None, drat=None):
-    return check_sources(problem, path, dimacs, drat, lambda _: None)
+    return check_certificate(satplan.load_problem(problem), path, dimacs, drat, lambda _: None)
+
+
+def write_certificate(problem, query, result, path, refutation=False):
+    kind = ProofKind.REFUTATION if refutation else ProofKind.AUTO
+    write(finish(certify(problem, replace(result, query=query), kind)), path)
 
 
 def solve_and_check(problem, folder, **options):
@@ -186,8 +195,9 @@ def test_a_missing_file_is_bad_input(tmp_path):
 
 def test_the_checker_loads_no_solver_and_a_small_proof_no_compiler(tmp_path):
     script = (
-        "import sys; from satplan.answers.check import check_sources;"
-        "print(check_sources(sys.argv[1:2], sys.argv[2], None, None, id).verdict, *sys.modules)"
+        "import sys, satplan; from satplan.commands.check import check_certificate as check;"
+        "problem = satplan.load_problem(sys.argv[1]);"
+        "print(check(problem, sys.argv[2], None, None, id).verdict, *sys.modules)"
     )
     command = [sys.executable, "-c", script, *TOWER, STORED / "not-four.cert"]
     environment = {**os.environ, "SATPLAN_CACHE_DIR": str(tmp_path)}
@@ -235,7 +245,7 @@ def test_a_refutation_can_be_asked_for(tmp_path):
     query = Query(at_most=6, max_cost=Decimal(2))
     write_certificate(problem, query, Result(Status.NO_PLAN), path, refutation=True)
     assert check(GRID, path).proof == "refutation"
-    with pytest.raises(satplan.InputError, match="needs a bound on the number of moves"):
+    with pytest.raises(NoProof, match="needs a bound on the number of moves"):
         write_certificate(problem, Query(max_cost=Decimal(2)), Result(Status.NO_PLAN), path, True)
     with pytest.raises(satplan.InputError, match="--proof refutation"):
         check(TOWER, STORED / "tables.cert", tmp_path / "formula")

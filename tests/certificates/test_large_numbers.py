@@ -10,6 +10,7 @@ import pytest
 
 from satplan.options import Query
 from satplan.results import Status
+from satplan.runtime.scheduler import finish
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
@@ -88,7 +89,7 @@ def test_no_mutant_proves_a_false_claim_once_costs_and_bounds_are_huge(kind):
 def test_a_true_claim_is_proved_under_any_cost_bound(max_cost):
     stuck = replace(WALK, goal=np.array([0, 4], np.int32), costs=np.array([0, DEAR]))
     bounds = bounds_of(stuck, max_cost)
-    verify_no_plan(stuck, bounds, prove(Obligation(stuck, bounds)), Audit())
+    verify_no_plan(stuck, bounds, finish(prove(Obligation(stuck, bounds))), Audit())
     verify_no_plan(stuck, bounds, PROVERS["closed set"](Obligation(stuck, bounds)), Audit())
 
 

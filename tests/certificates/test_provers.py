@@ -3,6 +3,7 @@
 import pytest
 
 from satplan.errors import InternalError
+from satplan.runtime.scheduler import finish
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
@@ -17,10 +18,10 @@ from tests.support.random_tasks import make_task
 def test_every_true_claim_is_proved_and_every_false_one_is_exposed():
     for seed in SEEDS:
         task, true, false = random_claims(seed)
-        verify_no_plan(task, true, prove(Obligation(task, true)), Audit())
+        verify_no_plan(task, true, finish(prove(Obligation(task, true))), Audit())
         if false is not None:
             with pytest.raises(InternalError, match="rules out this plan"):
-                prove(Obligation(task, false))
+                finish(prove(Obligation(task, false)))
 
 
 @pytest.mark.parametrize("kind", PROVERS)
@@ -47,7 +48,7 @@ def test_a_refutation_names_the_derived_facts_that_only_support_each_other():
 def test_more_moves_than_states_must_revisit_one():
     task = make_task([False], [0], [([1], [0], 1), ([0], [1], 1)])
     bounds = Bounds(10**9 - 1, 10**9 - 1, no_revisit=True)
-    proof = prove(Obligation(task, bounds))
+    proof = finish(prove(Obligation(task, bounds)))
     assert isinstance(proof, ClosedSet)
     verify_no_plan(task, bounds, proof, Audit())
 
@@ -55,6 +56,6 @@ def test_more_moves_than_states_must_revisit_one():
 def test_a_required_action_can_force_a_revisit_however_long_the_plan():
     task = canonical(make_task([False], [0], [([1], [0], 0), ([0], [1], 0)]), ["(a1)"], [])
     bounds = Bounds(no_revisit=True).normalized(task)
-    verify_no_plan(task, bounds, prove(Obligation(task, bounds)), Audit())
+    verify_no_plan(task, bounds, finish(prove(Obligation(task, bounds))), Audit())
     with pytest.raises(InternalError):
-        prove(Obligation(task, Bounds()))
+        finish(prove(Obligation(task, Bounds())))

@@ -6,16 +6,16 @@ import jsonschema
 import pytest
 
 import satplan as package
-from satplan.cli.app import COMMANDS
+from satplan.cli.app import all_commands
 
 ENCODINGS = Path(__file__).parents[2] / "encodings"
 
 
 def test_help_lists_every_command_in_full_and_each_has_its_own(satplan):
     overview = satplan("").out.partition("Commands:")[2]
-    assert [line.split()[0] for line in overview.strip().splitlines()] == list(COMMANDS)
+    assert [line.split()[0] for line in overview.strip().splitlines()] == all_commands()
     assert "..." not in overview
-    for name in COMMANDS:
+    for name in all_commands():
         assert satplan(f"{name} -h").out.startswith(f"Usage: satplan {name} ")
 
 

@@ -17,7 +17,7 @@ def replace_solve(monkeypatch, outcome):
             raise outcome
         return outcome
 
-    monkeypatch.setattr("satplan.api.solve.solve", solve)
+    monkeypatch.setattr("satplan.commands.solve.solve", solve)
 
 
 def test_the_answer_comes_first_then_the_moves_and_the_towers(satplan):
@@ -87,7 +87,7 @@ def test_ctrl_c_keeps_the_best_plan_so_far(satplan, monkeypatch):
         progress(Result(Status.FEASIBLE, ["(go)"], 1, 1))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("satplan.api.solve.solve", solve)
+    monkeypatch.setattr("satplan.commands.solve.solve", solve)
     ran = satplan("solve tower.toml --json --plan-file plan")
     assert (ran.code, ran.json["status"], ran.json["plan"]) == (130, "feasible", ["(go)"])
     assert Path("plan").read_text().startswith("(go)\n")

@@ -10,16 +10,18 @@ from satplan.encoding.literals import constants
 from satplan.encoding.pattern import add_pattern, derived_supports
 from satplan.encoding.state import state_template
 from satplan.frontends.load import load_problem
-from satplan.options import Encoding, Objective
+from satplan.options import Encoding, Engine, Objective, Settings
+from satplan.portfolio.settle import solve_task
 from satplan.solvers import new_solver
-from satplan.strategies.any_plan import any_plan_strategies, find_any_plan
+from satplan.strategies.geometric_horizons import geometric_horizons
 from satplan.strategies.goal_agenda.goal_order import goal_depths
 from satplan.strategies.goal_agenda.milestones import Milestones
 from satplan.strategies.goal_agenda.strategy import goal_by_goal
-from satplan.strategies.job import Job, run_alone
+from satplan.strategies.job import Job
 from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_task
+from tests.support.running import run_alone
 
 ANY = Question(objective=Objective.NONE)
 
@@ -54,14 +56,8 @@ def test_a_pattern_step_takes_the_subsequences_that_are_legal():
 @pytest.mark.parametrize("encoding", Encoding)
 def test_agrees_with_the_brute_force(encoding):
     for seed in range(60 if encoding is Encoding.AUTO else 20):
-        job = Job.of(random_task(seed), ANY, encoding)
-        brute_force.assert_settled_rightly(run_alone(find_any_plan, job))
-
-
-def test_the_last_strategy_is_complete_by_itself():
-    for seed in range(100, 130):
-        job = Job.of(random_task(seed), ANY)
-        brute_force.assert_settled_rightly(run_alone(any_plan_strategies(job)[-1], job))
+        gap = solve_task(random_task(seed), ANY, Settings(Engine.SAT, encoding))
+        brute_force.assert_settled_rightly(gap)
 
 
 def test_goal_by_goal_finds_a_plan_for_small_solvable_tasks():
@@ -73,7 +69,7 @@ def test_goal_by_goal_finds_a_plan_for_small_solvable_tasks():
 
 def test_a_first_plan_is_only_an_upper_bound():
     task = make_task([False, False], [0], [([], [0], 9), ([], [2], 1), ([2], [0], 1)])
-    gap = run_alone(find_any_plan, Job.of(task, Question()))
+    gap = run_alone(geometric_horizons, Job.of(task, Question()))
     assert gap.incumbent.value in (2, 9)
     assert not gap.is_settled
 

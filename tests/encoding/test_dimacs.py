@@ -8,8 +8,8 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 
 import satplan
-from satplan.answers.encode import encode_problem
 from satplan.cli.app import run
+from satplan.commands.encode import encode_problem
 from satplan.encoding.legend import read_legend
 from satplan.options import Encoding, Objective, Query
 from satplan.task.question import Question

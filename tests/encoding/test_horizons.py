@@ -1,24 +1,29 @@
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
-from satplan.options import Encoding, Objective
+from satplan.options import Encoding, Engine, Objective
+from satplan.portfolio.schedules import Schedule, _by_horizons
+from satplan.portfolio.workers import run_schedule
 from satplan.solvers import BACKENDS
 from satplan.strategies.detours import stretched
-from satplan.strategies.horizons import horizon_strategy
-from satplan.strategies.job import Job, run_alone
-from satplan.strategies.pdr import direct_by_property
+from satplan.strategies.horizons import horizons
+from satplan.strategies.job import Job
+from satplan.strategies.pdr import pdr
 from satplan.task import literal
 from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
+from tests.support.running import run_alone
 
 every_backend = pytest.mark.parametrize("backend", BACKENDS)
 
 
 def settle(task, question, backend="sat", encoding=Encoding.AUTO):
-    return run_alone(horizon_strategy(backend), Job.of(task, question, encoding))
+    job = Job.of(task, question, encoding)
+    schedule = Schedule(_by_horizons(job, engine=Engine(backend)), [])
+    run_schedule(job, schedule, lambda: job.gap.is_settled)
+    return job.gap
 
 
 def seeds(backend, encoding, many):
@@ -54,10 +59,10 @@ def test_agrees_with_the_brute_force(backend, encoding):
 
 
 @pytest.mark.parametrize("objective", Objective)
-@pytest.mark.parametrize("markers", [0, 1])
-def test_no_revisit_with_each_objective(objective, markers):
+@pytest.mark.parametrize("monitors", [0, 1])
+def test_no_revisit_with_each_objective(objective, monitors):
     for seed in range(30):
-        task = replace(random_task(seed, adl=False if markers else None), num_monitors=markers)
+        task = replace(random_task(seed, adl=False if monitors else None), num_monitors=monitors)
         for least, most in ((0, None), (4, 4)):
             question = Question(least, most, no_revisit=True, objective=objective)
             brute_force.assert_settled_rightly(settle(task, question))
@@ -69,7 +74,7 @@ def test_property_directed_reachability_alone(backend):
         question = replace(random_question(seed), min_length=0, no_revisit=False)
         if question.objective is not Objective.STEPS:
             job = Job.of(random_task(seed), question)
-            run_alone(partial(direct_by_property, backend=backend), job)
+            run_alone(pdr, job, backend)
             brute_force.assert_settled_rightly(job.gap)
 
 
@@ -90,11 +95,11 @@ def test_a_plan_without_revisits_cannot_outlast_the_states():
     assert gap.incumbent is None
 
 
-def test_uses_the_bounds_on_the_board():
+def test_uses_the_incumbent_and_the_bound():
     job = Job.of(ring(6, 1), Question(objective=Objective.LENGTH), Encoding.SEQUENTIAL)
-    job.gap.raise_bound(5, "other")
-    job.gap.offer_plan([6, 0, 1, 2, 3, 4, 8], "other")
-    gap = run_alone(horizon_strategy("sat"), job)
+    job.gap.raise_bound(5)
+    job.gap.offer_plan([6, 0, 1, 2, 3, 4, 8])
+    gap = run_alone(horizons, job)
     assert gap.incumbent.value == 6
     assert {attempt.horizon for attempt in gap.attempts} <= {5, 6}
 
@@ -108,7 +113,7 @@ def test_stretched_plans_have_the_exact_length(no_revisit):
             continue
         question = Question(shortest.value + 3, shortest.value + 3, no_revisit=no_revisit)
         try:
-            search = stretched(Job.of(task, question), shortest.plan, "sat")
+            search = stretched(Job.of(task, question), shortest.plan)
             while True:
                 next(search)
         except StopIteration as end:

@@ -13,7 +13,6 @@ from satplan.strategies.operator_counting.deadlocks import Deadlocks
 from satplan.strategies.operator_counting.landmarks import LandmarkFinder
 from satplan.strategies.operator_counting.linear import SCALE, verified_prices
 from satplan.task.question import Question
-from satplan.transforms.strips import to_strips
 from tests.operator_counting.tasks import (
     finish,
     random_delivery,
@@ -21,6 +20,7 @@ from tests.operator_counting.tasks import (
     reachable,
     varied_task,
 )
+from tests.support.running import strips_of
 
 
 def least_sum(graph, task, amounts):
@@ -58,7 +58,7 @@ def solvable():
     tasks = [*map(varied_task, range(45)), *map(random_towers, range(8)), random_delivery(3)]
     found = []
     for task in tasks:
-        strips = to_strips(Job.of(task, Question()))
+        strips = strips_of(Job.of(task, Question()))
         plain = strips and strips.as_task()
         if plain and any(map(plain.is_goal, (graph := reachable(plain))[0])):
             found.append((strips, plain, graph))

@@ -9,9 +9,9 @@ from satplan.strategies.operator_counting.cutting import CuttingPlanes
 from satplan.strategies.operator_counting.frugal import FrugalPlans
 from satplan.strategies.operator_counting.linear import SCALE, verified_prices
 from satplan.task.question import Question
-from satplan.transforms.strips import to_strips
 from tests.operator_counting.tasks import finish, named_task, optimum, random_delivery, varied_task
 from tests.support.brute_force import assert_is_plan
+from tests.support.running import strips_of
 
 
 def test_a_plan_is_found_at_the_optimum_and_none_below_it():
@@ -20,7 +20,7 @@ def test_a_plan_is_found_at_the_optimum_and_none_below_it():
         has_cheap_loops = task.costs.max() > 7 * task.costs.min()  # no horizon might be enough
         question = Question(objective=Objective.LENGTH if has_cheap_loops else Objective.COST)
         job = Job.of(task, question)
-        if not (best := optimum(task, question)) or not (strips := to_strips(job)):
+        if not (best := optimum(task, question)) or not (strips := strips_of(job)):
             continue
         planes = CuttingPlanes(strips, job.gap)
         finish(planes.tighten(3))
@@ -47,6 +47,6 @@ def test_a_plan_is_found_at_the_optimum_and_none_below_it():
 
 
 def test_there_is_no_plan_when_no_action_fits():
-    strips = to_strips(Job.of(named_task([0], [1], [([0], [1], [0], 5)]), Question()))
+    strips = strips_of(Job.of(named_task([0], [1], [([0], [1], [0], 5)]), Question()))
     prices = verified_prices([], np.zeros(0), strips.weights)
     assert finish(FrugalPlans(strips, prices, [(strips.weights, 4)], []).find()) is None

@@ -10,7 +10,7 @@ from satplan.options import Objective
 from satplan.strategies.job import Job
 from satplan.strategies.operator_counting.counts import Cut
 from satplan.strategies.operator_counting.integer import best_counts
-from satplan.strategies.operator_counting.strategies import by_counting, by_deepening
+from satplan.strategies.operator_counting.strategies import cost_deepening, operator_counting
 from satplan.task.question import Question
 from tests.operator_counting.tasks import (
     delivery,
@@ -47,7 +47,9 @@ def monotone_question(seed):
     return replace(question, objective=[Objective.COST, Objective.LENGTH][seed % 5 == 0])
 
 
-@pytest.mark.parametrize(("strategy", "least_settled"), [(by_counting, 0.7), (by_deepening, 0.8)])
+@pytest.mark.parametrize(
+    ("strategy", "least_settled"), [(operator_counting, 0.7), (cost_deepening, 0.8)]
+)
 def test_bounds_and_plans_are_true(strategy, least_settled):
     seeds = range(180)
     settled = 0
@@ -63,7 +65,7 @@ def two_rooms(balls):
     return delivery([(0, 1)] * balls, [(0, 1), (1, 0)], hands=2)
 
 
-@pytest.mark.parametrize("strategy", [by_counting, by_deepening])
+@pytest.mark.parametrize("strategy", [operator_counting, cost_deepening])
 def test_a_carrier_with_two_hands_is_counted_exactly(strategy):
     gap = run(strategy, two_rooms(6), Question(), turns=5000)
     assert gap.is_settled
@@ -79,7 +81,7 @@ def test_a_carrier_with_two_hands_is_counted_exactly(strategy):
     ],
 )
 def test_a_bound_in_either_unit_below_the_optimum_is_refuted(question):
-    gap = run(by_counting, two_rooms(6), question, turns=5000)
+    gap = run(operator_counting, two_rooms(6), question, turns=5000)
     assert gap.is_settled
     assert gap.incumbent is None
 
@@ -87,20 +89,20 @@ def test_a_bound_in_either_unit_below_the_optimum_is_refuted(question):
 def test_a_length_bound_can_force_a_dearer_plan():
     walk = [([place], [place + 1], [place], 1) for place in range(3)]
     task = named_task([0], [3], [*walk, ([0], [3], [0], 9)])
-    gap = run(by_deepening, task, Question(max_length=2), turns=5000)
+    gap = run(cost_deepening, task, Question(max_length=2), turns=5000)
     assert gap.is_settled
     assert gap.incumbent.value == 9
 
 
 def test_counting_alone_settles_many_blocks():
-    gap = run(by_counting, random_towers(1, size=14), Question(), turns=5000)
+    gap = run(operator_counting, random_towers(1, size=14), Question(), turns=5000)
     assert gap.is_settled
     assert_is_plan(gap.task, gap.question, gap.incumbent.plan)
 
 
 def test_too_few_tokens_are_found_unsolvable():
     spend = [([coin], [ware], [coin], 1) for coin in range(2) for ware in "abc"]
-    gap = run(by_counting, named_task([0, 1], ["a", "b", "c"], spend), Question())
+    gap = run(operator_counting, named_task([0, 1], ["a", "b", "c"], spend), Question())
     assert gap.bound.unsolvable
 
 

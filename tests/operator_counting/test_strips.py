@@ -2,23 +2,23 @@
 
 from satplan.strategies.job import Job
 from satplan.task.question import Question
-from satplan.transforms.strips import to_strips
 from tests.operator_counting.tasks import optimum, reachable
 from tests.support.random_tasks import make_task, random_task
+from tests.support.running import strips_of
 
 
 def test_the_plain_form_has_the_same_moves_and_optimum():
     checked = 0
     for seed in range(150):
         task = random_task(seed, adl=True)
-        if not (strips := to_strips(Job.of(task, Question()))):
+        if not (strips := strips_of(Job.of(task, Question()))):
             continue
         plain = strips.as_task()
         assert optimum(plain, Question()) == optimum(task, Question())
         states, *edges = reachable(plain)
         original = {0: task.initial_state()}
         for source, action, target in zip(*edges, strict=True):
-            for step in strips.task_plan([action]):
+            for step in strips.plan_back([action]):
                 assert task.is_applicable(step, original[source])
                 after = task.successor(step, original[source])
                 assert original.setdefault(target, after) == after
@@ -30,4 +30,4 @@ def test_the_plain_form_has_the_same_moves_and_optimum():
 def test_recursive_rules_have_no_plain_form():
     rules = [(1, [0], 0), (1, [4], 0), (2, [2], 0)]
     task = make_task([False], [4], [([], [0], 1)], rules=rules, num_derived=2)
-    assert to_strips(Job.of(task, Question())) is None
+    assert strips_of(Job.of(task, Question())) is None

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from satplan.answers.solve import solve_task
 from satplan.frontends.load import load_problem
 from satplan.options import Engine, Settings
-from satplan.portfolio import workers as lanes
+from satplan.portfolio import workers
+from satplan.portfolio.settle import solve_task
 from satplan.strategies import search as searches
 from satplan.task.question import Question
 from tests.support.brute_force import assert_settled_rightly
@@ -28,8 +28,8 @@ def test_pattern_databases_and_pruning_keep_every_answer(monkeypatch):
         assert_settled_rightly(gap)
 
 
-def test_two_lanes_share_one_answer(monkeypatch):
-    monkeypatch.setattr(lanes, "_SOLO_SECONDS", -1)
+def test_two_workers_share_one_answer(monkeypatch):
+    monkeypatch.setattr(workers, "_SOLO_SECONDS", -1)
     for seed in range(10):
         assert_settled_rightly(solve_task(random_task(seed), Question(), Settings(jobs=2)))
 

@@ -4,9 +4,9 @@ import random
 
 from satplan.options import Objective
 from satplan.task.question import Question
-from satplan.transforms.monitors import narrow
 from tests.support import brute_force
 from tests.support.random_tasks import random_task
+from tests.support.running import narrow
 
 
 def random_case(seed, bounded=True):

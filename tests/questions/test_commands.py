@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 import satplan
-from satplan.answers import count as counting
-from satplan.answers.replays import Replays
 from satplan.cli.app import run
+from satplan.commands.count import count_plans
+from satplan.enumeration import totals as counting
 from satplan.enumeration.totals import Total
 from satplan.options import Query, Settings
-from satplan.results.count import CountStatus
+from satplan.results import CountStatus
+from satplan.transforms import Transformed
+from satplan.verify.replays import Replays
 
 BLOCKS = Path(__file__).parents[2] / "encodings" / "blocks-world.toml"
 
@@ -98,7 +100,7 @@ def test_a_count_that_a_limit_cuts_short_is_unknown(command):
 
 def test_lower_bounds_are_reported_on_the_way():
     reports = []
-    counting.count_sources([BLOCKS], Query(at_most=9), Settings(), False, reports.append)
+    count_plans(satplan.load_problem(BLOCKS), Query(at_most=9), Settings(), False, reports.append)
     bounds = [report.lower_bound for report in reports if report.status == "unknown"]
     assert bounds == sorted(bounds) and 0 < bounds[1] < bounds[-1] <= reports[-1].count
 
@@ -110,7 +112,9 @@ def test_a_wrong_count_is_caught(monkeypatch):
         monkeypatch.setattr(counting, "count_over_states", lambda *_, totals=totals: totals)
         with pytest.raises(satplan.InternalError, match="disagree"):
             settings = Settings(cross_check=True)
-            counting.count_sources([BLOCKS], Query(exactly=6), settings, False, lambda _: None)
+            count_plans(
+                satplan.load_problem(BLOCKS), Query(exactly=6), settings, False, lambda _: None
+            )
 
 
 def test_require_and_forbid_split_the_plans():
@@ -154,7 +158,7 @@ def test_plans_as_text(command):
     assert code == 0 and "Plan 2: 5 moves" in text and "That is all: 2 plans" in text
     assert command("plans", BLOCKS, "--at-most", 4) == (
         10,
-        "No: there is no plan of at most 4 moves.\n",
+        "No: there is no plan of at most 4 moves.\nA checked certificate agrees.\n",
     )
 
 
@@ -197,7 +201,7 @@ def test_listed_plans_are_replayed_as_written():
 
     def check(names, cost=1, **bounds):
         plan = [list(problem.task.action_names).index(name) for name in names]
-        Replays(problem, Query(**bounds)).check(plan, names, cost)
+        Replays(problem, Query(**bounds), Transformed.of(problem.task)).check(plan, names, cost)
 
     check(looping)
     for fault, arguments in {

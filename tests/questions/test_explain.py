@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import satplan
-from satplan.answers.causes import explain_plan
-from satplan.answers.explain import explain_answer
+from satplan.commands.explain import explain_answer
+from satplan.explanation.causes import explain_plan
 from satplan.model.plans import Validation
 from satplan.model.problem import Problem
 from satplan.options import Objective, Query, Settings
-from satplan.render.explanation import describe_explanation
+from satplan.render.explain import describe as describe_explanation
 from satplan.task import holds
 from satplan.task.question import Question
 from tests.support import brute_force
@@ -56,7 +56,7 @@ class TaskProblem(Problem):
     def resolve_action(self, text):
         return text
 
-    def replay(self, plan):
+    def replay(self, plan, starts=None):
         actions = [self.task.action_names.index(name) for name in plan]
         brute_force.assert_is_plan(self.task, Question(), actions)
         return Validation.finished(list(plan), self.task.plan_cost(actions), [])
@@ -102,7 +102,7 @@ def test_conflicts_are_minimal_and_remedies_least():
 
         if has_plan(task.goal):
             continue
-        explanation = explain_answer([TaskProblem(task)], query, Settings(), lambda _: None)
+        explanation = explain_answer(TaskProblem(task), query, Settings(), lambda _: None)
         conflict = [literal_of(goal) for goal in explanation.conflict]
         sizes.add(len(conflict))
         assert explanation.minimal and set(conflict) <= set(task.goal) and not has_plan(conflict)

@@ -3,10 +3,9 @@ from itertools import islice
 
 import pytest
 
-from satplan.enumeration.listing import another_plan, list_models, list_over_states
+from satplan.enumeration.listing import Selection, another_plan, list_models, list_over_states
 from satplan.errors import InputError
 from satplan.options import Objective
-from satplan.results.ranked_plan import Selection
 from satplan.task import literal
 from satplan.task.question import Question
 from tests.questions.cases import all_plans, is_infinite, is_small, random_case

@@ -1,11 +1,10 @@
 from dataclasses import replace
 
-from satplan.enumeration.listing import list_by_steps
+from satplan.enumeration.listing import Selection, list_by_steps
 from satplan.enumeration.totals import Total, count_with_steps_of
 from satplan.enumeration.usage import usage_with_steps_of
 from satplan.options import Objective
-from satplan.results.count import CountStatus
-from satplan.results.ranked_plan import Selection
+from satplan.results import CountStatus
 from tests.questions.cases import all_plans, is_infinite, is_small, random_case
 from tests.support import brute_force
 

@@ -1,15 +1,20 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from satplan.enumeration.usage import find_usage
 from satplan.options import Engine, Settings
-from satplan.transforms.monitors import narrow
+from satplan.solving import any_plan
 from tests.questions.cases import all_plans, is_small, random_case
 from tests.support.brute_force import best_value
+from tests.support.running import narrow
 
 
 def assert_usage(task, question, engine, used, always):
-    series = list(find_usage(task, question, Settings(engine)))
+    series = list(
+        find_usage(task, question, partial(any_plan, Settings(engine)), engine is Engine.ASTAR)
+    )
     if used is None:
         assert not series
         return

@@ -5,7 +5,8 @@ import pytest
 
 from satplan.options import Objective, Query
 from satplan.render.json import to_json
-from satplan.render.solution import caveats, describe_progress, describe_result, headline
+from satplan.render.solve import caveats, describe_progress, headline
+from satplan.render.solve import describe as describe_result
 from satplan.render.towers import draw_change, places, towers
 from satplan.results import Attempt, Result, Status
 

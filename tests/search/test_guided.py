@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from satplan.analysis.structure import Structure
-from satplan.answers.solve import solve_task
 from satplan.options import Engine, Objective, Settings
+from satplan.portfolio.settle import solve_task
 from satplan.runtime.bits import pack
 from satplan.runtime.native import Kernel, compiling_at_once
 from satplan.search.abstractions.collection import Collection

@@ -68,10 +68,10 @@ def allocate_then_hang(megabytes, channel):
     hold_the_gil()
 
 
-def start_lane(megabytes, report):
-    lane = Worker.borrow()
-    lane.start(f"{HERE}:allocate_then_hang", [megabytes])
-    report((os.getpid(), lane.receive()))
+def start_worker(megabytes, report):
+    worker = Worker.borrow()
+    worker.start(f"{HERE}:allocate_then_hang", [megabytes])
+    report((os.getpid(), worker.receive()))
     hold_the_gil()
 
 

@@ -35,7 +35,7 @@ def output(script, given="", **options):
 def test_no_descendant_outlives_the_caller(how):
     caller = start(
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "run('start_lane', 1, on_report=lambda pids: print(*pids, flush=True))"
+        "run('start_worker', 1, on_report=lambda pids: print(*pids, flush=True))"
     )
     descendants = [psutil.Process(int(pid)) for pid in caller.stdout.readline().split()]
     assert len(descendants) == 2
@@ -80,7 +80,7 @@ def test_a_caller_may_have_closed_its_standard_streams():
 
 def test_a_commands_memory_limit_counts_the_command_itself():
     script = """
-from satplan.runtime.workers import Limits
+from satplan.options import Limits
 prestart("json")
 ballast = b"x" * (100 << 20)
 print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).stop)

@@ -5,9 +5,9 @@ from threading import Event
 import pytest
 
 from satplan.errors import InputError, InternalError
+from satplan.options import Limits
 from satplan.runtime.workers import (
     Finished,
-    Limits,
     Stop,
     Stream,
     Worker,
@@ -48,7 +48,7 @@ def test_errors_reach_the_caller():
 @posix
 def test_the_time_limit_keeps_the_last_report():
     pid, reports = run("own_pid").value, []
-    outcome = run("report_then_hang", limits=Limits(seconds=0.5), on_report=reports.append)
+    outcome = run("report_then_hang", limits=Limits(time_limit=0.5), on_report=reports.append)
     assert (outcome.stop, outcome.value, reports) == (Stop.TIME, pid, ["first", pid])
     assert run("own_pid").value != pid
 
@@ -70,21 +70,21 @@ def test_a_run_can_be_cancelled():
 
 @posix
 def test_the_memory_limit_counts_a_workers_own_workers():
-    outcome = run("start_lane", 200, limits=Limits(seconds=60, megabytes=150))
+    outcome = run("start_worker", 200, limits=Limits(60, 150))
     assert outcome.stop is Stop.MEMORY
 
 
 @posix
 def test_without_a_limit_a_full_machine_stops_the_run(monkeypatch):
     monkeypatch.setattr(supervise, "spare_megabytes", lambda: -1)
-    outcome = run("start_lane", 120, limits=Limits(seconds=60))
+    outcome = run("start_worker", 120, limits=Limits(time_limit=60))
     assert outcome.stop is Stop.MEMORY
     assert "short of memory" in outcome.message
 
 
 def test_what_an_earlier_call_left_does_not_count():
     grown = run("keep", 120).value
-    outcome = run("own_pid", limits=Limits(megabytes=110))
+    outcome = run("own_pid", limits=Limits(memory_limit=110))
     assert outcome.stop is None
     assert outcome.value != grown
 
@@ -102,7 +102,7 @@ def test_threads_get_their_own_answers():
 @pytest.mark.parametrize("limit", [0, -1, float("nan"), "5"])
 def test_a_senseless_limit_is_bad_input(limit):
     with pytest.raises(InputError, match="time-limit"):
-        Limits(seconds=limit)
+        Limits(time_limit=limit)
 
 
 def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, monkeypatch):
@@ -118,7 +118,7 @@ def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, mon
 @posix
 def test_a_stream_ends_at_its_limit():
     run("own_pid")
-    stream = Stream(f"{HERE}:one_then_hang", limits=Limits(seconds=0.5))
+    stream = Stream(f"{HERE}:one_then_hang", limits=Limits(time_limit=0.5))
     assert (list(stream), stream.stop) == ([None], Stop.TIME)
 
 

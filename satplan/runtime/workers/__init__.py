@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from satplan.runtime.workers.channel import Channel as Channel
-    from satplan.runtime.workers.limits import Limits as Limits
-    from satplan.runtime.workers.limits import Outcome as Outcome
-    from satplan.runtime.workers.limits import Stop as Stop
+    from satplan.runtime.workers.supervise import Outcome as Outcome
+    from satplan.runtime.workers.supervise import Stop as Stop
     from satplan.runtime.workers.supervise import Stream as Stream
     from satplan.runtime.workers.supervise import cancelled_when as cancelled_when
     from satplan.runtime.workers.supervise import run_limited as run_limited
@@ -19,12 +18,12 @@ if TYPE_CHECKING:
     from satplan.runtime.workers.worker import WorkerDied as WorkerDied
     from satplan.runtime.workers.worker import prestart as prestart
     from satplan.runtime.workers.worker import wait as wait
+    from satplan.runtime.workers.worker import warm_spare as warm_spare
 
 _MODULES = {
     "channel": ("Channel",),
-    "limits": ("Limits", "Outcome", "Stop"),
-    "supervise": ("Stream", "cancelled_when", "run_limited"),
-    "worker": ("Finished", "Worker", "WorkerDied", "prestart", "wait"),
+    "supervise": ("Outcome", "Stop", "Stream", "cancelled_when", "run_limited"),
+    "worker": ("Finished", "Worker", "WorkerDied", "prestart", "wait", "warm_spare"),
 }
 
 

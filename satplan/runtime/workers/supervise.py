@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, Self
 
-from satplan.runtime.workers.limits import Limits, Outcome, Stop
+from satplan.options import Limits
 from satplan.runtime.workers.memory import spare_megabytes
 from satplan.runtime.workers.worker import MAX_IDLE_MEGABYTES, Finished, Worker, WorkerDied
 
@@ -18,6 +20,25 @@ SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
 
 SMALL_MEGABYTES = 100
 """About a worker's size before it does any work. Ending such a one would relieve nothing."""
+
+
+class Stop(StrEnum):
+    TIME = "time"
+    MEMORY = "memory"
+    CRASH = "crash"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any
+    """What the function returned or, if it was stopped, last reported; else None."""
+    stop: Stop | None = None
+    message: str | None = None
+    """Why it was stopped, for the user."""
+    seconds: float = 0.0
+    peak_memory: float = 0.0
+    """Megabytes, as often as the limits were checked."""
 
 
 _is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
@@ -56,10 +77,10 @@ def run_limited(
             with suppress(WorkerDied, MemoryError):  # what was sent before the end still counts
                 for message in worker.poll():
                     if isinstance(message, Finished):
-                        return Outcome(message.value, seconds=watch.seconds)
+                        return watch.outcome(message.value)
                     (latest,) = message
-            return Outcome(latest, stopped.stop, stopped.message, watch.seconds)
-    return Outcome(message.value, seconds=watch.seconds)
+            return watch.outcome(latest, stopped.stop, stopped.message)
+        return watch.outcome(message.value)
 
 
 class Stream:
@@ -113,9 +134,10 @@ class _Watch:
     """A borrowed worker under limits."""
 
     def __init__(self, limits: Limits) -> None:
-        self._seconds = limits.seconds or math.inf
-        self._megabytes = limits.megabytes or math.inf
+        self._seconds = limits.time_limit or math.inf
+        self._megabytes = limits.memory_limit or math.inf
         self._is_cancelled = _is_cancelled.get()
+        self._peak = 0.0
         # What earlier calls left in a warm worker must not use up this call's allowance.
         leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, SMALL_MEGABYTES))
         self.worker = Worker.borrow(min(leftovers, MAX_IDLE_MEGABYTES))
@@ -124,6 +146,9 @@ class _Watch:
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._start
+
+    def outcome(self, value: Any, stop: Stop | None = None, message: str | None = None) -> Outcome:
+        return Outcome(value, stop, message, self.seconds, max(self._peak, self.worker.megabytes()))
 
     def receive(self) -> Any:
         try:
@@ -145,6 +170,7 @@ class _Watch:
         if (seconds_left := self._seconds - self.seconds) <= 0:
             raise self._end(Stop.TIME, f"the time limit of {self._seconds:g} s was reached")
         size = self.worker.megabytes()
+        self._peak = max(self._peak, size)
         if (room := self._megabytes - size) < 0:
             raise self._end(Stop.MEMORY, f"the memory limit of {self._megabytes:g} MB was reached")
         if size > SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:

@@ -188,10 +188,16 @@ def prestart(*modules: str) -> None:
     of its call cover the whole command: the time from now, and this process's memory too.
     """
     if not _idle:
-        worker = Worker(modules or ["satplan.answers.solve"], share_input=True)
+        worker = Worker(modules, share_input=True)
         worker.prestarted_at = time.monotonic()
         worker._count_process(os.getpid())
         _idle.append(worker)
+
+
+def warm_spare(*modules: str) -> None:
+    """Have a worker import the modules now, unless one is waiting already."""
+    if not _idle:
+        _idle.append(Worker(modules))
 
 
 def _describe_end(status: int | None) -> str:

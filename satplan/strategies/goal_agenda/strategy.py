@@ -4,7 +4,7 @@ A goal that proves hard or gets out of reach moves up the agenda, and the run st
 wheel optimisation, Joslin and Clements 1999). Nothing here proves that there is no plan.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,12 +16,14 @@ from satplan.encoding.literals import true_literals
 from satplan.rows import Bools, Ints
 from satplan.search.playback import Playback
 from satplan.search.shorten import shorten
+from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.goal_agenda.goal_order import goal_depths
 from satplan.strategies.goal_agenda.legs import Budget, Leg, LegFinder
 from satplan.strategies.goal_agenda.milestones import Milestones
 from satplan.strategies.goal_agenda.outlook import UNREACHED, Outlook
 from satplan.strategies.goal_agenda.selection import Breadth, Selector
 from satplan.strategies.job import Job
+from satplan.task.features import CLASSICAL, MONOTONE, supports
 
 _EFFORT_AT_FIRST = 3
 """The effort that a goal gets before the run starts over. Each of its failures adds one."""
@@ -39,6 +41,11 @@ class _Position(NamedTuple):
     holds: Bools
     """By literal, derived ones too."""
     outlook: Outlook
+
+
+@supports(CLASSICAL | MONOTONE)
+def goal_agenda(job: Job) -> Iterator[None]:
+    return offer_first_plan(job, goal_by_goal(job))
 
 
 def goal_by_goal(job: Job) -> Generator[None, None, list[int] | None]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from satplan.options import MAX_LENGTH_BOUND
 from satplan.rows import Ints
-from satplan.strategies.operator_counting.cutting import ENGINE, CuttingPlanes
+from satplan.strategies.operator_counting.cutting import CuttingPlanes
 from satplan.strategies.operator_counting.diving import Candidate, dive
 from satplan.strategies.operator_counting.integer import best_counts
 from satplan.strategies.operator_counting.sequencing import put_in_order, stand_in_classes
@@ -77,5 +77,5 @@ class Counting:
             self._tried.add(key)
             plan = yield from put_in_order(self._strips, counts, classes, conflicts)
             if plan is not None:
-                gap.offer_plan(plan, ENGINE)
+                gap.offer_plan(plan)
             yield

@@ -14,7 +14,6 @@ from satplan.strategies.operator_counting.landmarks import LandmarkFinder
 from satplan.strategies.operator_counting.linear import SCALE, Prices, Relaxation, are_contradictory
 from satplan.transforms.strips import Strips
 
-ENGINE = "sat"
 _GAIN = SCALE // 50
 _MOST_OTHER_PRICES = 6
 
@@ -37,7 +36,7 @@ class CuttingPlanes:
         self.relaxation.add(flow.state_equation(strips))
         first = landmarks(strips.as_task(), strips.weights)
         if first is None:
-            gap.declare_unsolvable(ENGINE)
+            gap.declare_unsolvable()
         else:
             self.relaxation.add(map(Cut, map(first.actions.row, range(first.actions.height))))
             self.raise_bound(int(first.shares.sum()))
@@ -45,9 +44,9 @@ class CuttingPlanes:
     def raise_bound(self, value: int) -> None:
         self.bound = max(self.bound, -(-value // self.unit) * self.unit)
         if self.bound > self._ceiling:
-            self.gap.rule_out_better(ENGINE)
+            self.gap.rule_out_better()
         else:
-            self.gap.raise_bound(min(self.bound, self.gap.upper_bound), ENGINE)
+            self.gap.raise_bound(min(self.bound, self.gap.upper_bound))
 
     def tighten(self, patience: int) -> Generator[None, None, bool]:
         """Add cuts until `patience` rounds in a row gain nothing. False if the solver failed."""
@@ -68,7 +67,7 @@ class CuttingPlanes:
             if stalled > patience or not (moved or self.separate(counts, thorough=stalled > 1)):
                 return True
         if (yield from are_contradictory(self.relaxation.cuts, self.strips.num_actions)):
-            self.gap.declare_unsolvable(ENGINE)
+            self.gap.declare_unsolvable()
         return False
 
     def prices_for(self, value: int) -> Generator[None, None, Prices]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.options import Objective
-from satplan.strategies.operator_counting.cutting import ENGINE, CuttingPlanes
+from satplan.strategies.operator_counting.cutting import CuttingPlanes
 from satplan.strategies.operator_counting.frugal import FrugalPlans, Limit, TooLarge
 
 
@@ -43,7 +43,7 @@ def _ask(planes: CuttingPlanes, limits: list[Limit], symmetries: list[Symmetry])
         if outcome.value is None:
             planes.raise_bound(value + 1)
         else:
-            gap.offer_plan(outcome.value, ENGINE)
+            gap.offer_plan(outcome.value)
     yield
 
 

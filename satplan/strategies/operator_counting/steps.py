@@ -45,7 +45,7 @@ class Steps:
 
     def plan(self) -> list[int]:
         """The last model as a plan of the original task."""
-        return self.strips.task_plan(self.unrolling.plan(self.solver.values))
+        return self.strips.plan_back(self.unrolling.plan(self.solver.values))
 
 
 def _invariants(strips: Strips) -> Template:

@@ -1,1 +1,0 @@
-"""The public functions. Each checks its options and runs its work in a worker, under the limits."""

@@ -1,0 +1,114 @@
+"""`satplan.check`."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from satplan.commands import LIMITS, Report, Request, command
+from satplan.errors import InputError
+from satplan.frontends.load import Source
+from satplan.model.problem import Problem
+from satplan.options import Objective, Option, Query
+from satplan.results import Cost, Status
+from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.verify.checker.audit import Audit, Condition, Rejected
+
+
+class Decision(StrEnum):
+    CHECKED = "checked"
+    REJECTED = "rejected"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: Decision
+    claim: str | None = None
+    """In words; None if the certificate could not be read."""
+    proof: str | None = None
+    """The kind of proof that rules plans out, if the claim needs one."""
+    conditions: list[Condition] = field(default_factory=list)
+    trusted: list[str] = field(default_factory=list)
+    reason: str | None = None
+    """Why the certificate was rejected, or the limit that came first."""
+    seconds: float = 0.0
+
+
+@command(*LIMITS)
+def check(
+    *problem: Source,
+    certificate: Annotated[str | Path, Option("What 'solve --certificate' wrote.", reads=True)],
+    dimacs: Annotated[
+        str | Path | None, Option("Write a refutation's formula.", writes="formula")
+    ] = None,
+    drat: Annotated[
+        str | Path | None, Option("Write a refutation's lemmas.", writes="lemmas")
+    ] = None,
+    **options: Any,
+) -> Verdict:
+    """Decide whether a certificate proves its claim.
+
+    Nothing is solved. A damaged or false certificate is `rejected`, and a limit gives `unknown`.
+    """
+    outcome = Request.of(problem, options).run(check_certificate, certificate, dimacs, drat)
+    verdict: Verdict = outcome.value or Verdict(Decision.UNKNOWN)
+    if outcome.stop is not None:
+        verdict = replace(verdict, reason=outcome.message)
+    return replace(verdict, seconds=outcome.seconds)
+
+
+def check_certificate(
+    problem: Problem,
+    path: str | Path,
+    dimacs: str | None,
+    drat: str | None,
+    report: Report[Verdict],
+) -> Verdict:
+    from satplan.verify.checker import export, file_format
+    from satplan.verify.checker.checker import TRUSTED, verify
+    from satplan.verify.checker.kinds import Refutation, kind_of
+
+    verdict, audit = Verdict(Decision.UNKNOWN, trusted=list(TRUSTED)), Audit()
+    try:
+        certificate = file_format.read(path)
+        claim, proof = certificate.claim, certificate.proof
+        words = _in_words(claim.status, claim.query, claim.plan, claim.cost, problem.kind)
+        report(verdict := replace(verdict, claim=words, proof=kind_of(proof)))
+        formula = verify(problem, certificate, audit)
+    except Rejected as error:
+        rejected = replace(verdict, verdict=Decision.REJECTED, reason=str(error))
+        return replace(rejected, conditions=audit.conditions)
+    if formula is not None and isinstance(proof, Refutation):
+        if dimacs is not None:
+            export.write_dimacs(formula, dimacs)
+        if drat is not None:
+            export.write_drat(formula, proof, drat)
+    elif dimacs is not None or drat is not None:
+        raise InputError(
+            "the certificate is checked, but holds no refutation to export; "
+            "to get one for an optimum or a bounded 'no plan', solve with --proof refutation",
+            str(path),
+        )
+    return replace(verdict, verdict=Decision.CHECKED, conditions=audit.conditions)
+
+
+def _in_words(
+    status: Status, query: Query, actions: list[str] | None, cost: Cost | None, kind: str
+) -> str:
+    bounds, noun = describe_bounds(query, kind), action_noun(kind)
+    if status is Status.UNSOLVABLE:
+        return "there is no plan at all"
+    if actions is None or cost is None:
+        return f"there is no plan{bounds}"
+    plan = f"the plan of {plural(len(actions), noun)} and cost {number(cost)} is legal"
+    if status is Status.FEASIBLE or query.objective is Objective.NONE:
+        return f"{plan}, and is a plan{bounds}" if bounds else plan
+    better = {
+        Objective.COST: "is cheaper",
+        Objective.LENGTH: "is shorter",
+        Objective.STEPS: "has fewer parallel steps",
+    }[query.objective]
+    if bounds:
+        return f"{plan}; among plans{bounds}, of which it is one, none {better}"
+    return f"{plan}, and no plan {better}"

@@ -1,0 +1,100 @@
+"""`satplan.count`."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Annotated, Any
+
+from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_steps_by_solver
+from satplan.frontends.load import Source
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, Option, Query, Settings
+from satplan.results import CountStatus, CrossCheck
+
+_REPORT_SECONDS = 0.05
+"""A count that has not doubled is reported no more often."""
+
+
+@dataclass(frozen=True)
+class Count:
+    status: CountStatus
+    count: int | None = None
+    """None unless the status is `exact`."""
+    lower_bound: int = 0
+    """There are at least this many plans."""
+    engine: str | None = None
+    cross_check: CrossCheck = CrossCheck.SKIPPED
+    query: Query = field(default_factory=Query)
+    """With `optimal`, the optimum is among its bounds."""
+    kind: str | None = None
+    seconds: float = 0.0
+    message: str | None = None
+    """The limit that came first."""
+    steps: int | None = None
+    """With `optimal` and the objective `steps`, the parallel steps of each plan."""
+    checked_by: str | None = None
+    """With `agrees`, the method that does."""
+
+
+@command(*QUERY, "engine", "cross_check", *LIMITS)
+def count(
+    *problem: Source,
+    optimal: Annotated[bool, Option("Count only the best plans.")] = False,
+    **options: Any,
+) -> Count:
+    """Count the plans within the bounds, exactly.
+
+    The status is `exact` or `infinite`; after a limit it is `unknown`, with a `lower_bound`.
+    """
+    request = Request.of(problem, options)
+    if optimal:
+        refuse_steps_by_solver(request)
+    outcome = request.run(count_plans, request.query, request.settings, optimal)
+    result: Count = outcome.value or Count(CountStatus.UNKNOWN, query=request.query)
+    if result.status is CountStatus.UNKNOWN:
+        result = replace(result, message="; ".join(filter(None, (outcome.message, result.message))))
+    return replace(result, seconds=outcome.seconds)
+
+
+def count_plans(
+    problem: Problem, query: Query, settings: Settings, optimal: bool, report: Report[Count]
+) -> Count:
+    from satplan.enumeration import totals
+    from satplan.solving import any_plan, only_optimal
+    from satplan.transforms.monitors import pose
+    from satplan.verify.plan_sets import check_count
+
+    report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
+    query, best = only_optimal(problem, query, settings) if optimal else (query, None)
+    posed, question = pose(problem, replace(query, objective=Objective.NONE))
+    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
+    result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
+    by_steps = best is not None and query.objective is Objective.STEPS
+    if best is not None and by_steps:
+        result = replace(result, steps=best.value)
+        series = totals.count_with_steps_of(posed.task, question, best.plan)
+    elif engine is Engine.ASTAR:
+        series = totals.count_over_states(posed.task, question, partial(any_plan, settings))
+    elif any_plan(settings, posed.task, question) is None:  # rising horizons are slow to prove this
+        series = iter([totals.Total(0, CountStatus.EXACT)])
+    else:
+        series = totals.count_models(posed.task, question, engine.value)
+
+    reported_at, most = 0.0, 0
+    for total in series:
+        most = max(most, total.plans)
+        is_stale = time.perf_counter() - reported_at > _REPORT_SECONDS
+        if most > result.lower_bound and (is_stale or most > 2 * result.lower_bound):
+            reported_at = time.perf_counter()
+            report(result := replace(result, lower_bound=most))
+
+    number = total.plans if total.status is CountStatus.EXACT else None
+    settled = replace(result, status=total.status, count=number, lower_bound=most)
+    if by_steps:
+        return settled
+    if settings.cross_check:
+        report(replace(result, lower_bound=most, message="the cross-check did not finish"))
+    else:
+        report(replace(settled, cross_check=CrossCheck.GAVE_UP))
+    method = check_count(problem, query, number, engine, settings)
+    return replace(settled, cross_check=CrossCheck.of(method), checked_by=method)

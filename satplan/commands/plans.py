@@ -1,0 +1,173 @@
+"""`satplan.plans`."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Annotated, Any, Self
+
+from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
+from satplan.frontends.load import Source
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
+from satplan.results import Cost, CrossCheck, Status, without_plan
+from satplan.runtime.workers import Stream
+
+_LARGEST_BATCH = 200
+"""Plans in one message to the caller. A message costs more than a plan."""
+
+
+@dataclass(frozen=True)
+class RankedPlan:
+    plan: list[str]
+    cost: Cost
+    length: int
+    rank: int
+    """Counted from 1. No later plan is better."""
+    steps: int | None = None
+    """Its parallel steps, if they are the objective."""
+
+
+@dataclass(frozen=True)
+class ListingState:
+    """How far a listing has come."""
+
+    status: Status = Status.UNKNOWN
+    """`optimal` once all the plans asked for are listed; `unknown` if a limit comes first."""
+    complete: bool = False
+    """Whether it is proved that there are no further plans."""
+    engine: str | None = None
+    query: Query = field(default_factory=Query)
+    """With `optimal`, the optimum is among its bounds."""
+    kind: str | None = None
+    message: str | None = None
+    """The limit that came first."""
+    steps: int | None = None
+    """With `optimal` and the objective `steps`, the parallel steps of each plan."""
+    cross_check: CrossCheck = CrossCheck.SKIPPED
+    """Whether another method agrees that no better plan is missing."""
+    checked_by: str | None = None
+
+
+class Listing(Iterator[RankedPlan]):
+    """A lazy iterator over plans. Once it has ended, `state` says why.
+
+    Closing it, leaving its `with` block or dropping it stops the search.
+    """
+
+    def __init__(self, stream: Stream, state: ListingState) -> None:
+        self.state = state
+        self._stream = stream
+        self._ready: deque[RankedPlan] = deque()
+
+    def __next__(self) -> RankedPlan:
+        while not self._ready:
+            if (message := next(self._stream, None)) is None:
+                if self.state.status is Status.UNKNOWN:
+                    self.state = replace(self.state, message=self._stream.message)
+                raise StopIteration
+            batch, self.state = message
+            self._ready += batch
+        return self._ready.popleft()
+
+    def close(self) -> None:
+        self._ready.clear()
+        self._stream.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@command(*QUERY, "engine", "cross_check", *LIMITS)
+def plans(
+    *problem: Source,
+    limit: Annotated[
+        int | None, Option("List at most N plans.", "N", whole_number(1), ("-n",))
+    ] = None,
+    optimal: Annotated[bool, Option("List only the best plans.")] = False,
+    unordered: Annotated[bool, Option("List one plan for each set of reorderings.")] = False,
+    must_end: bool = False,
+    **options: Any,
+) -> Listing:
+    """List distinct plans, best first.
+
+    There may be no end to them. `must_end` raises `InputError` if there is no limit and the plans
+    turn out to be infinitely many.
+    """
+    request = Request.of(problem, options)
+    refuse_steps_by_solver(request)
+    choices = (limit, optimal, unordered, must_end and not limit)
+    stream = request.stream(list_plans, request.query, request.settings, *choices)
+    return Listing(stream, ListingState(query=request.query))
+
+
+def list_plans(
+    problem: Problem,
+    query: Query,
+    settings: Settings,
+    limit: int | None,
+    optimal: bool,
+    unordered: bool,
+    must_end: bool,
+) -> Iterator[tuple[list[RankedPlan], ListingState]]:
+    """Batches of plans, each replayed on the problem as written. None waits for a slow plan."""
+    from satplan.enumeration import listing
+    from satplan.portfolio.settle import solve_task
+    from satplan.solving import as_good_as
+    from satplan.task.interference import split_into_steps
+    from satplan.transforms.monitors import pose
+    from satplan.verify.plan_sets import ListingCheck
+    from satplan.verify.replays import Replays
+
+    if query.objective is Objective.NONE:
+        # Without an objective every plan is a best one. The shortest come first.
+        query, optimal = replace(query, objective=Objective.LENGTH), False
+    posed, question = pose(problem, query)
+    task, best = posed.task, solve_task(posed.task, question, settings).incumbent
+    if best is not None and optimal:
+        query = as_good_as(query, task, best.plan)
+        question = pose(problem, query)[1]
+    by_steps = query.objective is Objective.STEPS
+    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
+    state = ListingState(engine=engine.value, query=query, kind=problem.kind)
+    selection = listing.Selection(unordered, must_end)
+    if best is None:
+        found: listing.Plans = iter(())
+    elif by_steps:
+        state = replace(state, steps=best.value if optimal else None)
+        found = listing.list_by_steps(task, question, best.plan, selection, optimal)
+    elif engine is Engine.ASTAR:
+        found = listing.list_over_states(task, question, best.plan, selection)
+    else:
+        found = listing.list_models(task, question, best.plan, selection, engine.value)
+
+    replays, check = (
+        Replays(problem, query, posed),
+        ListingCheck(problem, query, unordered, settings),
+    )
+    name, costs = cache(task.action_names.__getitem__), task.costs.tolist()
+    batch: list[RankedPlan] = []
+    rank = 0
+    for plan in found:
+        if plan is not None:
+            rank += 1
+            names = list(map(name, plan))
+            cost = task.written_cost(sum(map(costs.__getitem__, plan)))
+            replays.check(plan, names, cost)
+            steps = len(split_into_steps(task, plan)) if by_steps else None
+            batch.append(RankedPlan(names, cost, len(names), rank, steps))
+            check.note(names, cost)
+        if rank == limit:
+            break
+        if batch and (plan is None or len(batch) > min(rank // 2, _LARGEST_BATCH)):
+            yield batch, state
+            batch = []
+
+    status = without_plan(query) if best is None else Status.OPTIMAL
+    ended = replace(state, status=status, complete=rank != limit, cross_check=CrossCheck.GAVE_UP)
+    yield batch, state if settings.cross_check else ended
+    method = check.run(engine, ended.complete)
+    yield [], replace(ended, cross_check=CrossCheck.of(method), checked_by=method)

@@ -1,0 +1,71 @@
+"""`satplan.validate`. Its result is that of the model's replay."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from satplan.commands import LIMITS, Report, Request, command
+from satplan.errors import InternalError
+from satplan.frontends.load import Source
+from satplan.frontends.plan_text import PlanSource, opened, read_plan
+from satplan.model.plans import Validation
+from satplan.model.problem import Problem
+from satplan.options import Option, Query, Settings
+from satplan.results import Result, Status
+
+
+@command("engine", "encoding", "cross_check", *LIMITS)
+def validate(
+    *problem: Source,
+    plan: Annotated[PlanSource, Option("The plan, as text or JSON.", reads=True)],
+    optimal: Annotated[bool, Option("Also say how far it is from the best plan.")] = False,
+    **options: Any,
+) -> Validation:
+    """Say whether a plan is legal, or which step fails and why.
+
+    `plan` is a plan file, its text or a list of actions. It runs on the problem as written, without
+    grounding, unless `optimal` has the problem solved too.
+    """
+    request, written = Request.of(problem, options), opened(plan)
+    if optimal:
+        outcome = request.run(_validate, written, request.settings)
+    else:
+        outcome = request.run_brief(_validate, written, None)
+    validation: Validation = outcome.value or Validation(None, status=Status.UNKNOWN)
+    return replace(validation, message=outcome.message)
+
+
+def _validate(
+    problem: Problem, plan: PlanSource, settings: Settings | None, report: Report[Validation]
+) -> Validation:
+    written = read_plan(plan)
+    report(Validation(None, written.actions, len(written.actions), status=Status.UNKNOWN))
+    validation = problem.replay(*written)
+    if settings is None or not validation.valid:
+        return validation
+    report(_compared(validation, Result(Status.UNKNOWN)))
+
+    from satplan.solving import solve_problem
+
+    best = solve_problem(problem, Query(), settings, lambda r: report(_compared(validation, r)))
+    return _compared(validation, best)
+
+
+def _compared(validation: Validation, best: Result) -> Validation:
+    cost = validation.cost
+    assert cost is not None
+    lower_bound = best.cost if best.status is Status.OPTIMAL else best.lower_bound
+    if best.status is Status.UNSOLVABLE or (lower_bound or 0) > cost:
+        raise InternalError(f"the search ruled out a plan of cost {cost}, which replays as valid")
+    best_cost, best_plan = cost, validation.plan
+    if best.cost is not None and best.plan is not None and best.cost < cost:
+        best_cost, best_plan = best.cost, best.plan
+    is_proved = best_cost == (lower_bound or 0)
+    return replace(
+        validation,
+        best_status=Status.OPTIMAL if is_proved else Status.FEASIBLE,
+        optimal=False if best_cost < cost else is_proved or None,
+        best_cost=best_cost,
+        best_plan=best_plan,
+        lower_bound=lower_bound,
+        gap=cost - best_cost,
+    )

@@ -1,0 +1,84 @@
+"""Why a plan works (`causes`) or why there is none (`conflicts`), and the form of both answers."""
+
+from dataclasses import dataclass, field
+
+from satplan.options import Query
+from satplan.results import Cost, Status
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a condition holds at the point where it is needed."""
+
+    condition: str
+    since: int
+    """The step that made it true, counted from 1; 0 if it has held from the start."""
+    static: bool = False
+    """No action can change it."""
+    because: list["Reason"] = field(default_factory=list)
+    """For a derived or disjunctive condition: the plain facts that it rests on."""
+
+
+@dataclass(frozen=True)
+class EffectReason:
+    """Why a conditional effect that matters to the rest of the plan did or did not happen."""
+
+    effect: str
+    happens: bool
+    because: list[Reason]
+
+
+@dataclass(frozen=True)
+class ExplainedStep:
+    action: str
+    needs: list[Reason]
+    effects: list[EffectReason]
+    added: list[str]
+    deleted: list[str]
+    """These two are the changes to the facts that `Explanation.initial_state` lists."""
+    enables: list[int]
+    """The later steps that rely on something that this one made true."""
+    achieves: list[str]
+    """The goals that this step makes true for good."""
+    serves: list[str]
+    """The goals that rest on this step, directly or through later ones."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change to the question after which there is a plan."""
+
+    bound: str
+    """`exactly`, `at_most` or `max_cost`; or what is dropped: `require`, `forbid`, `no_revisit`
+    or `all`."""
+    value: Cost | None
+    plan: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    status: Status | None
+    """None for a given plan that is invalid, which says nothing about other plans."""
+    plan: list[str] | None = None
+    cost: Cost | None = None
+    length: int | None = None
+    query: Query = field(default_factory=Query)
+    kind: str | None = None
+    initial_state: list[str] | None = None
+    steps: list[ExplainedStep] = field(default_factory=list)
+    goals: list[Reason] = field(default_factory=list)
+    valid: bool | None = None
+    """Set if the plan was given. An invalid one is explained up to the step that fails."""
+    failed_step: int | None = None
+    conflict: list[str] | None = None
+    """Without a plan: goals that no plan within the bounds meets together.
+
+    It is empty if no sequence of actions keeps to the bounds, whatever the goal.
+    """
+    minimal: bool = False
+    """Whether it is proved that dropping any one goal of `conflict` lets the others be met."""
+    unachievable: list[str] = field(default_factory=list)
+    """Facts that the conflict needs, and that no allowed action can make true."""
+    remedies: list[Remedy] = field(default_factory=list)
+    message: str | None = None
+    """The limit that came first, or why the given plan is invalid."""

@@ -1,0 +1,203 @@
+"""Why a plan works: which step supplies each condition, and which goals rest on each step."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from satplan.errors import InternalError
+from satplan.explanation import EffectReason, ExplainedStep, Explanation, Reason
+from satplan.model.problem import Problem
+from satplan.results import Status
+from satplan.rows import Rows
+from satplan.task import State, Task, holds
+
+
+def explain_plan(
+    problem: Problem, plan: Sequence[str], starts: Sequence[Decimal] | None = None
+) -> Explanation:
+    """Explain a plan without any search. An invalid one is explained as far as it runs."""
+    task, validation = problem.task, problem.replay(plan, starts)
+    legal = validation.plan[: (validation.failed_step or len(plan) + 1) - 1]
+    number = {name: action for action, name in enumerate(task.action_names)}
+    actions = [number.get(problem.resolve_action(name), -1) for name in legal]
+    if -1 in actions or len(states := task.trajectory(actions)) <= len(actions):
+        raise InternalError("a plan that is legal as written does not run on the ground task")
+    history = _History(problem, states)
+    met = [lit for lit in task.goal.tolist() if holds([lit], states[-1])]
+    return Explanation(
+        Status.FEASIBLE if validation.valid else None,
+        validation.plan,
+        validation.cost,
+        validation.length,
+        kind=problem.kind,
+        initial_state=problem.describe_state(states[0]),
+        steps=_explain_steps(history, actions, met),
+        goals=history.reasons(met, len(actions)),
+        valid=validation.valid,
+        failed_step=validation.failed_step,
+        message=validation.reason,
+    )
+
+
+def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> list[ExplainedStep]:
+    """Go backward, keeping for each fluent literal the steps and goals that still wait for it."""
+    problem, states, task = history.problem, history.states, history.problem.task
+    waiting_steps: defaultdict[int, set[int]] = defaultdict(set)
+    waiting_goals: defaultdict[int, set[int]] = defaultdict(set)
+    achieved: defaultdict[int, list[str]] = defaultdict(list)
+    goal_names = [", ".join(r.condition for r in history.reasons([g], len(plan))) for g in goals]
+    for index, goal in enumerate(goals):
+        achieved[history.since(goal, len(plan))].append(goal_names[index])
+        for lit in history.support(goal, len(plan)):
+            waiting_goals[lit].add(index)
+
+    steps = []
+    for time in reversed(range(len(plan))):
+        action, before, after = plan[time], states[time], states[time + 1]
+        effects = list(_effects_that_matter(task, action, before, waiting_goals.keys()))
+        relied_on = [(condition, {*waiting_goals[lit]}) for lit, _, condition in effects]
+        supplied = [2 * fact + (fact in before) for fact in before ^ after]
+        serves = {goal for lit in supplied for goal in waiting_goals.pop(lit, ())}
+        enables = {step for lit in supplied for step in waiting_steps.pop(lit, ())}
+        precondition = task.preconditions.row(action).tolist()
+        for condition, served in [(precondition, serves), *relied_on]:
+            for lit in (part for whole in condition for part in history.support(whole, time)):
+                waiting_steps[lit].add(time + 1)
+                waiting_goals[lit] |= served
+
+        name = task.action_names[action]
+        static = [Reason(text, 0, static=True) for text in problem.static_preconditions(name)]
+        old, new = set(problem.describe_state(before)), set(problem.describe_state(after))
+        steps.append(
+            ExplainedStep(
+                name,
+                history.reasons(precondition, time) + static,
+                [
+                    EffectReason(
+                        problem.describe_literal(lit if happens else lit ^ 1),
+                        happens,
+                        history.reasons(condition, time),
+                    )
+                    for lit, happens, condition in effects
+                    if history.shows_workings
+                ],
+                sorted(new - old),
+                sorted(old - new),
+                sorted(enables),
+                achieved[time + 1],
+                [goal_names[index] for index in sorted(serves)],
+            )
+        )
+    return steps[::-1]
+
+
+def _effects_that_matter(
+    task: Task, action: int, before: State, needed: Iterable[int]
+) -> Iterator[tuple[int, bool, list[int]]]:
+    """The conditional effects on which a needed literal depends: that literal, whether the effect
+    sets it (or else would have undone it), and the true literals that decide so."""
+    conditions: defaultdict[int, list[list[int]]] = defaultdict(list)
+    for effect in task.conditional_by_action.row(action).tolist():
+        row = task.conditional.conditions.row(effect).tolist()
+        conditions[int(task.conditional.literals[effect])].append(row)
+    if not conditions:
+        return
+    certain, fired = task.effects.row(action).tolist(), task.fired_effects(action, before)
+    for lit in sorted({*conditions, *(lit ^ 1 for lit in conditions)}.intersection(needed)):
+        if lit in fired and lit not in certain and (lit ^ 1 in fired or not holds([lit], before)):
+            yield lit, True, next(row for row in conditions[lit] if holds(row, before))
+        if lit & 1 or lit not in fired:  # otherwise the add wins, whatever else happens
+            blockers = {_false_part(row, before) ^ 1 for row in conditions[lit ^ 1]}
+            if blockers:
+                yield lit, False, sorted(blockers)
+
+
+def _false_part(condition: list[int], state: State) -> int:
+    return next(lit for lit in condition if not holds([lit], state))
+
+
+class _History:
+    """The states along a plan. State t comes after step t."""
+
+    def __init__(self, problem: Problem, states: list[State]) -> None:
+        self.problem = problem
+        self.states = states
+        self.shows_workings = problem.kind != "goap"
+        """There, rules and conditional effects only do arithmetic that the author never wrote."""
+        task = problem.task
+        self._changes: defaultdict[int, list[int]] = defaultdict(list)
+        for time in range(1, len(states)):
+            for fact in states[time - 1] ^ states[time]:
+                self._changes[fact].append(time)
+        heads = task.rules.heads
+        self._rules_of = Rows.sized([1] * len(heads), heads).transposed(task.num_facts)
+        self._changeable = set((task.possible_effects.items >> 1).tolist())
+
+    def since(self, lit: int, time: int) -> int:
+        changes = self._changes[lit >> 1]
+        earlier = bisect_right(changes, time)
+        return changes[earlier - 1] if earlier else 0
+
+    def reasons(self, literals: list[int], time: int) -> list[Reason]:
+        """A condition that has no name in the author's terms gives way to what it rests on."""
+        reasons = []
+        for lit in literals:
+            reason = self._reason(lit, time)
+            if lit >> 1 < self.problem.task.num_fluents or not self.shows_workings:
+                reasons.append(reason)
+                continue
+            because = [self._reason(part, time) for part in self.support(lit, time)]
+            if reason.condition.removeprefix("(not ").startswith("<"):
+                reasons += because
+            else:
+                reasons.append(replace(reason, because=because))
+        return reasons
+
+    def _reason(self, lit: int, time: int) -> Reason:
+        is_static = lit >> 1 < self.problem.task.num_fluents and lit >> 1 not in self._changeable
+        return Reason(self.problem.describe_literal(lit), self.since(lit, time), is_static)
+
+    def support(self, root: int, time: int) -> list[int]:
+        """True fluent literals that together imply a true literal."""
+        state, num_fluents = self.states[time], self.problem.task.num_fluents
+        proofs: dict[int, list[int]] = {}
+        seen, found = {root}, [root]
+        for lit in found:
+            if lit >> 1 < num_fluents:
+                continue
+            if lit & 1:  # every rule for it fails
+                parts = [_false_part(body, state) ^ 1 for body in self._bodies(lit)]
+            else:
+                if lit not in proofs:
+                    self._prove(lit, state, proofs)
+                parts = proofs[lit]
+            found += [part for part in dict.fromkeys(parts) if part not in seen]
+            seen.update(parts)
+        return [lit for lit in found if lit >> 1 < num_fluents]
+
+    def _bodies(self, lit: int) -> list[list[int]]:
+        bodies = self.problem.task.rules.bodies
+        return [bodies.row(rule).tolist() for rule in self._rules_of.row(lit >> 1).tolist()]
+
+    def _prove(self, root: int, state: State, proofs: dict[int, list[int]]) -> None:
+        """Pick a true body for a derived fact and for those below it, never going in a circle."""
+        first_derived = 2 * self.problem.task.num_fluents
+        needed_by: defaultdict[int, list[tuple[int, list[int]]]] = defaultdict(list)
+        pending, heads = [], [root]
+
+        def unproved(body: list[int]) -> list[int]:
+            return [p for p in body if p >= first_derived and not p & 1 and p not in proofs]
+
+        for head in heads:
+            for body in self._bodies(head):
+                if holds(body, state):
+                    pending.append((head, body))
+                    for part in unproved(body):
+                        heads += [part] * (part not in needed_by and part != root)
+                        needed_by[part].append((head, body))
+        for head, body in pending:
+            if head not in proofs and not unproved(body):
+                proofs[head] = body
+                pending += needed_by[head]

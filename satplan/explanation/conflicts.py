@@ -1,0 +1,171 @@
+"""Why there is no plan: the goals that conflict, and the bounds that would let a plan through."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from satplan.analysis.relaxation import relax
+from satplan.explanation import Explanation, Remedy
+from satplan.model.problem import Problem
+from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.results import Result
+from satplan.solving import any_plan, solve_problem
+from satplan.task import Task, holds
+from satplan.task.question import Question
+from satplan.transforms.monitors import pose
+
+LONGER_LENGTHS_TRIED = 8
+"""Exact lengths are not monotone, so the next one that works is sought only this far."""
+
+
+def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
+    """Ever better explanations of a proved "no". Each stands if a limit comes next."""
+    query = result.query
+    posed, question = pose(problem, replace(query, objective=Objective.NONE))
+    task = posed.task
+    explanation = Explanation(
+        result.status, query=query, kind=problem.kind, initial_state=result.initial_state
+    )
+
+    def described(literals: list[int]) -> list[str]:
+        return [_describe(problem, task, lit) for lit in literals]
+
+    conflict: list[int] = list(dict.fromkeys(task.goal.tolist()))
+    if out_of_reach := _out_of_reach(task):
+        conflict = out_of_reach[:1]
+    for goals in _shrink(task, question, conflict, settings):
+        conflict = goals
+        yield replace(explanation, conflict=described(conflict))
+    explanation = replace(
+        explanation,
+        conflict=described(conflict),
+        minimal=True,
+        unachievable=described(out_of_reach[1:] if conflict else []),
+    )
+    yield explanation
+    for remedy in _remedies(problem, query, settings):
+        explanation = replace(explanation, remedies=[*explanation.remedies, remedy])
+        yield explanation
+
+
+def _describe(problem: Problem, posed: Task, lit: int) -> str:
+    """A literal of the posed task, in which monitors come between fluents and derived facts."""
+    first_monitor = posed.num_fluents - posed.num_monitors
+    if lit >> 1 < first_monitor:
+        return problem.describe_literal(lit)
+    if lit >> 1 >= posed.num_fluents:
+        return problem.describe_literal(lit - 2 * posed.num_monitors)
+    return posed.fact_names[lit >> 1]
+
+
+def _shrink(
+    task: Task, question: Question, goals: list[int], settings: Settings
+) -> Iterator[list[int]]:
+    """Ever smaller sets of goals without a plan. The last is minimal.
+
+    Goals are dropped in halving batches, so a small conflict among many takes few solves.
+    """
+    met_together: list[set[int]] = []
+
+    def has_plan(subset: list[int]) -> bool:
+        if any(met.issuperset(subset) for met in met_together):
+            return True
+        plan = any_plan(settings, replace(task, goal=np.array(subset, np.int32)), question)
+        if plan is not None:
+            end = task.trajectory(plan)[-1]
+            met_together.append({goal for goal in goals if holds([goal], end)})
+        return plan is not None
+
+    yield goals
+    size = len(goals)
+    while size:
+        size = (size + 1) // 2
+        for batch in [goals[first : first + size] for first in range(0, len(goals), size)]:
+            rest = [goal for goal in goals if goal not in batch]
+            if not has_plan(rest):
+                goals = rest
+                yield goals
+        if size == 1:
+            break
+
+
+def _out_of_reach(task: Task) -> list[int]:
+    """A goal that even the relaxation cannot reach, then the facts behind that which nothing makes.
+
+    Empty if the relaxation reaches every goal.
+    """
+    relaxation = relax(task)
+    needs, makes = relaxation.needs, relaxation.makes
+    reached = np.zeros(relaxation.goal + 1, bool)
+    reached[2 * np.arange(task.num_fluents) + ~task.initial] = True
+    reached[relaxation.always] = True
+    while True:
+        fresh = makes.items[(needs.count_where(~reached[needs.items]) == 0)[makes.owners]]
+        if reached[fresh].all():
+            break
+        reached[fresh] = True
+    missing = [lit for lit in needs.row(needs.height - 1).tolist() if not reached[lit]][:1]
+    made_by = makes.transposed(len(reached))
+    roots, seen = [], set(missing)
+    for lit in missing:
+        ways = [needs.row(operator).tolist() for operator in made_by.row(lit).tolist()]
+        if not ways:
+            roots.append(lit)
+        wanted = {part for way in ways for part in way if not reached[part]} - seen
+        seen |= wanted
+        missing += sorted(wanted)
+    return missing[:1] + roots
+
+
+def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Remedy]:
+    """Each bound loosened by itself as little as will do; failing that, all of them dropped."""
+
+    def best(changed: Query) -> Result:
+        return solve_problem(problem, changed, settings)
+
+    def single_changes() -> Iterator[Remedy]:
+        if query.exactly is not None or query.at_most is not None:
+            free_length = replace(query, exactly=None, at_most=None, objective=Objective.LENGTH)
+            if (shortest := best(free_length).plan) is not None:
+                yield from other_lengths(shortest)
+        if query.max_cost is not None:
+            cheapest = best(replace(query, max_cost=None, objective=Objective.COST))
+            if cheapest.plan is not None:
+                yield Remedy("max_cost", cheapest.cost, cheapest.plan)
+        for bound, dropped in (
+            ("require", replace(query, require=())),
+            ("forbid", replace(query, forbid=())),
+            ("no_revisit", replace(query, no_revisit=False)),
+        ):
+            if getattr(query, bound) and (plan := best(dropped).plan) is not None:
+                yield Remedy(bound, None, plan)
+
+    def other_lengths(shortest: list[str]) -> Iterator[Remedy]:
+        if query.exactly is None:
+            yield Remedy("at_most", len(shortest), shortest)
+            return
+        most = MAX_LENGTH_BOUND if query.at_most is None else query.at_most
+        if len(shortest) <= most:
+            yield Remedy("exactly", len(shortest), shortest)
+        if most < query.exactly:
+            if (
+                plan := best(replace(query, at_most=None, objective=Objective.NONE)).plan
+            ) is not None:
+                yield Remedy("at_most", query.exactly, plan)
+        elif len(shortest) < query.exactly:
+            yield from next_length(query.exactly, most)
+
+    def next_length(asked: int, most: int) -> Iterator[Remedy]:
+        for length in range(asked + 1, min(asked + LONGER_LENGTHS_TRIED, most) + 1):
+            longer = replace(query, exactly=length, objective=Objective.NONE)
+            if (plan := best(longer).plan) is not None:
+                yield Remedy("exactly", length, plan)
+                return
+
+    found = False
+    for remedy in single_changes():
+        found = True
+        yield remedy
+    if not found and query.is_narrowed and (plan := best(Query()).plan) is not None:
+        yield Remedy("all", None, plan)

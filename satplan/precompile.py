@@ -1,0 +1,93 @@
+"""Filling the kernel cache, by putting a small problem through every part that has kernels."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+
+from satplan.commands.count import count_plans
+from satplan.enumeration.plan_set import PlanSet
+from satplan.frontends.load import load_problem
+from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
+from satplan.results import Status
+from satplan.runtime.native import compiling_at_once
+from satplan.runtime.scheduler import finish
+from satplan.search.formulation import formulate
+from satplan.search.informed import InformedSearch
+from satplan.solving import solve_problem
+from satplan.strategies import implementation
+from satplan.strategies.job import Job
+from satplan.task.question import Question
+from satplan.verify.checker.audit import Audit
+from satplan.verify.checker.checker import verify_no_plan
+from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.provers.closed_set import close_set
+from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers.refutation import refute
+
+_SAMPLE = load_problem(
+    {
+        "kind": "blocks",
+        "initial": [
+            "on(a, table)",
+            "on(b, a)",
+            "on(c, b)",
+            "on(d, c)",
+            "on(e, table)",
+            "on(f, table)",
+        ],
+        "goal": ["on(a, b)", "on(b, d)", "on(d, c)", "on(c, table)"],
+    }
+)
+
+
+def _run(steps: Iterable[object], most: int = 200) -> None:
+    deque(islice(steps, most), maxlen=0)
+
+
+def _job() -> Job:
+    return Job.of(_SAMPLE.task, Question())
+
+
+def _optimal_search() -> None:
+    job = _job()
+    posed = formulate(job.task, job.question)
+    search = InformedSearch(posed, job.structure, True, job.structure.symmetries)
+    _run(search.steps())
+    assert search.plan
+
+
+def _other_searches() -> None:
+    for query in (Query(at_most=2), Query(objective=Objective.STEPS)):
+        solve_problem(_SAMPLE, query, Settings(Engine.ASTAR))
+    _run(implementation(Strategy.LOOKAHEAD)(_job()))
+
+
+def _solvers() -> None:
+    for strategy in ("operator-counting", "cost-deepening", "goal-agenda", "geometric-horizons"):
+        _run(implementation(Strategy(strategy))(_job()))
+    solve_problem(_SAMPLE, Query(at_most=2), Settings(encoding=Encoding.EXISTS))
+
+
+def _counting() -> None:
+    for query in (Query(exactly=7, no_revisit=True), Query()):
+        count_plans(_SAMPLE, query, Settings(), False, lambda _: None)
+    _run(PlanSet(_SAMPLE.task, Question()).guided_sightings((), 1))
+
+
+def _proofs() -> None:
+    claim = Claim(Status.NO_PLAN, Query(at_most=3), None, None)
+    task, bounds = pose_claim(_SAMPLE, claim)
+    denied = denied_plans(_SAMPLE, task, bounds, claim, Audit())
+    assert denied is not None
+    for prover in (partial(close_set, blind_successors=0), refute):
+        verify_no_plan(task, denied, finish(prover(Obligation(task, denied))), Audit())
+
+
+PARTS: list[Callable[[], None]] = [_optimal_search, _other_searches, _proofs, _solvers, _counting]
+
+
+def warm_up_share(worker: int, workers: int, channel: object) -> None:
+    with compiling_at_once():
+        for part in PARTS[worker::workers]:
+            part()

@@ -1,0 +1,59 @@
+"""The answer of `plans`, in words and as JSON."""
+
+from satplan.commands.plans import Listing, ListingState, RankedPlan
+from satplan.render.solve import headline
+from satplan.render.text import (
+    action_noun,
+    describe_bounds,
+    describe_check,
+    in_steps,
+    number,
+    numbered,
+    plural,
+    sentence,
+)
+from satplan.results import Result, Status
+
+
+def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
+    cost = "" if plan.cost == plan.length else f" at cost {number(plan.cost)}"
+    title = (
+        f"Plan {plan.rank}: {plural(plan.length, action_noun(kind))}{cost}{in_steps(plan.steps)}"
+    )
+    return [title, *numbered(plan.plan), ""]
+
+
+def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
+    check = describe_check(state.cross_check, state.checked_by).strip()
+    return [*_ending(listed, state, unordered), *filter(None, [check])]
+
+
+def _ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
+    if not listed:
+        first = headline(Result(state.status, query=state.query, kind=state.kind))
+        return [first, *sentence(state.message)]
+    plans = (
+        plural(listed, "plan") + describe_bounds(state.query, state.kind) + in_steps(state.steps)
+    )
+    plans += ", leaving out reorderings" * unordered
+    if state.status is Status.UNKNOWN:
+        return [f"Unknown: stopped after {plans}.", *sentence(state.message)]
+    if state.complete:
+        return [f"That is all: {plans}."]
+    return [f"Listed {plans}. No other is better; raise --limit to look for more."]
+
+
+def listing_to_json(listing: Listing) -> str:
+    """The best plan is also given under the keys that `solve` uses.
+
+    Each plan is encoded as it comes, so that little work is left when a time limit strikes.
+    """
+    from satplan.render.json import to_json
+
+    best: dict[str, object] = {}
+    encoded = []
+    for found in listing:
+        best = best or {key: getattr(found, key) for key in ("plan", "cost", "length")}
+        encoded.append(to_json(found))
+    others = to_json({**vars(listing.state), **best}).removesuffix("}")
+    return f'{others}, "plans": [{", ".join(encoded)}]}}'

@@ -1,0 +1,142 @@
+"""The answer of `solve` in words. Each sentence claims only what its status proves."""
+
+from dataclasses import replace
+
+from satplan.options import Objective
+from satplan.render.text import (
+    action_noun,
+    describe_bounds,
+    describe_check,
+    filled,
+    in_steps,
+    number,
+    numbered,
+    paragraphs,
+    plural,
+    sentence,
+)
+from satplan.render.towers import draw_change, towers
+from satplan.results import Cost, Result, Status
+
+MAX_LISTED_FACTS = 60
+
+
+def describe(result: Result) -> list[str]:
+    """The answer first, then the plan, the state that it reaches, and how it was found."""
+    return paragraphs(
+        [headline(result), *caveats(result)],
+        _plan(result),
+        _final_state(result),
+        uniqueness(result),
+        [provenance(result)],
+        [f"The certificate is in {result.certificate}."] if result.certificate else [],
+    )
+
+
+def headline(result: Result) -> str:
+    bounds = describe_bounds(result.query, result.kind)
+    match result.status:
+        case Status.ERROR:
+            return f"Error: {result.message}"
+        case Status.UNSOLVABLE:
+            return "No: the goal cannot be reached by any plan."
+        case Status.NO_PLAN:
+            return f"No: there is no plan{bounds}."
+        case Status.UNKNOWN:
+            return f"Unknown: it is not settled whether there is a plan{bounds}."
+    if result.length == 0:
+        return "Yes: the goal already holds, so the plan is empty."
+    return f"Yes: {_size(result)}{_claim(result)}."
+
+
+def caveats(result: Result) -> list[str]:
+    """The limit that ended the run, and what had been proved by then."""
+    lines = [] if result.status is Status.ERROR else sentence(result.message)
+    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and result.lower_bound:
+        plans = "plan within the bounds" if result.query.is_narrowed else "plan"
+        lines.append(f"Every {plans} has {_at_least(result, result.lower_bound)}.")
+    return lines
+
+
+def provenance(result: Result) -> str:
+    if result.status is Status.UNKNOWN or not result.engine:
+        return f"Took {result.seconds:.2f} s."
+    found = f"Answered by {result.engine} in {result.seconds:.2f} s."
+    return found + describe_check(result.cross_check, result.checked_by)
+
+
+def describe_progress(partial: Result) -> str:
+    """A line on a run that is still going."""
+    parts = [f"horizon {partial.attempts[-1].horizon}"] if partial.attempts else []
+    if partial.lower_bound:
+        parts.append(f"every plan has {_at_least(partial, partial.lower_bound)}")
+    parts.append("no plan yet" if partial.plan is None else f"best so far {_size(partial)}")
+    return "; ".join(filter(None, [*parts, partial.message]))
+
+
+def _size(result: Result) -> str:
+    size = plural(result.length or 0, action_noun(result.kind))
+    if result.query.objective is Objective.STEPS and result.steps is not None:
+        size += in_steps(len(result.steps))
+    if result.cost is not None and result.cost != result.length:
+        size += f" at cost {number(result.cost)}"
+    return size
+
+
+def _at_least(result: Result, value: Cost) -> str:
+    """A lower bound on the objective, with its unit."""
+    if result.query.objective is Objective.STEPS:
+        return f"at least {plural(value, 'parallel step')}"
+    if result.query.objective is Objective.LENGTH or result.kind == "blocks":
+        return f"at least {plural(value, action_noun(result.kind))}"
+    return f"a cost of at least {number(value)}"
+
+
+def _claim(result: Result) -> str:
+    """What is proved about better plans. An optimum is one only among the plans asked for."""
+    query = result.query
+    if query.objective is Objective.NONE:
+        return ""
+    if result.status is not Status.OPTIMAL:
+        return ", but a better plan may exist"
+    # An upper bound on what is minimised hides no better plan, so it needs no mention.
+    if query.objective is Objective.STEPS:
+        better = "has fewer steps"
+    elif result.kind == "blocks":  # where cost is length
+        better, query = "is shorter", replace(query, at_most=None, max_cost=None)
+    elif query.objective is Objective.LENGTH:
+        better, query = "is shorter", replace(query, at_most=None)
+    else:
+        better, query = "is cheaper", replace(query, max_cost=None)
+    if better == "is shorter" and query.exactly is not None:
+        return ", exactly as asked"
+    return f", and no plan{describe_bounds(query, result.kind)} {better}"
+
+
+def _plan(result: Result) -> list[str]:
+    if result.query.objective is Objective.STEPS and result.steps:
+        return numbered(["  ".join(step) for step in result.steps])
+    return numbered(result.plan or [])
+
+
+def _final_state(result: Result) -> list[str]:
+    facts = result.final_state
+    if facts is None:
+        return []
+    if result.kind == "blocks":
+        end = towers(facts)
+        summary = (
+            f"Final state: {plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"
+        )
+        return [summary, *filled(facts), "", *draw_change(towers(result.initial_state or []), end)]
+    more = len(facts) - MAX_LISTED_FACTS
+    rest = [f"and {more} more (--json lists all)"] if more > 0 else []
+    return ["Final state:", *filled([*facts[:MAX_LISTED_FACTS], *rest] or ["nothing holds"], "  ")]
+
+
+def uniqueness(result: Result) -> list[str]:
+    if result.unique is None:
+        return []
+    if result.unique:
+        return ["It is unique: no other plan is as good."]
+    return ["It is not unique. This plan is as good:", *numbered(result.alternative or [])]

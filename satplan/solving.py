@@ -1,0 +1,208 @@
+"""Answering a query: run the portfolio, replay each plan, and cross-check the answer."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from satplan.errors import InternalError, NoProof
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, Query, Settings, Strategy
+from satplan.portfolio.settle import require_settled, settle, solve_task
+from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Status, without_plan
+from satplan.runtime import counters
+from satplan.runtime.native import one_job
+from satplan.runtime.scheduler import finish
+from satplan.search.playback import Playback
+from satplan.strategies.gap import Gap, Incumbent, News
+from satplan.task import Task
+from satplan.task.interference import split_into_steps
+from satplan.task.question import Question
+from satplan.transforms.monitors import pose
+from satplan.verify.cross_check import CrossChecker
+from satplan.verify.replays import Replays
+
+_ATTEMPTS_KEPT = 200
+"""A result is sent to the caller again and again, so it holds only the latest."""
+_CHEAP_RULE_CHECKS = 50_000
+"""Beyond this, a plan is cut into parallel steps only if those are the objective."""
+
+
+def solve_problem(
+    problem: Problem,
+    query: Query,
+    settings: Settings,
+    report: Callable[[Result], None] = lambda _: None,
+) -> Result:
+    """`report` takes the result that stands if the run is stopped now."""
+    counters.clear()
+    progress, checker = _Progress(problem, query, report), CrossChecker(problem, query, settings)
+    gap, start = progress.gap, time.process_time()
+    with one_job(progress.note_compiling):
+        seconds = 0 if settings.engine is Engine.ASTAR else checker.start()
+        if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
+            settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)
+        settle(gap, settings)
+    if not gap.is_settled and settings.strategy is not Strategy.AUTO:
+        message = f"{settings.strategy} ended without settling the question"
+        return replace(progress.result, message=message, statistics=_statistics())
+    require_settled(gap)
+
+    result = replace(progress.settled_result(), cross_check=CrossCheck.GAVE_UP)
+    unchecked = replace(progress.result, message="the cross-check did not finish")
+    report(unchecked if settings.cross_check else result)
+    method = checker.check(result, time.process_time() - start)
+    result = replace(result, cross_check=CrossCheck.of(method), checked_by=method)
+    if settings.unique and result.plan is not None:
+        report(replace(result, message="whether the plan is unique was not settled"))
+        alternative = _second_best(problem, query, gap)
+        result = replace(result, unique=alternative is None, alternative=alternative)
+    if settings.certificate is not None:
+        from satplan.verify.certificates import certify
+        from satplan.verify.checker.file_format import write
+
+        report(replace(result, message="no certificate was written"))
+        try:
+            write(finish(certify(problem, result, settings.proof)), settings.certificate)
+        except NoProof as reason:
+            return replace(result, message=f"there is no certificate: {reason}")
+        result = replace(result, certificate=str(settings.certificate))
+    return result
+
+
+def any_plan(settings: Settings, task: Task, question: Question) -> tuple[int, ...] | None:
+    found = solve_task(task, replace(question, objective=Objective.NONE), settings).incumbent
+    return None if found is None else found.plan
+
+
+def as_good_as(query: Query, task: Task, plan: Sequence[int]) -> Query:
+    """The query narrowed to the plans that are no worse than this one. No bound speaks of steps."""
+    if query.objective is Objective.COST:
+        return replace(query, max_cost=Decimal(task.written_cost(task.plan_cost(plan))))
+    if query.objective is Objective.LENGTH:
+        return replace(query, at_most=len(plan))
+    return query
+
+
+def only_optimal(
+    problem: Problem, query: Query, settings: Settings
+) -> tuple[Query, Incumbent | None]:
+    """The query narrowed to its best plans, and one of them."""
+    posed, question = pose(problem, query)
+    best = solve_task(posed.task, question, settings).incumbent
+    return query if best is None else as_good_as(query, posed.task, best.plan), best
+
+
+def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
+    """Another plan that is as good as the incumbent; without an objective, any other plan."""
+    from satplan.enumeration.listing import Selection, another_plan, list_by_steps
+
+    assert gap.incumbent is not None
+    task, known = gap.task, gap.incumbent.plan
+    query = as_good_as(query, task, known)
+    posed, question = pose(problem, query)
+    if query.objective is Objective.STEPS:
+        as_good = list_by_steps(task, question, known, Selection(), only_best=True)
+        other = next((plan for plan in as_good if plan not in (None, known)), None)
+    else:
+        other = another_plan(task, question, known)
+    if other is None:
+        return None
+    names = [task.action_names[action] for action in other]
+    Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))
+    return names
+
+
+def _statistics() -> Statistics:
+    return Statistics(**counters)
+
+
+class _Progress:
+    """Turns the gap's news into results."""
+
+    def __init__(self, problem: Problem, query: Query, report: Callable[[Result], None]) -> None:
+        self._problem = problem
+        self._query = query
+        self._posed, question = pose(problem, query)
+        self._replays = Replays(problem, query, self._posed)
+        self._report = report
+        self._reported_at = 0.0
+        self.gap = Gap(self._posed.task, question, self.update)
+        self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
+
+    def update(self, news: News) -> None:
+        gap = self.gap
+        if isinstance(news, Incumbent):
+            self.result = self._with_plan(news)
+        elif gap.is_settled and gap.incumbent is None:
+            return
+        self.result = replace(
+            self.result,
+            lower_bound=self._written(gap.lower_bound),
+            attempts=gap.attempts[-_ATTEMPTS_KEPT:],
+            statistics=_statistics(),
+        )
+        is_stale = time.perf_counter() - self._reported_at > 0.05
+        if not gap.is_settled and (is_stale or not isinstance(news, Attempt)):
+            self._reported_at = time.perf_counter()
+            self._report(self.result)
+
+    def note_compiling(self, is_compiling: bool) -> None:
+        advice = "compiling a kernel, which `satplan compile` does once for all of them"
+        self._report(replace(self.result, message=advice if is_compiling else None))
+
+    def settled_result(self) -> Result:
+        assert self.gap.settled_by is not None
+        credit = self.gap.settled_by._asdict()
+        result = replace(self.result, statistics=_statistics(), **credit)
+        if self.gap.incumbent is None:
+            status = without_plan(self._query)
+            start = self._describe_ends(Playback(self._problem.task, ()))[0]
+            return replace(result, status=status, lower_bound=None, initial_state=start)
+        if self._query.objective is Objective.NONE:
+            return result
+        return replace(result, status=Status.OPTIMAL)
+
+    def _written(self, value: int) -> Cost | None:
+        if self._query.objective is Objective.COST:
+            return self.gap.task.written_cost(value)
+        return None if self._query.objective is Objective.NONE else value
+
+    def _with_plan(self, found: Incumbent) -> Result:
+        problem, query, task = self._problem, self._query, self._problem.task
+        plan = self._posed.plan_back(found.plan)
+        names = [task.action_names[action] for action in plan]
+        cost = task.written_cost(task.plan_cost(plan))
+        replayed = problem.replay(names)
+        if not replayed.valid:
+            fault = replayed.reason
+        elif replayed.cost != cost:
+            fault = f"it costs {replayed.cost}, not {cost}"
+        else:
+            fault = self._replays.broken_bound(found.plan, names, cost)
+        if fault is not None:
+            raise InternalError(f"a plan found by {found.by.strategy} fails replay: {fault}")
+
+        playback, steps = Playback(task, plan), None
+        is_cheap = len(task.rules.heads) * len(names) < _CHEAP_RULE_CHECKS
+        if is_cheap or query.objective is Objective.STEPS:
+            unplaced = iter(names)
+            cut = split_into_steps(playback.task, playback.plan.tolist())
+            steps = [[next(unplaced) for _ in step] for step in cut]
+        start, end = self._describe_ends(playback)
+        return replace(
+            self.result,
+            status=Status.FEASIBLE,
+            plan=names,
+            cost=cost,
+            length=len(names),
+            engine=found.by.engine,
+            strategy=found.by.strategy,
+            steps=steps,
+            initial_state=start,
+            final_state=end,
+        )
+
+    def _describe_ends(self, playback: Playback) -> list[list[str]]:
+        ends = playback.states()[[0, -1]]
+        return [self._problem.describe_state(playback.unpacked(state)) for state in ends]

@@ -1,0 +1,38 @@
+"""Certifying an answer: its claim is proved anew, whichever strategy gave it."""
+
+from decimal import Decimal
+
+from satplan.errors import InternalError
+from satplan.model.problem import Problem
+from satplan.options import ProofKind
+from satplan.results import Result
+from satplan.runtime.scheduler import Work
+from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.canonical import fingerprint
+from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.checker.file_format import Certificate
+
+
+def certify(
+    problem: Problem, result: Result, kind: ProofKind = ProofKind.AUTO, checked: bool = False
+) -> Work[Certificate]:
+    """With `checked`, the proof also goes through the checker.
+
+    Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
+    """
+    cost = None if result.cost is None else Decimal(result.cost)
+    claim, proof = Claim(result.status, result.query, result.plan, cost), None
+    try:
+        task, bounds = pose_claim(problem, claim)
+        if (denied := denied_plans(problem, task, bounds, claim, Audit())) is not None:
+            from satplan.verify.checker.checker import verify_no_plan
+            from satplan.verify.provers import portfolio
+            from satplan.verify.provers.obligation import Obligation
+
+            prove = portfolio.prove if kind is ProofKind.AUTO else portfolio.prove_by_refutation
+            proof = yield from prove(Obligation(task, denied))
+            if checked:
+                verify_no_plan(task, denied, proof, Audit())
+    except Rejected as error:
+        raise InternalError(f"the answer cannot be certified: {error}") from None
+    return Certificate(fingerprint(task), claim, proof)

@@ -1,0 +1,139 @@
+"""Checking an answer by a method that shares no search, encoding or transformation with it.
+
+The reference A* checks a solver. A certificate checks either engine, since its checker poses the
+question and steps through states by itself. Both trust the grounder.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from math import inf
+
+from satplan.errors import InternalError, NoProof
+from satplan.model.problem import Problem
+from satplan.options import Engine, Objective, ProofKind, Query, Settings
+from satplan.results import Result
+from satplan.runtime.native import one_job
+from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
+from satplan.runtime.workers import Channel, Worker, WorkerDied, warm_spare
+from satplan.verify.reference import Reference
+
+_SMALL_TASK = 2_000
+"""Actions and rules. On more, the reference would spend its time on setting out."""
+_SMALL_SLICES = 8
+"""A question is small if the reference settles it in this many slices of about 5 ms."""
+_SOLVER_SECONDS = 2
+"""Processor time in which SAT settles nearly every small question, on a slow machine too."""
+_SHORT_PLAN = 24
+"""Actions. On a longer plan SAT seldom succeeds soon, so search joins in earlier."""
+_CHECKED_TASK = 5_000
+"""Actions. Beyond this, no check is begun unless it was asked for."""
+_QUICK_ANSWER = 0.3
+"""Processor seconds. A proof takes longer than its answer, so after a slower one none is begun."""
+_CHECK_SECONDS = 0.15
+"""Processor seconds for a check that was not asked for."""
+
+
+class CrossChecker:
+    def __init__(self, problem: Problem, query: Query, settings: Settings) -> None:
+        self._problem, self._settings = problem, settings
+        self._reference = Reference(problem, query)
+
+    def start(self) -> float:
+        """Give the reference a moment. Returns the seconds for which to leave the question to SAT.
+
+        They are 0 unless the question is small, which is to say that the reference has settled it.
+        """
+        task, reference = self._problem.task, self._reference
+        if task.num_actions + len(task.rules.heads) > _SMALL_TASK:
+            return 0
+        for slices, _ in enumerate(islice(reference.steps, _SMALL_SLICES)):
+            if slices == 1 and self._settings.jobs > 1:  # a second core will probably be needed
+                warm_spare("satplan.portfolio.workers")
+        if not reference.is_finished:
+            return 0
+        return _SOLVER_SECONDS if reference.length <= _SHORT_PLAN else _SOLVER_SECONDS / 8
+
+    def check(self, result: Result, seconds_taken: float = 0) -> str | None:
+        """The method that agrees, if one finished. Raises `InternalError` if one differs."""
+        by_search, must_finish = result.engine == Engine.ASTAR, self._settings.cross_check
+        if self._reference.is_finished:
+            self._compare(result)
+            if not by_search:
+                return Engine.ASTAR.value
+        if must_finish:
+            # Where no kind of proof fits, the reference is all that is left, even for search.
+            return finish(self._race(result, inf)) or finish(self._by_reference(result))
+        is_quick = seconds_taken < _QUICK_ANSWER or result.query.objective is Objective.NONE
+        if self._reference.is_finished or (
+            is_quick and self._problem.task.num_actions <= _CHECKED_TASK
+        ):
+            with suppress(_NotCompiled), one_job(_refuse_to_wait):
+                return finish(self._race(result, _CHECK_SECONDS))
+        return None
+
+    def _race(self, result: Result, seconds: float) -> Work[str | None]:
+        turns: list[Turn[str]] = [Turn(_by_certificate(self._problem, result, ProofKind.AUTO))]
+        if result.engine != Engine.ASTAR:
+            turns.append(Turn(self._by_reference(result), 0.2))
+        if self._settings.jobs > 1:
+            turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.02))
+        return within(seconds, take_turns(turns))
+
+    def _by_reference(self, result: Result) -> Work[str]:
+        for _ in self._reference.steps:  # not `yield from`: closing this must not end the search
+            yield
+        self._compare(result)
+        return Engine.ASTAR.value
+
+    def _compare(self, result: Result) -> None:
+        value, objective = self._reference.value, result.query.objective
+        if value is not None and objective is Objective.COST:
+            theirs: object = self._problem.task.written_cost(value)
+        else:
+            theirs = value
+        values = {
+            Objective.COST: result.cost,
+            Objective.LENGTH: result.length,
+            Objective.STEPS: len(result.steps or ()),
+        }
+        ours = None if result.plan is None else values.get(objective, 0)
+        if ours != theirs:
+            said = ["no plan" if v is None else f"a best plan of value {v}" for v in (ours, theirs)]
+            raise InternalError(
+                f"the engines disagree: {result.engine} found {said[0]}, the A* reference {said[1]}"
+            )
+
+
+def _by_certificate(problem: Problem, result: Result, kind: ProofKind) -> Work[str | None]:
+    from satplan.verify.certificates import certify
+
+    try:
+        yield from certify(problem, result, kind, checked=True)
+    except NoProof:
+        return None
+    return "certificate"
+
+
+def _on_idle_core(problem: Problem, result: Result, seconds: float) -> Work[str | None]:
+    """The answer is settled, so the second core is free to seek a refutation."""
+    with Worker.borrow() as worker, suppress(WorkerDied, MemoryError):
+        worker.start(f"{__name__}:_refute", (problem, replace(result, attempts=[]), seconds))
+        while (end := worker.receive(0.001)) is None:
+            yield
+        return end.value  # type: ignore[no-any-return]
+    return None
+
+
+def _refute(problem: Problem, result: Result, seconds: float, channel: Channel) -> str | None:
+    with suppress(_NotCompiled), one_job(_refuse_to_wait if seconds < inf else lambda _: None):
+        return finish(within(seconds, _by_certificate(problem, result, ProofKind.REFUTATION)))
+    return None
+
+
+class _NotCompiled(Exception):
+    """A check that was not asked for never waits for the compiler."""
+
+
+def _refuse_to_wait(_: bool) -> None:
+    raise _NotCompiled
