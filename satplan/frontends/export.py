@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from satplan.frontends.blocks.problem import TABLE, BlocksProblem, Fact
 from satplan.model.calls import join_call
+from satplan.model.expressions import Atom, conjuncts, show
 from satplan.model.problem import Problem
+from satplan.model.schemas import Model
 
 HEADER = "; Written by satplan export.\n"
 
@@ -37,7 +38,7 @@ _BLOCKS_DOMAIN = """\
 def as_pddl(problem: Problem) -> tuple[str, str]:
     """The text of a domain and of a problem."""
     (name,) = legal_names([problem.name])
-    texts = _blocks(problem, name) if isinstance(problem, BlocksProblem) else _ground(problem, name)
+    texts = _blocks(problem.model, name) if problem.kind == "blocks" else _ground(problem, name)
     return HEADER + texts[0], HEADER + texts[1]
 
 
@@ -57,16 +58,13 @@ def legal_names(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
-def _blocks(problem: BlocksProblem, name: str) -> tuple[str, str]:
-    places = [TABLE, *sorted(problem.supports)]
-    legal = dict(zip(places, legal_names(places), strict=True))
-
-    def facts(given: list[Fact]) -> list[str]:
-        return [join_call([fact[0], *(legal[place] for place in fact[1:])]) for fact in given]
-
-    objects = _section(":objects", [f"{legal[block]} - block" for block in places[1:]])
-    init = facts([("clear", TABLE), *problem.initial_facts()])
-    return _BLOCKS_DOMAIN, _problem(name, "blocks", objects, init, facts(problem.goal), "")
+def _blocks(model: Model, name: str) -> tuple[str, str]:
+    *blocks, table = model.objects
+    legal = dict(zip([table, *blocks], legal_names([table, *blocks]), strict=True))
+    objects = _section(":objects", [f"{legal[block]} - block" for block in blocks])
+    init = [show(Atom(p, row), legal) for p, rows in model.init.items() for row in sorted(rows)]
+    goal = [show(part, legal) for part in conjuncts(model.goal)]
+    return _BLOCKS_DOMAIN, _problem(name, "blocks", objects, init, goal, "")
 
 
 def _ground(problem: Problem, name: str) -> tuple[str, str]:

@@ -55,9 +55,10 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
     files = [_text_of(source) for source in sources]
     models = [file for file in files if _is_model_file(*file)]
     if not models:
-        from satplan.frontends.pddl.files import read_pddl
+        from satplan.frontends.pddl.files import domain_and_problem
+        from satplan.frontends.pddl.reader import read_model
 
-        return read_pddl(files, may_look_beside=path_of(sources[0]) is not None)
+        return Problem(read_model(*domain_and_problem(files, path_of(sources[0]) is not None)))
     if len(files) > 1:
         raise InputError(f"a model file is a whole problem; {_USAGE}", models[0].path)
     from satplan.frontends.model_file import decode

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.positions import error_at_offset
 
-Model = TypeVar("Model")
+_Shape = TypeVar("_Shape")
 
 
 def decode(text: str, path: str) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def decode(text: str, path: str) -> dict[str, Any]:
     return data
 
 
-def convert(data: dict[str, Any], shape: type[Model], path: str, text: str) -> Model:
+def convert(data: dict[str, Any], shape: type[_Shape], path: str, text: str) -> _Shape:
     """Check `data` against a msgspec type."""
     import msgspec
 

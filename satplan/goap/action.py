@@ -1,13 +1,23 @@
 """An action, which tells its planners whenever it is edited."""
 
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from decimal import Decimal
+from functools import lru_cache
+from numbers import Real
 from threading import RLock
 from typing import Any, Protocol
 from weakref import WeakSet
 
 from satplan.errors import InputError
 from satplan.frontends.goap.model import Written
-from satplan.goap.costs import WrittenCost, to_units
+from satplan.options import parse_cost
+from satplan.results import Cost
+
+MAX_COST = 10**6
+_SCALE = 10**6
+"""Costs are whole millionths, so that any of them can change without rescaling the others."""
+
+WrittenCost = int | float | Decimal
 
 EDITING = RLock()
 """Held while an action is edited or a planner reads its actions, so that no edit is missed."""
@@ -133,3 +143,25 @@ class _Conditions(MutableMapping[str, Any]):
 def _frozen(value: object) -> object:
     """A list could be edited unnoticed."""
     return tuple(value) if isinstance(value, list) else value
+
+
+def to_units(cost: WrittenCost, action: str) -> int:
+    """A float is rounded to six decimal places. An exact number with more is refused."""
+    if isinstance(cost, (int, float, Real)) and 0 <= cost <= MAX_COST:
+        return round(float(cost) * _SCALE)
+    try:
+        numerator, denominator = parse_cost(cost).as_integer_ratio()
+        if numerator <= MAX_COST * denominator and _SCALE % denominator == 0:
+            return numerator * _SCALE // denominator
+    except InputError:
+        pass
+    raise InputError(
+        f"the cost of '{action}' must be a number from 0 to {MAX_COST:,} "
+        f"with at most six decimal places, not {cost!r}"
+    )
+
+
+@lru_cache(maxsize=4096)
+def from_units(units: int) -> Cost:
+    whole, fraction = divmod(units, _SCALE)
+    return Decimal(f"{whole}.{fraction:06d}".rstrip("0")) if fraction else whole

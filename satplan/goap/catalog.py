@@ -2,18 +2,20 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from dataclasses import replace
 from typing import NamedTuple
 
 from satplan.errors import InputError, InternalError, did_you_mean
-from satplan.frontends.goap.ground import ground
-from satplan.frontends.goap.model import Model, Operator, Written
-from satplan.goap.action import Action
+from satplan.frontends.goap.model import Written, build_model
+from satplan.frontends.goap.values import BOOLEAN
+from satplan.goap.action import Action, WrittenCost, from_units, to_units
 from satplan.goap.codec import IN_RANGE, NEVER, Codec
-from satplan.goap.costs import WrittenCost, from_units, to_units
 from satplan.goap.search.domain import new_domain
 from satplan.goap.search.kernel import GAVE_UP, NO_ROOM, UNSOLVABLE
 from satplan.goap.search.workspace import Workspace
+from satplan.grounding import ground
+from satplan.model.expressions import TRUE
+from satplan.model.schemas import Schema
 from satplan.results import Cost, Status
 
 Costs = Mapping[str, WrittenCost | None]
@@ -46,15 +48,17 @@ class Catalog:
     def __init__(self, actions: Sequence[Action], variables: Written) -> None:
         self.actions = list(actions)
         self.numbers = {action: number for number, action in enumerate(actions)}
-        self.model = Model.of(variables, [(a.name, a.requires, a.effects, 1) for a in actions])
+        self.model = build_model(variables, [(a.name, a.requires, a.effects, 1) for a in actions])
+        self.schemas = list(self.model.schemas.values())
         self.prices = memoryview(array("q", [*(action.price for action in actions), -1]))
         self._by_name = {action.name: number for number, action in enumerate(actions)}
         self._hooks = [(i, a.validate) for i, a in enumerate(actions) if a.has_validate_hook]
-        idle = Operator("<idle>", {}, {}, Decimal(0))
-        padded = Model(self.model.kinds, [*self.model.operators, idle])
-        task, fields, _ = ground(padded, {NEVER: False, IN_RANGE: False}, {})
-        self.codec = Codec(self.model, fields, task.num_fluents)
-        spares = fields[NEVER].first, fields[IN_RANGE].first
+        kinds = self.model.kinds | {NEVER: BOOLEAN, IN_RANGE: BOOLEAN}
+        schemas = self.model.schemas | {"": Schema("", {}, TRUE, [])}  # the idle action
+        padded = replace(self.model, kinds=kinds, schemas=schemas, has_metric=False)
+        task, bits = ground(padded)
+        self.codec = Codec(self.model.kinds, bits.fields, task.num_fluents)
+        spares = bits.fields[NEVER].first, bits.fields[IN_RANGE].first
         self._domain = new_domain(padded, task, self.codec.numbers, *spares)
         # Threads take a workspace and put it back, which needs no lock.
         self._idle: list[list[Workspace]] = [[] for _ in _CAPACITIES]

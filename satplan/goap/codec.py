@@ -4,10 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 from satplan.errors import InputError
-from satplan.frontends.goap.fields import Binary, Field, Number
-from satplan.frontends.goap.model import Model, Written
-from satplan.frontends.goap.values import Boolean, Enum, Integer, Test
+from satplan.frontends.goap.model import Written, read_goal, read_state
+from satplan.frontends.goap.values import BOOLEAN
 from satplan.goap.search.goals import NEGATED, TESTED
+from satplan.grounding.bits import Binary, Field, IntegerField
+from satplan.model.expressions import Comparison, Fluent
+from satplan.model.schemas import Boolean, Enum, Integer, Kind
 from satplan.runtime.bits import words_for
 from satplan.task import literal
 
@@ -20,20 +22,22 @@ _IGNORED: dict[Any, int] = {False: 0, True: 0}
 
 
 class Codec:
-    def __init__(self, model: Model, fields: dict[str, Field], num_fluents: int) -> None:
-        self._model, self._fields = model, fields
+    def __init__(self, kinds: dict[str, Kind], fields: dict[str, Field], num_fluents: int) -> None:
+        self._kinds, self._fields = kinds, fields
         self._bits = 64 * words_for(num_fluents)
-        self.numbers = [field for field in fields.values() if isinstance(field, Number)]
+        self.numbers = [field for field in fields.values() if isinstance(field, IntegerField)]
         self._state_size = self._bits // 8
         self._goal_size = 2 * self._state_size + 16 * len(self.numbers)
-        self._tests: dict[str, dict[Any, int]] = {name: {} for name in model.kinds}
+        self._tests: dict[str, dict[Any, int]] = {name: {} for name in kinds}
         self._values: dict[str, dict[Any, int]] = {}
         # A variable that must be given has a bit beyond the state's end, which its value clears.
         self._missing = 0
-        for name, kind in model.kinds.items():
+        for name, kind in kinds.items():
             field, presence = fields[name], 0
             if isinstance(kind, Boolean):
-                self._tests[name] = {v: self._test(name, kind.test(v)) for v in (False, True)}
+                self._tests[name] = {
+                    v: self._test(Comparison(Fluent(name), "=", v)) for v in (False, True)
+                }
             else:
                 presence = 1 << max(self._bits, self._missing.bit_length())
                 self._missing |= presence
@@ -58,16 +62,16 @@ class Codec:
         """It is wrong, or names conditions that no action mentions, which do not count."""
         values, bits = self._values, self._missing
         for name, value in _items(state, "a state"):
-            if name in self._model.kinds:
+            if name in self._kinds:
                 try:
                     bits ^= values[name][value]
                 except (KeyError, TypeError):
                     bits = -1
                     break
-            elif len(values) < len(self._model.kinds) + _MAX_REMEMBERED:
+            elif len(values) < len(self._kinds) + _MAX_REMEMBERED:
                 values[name] = _IGNORED
         if bits >> self._bits:
-            self._model.state({k: v for k, v in state.items() if k in self._model.kinds}, "state")
+            read_state(self._kinds, {k: v for k, v in state.items() if k in self._kinds}, "state")
         return bits.to_bytes(self._state_size, "little")
 
     def goal(self, goal: Written, state: Written) -> bytes:
@@ -83,26 +87,26 @@ class Codec:
 
     def _condition(self, name: str, written: object, state: Written) -> int:
         if name not in self._tests:  # no action can change it, so the state decides
-            test = self._model.goal({name: written}, state)[name]
-            return 0 if test.holds(bool(state[name])) else self._literals(None)
+            (test,) = read_goal(dict.fromkeys(state, BOOLEAN) | self._kinds, {name: written})
+            return 0 if test.admits(bool(state[name])) else self._literals(None)
         known = self._tests[name]
         with suppress(KeyError, TypeError):
             return known[written]
-        code = self._test(name, self._model.goal({name: written})[name])
+        code = self._test(*read_goal(self._kinds, {name: written}))
         if len(known) < _MAX_REMEMBERED and not isinstance(written, list):
             known[written] = code
         return code
 
-    def _test(self, name: str, test: Test) -> int:
-        field = self._fields[name]
-        if not isinstance(field, Number):
+    def _test(self, test: Comparison) -> int:
+        field, is_negated = self._fields[test.left.function], test.operator == "!="
+        if not isinstance(field, IntegerField):
             return self._literals(field.condition([test]))
-        low, high = field.levels([test._replace(negated=False)])
+        low, high = field.levels([test._replace(operator="=") if is_negated else test])
         if low > high:
-            return self._literals([] if test.negated else None)
+            return self._literals([] if is_negated else None)
         pair = (field.span - high) << 64 | low
-        if isinstance(field, Binary) or test.negated:
-            pair |= TESTED | NEGATED * test.negated
+        if isinstance(field, Binary) or is_negated:
+            pair |= TESTED | NEGATED * is_negated
             mask = self._literals([literal(self._fields[IN_RANGE].first)])
         else:
             mask = self._literals(field.condition([test]))
@@ -127,7 +131,7 @@ class _WideValues(dict[Any, int]):
         return (int(value) - self._min) << self._first | self._presence
 
 
-def _all_values(kind: Boolean | Integer | Enum) -> Any:
+def _all_values(kind: Kind) -> Any:
     if isinstance(kind, Integer):
         return range(kind.min, kind.max + 1)
     return kind.names if isinstance(kind, Enum) else (False, True)

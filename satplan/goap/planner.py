@@ -1,20 +1,21 @@
 """The planner that a game talks to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import Model, Operator, Written, changed_by, unmet
-from satplan.frontends.goap.problem import GoapProblem
-from satplan.goap.action import EDITING, Action
+from satplan.frontends.goap.model import Written, build_model, pose
+from satplan.goap.action import EDITING, Action, from_units
 from satplan.goap.catalog import NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult
-from satplan.goap.costs import from_units
-from satplan.goap.search.compiler import load_linker
 from satplan.goap.search.kernel import MAX_QUESTIONS
+from satplan.goap.search.workspace import load_linker
 from satplan.goap.world import Goal, WorldState, by_urgency
+from satplan.model.expressions import conjuncts
+from satplan.model.problem import Problem
+from satplan.model.schemas import Schema
+from satplan.model.world import World
 from satplan.results import Cost, Status
 from satplan.runtime.files import read_text
 
@@ -154,22 +155,16 @@ class ActionPlanner:
     def possible_actions(self, state: Written) -> list[Action]:
         """The actions that could be taken next."""
         catalog = self._build()
-        values = _values(catalog, state)
-        listed = zip(
-            catalog.actions, catalog.model.operators, catalog.prices_now(None), strict=False
-        )
-        return [
-            action
-            for action, operator, price in listed
-            if price >= 0 and not unmet(catalog.model.needs(operator), values)
-        ]
+        world, prices = _world(catalog, state), catalog.prices_now(None)
+        listed = zip(catalog.actions, catalog.schemas, prices, strict=False)
+        return [action for action, s, price in listed if price >= 0 and world.allows(s, {})]
 
     def trace(
         self, state: Written, plan: Iterable[Action], *, costs: Costs | None = None
     ) -> list[Step]:
         """The state and the cost after each action. Stops before one that cannot be taken."""
         catalog = self._build()
-        values, prices = _values(catalog, state), catalog.prices_now(costs)
+        world, prices = _world(catalog, state), catalog.prices_now(costs)
         steps, shown, spent = [], WorldState(state), 0
         for action in plan:
             if not isinstance(action, Action):
@@ -178,12 +173,12 @@ class ActionPlanner:
                 )
             if (number := catalog.numbers.get(action)) is None or prices[number] < 0:
                 break
-            operator = catalog.model.operators[number]
-            if unmet(catalog.model.needs(operator), values):
+            if not world.allows(schema := catalog.schemas[number], {}):
                 break
-            changes = changed_by(operator, values)
-            values |= changes
-            shown, spent = WorldState(shown | changes), spent + prices[number]
+            world.update(changes := world.changes(schema, {}))
+            shown, spent = WorldState(shown), spent + prices[number]
+            for (name, _), value in changes.items():
+                shown[name] = value
             steps.append(Step(action, shown, from_units(spent)))
         return steps
 
@@ -197,23 +192,24 @@ class ActionPlanner:
     def describe(self) -> str:
         """Every action, with its cost, requirements and effects."""
         catalog = self._build()
-        pairs = zip(catalog.actions, catalog.model.operators, strict=True)
+        pairs = zip(catalog.actions, catalog.schemas, strict=True)
         return "\n".join(line for pair in pairs for line in _describe(*pair))
 
-    def problem(self, state: Written, goal: Written, *, costs: Costs | None = None) -> GoapProblem:
+    def problem(self, state: Written, goal: Written, *, costs: Costs | None = None) -> Problem:
         """A snapshot for `satplan.solve`, `count`, `explain` and the rest.
 
         It has today's costs, and lacks the actions that are switched off or fail `validate`.
         """
         catalog = self._build()
-        priced = zip(catalog.model.operators, catalog.prices_now(costs), strict=False)
-        operators = [op._replace(cost=Decimal(from_units(p))) for op, p in priced if p >= 0]
-        model = Model(catalog.model.kinds, operators)
-        named = {n: v for n, v in _values(catalog, state).items() if n in model.kinds or n in goal}
-        initial = model.state(
-            named | {n: bool(named[n]) for n in named if n not in self._variables}
+        catalog.codec.state(state)  # for its errors
+        priced = zip(catalog.actions, catalog.prices_now(costs), strict=False)
+        actions = [(a.name, a.requires, a.effects, from_units(p)) for a, p in priced if p >= 0]
+        model = build_model(self._variables, actions)
+        model.kinds = kinds = catalog.model.kinds  # with the booleans of the actions left out
+        named = {name: v for name, v in state.items() if name in kinds or name in goal}
+        return pose(
+            model, {n: v if n in self._variables else bool(v) for n, v in named.items()}, goal
         )
-        return GoapProblem("goap", model, initial, model.goal(goal, initial))
 
     def warm_up(self) -> None:
         """Do now all that the next `plan` could otherwise be slowed by."""
@@ -273,15 +269,17 @@ def _deadline(budget: int, time_limit: float | None) -> float | None:
     return perf_counter() + time_limit
 
 
-def _values(catalog: Catalog, state: Written) -> dict[str, Any]:
+def _world(catalog: Catalog, state: Written) -> World:
     catalog.codec.state(state)  # for its errors
-    return dict.fromkeys(catalog.model.kinds, False) | dict(state)
+    return World(
+        catalog.model, {(name, ()): state.get(name, False) for name in catalog.model.kinds}
+    )
 
 
-def _describe(action: Action, operator: Operator) -> list[str]:
-    parts = {
-        "requires": [test.describe(name) for name, test in operator.requires.items()],
-        "effects": [change.describe(name) for name, change in operator.effects.items()],
-    }
+def _describe(action: Action, schema: Schema) -> list[str]:
+    parts = {"requires": conjuncts(schema.precondition), "effects": schema.assignments}
     title = f"{action.name} (cost {action.cost}{'' if action.enabled else ', not enabled'})"
-    return [title, *(f"  {label}: {', '.join(words)}" for label, words in parts.items() if words)]
+    return [
+        title,
+        *(f"  {key}: {', '.join(map(str, each))}" for key, each in parts.items() if each),
+    ]

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from satplan.errors import InputError
 from satplan.frontends.goap.model import Written
-from satplan.frontends.goap.values import Integer, kind_of
+from satplan.frontends.goap.values import kind_of, read_assignment, read_comparison
+from satplan.model.schemas import Integer
 
 
 class WorldState(dict[str, Any]):
@@ -23,9 +24,10 @@ class WorldState(dict[str, Any]):
         """A copy with just the named conditions overwritten, or incremented."""
         after = WorldState(self)
         for name, written in effects.items():
-            old = self.get(name)
-            is_sum = isinstance(written, str) and isinstance(kind_of(old), Integer)
-            after[name] = Integer().change(written).applied_to(self[name]) if is_sum else written
+            after[name] = written
+            if isinstance(written, str) and isinstance(kind := kind_of(self.get(name)), Integer):
+                _, operator, value = read_assignment(kind, written, name)
+                after[name] = int(self[name]) + int(value) if operator == "+=" else value
         return after
 
     def masks(self, names: Iterable[str]) -> tuple[int, int]:
@@ -60,7 +62,7 @@ def by_urgency(goals: Iterable[Goal]) -> list[Goal]:
 def _passes(value: Any, written: object) -> bool:
     if isinstance(written, bool) or isinstance(value, bool):
         return False
-    return kind_of(value).test(written).holds(value)
+    return read_comparison(kind_of(value), written, "").admits(value)
 
 
 def _describe(name: str, value: object) -> str:

@@ -13,3 +13,22 @@ def split_call(text: str) -> list[str]:
 
 def join_call(words: Iterable[str]) -> str:
     return f"({' '.join(words)})"
+
+
+class Notation:
+    """How a front end's users write actions and read facts. This is PDDL's; it has no semantics."""
+
+    kind = "pddl"
+    unlisted: tuple[str, ...] = ("<",)
+    """How the facts begin that a description of a state leaves out."""
+
+    def words(self, action: str) -> list[str]:
+        """The schema's name and the arguments, as the model spells them."""
+        return split_call(action.lower()) or [""]
+
+    def fault(self, words: list[str]) -> str | None:
+        """Why this is no action, where that can be said better than in general terms."""
+        return None
+
+    def describe(self, fact: str, is_true: bool) -> str:
+        return fact if is_true else f"(not {fact})"

@@ -1,61 +1,113 @@
-"""What a front end hands over: a problem as its author wrote it."""
+"""What a front end hands over: a model, and the notation in which its author wrote it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from satplan.errors import InputError
+from satplan.grounding import ground
+from satplan.model.calls import Notation, join_call
+from satplan.model.expressions import atoms_in, conjuncts, show, show_value
+from satplan.model.plans import Validation
+from satplan.model.replay import Replayer, bind_action, replay
+from satplan.model.schemas import Model
+
 if TYPE_CHECKING:
-    from satplan.model.plans import Validation
-    from satplan.results import Cost
+    from satplan.grounding.bits import Bits
     from satplan.task import State, Task
 
+_MAX_PARTS_SHOWN = 8
 
-class Problem(ABC):
+
+class Problem:
     """A problem that has been read and checked. It pickles, so that workers can take it."""
 
-    kind: str
-    """`pddl`, `blocks` or `goap`."""
-    name: str
+    def __init__(self, model: Model, notation: Notation | None = None) -> None:
+        self.model, self.notation = model, notation or Notation()
+        self.name, self.kind = model.name, self.notation.kind
 
     @cached_property
     def task(self) -> "Task":
-        return self.ground()
+        """It has every action that may ever apply and every fluent that may ever change.
 
-    @abstractmethod
-    def ground(self) -> "Task":
-        """Keep every action that may ever apply and every fluent that may ever change.
-
-        Dropping even an idle action would change counts and exact lengths. The numbering is the
-        same on every run, because certificates refer to it.
+        Dropping even an idle action would change counts and exact lengths. The names are the
+        same in every version, because certificates refer to them.
         """
+        return self._grounding[0]
 
-    @abstractmethod
-    def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> "Validation":
-        """Run actions such as `(move e d table)` on the problem as written, without `task`."""
+    @cached_property
+    def _grounding(self) -> "tuple[Task, Bits]":
+        return ground(self.model)
 
-    @abstractmethod
+    def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
+        """Run actions such as `(move e d table)` on the model, without `task`.
+
+        Neighbours with equal `starts` are simultaneous.
+        """
+        try:
+            return replay(self.model, self.notation, plan, starts)
+        except RecursionError:
+            cause = "conditions and derived predicates are nested too deeply to evaluate"
+            raise InputError(cause, self.model.path) from None
+
+    def replayer(self) -> Replayer:
+        """For many plans with names from `task`: a function that gives the cost of a valid one."""
+        return Replayer(self.model, self.notation)
+
     def resolve_action(self, text: str) -> str:
         """The name in `task` of an action that a user typed; `InputError` if there is none.
 
         A well-formed action that can never apply is no error, though `task` may lack it.
         """
-
-    def replayer(self) -> "Callable[[Sequence[str]], Cost | None]":
-        """For many plans with names from `task`: a function that gives the cost of a valid one."""
-        return lambda plan: replayed.cost if (replayed := self.replay(plan)).valid else None
+        schema, binding = bind_action(self.model, self.notation, text)
+        return join_call([schema.name, *binding.values()])
 
     def static_preconditions(self, action: str) -> list[str]:
         """The action's preconditions that no action can change, if `task` leaves them out."""
-        return []
+        if not self.model.is_pruned:
+            return []
+        schema, binding = bind_action(self.model, self.notation, action)
+        return [
+            show(part, binding)
+            for part in conjuncts(schema.precondition)
+            if not any(atom.predicate in self.model.changing for atom in atoms_in(part))
+        ]
 
-    def describe_literal(self, lit: int) -> str:
-        """A literal of `task` in the author's terms."""
-        name = self.task.fact_names[lit >> 1]
-        return f"(not {name})" if lit & 1 else name
+    def missing_facts(self, literal: int) -> list[str]:
+        """For a literal that no action of `task` sets: the conditions that never hold, for want of
+        which the grounder dropped the actions that lead to it. The list may be incomplete."""
+        from satplan.grounding.missing import missing_facts
+
+        return missing_facts(self.model, self.task, literal) if self.model.is_pruned else []
+
+    def describe_literal(self, lit: int, depth: int = 2) -> str:
+        """A literal of `task` in the author's terms.
+
+        An auxiliary fact is shown as the disjunction that it stands for, `depth` levels down.
+        """
+        if self.model.kinds:
+            return self._grounding[1].meaning(lit)
+        if not (name := self.task.fact_names[lit >> 1]).startswith("<"):
+            return self.notation.describe(name, not lit & 1)
+        if not depth:
+            return "(or ...)"
+        heads, bodies, _ = self.task.rules
+        cases = [
+            _abridged("and", [self.describe_literal(p, depth - 1) for p in bodies.row(r).tolist()])
+            for r in (heads == lit >> 1).nonzero()[0][: _MAX_PARTS_SHOWN + 1]
+        ]
+        return f"(not {_abridged('or', cases)})" if lit & 1 else _abridged("or", cases)
 
     def describe_state(self, state: "State") -> list[str]:
-        """The facts that a person would list for a state of `task`."""
-        names = self.task.fact_names
-        return sorted(names[fact] for fact in state if not names[fact].startswith("<"))
+        """What a person would list for a state of `task`: nothing that is false."""
+        if self.model.kinds:
+            values = sorted(self._grounding[1].decode(state).items())
+            return [f"{name} = {show_value(v)}" for name, v in values if v is not False]
+        names = map(self.task.fact_names.__getitem__, state)
+        return sorted(name for name in names if not name.startswith(self.notation.unlisted))
+
+
+def _abridged(keyword: str, parts: list[str]) -> str:
+    shown = parts[:_MAX_PARTS_SHOWN] + ["..."] * (len(parts) > _MAX_PARTS_SHOWN)
+    return shown[0] if len(shown) == 1 else join_call([keyword, *shown])

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from fractions import Fraction
 from queue import SimpleQueue
 from typing import IO, Any
 from warnings import warn
@@ -10,12 +12,18 @@ from warnings import warn
 from unified_planning import engines
 from unified_planning.engines import PlanGenerationResultStatus as UpStatus
 from unified_planning.engines import mixins
+from unified_planning.exceptions import UPUsageError
 from unified_planning.model import ProblemKind
 from unified_planning.plans import PlanKind
 
 import satplan
-from satplan.errors import InputError
-from satplan.options import Objective
+from satplan.errors import InputError, did_you_mean
+from satplan.model.calls import Notation
+from satplan.model.expressions import Number
+from satplan.model.problem import Problem
+from satplan.model.replay import bind_action
+from satplan.model.world import World
+from satplan.options import SHARED, Objective, parse_cost
 from satplan.render.solve import headline
 from satplan.results import Result, Status
 from satplan.runtime.workers import cancelled_when
@@ -42,6 +50,8 @@ FEATURES = (
     "UNDEFINED_INITIAL_NUMERIC",
 )
 
+_ROUNDED = "the costs have no common unit of which each is at most 10^12, so they were rounded"
+
 
 class SatplanEngine(
     engines.Engine,  # type: ignore[misc]
@@ -55,6 +65,8 @@ class SatplanEngine(
         engines.Engine.__init__(self)
         mixins.OneshotPlannerMixin.__init__(self)
         mixins.AnytimePlannerMixin.__init__(self)
+        for name in sorted(options.keys() - SHARED.keys()):
+            raise UPUsageError(f"satplan has no parameter '{name}'{did_you_mean(name, SHARED)}")
         self._options = options
 
     @property
@@ -67,7 +79,8 @@ class SatplanEngine(
 
     @staticmethod
     def supports(problem_kind: Any) -> bool:
-        return bool(problem_kind <= SatplanEngine.supported_kind())
+        has_two_metrics = problem_kind.has_plan_length() and problem_kind.has_actions_cost()
+        return bool(problem_kind <= SatplanEngine.supported_kind()) and not has_two_metrics
 
     @staticmethod
     def supports_plan(plan_kind: Any) -> bool:
@@ -97,21 +110,34 @@ class SatplanEngine(
         self, problem: Any, timeout: float | None = None, output_stream: IO[str] | None = None
     ) -> Iterator[Any]:
         """Each better plan as it is found, then the final result."""
-        objective = Objective.COST if problem.quality_metrics else Objective.NONE
-        options = {"objective": objective, **self._options}
+        first, *others = problem.quality_metrics or [None]
+        options = {"objective": Objective.COST if first else Objective.NONE, **self._options}
         if timeout is not None:
             options["time_limit"] = timeout
+        if options.get("time_limit") == 0 or (timeout or 0) < 0:
+            yield engines.PlanGenerationResult(UpStatus.TIMEOUT, None, self.name)
+            return
         try:
-            translation = Translation(problem)
-            for result, is_final in _improvements(translation, options):
+            translation = _translate(problem)
+            ours, scale, is_exact = translation.priced(first)
+            if options.get("max_cost") is not None and scale != 1:
+                if not is_exact:
+                    raise InputError(f"max_cost cannot be kept: {_ROUNDED}", ours.model.path)
+                options["max_cost"] = int(Fraction(parse_cost(options["max_cost"])) * scale)
+            doubts = [_ROUNDED] * (not is_exact)
+            doubts += ["only the first metric is minimised"] * any(m != first for m in others)
+            for result, is_final in _improvements(ours, options):
                 if output_stream is not None:
-                    print(headline(result), file=output_stream)
-                status = _status(result, translation) if is_final else UpStatus.INTERMEDIATE
+                    note = f" Costs are multiplied by {scale}." * (scale != 1)
+                    print(headline(result) + note, file=output_stream)
+                status = _status(result, not doubts) if is_final else UpStatus.INTERMEDIATE
                 plan = None if result.plan is None else translation.plan_from(result.plan)
                 metrics = {"engine_internal_time": str(result.seconds)}
-                logs = _logs(engines.LogLevel.INFO, result.message)
+                logs = _logs(engines.LogLevel.INFO, result.message, *doubts)
                 yield engines.PlanGenerationResult(status, plan, self.name, metrics, logs)
         except InputError as error:
+            if error.file is None:  # the fault is not in the problem
+                raise UPUsageError(f"satplan's params: {error}") from None
             logs = _logs(engines.LogLevel.ERROR, str(error))
             yield engines.PlanGenerationResult(
                 UpStatus.UNSUPPORTED_PROBLEM, None, self.name, log_messages=logs
@@ -120,36 +146,51 @@ class SatplanEngine(
     def _validate(self, problem: Any, plan: Any) -> Any:
         statuses, reasons = engines.ValidationResultStatus, engines.FailedValidationReason
         try:
-            translation = Translation(problem)
+            translation = _translate(problem)
+            priced = {
+                metric: translation.with_costs(metric)
+                for metric in problem.quality_metrics
+                if metric.is_minimize_action_costs()
+            }
         except InputError as error:
             logs = _logs(engines.LogLevel.ERROR, str(error))
             return engines.ValidationResult(statuses.UNKNOWN, self.name, logs)
-        replayed = translation.problem.replay(translation.actions_of(plan))
-        if replayed.valid:
-            values = {
-                metric: translation.quality(metric, plan) for metric in problem.quality_metrics
-            }
-            return engines.ValidationResult(statuses.VALID, self.name, [], values or None)
-        step = replayed.failed_step
-        return engines.ValidationResult(
-            statuses.INVALID,
-            self.name,
-            _logs(engines.LogLevel.INFO, replayed.reason),
-            reason=reasons.INAPPLICABLE_ACTION if step else reasons.UNSATISFIED_GOALS,
-            inapplicable_action=plan.actions[step - 1] if step else None,
-        )
+        actions = translation.actions_of(plan)
+        for model in priced.values() or [translation.model]:
+            replayed = Problem(replace(model, has_metric=False)).replay(actions)
+            step, reason = replayed.failed_step, replayed.reason
+            if step is None and len(actions) < len(plan.actions):
+                step, reason = len(actions) + 1, translation.foreign(plan.actions[len(actions)])
+            if reason:
+                return engines.ValidationResult(
+                    statuses.INVALID,
+                    self.name,
+                    _logs(engines.LogLevel.INFO, reason),
+                    reason=reasons.INAPPLICABLE_ACTION if step else reasons.UNSATISFIED_GOALS,
+                    inapplicable_action=plan.actions[step - 1] if step else None,
+                )
+        values: dict[Any, Number] = dict.fromkeys(problem.quality_metrics, len(actions))
+        for metric, model in priced.items():
+            world, steps = World(model), (bind_action(model, Notation(), a) for a in actions)
+            values[metric] = sum(world.number(s.effects[-1].costs[0], b) for s, b in steps)
+        return engines.ValidationResult(statuses.VALID, self.name, [], values or None)
 
 
-def _improvements(
-    translation: Translation, options: dict[str, Any]
-) -> Iterator[tuple[Result, bool]]:
+def _translate(problem: Any) -> Translation:
+    """An engine that is asked for by name gets any problem, after a mere warning."""
+    if unsupported := problem.kind.features - set(FEATURES):
+        raise InputError(f"not supported: {', '.join(sorted(unsupported))}", str(problem.name))
+    return Translation(problem)
+
+
+def _improvements(problem: Problem, options: dict[str, Any]) -> Iterator[tuple[Result, bool]]:
     """Results, and whether each is the last. Closing the iterator ends the search."""
     reports: SimpleQueue[Result | None] = SimpleQueue()
     cancel = threading.Event()
 
     def search() -> Result:
         with cancelled_when(cancel.is_set):
-            return satplan.solve(translation.problem, progress=reports.put, **options)
+            return satplan.solve(problem, progress=reports.put, **options)
 
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(search)
@@ -165,12 +206,12 @@ def _improvements(
     yield run.result(), True
 
 
-def _status(result: Result, translation: Translation) -> Any:
+def _status(result: Result, is_their_metric: bool) -> Any:
     """Optimal and unsolvable are claimed only of the problem itself, without extra bounds."""
     query = result.query
     is_their_question = not query.is_narrowed and query.objective is Objective.COST
     match result.status:
-        case Status.OPTIMAL if is_their_question and translation.has_exact_costs:
+        case Status.OPTIMAL if is_their_question and is_their_metric:
             return UpStatus.SOLVED_OPTIMALLY
         case Status.OPTIMAL | Status.FEASIBLE:
             return UpStatus.SOLVED_SATISFICING
@@ -184,5 +225,5 @@ def _status(result: Result, translation: Translation) -> Any:
     return UpStatus.MEMOUT if "memory" in message else UpStatus.INTERNAL_ERROR
 
 
-def _logs(level: Any, message: str | None) -> list[Any]:
-    return [engines.LogMessage(level, message)] if message else []
+def _logs(level: Any, *messages: str | None) -> list[Any]:
+    return [engines.LogMessage(level, message) for message in messages if message]

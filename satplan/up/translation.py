@@ -1,72 +1,249 @@
-"""A unified-planning problem as ours, by way of that library's PDDL writer."""
+"""A unified-planning problem as a `Model`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import count, product, takewhile
+from math import gcd, lcm
 from typing import Any
 
-from unified_planning.exceptions import UPException
-from unified_planning.io.pddl_writer import ConverterToPDDLString, PDDLWriter
-from unified_planning.model.walkers import Simplifier
+from unified_planning.model import OperatorKind as Op
 from unified_planning.plans import ActionInstance, SequentialPlan
 
-from satplan.frontends.pddl.files import read_pddl
+from satplan.errors import InputError
 from satplan.model.calls import join_call, split_call
+from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
+from satplan.model.expressions import (
+    EQUALS,
+    TRUE,
+    Arithmetic,
+    Atom,
+    Expression,
+    Fluent,
+    Formula,
+    Number,
+    Objects,
+    Quantified,
+    Types,
+    Variables,
+    conjuncts,
+    junction,
+    terms_in,
+)
+from satplan.model.problem import Problem
+from satplan.model.schemas import Effect, Model, Schema
+from satplan.model.world import World
+
+_ARITHMETIC = {Op.PLUS: "+", Op.MINUS: "-", Op.TIMES: "*", Op.DIV: "/"}
+
+_Scope = dict[Any, str]
+"""Our name for each of the library's parameters and variables."""
 
 
 class Translation:
-    """Raises `InputError` for a problem that satplan cannot read."""
+    """Raises `InputError` for what satplan cannot read. `model` has no costs."""
 
     def __init__(self, source: Any) -> None:
-        self.source = source
-        self._writer = PDDLWriter(source, rewrite_bool_assignments=True)
-        self.problem = read_pddl(
-            [("domain", self._writer.get_domain()), ("problem", self._writer.get_problem())]
-        )
+        self.source, self._fresh = source, count()
+        self._actions, self._objects = _named(source.actions), _named(source.all_objects)
+        self._fluents = _named(source.fluents)
+        self._scopes: dict[Any, _Scope] = {}
+        self.model = model = Model(str(source.name), path=str(source.name))
+        model.objects = list(self._objects.values())
+        for fluent, name in self._fluents.items():
+            if fluent.type.is_bool_type():
+                model.arities[name], model.init[name] = fluent.arity, set()
+        self._read_start()
+        try:
+            model.schemas = {name: self._schema(name, a) for a, name in self._actions.items()}
+            model.goal = junction(True, [self._condition(goal, {}) for goal in source.goals])
+        except RecursionError:
+            raise InputError("a condition is nested too deeply", model.path) from None
 
     def plan_from(self, actions: Sequence[str]) -> Any:
-        calls = ([*map(self._writer.get_item_named, split_call(action))] for action in actions)
-        instances = [ActionInstance(action, objects) for action, *objects in calls]
-        return SequentialPlan(instances, self.source.environment)
+        theirs, objects = ({v: k for k, v in d.items()} for d in (self._actions, self._objects))
+        calls = map(split_call, actions)
+        steps = [ActionInstance(theirs[name], [objects[o] for o in rest]) for name, *rest in calls]
+        return SequentialPlan(steps, self.source.environment)
+
+    def foreign(self, step: Any) -> str | None:
+        """What the step names that the problem does not have."""
+        if step.action not in self._actions:
+            return f"the problem has no such action as '{step.action.name}'"
+        for argument in step.actual_parameters:
+            if not argument.is_object_exp() or argument.object() not in self._objects:
+                return f"the problem has no such object as '{argument}'"
+        return None
 
     def actions_of(self, plan: Any) -> list[str]:
-        return [self._spell(instance) for instance in plan.actions]
-
-    def _spell(self, instance: Any) -> str:
-        items = [instance.action, *(argument.object() for argument in instance.actual_parameters)]
-        try:
-            return join_call([self._writer.get_pddl_name(item) for item in items])
-        except UPException:  # of another problem, or left out because it can never apply
-            return "(<inapplicable>)"
-
-    def quality(self, metric: Any, plan: Any) -> int | Fraction:
-        """A legal plan's exact value. The PDDL rounds costs, and drops those of idle actions."""
-        if metric.is_minimize_sequential_plan_length():
-            return len(plan.actions)
-        simplifier = Simplifier(self.source.environment, self.source)
-        total: int | Fraction = 0
-        for step in plan.actions:
-            arguments = dict(zip(step.action.parameters, step.actual_parameters, strict=True))
-            cost = metric.get_action_cost(step.action).substitute(arguments)
-            total += simplifier.simplify(cost).constant_value()
-        return total
-
-    @property
-    def has_exact_costs(self) -> bool:
-        """Whether no cost was rounded, as a third is. Otherwise our optimum may not be theirs."""
-        expressions = [
-            metric.get_action_cost(action)
-            for metric in self.source.quality_metrics
-            if metric.is_minimize_action_costs()
-            for action in self.source.actions
+        """Up to the first step that is foreign."""
+        return [
+            join_call([self._actions[step.action], *self._terms(step.actual_parameters, {})])
+            for step in takewhile(lambda step: not self.foreign(step), plan.actions)
         ]
-        expressions = [expression.simplify() for expression in expressions]
-        expressions += self.source.explicit_initial_values.values()
-        expressions += self.source.fluents_defaults.values()
-        while expressions:
-            expression = expressions.pop()
-            expressions += expression.args
-            if expression.is_real_constant():
-                value = expression.constant_value()
-                if Fraction(f"{float(value):.{ConverterToPDDLString.DECIMAL_PRECISION}g}") != value:
-                    return False
-        return True
+
+    def priced(self, metric: Any) -> tuple[Problem, Fraction, bool]:
+        """The problem under this metric, the factor on its costs, and whether they are exact."""
+        if metric is None or metric.is_minimize_sequential_plan_length():
+            return Problem(self.model), Fraction(1), True
+        model = self.with_costs(metric)
+        costs = {Fraction(cost) for cost in model.values.values()}
+        if min(costs, default=0) < 0:
+            raise InputError(f"an action's cost, {min(costs)}, is negative", model.path)
+        if (
+            all(map(is_decimal, costs))
+            and max(costs, default=0) * 10 ** decimals_of(costs) <= MAX_WHOLE_COST
+        ):
+            return Problem(model), Fraction(1), True
+        exact = Fraction(lcm(*(c.denominator for c in costs)), gcd(*(c.numerator for c in costs)))
+        scale = min(exact, MAX_WHOLE_COST / max(costs))
+        model.values = {key: round(Fraction(cost) * scale) for key, cost in model.values.items()}
+        return Problem(model), scale, scale == exact
+
+    def with_costs(self, metric: Any) -> Model:
+        """Each action's cost is a table, named as the action is, which are then all the `values`.
+
+        An action without a cost is free. One whose cost is undefined does not apply.
+        """
+        base, world = self.model, World(self.model)
+        model = replace(base, schemas={}, values={}, has_metric=True)
+        model.arities, model.init = dict(base.arities), dict(base.init)
+        for action, name in self._actions.items():
+            schema, theirs = base.schemas[name], metric.get_action_cost(action)
+            cost = 0 if theirs is None else self._expression(theirs, self._scopes[action])
+            read = {p: types for p, types in schema.parameters.items() if p in terms_in(cost)}
+            static: list[Formula] = [
+                part
+                for part in conjuncts(schema.precondition)
+                if isinstance(part, Atom) and part.predicate not in base.changing
+                if all(term in read or term[0] != "?" for term in part.terms)
+            ]
+            needs, defined = [schema.precondition], f"cost-of:{name}"
+            rows, is_total = set(), True
+            for binding in world.instances(read, junction(True, static), {}):
+                row = tuple(binding[parameter] for parameter in read)
+                try:
+                    model.values[Fluent(name, row)] = world.number(cost, binding)
+                    rows.add(row)
+                except (KeyError, ZeroDivisionError):
+                    is_total = False
+            if not is_total:
+                model.arities[defined], model.init[defined] = len(read), rows
+                needs.append(Atom(defined, tuple(read)))
+            effects = [*schema.effects, Effect({}, TRUE, [], [Fluent(name, tuple(read))])]
+            model.schemas[name] = Schema(name, schema.parameters, junction(True, needs), effects)
+        return model
+
+    def _read_start(self) -> None:
+        start: dict[tuple[Any, Objects], Any] = {}
+        for fluent, default in self.source.fluents_defaults.items():
+            if not default.is_false():
+                members = [self.model.members[self._type(p.type)] for p in fluent.signature]
+                start |= {(fluent, row): default for row in product(*members)}
+        for call, value in self.source.explicit_initial_values.items():
+            start[call.fluent(), self._terms(call.args, {})] = value
+        for (fluent, row), value in start.items():
+            name = self._name(self._fluents, fluent)
+            if not fluent.type.is_bool_type():
+                self.model.values[Fluent(name, row)] = value.constant_value()
+            elif value.is_true():
+                self.model.init[name].add(row)
+
+    def _schema(self, name: str, action: Any) -> Schema:
+        parameters, scope = self._bind(action.parameters, {})
+        self._scopes[action] = scope
+        effects = []
+        for effect in action.effects:
+            variables, inner = self._bind(effect.forall, scope)
+            condition = self._condition(effect.condition, inner)
+            for value in (True, False):
+                when = junction(True, [condition, self._condition(effect.value, inner, value)])
+                if not effect.value.is_bool_constant() or effect.value.is_true() == value:
+                    effects.append(
+                        Effect(variables, when, [self._atom(effect.fluent, inner, value)], [])
+                    )
+        needs = [self._condition(part, scope) for part in action.preconditions]
+        return Schema(name, parameters, junction(True, needs), effects)
+
+    def _condition(self, node: Any, scope: _Scope, positive: bool = True) -> Formula:
+        kind, parts = node.node_type, list(node.args)
+        match kind:
+            case Op.AND | Op.OR:
+                for part in parts:  # a loop that writes `goal &= part` nests very deeply
+                    parts += part.args if part.node_type is kind else ()
+                flat = [
+                    self._condition(p, scope, positive) for p in parts if p.node_type is not kind
+                ]
+                return junction((kind is Op.AND) == positive, flat)
+            case Op.NOT:
+                return self._condition(parts[0], scope, not positive)
+            case Op.IMPLIES:
+                premise = self._condition(parts[0], scope, not positive)
+                return junction(not positive, [premise, self._condition(parts[1], scope, positive)])
+            case Op.IFF:
+                sides = [
+                    zip(parts, (sign, sign == positive), strict=True) for sign in (True, False)
+                ]
+                cases = [[self._condition(p, scope, sign) for p, sign in side] for side in sides]
+                return junction(False, [junction(True, case) for case in cases])
+            case Op.EXISTS | Op.FORALL:
+                variables, inner = self._bind(node.variables(), scope)
+                body = self._condition(parts[0], inner, positive)
+                return Quantified((kind is Op.FORALL) == positive, variables, body)
+            case Op.FLUENT_EXP:
+                return self._atom(node, scope, positive)
+            case Op.EQUALS if parts[0].type.is_user_type():
+                return Atom(EQUALS, self._terms(parts, scope), positive)
+        if not (constant := node.simplify()).is_bool_constant():
+            raise InputError(f"the condition {node} is not supported", self.model.path)
+        return junction(constant.is_true() == positive, [])
+
+    def _expression(self, node: Any, scope: _Scope) -> Expression:
+        if node.is_fluent_exp():
+            return Fluent(self._name(self._fluents, node.fluent()), self._terms(node.args, scope))
+        if node.node_type in _ARITHMETIC:
+            operands = tuple(self._expression(part, scope) for part in node.args)
+            return Arithmetic(_ARITHMETIC[node.node_type], operands)
+        number: Number = node.constant_value()
+        return number
+
+    def _atom(self, node: Any, scope: _Scope, positive: bool) -> Atom:
+        name = self._name(self._fluents, node.fluent())
+        return Atom(name, self._terms(node.args, scope), positive)
+
+    def _terms(self, nodes: Iterable[Any], scope: _Scope) -> Objects:
+        return tuple(
+            self._name(self._objects, node.object())
+            if node.is_object_exp()
+            else self._name(scope, node.parameter() if node.is_parameter_exp() else node.variable())
+            for node in nodes
+        )
+
+    def _bind(self, theirs: Iterable[Any], scope: _Scope) -> tuple[Variables, _Scope]:
+        names = {variable: f"?{variable.name};{next(self._fresh)}" for variable in theirs}
+        return {name: self._type(variable.type) for variable, name in names.items()}, scope | names
+
+    def _type(self, theirs: Any) -> Types:
+        if not theirs.is_user_type():
+            raise InputError(f"a variable of type {theirs} is not supported", self.model.path)
+        if (theirs.name,) not in self.model.members:
+            names = map(self._objects.__getitem__, self.source.objects(theirs))
+            self.model.members[theirs.name,] = dict.fromkeys(names)
+        return (theirs.name,)
+
+    def _name(self, names: dict[Any, str], item: Any) -> str:
+        if item not in names:
+            raise InputError(f"'{item.name}' is used but not declared", self.model.path)
+        return names[item]
+
+
+def _named(items: Iterable[Any]) -> dict[Any, str]:
+    """Distinct names that a plan can spell. The library's may hold anything, and case counts."""
+    taken: dict[str, Any] = {}
+    for item in items:
+        name = re.sub(r"[^\w-]", "_", item.name.lower()) or "_"
+        while name in taken:
+            name += f"_{len(taken)}"
+        taken[name] = item
+    return {item: name for name, item in taken.items()}

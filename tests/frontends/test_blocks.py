@@ -56,4 +56,4 @@ def test_a_bad_model_is_refused_at_its_line(text, line, words, load):
 def test_too_many_blocks_are_refused(load):
     problem = load(toml([f"on(b{i}, table)" for i in range(200)]), "many.toml")
     with pytest.raises(InputError, match="over the limit"):
-        problem.ground()
+        _ = problem.task

@@ -29,7 +29,7 @@ def test_decimal_costs_are_scaled_and_the_file_says_so(tmp_path):
 @pytest.mark.parametrize("seed", range(30))
 def test_any_task_keeps_its_optimum(seed, load):
     task = random_task(seed, adl=True)
-    exported = load("".join(as_pddl(SimpleNamespace(name="random", task=task))))
+    exported = load("".join(as_pddl(SimpleNamespace(name="random", kind="goap", task=task))))
     assert best_value(exported.task, Question()) == best_value(task, Question())
 
 

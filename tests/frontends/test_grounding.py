@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from satplan.errors import InputError
-from satplan.frontends.pddl.grounding import reachability
+from satplan.grounding import reachability
 
 
 def pddl(predicates, actions, num_objects, init, goal):
@@ -54,7 +54,7 @@ def test_an_enormous_task_is_refused_but_its_plans_are_validated(effect, load, m
     problem = load(pddl("(p ?a ?b ?c ?d ?e) (ready) (done)", actions, 200, "", "(done)"))
     assert problem.replay(["(open)", "(go o1 o2 o3 o4 o5)"]).valid
     with pytest.raises(InputError, match="too large to ground"):
-        problem.ground()
+        _ = problem.task
 
 
 def test_a_task_that_only_could_have_been_enormous_is_ground(load):
@@ -79,7 +79,7 @@ def test_too_many_literals_are_refused(load):
     action = """(:action go :parameters (?a ?b) :precondition (forall (?c) (not (p ?c)))
         :effect (p ?a))"""
     with pytest.raises(InputError, match="conditions and effects are over the limit"):
-        load(pddl("(p ?a)", action, 400, "", "(p o1)")).ground()
+        _ = load(pddl("(p ?a)", action, 400, "", "(p o1)")).task
 
 
 def test_alternating_quantifiers_take_no_exponential_time(load):

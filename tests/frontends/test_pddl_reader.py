@@ -52,6 +52,11 @@ def optimum(problem):
         ("van - car", "van - car start", "0.3"),
         ("(total-cost)))\n", "(total-time)))\n", "2"),
         (COST, "(increase total-cost (+ 1 (/ (toll ?a ?b) 4)))", "2.075"),
+        (COST, "(increase (total-cost) (+ 1 (- (toll ?a ?b))))", "1.7"),
+        ("(at start)", "(at start) (= (toll end end) (- 3))", "0.3"),
+        ("(:goal", "(:constraints (and)) (:goal", "0.3"),
+        ("(:action", "(:constraints (and (and))) (:action", "0.3"),
+        (":precondition (and", ":vars (?c - town) :precondition (and (road ?a ?c)", "0.3"),
         (COST, "(when (= ?b end) (increase (total-cost) 1e2))", "100"),
         (COST, "(forall (?c - town) (when (road ?c ?b) (increase (total-cost) 3)))", "6"),
     ],
@@ -90,6 +95,10 @@ def test_a_hopeless_goal_keeps_its_name(load):
         (COST, "(increase (total-cost) »-1)", "negative"),
         (COST, "(increase (total-cost) (/ 1 3))", "cannot be written"),
         (COST, "(increase (total-cost) (/ 1 0))", "divides by zero"),
+        (COST, "(increase (total-cost) (- 1))", "is negative"),
+        (COST, "(increase (total-cost) »(* 2))", "needs two numbers"),
+        ("(:goal", "(»:constraints (and (always (at end)))) (:goal", "constraints and pref"),
+        ("(?a ?b - town)\n", "(?a - town) »:vars (?b - town)\n", "move them to :parameters"),
         (COST, "(increase (total-cost) 1e13)", "at most"),
         ("(:domain roads)", "(:domain »rails)", "defines 'roads'"),
         ("(at start)", "(at start) »(not (at start))", "both true and false"),
@@ -109,7 +118,7 @@ def test_fault_is_named_and_placed(old, new, words, load):
     assert old in BOTH
     marked = BOTH.replace(old, new, 1)
     with pytest.raises(InputError, match=re.escape(words)) as raised:
-        load(marked.replace("»", "")).ground()
+        _ = load(marked.replace("»", "")).task
     if "»" in marked:
         before = marked.partition("»")[0].split("\n")
         assert (raised.value.line, raised.value.column) == (len(before), len(before[-1]) + 1)
@@ -123,6 +132,20 @@ def test_the_deepest_nesting_allowed_is_solved(load):
         )
     problem = load(BOTH.replace("(at end)", goal))
     assert optimum(problem) == problem.replay(["(ride start middle)"]).cost == Decimal("0.1")
+
+
+def test_a_timeless_fact_holds_at_the_start_and_survives_a_delete(load):
+    text = BOTH.replace("(at start)", "").replace("(:action", "(:timeless (at start)) (:action")
+    problem = load(text.replace("(:goal (at end))", "(:goal (and (at start) (at end)))"))
+    plan = ["(ride start middle)", "(ride start middle)", "(ride middle end)"]
+    assert (optimum(problem), problem.replay(plan).cost) == (Decimal("0.3"), Decimal("0.4"))
+    assert optimum(load(text.replace("(at end)", "(not (at start))"))) is None
+
+
+def test_a_step_with_an_undefined_cost_is_not_judged(load):
+    problem = load(BOTH.replace("(= (toll middle end) 0.2)", ""))
+    with pytest.raises(InputError, match=r"step 2 cannot be judged: .* needs \(toll middle end"):
+        problem.replay(["(ride start middle)", "(ride middle end)"])
 
 
 def test_a_cost_may_be_missing_for_an_action_that_never_applies(load):

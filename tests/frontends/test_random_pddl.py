@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from satplan.frontends.pddl.grounding import instantiate, joins, prune
+from satplan.grounding import instantiate, joins, prune
 from tests.frontends.random_pddl import RandomProblem, bindings, holds, text
 
 

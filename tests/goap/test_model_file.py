@@ -49,11 +49,8 @@ def test_toml_json_and_pickles_agree(read):
     assert list(problem.task.action_names) == ["(whittle)", "(Climb up)", "(shoot)"]
     twins = read(json.dumps(tomllib.loads(HUNT)), "hunt.json"), pickle.loads(pickle.dumps(problem))
     for twin in twins:
-        assert (twin.model, twin.initial, twin.goal) == (
-            problem.model,
-            problem.initial,
-            problem.goal,
-        )
+        for part in ("schemas", "values", "goal"):
+            assert getattr(twin.model, part) == getattr(problem.model, part)
 
 
 def test_replay(read):

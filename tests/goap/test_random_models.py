@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from satplan.goap import ActionPlanner, warm_up
+from satplan.goap import Action, ActionPlanner, warm_up
 from satplan.goap.search import kernel
 from satplan.goap.search.workspace import Workspace
 from tests.goap.models import meets, random_model, random_workshop, reachable, successor
@@ -48,6 +48,18 @@ def test_plans_are_cheapest_when_the_heuristic_and_pruning_start_at_once(monkeyp
         check_against_brute_force(seed, 4)
 
 
+def test_a_total_too_large_to_count_is_unknown_and_not_unsolvable(monkeypatch):
+    interpret_everything(monkeypatch)
+    chain = [Action(f"a{i}", {f"c{i}": True}, {f"c{i + 1}": True}) for i in range(9)]
+    planner = ActionPlanner(chain)
+    for number in range(len(chain)):  # stands in for millions of actions at the highest cost
+        planner._build().prices[number] = 2**58
+    for blind_steps in (1, 100):
+        monkeypatch.setattr(kernel, "_BLIND_STEPS", blind_steps)
+        assert planner.plan({"c0": True}, {"c9": True}).status == "unknown"
+        assert planner.plan({"c0": True}, {"c2": True}).status == "optimal"
+
+
 def test_the_interpreter_gives_the_very_same_plans(monkeypatch):
     warm_up()
     compiled = [check_against_brute_force(seed, 3) for seed in range(15)]
@@ -67,7 +79,7 @@ def test_the_task_has_the_meaning_of_the_model(seed):
         shown = [
             f"{name} = {str(value).lower()}"
             for name, value in sorted(state.items())
-            if name in problem.initial
+            if name in problem.model.kinds
         ]
         assert problem.describe_state(facts) == [fact for fact in shown if "false" not in fact]
         assert task.is_goal(facts) == meets(state, goal) == problem.replay(walk).valid

@@ -1,6 +1,7 @@
 """The engine on unified-planning's own example problems, judged by that library's validator."""
 
 from fractions import Fraction
+from functools import reduce
 
 import pytest
 
@@ -9,7 +10,8 @@ pytest.importorskip("unified_planning")
 from unified_planning import shortcuts as up
 from unified_planning.engines import FailedValidationReason, SequentialPlanValidator
 from unified_planning.engines import PlanGenerationResultStatus as Status
-from unified_planning.plans import SequentialPlan
+from unified_planning.exceptions import UPUsageError
+from unified_planning.plans import ActionInstance, SequentialPlan
 from unified_planning.test.examples import get_example_problems
 
 from satplan.up import SatplanEngine
@@ -29,7 +31,7 @@ def judge(problem, plan):
 
 
 def roads(costs):
-    """Drive from a to c. A road without a cost does not exist."""
+    """Drive from a to c. A road that is not listed does not exist."""
     place = up.UserType("Place")
     at, road = up.Fluent("At", x=place), up.Fluent("Road", x=place, y=place)
     toll = up.Fluent("toll", up.RealType(), x=place, y=place)
@@ -47,7 +49,8 @@ def roads(costs):
     problem.set_initial_value(at(places["a"]), True)
     for (x, y), cost in costs.items():
         problem.set_initial_value(road(places[x], places[y]), True)
-        problem.set_initial_value(toll(places[x], places[y]), Fraction(cost))
+        if cost is not None:
+            problem.set_initial_value(toll(places[x], places[y]), Fraction(cost))
     problem.add_goal(at(places["c"]))
     problem.add_quality_metric(up.MinimizeActionCosts({drive: toll(drive.x, drive.y)}))
     return problem
@@ -113,11 +116,17 @@ def test_example(name):
         (DETOUR, {"exactly": 3}, Status.UNSOLVABLE_INCOMPLETELY, None),
         (DETOUR, {"time_limit": 1e-9}, Status.TIMEOUT, None),
         (roads({"ab": 1}), {}, Status.UNSOLVABLE_PROVEN, None),
-        (roads({"ac": "1/3"}), {}, Status.SOLVED_SATISFICING, 1),
+        (roads({"ab": "1/3", "bc": "1/3", "ac": 200}), {}, Status.SOLVED_OPTIMALLY, 2),
+        (roads({"ab": "1/3", "bc": "1/3", "ac": "0.66666666666"}), {}, Status.SOLVED_OPTIMALLY, 1),
+        (roads({"ac": "1/3"}), {"max_cost": "0.34"}, Status.SOLVED_SATISFICING, 1),
+        (roads({"ac": "1/3"}), {"max_cost": "0.33"}, Status.UNSOLVABLE_INCOMPLETELY, None),
+        (roads({"ab": 10**13, "bc": 10**13, "ac": 3 * 10**13}), {}, Status.SOLVED_OPTIMALLY, 2),
+        (roads({"ab": 0.1, "bc": 0.2, "ac": 7}), {}, Status.SOLVED_SATISFICING, 2),
+        (roads({"ab": 5, "bc": 5, "ac": None}), {}, Status.SOLVED_OPTIMALLY, 2),
+        (DETOUR, {"time_limit": 0}, Status.TIMEOUT, None),
         (roads({"ac": -1}), {}, Status.UNSUPPORTED_PROBLEM, None),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The PDDL printer cannot exactly represent")
 def test_the_status_claims_only_what_is_proved(problem, options, status, length):
     result = up.OneshotPlanner(name="satplan", params=options).solve(problem)
     assert (result.status, result.plan and len(result.plan.actions)) == (status, length)
@@ -134,3 +143,97 @@ def test_anytime_plans_improve_up_to_the_optimum():
         [[Fraction("0.5")], [Fraction("0.3")]],
     )
     assert (final.status, len(final.plan.actions)) == (Status.SOLVED_OPTIMALLY, 2)
+
+
+def solve(problem, **options):
+    assert SatplanEngine.supports(problem.kind)
+    return up.OneshotPlanner(name="satplan").solve(problem, **options)
+
+
+def painting(goal):
+    """The names clash in PDDL, and `Object` is a type like any other."""
+    thing, room = up.UserType("Object"), up.UserType("Room")
+    red, dry = up.Fluent("is red", x=thing), up.Fluent("Is Red", x=thing)
+    paint = up.InstantaneousAction("paint (it)", x=thing)
+    paint.add_effect(red(paint.x), True)
+    box, other, hall = up.Object("?a", thing), up.Object("?A", thing), up.Object("hall", room)
+    problem = up.Problem("painting")
+    problem.add_objects([box, other, hall])
+    problem.add_fluent(red, default_initial_value=False)
+    problem.add_fluent(dry, default_initial_value=True)
+    problem.add_action(paint)
+    problem.add_goal(goal(red, dry, box, other, up.Variable("x", thing)))
+    problem.add_quality_metric(up.MinimizeSequentialPlanLength())
+    return problem
+
+
+@pytest.mark.parametrize(
+    ("goal", "length"),
+    [
+        (lambda red, dry, a, b, x: up.Forall(red(x), x), 2),
+        (lambda red, dry, a, b, x: up.Not(up.Equals(a, b)), 0),
+        (lambda red, dry, a, b, x: up.Not(up.Equals(a, a)), None),
+        (lambda red, dry, a, b, x: up.Equals(a, b), None),
+        (lambda red, dry, a, b, x: up.Iff(red(a), dry(b)), 1),
+        (lambda red, dry, a, b, x: up.Not(up.Iff(red(a), red(b))), 1),
+        (lambda red, dry, a, b, x: up.Not(up.Implies(dry(a), up.Not(red(b)))), 1),
+        (lambda red, dry, a, b, x: up.Exists(red(x) & up.Forall(red(x), x), x), 2),
+        (lambda red, dry, a, b, x: up.Or(up.LT(2, 1), red(a)), 1),
+        (lambda red, dry, a, b, x: up.FALSE(), None),
+        (lambda red, dry, a, b, x: reduce(up.And, [red(a), dry(b)] * 600), 1),
+    ],
+)
+def test_any_condition_is_solved(goal, length):
+    problem = painting(goal)
+    result = solve(problem)
+    if length is None:
+        assert result.status is Status.UNSOLVABLE_PROVEN
+    else:
+        assert (result.status, len(result.plan.actions)) == (Status.SOLVED_OPTIMALLY, length)
+        assert judge(problem, result.plan)
+        assert up.PlanValidator(name="satplan").validate(problem, result.plan)
+
+
+def test_an_action_without_a_cost_is_free_and_several_metrics_claim_no_optimum():
+    problem = roads({"ab": "1/3", "bc": "1/3", "ac": 200})
+    tolls, free = problem.quality_metrics[0], up.MinimizeActionCosts({})
+    problem.add_quality_metric(free)
+    result = solve(problem)
+    assert result.status is Status.SOLVED_SATISFICING
+    verdict = up.PlanValidator(name="satplan").validate(problem, result.plan)
+    assert verdict.metric_evaluations == {tolls: Fraction(2, 3), free: 0}
+    problem.add_quality_metric(up.MinimizeSequentialPlanLength())
+    assert not SatplanEngine.supports(problem.kind)
+    problem.clear_quality_metrics()
+    problem.add_quality_metric(free)
+    assert solve(problem).status is Status.SOLVED_OPTIMALLY
+
+
+def test_no_time_is_a_timeout_and_bad_params_are_the_callers_fault():
+    assert solve(DETOUR, timeout=0).status is Status.TIMEOUT
+    for params, words in ({"engine": "satt"}, "satt"), ({"at_mots": 3}, "at_most"):
+        with pytest.raises(UPUsageError, match=words):
+            up.OneshotPlanner(name="satplan", params=params).solve(DETOUR)
+
+
+@pytest.mark.filterwarnings("ignore:We cannot establish")
+def test_what_is_not_supported_is_never_ignored():
+    problem = copying()
+    problem.add_state_invariant(problem.fluent("a")())
+    result = up.OneshotPlanner(name="satplan").solve(problem)
+    assert result.status is Status.UNSUPPORTED_PROBLEM
+    assert "STATE_INVARIANTS" in result.log_messages[0].message
+
+
+def test_a_step_of_another_problem_is_named():
+    drive, (a, b, _) = DETOUR.actions[0], DETOUR.all_objects
+    twin = up.InstantaneousAction(drive.name, x=a.type, y=a.type)
+    for step, words in (
+        (ActionInstance(up.InstantaneousAction("fly")), "action as 'fly'"),
+        (ActionInstance(twin, (a, b)), "action as 'Drive there'"),
+        (ActionInstance(drive, (b, up.Object("moon", a.type))), "object as 'moon'"),
+    ):
+        plan = SequentialPlan([ActionInstance(drive, (a, b)), step])
+        verdict = up.PlanValidator(name="satplan").validate(DETOUR, plan)
+        assert (bool(verdict), verdict.inapplicable_action) == (False, step)
+        assert words in verdict.log_messages[0].message

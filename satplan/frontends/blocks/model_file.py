@@ -1,4 +1,4 @@
-"""Reading and checking a blocks model file."""
+"""Reading and checking a blocks model file, and the model that it stands for."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -6,10 +6,31 @@ from typing import Any, Literal
 import msgspec
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.blocks.problem import TABLE, BlocksProblem, Fact
 from satplan.frontends.model_file import convert, error_at
-from satplan.model.calls import split_call
+from satplan.model.calls import Notation, join_call, split_call
+from satplan.model.expressions import TRUE, Atom, Junction
 from satplan.model.problem import Problem
+from satplan.model.schemas import Effect, Model, Schema
+
+TABLE = "table"
+
+_Words = tuple[str, ...]
+"""`("on", block, support)` or `("clear", block)`."""
+
+
+def _atoms(text: str, positive: bool = True) -> list[Atom]:
+    return [Atom(name, tuple(terms), positive) for name, *terms in map(str.split, text.split(","))]
+
+
+_NEEDS = _atoms("on ?block ?from, clear ?block, clear ?to")
+_DIFFER = _atoms("= ?block ?from, = ?block ?to, = ?from ?to", False)
+_SETS = _atoms("on ?block ?to, clear ?from") + _atoms("on ?block ?from, clear ?to", False)
+_MOVE = Schema(
+    "move",
+    {"?block": ("block",), "?from": ("place",), "?to": ("place",)},
+    Junction(True, (*_NEEDS, *_DIFFER)),
+    [Effect({}, TRUE, _SETS, [])],
+)
 
 
 class BlocksFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -22,13 +43,42 @@ class BlocksFile(msgspec.Struct, forbid_unknown_fields=True):
     schema: str | None = msgspec.field(default=None, name="$schema")
 
 
+class BlocksNotation(Notation):
+    kind, unlisted = "blocks", ("(clear ",)
+
+    def __init__(self, places: dict[str, None]) -> None:
+        self._places = places
+
+    def fault(self, words: list[str]) -> str | None:
+        name, *places = words
+        if name != "move":
+            return f"unknown action '{name}'; the only one is move(Block, From, To)"
+        if len(places) != 3:
+            return f"move(Block, From, To) takes 3 arguments, not {len(places)}"
+        for place in places:
+            if place not in self._places:
+                return f"unknown block '{place}'{did_you_mean(place, self._places)}"
+        if places[0] == TABLE:
+            return f"{join_call(words)} is no move: the table stays where it is"
+        if len(set(places)) < 3:
+            return f"{join_call(words)} is no move: block, source and target must all differ"
+        return None
+
+    def describe(self, fact: str, is_true: bool) -> str:
+        predicate, block, *rest = split_call(fact)
+        if predicate == "clear":
+            return f"{'nothing' if is_true else 'something'} is on {block}"
+        support = "the table" if rest[0] == TABLE else rest[0]
+        return f"{block} is {'on' if is_true else 'not on'} {support}"
+
+
 def read(data: dict[str, Any], path: str, text: str) -> Problem:
-    model = convert(data, BlocksFile, path, text)
+    file = convert(data, BlocksFile, path, text)
 
     def error(cause: str, key: str, written: str) -> InputError:
         return error_at(cause if text else f"{key}: {cause}", path, text, [key, written])
 
-    def facts(key: str, entries: list[str]) -> dict[Fact, str]:
+    def facts(key: str, entries: list[str]) -> dict[_Words, str]:
         parsed = {}
         for written in entries:
             fact = tuple(split_call(written.lower()))
@@ -37,7 +87,7 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
             parsed[fact] = written
         return parsed
 
-    initial, goal = facts("initial", model.initial), facts("goal", model.goal)
+    initial, goal = facts("initial", file.initial), facts("goal", file.goal)
     if fault := _fault_in_towers(list(initial)):
         raise error(fault[0], "initial", initial[fault[1]])
     supports = {fact[1]: fact[2] for fact in initial if fact[0] == "on"}
@@ -46,10 +96,24 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
             if block != TABLE and block not in supports:
                 nearest = did_you_mean(block, [*supports, TABLE])
                 raise error(f"the start has no block '{block}'{nearest}", "goal", written)
-    return BlocksProblem(model.name or Path(path).stem, supports, list(goal))
+    blocks, places = dict.fromkeys(sorted(supports)), dict.fromkeys([*sorted(supports), TABLE])
+    clear = blocks.keys() - supports.values() | {TABLE}
+    model = Model(
+        file.name or Path(path).stem,
+        {"move": _MOVE},
+        Junction(True, tuple(Atom(fact[0], fact[1:]) for fact in goal)),
+        objects=list(places),
+        members={("block",): blocks, ("place",): places},
+        arities={"on": 2, "clear": 1},
+        init={"on": set(supports.items()), "clear": {(place,) for place in clear}},
+        timeless=frozenset([("clear", (TABLE,))]),
+        is_pruned=False,
+        path=path,
+    )
+    return Problem(model, BlocksNotation(places))
 
 
-def _fault_in_fact(fact: Fact) -> str | None:
+def _fault_in_fact(fact: _Words) -> str | None:
     if (fact[:1], len(fact)) not in ((("on",), 3), (("clear",), 2)):
         return "is not a fact; write on(a, b), on(a, table) or clear(a)"
     if not all(word.replace("-", "a").replace("_", "a").isalnum() for word in fact):
@@ -59,7 +123,7 @@ def _fault_in_fact(fact: Fact) -> str | None:
     return "puts a block on itself" if fact[2:] == fact[1:2] else None
 
 
-def _fault_in_towers(facts: list[Fact]) -> tuple[str, Fact] | None:
+def _fault_in_towers(facts: list[_Words]) -> tuple[str, _Words] | None:
     """Why the facts are not a set of towers, and the fact that shows it."""
     below: dict[str, str] = {}
     above: dict[str, str] = {}

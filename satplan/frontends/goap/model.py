@@ -1,29 +1,28 @@
-"""A checked set of variables and actions, and what an action means in those terms."""
+"""The model of some variables and actions, as files and games write them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import NamedTuple, TypeVar
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, TypeVar
 
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.goap.values import (
-    Boolean,
-    Change,
-    Integer,
-    Kind,
-    Test,
-    Value,
+    BOOLEAN,
     declare,
     plain,
+    read_assignment,
+    read_comparison,
+    read_value,
 )
-from satplan.model.calls import join_call, split_call
+from satplan.model.calls import Notation, split_call
+from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
+from satplan.model.expressions import TRUE, Comparison, Fluent, Junction, Number, Value
+from satplan.model.problem import Problem
+from satplan.model.schemas import Boolean, Effect, Kind, Model, Schema
 from satplan.options import parse_cost
 
 Written = Mapping[str, object]
 """Conditions by name, as in a file: `{"armed": True, "arrows": ">= 1"}`."""
-
-_MAX_WHOLE_COST = 10**12
-"""`task.MAX_ACTION_COST`, which cannot be imported without numpy."""
 
 _Parsed = TypeVar("_Parsed")
 
@@ -40,113 +39,88 @@ class ModelError(InputError):
         return error
 
 
-class Operator(NamedTuple):
-    """An action, parsed."""
+class GoapNotation(Notation):
+    """An action's name may have several words. Its case is kept, but does not count."""
 
-    name: str
-    requires: dict[str, Test]
-    effects: dict[str, Change]
-    cost: Decimal
+    kind = "goap"
 
-    @property
-    def call(self) -> str:
-        """Its name in plans."""
-        return join_call(split_call(self.name))
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {name.casefold(): name for name in names}
 
-
-@dataclass(frozen=True)
-class Model:
-    kinds: dict[str, Kind]
-    operators: list[Operator]
-
-    @staticmethod
-    def of(variables: Written, actions: Iterable[tuple[str, Written, Written, object]]) -> "Model":
-        """Each action is its name, requirements, effects and cost."""
-        kinds = {
-            plain(name): _parse(declare, v, "variables", name) for name, v in variables.items()
-        }
-        operators: dict[str, Operator] = {}
-        for name, requires, effects, cost in actions:
-            keys = "actions", name
-            for condition in (*requires, *effects):
-                kinds.setdefault(plain(condition), Boolean())
-            operator = Operator(
-                _parse(_action_name, name, *keys),
-                {
-                    plain(c): _parse(kinds[c].test, v, *keys, "requires", c)
-                    for c, v in requires.items()
-                },
-                {
-                    plain(c): _parse(kinds[c].change, v, *keys, "effects", c)
-                    for c, v in effects.items()
-                },
-                _parse(_cost, cost, *keys, "cost"),
-            )
-            twin = operators.setdefault(operator.call.casefold(), operator)
-            if twin is not operator:
-                raise ModelError.at(keys, f"a plan could not tell this action from '{twin.name}'")
-        return Model(kinds, list(operators.values()))
-
-    def state(self, written: Written, key: str = "initial") -> dict[str, Value]:
-        """A value for every variable, and for the further booleans that `written` names."""
-        state: dict[str, Value] = dict.fromkeys(self.kinds, False)
-        for name, value in written.items():
-            state[plain(name)] = _parse(self.kinds.get(name, Boolean()).value, value, key, name)
-        for name, kind in self.kinds.items():
-            if name not in written and not isinstance(kind, Boolean):
-                raise ModelError.at(
-                    (key,), f"'{name}' needs a value; only booleans may be left out"
-                )
-        return state
-
-    def goal(self, written: Written, known: Iterable[str] = ()) -> dict[str, Test]:
-        """`known` are further booleans, which no action mentions."""
-        kinds = dict.fromkeys(known, Boolean()) | self.kinds
-        for name in written:
-            if name not in kinds:
-                nearest = did_you_mean(str(name), kinds)
-                raise ModelError.at(("goal", name), f"'{name}' appears nowhere else{nearest}")
-        return {
-            plain(name): _parse(kinds[name].test, v, "goal", name) for name, v in written.items()
-        }
-
-    def whole_costs(self) -> tuple[list[int], int]:
-        """The costs as whole numbers, and by how many decimal places they were shifted."""
-        ratios = [operator.cost.as_integer_ratio() for operator in self.operators]
-        decimals = 0
-        for _, denominator in ratios:
-            while 10**decimals % denominator and decimals < 100:
-                decimals += 1
-        costs = [numerator * 10**decimals // denominator for numerator, denominator in ratios]
-        for operator, cost in zip(self.operators, costs, strict=True):
-            if cost > _MAX_WHOLE_COST or decimals == 100:
-                cause = f"to {decimals} decimal places, this has over 12 digits; round the costs"
-                raise ModelError.at(("actions", operator.name, "cost"), cause)
-        return costs, decimals
-
-    def needs(self, operator: Operator) -> list[tuple[str, Test]]:
-        """Its requirements, and the tests that keep its increments within range."""
-        needs = list(operator.requires.items())
-        for name, change in operator.effects.items():
-            kind, step = self.kinds[name], change.value
-            if change.is_increment and isinstance(kind, Integer) and isinstance(step, int):
-                limit = f"<= {kind.max - step}" if step > 0 else f">= {kind.min - step}"
-                needs.append((name, kind.test(limit)))
-        return needs
+    def words(self, action: str) -> list[str]:
+        name = " ".join(split_call(action))
+        return [self._names.get(name.casefold(), name)]
 
 
-def unmet(tests: Iterable[tuple[str, Test]], state: Mapping[str, Value]) -> list[tuple[str, Test]]:
-    return [(name, test) for name, test in tests if not test.holds(state[name])]
+def build_model(
+    variables: Written, actions: Iterable[tuple[str, Written, Written, object]]
+) -> Model:
+    """Without start or goal. Each action is its name, requirements, effects and cost."""
+    kinds = {plain(name): _parse(("variables", name), declare, v) for name, v in variables.items()}
+    schemas: dict[str, Schema] = {}
+    names: dict[str, str] = {}
+    costs: dict[str, Number] = {}
+    for name, requires, effects, cost in actions:
+        keys = "actions", name
+        for condition in (*requires, *effects):
+            kinds.setdefault(plain(condition), BOOLEAN)
+        call = _parse(keys, _action_name, name)
+        needs = [
+            _parse((*keys, "requires", c), read_comparison, kinds[c], v, c)
+            for c, v in requires.items()
+        ]
+        sets = [
+            _parse((*keys, "effects", c), read_assignment, kinds[c], v, c)
+            for c, v in effects.items()
+        ]
+        costs[name] = _parse((*keys, "cost"), _cost, cost)
+        if twin := names.get(call.casefold()):
+            raise ModelError.at(keys, f"a plan could not tell this action from '{twin}'")
+        names[call.casefold()] = name
+        effect = Effect({}, TRUE, [], [costs[name]], sets)
+        schemas[call] = Schema(call, {}, Junction(True, tuple(needs)), [effect])
+    decimals = decimals_of(costs.values())
+    for name, amount in costs.items():
+        if amount * 10**decimals > MAX_WHOLE_COST or not is_decimal(amount):
+            cause = f"to {decimals} decimal places, this has over 12 digits; round the costs"
+            raise ModelError.at(("actions", name, "cost"), cause)
+    return Model("goap", schemas, kinds=kinds, has_metric=True, is_pruned=False)
 
 
-def changed_by(operator: Operator, state: Mapping[str, Value]) -> dict[str, Value]:
-    """The new values of the variables that it names."""
-    return {name: change.applied_to(state[name]) for name, change in operator.effects.items()}
+def pose(model: Model, initial: Written, goal: Written) -> Problem:
+    """`initial` may name further booleans, which no action mentions."""
+    values = read_state(model.kinds, initial)
+    kinds = {name: model.kinds.get(name, BOOLEAN) for name, _ in values}
+    wanted = Junction(True, tuple(read_goal(kinds, goal)))
+    posed = replace(model, kinds=kinds, values=values, goal=wanted)
+    return Problem(posed, GoapNotation(model.schemas))
 
 
-def _parse(parse: Callable[[object], _Parsed], written: object, *keys: str) -> _Parsed:
+def read_state(kinds: dict[str, Kind], state: Written, key: str = "initial") -> dict[Fluent, Value]:
+    values: dict[Fluent, Value] = dict.fromkeys(map(Fluent, kinds), False)
+    for name, value in state.items():
+        values[Fluent(plain(name))] = _parse(
+            (key, name), read_value, kinds.get(name, BOOLEAN), value
+        )
+    for name, kind in kinds.items():
+        if name not in state and not isinstance(kind, Boolean):
+            raise ModelError.at((key,), f"'{name}' needs a value; only booleans may be left out")
+    return values
+
+
+def read_goal(kinds: Mapping[str, Kind], goal: Written) -> list[Comparison]:
+    for name in goal:
+        if name not in kinds:
+            nearest = did_you_mean(str(name), kinds)
+            raise ModelError.at(("goal", name), f"'{name}' appears nowhere else{nearest}")
+    return [
+        _parse(("goal", name), read_comparison, kinds[name], v, name) for name, v in goal.items()
+    ]
+
+
+def _parse(keys: tuple[str, ...], parse: Callable[..., _Parsed], *arguments: Any) -> _Parsed:
     try:
-        return parse(written)
+        return parse(*arguments)
     except InputError as error:
         raise ModelError.at(keys, error.cause) from None
 
@@ -155,8 +129,9 @@ def _action_name(name: object) -> str:
     # A semicolon starts a comment in a plan file.
     if not (isinstance(name, str) and split_call(name) and name.isprintable()) or ";" in name:
         raise InputError("an action's name must be printable text without ';'")
-    return plain(name)
+    return " ".join(split_call(name))
 
 
-def _cost(written: object) -> Decimal:
-    return parse_cost(str(written), "a cost")
+def _cost(written: object) -> Number:
+    cost = parse_cost(str(written), "a cost")
+    return int(cost) if cost == int(cost) else Fraction(cost)

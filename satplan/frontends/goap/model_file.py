@@ -1,15 +1,16 @@
 """Reading and checking a GOAP model file."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import Model, ModelError
-from satplan.frontends.goap.problem import GoapProblem
+from satplan.frontends.goap.model import ModelError, build_model, pose
 from satplan.frontends.model_file import convert, error_at
+from satplan.model.problem import Problem
 
 # What a value may be depends on its variable, so the model checks values. These types tell
 # editors what to expect.
@@ -47,23 +48,21 @@ class GoapFile(msgspec.Struct, forbid_unknown_fields=True):
     schema: str | None = msgspec.field(default=None, name="$schema")
 
 
-def read(data: dict[str, Any], path: str, text: str) -> GoapProblem:
+def read(data: dict[str, Any], path: str, text: str) -> Problem:
     try:
         _check_actions(data.get("actions"), path)
         file = convert(data, GoapFile, path, text)
         actions = [(name, a.requires, a.effects, a.cost) for name, a in file.actions.items()]
-        model = Model.of(file.variables, actions)
-        model.whole_costs()  # for its error
-        initial = model.state(file.initial)
-        goal = model.goal(file.goal, initial)
+        model = build_model(file.variables, actions)
+        model.name, model.path = file.name or Path(path).stem, path
+        return pose(model, file.initial, file.goal)
     except ModelError as error:
         raise error_at(error.cause, path, text, error.keys) from None
-    return GoapProblem(file.name or Path(path).stem, model, initial, goal)
 
 
 def _check_actions(actions: object, path: str) -> None:
     """One at a time, because msgspec does not say which entry of a table is at fault."""
-    for name, entry in actions.items() if isinstance(actions, dict) else ():
+    for name, entry in actions.items() if isinstance(actions, Mapping) else ():
         try:
             convert(entry, ActionEntry, path, "")
         except InputError as error:

@@ -1,21 +1,21 @@
-"""The kinds of variable, and what may be written about one: a value, a test or a change."""
+"""What may be written about a variable: its kind, a value, a comparison or an assignment."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from enum import EnumType
 from numbers import Real
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from satplan.errors import InputError, did_you_mean
-
-Value = bool | int | str
+from satplan.model.expressions import Assignment, Comparison, Fluent, Value, show_value
+from satplan.model.schemas import Boolean, Enum, Integer, Kind
 
 MAX_INTEGER = 10**9
 MAX_ENUM_VALUES = 1000
 
-_FAR = 10**19
+BOOLEAN, _ANY_INTEGER = Boolean(), Integer(-MAX_INTEGER, MAX_INTEGER)
+
 _NUMBER = r"\s*([-+]?[0-9]{1,18})\s*"
 _COMPARISON = re.compile(rf"\s*(==?|!=|<=?|>=?){_NUMBER}")
 _INTERVAL = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
@@ -23,108 +23,53 @@ _INCREMENT = re.compile(rf"\s*([-+])={_NUMBER}")
 _NAMED = re.compile(r"(==?|!=)?(.*)", re.DOTALL)
 
 
-class Test(NamedTuple):
-    values: range | tuple[Value, ...]
-    negated: bool = False
-
-    def holds(self, value: Value) -> bool:
-        return (value in self.values) != self.negated
-
-    def describe(self, name: str) -> str:
-        values = self.values
-        if isinstance(values, range) and values.stop - values.start != 1:
-            if values.start == -_FAR:
-                return f"{name} <= {values.stop - 1}"
-            if values.stop == _FAR:
-                return f"{name} >= {values.start}"
-            return f"{name} = {values.start}..{values.stop - 1}"
-        return f"{name} {'!=' if self.negated else '='} {' or '.join(map(show, values))}"
-
-
-class Change(NamedTuple):
-    value: Value
-    is_increment: bool = False
-
-    def applied_to(self, old: Value) -> Value:
-        return int(old) + int(self.value) if self.is_increment else self.value
-
-    def describe(self, name: str) -> str:
-        if not self.is_increment:
-            return f"{name} = {show(self.value)}"
-        return f"{name} {'-' if int(self.value) < 0 else '+'}= {abs(int(self.value))}"
-
-
-@dataclass(frozen=True)
-class Boolean:
-    def value(self, written: object) -> Value:
-        if not isinstance(written, bool):
-            raise InputError(
-                f"expected true or false, not {_quote(written)}; "
-                "integers and enums are declared under 'variables'"
-            )
-        return written
-
-    def test(self, written: object) -> Test:
-        return Test((self.value(written),))
-
-    def change(self, written: object) -> Change:
-        return Change(self.value(written))
-
-
-@dataclass(frozen=True)
-class Integer:
-    min: int = -MAX_INTEGER
-    max: int = MAX_INTEGER
-
-    def value(self, written: object, forms: str = "") -> int:
-        """Exporters write 3 as 3.0, which is as good."""
-        if _is_number(written) and self.min <= written <= self.max and written == int(written):
-            return int(written)
-        raise InputError(
-            f"expected a whole number from {self.min} to {self.max}{forms}, not {_quote(written)}"
-        )
-
-    def test(self, written: object) -> Test:
-        if isinstance(written, str) and (match := _INTERVAL.fullmatch(written)):
-            return Test(range(int(match[1]), int(match[2]) + 1))
-        if isinstance(written, str) and (match := _COMPARISON.fullmatch(written)):
-            sign, number = match[1], int(match[2])
-        else:
-            sign, number = "=", self.value(written, ' or a test such as ">= 1" or "2..5"')
-        first = {"<": -_FAR, "<=": -_FAR, ">": number + 1}.get(sign, number)
-        stop = {">": _FAR, ">=": _FAR, "<": number}.get(sign, number + 1)
-        return Test(range(first, stop), sign == "!=")
-
-    def change(self, written: object) -> Change:
-        if isinstance(written, str) and (match := _INCREMENT.fullmatch(written)):
-            return Change(int(match[2]) * (-1 if match[1] == "-" else 1), True)
-        return Change(self.value(written, ' or a change such as "+= 1"'))
-
-
-@dataclass(frozen=True)
-class Enum:
-    names: tuple[str, ...] = ()
-    """Empty if any name will do."""
-
-    def value(self, written: object) -> str:
-        if isinstance(written, str) and (written in self.names or not self.names):
+def read_value(kind: Kind, written: object, forms: str = "") -> Value:
+    """An enum without names takes any. `forms` tells what else might have been written."""
+    if isinstance(kind, Integer):
+        return _whole(kind, written, forms)
+    if isinstance(kind, Enum):
+        if isinstance(written, str) and (written in kind.names or not kind.names):
             return plain(written)
-        shown = ", ".join(self.names[:10]) + (", ..." if len(self.names) > 10 else "")
-        nearest = did_you_mean(str(written)[:100], self.names)
+        shown = ", ".join(kind.names[:10]) + (", ..." if len(kind.names) > 10 else "")
+        nearest = did_you_mean(str(written)[:100], kind.names)
         raise InputError(f"expected one of {shown or 'the names'}, not {_quote(written)}{nearest}")
+    if isinstance(written, bool):
+        return written
+    hint = "integers and enums are declared under 'variables'"
+    raise InputError(f"expected true or false, not {_quote(written)}; {hint}")
 
-    def test(self, written: object) -> Test:
+
+def read_comparison(kind: Kind, written: object, name: str) -> Comparison:
+    fluent = Fluent(plain(name))
+    if isinstance(kind, Integer) and isinstance(written, str):
+        if match := _INTERVAL.fullmatch(written):
+            low, high = int(match[1]), int(match[2])
+            if low == high:
+                return Comparison(fluent, "=", low)
+            return Comparison(fluent, "in", range(low, high + 1))
+        if match := _COMPARISON.fullmatch(written):
+            sign, shift = {"<": ("<=", -1), ">": (">=", 1), "==": ("=", 0)}.get(
+                match[1], (match[1], 0)
+            )
+            return Comparison(fluent, sign, int(match[2]) + shift)
+    elif isinstance(kind, Enum):
         if isinstance(written, list | tuple) and written:
-            return Test(tuple(dict.fromkeys(map(self.value, written))))
+            return Comparison(fluent, "in", [*{str(read_value(kind, v)): None for v in written}])
         if isinstance(written, str) and (match := _NAMED.fullmatch(written.strip())):
-            return Test((self.value(match[2].strip()),), match[1] == "!=")
-        return Test((self.value(written),))
-
-    def change(self, written: object) -> Change:
-        return Change(self.value(written))
+            sign = "!=" if match[1] == "!=" else "="
+            return Comparison(fluent, sign, read_value(kind, match[2].strip()))
+    return Comparison(fluent, "=", read_value(kind, written, ' or a test such as ">= 1" or "2..5"'))
 
 
-Kind = Boolean | Integer | Enum
+def read_assignment(kind: Kind, written: object, name: str) -> Assignment:
+    fluent = Fluent(plain(name))
+    if (
+        isinstance(kind, Integer)
+        and isinstance(written, str)
+        and (m := _INCREMENT.fullmatch(written))
+    ):
+        return Assignment(fluent, "+=", int(m[2]) * (-1 if m[1] == "-" else 1))
+    return Assignment(fluent, "=", read_value(kind, written, ' or a change such as "+= 1"'))
 
 
 def declare(written: object) -> Kind:
@@ -134,7 +79,7 @@ def declare(written: object) -> Kind:
     if isinstance(written, range) and written.step == 1:
         written = {"min": written.start, "max": written.stop - 1}
     if isinstance(written, Mapping) and written.keys() == {"min", "max"}:
-        low, high = Integer().value(written["min"]), Integer().value(written["max"])
+        low, high = _whole(_ANY_INTEGER, written["min"]), _whole(_ANY_INTEGER, written["max"])
         if low > high:
             raise InputError(f"min is {low}, which is above max, {high}")
         return Integer(low, high)
@@ -153,8 +98,8 @@ def declare(written: object) -> Kind:
 def kind_of(value: object) -> Kind:
     """The widest kind that has this value, for when there is no declaration to go by."""
     if isinstance(value, str):
-        return Enum()
-    return Integer() if _is_number(value) else Boolean()
+        return Enum(())
+    return _ANY_INTEGER if _is_number(value) else BOOLEAN
 
 
 def plain(name: object) -> str:
@@ -164,8 +109,12 @@ def plain(name: object) -> str:
     return str.__str__(name)
 
 
-def show(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _whole(kind: Integer, written: object, forms: str = "") -> int:
+    """Exporters write 3 as 3.0, which is as good."""
+    if _is_number(written) and kind.min <= written <= kind.max and written == int(written):
+        return int(written)
+    wanted = f"a whole number from {kind.min} to {kind.max}{forms}"
+    raise InputError(f"expected {wanted}, not {_quote(written)}")
 
 
 def _is_number(written: object) -> TypeGuard[float]:
@@ -174,4 +123,4 @@ def _is_number(written: object) -> TypeGuard[float]:
 
 
 def _quote(written: object) -> str:
-    return (repr(written) if isinstance(written, str) else show(written))[:60]
+    return (repr(written) if isinstance(written, str) else show_value(written))[:60]

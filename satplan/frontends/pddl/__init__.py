@@ -1,1 +1,1 @@
-"""Classical PDDL: `syntax`, then `reader`, give a `Definition` to ground or to replay plans on."""
+"""Classical PDDL: `syntax` parses it, and `reader` checks it and builds a `Model`."""

@@ -5,14 +5,15 @@ from collections import Counter
 from fractions import Fraction
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.pddl.model import (
-    ALWAYS,
+from satplan.frontends.pddl.syntax import Node, Syntax
+from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
+from satplan.model.expressions import (
     EQUALS,
-    Amount,
+    TRUE,
     Arithmetic,
     Atom,
-    Call,
-    Effect,
+    Expression,
+    Fluent,
     Formula,
     Number,
     Quantified,
@@ -21,8 +22,7 @@ from satplan.frontends.pddl.model import (
     junction,
     show_types,
 )
-from satplan.frontends.pddl.syntax import Node, Syntax
-from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
+from satplan.model.schemas import Effect
 from satplan.results.words import plural
 
 Scope = dict[str, tuple[str, Types]]
@@ -53,7 +53,7 @@ class FormulaReader:
     def parameters(self, node: Node, first: int) -> Scope:
         """Begin a new action or rule."""
         self._times_bound.clear()
-        return self._bind(node, first)
+        return self.bind(node, first)
 
     def bracketed(self, parent: Node, item: int, what: str) -> Node:
         node: Node | str = parent[item]
@@ -76,7 +76,7 @@ class FormulaReader:
             return junction(not positive, [premise, self.condition(node, 2, scope, positive)])
         if head in ("exists", "forall"):
             self._expect(node, 2, f"({head} (VARIABLES) CONDITION)")
-            bound = self._bind(self.bracketed(node, 1, "variables"), 0)
+            bound = self.bind(self.bracketed(node, 1, "variables"), 0)
             body = self.condition(node, 2, scope | bound, positive)
             needs_all, variables = (head == "forall") == positive, dict(bound.values())
             if isinstance(body, Quantified) and body.needs_all == needs_all:
@@ -95,11 +95,11 @@ class FormulaReader:
         return Atom(node[0], self._terms(node, predicates[node[0]], scope), positive)
 
     def effects(self, parent: Node, item: int, scope: Scope) -> list[Effect]:
-        effects = [Effect({}, ALWAYS, [], [])]
+        effects = [Effect({}, TRUE, [], [])]
         self._effect(parent, item, scope, effects[0], effects)
         return [effect for effect in effects if effect.literals or effect.costs]
 
-    def call(self, parent: Node, item: int, scope: Scope) -> Call:
+    def call(self, parent: Node, item: int, scope: Scope) -> Fluent:
         """A function without parameters may be written without brackets."""
         node, functions = parent[item], self.vocabulary.functions
         name = node if isinstance(node, str) else node[0] if node else None
@@ -109,13 +109,15 @@ class FormulaReader:
             cause = f"the function {name!r} is not declared{did_you_mean(name, functions)}"
             raise self.source.error(cause, parent, item)
         if isinstance(node, list):
-            return Call(name, self._terms(node, functions[name], scope))
+            return Fluent(name, self._terms(node, functions[name], scope))
         if functions[name]:
             raise self.source.error(f"the function '{name}' needs its arguments", parent, item)
-        return Call(name, ())
+        return Fluent(name, ())
 
     def number(self, parent: Node, item: int) -> Number:
         word = parent[item]
+        if isinstance(word, list) and len(word) == 2 and word[0] == "-":
+            return -self.number(word, 1)
         if not isinstance(word, str) or not _NUMBER.fullmatch(word):
             raise self.source.error("expected a number such as 3 or 0.25", parent, item)
         return int(word) if word.isdigit() else Fraction(word)
@@ -146,7 +148,7 @@ class FormulaReader:
             current.literals.append(self.atom(self.bracketed(node, 1, "a fact"), scope, False))
         elif head == "forall":
             self._expect(node, 2, "(forall (VARIABLES) EFFECT)")
-            bound = self._bind(self.bracketed(node, 1, "variables"), 0)
+            bound = self.bind(self.bracketed(node, 1, "variables"), 0)
             variables: Variables = current.variables | dict(bound.values())
             effects.append(Effect(variables, current.condition, [], []))
             self._effect(node, 2, scope | bound, effects[-1], effects)
@@ -165,22 +167,24 @@ class FormulaReader:
         else:
             current.literals.append(self.atom(node, scope))
 
-    def _amount(self, parent: Node, item: int, scope: Scope) -> Amount:
+    def _amount(self, parent: Node, item: int, scope: Scope) -> Expression:
         node = parent[item]
         if isinstance(node, str) and node[0] in "+-.0123456789":
             number = self.number(parent, item)
             if number < 0 and parent[0] == "increase":
                 raise self.source.error("an action's cost must not be negative", parent, item)
             return number
-        if isinstance(node, list) and len(node) > 2 and node[0] in ("+", "-", "*", "/"):
+        if isinstance(node, list) and node and node[0] in ("+", "-", "*", "/"):
             amounts = [self._amount(node, i, scope) for i in range(1, len(node))]
-            return Arithmetic(node[0], tuple(amounts))
+            if len(amounts) < (1 if node[0] == "-" else 2):
+                raise self.source.error(f"'{node[0]}' needs two numbers or functions", node)
+            return Arithmetic(node[0], tuple(amounts) if len(amounts) > 1 else (0, *amounts))
         call = self.call(parent, item, scope)
         if call.function in (self.cost_function, TOTAL_COST):
             raise self.source.error("state-dependent costs are not supported", parent, item)
         return call
 
-    def _bind(self, node: Node, first: int) -> Scope:
+    def bind(self, node: Node, first: int) -> Scope:
         bound: Scope = {}
         for item, name, types in self.vocabulary.variables(self.source, node, first):
             if name in bound:

@@ -1,29 +1,31 @@
-"""From the outlines of a domain and a problem to one checked `Definition`."""
+"""From the outlines of a domain and a problem to one checked `Model`."""
 
 from satplan.errors import did_you_mean
+from satplan.frontends.pddl.files import Outline
 from satplan.frontends.pddl.formulas import FormulaReader
-from satplan.frontends.pddl.model import (
-    ALWAYS,
-    EQUALS,
-    Atom,
-    Axiom,
-    Call,
-    Definition,
-    Formula,
-    Number,
-    Objects,
-    Schema,
-    atoms_in,
-)
-from satplan.frontends.pddl.sections import Outline
 from satplan.frontends.pddl.syntax import Node
 from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary, checked_name
 from satplan.model.calls import join_call
+from satplan.model.costs import cost_terms
+from satplan.model.expressions import (
+    EQUALS,
+    TRUE,
+    Atom,
+    Fact,
+    Fluent,
+    Formula,
+    Objects,
+    Quantified,
+    Value,
+    atoms_in,
+    terms_in,
+)
+from satplan.model.schemas import Axiom, Model, Schema
 
-_ACTION_KEYS = (":parameters", ":precondition", ":effect")
+_ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
 
 
-def read_definition(domain: Outline, problem: Outline) -> Definition:
+def read_model(domain: Outline, problem: Outline) -> Model:
     _check_domain_name(domain, problem)
     vocabulary = _vocabulary(domain, problem)
     metric = _metric(problem, vocabulary)
@@ -36,10 +38,16 @@ def read_definition(domain: Outline, problem: Outline) -> Definition:
             raise domain.source.error(f"the action '{schema.name}' is defined twice", node, 1)
     axioms = [_axiom(in_domain, node) for node in domain.sections[":derived"]]
     strata = _strata(domain, axioms)
-    init, values = _initial_state(in_problem, problem.sections[":init"], strata, metric)
+    timeless = [
+        f for node in domain.sections[":timeless"] for f in _timeless(in_domain, node, strata)
+    ]
+    init: dict[str, set[Objects]] = {name: set() for name in vocabulary.predicates}
+    for predicate, objects in timeless:
+        init[predicate].add(objects)
+    values = _read_start(in_problem, problem.sections[":init"], init, strata, metric)
     goal = _goal(in_problem, problem)
     variable_types = in_domain.variable_types | in_problem.variable_types
-    definition = Definition(
+    model = Model(
         name=problem.name,
         path=problem.source.path,
         init_line=problem.source.error("", (problem.sections[":init"] or [problem.node])[0]).line,
@@ -50,12 +58,13 @@ def read_definition(domain: Outline, problem: Outline) -> Definition:
         axioms=axioms,
         strata=strata,
         init=init,
+        timeless=frozenset(timeless),
         values=values,
         goal=goal,
         has_metric=metric is not None,
     )
-    _check_effects(domain, definition)
-    return definition
+    _check_effects(domain, model)
+    return model
 
 
 def _check_domain_name(domain: Outline, problem: Outline) -> None:
@@ -112,16 +121,34 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
         if key in place or item + 1 == len(node):
             raise source.error(f"{key} must be given once, with a value", node, item)
         place[key] = item + 1
-    parameters, precondition, effect = map(place.get, _ACTION_KEYS)
+    parameters, local, precondition, effect = map(place.get, _ACTION_KEYS)
     scope = reader.parameters(
         reader.bracketed(node, parameters, "the parameters") if parameters else [], 0
     )
-    return Schema(
+    hidden = reader.bind(reader.bracketed(node, local, "the variables"), 0) if local else {}
+    schema = Schema(
         name,
         dict(scope.values()),
-        reader.condition(node, precondition, scope) if precondition else ALWAYS,
-        reader.effects(node, effect, scope) if effect else [],
+        reader.condition(node, precondition, scope | hidden) if precondition else TRUE,
+        reader.effects(node, effect, scope | hidden) if effect else [],
     )
+    if not hidden:
+        return schema
+    variables = dict(hidden.values())
+    parts = [part for each in schema.effects for part in (each.condition, *each.literals)]
+    if cost_terms(schema).union(*map(terms_in, parts)) & variables.keys():
+        cause = "PDDL 1.2 :vars are not supported in effects; move them to :parameters"
+        raise source.error(cause, node, place[":vars"] - 1)
+    return schema._replace(precondition=Quantified(False, variables, schema.precondition))
+
+
+def _timeless(reader: FormulaReader, section: Node, derived: dict[str, int]) -> list[Fact]:
+    atoms = [
+        reader.atom(reader.bracketed(section, i, "a fact"), {}) for i in range(1, len(section))
+    ]
+    if any(atom.predicate in derived for atom in atoms):
+        raise reader.source.error("a derived predicate cannot be :timeless", section)
+    return [(atom.predicate, atom.terms) for atom in atoms]
 
 
 def _axiom(reader: FormulaReader, node: Node) -> Axiom:
@@ -161,12 +188,16 @@ def _strata(domain: Outline, axioms: list[Axiom]) -> dict[str, int]:
     return strata
 
 
-def _initial_state(
-    reader: FormulaReader, sections: list[Node], derived: dict[str, int], metric: str | None
-) -> tuple[dict[str, set[Objects]], dict[Call, Number]]:
+def _read_start(
+    reader: FormulaReader,
+    sections: list[Node],
+    init: dict[str, set[Objects]],
+    derived: dict[str, int],
+    metric: str | None,
+) -> dict[Fluent, Value]:
+    """Adds the facts to `init`, and returns the values of the functions."""
     error = reader.source.error
-    init: dict[str, set[Objects]] = {name: set() for name in reader.vocabulary.predicates}
-    values: dict[Call, Number] = {}
+    values: dict[Fluent, Value] = {}
     denied: list[tuple[Atom, Node]] = []
     for section in sections:
         for item in range(1, len(section)):
@@ -192,7 +223,7 @@ def _initial_state(
     for atom, node in denied:
         if atom.terms in init[atom.predicate]:
             raise error(":init says that this fact is both true and false", node)
-    return init, values
+    return values
 
 
 def _goal(reader: FormulaReader, problem: Outline) -> Formula:
@@ -204,20 +235,20 @@ def _goal(reader: FormulaReader, problem: Outline) -> Formula:
     return reader.condition(node, 1, {})
 
 
-def _check_effects(domain: Outline, definition: Definition) -> None:
-    for schema, node in zip(definition.schemas.values(), domain.sections[":action"], strict=True):
+def _check_effects(domain: Outline, model: Model) -> None:
+    for schema, node in zip(model.schemas.values(), domain.sections[":action"], strict=True):
         for effect in schema.effects:
             causes = [
                 f"'{atom.predicate}' is derived, so no effect can set it"
                 for atom in effect.literals
-                if atom.predicate in definition.strata
+                if atom.predicate in model.strata
             ]
-            if effect.costs and definition.has_metric:
+            if effect.costs and model.has_metric:
                 causes += [
                     f"the cost of '{schema.name}' depends on '{atom.predicate}', which can change; "
                     "state-dependent costs are not supported, so write one action for each case"
                     for atom in atoms_in(effect.condition)
-                    if atom.predicate in definition.changing
+                    if atom.predicate in model.changing
                 ]
             if causes:
                 raise domain.source.error(causes[0], node, node.index(":effect"))

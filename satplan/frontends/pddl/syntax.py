@@ -9,8 +9,10 @@ from itertools import islice
 from typing import Any
 
 from satplan.errors import InputError
-from satplan.frontends.limits import MAX_NESTING
 from satplan.frontends.positions import error_at_offset
+
+MAX_NESTING = 100
+"""Brackets within brackets. Formulas are walked recursively."""
 
 Node = list[Any]
 """Each item is a word or another node."""

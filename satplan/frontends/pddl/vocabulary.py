@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
-from satplan.frontends.pddl.model import Types, show_types
 from satplan.frontends.pddl.syntax import Node, Syntax
+from satplan.model.expressions import Types, show_types
 
 ANY: Types = ("object",)
 TOTAL_COST = "total-cost"

@@ -12,7 +12,7 @@ from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable, lowest_bit
 from satplan.search.space import holds
-from satplan.search.stubborn import Links
+from satplan.search.stubborn import Links, Stubborn, add_achievers, add_setters, begin, close
 
 TESTED, NEGATED = 1 << 40, 1 << 41
 """Flags beside the least level."""
@@ -95,8 +95,8 @@ def keep_relevant(
     literals = len(links.relied_on_by.starts) - 1
     for action in range(len(weights)):
         weights[action] = -1
-    for wish in range(len(marks)):
-        marks[wish] = 0 if wish < literals and holds(start, wish) else _AT_RISK
+    for subgoal in range(len(marks)):
+        marks[subgoal] = 0 if subgoal < literals and holds(start, subgoal) else _AT_RISK
     size = 0
     for i in range(1, target.literals[0] + 1):
         size = _mark(target.literals[i], _NEEDED, marks, stack, size)
@@ -108,8 +108,8 @@ def keep_relevant(
             size = _mark(literals + i, _NEEDED, marks, stack, size)
     while size:
         size -= 1
-        wish = stack[size]
-        for i in range(set_by.starts[wish], set_by.starts[wish + 1]):
+        subgoal = stack[size]
+        for i in range(set_by.starts[subgoal], set_by.starts[subgoal + 1]):
             action = set_by.items[i]
             if weights[action] < 0 <= prices[action]:
                 weights[action] = prices[action]
@@ -120,9 +120,34 @@ def keep_relevant(
 
 
 @jitable
-def _mark(wish: int, flag: int, marks: Ints, stack: Ints, size: int) -> int:
-    """A wish is stacked when it becomes both needed and at risk. Returns the stack's size."""
-    old = marks[wish]
-    marks[wish] = old | flag
-    stack[size] = wish
+def _mark(subgoal: int, flag: int, marks: Ints, stack: Ints, size: int) -> int:
+    """A subgoal is stacked when it becomes both needed and at risk. Returns the stack's size."""
+    old = marks[subgoal]
+    marks[subgoal] = old | flag
+    stack[size] = subgoal
     return size + int(old == (_NEEDED | _AT_RISK) ^ flag)
+
+
+class GoalPruning(NamedTuple):
+    """Stubborn sets for such a goal."""
+
+    target: Target
+    wants: Rows
+    stubborn: Stubborn
+
+
+@jitable
+def canonicalize(pruning: GoalPruning, state: Ints) -> None:
+    update_in_range(pruning.target, state)
+
+
+@jitable
+def select(pruning: GoalPruning, state: Ints, actions: Ints, count: int) -> int:
+    target, stubborn = pruning.target, pruning.stubborn
+    if not begin(stubborn):
+        return count
+    if not add_achievers(stubborn, target.literals, 1, target.literals[0] + 1, state):
+        at = 3 * out_of_range(target, state)
+        for lit in range(2 * target.integers[at], 2 * target.integers[at + 1]):
+            add_setters(stubborn, lit)
+    return close(stubborn, state, actions, count)

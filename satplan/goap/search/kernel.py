@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.goap.search.goals import (
+    GoalPruning,
     Target,
     keep_relevant,
     list_literals,
     update_in_range,
 )
-from satplan.goap.search.pruning import Focus
-from satplan.goap.search.zones import KEPT, Zones, aim, refine
+from satplan.goap.search.landmarks import KEPT, LandmarkPool, refine, set_goal
 from satplan.rows import Ints
 from satplan.runtime.native import Kernel, jitable
 from satplan.search.astar import (
@@ -99,7 +99,7 @@ def answer_batch(batch: Batch, search: Search) -> int:
         if outcome != PAUSED or dials[_LEFT] <= 0:
             _conclude(batch, search, outcome)
         elif dials[_UNTIL] <= 0:
-            _sharpen(batch, search)
+            _refine_heuristic(batch, search)
             fuel -= _BLIND_STEPS
     dials[CURRENT] = 0
     return 1
@@ -108,9 +108,9 @@ def answer_batch(batch: Batch, search: Search) -> int:
 @jitable
 def _begin(batch: Batch, search: Search) -> None:
     dials, space = batch.dials, search.space
-    zones: Zones = search.heuristic.data
-    focus: Focus = search.pruning.data
-    target, width, question = focus.target, space.width, dials[CURRENT]
+    pool: LandmarkPool = search.heuristic.data
+    pruning: GoalPruning = search.pruning.data
+    target, width, question = pruning.target, space.width, dials[CURRENT]
     if question == 0 or not dials[SHARES_GOAL]:
         for i in range(len(target.record)):
             target.record[i] = batch.goals[question * len(target.record) + i]
@@ -123,8 +123,8 @@ def _begin(batch: Batch, search: Search) -> None:
     update_in_range(target, space.start)
     keep_relevant(
         target,
-        focus.stubborn.links,
-        focus.wants,
+        pruning.stubborn.links,
+        pruning.wants,
         space.start,
         batch.prices,
         search.weights,
@@ -132,8 +132,8 @@ def _begin(batch: Batch, search: Search) -> None:
         batch.stack,
     )
     _forget(search)
-    zones.dials[KEPT] = 0
-    switch(focus.stubborn, 0)
+    pool.dials[KEPT] = 0
+    switch(pruning.stubborn, 0)
     search.dials[VERSION] = search.dials[BOUND_USED] = 0
     dials[UNDERWAY], dials[_LEFT] = 1, dials[ALLOWANCE]
     dials[_UNTIL], dials[_INTERVAL] = _BLIND_STEPS, 0
@@ -154,12 +154,12 @@ def _forget(search: Search) -> None:
 
 
 @jitable
-def _sharpen(batch: Batch, search: Search) -> None:
+def _refine_heuristic(batch: Batch, search: Search) -> None:
     """Refine the heuristic where the search is: more often while that helps, else less often."""
     dials, stubborn = batch.dials, search.pruning.data.stubborn
     node = next_node(search)
     if dials[_INTERVAL] == 0:
-        aim(search.heuristic.data, stubborn.links.relies_on, batch.marks)
+        set_goal(search.heuristic.data, stubborn.links.relies_on, batch.marks)
         switch(stubborn, 1)
         node, dials[_INTERVAL] = 0, 4 * _BLIND_STEPS
     load(search.nodes, node, search.state)

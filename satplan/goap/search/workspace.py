@@ -1,13 +1,22 @@
-"""The arrays in which one thread searches, bound to the kernel."""
+"""The arrays in which one thread searches, bound to the kernel without making a game wait.
 
+numba would hold the GIL for seconds, so a short-lived process compiles and fills the cache, and
+a thread only links the result. Until then the kernel is interpreted.
+"""
+
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from threading import Thread, main_thread
 from time import perf_counter
 
 import numpy as np
 
-from satplan.goap.search import compiler, pruning, zones
+from satplan.errors import SatplanError
+from satplan.goap.search import goals, landmarks
 from satplan.goap.search.domain import Domain
-from satplan.goap.search.goals import Target
 from satplan.goap.search.kernel import (
     ALLOWANCE,
     COUNT,
@@ -19,11 +28,19 @@ from satplan.goap.search.kernel import (
     answer_batch,
     new_batch,
 )
+from satplan.runtime.native import Call
 from satplan.search.astar import Heuristic, Pruning, new_search
 from satplan.search.space import state_space
 from satplan.search.stubborn import new_stubborn
 
 _LONG_SLICE, _SHORT_SLICE = 4096, 32
+"""Steps between returns from the kernel: few if a deadline must be watched."""
+_PATIENCE = 0.005
+"""Seconds of interpreting before any of this starts: a script that asks once needs none of it."""
+
+_interpreted_seconds = 0.0
+_started_in: set[int] = set()
+"""Process ids, because a fork inherits this but not the thread."""
 
 
 class Workspace:
@@ -31,20 +48,22 @@ class Workspace:
         task, never, in_range, integers, links, wants, flows = domain
         space = state_space(task)
         weights = np.zeros(task.num_actions, np.int64)
-        target = Target(
+        target = goals.Target(
             np.zeros(2 * space.width + len(integers) // 3 * 2, np.int64),
             space.width,
             in_range,
             integers,
             np.zeros(task.num_fluents + 1, np.int32),
         )
-        cuts = zones.new_zones(task, weights, target, flows, never)
-        focus = pruning.Focus(target, wants, new_stubborn(links, task.goal, weights, is_on=False))
+        cuts = landmarks.new_pool(task, weights, target, flows, never)
+        pruning = goals.GoalPruning(
+            target, wants, new_stubborn(links, task.goal, weights, is_on=False)
+        )
         search = new_search(
             space,
             weights,
-            Heuristic(zones.estimate, cuts),
-            Pruning(pruning.select, pruning.canonicalize, focus),
+            Heuristic(landmarks.estimate, cuts),
+            Pruning(goals.select, goals.canonicalize, pruning),
             capacity=capacity,
         )
         batch = new_batch(target, links, capacity)
@@ -57,14 +76,14 @@ class Workspace:
         self._run: Callable[[], int] = self._interpret
 
     def answer(
-        self, count: int, starts: bytes, goals: bytes, budget: int, deadline: float | None
+        self, count: int, starts: bytes, records: bytes, budget: int, deadline: float | None
     ) -> None:
         """Fill `costs`, `ends` and `steps`. If it raises, the workspace is of no further use."""
         self._starts[: len(starts)] = starts
-        self._goals[: len(goals)] = goals
+        self._goals[: len(records)] = records
         dials = self._dials
         dials[COUNT] = count
-        dials[SHARES_GOAL] = len(goals) == self._goal_size
+        dials[SHARES_GOAL] = len(records) == self._goal_size
         dials[ALLOWANCE] = budget
         dials[SLICE] = _LONG_SLICE if deadline is None else _SHORT_SLICE
         while not self._run():
@@ -81,5 +100,36 @@ class Workspace:
             return self._run()
         start = perf_counter()
         is_done = self.call.interpret()
-        compiler.note_interpreted(self.call, perf_counter() - start)
+        _note_interpreted(self.call, perf_counter() - start)
         return is_done
+
+
+def load_linker() -> None:
+    """Loading LLVM's library holds the GIL for a frame or two, so no thread can hide it."""
+    import_module("llvmlite.binding")
+
+
+def _note_interpreted(call: Call, seconds: float) -> None:
+    global _interpreted_seconds
+    _interpreted_seconds += seconds
+    if _interpreted_seconds > _PATIENCE and os.getpid() not in _started_in:
+        _started_in.add(os.getpid())
+        Thread(target=_prepare, args=(call,), name="satplan compiler", daemon=True).start()
+
+
+def _prepare(call: Call) -> None:
+    # In a frozen game, sys.executable is the game. Where no process can fill the cache, the
+    # thread compiles instead.
+    if not call.is_cached and not getattr(sys, "frozen", False):
+        from satplan.runtime.workers import Worker, WorkerDied
+
+        with suppress(OSError, WorkerDied, SatplanError):
+            worker = Worker()
+            try:
+                worker.start("satplan.goap.planner:fill_cache")
+                worker.receive()
+            finally:
+                worker.kill()
+    if main_thread().is_alive():  # no daemon: the interpreter must not exit from under LLVM
+        with suppress(RuntimeError):
+            Thread(target=call.compile, name="satplan linker", daemon=False).start()

@@ -12,22 +12,20 @@ from typing import NamedTuple
 import clingo
 import numpy as np
 
-from satplan.frontends.limits import MAX_GROUND_SIZE
-from satplan.frontends.pddl.grounding.facts import too_large
-from satplan.frontends.pddl.model import (
+from satplan.grounding.facts import MAX_GROUND_SIZE, too_large
+from satplan.model.expressions import (
     EQUALS,
     Atom,
-    Definition,
     Formula,
     Junction,
     Quantified,
-    Schema,
     Types,
     Variables,
     atoms_in,
     conjuncts,
     terms_in,
 )
+from satplan.model.schemas import Model, Schema
 from satplan.rows import Ints
 
 _SAMPLE_RATE = 1009
@@ -42,26 +40,26 @@ class _Literal(NamedTuple):
     """False for comparisons and negations, which only test the values that others give."""
 
 
-def reachable_facts(definition: Definition) -> dict[str, Ints]:
+def reachable_facts(model: Model) -> dict[str, Ints]:
     """For each predicate that can change, the objects of its facts, one fact a row."""
-    program = _Program(definition)
+    program = _Program(model)
     control = clingo.Control(["--warn=none"])
     control.add(program.text())
     try:
         control.ground(context=_SizeGuard())
     except OverflowError:
-        raise too_large(definition, "the reachable facts") from None
+        raise too_large(model, "the reachable facts") from None
     with control.solve(yield_=True) as models:
         # One conversion for the whole model: each call into clingo costs microseconds.
         text = str(clingo.Function("", next(iter(models)).symbols(shown=True)))
     numbers = np.array(text.translate(str.maketrans("p(),_", "-    ")).split(), np.int32)
     starts = np.flatnonzero(numbers < 0)
     starts = starts[np.argsort(-numbers[starts], kind="stable")]
-    bounds = np.searchsorted(-numbers[starts], np.arange(len(definition.arities) + 2))
+    bounds = np.searchsorted(-numbers[starts], np.arange(len(model.arities) + 2))
     return {
         name: numbers[starts[bounds[i] : bounds[i + 1], None] + program.columns(name)]
-        for i, name in enumerate(definition.arities, 1)
-        if name in definition.changing
+        for i, name in enumerate(model.arities, 1)
+        if name in model.changing
     }
 
 
@@ -79,12 +77,12 @@ class _SizeGuard:
 
 
 class _Program:
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
-        self._predicates = {name: f"p{i}" for i, name in enumerate(definition.arities, 1)}
-        self._places = _constant_and_variable_places(definition)
-        self._terms = {name: str(i) for i, name in enumerate(definition.objects)}
-        self._types = {types: f"t{i}" for i, types in enumerate(definition.members)}
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._predicates = {name: f"p{i}" for i, name in enumerate(model.arities, 1)}
+        self._places = _constant_and_variable_places(model)
+        self._terms = {name: str(i) for i, name in enumerate(model.objects)}
+        self._types = {types: f"t{i}" for i, types in enumerate(model.members)}
         self._type_of: dict[str, Types] = {}
         self._read: set[str] = set()
         self._shown: dict[str, int] = {}
@@ -92,15 +90,15 @@ class _Program:
         self._lines = ["#show."]
 
     def text(self) -> str:
-        definition = self._definition
-        for schema in definition.schemas.values():
+        model = self._model
+        for schema in model.schemas.values():
             self._add_schema(schema)
-        for head, parameters, body in definition.axioms:
+        for head, parameters, body in model.axioms:
             self._add_rules([head], self._relax(body, self._bind(parameters), set(parameters)))
         for types, name in self._types.items():
-            self._add_facts(name, [self._terms[member] for member in definition.members[types]])
-        for predicate, rows in definition.init.items():
-            if predicate in definition.changing or predicate in self._read:
+            self._add_facts(name, [self._terms[member] for member in model.members[types]])
+        for predicate, rows in model.init.items():
+            if predicate in model.changing or predicate in self._read:
                 by_name: dict[str, list[str]] = {}
                 for row in rows:
                     name, arguments = self._spell(predicate, row)
@@ -121,7 +119,7 @@ class _Program:
         name = self._predicates[predicate]
         for place in constant:
             name += "_" + self._terms[terms[place]]
-        if predicate in self._definition.changing:
+        if predicate in self._model.changing:
             self._shown[name] = len(variable)
         return name, ",".join([self._terms[terms[place]] for place in variable])
 
@@ -167,7 +165,7 @@ class _Program:
         body, disjunctions, pending = list(context), [], list(conjuncts(formula))
         for part in pending:
             if isinstance(part, Atom):
-                if part.positive or part.predicate not in self._definition.changing:
+                if part.positive or part.predicate not in self._model.changing:
                     body.append(self._literal(part))
             elif isinstance(part, Quantified) and not part.needs_all:
                 body += self._bind(part.variables)
@@ -190,10 +188,10 @@ class _Program:
     def _is_free(self, formula: Formula) -> bool:
         """Whether the relaxation always satisfies the formula."""
         if isinstance(formula, Atom):
-            return not formula.positive and formula.predicate in self._definition.changing
+            return not formula.positive and formula.predicate in self._model.changing
         if isinstance(formula, Junction):
             return (all if formula.needs_all else any)(map(self._is_free, formula.parts))
-        return formula.needs_all
+        return not isinstance(formula, Quantified) or formula.needs_all
 
     def _project(self, body: list[_Literal], needed: set[str]) -> _Literal:
         head = self._auxiliary(name for name in self._variables_of(body) if name in needed)
@@ -228,7 +226,7 @@ class _Program:
 
     def _emit(self, head: _Literal, body: list[_Literal]) -> None:
         rule = f"{head.text}:-{','.join([part.text for part in body]) or '#true'}"
-        members = self._definition.members
+        members = self._model.members
         if prod(len(members[self._type_of[name]]) for name in head.variables) > MAX_GROUND_SIZE:
             # This copy of the rule derives nothing, but shows the guard a sample of the heads.
             terms = [self._terms[name] for name in head.variables]
@@ -256,13 +254,13 @@ class _Program:
         return {name: None for part in body for name in part.variables}
 
 
-def _constant_and_variable_places(definition: Definition) -> dict[str, tuple[list[int], list[int]]]:
+def _constant_and_variable_places(model: Model) -> dict[str, tuple[list[int], list[int]]]:
     """An argument that is never a variable becomes part of the predicate's name.
 
     In domains that come partly ground, each new fact then wakes a few rules instead of thousands.
     """
-    atoms = [atom for head, _, body in definition.axioms for atom in (head, *atoms_in(body))]
-    for schema in definition.schemas.values():
+    atoms = [atom for head, _, body in model.axioms for atom in (head, *atoms_in(body))]
+    for schema in model.schemas.values():
         atoms += atoms_in(schema.precondition)
         for effect in schema.effects:
             atoms += [*atoms_in(effect.condition), *effect.literals]
@@ -272,5 +270,5 @@ def _constant_and_variable_places(definition: Definition) -> dict[str, tuple[lis
             [place for place in range(arity) if (name, place) not in varies],
             [place for place in range(arity) if (name, place) in varies],
         )
-        for name, arity in definition.arities.items()
+        for name, arity in model.arities.items()
     }

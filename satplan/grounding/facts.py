@@ -8,9 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satplan.errors import InputError
-from satplan.frontends.limits import MAX_GROUND_SIZE
-from satplan.frontends.pddl.model import EQUALS, Atom, Definition, Objects
+from satplan.model.expressions import EQUALS, Atom, Objects
+from satplan.model.schemas import Model
 from satplan.rows import Ints
+
+MAX_GROUND_SIZE = 5_000_000
+"""Ground actions and facts together, and the instances of any one quantified formula."""
+MAX_GROUND_LITERALS = 50_000_000
+"""In all ground conditions and effects together."""
 
 NEVER, ALWAYS = 0, 1
 """The two literals of fact 0, which is never true."""
@@ -29,9 +34,9 @@ class Table(NamedTuple):
         return self.values[:, [self.variables.index(name) for name in variables]]
 
 
-def too_large(definition: Definition, what: str, limit: int = MAX_GROUND_SIZE) -> InputError:
+def too_large(model: Model, what: str, limit: int = MAX_GROUND_SIZE) -> InputError:
     cause = f"too large to ground: {what} are over the limit of {limit:,}"
-    return InputError(cause, definition.path)
+    return InputError(cause, model.path)
 
 
 class Facts:
@@ -41,12 +46,12 @@ class Facts:
     of a schema. Where they would not fit in 64 bits, the arrays hold Python's integers.
     """
 
-    def __init__(self, definition: Definition, reachable: dict[str, Ints]) -> None:
-        self.numbers = {name: i for i, name in enumerate(definition.objects)}
+    def __init__(self, model: Model, reachable: dict[str, Ints]) -> None:
+        self.numbers = {name: i for i, name in enumerate(model.objects)}
         self._radix = max(2, len(self.numbers))
         self._offsets: dict[str, int] = {}
         space = 0
-        for name, arity in {**definition.arities, EQUALS: 2}.items():
+        for name, arity in {**model.arities, EQUALS: 2}.items():
             self._offsets[name] = space
             space += self._radix**arity
         self._key_type = _key_type(space)
@@ -59,8 +64,7 @@ class Facts:
         keys, literals = [], []
         diagonal = np.arange(len(self.numbers), dtype=np.int32)[:, None].repeat(2, axis=1)
         start = {
-            name: self._numbered(definition.init[name], arity)
-            for name, arity in definition.arities.items()
+            name: self._numbered(model.init[name], arity) for name, arity in model.arities.items()
         }
         for name, rows in (start | reachable | {EQUALS: diagonal}).items():
             own = self._keys_of(name, rows)
@@ -73,6 +77,10 @@ class Facts:
                 literals.append(np.full(len(rows), ALWAYS, np.int32))
         self._keys = np.concatenate([*keys, np.array([space], self._key_type)])
         self._literals = np.concatenate([*literals, np.array([NEVER], np.int32)])
+        for name, row in model.timeless:
+            self._literals[self._keys == self._keys_of(name, self._numbered({row}, len(row)))] = (
+                ALWAYS
+            )
         true = [self._keys[:0], *(self._keys_of(name, start[name]) for name in reachable)]
         self.initially_true = self._look_up(np.concatenate(true)) >> 1
 

@@ -1,4 +1,4 @@
-"""How each kind of variable is laid out as a run of fluents.
+"""State variables as facts: each kind of variable is laid out as a run of fluents.
 
 A boolean is one fluent, and an enum has one for each value. A narrow integer is a ladder, with a
 fluent "at least k" for each k: tests are plain literals, and the delete relaxation can count the
@@ -8,9 +8,11 @@ and carries are derived facts.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from satplan.frontends.goap.values import Boolean, Change, Enum, Integer, Kind, Test, Value
-from satplan.task import literal
+from satplan.model.expressions import Assignment, Comparison, Formula, Value
+from satplan.model.schemas import Enum, Integer, Kind
+from satplan.task import State, literal
 
 MAX_RUNGS = 32
 
@@ -21,18 +23,64 @@ Effects = Iterator[tuple[list[int], int]]
 """Each is a condition, perhaps empty, and the literal that it sets."""
 
 
-class Facts:
-    """The facts made so far. A meaning is the words for a fact's being true, and being false."""
+class Bits:
+    """The fields, and the facts made so far, each in words: its being true, and being false."""
 
     def __init__(self) -> None:
+        self.fields: dict[str, Field] = {}
         self.fluents: list[tuple[str, str]] = []
         self.derived: list[tuple[str, str]] = []
         self.rules: list[tuple[int, list[int]]] = []
         self._known: dict[tuple[tuple[int, ...], ...], int] = {}
 
-    def fluent(self, true: str, false: str) -> int:
-        self.fluents.append((true, false))
-        return literal(len(self.fluents) - 1)
+    def declare(self, name: str, kind: Kind) -> None:
+        if isinstance(kind, Integer):
+            layout = Ladder if kind.max - kind.min <= MAX_RUNGS else Binary
+            self.fields[name] = layout(name, self, kind)
+        elif isinstance(kind, Enum):
+            self.fields[name] = OneHot(name, self, kind)
+        else:
+            self.fields[name] = Switch(name, self)
+
+    def compile(
+        self, parts: Sequence[Formula], assignments: Sequence[Assignment] = ()
+    ) -> tuple[list[int], list[tuple[list[int], int]]]:
+        """The literals of some comparisons, and the effects of the assignments that they guard.
+
+        Comparisons that can never hold get a fluent that stays false, so that they keep a name.
+        """
+        tests: dict[str, list[Comparison]] = {}
+        for test in cast("Sequence[Comparison]", parts):
+            tests.setdefault(test.left.function, []).append(test)
+        found = [self.fields[name].condition(group) for name, group in tests.items()]
+        if None in found:
+            wanted = " and ".join(map(str, parts))
+            self.fluents.append((wanted, f"not ({wanted})"))
+            return [literal(len(self.fluents) - 1)], []
+        effects: list[tuple[list[int], int]] = []
+        for change in assignments:
+            name = change.fluent.function
+            effects += self.fields[name].effects(change, tests.get(name, ()))
+        return [lit for literals in found for lit in literals or ()], effects
+
+    def names(self) -> list[str]:
+        names = [f"({true})" for true, _ in self.fluents] + [
+            f"<{true}>" for true, _ in self.derived
+        ]
+        for name, field in self.fields.items():
+            if isinstance(field, Switch):
+                names[field.first] = f"({name})"
+        return names
+
+    def meaning(self, lit: int) -> str:
+        fact, count = lit >> 1, len(self.fluents)
+        return (self.fluents[fact] if fact < count else self.derived[fact - count])[lit & 1]
+
+    def decode(self, state: State) -> dict[str, Value]:
+        return {
+            name: field.decode(sum(1 << i for i in range(field.size) if field.first + i in state))
+            for name, field in self.fields.items()
+        }
 
     def any_of(self, bodies: list[list[int]], true: str, false: str) -> int:
         key = tuple(map(tuple, bodies))
@@ -44,7 +92,7 @@ class Facts:
 
 
 class Field(ABC):
-    def __init__(self, name: str, facts: Facts, meanings: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, name: str, facts: Bits, meanings: Sequence[tuple[str, str]]) -> None:
         self.name = name
         self.facts = facts
         self.first = len(facts.fluents)
@@ -59,10 +107,10 @@ class Field(ABC):
     def decode(self, bits: int) -> Value: ...
 
     @abstractmethod
-    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+    def condition(self, tests: Sequence[Comparison]) -> list[int] | None:
         """Literals that hold just when all the tests do; None if they never do."""
 
-    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
+    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
         """`tests` hold before the change, and keep it within range."""
         return (([], lit) for lit in self.exactly(change.value))
 
@@ -72,7 +120,7 @@ class Field(ABC):
 
 
 class Switch(Field):
-    def __init__(self, name: str, facts: Facts) -> None:
+    def __init__(self, name: str, facts: Bits) -> None:
         super().__init__(name, facts, [(f"{name} = true", f"{name} = false")])
 
     def encode(self, value: Value) -> int:
@@ -81,12 +129,12 @@ class Switch(Field):
     def decode(self, bits: int) -> Value:
         return bool(bits)
 
-    def condition(self, tests: Sequence[Test]) -> list[int] | None:
-        return [literal(self.first, test.holds(True)) for test in tests]
+    def condition(self, tests: Sequence[Comparison]) -> list[int] | None:
+        return [literal(self.first, test.admits(True)) for test in tests]
 
 
-class Choice(Field):
-    def __init__(self, name: str, facts: Facts, kind: Enum) -> None:
+class OneHot(Field):
+    def __init__(self, name: str, facts: Bits, kind: Enum) -> None:
         super().__init__(name, facts, [(f"{name} = {v}", f"{name} != {v}") for v in kind.names])
         self.names = kind.names
 
@@ -96,23 +144,23 @@ class Choice(Field):
     def decode(self, bits: int) -> Value:
         return self.names[bits.bit_length() - 1]
 
-    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+    def condition(self, tests: Sequence[Comparison]) -> list[int] | None:
         allowed = self._allowed(tests)
         if len(allowed) == 1:
             return [literal(fact) for fact in allowed]
         facts = range(self.first, self.first + self.size)
         return [literal(fact, False) for fact in facts if fact not in allowed] if allowed else None
 
-    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
+    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
         target = self.first + self.names.index(change.value)
         return (([], literal(f, f == target)) for f in sorted(self._allowed(tests) | {target}))
 
-    def _allowed(self, tests: Sequence[Test]) -> set[int]:
+    def _allowed(self, tests: Sequence[Comparison]) -> set[int]:
         names = enumerate(self.names, self.first)
-        return {fact for fact, name in names if all(test.holds(name) for test in tests)}
+        return {fact for fact, name in names if all(test.admits(name) for test in tests)}
 
 
-class Number(Field):
+class IntegerField(Field):
     """Levels count from the minimum. A higher level has a higher code."""
 
     min: int
@@ -125,16 +173,21 @@ class Number(Field):
     @abstractmethod
     def _increment(self, step: int, low: int, high: int) -> Effects: ...
 
-    def levels(self, tests: Sequence[Test]) -> tuple[int, int]:
+    def levels(self, tests: Sequence[Comparison]) -> tuple[int, int]:
         """The lowest and the highest level that the tests other than `!=` allow."""
-        ranges = [t.values for t in tests if isinstance(t.values, range) and not t.negated]
-        low = max([0, *(values.start - self.min for values in ranges)])
-        return low, min([self.span, *(values.stop - 1 - self.min for values in ranges)])
+        low, high = self.min, self.min + self.span
+        for _, operator, right in tests:
+            if isinstance(right, range):
+                low, high = max(low, right.start), min(high, right.stop - 1)
+            elif isinstance(right, int) and operator != "!=":
+                low = low if operator == "<=" else max(low, right)
+                high = high if operator == ">=" else min(high, right)
+        return low - self.min, high - self.min
 
-    def condition(self, tests: Sequence[Test]) -> list[int] | None:
+    def condition(self, tests: Sequence[Comparison]) -> list[int] | None:
         low, high = self.levels(tests)
         literals = []
-        for value in (int(test.values[0]) for test in tests if test.negated):
+        for value in (cast("int", test.right) for test in tests if test.operator == "!="):
             level = value - self.min
             if low < level < high:
                 bodies = [[lit ^ 1] for lit in self.exactly(value)]
@@ -146,15 +199,15 @@ class Number(Field):
         literals += [self.at_least(low)] if low > 0 else []
         return literals + ([self.at_least(high + 1) ^ 1] if high < self.span else [])
 
-    def effects(self, change: Change, tests: Sequence[Test]) -> Effects:
-        if not change.is_increment:
+    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
+        if change.operator == "=":
             return super().effects(change, tests)
         step = int(change.value)
         return self._increment(step, *self.levels(tests)) if step else iter(())
 
 
-class Ladder(Number):
-    def __init__(self, name: str, facts: Facts, kind: Integer) -> None:
+class Ladder(IntegerField):
+    def __init__(self, name: str, facts: Bits, kind: Integer) -> None:
         rungs = range(kind.min + 1, kind.max + 1)
         super().__init__(name, facts, [(f"{name} >= {k}", f"{name} <= {k - 1}") for k in rungs])
         self.min, self.span = kind.min, kind.max - kind.min
@@ -177,8 +230,8 @@ class Ladder(Number):
             yield condition, self.at_least(level) ^ falls
 
 
-class Binary(Number):
-    def __init__(self, name: str, facts: Facts, kind: Integer) -> None:
+class Binary(IntegerField):
+    def __init__(self, name: str, facts: Bits, kind: Integer) -> None:
         self.min, self.span = kind.min, kind.max - kind.min
         bits = [f"bit {i} of {name}" for i in range(self.span.bit_length())]
         super().__init__(name, facts, [(f"{bit} is set", f"{bit} is clear") for bit in bits])
@@ -213,11 +266,3 @@ class Binary(Number):
                 flips = [self._reaches(i, overflow) ^ is_set] if overflow else []
                 yield [bit ^ 1, *flips], bit
                 yield [bit, *flips], bit ^ 1
-
-
-def new_field(name: str, kind: Kind, facts: Facts) -> Field:
-    if isinstance(kind, Boolean):
-        return Switch(name, facts)
-    if isinstance(kind, Enum):
-        return Choice(name, facts, kind)
-    return (Ladder if kind.max - kind.min <= MAX_RUNGS else Binary)(name, facts, kind)

@@ -1,36 +1,38 @@
-"""The steps of grounding in order, and the final numbering of facts."""
+"""The steps of grounding by reachability in order, and the final numbering of facts."""
 
 import numpy as np
 
-from satplan.errors import InputError
-from satplan.frontends.names import Names
-from satplan.frontends.pddl.costs import Prices, as_written, cost_terms, decimals_of
-from satplan.frontends.pddl.grounding.facts import NEVER, Facts, Table
-from satplan.frontends.pddl.grounding.instantiate import Draft, Instantiator
-from satplan.frontends.pddl.grounding.prune import literals_read, prune, take_rules
-from satplan.frontends.pddl.grounding.reachability import reachable_facts
-from satplan.frontends.pddl.model import Atom, Definition, Number, Schema, conjuncts, show
+from satplan.grounding.facts import NEVER, Facts, Table
+from satplan.grounding.instantiate import Instantiator, RawTask
+from satplan.grounding.names import Names
+from satplan.grounding.prune import literals_read, prune, take_rules
+from satplan.grounding.reachability import reachable_facts
+from satplan.model.costs import cost_of, cost_terms, whole_costs
+from satplan.model.expressions import Atom, Number, conjuncts, show
+from satplan.model.schemas import Model, Schema
+from satplan.model.world import World
 from satplan.rows import Bools, Ints, Rows
-from satplan.task import MAX_ACTION_COST, ConditionalEffects, Rules, Task
+from satplan.task import ConditionalEffects, Rules, Task
 
 
-def ground(definition: Definition) -> Task:
-    facts = Facts(definition, reachable_facts(definition))
-    instantiator = Instantiator(definition, facts)
+def reachable_instances(model: Model) -> Task:
+    facts = Facts(model, reachable_facts(model))
+    instantiator = Instantiator(model, facts)
     draft = instantiator.run()
 
     sizes = [len(rows) for _, rows in facts.groups]
     auxiliary = np.repeat([head.startswith("<") for head, _ in facts.groups], sizes)
-    derived = auxiliary | np.repeat([head in definition.strata for head, _ in facts.groups], sizes)
+    derived = auxiliary | np.repeat([head in model.strata for head, _ in facts.groups], sizes)
     initial = np.zeros(facts.count, bool)
     initial[facts.initially_true] = True
+    initial[NEVER] = False  # a timeless fact's literal is `ALWAYS`
     draft = _without_unread_rules(prune(draft, initial, derived, auxiliary), facts.count)
 
     used = np.zeros(facts.count, bool)
     for literals in (literals_read(draft), draft.effects.items, draft.conditional.literals):
         used[literals >> 1] = True
     used[NEVER] = False
-    goal, hopeless = _goal(definition, draft.goal)
+    goal, hopeless = _goal(model, draft.goal)
     fluents, others = np.flatnonzero(used & ~derived), np.flatnonzero(used & derived)
     num_fluents = len(fluents) + len(hopeless)
     numbers = np.zeros(facts.count, np.int32)
@@ -48,12 +50,12 @@ def ground(definition: Definition) -> Task:
         *_select(facts.groups, others),
     ]
     action_groups = _select([(s.name, rows) for s, rows in instantiator.instances], draft.actions)
-    costs, decimals = _costs(definition, facts, action_groups)
+    costs, decimals = _costs(model, facts, action_groups)
     actions, conditions, written = draft.conditional
     heads, bodies, strata = draft.rules
     return Task(
-        fact_names=Names(definition.objects, fact_groups),
-        action_names=Names(definition.objects, action_groups),
+        fact_names=Names(model.objects, fact_groups),
+        action_names=Names(model.objects, action_groups),
         initial=np.array([*initial[fluents], *hopeless.values()], bool),
         goal=np.array([*dict.fromkeys(renamed[goal].tolist()), *stuck], np.int32),
         preconditions=rename(draft.preconditions),
@@ -65,7 +67,7 @@ def ground(definition: Definition) -> Task:
     )
 
 
-def _without_unread_rules(draft: Draft, num_facts: int) -> Draft:
+def _without_unread_rules(draft: RawTask, num_facts: int) -> RawTask:
     """Keep the rules that some action or goal depends on, in the order of their strata."""
     heads, bodies, strata = draft.rules
     if not len(heads):
@@ -84,9 +86,9 @@ def _without_unread_rules(draft: Draft, num_facts: int) -> Draft:
     return draft._replace(rules=take_rules(draft.rules, order[needed[heads[order]]]))
 
 
-def _goal(definition: Definition, rows: Rows) -> tuple[Ints, dict[str, bool]]:
+def _goal(model: Model, rows: Rows) -> tuple[Ints, dict[str, bool]]:
     """The goal's literals, and the name and fixed value of a fluent for each hopeless conjunct."""
-    parts = sorted(conjuncts(definition.goal), key=lambda part: not isinstance(part, Atom))
+    parts = sorted(conjuncts(model.goal), key=lambda part: not isinstance(part, Atom))
     hopeless = {}
     for index in rows.owners[rows.items == NEVER].tolist():
         part = parts[index]
@@ -108,30 +110,23 @@ def _select(groups: list[tuple[str, Ints]], chosen: Ints) -> list[tuple[str, Int
     ]
 
 
-def _costs(
-    definition: Definition, facts: Facts, groups: list[tuple[str, Ints]]
-) -> tuple[Ints, int]:
+def _costs(model: Model, facts: Facts, groups: list[tuple[str, Ints]]) -> tuple[Ints, int]:
     """Only actions that survive are priced, so values that no action needs may be missing."""
-    if not definition.has_metric or not groups:
+    if not model.has_metric or not groups:
         return np.ones(sum(len(rows) for _, rows in groups), np.int64), 0
-    prices = Prices(definition)
+    world = World(model)
     amounts: list[Number] = []
     positions = []
     for name, rows in groups:
-        schema: Schema = definition.schemas[name]
+        schema: Schema = model.schemas[name]
         terms = cost_terms(schema)
         columns = [i for i, parameter in enumerate(schema.parameters) if parameter in terms]
         firsts, which = facts.distinct(rows[:, columns])
         positions.append(which + len(amounts))
         for row in rows[firsts].tolist():
-            objects = map(definition.objects.__getitem__, row)
-            amounts.append(prices.of(schema, dict(zip(schema.parameters, objects, strict=True))))
-    decimals = max(map(decimals_of, set(amounts)))
-    if max(amounts) * 10**decimals > MAX_ACTION_COST:
-        cause = (
-            f"an action costs {as_written(max(amounts))}, and costs have {decimals} decimals; "
-            f"with the point removed, a cost may be at most {MAX_ACTION_COST:,}"
-        )
-        raise InputError(cause, definition.path, definition.init_line)
-    units = np.array([int(amount * 10**decimals) for amount in amounts], np.int64)
-    return units[np.concatenate(positions)], decimals
+            objects = map(model.objects.__getitem__, row)
+            amounts.append(
+                cost_of(world, schema, dict(zip(schema.parameters, objects, strict=True)))
+            )
+    units, decimals = whole_costs(model, amounts)
+    return np.array(units, np.int64)[np.concatenate(positions)], decimals

@@ -4,8 +4,8 @@ from itertools import count
 
 import numpy as np
 
-from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER
-from satplan.frontends.pddl.grounding.instantiate import Draft
+from satplan.grounding.facts import ALWAYS, NEVER
+from satplan.grounding.instantiate import RawTask
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules
 
@@ -14,7 +14,7 @@ _WORK_LIMIT = 50_000_000
 """Literals visited. Each round may expose one more constant, and stopping early is harmless."""
 
 
-def prune(draft: Draft, initial: Bools, derived: Bools, auxiliary: Bools) -> Draft:
+def prune(draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools) -> RawTask:
     """The three arrays mark facts. Afterwards only the goal can hold `NEVER`."""
     for rounds in count(1):
         draft = _tidy(draft)
@@ -32,12 +32,12 @@ def prune(draft: Draft, initial: Bools, derived: Bools, auxiliary: Bools) -> Dra
     return draft
 
 
-def literals_read(draft: Draft) -> Ints:
+def literals_read(draft: RawTask) -> Ints:
     tables = (draft.preconditions, draft.conditional.conditions, draft.goal, draft.rules.bodies)
     return np.concatenate([rows.items for rows in tables])
 
 
-def _tidy(draft: Draft) -> Draft:
+def _tidy(draft: RawTask) -> RawTask:
     """Drop impossible actions, effects and rules, and put every row in its simplest form."""
     preconditions, possible = _conjunctions(draft.preconditions)
     effects, conditional = _resolve_conditions(draft, preconditions, possible)
@@ -60,11 +60,11 @@ def _tidy(draft: Draft) -> Draft:
     bodies, possible = _conjunctions(draft.rules.bodies)
     rules = take_rules(draft.rules._replace(bodies=bodies), np.flatnonzero(possible))
     goal = draft.goal.where(draft.goal.items != ALWAYS)
-    return Draft(actions, preconditions, effects, conditional, rules, goal)
+    return RawTask(actions, preconditions, effects, conditional, rules, goal)
 
 
 def _resolve_conditions(
-    draft: Draft, preconditions: Rows, possible: Bools
+    draft: RawTask, preconditions: Rows, possible: Bools
 ) -> tuple[Rows, ConditionalEffects]:
     """An effect whose condition the precondition decides is unconditional, or goes."""
     actions, conditions, literals = draft.conditional
@@ -114,7 +114,7 @@ def take_rules(rules: Rules, indices: Ints) -> Rules:
     return Rules(rules.heads[indices], rules.bodies.take(indices), rules.strata[indices])
 
 
-def _constants(draft: Draft, initial: Bools, derived: Bools) -> tuple[Bools, Bools]:
+def _constants(draft: RawTask, initial: Bools, derived: Bools) -> tuple[Bools, Bools]:
     """Which facts have one value in every state, and that value."""
     written = np.zeros(2 * len(initial), bool)
     written[draft.effects.items] = written[draft.conditional.literals] = True
@@ -144,8 +144,8 @@ def _shortcuts(rules: Rules, candidates: Bools) -> dict[int, tuple[int, ...]]:
 
 
 def _substitute(
-    draft: Draft, constant: Bools, value: Bools, shortcuts: dict[int, tuple[int, ...]]
-) -> Draft:
+    draft: RawTask, constant: Bools, value: Bools, shortcuts: dict[int, tuple[int, ...]]
+) -> RawTask:
     literals = np.arange(2 * len(constant), dtype=np.int32)
     decided = np.where(value.repeat(2) ^ (literals & 1), ALWAYS, NEVER)
     meaning = np.where(constant.repeat(2), decided, literals).astype(np.int32)
@@ -163,7 +163,7 @@ def _substitute(
 
     actions, conditions, written = draft.conditional
     rules = draft.rules._replace(bodies=rewrite(draft.rules.bodies))
-    return Draft(
+    return RawTask(
         draft.actions,
         rewrite(draft.preconditions),
         draft.effects.with_items(meaning[draft.effects.items]),

@@ -1,24 +1,45 @@
 """Ground conditions, effects and rules, for all the bindings of a formula at once."""
 
 from dataclasses import dataclass, field
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.frontends.limits import MAX_GROUND_LITERALS, MAX_GROUND_SIZE
-from satplan.frontends.pddl import model
-from satplan.frontends.pddl.grounding.facts import ALWAYS, NEVER, Facts, Table, too_large
-from satplan.frontends.pddl.grounding.joins import Joiner
-from satplan.frontends.pddl.grounding.scopes import by_cases, narrowed
-from satplan.frontends.pddl.model import Atom, Definition, Formula, Junction, Quantified, Schema
+from satplan.grounding.facts import (
+    ALWAYS,
+    MAX_GROUND_LITERALS,
+    MAX_GROUND_SIZE,
+    NEVER,
+    Facts,
+    Table,
+    too_large,
+)
+from satplan.grounding.joins import Joiner
+from satplan.model.expressions import (
+    TRUE,
+    Atom,
+    Formula,
+    Junction,
+    Quantified,
+    Variables,
+    conjuncts,
+    deciding_atoms,
+    junction,
+    operands,
+    terms_in,
+)
+from satplan.model.schemas import Effect, Model, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
 
 _WORTH_NARROWING = 10_000
 """Instances of one quantifier. Narrowing adds derived facts, which engines pay for."""
+_MOST_ATOMS_COPIED = 200
+"""Into the cases of a disjunction, so that the rules stay about as large as the formula."""
 
 
-class Draft(NamedTuple):
+class RawTask(NamedTuple):
     """A task in which `NEVER`, `ALWAYS` and facts that cannot change may still occur."""
 
     actions: Ints
@@ -51,9 +72,9 @@ class _Pile:
 
 
 class Instantiator:
-    def __init__(self, definition: Definition, facts: Facts) -> None:
-        self._definition, self._facts = definition, facts
-        self._joiner = Joiner(definition, facts)
+    def __init__(self, model: Model, facts: Facts) -> None:
+        self._model, self._facts = model, facts
+        self._joiner = Joiner(model, facts)
         self.instances: list[tuple[Schema, Ints]] = []
         """Each schema with the arguments of its actions."""
         self._num_actions = 0
@@ -67,16 +88,16 @@ class Instantiator:
         self._place = ""
         self._num_literals = 0
 
-    def run(self) -> Draft:
-        definition = self._definition
-        for head, parameters, body in definition.axioms:
-            self._stratum = definition.strata[head.predicate]
+    def run(self) -> RawTask:
+        model = self._model
+        for head, parameters, body in model.axioms:
+            self._stratum = model.strata[head.predicate]
             self._place = f"the derived predicate '{head.predicate}'"
             _, table = self._extend(Table(), parameters, [head])
             heads = self._literals([head], table)[:, 0]
             self._add_rules(heads[heads != NEVER] >> 1, body, table.take(heads != NEVER))
-        self._stratum = max(definition.strata.values(), default=-1) + 1
-        for schema in definition.schemas.values():
+        self._stratum = max(model.strata.values(), default=-1) + 1
+        for schema in model.schemas.values():
             self._place = f"the action '{schema.name}'"
             self._add_schema(schema)
         self._place = "the goal"
@@ -84,7 +105,7 @@ class Instantiator:
         actions = _joined(self._effect_actions)
         order = np.argsort(actions, kind="stable")
         conditions, literals = self._conditions.rows(), _joined(self._effect_literals)
-        return Draft(
+        return RawTask(
             np.arange(self._num_actions),
             self._preconditions.rows(),
             self._effects.rows(),
@@ -98,7 +119,7 @@ class Instantiator:
         _, table = self._extend(Table(), schema.parameters, atoms)
         if len(table.values) > 1:
             table = table.take(self._facts.encode(table.values).argsort())
-        plain = [e for e in schema.effects if not e.variables and e.condition == model.ALWAYS]
+        plain = [e for e in schema.effects if not e.variables and e.condition == TRUE]
         literals = self._literals(atoms + [a for e in plain for a in e.literals], table)
         possible = (literals[:, : len(atoms)] != NEVER).all(axis=1)
         if not possible.all():
@@ -111,14 +132,14 @@ class Instantiator:
             self._preconditions.add_matrix(literals[:, : len(atoms)])
         self._effects.add_matrix(literals[:, len(atoms) :])
         for effect in schema.effects:
-            if effect.literals and (effect.variables or effect.condition != model.ALWAYS):
+            if effect.literals and (effect.variables or effect.condition != TRUE):
                 self._add_conditional(effect, table)
         self.instances.append((schema, table.values))
         self._num_actions += len(table.values)
         if self._num_actions + self._facts.count > MAX_GROUND_SIZE:
-            raise too_large(self._definition, "the actions and facts")
+            raise too_large(self._model, "the actions and facts")
 
-    def _add_conditional(self, effect: model.Effect, table: Table) -> None:
+    def _add_conditional(self, effect: Effect, table: Table) -> None:
         guides, _ = _split(effect.condition)
         if len(effect.literals) == 1:  # setting a fact that is never true does nothing
             guides.append(effect.literals[0]._replace(positive=True))
@@ -133,7 +154,7 @@ class Instantiator:
         self._effect_literals.append(literals[rows, columns])
 
     def _goal(self) -> Rows:
-        atoms, others = _split(self._definition.goal)
+        atoms, others = _split(self._model.goal)
         literals = self._literals(atoms, Table())[0]
         rows = (self._condition(part, Table()) for part in others)
         return Rows.stacked(Rows.sized(np.ones(len(atoms)), literals), *rows)
@@ -145,7 +166,7 @@ class Instantiator:
         literals = self._literals(atoms, table)
         parts = [Rows.sized(np.full(height, len(atoms)), literals.ravel())]
         for part in others:
-            terms = model.terms_in(part)
+            terms = terms_in(part)
             variables = tuple(name for name in table.variables if name in terms)
             values = table.columns(variables)
             firsts, positions = self._facts.distinct(values)
@@ -169,9 +190,9 @@ class Instantiator:
 
     def _add_rules(self, heads: Ints, formula: Formula, table: Table) -> None:
         """One rule for each way in which the formula can hold."""
-        for case in model.operands(False, formula):
+        for case in operands(False, formula):
             if isinstance(case, Quantified) and not case.needs_all:
-                for alternative in by_cases(case):
+                for alternative in _by_cases(case):
                     origins, wider, body = self._open(alternative, table)
                     self._add_rules(heads[origins], body, wider)
                 continue
@@ -183,10 +204,10 @@ class Instantiator:
 
     def _open(self, formula: Quantified, table: Table) -> tuple[Ints, Table, Formula]:
         """The quantifier's instances, the row that each comes from, and what each must satisfy."""
-        atoms = model.deciding_atoms(formula)
+        atoms = deciding_atoms(formula)
         if len(formula.variables) == 1:
             return *self._extend(table, formula.variables, atoms), formula.body
-        narrow, most = narrowed(formula, self._definition)
+        narrow, most = _narrowed(formula, self._model)
         limit = min(MAX_GROUND_SIZE, max(_WORTH_NARROWING, most * len(table.values)))
         try:
             return *self._joiner.extend(table, formula.variables, atoms, limit), formula.body
@@ -200,21 +221,61 @@ class Instantiator:
     def _count_literals(self, more: int) -> None:
         self._num_literals += more
         if self._num_literals > MAX_GROUND_LITERALS:
-            raise too_large(self._definition, "the conditions and effects", MAX_GROUND_LITERALS)
+            raise too_large(self._model, "the conditions and effects", MAX_GROUND_LITERALS)
 
-    def _extend(
-        self, table: Table, variables: model.Variables, atoms: list[Atom]
-    ) -> tuple[Ints, Table]:
+    def _extend(self, table: Table, variables: Variables, atoms: list[Atom]) -> tuple[Ints, Table]:
         try:
             return self._joiner.extend(table, variables, atoms, MAX_GROUND_SIZE)
         except OverflowError:
-            raise too_large(self._definition, f"the instances of {self._place}") from None
+            raise too_large(self._model, f"the instances of {self._place}") from None
 
 
 def _split(formula: Formula) -> tuple[list[Atom], list[Junction | Quantified]]:
-    parts = model.conjuncts(formula)
-    return [p for p in parts if isinstance(p, Atom)], [p for p in parts if not isinstance(p, Atom)]
+    parts = conjuncts(formula)
+    others = [part for part in parts if isinstance(part, (Junction, Quantified))]
+    return [part for part in parts if isinstance(part, Atom)], others
 
 
 def _joined(arrays: list[Ints]) -> Ints:
     return np.concatenate([np.zeros(0, np.int32), *arrays], dtype=np.int32)
+
+
+def _by_cases(formula: Quantified) -> list[Quantified]:
+    """An `exists` over atoms and one disjunction, as one `exists` for each of its cases.
+
+    The atoms of a case can then guide the join, and the disjunction needs no fact of its own.
+    """
+    parts = conjuncts(formula.body)
+    atoms: list[Formula] = [part for part in parts if isinstance(part, Atom)]
+    match [part for part in parts if not isinstance(part, Atom)]:
+        case [Junction(_, cases)] if len(atoms) * len(cases) <= _MOST_ATOMS_COPIED:
+            bodies = (junction(True, [*atoms, case]) for case in cases)
+            return [part for body in bodies for part in _by_cases(formula._replace(body=body))]
+    return [formula]
+
+
+def _narrowed(formula: Quantified, model: Model) -> tuple[Formula, int]:
+    """Bucket elimination (Dechter 1999). Also gives the most instances that any part has.
+
+    `(exists (?a ?b ?c) (and (p ?a ?b) (q ?b ?c)))` has n^3 instances. With each quantifier around
+    only the parts that mention its variable, it has about n^2.
+    """
+    needs_all, variables, body = formula
+    sizes = {name: len(model.members[types]) for name, types in variables.items()}
+    parts = [(part, terms_in(part) & sizes.keys()) for part in operands(not needs_all, body)]
+
+    def neighbours(name: str) -> set[str]:
+        return {name}.union(*(names for _, names in parts if name in names))
+
+    def instances(name: str) -> int:
+        return prod(sizes[other] for other in neighbours(name))
+
+    most = 0
+    for _ in variables:
+        name = min(sizes, key=instances)
+        most = max(most, instances(name))
+        inside = junction(not needs_all, [part for part, names in parts if name in names])
+        bucket = Quantified(needs_all, {name: variables[name]}, inside), neighbours(name) - {name}
+        parts = [*(pair for pair in parts if name not in pair[1]), bucket]
+        del sizes[name]
+    return junction(not needs_all, [part for part, _ in parts]), most

@@ -1,36 +1,47 @@
-"""One state of a PDDL problem, on which formulas are evaluated as written, without grounding."""
+"""One state of a model, on which formulas are evaluated as written, without grounding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import reduce
 from itertools import product
+from typing import Any
 
-from satplan.frontends.pddl.model import (
+from satplan.model.expressions import (
     EQUALS,
+    OPERATORS,
+    Arithmetic,
     Atom,
-    Axiom,
-    Definition,
+    Comparison,
+    Expression,
+    Fact,
+    Fluent,
     Formula,
     Junction,
+    Number,
     Objects,
     Quantified,
+    Value,
     Variables,
     deciding_atoms,
     terms_in,
 )
+from satplan.model.schemas import Axiom, Model, Schema
 
 Binding = dict[str, str]
-Fact = tuple[str, Objects]
+Changes = dict[Fact, Value]
 _Index = dict[Objects, set[Objects]]
 
 
 class World:
-    def __init__(self, definition: Definition) -> None:
-        self._definition = definition
-        self._true = {name: set(rows) for name, rows in definition.init.items()}
-        self._true[EQUALS] = {(name, name) for name in definition.objects}
-        self._members = definition.members
+    def __init__(self, model: Model, values: dict[Fact, Any] | None = None) -> None:
+        """The model's start, or one with these `values` of the functions."""
+        self.model = model
+        self._values: dict[Any, Any] = values or dict(model.values)
+        self._true = {name: set(rows) for name, rows in model.init.items()}
+        self._true[EQUALS] = {(name, name) for name in model.objects}
+        self._members = model.members
         self._indexes: dict[str, dict[tuple[int, ...], _Index]] = {p: {} for p in self._true}
         self._axioms: dict[str, list[Axiom]] = {}
-        for axiom in definition.axioms:
+        for axiom in model.axioms:
             self._axioms.setdefault(axiom.head.predicate, []).append(axiom)
         self._derived: dict[Fact, bool] = {}
         self._terms: dict[int, list[str]] = {}
@@ -38,28 +49,68 @@ class World:
         """Results in this state. Without them, nested quantifiers take exponential time."""
         self._open: list[_Fixpoint] = []
 
-    def is_stored(self, fact: Fact) -> bool:
-        return fact[1] in self._true[fact[0]]
+    def allows(self, schema: Schema, binding: Binding) -> bool:
+        return all(self.holds(part, binding) for part in self.model.needs[schema.name])
 
-    def flip(self, facts: Sequence[Fact]) -> None:
-        """Make the true ones false and the false ones true."""
-        for predicate, row in facts:
-            self._true[predicate] ^= {row}
-            for places, index in self._indexes[predicate].items():
-                index.setdefault(
-                    tuple([row[i] for i in places]), set()
-                ).symmetric_difference_update([row])
-        if facts:
+    def writes(self, schema: Schema, binding: Binding) -> Iterator[tuple[Fact, str, Value]]:
+        """The effects that the action would have: where, `=` or `+=`, and the value."""
+        for variables, condition, literals, _, assignments in schema.effects:
+            for instance in self.instances(variables, condition, binding):
+                for predicate, terms, positive in literals:
+                    if (fact := (predicate, _bound(terms, instance))) not in self.model.timeless:
+                        yield fact, "=", positive
+                for (function, terms), operator, value in assignments:
+                    yield (function, _bound(terms, instance)), operator, value
+
+    def changes(self, schema: Schema, binding: Binding) -> Changes:
+        """The values after the action. Increments add up, and an add wins over a delete."""
+        after: dict[Fact, Any] = {}
+        for fact, operator, value in self.writes(schema, binding):
+            if operator == "+=":
+                after[fact] = after.get(fact, self._values[fact]) + value
+            elif after.get(fact) is not True:
+                after[fact] = value
+        return after
+
+    def update(self, changes: Changes) -> Changes:
+        """Returns the old values of what really changed."""
+        old: Changes = {}
+        for fact, value in changes.items():
+            name, row = fact
+            if name in self.model.kinds:
+                if self._values[fact] != value:
+                    old[fact], self._values[fact] = self._values[fact], value
+            elif (row in self._true[name]) != value:
+                old[fact] = not value
+                self._true[name] ^= {row}
+                for places, index in self._indexes[name].items():
+                    rows = index.setdefault(tuple([row[i] for i in places]), set())
+                    rows ^= {row}
+        if old:
             self._derived.clear()
             self._quantified.clear()
+        return old
+
+    def number(self, expression: Expression, binding: Binding) -> Number:
+        """Exact. Raises `KeyError` for a function without a value."""
+        if isinstance(expression, Fluent):
+            value: Number = self._values[expression.function, _bound(expression.terms, binding)]
+            return value
+        if isinstance(expression, Arithmetic):
+            values = [self.number(part, binding) for part in expression.operands]
+            return reduce(OPERATORS[expression.operator], values)
+        return expression
 
     def holds(self, formula: Formula, binding: Binding) -> bool:
         if isinstance(formula, Atom):
             predicate, terms, positive = formula
-            row = tuple([binding.get(term, term) for term in terms])
+            row = _bound(terms, binding)
             if predicate in self._axioms:
                 return self._is_derived((predicate, row)) == positive
             return (row in self._true[predicate]) == positive
+        if isinstance(formula, Comparison):
+            function, terms = formula.left
+            return formula.admits(self._values[function, _bound(terms, binding)])
         if isinstance(formula, Junction):
             for part in formula.parts:
                 if self.holds(part, binding) != formula.needs_all:
@@ -121,7 +172,7 @@ class World:
 
     def _matching(self, atom: Atom, binding: Binding) -> set[Objects]:
         """The true rows of the atom's predicate that agree with what is already known."""
-        terms = [binding.get(term, term) for term in atom.terms]
+        terms = _bound(atom.terms, binding)
         places = tuple([i for i, term in enumerate(terms) if term[0] != "?"])
         indexes = self._indexes[atom.predicate]
         if places not in indexes:
@@ -138,7 +189,7 @@ class World:
         """
         if fact in self._derived:
             return self._derived[fact]
-        stratum = self._definition.strata[fact[0]]
+        stratum = self.model.strata[fact[0]]
         if self._open and self._open[-1].stratum == stratum:
             self._open[-1].note_read(fact)
             return False
@@ -161,6 +212,10 @@ class World:
             if fits and self.holds(body, binding):
                 return True
         return False
+
+
+def _bound(terms: tuple[str, ...], binding: Binding) -> Objects:
+    return tuple(map(binding.get, terms, terms)) if binding else terms
 
 
 class _Fixpoint:

@@ -5,8 +5,9 @@ from math import prod
 
 import numpy as np
 
-from satplan.frontends.pddl.grounding.facts import NEVER, Facts, Table
-from satplan.frontends.pddl.model import Atom, Definition, Variables
+from satplan.grounding.facts import NEVER, Facts, Table
+from satplan.model.expressions import Atom, Variables
+from satplan.model.schemas import Model
 from satplan.rows import Bools, Ints
 
 _FEW = 512
@@ -14,11 +15,11 @@ _FEW = 512
 
 
 class Joiner:
-    def __init__(self, definition: Definition, facts: Facts) -> None:
+    def __init__(self, model: Model, facts: Facts) -> None:
         self._facts = facts
         self._members = {
             types: np.array([facts.numbers[name] for name in names], np.int32)
-            for types, names in definition.members.items()
+            for types, names in model.members.items()
         }
 
     def extend(

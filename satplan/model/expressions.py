@@ -1,0 +1,172 @@
+"""Conditions, in negation normal form, and the expressions whose values they compare.
+
+A term is an object's name, or a variable, which starts with `?`. Within one action, rule or goal no
+two variables share a name: a name that is bound again gets a suffix such as `;2`.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from satplan.model.calls import join_call
+
+Types = tuple[str, ...]
+"""One type, or the members of an `either`."""
+Variables = dict[str, Types]
+Objects = tuple[str, ...]
+Fact = tuple[str, Objects]
+"""A predicate or a function, with its arguments."""
+Number = int | Fraction
+Value = bool | Number | str
+
+EQUALS = "="
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": Fraction,
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "in": lambda value, values: value in values,
+}
+
+
+class Fluent(NamedTuple):
+    """The value of a function, which may be static."""
+
+    function: str
+    terms: tuple[str, ...] = ()
+
+
+class Arithmetic(NamedTuple):
+    operator: str
+    operands: tuple["Expression", ...]
+
+
+Expression = Number | Fluent | Arithmetic
+
+
+class Comparison(NamedTuple):
+    left: Fluent
+    operator: str
+    right: Value | range | list[str]
+    """A range or a list for `in`."""
+
+    def admits(self, value: Value) -> bool:
+        return bool(OPERATORS[self.operator](value, self.right))
+
+    def __str__(self) -> str:
+        name, right = self.left.function, self.right
+        if isinstance(right, range):
+            return f"{name} = {right.start}..{right.stop - 1}"
+        if isinstance(right, list):
+            return f"{name} = {' or '.join(right)}"
+        return f"{name} {self.operator} {show_value(right)}"
+
+
+class Assignment(NamedTuple):
+    fluent: Fluent
+    operator: Literal["=", "+="]
+    value: Value
+
+    def __str__(self) -> str:
+        if self.operator == "+=" and int(self.value) < 0:
+            return f"{self.fluent.function} -= {-int(self.value)}"
+        return f"{self.fluent.function} {self.operator} {show_value(self.value)}"
+
+
+class Atom(NamedTuple):
+    predicate: str
+    terms: tuple[str, ...]
+    positive: bool = True
+
+
+class Junction(NamedTuple):
+    """`and` if `needs_all`, else `or`. No part is a junction of the same kind."""
+
+    needs_all: bool
+    parts: tuple["Formula", ...]
+
+
+class Quantified(NamedTuple):
+    """`forall` if `needs_all`, else `exists`."""
+
+    needs_all: bool
+    variables: Variables
+    body: "Formula"
+
+
+Formula = Atom | Comparison | Junction | Quantified
+TRUE = Junction(True, ())
+
+
+def junction(needs_all: bool, parts: list[Formula]) -> Formula:
+    flat = [piece for part in parts for piece in operands(needs_all, part)]
+    return flat[0] if len(flat) == 1 else Junction(needs_all, tuple(flat))
+
+
+def operands(needs_all: bool, formula: Formula) -> tuple[Formula, ...]:
+    """The formula's conjuncts if `needs_all`, else its disjuncts."""
+    if isinstance(formula, Junction) and formula.needs_all == needs_all:
+        return formula.parts
+    return (formula,)
+
+
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return operands(True, formula)
+
+
+def deciding_atoms(formula: Quantified) -> list[Atom]:
+    """Literals that hold in every witness of an `exists`, or counterexample of a `forall`."""
+    atoms = (p for p in operands(not formula.needs_all, formula.body) if isinstance(p, Atom))
+    return [Atom(a.predicate, a.terms, a.positive != formula.needs_all) for a in atoms]
+
+
+def _leaves(root: Formula | Expression) -> Iterator[Atom | Fluent]:
+    pending = [root]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, (Atom, Fluent)):
+            yield part
+        elif isinstance(part, Junction | Arithmetic):
+            pending += part[1]
+        elif isinstance(part, Quantified | Comparison):
+            pending.append(part.body if isinstance(part, Quantified) else part.left)
+
+
+def atoms_in(formula: Formula) -> list[Atom]:
+    return [leaf for leaf in _leaves(formula) if isinstance(leaf, Atom)]
+
+
+def terms_in(root: Formula | Expression) -> set[str]:
+    return {term for leaf in _leaves(root) for term in leaf.terms}
+
+
+def show(formula: Formula, binding: Mapping[str, str]) -> str:
+    """The formula as it is written, with objects in place of the bound variables."""
+    if isinstance(formula, Comparison):
+        return str(formula)
+    if isinstance(formula, Atom):
+        terms = (binding.get(term, term).partition(";")[0] for term in formula.terms)
+        text = join_call([formula.predicate, *terms])
+        return text if formula.positive else f"(not {text})"
+    if isinstance(formula, Junction):
+        parts = [show(part, binding) for part in formula.parts]
+        return join_call(["and" if formula.needs_all else "or", *parts])
+    variables = join_call(
+        f"{name.partition(';')[0]} - {show_types(types)}"
+        for name, types in formula.variables.items()
+    )
+    keyword = "forall" if formula.needs_all else "exists"
+    return join_call([keyword, variables, show(formula.body, binding)])
+
+
+def show_types(types: Types) -> str:
+    return types[0] if len(types) == 1 else join_call(["either", *types])
+
+
+def show_value(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

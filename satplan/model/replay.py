@@ -1,0 +1,239 @@
+"""Running a plan on the model as written, which checks the grounder independently."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+
+from satplan.errors import InputError, did_you_mean
+from satplan.model.calls import Notation, join_call
+from satplan.model.costs import as_written, cost_of
+from satplan.model.expressions import (
+    Atom,
+    Comparison,
+    Fact,
+    Formula,
+    Junction,
+    Number,
+    Quantified,
+    Types,
+    Value,
+    conjuncts,
+    show,
+    show_types,
+)
+from satplan.model.plans import Validation
+from satplan.model.schemas import Model, Schema
+from satplan.model.world import Binding, Changes, World
+from satplan.results import Cost
+from satplan.results.words import plural
+
+_Difference = frozenset[tuple[Fact, Value]]
+"""A state, as what differs from the start."""
+_Scope = dict[str, str | Types]
+_Pattern = tuple[str, tuple[str | Types, ...]]
+"""Facts that a condition reads. A type stands for each of its objects."""
+
+
+def replay(
+    model: Model, notation: Notation, plan: Sequence[str], starts: Sequence[Decimal] | None
+) -> Validation:
+    steps = [join_call(notation.words(action)) for action in plan]
+    world = World(model)
+    history: list[Changes] = []  # what each step overwrote
+    cost: Number = 0
+
+    def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
+        for part, instance in _false_parts(world, model.needs[schema.name], binding):
+            culprit = _step_that_undid(world, history, part, instance)
+            return Validation.blocked(steps, step, show(part, instance), culprit)
+        return None
+
+    numbered = range(1, len(steps) + 1)
+    for start, group in groupby(numbered, lambda step: starts[step - 1] if starts else step):
+        together, actions = list(group), []
+        happening = _Happening(world) if len(together) > 1 else None
+        for step in together:
+            try:
+                action = bind_action(model, notation, steps[step - 1])
+            except InputError as error:
+                return Validation.bad_step(steps, step, error.cause)
+            if happening:
+                if clash := happening.add(step, *action):
+                    other = f"step {clash[0]}, {steps[clash[0] - 1]}"
+                    reason = f"{steps[step - 1]} is simultaneous with {other}, at time {start}"
+                    return Validation.bad_step(steps, step, f"{reason}, but {clash[1]}")
+                if failure := blocked(step, *action):
+                    return failure
+            actions.append(action)
+        # Any order now gives the same state, but increments that add up may still leave a range.
+        for step, action in zip(together, actions, strict=True):
+            if failure := blocked(step, *action):
+                return failure
+            try:
+                cost += cost_of(world, *action)
+            except InputError as error:
+                error.cause = f"step {step} cannot be judged: {error.cause}"
+                raise
+            history.append(world.update(world.changes(*action)))
+    unmet = [show(*false) for false in _false_parts(world, conjuncts(model.goal), {})]
+    return Validation.finished(steps, as_written(cost), unmet)
+
+
+def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Binding]:
+    name, *objects = words = notation.words(text)
+    if fault := notation.fault(words):
+        raise InputError(fault)
+    if (schema := model.schemas.get(name)) is None:
+        raise InputError(f"unknown action '{name}'{did_you_mean(name, model.schemas)}")
+    if len(objects) != len(schema.parameters):
+        wanted = plural(len(schema.parameters), "argument")
+        raise InputError(f"'{name}' takes {wanted}, not {len(objects)}")
+    binding = dict(zip(schema.parameters, objects, strict=True))
+    for place, (parameter, types) in enumerate(schema.parameters.items(), 1):
+        if (value := binding[parameter]) not in model.members[types]:
+            if value not in model.objects:
+                raise InputError(f"unknown object '{value}'{did_you_mean(value, model.objects)}")
+            wanted = f"argument {place} of '{name}' must have type {show_types(types)}"
+            raise InputError(f"{wanted}, which '{value}' has not")
+    return schema, binding
+
+
+def _false_parts(
+    world: World, parts: Iterable[Formula], binding: Binding
+) -> Iterator[tuple[Formula, Binding]]:
+    """The smallest parts that must hold and do not, looking inside `forall`."""
+    for part in parts:
+        if isinstance(part, Quantified) and part.needs_all:
+            found = world.deciding_instances(part, binding)
+            for instance in sorted(found, key=lambda values: sorted(values.items())):
+                yield from _false_parts(world, conjuncts(part.body), instance)
+        elif not world.holds(part, binding):
+            yield part, binding
+
+
+def _step_that_undid(
+    world: World, history: list[Changes], condition: Formula, binding: Binding
+) -> int | None:
+    """Rewind `world` to the last state in which the condition held."""
+    for step in range(len(history), 0, -1):
+        world.update(history[step - 1])
+        if world.holds(condition, binding):
+            return step
+    return None
+
+
+class _Happening:
+    """Actions at one time, under the mutex rule of PDDL 2.1 (Fox and Long 2003): none writes what
+    another reads, and no two write one thing differently."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._model = world, world.model
+        self._readers: dict[_Pattern, int] = {}
+        self._open: list[_Pattern] = []
+        """The patterns read that hold a type, and so cannot be looked up."""
+        self._writers: defaultdict[Fact, dict[object, int]] = defaultdict(dict)
+        """By what is written: increments agree with each other, and so do equal truth values."""
+
+    def add(self, step: int, schema: Schema, binding: Binding) -> tuple[int, str] | None:
+        """An earlier step with which this one interferes, and how."""
+        conditions = [(effect.condition, binding | effect.variables) for effect in schema.effects]
+        reads = dict.fromkeys(self._reads([(schema.precondition, {**binding}), *conditions]))
+        writes = [
+            (fact, operator if operator == "+=" else (step if type(value) is int else (value,)))
+            for fact, operator, value in self._world.writes(schema, binding)
+        ]
+        for pattern in reads:
+            for fact in self._writers if _is_open(pattern) else self._writers.keys() & {pattern}:
+                if self._matches(pattern, fact):
+                    return min(self._writers[fact].values()), f"reads {self._which(fact)} sets"
+        for fact, way in writes:
+            for pattern in (fact, *self._open):
+                if pattern in self._readers and self._matches(pattern, fact):
+                    return self._readers[pattern], f"sets {self._which(fact)} reads"
+            for other_way, other in self._writers.get(fact, {}).items():
+                if other_way != way:
+                    return other, f"sets {self._which(fact)} also sets"
+        for fact, way in writes:
+            self._writers[fact].setdefault(way, step)
+        self._open += [p for p in reads if _is_open(p) and p not in self._readers]
+        self._readers.update(dict.fromkeys(reads, step))
+        return None
+
+    def _reads(self, pending: list[tuple[Formula, _Scope]]) -> Iterator[_Pattern]:
+        """A derived predicate reads whatever its rules read."""
+        seen: set[_Pattern] = set()
+        for formula, scope in pending:
+            if isinstance(formula, Comparison):
+                yield formula.left
+            elif isinstance(formula, Junction):
+                pending += [(part, scope) for part in formula.parts]
+            elif not isinstance(formula, Atom):
+                pending.append((formula.body, {**scope, **formula.variables}))
+            elif (read := (formula[0], tuple(scope.get(t, t) for t in formula.terms))) not in seen:
+                seen.add(read)
+                yield read
+                for head, parameters, body in self._model.axioms:
+                    if head.predicate == formula.predicate:
+                        pending.append((body, dict(zip(parameters, read[1], strict=True))))
+
+    def _matches(self, pattern: _Pattern, fact: Fact) -> bool:
+        return pattern[0] == fact[0] and all(
+            term == name if isinstance(term, str) else name in self._model.members[term]
+            for term, name in zip(pattern[1], fact[1], strict=True)
+        )
+
+    def _which(self, fact: Fact) -> str:
+        name = fact[0] if fact[0] in self._model.kinds else join_call([fact[0], *fact[1]])
+        return f"{name}, which that step"
+
+
+def _is_open(pattern: _Pattern) -> bool:
+    return not all(isinstance(term, str) for term in pattern[1])
+
+
+class Replayer:
+    """Replays many similar plans. It works out each action in each state only once."""
+
+    _MOST_STATES = 100_000
+
+    def __init__(self, model: Model, notation: Notation) -> None:
+        self._model, self._notation, self._world = model, notation, World(model)
+        self._start: Changes = {}
+        """The first value of all that has changed so far."""
+        self._current: _Difference = frozenset()
+        self._states: dict[_Difference, _Difference] = {}
+        self._steps: dict[tuple[_Difference, str], tuple[_Difference, Number]] = {}
+
+    def __call__(self, plan: Sequence[str]) -> Cost | None:
+        """The plan's cost, or None if it is invalid."""
+        if len(self._states) > self._MOST_STATES:
+            self._states.clear()
+            self._steps.clear()
+        state: _Difference = frozenset()
+        cost: Number = 0
+        for action in plan:
+            step = self._steps.get((state, action)) or self._take(state, action)
+            if step is None:
+                return None
+            state = step[0]
+            cost += step[1]
+        return as_written(cost) if self._at(state).holds(self._model.goal, {}) else None
+
+    def _take(self, state: _Difference, action: str) -> tuple[_Difference, Number] | None:
+        schema, binding = bind_action(self._model, self._notation, action)
+        if not (world := self._at(state)).allows(schema, binding):
+            return None
+        changes = world.changes(schema, binding)
+        old = world.update(changes)
+        fresh = [(f, changes[f]) for f in old if changes[f] != self._start.setdefault(f, old[f])]
+        after = state.difference(old.items()).union(fresh)
+        self._current = self._states.setdefault(after, after)  # one object makes lookups quick
+        self._steps[state, action] = step = self._current, cost_of(world, schema, binding)
+        return step
+
+    def _at(self, state: _Difference) -> World:
+        undone = {fact: self._start[fact] for fact, _ in self._current - state}
+        self._world.update(undone | dict(state - self._current))
+        self._current = state
+        return self._world

@@ -1,0 +1,113 @@
+"""The typed, lifted model that every front end builds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from satplan.model.expressions import (
+    TRUE,
+    Assignment,
+    Atom,
+    Comparison,
+    Expression,
+    Fact,
+    Fluent,
+    Formula,
+    Objects,
+    Types,
+    Value,
+    Variables,
+    conjuncts,
+)
+
+
+class Boolean:
+    """Like `Integer` and `Enum`, a kind of state variable."""
+
+
+class Integer(NamedTuple):
+    min: int
+    max: int
+
+
+class Enum(NamedTuple):
+    names: tuple[str, ...]
+
+
+Kind = Boolean | Integer | Enum
+
+
+class Effect(NamedTuple):
+    """For every value of `variables` under which `condition` held before the action."""
+
+    variables: Variables
+    condition: Formula
+    literals: list[Atom]
+    costs: list[Expression]
+    assignments: Sequence[Assignment] = ()
+
+
+class Schema(NamedTuple):
+    name: str
+    parameters: Variables
+    precondition: Formula
+    effects: list[Effect]
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return [assignment for effect in self.effects for assignment in effect.assignments]
+
+
+class Axiom(NamedTuple):
+    head: Atom
+    parameters: Variables
+    body: Formula
+
+
+@dataclass(eq=False)
+class Model:
+    name: str
+    schemas: dict[str, Schema] = field(default_factory=dict)
+    goal: Formula = TRUE
+    objects: list[str] = field(default_factory=list)
+    members: dict[Types, dict[str, None]] = field(default_factory=dict)
+    """The objects of each type that some variable has, as an ordered set."""
+    arities: dict[str, int] = field(default_factory=dict)
+    init: dict[str, set[Objects]] = field(default_factory=dict)
+    """The true facts of each predicate."""
+    timeless: frozenset[Fact] = frozenset()
+    """Facts of `init` that stay true whatever an effect says."""
+    axioms: list[Axiom] = field(default_factory=list)
+    strata: dict[str, int] = field(default_factory=dict)
+    """For each derived predicate."""
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    """The state variables: the functions that may be compared and assigned."""
+    values: dict[Fluent, Value] = field(default_factory=dict)
+    """Of all functions, at the start."""
+    has_metric: bool = False
+    """Without one, every action costs 1."""
+    is_pruned: bool = True
+    """Whether the task leaves out what cannot apply or change. If not, conditions must be
+    conjunctions, and no action may name a fact twice in its precondition or in its effects. Only
+    effects, and preconditions that are positive, may then name a timeless fact."""
+    path: str | None = None
+    init_line: int | None = None
+    """The place for errors that only show once an action is instantiated."""
+
+    @cached_property
+    def changing(self) -> set[str]:
+        """The predicates that are derived or that some effect sets. The others are static."""
+        effects = (effect for schema in self.schemas.values() for effect in schema.effects)
+        return {atom.predicate for effect in effects for atom in effect.literals} | {*self.strata}
+
+    @cached_property
+    def needs(self) -> dict[str, list[Formula]]:
+        """By schema: its precondition's conjuncts, and what keeps its increments within range."""
+        needs = {name: list(conjuncts(s.precondition)) for name, s in self.schemas.items()}
+        for name, schema in self.schemas.items():
+            for fluent, operator, step in schema.assignments:
+                if operator == "+=" and isinstance(kind := self.kinds[fluent.function], Integer):
+                    sign, end = ("<=", kind.max) if int(step) > 0 else (">=", kind.min)
+                    needs[name].append(Comparison(fluent, sign, end - int(step)))
+        return needs

@@ -1,0 +1,73 @@
+import re
+from itertools import pairwise
+
+import pytest
+
+from satplan import load_problem
+from tests.frontends.random_pddl import RandomProblem
+
+HALL = """
+(define (domain hall)
+  (:predicates (at ?r) (door ?a ?b) (powered) (fuse) (spare) (jammed) (done) (safe))
+  (:derived (safe) (exists (?r) (and (at ?r) (fuse))))
+  (:action go :parameters (?a ?b)
+    :precondition (and (powered) (not (jammed)) (at ?a) (door ?a ?b))
+    :effect (and (not (at ?a)) (at ?b)))
+  {})
+(define (problem p) (:domain hall) (:objects a b c {}) (:init (at a) {}) (:goal {}))
+"""
+DOORS = "(door a b) (door b c) "
+SWITCH = "(:action switch :precondition (or (fuse) (and (spare) (fuse))) :effect (powered))"
+
+
+def missing(actions, init, goal, objects=""):
+    problem = load_problem(HALL.format(actions, objects, init, goal))
+    return problem.missing_facts(int(problem.task.goal[-1]))
+
+
+@pytest.mark.parametrize(
+    ("actions", "init", "goal", "expected"),
+    [
+        ("", DOORS, "(at c)", ["(powered)"]),
+        ("", DOORS + "(door b a) (door c b)", "(at c)", ["(powered)"]),
+        (SWITCH, DOORS, "(at c)", ["(fuse)"]),
+        ("", DOORS + "(powered) (jammed)", "(at c)", ["(not (jammed))"]),
+        ("", DOORS, "(not (at a))", ["(powered)"]),
+        ("", DOORS, "(or (at c) (at b))", ["(powered)"]),
+        ("", DOORS, "(safe)", ["(fuse)"]),
+        ("", "(powered) (door b c) (door c b)", "(at c)", ["(door a b)"]),
+        ("", DOORS, "(done)", []),
+        ("", DOORS + "(powered)", "(at c)", []),
+    ],
+)
+def test_the_root_is_named(actions, init, goal, expected):
+    assert missing(actions, init, goal) == expected
+
+
+def test_a_long_way_is_followed_within_a_bound_on_work(monkeypatch):
+    rooms = [*(f"r{i}" for i in range(60)), "c"]
+    init = "(powered) " + " ".join(f"(door {x} {y})" for x, y in pairwise(rooms))
+    case = SWITCH.replace("(powered)", "(at r0)"), init, "(at c)", " ".join(rooms)
+    assert missing(*case) == ["(door a r0)", "(fuse)"]
+    monkeypatch.setattr("satplan.grounding.missing._MOST_TESTS", 1000)
+    assert missing(*case) == []
+
+
+def test_what_is_named_never_holds():
+    named = 0
+    for seed in range(200):
+        meaning = RandomProblem(seed)
+        problem = load_problem(meaning.pddl())
+        found = {text for lit in problem.task.goal.tolist() for text in problem.missing_facts(lit)}
+        states = [meaning.init] if found else []
+        for state in states:
+            states += [s for s in meaning.successors(state).values() if s not in states][
+                : 20 - len(states)
+            ]
+        for text, true in ((text, meaning.derive(state)) for text in found for state in states):
+            atom = tuple(re.findall(r"[^\s()]+", text.removeprefix("(not ")))
+            assert (atom[1] == atom[2] if atom[0] == "=" else atom in true) == text.startswith(
+                "(not "
+            )
+        named += len(found)
+    assert named > 10
