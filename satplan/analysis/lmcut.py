@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END, Relaxation, list_true_atoms, relax
+from satplan.analysis.relaxation import DEAD_END, SATURATED, Relaxation, list_true_atoms, relax
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import pack
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
@@ -90,18 +90,6 @@ def _next_landmark(space: CutSpace, state: Ints, is_first: Ints) -> int:
 
 
 @jitable
-def lm_cut(space: CutSpace, state: Ints) -> int:
-    if h_max(space, state) == DEAD_END:
-        return DEAD_END
-    total = 0
-    while True:
-        share = cut_once(space, state)
-        if share == 0:
-            return total
-        total += share
-
-
-@jitable
 def h_max(space: CutSpace, state: Ints) -> int:
     relaxation, distance, heap = space.relaxation, space.distance, space.heap
     needs, needed_by = relaxation.needs, relaxation.needed_by
@@ -133,7 +121,7 @@ def h_max(space: CutSpace, state: Ints) -> int:
 def _relax_effects(space: CutSpace, operator: int) -> None:
     makes = space.relaxation.makes
     reached = space.distance[space.supporter[operator]]
-    reached += space.left[space.relaxation.action_of[operator]]
+    reached = min(reached + space.left[space.relaxation.action_of[operator]], SATURATED)
     for i in range(makes.starts[operator], makes.starts[operator + 1]):
         if reached < space.distance[makes.items[i]]:
             space.distance[makes.items[i]] = reached

@@ -9,13 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan.errors import InputError
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import jitable
-from satplan.task import Task
+from satplan.task import MAX_TOTAL, Task
 
-DEAD_END = 2**61
-"""An estimate this high says that the goal is out of reach."""
+DEAD_END = MAX_TOTAL
+"""An estimate or a distance this high says that the goal is out of reach."""
+
+SATURATED = DEAD_END - 1
+"""Sums stop here, so that none wraps or passes for a dead end. It means "this much or more"."""
+
+
+def total_too_high() -> InputError:
+    """For an answer that depends on how much more than `SATURATED` a sum is."""
+    return InputError(
+        f"action costs add up to the limit of 2^61 ({MAX_TOTAL:,}) units, "
+        "where a unit is the last decimal place that a cost uses"
+    )
 
 
 class Relaxation(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from satplan.analysis.relaxation import total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 
@@ -13,8 +14,8 @@ def count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
 
     A layer holds the nodes, each with the cost so far if that is bounded, and the paths to each.
     """
-    length, cost, counts_cost = plans.length, plans.cost, plans.question.max_cost is not None
-    prices = cost.weights * counts_cost
+    length, cost, prices = plans.length, plans.cost, plans.cost.weights
+    counts_cost = prices.any()
     latest = length.most - graph.to_goal(length.weights).distance
     dearest = cost.most - (graph.to_goal(prices).distance if counts_cost else 0 * latest)
     nodes, spent, paths = np.zeros(1, np.int32), np.zeros(1, np.int64), np.ones(1, object)
@@ -25,7 +26,10 @@ def count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
         leaving = graph.leaving.take(nodes)
         parents, nodes = leaving.owners, graph.edges.targets[leaving.items]
         spent = spent[parents] + prices[graph.edges.actions[leaving.items]]
-        (alive,) = np.nonzero((depth <= latest[nodes]) & (spent <= dearest[nodes]))
+        is_in_time = depth <= latest[nodes]
+        (alive,) = np.nonzero(is_in_time & (spent <= dearest[nodes]))
+        if cost.is_capped and len(alive) < is_in_time.sum():
+            raise total_too_high()
         if not len(alive):
             return
         keys = nodes[alive]

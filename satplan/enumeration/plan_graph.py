@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END
+from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel
-from satplan.search.graph import Edges, Measure
+from satplan.search.graph import Edges, Limit
 
 _STEPS_PER_EDGE = 8
 """About what a kernel here spends on an edge, which tells it whether to compile first."""
@@ -65,30 +65,28 @@ class PlanGraph:
     def with_edges(self, keep: Bools) -> "PlanGraph":
         return replace(self, edges=Edges(*(column[keep] for column in self.edges)))
 
-    def within(self, measure: Measure) -> "PlanGraph":
-        """Node 0, and just the nodes and edges that lie on some path within the measure."""
+    def within(self, limit: Limit) -> "PlanGraph":
+        """Node 0, and just the nodes and edges that lie on some path within the limit."""
         sources, targets, actions = self.edges
-        behind = self.to_goal(measure.weights).distance
-        ahead = (
-            self.with_edges(behind[targets] <= measure.most).from_start(measure.weights).distance
-        )
-        keep = ahead[sources] + measure.weights[actions] + behind[targets] <= measure.most
-        is_kept = ahead + behind <= measure.most
+        behind = self.to_goal(limit.weights).distance
+        ahead = self.with_edges(behind[targets] <= limit.most).from_start(limit.weights).distance
+        keep = limit.admits(ahead[sources], limit.weights[actions], behind[targets])
+        is_kept = limit.admits(ahead, 0, behind)
         is_kept[0] = True
         number = np.cumsum(is_kept, dtype=np.int32) - 1
         edges = Edges(number[sources[keep]], number[targets[keep]], actions[keep])
         return PlanGraph(
-            edges, (self.is_goal & (ahead <= measure.most))[is_kept], self.worlds[is_kept]
+            edges, (self.is_goal & (ahead <= limit.most))[is_kept], self.worlds[is_kept]
         )
 
-    def with_counter(self, measure: Measure, least: int = 0) -> "PlanGraph":
-        """The graph of just the paths whose sum is from `least` to the measure's most.
+    def with_counter(self, limit: Limit, least: int = 0) -> "PlanGraph":
+        """The graph of just the paths whose sum is from `least` to the limit's most.
 
         Its nodes are pairs of a node here and the sum so far.
         """
-        room = (measure.most - self.to_goal(measure.weights).distance).tolist()
+        room = (limit.most - self.to_goal(limit.weights).distance).tolist()
         leaving, targets = self.leaving.lists(), self.edges.targets.tolist()
-        weights = measure.weights[self.edges.actions].tolist()
+        weights = limit.weights[self.edges.actions].tolist()
         pairs, number = [(0, 0)], {(0, 0): 0}
         copies: list[int] = []
         for source, (node, spent) in enumerate(pairs):
@@ -158,10 +156,11 @@ def _dijkstra(chains: _Chains, heads: Ints, weights: Ints, routes: Routes, heap:
         pop(heap)
         edge = chains.first[node] if reached == distance[node] else -1
         while edge >= 0:
-            if reached + weights[edge] < distance[heads[edge]]:
-                distance[heads[edge]] = reached + weights[edge]
+            total = min(reached + weights[edge], SATURATED)
+            if total < distance[heads[edge]]:
+                distance[heads[edge]] = total
                 routes.edge[heads[edge]] = edge
-                push(heap, reached + weights[edge], heads[edge])
+                push(heap, total, heads[edge])
             edge = chains.following[edge]
     return 0
 

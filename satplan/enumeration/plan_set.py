@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END
+from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.options import Objective
-from satplan.rows import Ints
 from satplan.runtime.bits import pack
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
-from satplan.search.graph import Explorer, Measure
+from satplan.search.graph import Explorer, Limit
 from satplan.search.space import state_space
 from satplan.search.stubborn import link, new_stubborn, select
 from satplan.task import Task
@@ -50,12 +49,16 @@ class PlanSet:
         self._origins: list[int] = simplified.origins.tolist()
         self.question = question = _in_lengths(self.task, question)
         self._is_empty = not question.admits(question.min_length, 0)
-        self.length = _measure(np.ones_like(self.task.costs), question.max_length)
-        self.cost = _measure(self.task.costs, question.max_cost)
         by_cost = question.objective is Objective.COST
-        self.main, self.side = (self.cost, self.length) if by_cost else (self.length, self.cost)
-        if self.side.most == DEAD_END - 1:  # zeros never improve, which spares the search work
-            self.side = Measure(np.zeros_like(self.side.weights))
+        longest = SATURATED if question.max_length is None else min(question.max_length, SATURATED)
+        self.length = Limit(np.ones_like(self.task.costs), longest)
+        self.cost = _cost_limit(self.task, question)
+        """Its weights are zeros if no cost can break a bound."""
+        if by_cost:
+            self.main = self.cost._replace(weights=np.ascontiguousarray(self.task.costs, np.int64))
+            self.side = self.length._replace(weights=self.length.weights * (longest < SATURATED))
+        else:
+            self.main, self.side = self.length, self.cost
         self._structure = simplified.structure
         self._links = link(self.task)
         self._space = state_space(self.task)
@@ -138,6 +141,8 @@ class PlanSet:
         if lightest := int(main.weights.min(initial=DEAD_END)):
             moves = min(moves, most // lightest)
         if min(exactly or moves, moves) * int(side.weights.max(initial=0)) > side.most:
+            if side.is_capped:
+                raise total_too_high()
             graph = graph.with_counter(side).within(main)
         return graph
 
@@ -195,10 +200,14 @@ def _in_lengths(task: Task, question: Question) -> Question:
         return question
     longest = question.max_length
     if question.max_cost is not None:
-        longest = min(question.max_cost // price, DEAD_END if longest is None else longest)
+        affordable = question.max_cost // price
+        longest = affordable if longest is None else min(longest, affordable)
     return replace(question, max_length=longest, max_cost=None, objective=Objective.LENGTH)
 
 
-def _measure(weights: Ints, most: int | None) -> Measure:
-    limit = DEAD_END - 1 if most is None else min(most, DEAD_END - 1)
-    return Measure(np.ascontiguousarray(weights, np.int64), limit)
+def _cost_limit(task: Task, question: Question) -> Limit:
+    most, longest = question.max_cost, question.max_length
+    if most is None or (longest is not None and longest * int(task.costs.max(initial=0)) <= most):
+        return Limit(np.zeros_like(task.costs))
+    weights = np.ascontiguousarray(task.costs, np.int64)
+    return Limit(weights, min(most, SATURATED), is_capped=most >= SATURATED)

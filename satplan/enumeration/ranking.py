@@ -11,6 +11,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 
@@ -79,16 +80,23 @@ def ranked_paths(
     queue = [_Prefix(int(routes.distance[0]), 0, [], [0], 0, 0, 0, 0)]
     while queue:
         weight, _, plan, nodes, kept, choice, side, multiset = heappop(queue)
+        if weight == SATURATED:
+            raise total_too_high()
         plan, nodes = plan[:kept], nodes[: kept + 1]
         visited = {places[node] for node in nodes} if places else set()
         ways = choices(nodes[-1])
         while True:
             detour, action, target = ways[choice]
             choice += 1
-            next_best = weight - detour + ways[choice][0] if choice < len(ways) else most + 1
+            next_best = DEAD_END
+            if choice < len(ways):
+                next_best = min(weight - detour + ways[choice][0], SATURATED)
+            is_too_dear = action != _STOP and side + side_weights[action] > most_side
+            if is_too_dear and plans.side.is_capped:
+                raise total_too_high()
             longer = multiset + unit(action) if merges_reorderings else 0
             is_useless = action != _STOP and (
-                side + side_weights[action] > most_side
+                is_too_dear
                 or (places is not None and places[target] in visited)
                 or (target, longer) in merged
             )

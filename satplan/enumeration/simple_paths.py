@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan.analysis.relaxation import total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
 
 _DEPTH, _COUNT, _BUDGET = range(3)
+"""The count grows by at most one in a step, so it cannot outgrow 64 bits."""
 _INTERPRETED_SLICE, _COMPILED_SLICE = 20_000, 4_000_000
 
 
@@ -59,6 +61,7 @@ class SimplePaths:
         walk.is_visited[walk.places[0]] = 1
         walk.dials[_COUNT] = graph.is_goal[0] and not walk.min_length
         self._call = _advance.bind(walk)
+        self._is_capped = cost.is_capped
         self.steps = 0
 
     @property
@@ -80,12 +83,14 @@ class SimplePaths:
         budget = _COMPILED_SLICE if self._call.is_compiled else _INTERPRETED_SLICE
         self._walk.dials[_BUDGET] = budget
         self.steps += budget
-        self._call.run()
+        if self._call.run() and self._is_capped:
+            raise total_too_high()
 
 
 @Kernel
 def _advance(walk: _Walk) -> int:
-    depth = walk.dials[_DEPTH]
+    """Returns how many paths were too dear."""
+    depth, too_dear = walk.dials[_DEPTH], 0
     for _ in range(walk.dials[_BUDGET]):
         if depth < 0:
             break
@@ -96,9 +101,11 @@ def _advance(walk: _Walk) -> int:
             continue
         walk.cursors[depth] += 1
         node, spent = walk.moves.items[edge], walk.spent[depth] + walk.costs[walk.actions[edge]]
-        if walk.is_visited[walk.places[node]]:
+        if walk.is_visited[walk.places[node]] or depth >= walk.latest[node]:
             continue
-        if depth < walk.latest[node] and spent <= walk.dearest[node]:
+        if spent > walk.dearest[node]:
+            too_dear += 1
+        else:
             depth += 1
             walk.nodes[depth], walk.spent[depth] = node, spent
             walk.cursors[depth] = walk.moves.starts[node]
@@ -108,7 +115,7 @@ def _advance(walk: _Walk) -> int:
             if depth >= walk.min_length:
                 walk.dials[_COUNT] += walk.is_goal[node]
     walk.dials[_DEPTH] = depth
-    return 0
+    return too_dear
 
 
 @jitable

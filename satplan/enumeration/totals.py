@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
 from satplan.enumeration.layers import count_by_length
 from satplan.enumeration.plan_graph import PlanGraph
@@ -64,6 +65,8 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterato
         while not paths.is_finished and (is_complete or paths.steps <= 20 * effort):
             paths.advance()
             yield Total(count := paths.count)
+    elif plans.length.most == plans.cost.most == SATURATED and graph.has_cycle():
+        raise total_too_high()  # plans go round it until they reach a bound that is past the limit
     else:
         for depth, count in enumerate(accumulate(count_by_length(plans, graph))):
             yield Total(count)

@@ -87,8 +87,8 @@ def _read_graph(
     usage.used[original[graph.edges.actions]] = True
     for action in np.flatnonzero(~usage.avoidable[original]):
         without = graph.with_edges(graph.edges.actions != action)
-        lightest = without.to_goal(plans.main.weights).distance[0]
-        usage.avoidable[original[action]] = lightest <= plans.main.most
+        lightest = without.to_goal(plans.main.weights).distance[:1]
+        usage.avoidable[original[action]] = plans.main.admits(0, 0, lightest)[0]
     return is_complete
 
 

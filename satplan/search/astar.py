@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END
+from satplan.analysis.relaxation import DEAD_END, total_too_high
 from satplan.rows import Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Call, Kernel, jitable, prefetch
@@ -18,6 +18,7 @@ from satplan.search import nodes as store
 from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
 from satplan.search.pacing import Pace
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
+from satplan.task import MAX_TOTAL
 
 PAUSED, FULL, EXHAUSTED = -1, -2, -3
 """What `advance` returns when it has no goal node to return."""
@@ -25,6 +26,9 @@ PAUSED, FULL, EXHAUSTED = -1, -2, -3
 BOUND, BUDGET, VERSION, BOUND_USED, EXPANDED = range(5)
 """The items of `Search.dials`. Only paths of a weight below BOUND are sought. A slice makes BUDGET
 estimates and expansions. VERSION is the heuristic's. BOUND_USED is set once a bound has cut."""
+
+NO_BOUND = MAX_TOTAL + 1
+"""Above every key. Weights from `MAX_TOTAL` up share one key, at which the search gives up."""
 
 _LAST = 0x7FFFFFFF
 _CLOSED = -1
@@ -119,7 +123,7 @@ def new_search(
         heuristic,
         pruning,
         sides,
-        dials=np.array([DEAD_END, 0, 0, 0, 0], np.int64),
+        dials=np.array([NO_BOUND, 0, 0, 0, 0], np.int64),
         nodes=store.new_nodes(space.width, capacity),
         g=np.empty(capacity, np.int64),
         h=np.empty(capacity, np.int64),
@@ -170,6 +174,8 @@ class AStar:
             self.search = with_more_room(self.search)
             self.call = _advance.bind(self.search)
         if outcome == EXHAUSTED:
+            if self.lower_bound == MAX_TOTAL < self.search.dials[BOUND]:
+                raise total_too_high()
             self.ending = Ending.EXHAUSTED
         elif outcome != PAUSED:
             self.ending = Ending.FOUND
@@ -232,7 +238,7 @@ def advance(search: Search) -> int:
         if nodes.count_[0]:
             if not search.open[0]:
                 return EXHAUSTED
-            if top_key(search.open) >= dials[BOUND]:
+            if top_key(search.open) >= min(dials[BOUND], MAX_TOTAL):
                 dials[BOUND_USED] = 1
                 return EXHAUSTED
             if dials[BUDGET] <= 0:
@@ -371,9 +377,11 @@ def _open(search: Search, node: int, state: Ints) -> None:
     if sides.max_length >= 0:
         moves_left = sides.max_length - search.depth[node]
         if (h + sides.heaviest - 1) // sides.heaviest > moves_left:
-            f = DEAD_END
-        elif sides.is_exact:
+            dials[BOUND_USED] = 1
+            return
+        if sides.is_exact:
             f = max(f, search.g[node] + min(moves_left, 2**20) * sides.lightest)
+    f = min(f, MAX_TOTAL)
     if f >= dials[BOUND]:
         dials[BOUND_USED] = 1
         return

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END
 from satplan.options import Objective
 from satplan.rows import Ints
 from satplan.runtime.bits import pack
 from satplan.search.astar import (
     BOUND,
+    NO_BOUND,
     NO_PRUNING,
     AStar,
     Heuristic,
@@ -18,7 +18,7 @@ from satplan.search.astar import (
     new_search,
 )
 from satplan.search.space import state_space
-from satplan.task import Task
+from satplan.task import MAX_TOTAL, Task
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.parallel_steps import with_step_action
@@ -55,13 +55,15 @@ def formulate(task: Task, question: Question) -> Formulation:
     lightest, heaviest = (int(weights.min()), int(weights.max())) if len(weights) else (1, 1)
 
     # A bound on what the weights measure needs no counter in the nodes.
-    bound, max_length, max_cost = DEAD_END, question.max_length, question.max_cost
+    bound, max_length, max_cost = NO_BOUND, question.max_length, question.max_cost
     if max_cost is not None and np.array_equal(weights, task.costs):
         bound, max_cost = min(bound, max_cost + 1), None
     if max_length is not None and not question.min_length and lightest == heaviest > 0:
         bound, max_length = min(bound, max_length * lightest + 1), None
     if max_length is not None and question.min_length > max_length:
         bound = 0
+    if max_cost is not None and max_cost >= MAX_TOTAL:
+        max_cost = None  # too high to count against, so the caller checks the plan
 
     is_world = np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors
     sides = SideBounds(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import DEAD_END
+from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, jitable
@@ -28,11 +28,22 @@ _SLICE = 500
 """Steps between which the kernel may switch to machine code."""
 
 
-class Measure(NamedTuple):
+class Limit(NamedTuple):
     """A sum over a plan's actions, and the most that it may come to."""
 
     weights: Ints
-    most: int = DEAD_END - 1
+    most: int = SATURATED
+    """`SATURATED` admits every sum."""
+    is_capped: bool = False
+    """The real bound lies beyond `SATURATED`, so a sum that gets there cannot be judged."""
+
+    def admits(self, before: Ints | int, weights: Ints | int, after: Ints) -> Bools:
+        """Of paths in three parts. The outer two are `DEAD_END` where they do not exist."""
+        totals = np.minimum(before + weights + after, SATURATED)
+        fits: Bools = (np.maximum(before, after) < DEAD_END) & (totals <= self.most)
+        if self.is_capped and (totals[fits] == SATURATED).any():
+            raise total_too_high()
+        return fits
 
 
 class _Labels(NamedTuple):
@@ -58,8 +69,8 @@ class Edges(NamedTuple):
 
 class _Exploration(NamedTuple):
     space: StateSpace
-    main: Measure
-    side: Measure
+    main: Limit
+    side: Limit
     least_side: int
     most_main: int
     """Their ratio turns an estimate of the main sum into one of the side sum."""
@@ -76,17 +87,19 @@ class _Exploration(NamedTuple):
 
 
 class Explorer:
-    """Explores the states that a plan within both measures may visit. Node 0 is the start."""
+    """Explores the states that a plan within both limits may visit. Node 0 is the start."""
 
     def __init__(
         self,
         space: StateSpace,
-        main: Measure,
-        side: Measure,
+        main: Limit,
+        side: Limit,
         heuristic: Heuristic = BLIND,
         pruning: Pruning = NO_PRUNING,
     ) -> None:
         """`heuristic` estimates `main`. Of `pruning`, only `select` is used."""
+        if side.most == SATURATED:  # zeros never improve, which spares the search work
+            side = Limit(np.zeros_like(side.weights))
         capacity = 1024
         nodes = store.new_nodes(space.width, capacity)
         digest = hash_state(space.start.tolist(), space.width, 0)
@@ -127,7 +140,7 @@ class Explorer:
     def ending(self) -> Ending | None:
         return None if self._data.open[0] else Ending.EXHAUSTED
 
-    def advance(self, until_edges: int, ceiling: int = DEAD_END - 1) -> None:
+    def advance(self, until_edges: int, ceiling: int = SATURATED) -> None:
         """Expand nodes whose estimate is at most `ceiling`, until there are this many edges."""
         self._data.dials[_CEILING] = ceiling
         while self.floor <= ceiling and self.num_edges < until_edges:
@@ -280,7 +293,7 @@ def _relax_edges(data: _Exploration, node: int) -> None:
     labels = data.labels
     for edge in range(labels.first_edge[node], labels.first_edge[node] + labels.degree[node]):
         child, action = data.edges.targets[edge], data.edges.actions[edge]
-        main = labels.main[node] + data.main.weights[action]
+        main = min(labels.main[node] + data.main.weights[action], SATURATED)
         side = labels.side[node] + data.side.weights[action]
         if main < labels.main[child] or side < labels.side[child]:
             _queue(data, child, main, side)
@@ -297,9 +310,13 @@ def _estimate(data: _Exploration, node: int, state: Ints) -> None:
 def _queue(data: _Exploration, node: int, main: int, side: int) -> None:
     """Take in a path with these sums, unless no plan within the bounds can start with it."""
     labels, estimate = data.labels, data.labels.estimate[node]
-    moves = (estimate + data.most_main - 1) // data.most_main
-    if main + estimate <= data.main.most and side + moves * data.least_side <= data.side.most:
-        labels.main[node] = min(labels.main[node], main)
-        labels.side[node] = min(labels.side[node], side)
-        labels.is_queued[node] = 1
-        push(data.open, labels.main[node] + estimate, min(estimate, _LAST) << 31 | (_LAST - node))
+    spare = data.side.most - side
+    if spare < 0 or min(main + estimate, SATURATED) > data.main.most:
+        return
+    if data.least_side and (estimate - 1) // data.most_main >= spare // data.least_side:
+        return
+    labels.main[node] = min(labels.main[node], main)
+    labels.side[node] = min(labels.side[node], side)
+    labels.is_queued[node] = 1
+    key = min(labels.main[node] + estimate, SATURATED)
+    push(data.open, key, min(estimate, _LAST) << 31 | (_LAST - node))

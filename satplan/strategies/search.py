@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from satplan.analysis.lmcut import cut_space, h_max
+from satplan.analysis.relaxation import total_too_high
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
@@ -10,6 +11,7 @@ from satplan.search.formulation import Formulation, formulate
 from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
+from satplan.task import MAX_TOTAL
 from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 
 _SLICE = 0.02
@@ -75,6 +77,10 @@ def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
 def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     """Exchange news between the search and the gap, and say whether the search has ended."""
     if search.ending is Ending.FOUND:
+        if (most := gap.question.max_cost) is not None and gap.task.plan_cost(
+            plan
+        ) > most >= MAX_TOTAL:
+            raise total_too_high()
         gap.offer_plan(plan)
     if search.ending:
         gap.rule_out_better()

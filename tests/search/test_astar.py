@@ -1,6 +1,6 @@
 import pytest
 
-from satplan.analysis.lmcut import cut_space, h_max, lm_cut
+from satplan.analysis.lmcut import cut_space, h_max
 from satplan.search.astar import BLIND, Ending, Heuristic
 from satplan.search.formulation import formulate
 from satplan.strategies.gap import Gap
@@ -10,7 +10,6 @@ from tests.support.random_tasks import random_question, random_task
 HEURISTICS = {
     "blind": lambda _: BLIND,
     "h-max": lambda posed: Heuristic(h_max, cut_space(posed.task, posed.weights)),
-    "lm-cut": lambda posed: Heuristic(lm_cut, cut_space(posed.task, posed.weights)),
 }
 
 

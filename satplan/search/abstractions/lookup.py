@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from satplan.analysis.relaxation import DEAD_END
+from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable, lowest_bit, prefetch
@@ -98,4 +98,4 @@ def estimate(lookup: Lookup, state: Ints) -> int:
     best = 0
     for column in range(COLUMNS):
         best = max(best, sums[column])
-    return min(best, (DEAD_END - 1) // lookup.unit) * lookup.unit
+    return min(best, SATURATED // lookup.unit) * lookup.unit

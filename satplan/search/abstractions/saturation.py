@@ -13,7 +13,8 @@ from satplan.runtime.heap import pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.search.abstractions.projection import GOAL, MAX_STATES, MAX_USES, Pool
 
-UNREACHABLE = 2**40
+UNREACHABLE = 2**60
+"""Far above a path through `MAX_STATES` states whose every step costs `MAX_DISTANCE`."""
 MAX_DISTANCE = 2**29
 """Capping distances keeps them consistent, and lets two passes share a 32-bit entry."""
 
