@@ -25,7 +25,6 @@ def reachable_instances(model: Model) -> Task:
     derived = auxiliary | np.repeat([head in model.strata for head, _ in facts.groups], sizes)
     initial = np.zeros(facts.count, bool)
     initial[facts.initially_true] = True
-    initial[NEVER] = False  # a timeless fact's literal is `ALWAYS`
     draft = _without_unread_rules(prune(draft, initial, derived, auxiliary), facts.count)
 
     used = np.zeros(facts.count, bool)

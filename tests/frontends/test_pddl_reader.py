@@ -139,6 +139,7 @@ def test_a_timeless_fact_holds_at_the_start_and_survives_a_delete(load):
     problem = load(text.replace("(:goal (at end))", "(:goal (and (at start) (at end)))"))
     plan = ["(ride start middle)", "(ride start middle)", "(ride middle end)"]
     assert (optimum(problem), problem.replay(plan).cost) == (Decimal("0.3"), Decimal("0.4"))
+    text = text.replace("(at ?b) ", "(at ?b) (near ?a) ").replace("(:init", "(:init (near start)")
     assert optimum(load(text.replace("(at end)", "(not (at start))"))) is None
 
 
