@@ -59,9 +59,8 @@ def legal_names(names: Iterable[str]) -> list[str]:
 
 
 def _blocks(model: Model, name: str) -> tuple[str, str]:
-    *blocks, table = model.objects
-    legal = dict(zip([table, *blocks], legal_names([table, *blocks]), strict=True))
-    objects = _section(":objects", [f"{legal[block]} - block" for block in blocks])
+    legal = dict(zip(model.objects, legal_names(model.objects), strict=True))
+    objects = _section(":objects", [f"{legal[block]} - block" for block in model.members["block",]])
     init = [show(Atom(p, row), legal) for p, rows in model.init.items() for row in sorted(rows)]
     goal = [show(part, legal) for part in conjuncts(model.goal)]
     return _BLOCKS_DOMAIN, _problem(name, "blocks", objects, init, goal, "")

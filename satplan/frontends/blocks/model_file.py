@@ -96,7 +96,8 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
             if block != TABLE and block not in supports:
                 nearest = did_you_mean(block, [*supports, TABLE])
                 raise error(f"the start has no block '{block}'{nearest}", "goal", written)
-    blocks, places = dict.fromkeys(sorted(supports)), dict.fromkeys([*sorted(supports), TABLE])
+    blocks = dict.fromkeys(sorted(supports))
+    places = {TABLE: None} | blocks  # ties go to early actions, and the table never blocks a goal
     clear = blocks.keys() - supports.values() | {TABLE}
     model = Model(
         file.name or Path(path).stem,
