@@ -1,16 +1,20 @@
 """The plans that keep to a question's bounds, as a formula that grows by steps."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.encoding.cuts import Cuts
-from satplan.encoding.revisits import require_difference, revisits, world
+from satplan.encoding.literals import in_state
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
+from satplan.rows import Ints
 from satplan.solvers.formula import FALSE, TRUE, Formula
-from satplan.solvers.pseudo_boolean import Tally
+from satplan.solvers.pseudo_boolean import PseudoBooleanSum, new_sum
 from satplan.solvers.solver import Solver
 from satplan.task import Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+from satplan.task.interference import relied_on
 from satplan.task.question import Question
 
 
@@ -20,6 +24,7 @@ class BoundedPlans:
     No-revisit needs the sequential encoding, and is stated by `forbid_revisit`.
     """
 
+    @supports(CLASSICAL | ANY_QUESTION)
     def __init__(
         self,
         formula: Formula,
@@ -30,9 +35,9 @@ class BoundedPlans:
     ) -> None:
         self.unrolling = Unrolling(formula, task, structure, encoding)
         self.question = question
-        self._tallies: dict[Objective, Tally] = {}
+        self._sums: dict[Objective, PseudoBooleanSum] = {}
         self._counted: dict[Objective, int] = {}
-        self._cuts: Cuts | None = None
+        self._boundaries: _StepBoundaries | None = None
         self._busy_steps = 0
 
     def extend(self, may_idle: bool = False) -> None:
@@ -63,7 +68,7 @@ class BoundedPlans:
         assumptions = [*self.within_bounds(below), *self.unrolling.goal()]
         least = self.question.min_length
         if least > self._busy_steps:
-            assumptions.append(self._tally(Objective.LENGTH, least).at_least(least))
+            assumptions.append(self._sum(Objective.LENGTH, least).at_least(least))
         return assumptions
 
     def forbid_revisit(self, earlier: int, later: int) -> None:
@@ -75,10 +80,13 @@ class BoundedPlans:
     def refine(self, solver: Solver) -> bool:
         """Forbid the revisits of the solver's model, and say whether it had any."""
         task, states = self.unrolling.task, self.unrolling.states
-        found = revisits([solver.values(world(task, state)) for state in states])
-        for earlier, later in found:
-            self.forbid_revisit(earlier, later)
-        return bool(found)
+        last_seen: dict[bytes, int] = {}
+        for time, state in enumerate(states):
+            key = np.packbits(solver.values(world(task, state))).tobytes()
+            if key in last_seen:
+                self.forbid_revisit(last_seen[key], time)
+            last_seen[key] = time
+        return len(last_seen) < len(states)
 
     def _at_most(self, measure: Objective, bound: int | None) -> int:
         unrolling, costs = self.unrolling, self.unrolling.task.costs
@@ -91,23 +99,82 @@ class BoundedPlans:
         if measure is (Objective.LENGTH if sequential else Objective.STEPS):
             assert self._busy_steps > bound
             return FALSE
-        return self._tally(measure, bound).at_most(bound)
+        return self._sum(measure, bound).at_most(bound)
 
-    def _tally(self, measure: Objective, limit: int) -> Tally:
+    def _sum(self, measure: Objective, limit: int) -> PseudoBooleanSum:
         """The sum over all steps so far. It is encoded only once a bound needs it."""
         unrolling, formula = self.unrolling, self.unrolling.formula
-        if measure not in self._tallies:
+        if measure not in self._sums:
             costs = unrolling.task.costs
             if measure is Objective.STEPS:
-                self._tallies[measure] = formula.tally(np.ones(1, np.int64), limit)
+                self._sums[measure] = new_sum(formula, np.ones(1, np.int64), limit)
             else:
                 weights = costs if measure is Objective.COST else np.ones_like(costs)
-                self._tallies[measure] = formula.tally(weights, limit, unrolling.exclusive_groups())
+                self._sums[measure] = new_sum(formula, weights, limit, unrolling.exclusive_groups())
         for step in range(self._counted.get(measure, 0), unrolling.horizon):
             terms = unrolling.actions[step]
             if measure is Objective.STEPS:
-                self._cuts = self._cuts or Cuts(unrolling)
-                terms = np.array([self._cuts.cut_before(step)])
-            self._tallies[measure].add(terms)
+                self._boundaries = self._boundaries or _StepBoundaries(unrolling)
+                terms = np.array([self._boundaries.before(step)])
+            self._sums[measure].add(terms)
         self._counted[measure] = unrolling.horizon
-        return self._tallies[measure]
+        return self._sums[measure]
+
+
+class _StepBoundaries:
+    """Parallel steps along a sequential plan. Between two boundaries, no actions interfere."""
+
+    def __init__(self, unrolling: Unrolling) -> None:
+        task = unrolling.task
+        self._unrolling = unrolling
+        self._needs = relied_on(task).beside(task.possible_effects)
+        self._opening_state = unrolling.states[0]
+        self._memory = np.full(4 * task.num_fluents + task.num_actions, FALSE, np.int32)
+        """The literals needed, the literals set and the actions used since the last boundary."""
+
+    def before(self, step: int) -> int:
+        """The literal that opens a parallel step here. Call this for each step in turn."""
+        unrolling, needs = self._unrolling, self._needs
+        formula, task, actions = unrolling.formula, unrolling.task, unrolling.actions[step]
+        effects, preconditions = task.possible_effects, task.preconditions
+        opens = formula.new_var() if step else TRUE
+
+        opening = formula.new_vars(task.num_facts)
+        for sign in (1, -1):
+            formula.add_columns(-opens, sign * unrolling.states[step], -sign * opening)
+            formula.add_columns(opens, sign * self._opening_state, -sign * opening)
+        formula.add_columns(-actions[preconditions.owners], in_state(opening, preconditions.items))
+
+        parts = [2 * task.num_fluents, 4 * task.num_fluents]
+        needed, written, used = np.split(self._memory, parts)
+        formula.add_columns(opens, -actions[effects.owners], -needed[effects.items ^ 1])
+        formula.add_columns(opens, -actions[needs.owners], -written[needs.items ^ 1])
+        formula.add_columns(opens, -actions, -used)
+
+        memory = formula.new_vars(len(self._memory))
+        needed, written, used = np.split(memory, parts)
+        formula.add_columns(opens, -self._memory, memory)
+        formula.add_columns(-actions[needs.owners], needed[needs.items])
+        formula.add_columns(-actions[effects.owners], written[effects.items])
+        formula.add_columns(-actions, used)
+        self._opening_state, self._memory = opening, memory
+        return opens
+
+
+def world(task: Task, state: Ints) -> Ints:
+    """The part of a state's literals that tells visited states apart."""
+    return state[: task.num_fluents - task.num_monitors]
+
+
+def require_difference(formula: Formula, one: Ints, other: Ints, unless: int = FALSE) -> None:
+    """Make two arrays of literals differ somewhere."""
+    may_differ = one != other
+    one, other = one[may_differ], other[may_differ]
+    differs = formula.new_vars(len(one))
+    formula.add_columns(-differs, one, other)
+    formula.add_columns(-differs, -one, -other)
+    formula.add_clause(np.append(differs, unless))
+
+
+def is_free_of_revisits(task: Task, plan: Sequence[int]) -> bool:
+    return len(set(map(task.world, task.trajectory(plan)))) > len(plan)

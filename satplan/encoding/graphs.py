@@ -1,9 +1,16 @@
-"""Depth-first orders and strongly connected components of graphs given as rows of successors."""
+"""Cycles in directed graphs: finding them by depth-first search, and forbidding them by clauses."""
+
+from collections import defaultdict
+from heapq import heapify, heappop, heappush
 
 import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel
+from satplan.solvers.formula import FALSE, Formula
+
+_MOST_SHORTCUTS = 64
+"""A node is eliminated only if it joins at most this many pairs of neighbours."""
 
 
 def finishing_order(graph: Rows) -> Ints:
@@ -47,3 +54,66 @@ def _visit(graph: Rows, roots: Ints, cursor: Ints, stack: Ints, order: Ints, roo
                 depth += 1
                 stack[depth] = successor
     return finished
+
+
+def forbid_cycles(formula: Formula, sources: Ints, targets: Ints, chosen: Ints) -> None:
+    """Edge i counts when the literal `chosen[i]` holds. Edges may repeat.
+
+    Vertex elimination (Rankooh and Rintanen 2022) propagates well, but is cubic on dense graphs.
+    So it removes the nodes of low degree, and the rest get binary ranks that rise along each edge.
+    """
+    edges: defaultdict[tuple[int, int], int] = defaultdict(formula.new_var)
+    pairs = zip(sources.tolist(), targets.tolist(), strict=True)
+    merged = [FALSE if source == target else edges[source, target] for source, target in pairs]
+    formula.add_columns(-chosen, np.array(merged, np.int32))
+    _eliminate_sparse_nodes(formula, edges)
+    if edges:
+        _rank(formula, np.array(list(edges)), np.array(list(edges.values())))
+
+
+def _eliminate_sparse_nodes(formula: Formula, edges: defaultdict[tuple[int, int], int]) -> None:
+    before: defaultdict[int, set[int]] = defaultdict(set)
+    after: defaultdict[int, set[int]] = defaultdict(set)
+    for source, target in edges:
+        after[source].add(target)
+        before[target].add(source)
+
+    def degree(node: int) -> int:
+        return len(before[node]) * len(after[node])
+
+    queue = [(degree(node), node) for node in list(after)]
+    heapify(queue)
+    triangles = []
+    while queue and queue[0][0] <= _MOST_SHORTCUTS:
+        queued, node = heappop(queue)
+        if queued != degree(node):
+            continue
+        entering = {source: edges.pop((source, node)) for source in before.pop(node)}
+        leaving = {target: edges.pop((node, target)) for target in after.pop(node)}
+        for source, first in entering.items():
+            for target, second in leaving.items():
+                triangles.append(
+                    (-first, -second, FALSE if source == target else edges[source, target])
+                )
+            after[source] |= leaving.keys() - {source}
+            after[source].remove(node)
+        for target in leaving:
+            before[target] |= entering.keys() - {target}
+            before[target].remove(node)
+        for neighbour in entering.keys() | leaving.keys():
+            heappush(queue, (degree(neighbour), neighbour))
+    formula.add_columns(*np.array(triangles, np.int32).reshape(-1, 3).T)
+
+
+def _rank(formula: Formula, ends: Ints, chosen: Ints) -> None:
+    nodes, ends = np.unique(ends, return_inverse=True)
+    bits = (len(nodes) - 1).bit_length()
+    ranks = formula.new_vars(len(nodes), bits)
+    low, high = ranks[ends[:, 0]], ranks[ends[:, 1]]
+    # Column i says that the source's rank is the lower one, judging by bits 0 to i - 1.
+    below = np.column_stack(
+        [np.full(len(chosen), FALSE), formula.new_vars(len(chosen), bits - 1), chosen]
+    )
+    formula.add_columns(-below[:, 1:], -low, high)
+    formula.add_columns(-below[:, 1:], -low, below[:, :-1])
+    formula.add_columns(-below[:, 1:], high, below[:, :-1])

@@ -10,9 +10,11 @@ from satplan.encoding.graphs import finishing_order
 from satplan.rows import Bools, Ints, Rows
 from satplan.solvers.formula import Formula
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 from satplan.task.interference import relied_on
 
 
+@supports(CLASSICAL)
 def disabling_order(task: Task) -> Ints:
     """The actions, with those that rely on a literal before those that undo it where possible."""
     needs, effects = relied_on(task), task.possible_effects
@@ -23,6 +25,7 @@ def disabling_order(task: Task) -> Ints:
     return order[order < task.num_actions]
 
 
+@supports(CLASSICAL)
 def exclusive_groups(task: Task) -> Rows:
     """A partition of the actions into rows of which no two share a parallel step."""
     needs = task.preconditions
@@ -39,6 +42,7 @@ def _uses_up(needs: Rows, effects: Rows) -> Bools:
     return needs.within(effects.with_items(effects.items ^ 1))
 
 
+@supports(CLASSICAL)
 def forbid_interference(
     formula: Formula, task: Task, actions: Ints, order: Ints, in_any_order: bool
 ) -> None:
@@ -58,15 +62,15 @@ def _add_chains(formula: Formula, needs: Rows, effects: Rows, actions: Ints) -> 
         return
     literal, action, undoes = events >> 32, actions[(events & 0xFFFFFFFF) >> 1], events & 1 == 1
 
-    # Cut the events of each literal into stretches: some undoers, then some that rely on it.
+    # Split the events of each literal into segments: some undoers, then some that rely on it.
     opens = np.append(True, (literal[1:] != literal[:-1]) | (undoes[1:] & ~undoes[:-1]))
-    stretch = np.cumsum(opens) - 1
+    segment = np.cumsum(opens) - 1
     firsts = np.flatnonzero(opens)
     linked = undoes[firsts] & ~undoes[np.append(firsts[1:], len(events)) - 1]
     links = np.zeros(len(firsts), np.int32)
     links[linked] = formula.new_vars(linked.sum())
 
-    inside = linked[stretch]
-    formula.add_columns(-action[inside], np.where(undoes, links[stretch], -links[stretch])[inside])
+    inside = linked[segment]
+    formula.add_columns(-action[inside], np.where(undoes, links[segment], -links[segment])[inside])
     follows = linked[:-1] & linked[1:] & (literal[firsts[:-1]] == literal[firsts[1:]])
     formula.add_columns(-links[:-1][follows], links[1:][follows])

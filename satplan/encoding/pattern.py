@@ -14,12 +14,14 @@ from satplan.encoding.literals import in_state
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import Formula
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 from satplan.task.interference import relied_on
 
 _READ, _DELETE, _ADD = range(3)
 """The order of events within one action, by which an add wins over a delete."""
 
 
+@supports(CLASSICAL)
 def derived_supports(task: Task) -> Rows:
     """For each action, the fluent literals behind the derived facts that it reads."""
 
@@ -32,16 +34,17 @@ def derived_supports(task: Task) -> Rows:
     )
 
 
+@supports(CLASSICAL)
 def add_pattern(
-    formula: Formula, task: Task, supports: Rows, before: Ints, pattern: Ints
+    formula: Formula, task: Task, behind: Rows, before: Ints, pattern: Ints
 ) -> tuple[Ints, Ints]:
     """Returns a literal for each place in `pattern`, and the fluents after the step.
 
-    `before` has a literal for each fact, and `supports` comes from `derived_supports`.
+    `before` has a literal for each fact, and `behind` comes from `derived_supports`.
     """
     actions = formula.new_vars(len(pattern))
     needs, effects, guards = (
-        rows.take(pattern) for rows in (task.preconditions, task.effects, supports)
+        rows.take(pattern) for rows in (task.preconditions, task.effects, behind)
     )
     conditional = task.conditional_by_action.take(pattern)
     conditions = task.conditional.conditions.take(conditional.items)

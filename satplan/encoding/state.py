@@ -3,15 +3,16 @@
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.encoding.acyclic import forbid_cycles
-from satplan.encoding.graphs import components
+from satplan.encoding.graphs import components, forbid_cycles
 from satplan.encoding.literals import in_state, rows_in_state
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import Formula
 from satplan.solvers.template import Template
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 
+@supports(CLASSICAL)
 def state_template(task: Task, structure: Structure | None, along_plans: bool = False) -> Template:
     """Its parameters are the facts. Without a structure it states no invariants.
 

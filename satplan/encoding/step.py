@@ -9,8 +9,10 @@ from satplan.rows import Ints, Rows
 from satplan.solvers.formula import Formula
 from satplan.solvers.template import Template
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 
+@supports(CLASSICAL)
 def step_template(task: Task, encoding: Encoding, order: Ints) -> Template:
     """Its parameters are the facts before, the actions, and the fluents after. It may be idle."""
     template = Template()

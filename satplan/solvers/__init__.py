@@ -1,4 +1,4 @@
-"""SAT and CP-SAT solvers behind one interface. Nothing here knows of planning."""
+"""SAT, CP-SAT and LP behind the interface of `solver`. Nothing here knows of planning."""
 
 from satplan.solvers.solver import Solver
 

@@ -14,17 +14,15 @@ from satplan.solvers.solver import Solver
 
 _LEAVE_SIGNALS_ALONE = 0  # PySAT's own Ctrl-C handler leaves the solver unusable
 _WIDEST_ZIPPED = 4
+"""Longer clauses are too few to repay a pass for each width."""
 
 
 class Cadical(Solver):
-    name = "sat"
-
     def __init__(self, **options: int) -> None:
         """`options` are CaDiCaL's own. It ignores unknown names."""
-        self.num_clauses = 0
         self._handle = pysolvers.cadical195_new()
         weakref.finalize(self, pysolvers.cadical195_del, self._handle, None).atexit = False
-        # Lucky phases are tried anew in each call, and override preferred ones.
+        # Lucky phases are tried anew in each call, and override the `phase` option.
         for option, value in {"lucky": 0, **options}.items():
             pysolvers.cadical195_set(self._handle, option, value)
         self.add_clause([TRUE])
@@ -69,9 +67,6 @@ class Cadical(Solver):
         elif answer < 0:
             self._core = pysolvers.cadical195_core(self._handle, assumed) or []
         return answer > 0 if answer else None
-
-    def prefer(self, literals: Sequence[int] | Ints) -> None:
-        pysolvers.cadical195_setphases(self._handle, np.asarray(literals, np.int32).tolist())
 
     @property
     def turn(self) -> int:

@@ -1,4 +1,4 @@
-"""CP-SAT, with at-most-one constraints and sums stated natively.
+"""CP-SAT, with at-most-one constraints, integers and linear constraints stated natively.
 
 The model goes straight into the solver's own structures, since `cp_model` imports pandas.
 CP-SAT cannot resume a search. So each one runs in a thread, and a budget only limits the wait.
@@ -6,7 +6,8 @@ CP-SAT cannot resume a search. So each one runs in a thread, and a budget only l
 
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,16 @@ from ortools.sat.python import cp_model_helper as cp
 from satplan.errors import InternalError
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import TRUE, without_constants
-from satplan.solvers.pseudo_boolean import Tally
-from satplan.solvers.solver import Solver
+from satplan.solvers.solver import BeyondSolver, IntegerSolver
 
 _SECONDS_PER_CONFLICT = 5e-5
-_LARGEST = 2**62 - 1
+"""Turns a budget into a wait, at about CaDiCaL's pace."""
 _WORTH_PRESOLVING = 2000
 """Constraints. On fewer, presolve takes longer than the search."""
+_LARGEST = 2**62 - 1
+_LARGEST_SUM = 3 << 60
+"""Far enough below `_LARGEST` for floating point to tell which sums are safe."""
+_TOO_LARGE = "the numbers may add up to more than the 62 bits that CP-SAT has for them"
 
 
 def _references(literals: Sequence[int] | Ints) -> Ints:
@@ -30,14 +34,15 @@ def _references(literals: Sequence[int] | Ints) -> Ints:
     return signed - (signed > 0)
 
 
-class Search(threading.Thread):
+class _Solving(threading.Thread):
     """Solves a model in the background. `response` is set when the thread ends."""
 
-    def __init__(self, model: Any, **overrides: float) -> None:
+    def __init__(self, model: Any, options: dict[str, float]) -> None:
         super().__init__(daemon=True)
-        settings = {
+        defaults = {
             "num_workers": 1,
             "catch_sigint_signal": False,
+            "absolute_gap_limit": 0,  # it is tested in floating point
             "linearization_level": 0,
             "symmetry_level": 0,
             "cp_model_probing_level": 0,
@@ -45,7 +50,7 @@ class Search(threading.Thread):
             "cp_model_presolve": len(model.constraints) > _WORTH_PRESOLVING,
         }
         parameters = cp.SatParameters()
-        for name, value in (settings | overrides).items():
+        for name, value in (defaults | options).items():
             setattr(parameters, name, value)
         self._wrapper: Any = cp.SolveWrapper()
         self._wrapper.set_parameters(parameters)
@@ -62,17 +67,19 @@ class Search(threading.Thread):
             self.join(0.01)
 
 
-class CpSat(Solver):
-    name = "cpsat"
-
-    def __init__(self) -> None:
+class CpSat(IntegerSolver):
+    def __init__(self, **options: float) -> None:
+        """`options` are CP-SAT's own parameters."""
+        self._options = options
         self._proto = cp.CpModelProto()
         self._pending: list[str] = []
         """Constraints in protobuf's text format. The model must not change under a search."""
-        self._integers: dict[int, int] = {}
-        self._hints: dict[int, bool] = {}
+        self._known_ranges = np.zeros((0, 2), np.int64)
+        self._room = _LARGEST
+        """CP-SAT also adds up the sizes of all ranges."""
         self._assumed: list[int] = []
-        self._running: list[Search] = []
+        self._bound: float = -inf
+        self._running: list[_Solving] = []
         weakref.finalize(self, _stop, self._running)
         self.add_clause([TRUE])
 
@@ -91,28 +98,42 @@ class CpSat(Solver):
             text = "".join(f"constraints{{{kind}{{literals:{row}}}}}" for row in listed)
             self._pending.append(text)
 
-    def new_integer(self, largest: int) -> int:
-        """A variable from 0 to `largest`, for `add_linear`."""
-        self._integers[self.new_var()] = largest
-        return self.num_vars
+    def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
+        size = sum(map(abs, [*least, *most]))
+        if size > self._room:
+            raise BeyondSolver(_TOO_LARGE)
+        self._room -= int(size)
+        self._known_ranges = np.vstack([self._ranges(), np.array([least, most], np.int64).T])
+        return self.new_vars(len(least))
+
+    def _ranges(self) -> Ints:
+        """The least and the greatest value of each variable."""
+        if booleans := self.num_vars + 1 - len(self._known_ranges):
+            self._known_ranges = np.vstack([self._known_ranges, np.tile([0, 1], (booleans, 1))])
+        return self._known_ranges
 
     def add_linear(
-        self, terms: Ints, weights: Ints, least: int, most: int, when: int = TRUE
+        self, terms: Ints, weights: Ints, least: float, most: float = inf, when: int = TRUE
     ) -> None:
-        """Keep a weighted sum of literals and integers in a range, if `when` holds."""
-        offset = int(weights[terms < 0].sum())
-        domain = [max(-_LARGEST, min(bound - offset, _LARGEST)) for bound in (least, most)]
-        self._pending.append(
-            f"constraints{{enforcement_literal:{_references([when])[0]} linear{{"
-            f"vars:{(np.abs(terms) - 1).tolist()} coeffs:{(np.sign(terms) * weights).tolist()} "
-            f"domain:{domain}}}}}"
-        )
+        if least > most:
+            self.add_clause([-when])
+            return
+        text, offset = self._sum(terms, weights), int(weights[terms < 0].sum())
+        # The sum lies strictly within `_LARGEST`, so this changes no constraint's meaning.
+        domain = [max(-_LARGEST, min(limit - offset, _LARGEST)) for limit in (least, most)]
+        condition = "" if when == TRUE else f"enforcement_literal:{_references([when])[0]}"
+        self._pending.append(f"constraints{{{condition} linear{{{text} domain:{domain}}}}}")
 
-    def tally(self, weights: Ints, limit: int | None = None, groups: Rows | None = None) -> Tally:
-        return _LinearTally(self, weights, groups)
+    def _sum(self, terms: Ints, weights: Ints) -> str:
+        variables = np.abs(terms)
+        if np.abs(weights, dtype=float) @ np.abs(self._ranges()[variables]).max(1) > _LARGEST_SUM:
+            raise BeyondSolver(_TOO_LARGE)
+        return f"vars:{(variables - 1).tolist()} coeffs:{(np.sign(terms) * weights).tolist()}"
 
-    def prefer(self, literals: Sequence[int] | Ints) -> None:
-        self._hints.update((abs(lit), lit > 0) for lit in map(int, literals))
+    def minimise(self, terms: Ints, weights: Ints) -> None:
+        _stop(self._running)
+        self._proto.clear_objective()
+        self._merge(f"objective{{{self._sum(terms, weights)}}}")
 
     @property
     def turn(self) -> int:
@@ -123,62 +144,57 @@ class CpSat(Solver):
         if self._pending or assumed != self._assumed or not self._running:
             self._restart(assumed)
         self._running[0].join(None if conflicts is None else conflicts * _SECONDS_PER_CONFLICT)
-        if self._running[0].is_alive():
-            return None
-        response = self._running.pop().response
-        if response is None:
-            raise MemoryError  # the only exception that the solver raises
-        self.num_clauses = len(self._proto.constraints)
-        self._count(self._counted[2] + response.num_conflicts)
-        if response.status == cp.INFEASIBLE:
-            core = response.sufficient_assumptions_for_infeasibility
-            self._core = [reference + (reference >= 0) for reference in core]
-            return False
-        if response.status not in (cp.OPTIMAL, cp.FEASIBLE):
-            raise InternalError(f"CP-SAT gave no answer: {response.solution_info}")
-        self._model = np.array([0, *response.solution], bool)
-        return True
+        return None if self._running[0].is_alive() else self._answer()
+
+    def optimise(self) -> Generator[None, None, Ints | None]:
+        """The option `max_deterministic_time` limits the effort."""
+        self._restart([])
+        try:
+            while self._running[0].is_alive():
+                yield
+                self._running[0].join(self.turn * _SECONDS_PER_CONFLICT)
+            return self._model.astype(np.int64) if self._answer() else None
+        finally:
+            _stop(self._running)
+
+    def proved_bound(self) -> float:
+        return self._bound
 
     def _restart(self, assumed: list[int]) -> None:
         _stop(self._running)
-        fresh = range(len(self._proto.variables) + 1, self.num_vars + 1)
-        domains = "".join(f"variables{{domain:[0,{self._integers.get(v, 1)}]}}" for v in fresh)
-        for text in (domains, *self._pending):
-            if not self._proto.merge_text_format(text):
-                raise InternalError("CP-SAT refused a constraint")
+        fresh = self._ranges()[len(self._proto.variables) + 1 :].T.tolist()
+        self._merge("".join(map("variables{{domain:[{},{}]}}".format, *fresh)), *self._pending)
         self._pending.clear()
-        self._assumed = assumed
+        self._assumed, self._bound = assumed, -inf
         self._proto.assumptions.clear()
         self._proto.assumptions.extend(assumed)
-        if self._hints:
-            self._proto.clear_solution_hint()
-            self._proto.solution_hint.vars.extend([variable - 1 for variable in self._hints])
-            self._proto.solution_hint.values.extend(list(map(int, self._hints.values())))
-        self._running.append(Search(self._proto))
+        self.num_clauses = len(self._proto.constraints)
+        self._count(self._counted[2])
+        self._running.append(_Solving(self._proto, self._options))
+
+    def _merge(self, *texts: str) -> None:
+        if not all(map(self._proto.merge_text_format, texts)):
+            raise InternalError("CP-SAT refused a constraint")
+
+    def _answer(self) -> bool | None:
+        """Take in the response of the search that has ended."""
+        response = self._running.pop().response
+        if response is None:
+            raise MemoryError  # the only exception that the solver raises
+        self._count(self._counted[2] + response.num_conflicts)
+        if response.status == cp.UNKNOWN and "max_deterministic_time" in self._options:
+            return None
+        if response.status == cp.INFEASIBLE:
+            core = response.sufficient_assumptions_for_infeasibility
+            self._core, self._bound = [reference + (reference >= 0) for reference in core], inf
+            return False
+        if response.status not in (cp.OPTIMAL, cp.FEASIBLE):
+            raise InternalError(f"CP-SAT gave no answer: {response.solution_info}")
+        self._model = np.array([0, *response.solution], np.int64)
+        self._bound = response.inner_objective_lower_bound
+        return True
 
 
-def _stop(running: list[Search]) -> None:
+def _stop(running: list[_Solving]) -> None:
     while running:
         running.pop().stop()
-
-
-class _LinearTally(Tally):
-    def __init__(self, solver: CpSat, weights: Ints, groups: Rows | None) -> None:
-        super().__init__(solver, weights, groups)
-        self._solver = solver
-        self._parts: list[int] = []
-
-    def _add(self, literals: Ints, weights: Ints, groups: Rows, largest: int) -> None:
-        self._parts.append(self._solver.new_integer(largest))
-        self._solver.add_linear(np.append(literals, self._parts[-1]), np.append(weights, -1), 0, 0)
-
-    def _at_most(self, bound: int) -> int:
-        return self._within(0, bound)
-
-    def _at_least(self, bound: int) -> int:
-        return self._within(bound, self._largest)
-
-    def _within(self, least: int, most: int) -> int:
-        parts, switch = np.array(self._parts), self._solver.new_var()
-        self._solver.add_linear(parts, np.ones_like(parts), least, most, switch)
-        return switch

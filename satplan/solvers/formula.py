@@ -2,20 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from satplan.rows import Ints, Rows
-
-if TYPE_CHECKING:
-    from satplan.solvers.pseudo_boolean import Tally
 
 TRUE = 1
 """Variable 1 holds in every formula, so that arrays of literals can contain constants."""
 FALSE = -TRUE
 
 _LARGEST_PAIRWISE = 8
+"""Up to this many literals, a clause for each pair takes hardly more than a product encoding."""
 
 
 class Formula(ABC):
@@ -85,21 +82,6 @@ class Formula(ABC):
     def all_of(self, rows: Rows) -> Ints:
         """For each row, a literal that equals its conjunction."""
         return -self.any_of(rows.with_items(-rows.items))
-
-    def tally(self, weights: Ints, limit: int | None = None, groups: Rows | None = None) -> "Tally":
-        """A running sum, to which each `add` contributes one literal for each of these weights.
-
-        No bound above `limit` will be asked for. `groups` partitions the positions of the weights
-        into rows of which at most one literal is true. Both only make the encoding smaller.
-        """
-        from satplan.solvers.pseudo_boolean import clausal_tally
-
-        return clausal_tally(self, weights, limit, groups)
-
-
-def renamed(rows: Rows, names: Ints) -> Rows:
-    """The rows with each variable v replaced by the literal `names[v]`."""
-    return rows.with_items(np.concatenate([names, -names[:0:-1]])[rows.items])
 
 
 def without_constants(clauses: Rows) -> Rows:

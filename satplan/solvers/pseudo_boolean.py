@@ -1,4 +1,4 @@
-"""Running sums of weighted literals, and their two encodings as clauses."""
+"""Pseudo-Boolean sums that grow step by step: as linear constraints, or in two forms of clauses."""
 
 from abc import ABC, abstractmethod
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import FALSE, TRUE, Formula
+from satplan.solvers.solver import IntegerSolver
 
 _UNARY_CLAUSES = 300_000
 """About how many clauses one `add` may take before binary numbers are the better choice."""
 
 
-class Tally(ABC):
-    """Made by `Formula.tally`. A bound speaks of what has been added when it is asked for."""
+class PseudoBooleanSum(ABC):
+    """A bound is an int of any size, and speaks of what has been added when it is asked for."""
 
     def __init__(self, formula: Formula, weights: Ints, groups: Rows | None) -> None:
         self._formula = formula
@@ -64,16 +65,48 @@ class Tally(ABC):
         return -self._at_most(bound - 1)
 
 
-def clausal_tally(formula: Formula, weights: Ints, limit: int | None, groups: Rows | None) -> Tally:
-    """Unary numbers propagate best. Binary ones stay small whatever the weights."""
+def new_sum(
+    formula: Formula, weights: Ints, limit: int | None = None, groups: Rows | None = None
+) -> PseudoBooleanSum:
+    """A sum to which each `add` contributes one literal for each of these weights.
+
+    No bound above `limit` will be asked for. `groups` partitions the positions of the weights
+    into rows of which at most one literal is true. Both only make the encoding smaller.
+    """
+    if isinstance(formula, IntegerSolver):
+        return _LinearSum(formula, weights, groups)
+    # Unary numbers propagate best. Binary ones stay small whatever the weights.
     if limit is not None:
-        unary = _UnaryTally(formula, weights, groups, limit)
+        unary = _Totalizer(formula, weights, groups, limit)
         if unary.clauses_per_add <= _UNARY_CLAUSES:
             return unary
-    return _BinaryTally(formula, weights, groups)
+    return _Adders(formula, weights, groups)
 
 
-class _TreeTally(Tally):
+class _LinearSum(PseudoBooleanSum):
+    def __init__(self, solver: IntegerSolver, weights: Ints, groups: Rows | None) -> None:
+        super().__init__(solver, weights, groups)
+        self._solver = solver
+        self._parts = np.zeros(0, np.int32)
+
+    def _add(self, literals: Ints, weights: Ints, groups: Rows, largest: int) -> None:
+        part = self._solver.new_integers([0], [largest])
+        self._solver.add_linear(np.append(literals, part), np.append(weights, -1), 0, 0)
+        self._parts = np.append(self._parts, part)
+
+    def _at_most(self, bound: int) -> int:
+        return self._within(0, bound)
+
+    def _at_least(self, bound: int) -> int:
+        return self._within(bound, self._largest)
+
+    def _within(self, least: int, most: int) -> int:
+        switch = self._solver.new_var()
+        self._solver.add_linear(self._parts, np.ones_like(self._parts), least, most, switch)
+        return switch
+
+
+class _TreeSum(PseudoBooleanSum):
     """A number is a row of literals. Each group makes one, and they are summed in pairs."""
 
     def __init__(self, formula: Formula, weights: Ints, groups: Rows | None) -> None:
@@ -105,8 +138,8 @@ def _widened(numbers: Ints, width: int) -> Ints:
     return np.hstack([numbers, zeros])
 
 
-class _UnaryTally(_TreeTally):
-    """A totalizer (Bailleux and Boufkhad 2003): digit i says that the number is above i."""
+class _Totalizer(_TreeSum):
+    """Unary numbers (Bailleux and Boufkhad 2003): digit i says that the number is above i."""
 
     def __init__(self, formula: Formula, weights: Ints, groups: Rows | None, limit: int) -> None:
         super().__init__(formula, weights, groups)
@@ -137,8 +170,8 @@ class _UnaryTally(_TreeTally):
         return -int(self._total[0, bound])
 
 
-class _BinaryTally(_TreeTally):
-    """Ripple-carry adders, lowest bit first."""
+class _Adders(_TreeSum):
+    """Ripple-carry adders (Warners 1998), lowest bit first, with as many bits as the sum needs."""
 
     def _digits(self, weights: Ints) -> Ints:
         return weights[:, None] >> np.arange(int(weights.max()).bit_length()) & 1

@@ -1,24 +1,46 @@
-"""What every backend offers."""
+"""What the backends offer. CaDiCaL is a `Solver`, GLOP a `LinearSolver`, and CP-SAT both."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
+from math import inf
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from satplan.errors import InputError
 from satplan.rows import Bools, Ints
 from satplan.runtime import counters
-from satplan.solvers.formula import Formula
+from satplan.solvers.formula import TRUE, Formula
+
+Floats = NDArray[np.floating[Any]]
 
 
-class Solver(Formula):
+class BeyondSolver(InputError):
+    """A number or a formula is too large. A strategy may catch this to give up; else it refuses."""
+
+
+class _Counted:
+    num_vars: int
+    num_clauses = 0
+    """Constraints of any kind."""
+    _counted = (0, 0, 0)
+
+    def _count(self, conflicts: int) -> None:
+        """Add to the statistics what is new. `conflicts` is this solver's total."""
+        totals = (self.num_vars, self.num_clauses, conflicts)
+        names = ("variables", "clauses", "conflicts")
+        for name, total, before in zip(names, totals, self._counted, strict=True):
+            counters[name] += total - before
+        self._counted = totals
+
+
+class Solver(Formula, _Counted):
     """An incremental solver. The last model or core stays readable until the next `solve`."""
 
-    name: str
-    _model: Bools
+    _model: Bools | Ints
     """Indexed by variable."""
     _core: list[int]
-    num_clauses = 0
-    _counted = (0, 0, 0)
 
     @abstractmethod
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
@@ -26,10 +48,6 @@ class Solver(Formula):
 
         Asking the same again resumes the search.
         """
-
-    @abstractmethod
-    def prefer(self, literals: Sequence[int] | Ints) -> None:
-        """Try these literals first when their variables are decided."""
 
     @property
     @abstractmethod
@@ -56,17 +74,46 @@ class Solver(Formula):
     def values(self, literals: Sequence[int] | Ints) -> Bools:
         """The truth of each literal in the last model."""
         signed = np.asarray(literals, np.int32)
-        truth: Bools = self._model[np.abs(signed)] ^ (signed < 0)
+        truth: Bools = self._model[np.abs(signed)] != (signed < 0)
         return truth
 
     def core(self) -> list[int]:
         """Assumptions that suffice for the last "no"; not always a minimal set."""
         return self._core
 
-    def _count(self, conflicts: int) -> None:
-        """Add to the statistics what is new. `conflicts` is this solver's total."""
-        totals = (self.num_vars, self.num_clauses, conflicts)
-        names = ("variables", "clauses", "conflicts")
-        for name, total, before in zip(names, totals, self._counted, strict=True):
-            counters[name] += total - before
-        self._counted = totals
+
+class LinearSolver(ABC, _Counted):
+    """Integers under linear constraints. A limit is an exact int of any size, or infinite.
+
+    What a solver cannot represent raises `BeyondSolver`, and is never clamped or rounded.
+    """
+
+    @abstractmethod
+    def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
+        """A variable for each of these ranges."""
+
+    @abstractmethod
+    def add_linear(self, terms: Ints, weights: Ints, least: float, most: float = inf) -> None:
+        """Keep a weighted sum of distinct variables in a range."""
+
+    @abstractmethod
+    def minimise(self, terms: Ints, weights: Ints) -> None:
+        """Make this sum the objective."""
+
+    @abstractmethod
+    def optimise(self) -> Generator[None, None, Ints | Floats | None]:
+        """The best values found, by variable, yielding between turns. None proves nothing."""
+
+    @abstractmethod
+    def proved_bound(self) -> float:
+        """After `optimise`, a limit that no solution's objective is below."""
+
+
+class IntegerSolver(Solver, LinearSolver):
+    """Literals and integers in one formula, with one numbering."""
+
+    @abstractmethod
+    def add_linear(
+        self, terms: Ints, weights: Ints, least: float, most: float = inf, when: int = TRUE
+    ) -> None:
+        """The terms may also be literals. The constraint applies only if `when` holds."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from satplan.rows import Ints, Rows
-from satplan.solvers.formula import TRUE, Formula, renamed
+from satplan.solvers.formula import TRUE, Formula
 
 
 class Template(Formula):
@@ -25,10 +25,11 @@ class Template(Formula):
         """Add the constraints to `formula`, with these literals for the parameters."""
         local = formula.new_vars(self.num_vars - TRUE - sum(map(len, arguments)))
         names = np.concatenate([[0, TRUE], *arguments, local], dtype=np.int32)
+        names = np.concatenate([names, -names[:0:-1]])  # a negative index finds the negation
         if self._clauses:
-            formula.add_clauses(renamed(self._all_clauses, names))
+            formula.add_clauses(self._all_clauses.with_items(names[self._all_clauses.items]))
         for groups in self._groups:
-            named = renamed(groups, names)
+            named = groups.with_items(names[groups.items])
             formula.add_at_most_one(named.where(named.items != -TRUE))
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Plans of an exact length, made from shorter ones by replacing short stretches with detours."""
+"""Plans of an exact length, made from shorter ones by replacing short subplans with detours."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -6,8 +6,8 @@ from itertools import combinations, takewhile
 
 import numpy as np
 
+from satplan.encoding.bounded import is_free_of_revisits, require_difference, world
 from satplan.encoding.literals import true_literals
-from satplan.encoding.revisits import is_free_of_revisits, require_difference, world
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Ints
@@ -20,7 +20,9 @@ from satplan.task import State
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 _LONGEST_DETOUR = 8
+"""Actions. A formula of this many steps is mostly decided in one turn."""
 _LARGEST_GAIN = 4
+"""Actions that one detour adds. Larger gains are made of several."""
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -32,11 +34,11 @@ def detours(job: Job) -> Iterator[None]:
         first = replace(job, question=loose, gap=Gap(job.task, loose))
         yield from takewhile(lambda _: not first.gap.is_settled, horizons(first))
         shorter = first.gap.incumbent.plan if first.gap.incumbent else None
-    if shorter is not None and (plan := (yield from stretched(job, shorter))) is not None:
+    if shorter is not None and (plan := (yield from lengthened(job, shorter))) is not None:
         job.gap.offer_plan(plan)
 
 
-def stretched(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int] | None]:
+def lengthened(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int] | None]:
     """A plan of the question's exact length, at whatever cost, if local changes get there."""
     longer = without_loops(job.task, plan) if job.question.no_revisit else list(plan)
     if job.question.no_revisit and not is_free_of_revisits(job.task, longer):
@@ -62,7 +64,7 @@ def stretched(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int] 
 
 
 def _replacements(length: int, missing: int) -> Iterator[tuple[int, int, int]]:
-    """Stretches of a plan, each with a length to try in its place. Small ones come first."""
+    """Subplans, each with a length to try in its place. Small ones come first."""
     # A gap of one action is the hardest to fill, so none is left while there is a choice.
     gains = sorted(range(1, min(missing, _LARGEST_GAIN) + 1), key=lambda gain: missing - gain == 1)
     for gain in gains:

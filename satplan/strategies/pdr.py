@@ -1,7 +1,7 @@
 """Property-directed reachability (Suda 2014): a plan or a refutation, from a formula of one step.
 
-Layer i holds at least the states that can reach the goal in i steps. A lemma cuts a set of states
-out of the first layers. Once two layers are equal, no state outside them has a plan. Under bounds
+Layer i holds at least the states that can reach the goal in i steps. A lemma blocks a set of states
+in the first layers. Once two layers are equal, no state outside them has a plan. Under bounds
 a state also records what has been spent, and a lemma covers all states that have spent more.
 """
 
@@ -13,18 +13,20 @@ from operator import ge
 
 import numpy as np
 
+from satplan.encoding.bounded import is_free_of_revisits
 from satplan.encoding.literals import true_literals
-from satplan.encoding.revisits import is_free_of_revisits
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Bools, Ints, Rows
 from satplan.search.shorten import without_loops
 from satplan.solvers import new_solver
-from satplan.solvers.solver import Solver
+from satplan.solvers.pseudo_boolean import new_sum
+from satplan.solvers.solver import BeyondSolver, Solver
 from satplan.strategies.job import Job
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 _COUNTER_BITS = 60
+"""As many as CP-SAT can add. A limit may be higher, as long as no run spends that much."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,14 @@ class _Counter:
         self._bits = solver.new_vars(min(limit.bit_length(), _COUNTER_BITS))
         positions = np.arange(len(weights) + len(self._bits))
         groups = Rows.sized([len(weights), *[1] * len(self._bits)], positions)
-        self.after = solver.tally(np.append(weights, 1 << np.arange(len(self._bits))), None, groups)
+        powers = 1 << np.arange(len(self._bits))
+        self.after = new_sum(solver, np.append(weights, powers), None, groups)
         self.after.add(np.append(step.actions[0], self._bits))
         solver.add_clause([self.after.at_most(limit)])
 
     def before(self, spent: int) -> list[int]:
+        if spent >> len(self._bits):
+            raise BeyondSolver(f"a run has spent more than {_COUNTER_BITS} bits can hold")
         return [bit if spent >> i & 1 else -bit for i, bit in enumerate(self._bits.tolist())]
 
 
@@ -87,7 +92,7 @@ class _Layers:
             self._solver.add_clause([-self._switches[-2], self._switches[-1]])
 
     def _reach_goal(self, start: _Cube) -> Generator[None, None, list[int] | None]:
-        """Find a plan, or cut the start out of the last layer."""
+        """Find a plan, or block the start in the last layer."""
         last, newest_first = len(self._lemmas) - 1, count(0, -1)
         obligations: list[tuple[int, int, _Cube, list[int]]] = [(last, 0, start, [])]
         while obligations:
@@ -98,13 +103,8 @@ class _Layers:
                 layer += 1
             elif (yield from self._steps_into(state, layer - 1)):
                 actions = self._step.plan(self._solver.values)
-                entry = (
-                    layer - 1,
-                    next(newest_first),
-                    self._successor(state, actions),
-                    path + actions,
-                )
-                heappush(obligations, entry)
+                successor = self._successor(state, actions)
+                heappush(obligations, (layer - 1, next(newest_first), successor, path + actions))
             else:
                 self._learn((yield from self._generalised(state, layer - 1)), layer)
                 layer += 1
@@ -160,9 +160,9 @@ class _Layers:
             lemmas[:] = [lemma for lemma in lemmas if not cube.covers(lemma)]
         self._lemmas[layer].append(cube)
         pairs = zip(self._counters, cube.spent, strict=True)
-        thriftier = [counter.after.at_most(spent - 1) for counter, spent in pairs]
+        spent_less = [counter.after.at_most(spent - 1) for counter, spent in pairs]
         outside = [-lit for lit in self._holds(cube, 1)]
-        self._solver.add_clause([-self._switches[layer], *outside, *thriftier])
+        self._solver.add_clause([-self._switches[layer], *outside, *spent_less])
 
     def _push_lemmas(self) -> Generator[None, None, bool]:
         """Move each lemma as far out as it holds, and say whether two layers became equal."""
@@ -184,7 +184,10 @@ def pdr(job: Job) -> Iterator[None]:
     task, gap = job.task, job.gap
     while not gap.is_settled and not (gap.incumbent and job.question.objective is Objective.STEPS):
         best, limits = gap.incumbent, _limits(job)
-        plan = yield from _Layers(job, limits).search()
+        try:
+            plan = yield from _Layers(job, limits).search()
+        except BeyondSolver:
+            return
         if plan is None:
             if limits:
                 gap.rule_out_better()

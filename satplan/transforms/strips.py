@@ -1,11 +1,12 @@
-"""The task in the plainest form, which counting needs: atoms that are needed, added and deleted.
+"""The task as STRIPS, which operator counting needs: atoms that are needed, added and deleted.
 
-It has the same plans at the same values. A negative condition becomes an atom of its own.
+It has the same plans at the same values. A negative condition becomes an atom of its own, and an
+action with disjunctions or conditional effects is split into cases (Gazen and Knoblock 1997).
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -14,13 +15,23 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, transformation
-from satplan.transforms.cases import TooManyCases, split_into_cases
 
 MAX_ATOMS = 8_000
 """The mutex table takes a byte for each pair."""
 MAX_ACTIONS = 150_000
+"""Each is a column of a linear program that must be solved many times."""
 MAX_WEIGHT = 10**8
-"""Keeps the scaled integer arithmetic on prices within 64 bits."""
+"""Keeps the scaled integer arithmetic on duals within 64 bits."""
+MAX_CASES, MAX_TOTAL_CASES = 256, 20_000
+"""For one condition or action, and for all. Cases multiply, and are made in plain Python."""
+MAX_DEPTH = 40
+"""Of rules within rules. A recursive rule exceeds any depth."""
+
+_Case = frozenset[int]
+
+
+class _TooManyCases(Exception):
+    """The task has no STRIPS form of a reasonable size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,12 +143,12 @@ class Strips:
 
 @transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
 def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
-    """None if the task is too large or has no plain form. `values` weigh the task's actions."""
+    """None if the task is too large or has no STRIPS form. `values` weigh the task's actions."""
     if task.num_actions > MAX_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
         return None
     try:
-        needs, effects, origins, goals = split_into_cases(task)
-    except TooManyCases:
+        needs, effects, origins, goals = _split_into_cases(task)
+    except _TooManyCases:
         return None
     always, done, num_literals = (2 * (task.num_facts + extra) for extra in range(3))
     if len(goals) != 1:
@@ -183,3 +194,83 @@ def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
         mutex=mutex,
         groups=groups,
     )
+
+
+def _split_into_cases(task: Task) -> tuple[Rows, Rows, Ints, list[list[int]]]:
+    """Preconditions, effects and origins of actions over fluents only, and the goal's cases.
+
+    In every state, an action applies exactly if one of its cases does, and leads to the same state.
+    """
+    bodies = task.rules.bodies.lists()
+    rules_of = Rows.grouped(task.rules.heads, np.arange(len(bodies)), task.num_facts)
+
+    @cache
+    def ways(lit: int, depth: int = 0) -> list[_Case]:
+        """The literal in disjunctive normal form."""
+        if lit >> 1 < task.num_fluents:
+            return [frozenset([lit])]
+        if depth > MAX_DEPTH:
+            raise _TooManyCases
+        rules = [bodies[rule] for rule in rules_of.row(lit >> 1)]
+        if lit & 1:
+            return _all_of([failing(body, depth + 1) for body in rules])
+        return [case for body in rules for case in holding(body, depth + 1)]
+
+    def holding(condition: list[int], depth: int = 0) -> list[_Case]:
+        return _all_of([ways(lit, depth) for lit in condition])
+
+    def failing(condition: list[int], depth: int = 0) -> list[_Case]:
+        return [case for lit in condition for case in ways(lit ^ 1, depth)]
+
+    def cases_of(action: int) -> list[tuple[_Case, set[int]]]:
+        always = set(task.effects.row(action).tolist())
+        cases = [(case, always) for case in holding(task.preconditions.row(action).tolist())]
+        for effect in task.conditional_by_action.row(action):
+            condition = task.conditional.conditions.row(effect).tolist()
+            outcomes = [
+                (holding(condition), {int(task.conditional.literals[effect])}),
+                (failing(condition), set()),
+            ]
+            cases = [
+                (narrowed, effects | fired)
+                for case, effects in cases
+                for alternatives, fired in outcomes
+                for narrowed in _all_of([[case], alternatives])
+            ]
+            if len(cases) > MAX_CASES:
+                raise _TooManyCases
+        return cases
+
+    derived = task.preconditions.count_where(task.preconditions.items >> 1 >= task.num_fluents)
+    is_plain = (derived == 0) & (task.conditional_by_action.sizes == 0)
+    plain = np.flatnonzero(is_plain)
+    preconditions, effects, origins = [], [], []
+    for action in np.flatnonzero(~is_plain).tolist():
+        for case, fired in cases_of(action):
+            preconditions.append(sorted(case))
+            effects.append([lit for lit in fired if not (lit & 1 and lit ^ 1 in fired)])
+            origins.append(action)
+        if len(origins) > MAX_TOTAL_CASES:
+            raise _TooManyCases
+    return (
+        Rows.stacked(task.preconditions.take(plain), Rows.of(preconditions)),
+        Rows.stacked(task.effects.take(plain), Rows.of(effects)),
+        np.append(plain, np.array(origins, np.int64)),
+        [sorted(case) for case in holding(task.goal.tolist())],
+    )
+
+
+def _all_of(disjunctions: list[list[_Case]]) -> list[_Case]:
+    """Multiply out, leaving out cases that are contradictory or narrower than they need be."""
+    cases: list[_Case] = [frozenset()]
+    for alternatives in disjunctions:
+        product: dict[_Case, None] = {}
+        for case in cases:
+            met = any(other <= case for other in alternatives)
+            for other in [case] if met else alternatives:
+                if not any(lit ^ 1 in case for lit in other):
+                    product[case | other] = None
+            if len(product) > MAX_CASES:
+                raise _TooManyCases
+        cases = list(product)
+    return cases

@@ -4,10 +4,12 @@ import random
 import numpy as np
 import pytest
 
-from satplan.encoding import acyclic
+from satplan.encoding import graphs
 from satplan.rows import Rows
 from satplan.solvers import BACKENDS, new_solver
 from satplan.solvers.formula import FALSE, TRUE
+from satplan.solvers.pseudo_boolean import new_sum
+from satplan.solvers.solver import BeyondSolver
 
 every_backend = pytest.mark.parametrize("backend", BACKENDS)
 
@@ -45,17 +47,6 @@ def test_a_budget_interrupts_a_search_that_can_go_on(backend):
     assert set(answers) == {None}
 
 
-@every_backend
-def test_preferred_literals_are_taken_when_free(backend):
-    solver = new_solver(backend)
-    free = solver.new_vars(8)
-    solver.add_clause(free)
-    wanted = free * np.array([1, -1] * 4)
-    solver.prefer(wanted)
-    assert solver.solve()
-    assert solver.values(wanted).all()
-
-
 @pytest.mark.parametrize("size", [0, 1, 2, 8, 9, 10, 83])
 def test_at_most_one(size):
     solver = new_solver("sat")
@@ -68,7 +59,7 @@ def test_at_most_one(size):
 
 @every_backend
 @pytest.mark.parametrize("seed", range(24))
-def test_tallies_bound_the_true_sum(backend, seed):
+def test_sums_bound_the_true_sum(backend, seed):
     rng = random.Random(seed)
     prices = rng.choice([[1], [0, 1, 2, 3], [0, 6, 9], [1, 999_983, 10**12]])
     weights = np.array(rng.choices(prices, k=rng.randint(1, 7)))
@@ -76,30 +67,50 @@ def test_tallies_bound_the_true_sum(backend, seed):
     groups = Rows.grouped(owners, np.arange(len(weights)), 4)
     limit = rng.choice([None, rng.randint(0, 20)])
     solver = new_solver(backend)
-    tally = solver.tally(weights, limit, groups)
+    running = new_sum(solver, weights, limit, groups)
     assumed, total = [], 0
     for _ in range(3):
         chosen = [rng.choice(row) for row in groups.lists() if row and rng.random() < 0.7]
         truth = np.isin(np.arange(len(weights)), chosen)
         literals = solver.new_vars(len(weights)) * rng.choice([1, -1])
-        tally.add(literals)
+        running.add(literals)
         assumed += np.where(truth, literals, -literals).tolist()
         total += int(weights[truth].sum())
         for bound in (total - 1, total, total + 1, 0):
             bound = bound if limit is None else min(bound, limit)
-            assert solver.solve([*assumed, tally.at_most(bound)]) == (total <= bound)
-            assert solver.solve([*assumed, tally.at_least(bound)]) == (total >= bound)
+            assert solver.solve([*assumed, running.at_most(bound)]) == (total <= bound)
+            assert solver.solve([*assumed, running.at_least(bound)]) == (total >= bound)
+
+
+@pytest.mark.parametrize("limit", [None, 10**30])
+def test_a_sum_in_clauses_goes_past_64_bits(limit):
+    solver, weights = new_solver("sat"), np.array([2**62 - 1, 2**62 - 2, 2**62 - 3])
+    running, literals = new_sum(solver, weights, limit), solver.new_vars(3, 3)
+    for step in literals:
+        running.add(step)
+    assumed, total = [*literals.ravel()[1:], -literals[0, 0]], 8 * 2**62 - 17
+    for bound in (total - 1, total, total + 1, total % 2**64, 10**30):
+        assert solver.solve([*assumed, running.at_most(bound)]) == (total <= bound)
+        assert solver.solve([*assumed, running.at_least(bound)]) == (total >= bound)
+
+
+def test_cp_sat_refuses_a_sum_that_it_cannot_hold():
+    solver = new_solver("cpsat")
+    running = new_sum(solver, np.array([2**60, 1]))
+    with pytest.raises(BeyondSolver, match="62 bits"):
+        for step in solver.new_vars(8, 2):
+            running.add(step)
 
 
 @pytest.mark.parametrize("shortcuts", [-1, 2, 64], ids=["ranks", "both", "elimination"])
 def test_just_the_acyclic_edge_sets_are_allowed(monkeypatch, shortcuts):
-    monkeypatch.setattr(acyclic, "_MOST_SHORTCUTS", shortcuts)
+    monkeypatch.setattr(graphs, "_MOST_SHORTCUTS", shortcuts)
     rng = np.random.default_rng(0)
     for _ in range(10):
         sources, targets = rng.integers(0, 6, (2, 18))
         solver = new_solver("sat")
         chosen = solver.new_vars(18)
-        acyclic.forbid_cycles(solver, sources, targets, chosen)
+        graphs.forbid_cycles(solver, sources, targets, chosen)
         for on in rng.random((30, 18)) < 0.3:
             adjacency = np.zeros((6, 6), int)
             adjacency[sources[on], targets[on]] = 1

@@ -6,7 +6,7 @@ from satplan.options import Encoding, Engine, Objective
 from satplan.portfolio.schedules import Schedule, _by_horizons
 from satplan.portfolio.workers import run_schedule
 from satplan.solvers import BACKENDS
-from satplan.strategies.detours import stretched
+from satplan.strategies.detours import lengthened
 from satplan.strategies.horizons import horizons
 from satplan.strategies.job import Job
 from satplan.strategies.pdr import pdr
@@ -89,6 +89,30 @@ def test_stops_where_no_horizon_bound_helps(backend, question):
     assert gap.incumbent is None
 
 
+@every_backend
+def test_pdr_gives_up_when_its_counter_is_full(backend, monkeypatch):
+    chain = make_task([True] + [False] * 4, [8], [([2 * i], [2 * i + 2], 5) for i in range(4)])
+
+    def gap_after_pdr():
+        return run_alone(pdr, Job.of(chain, Question(max_cost=10**25)), backend)
+
+    assert gap_after_pdr().incumbent.value == 20
+    monkeypatch.setattr("satplan.strategies.pdr._COUNTER_BITS", 3)
+    gap = gap_after_pdr()
+    assert (gap.incumbent, gap.lower_bound) == (None, 0)
+
+
+@every_backend
+@pytest.mark.parametrize("strategy", [horizons, pdr])
+def test_costs_of_twelve_digits_are_exact(backend, strategy):
+    for seed in range(12):
+        task = random_task(seed)
+        task = replace(task, costs=10**12 - task.costs)
+        for max_cost in (2 * 10**12 - 3, 2**64 + 1):
+            job = Job.of(task, Question(max_length=4, max_cost=max_cost))
+            brute_force.assert_settled_rightly(run_alone(strategy, job, backend))
+
+
 def test_a_plan_without_revisits_cannot_outlast_the_states():
     gap = settle(ring(3, 1), Question(10**9, 10**9, no_revisit=True))
     assert gap.is_settled
@@ -105,7 +129,7 @@ def test_uses_the_incumbent_and_the_bound():
 
 
 @pytest.mark.parametrize("no_revisit", [False, True])
-def test_stretched_plans_have_the_exact_length(no_revisit):
+def test_lengthened_plans_have_the_exact_length(no_revisit):
     made = 0
     for seed in range(60):
         task = random_task(seed)
@@ -113,7 +137,7 @@ def test_stretched_plans_have_the_exact_length(no_revisit):
             continue
         question = Question(shortest.value + 3, shortest.value + 3, no_revisit=no_revisit)
         try:
-            search = stretched(Job.of(task, question), shortest.plan)
+            search = lengthened(Job.of(task, question), shortest.plan)
             while True:
                 next(search)
         except StopIteration as end:

@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from satplan.options import Objective
+from satplan.solvers.glop import SCALE, verified_duals
 from satplan.task import literal
 from tests.support.random_tasks import make_task, random_task
 
@@ -132,6 +133,14 @@ def reachable(task):
                     states.append(after)
                 edges.append((number[state], action, number[after]))
     return states, *np.array(edges, int).reshape(-1, 3).T
+
+
+def scaled_duals(planes, factors):
+    """What is left of the best duals when each is multiplied by its factor."""
+    rows, by_row = planes.program.relaxation.rows, planes.duals.by_row
+    guess = np.zeros(len(rows))
+    guess[list(by_row)] = np.array(list(by_row.values())) / SCALE * factors
+    return verified_duals(rows, guess, planes.strips.weights)
 
 
 def finish(generator):

@@ -8,8 +8,7 @@ import pytest
 
 from satplan.options import Objective
 from satplan.strategies.job import Job
-from satplan.strategies.operator_counting.counts import Cut
-from satplan.strategies.operator_counting.integer import best_counts
+from satplan.strategies.operator_counting.program import Constraint, Program
 from satplan.strategies.operator_counting.strategies import cost_deepening, operator_counting
 from satplan.task.question import Question
 from tests.operator_counting.tasks import (
@@ -106,9 +105,17 @@ def test_too_few_tokens_are_found_unsolvable():
     assert gap.bound.unsolvable
 
 
+def test_an_unreachable_goal_is_found_unsolvable():
+    gap = run(operator_counting, named_task([0], [2], [([0], [1], [0], 1)]), Question())
+    assert gap.bound.unsolvable
+
+
 def test_whole_counts_can_exceed_fractional_ones():
-    triangle = [Cut(np.array(pair)) for pair in ([0, 1], [1, 2], [0, 2])]
-    weights, uses = np.array([2, 2, 2]), np.array([5, 5, 5])
-    bound, counts = finish(best_counts(triangle, weights, uses, 3, 10, effort=1, seed=0))
-    assert (bound, counts.sum()) == (4, 2)
-    assert finish(best_counts(triangle, weights, uses, 3, 3, effort=1, seed=0)) == (4, None)
+    program = Program(np.array([2, 2, 2]))
+    program.add(Constraint(np.array(pair)) for pair in ([0, 1], [1, 2], [0, 2]))
+    finish(program.relaxation.optimise())
+    duals = program.relaxation.duals()
+    assert duals.bound == 3
+    bound, counts, is_open = finish(program.solve_in_integers(duals, 3, 10, effort=1, seed=0))
+    assert (bound, counts.sum(), is_open) == (4, 2, False)
+    assert finish(program.solve_in_integers(duals, 3, 3, effort=1, seed=0)) == (4, None, False)

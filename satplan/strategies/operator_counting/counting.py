@@ -1,81 +1,137 @@
-"""Find the best counts that no cut rules out, and try to put them in order."""
+"""Find the best counts that no constraint rules out, and try to sequence them."""
 
 from collections.abc import Generator, Iterator
 from itertools import count
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from satplan.options import MAX_LENGTH_BOUND
 from satplan.rows import Ints
-from satplan.strategies.operator_counting.cutting import CuttingPlanes
-from satplan.strategies.operator_counting.diving import Candidate, dive
-from satplan.strategies.operator_counting.integer import best_counts
-from satplan.strategies.operator_counting.sequencing import put_in_order, stand_in_classes
+from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+from satplan.strategies.operator_counting.program import MAX_USES, TOLERANCE, VIOLATION
+from satplan.strategies.operator_counting.sequencing import sequence, substitution_classes
 
 MAX_FAILURES = 12
-"""Rounds since the bound last rose that gave no new cut, or lagged behind the gap."""
-ORDERING_CONFLICTS = 2000
-STAND_IN_CONFLICTS = 12_000
-"""For counts that still break cuts. They are tried ever more rarely, so they get more."""
+"""Rounds since the bound last rose that gave no new constraint, or lagged behind the gap."""
+SEQUENCING_CONFLICTS, SUBSTITUTION_CONFLICTS = 2000, 12_000
+"""The second is for counts that still violate constraints, which are tried ever more rarely."""
+MAX_DEAD_ENDS, MAX_REPAIRS, MAX_DEPTH = 20, 20, 300
+"""Of one dive. Past these, CP-SAT is the better way to whole counts."""
 
 
-class Counting:
+class _Candidate(NamedTuple):
+    counts: Ints
+    is_feasible: bool
+
+
+class CountingSearch:
     def __init__(self, planes: CuttingPlanes) -> None:
         self._planes = planes
         self._strips = planes.strips
-        self._classes = stand_in_classes(planes.strips)
+        self._classes = substitution_classes(planes.strips)
         self._random = np.random.default_rng(0)
         self._tried: set[bytes] = set()
         self._effort = 0.5
 
     def run(self) -> Iterator[None]:
-        planes, strips = self._planes, self._strips
+        planes, strips, program = self._planes, self._strips, self._planes.program
         # Actions that touch few atoms are the least likely to get in each other's way.
         footprint = strips.needs.sizes + strips.adds.sizes + strips.deletes.sizes
-        planes.relaxation.favour(np.clip(8 + int(np.median(footprint)) - footprint, 1, 16))
+        program.relaxation.break_ties(np.clip(8 + int(np.median(footprint)) - footprint, 1, 16))
         failures = 0
         for round_ in count(1):
-            bound, known = planes.bound, len(planes.relaxation.cuts)
+            bound, known = planes.bound, len(program.constraints)
             if failures == MAX_FAILURES or not (yield from planes.tighten(6)):
                 return
-            candidate = yield from dive(planes, planes.bound, self._random)
+            candidate = yield from _dive(planes, planes.bound, self._random)
             candidate = candidate or (yield from self._solve_in_integers(round_))
-            if candidate and candidate.meets_all_cuts:
-                yield from self._order(candidate.counts, np.arange(strips.num_actions))
-                yield from self._order(candidate.counts, self._classes)
-                planes.relaxation.favour(self._random.integers(1, 17, strips.num_actions))
+            if candidate and candidate.is_feasible:
+                yield from self._sequence(candidate.counts, np.arange(strips.num_actions))
+                yield from self._sequence(candidate.counts, self._classes)
+                program.relaxation.break_ties(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
-                yield from self._order(candidate.counts, self._classes, STAND_IN_CONFLICTS)
-            is_idle = known == len(planes.relaxation.cuts) or planes.bound < planes.gap.lower_bound
+                yield from self._sequence(candidate.counts, self._classes, SUBSTITUTION_CONFLICTS)
+            is_idle = known == len(program.constraints) or planes.bound < planes.gap.lower_bound
             failures = 0 if planes.bound > bound else failures + is_idle
 
-    def _solve_in_integers(self, seed: int) -> Generator[None, None, Candidate | None]:
+    def _solve_in_integers(self, seed: int) -> Generator[None, None, _Candidate | None]:
         """Only values a little above the bound are looked at, as few actions fit in those."""
-        planes, weights = self._planes, self._strips.weights
+        planes = self._planes
         most = min(planes.gap.upper_bound - 1, planes.bound + planes.bound // 20)
-        uses = np.full(len(weights), MAX_LENGTH_BOUND)
-        for room, sizes in ((planes.prices.room(most), planes.prices.extras), (most, weights)):
-            uses[sizes > 0] = np.minimum(uses[sizes > 0], max(room, 0) // sizes[sizes > 0])
-        bound, counts = yield from best_counts(
-            planes.relaxation.cuts, weights, uses, planes.bound, most, self._effort, seed
+        bound, counts, is_open = yield from planes.program.solve_in_integers(
+            planes.duals, planes.bound, most, self._effort, seed
         )
-        if bound == planes.bound and (counts is None or counts @ weights > bound):
-            self._effort *= 2
+        self._effort *= 1 + is_open
         planes.raise_bound(bound)
         yield
         if counts is None:
             return None
-        return Candidate(counts, not planes.separate(counts.astype(float), thorough=True))
+        return _Candidate(counts, not planes.separate(counts.astype(float), thorough=True))
 
-    def _order(
-        self, counts: Ints, classes: Ints, conflicts: int = ORDERING_CONFLICTS
+    def _sequence(
+        self, counts: Ints, classes: Ints, conflicts: int = SEQUENCING_CONFLICTS
     ) -> Iterator[None]:
         gap = self._planes.gap
-        key = np.bincount(classes, counts)[classes].astype(np.int32).tobytes()
+        key = np.bincount(classes, counts)[classes].tobytes()
         is_of_interest = gap.lower_bound <= counts @ self._strips.weights < gap.upper_bound
         if is_of_interest and key not in self._tried:
             self._tried.add(key)
-            plan = yield from put_in_order(self._strips, counts, classes, conflicts)
+            plan = yield from sequence(self._strips, counts, classes, conflicts)
             if plan is not None:
                 gap.offer_plan(plan)
             yield
+
+
+class _Branch(NamedTuple):
+    """The action is used at least `threshold` times or, on second thoughts, less often."""
+
+    action: int
+    threshold: int
+    is_second: bool = False
+
+
+def _dive(
+    planes: CuttingPlanes, most: int, random: np.random.Generator
+) -> Generator[None, None, _Candidate | None]:
+    """The last whole counts of at most this value that a short depth-first dive meets.
+
+    The constraints that they violate are added. This proves nothing, so floating point will do.
+    """
+    relaxation, weights = planes.program.relaxation, planes.strips.weights
+    path: list[_Branch] = []
+
+    def confine(action: int) -> None:
+        branches = [branch for branch in path if branch.action == action]
+        relaxation.confine(
+            action,
+            max((b.threshold for b in branches if not b.is_second), default=0),
+            min((b.threshold - 1 for b in branches if b.is_second), default=inf),
+        )
+
+    candidate = None
+    dead_ends = repairs = 0
+    while dead_ends < MAX_DEAD_ENDS and repairs < MAX_REPAIRS and len(path) < MAX_DEPTH:
+        counts = yield from relaxation.optimise()
+        if counts is None or counts @ weights > most + VIOLATION or counts.max() > MAX_USES:
+            dead_ends += 1
+            while path and path[-1].is_second:
+                confine(path.pop().action)
+            if not path:
+                break
+            path[-1] = path[-1]._replace(is_second=True)
+            confine(path[-1].action)
+        elif (fractions := counts - np.floor(counts + TOLERANCE)).max() >= TOLERANCE:
+            jitter = random.uniform(0.9, 1, len(counts))
+            action = int((fractions * jitter).argmax())
+            path.append(_Branch(action, int(counts[action]) + 1))
+            confine(action)
+        else:
+            violated = planes.separate(counts, thorough=True)
+            candidate = _Candidate(np.rint(counts).astype(np.int64), not violated)
+            if not violated:
+                break
+            repairs += 1
+    for branch in path:
+        relaxation.confine(branch.action)
+    return candidate

@@ -1,50 +1,54 @@
-"""Counting constraints from the balance of atoms: what is used up must have been produced.
+"""Flow constraints: what is used up must have been produced.
 
 For single atoms this is the state equation (Bonet 2013). For pairs of atoms it is a simple form
 of partial merging (Bonet and van den Briel 2014), which sees that a full hand must be emptied or
 that a loaded truck must drive back.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
-from satplan.strategies.operator_counting.counts import TOLERANCE, VIOLATION, Cut, Floats
+from satplan.strategies.operator_counting.program import TOLERANCE, VIOLATION, Constraint, Point
 from satplan.transforms.strips import Strips
 
 MAX_PER_ROUND = 150
+"""Pair equations are dense, so only the most violated are added."""
 MAX_PRODUCTS = 2 * 10**9
+"""Multiplications for one round of pairs; some tenths of a second."""
 
 
-def state_equation(strips: Strips) -> list[Cut]:
+def state_equation(strips: Strips) -> Callable[[Point], list[Constraint]]:
+    producers, consumers = strips.added_by, strips.consumed_by
     gains = strips.is_goal.astype(int) - strips.initial
-    return [
-        Cut(
-            strips.added_by.row(atom), strips.consumed_by.row(atom), int(gains[atom]), ([2 * atom],)
-        )
-        for atom in np.flatnonzero(strips.consumed_by.sizes + gains > 0).tolist()
+    return lambda _: [
+        Constraint(producers.row(atom), consumers.row(atom), int(gains[atom]), ([2 * atom],))
+        for atom in np.flatnonzero(consumers.sizes + gains > 0).tolist()
     ]
 
 
-def absence_equation(strips: Strips) -> list[Cut]:
+def absence_equation(strips: Strips) -> Callable[[Point], list[Constraint]]:
     """The state equation for each atom's absence, where that of its presence does not say it."""
     adds = strips.adds
     needs = strips.needs.take(adds.owners)
     was_false = needs.count_where(strips.mutex[adds.items[needs.owners], needs.items]) > 0
-    surely_added_by = adds.where(was_false).transposed(strips.num_atoms)
+    deleters, adders = strips.deleted_by, adds.where(was_false).transposed(strips.num_atoms)
     losses = strips.mutex[strips.goal].any(axis=0).astype(int) - ~strips.initial
-    return [
-        Cut(
-            strips.deleted_by.row(atom),
-            surely_added_by.row(atom),
-            int(losses[atom]),
-            ([2 * atom + 1],),
-        )
-        for atom in np.flatnonzero(surely_added_by.sizes + losses > 0).tolist()
+    equations = [
+        Constraint(deleters.row(atom), adders.row(atom), int(losses[atom]), ([2 * atom + 1],))
+        for atom in np.flatnonzero(adders.sizes + losses > 0).tolist()
     ]
+    return lambda point: [each for each in equations if each.violation(point.counts) > VIOLATION]
 
 
-def broken_pair_equations(strips: Strips, counts: Floats) -> list[Cut]:
-    """The equations that the counts break, each for an atom beside any one of some partners."""
+def pair_equations(strips: Strips) -> Callable[[Point], list[Constraint]]:
+    return lambda point: _violated_pairs(strips, point)
+
+
+def _violated_pairs(strips: Strips, point: Point) -> list[Constraint]:
+    """The equations that the counts violate, each for an atom beside one of some partners."""
+    counts = point.counts
     used = np.flatnonzero(counts > TOLERANCE)
     atoms = np.union1d(strips.needs.take(used).items, strips.goal)
     if len(atoms) ** 2 * len(used) > MAX_PRODUCTS:
@@ -80,10 +84,10 @@ def broken_pair_equations(strips: Strips, counts: Floats) -> list[Cut]:
                 if amount > VIOLATION
             ]
     found.sort(key=lambda entry: -entry[0])
-    return [pair_equation(strips, int(atoms[p]), atoms[q]) for _, p, q in found[:MAX_PER_ROUND]]
+    return [_pair_equation(strips, int(atoms[p]), atoms[q]) for _, p, q in found[:MAX_PER_ROUND]]
 
 
-def pair_equation(strips: Strips, atom: int, partners: Ints) -> Cut:
+def _pair_equation(strips: Strips, atom: int, partners: Ints) -> Constraint:
     """The balance of "the atom and one of the partners hold". No two partners hold together."""
 
     def marked(index: Rows, atoms: Ints) -> Bools:
@@ -102,7 +106,7 @@ def pair_equation(strips: Strips, atom: int, partners: Ints) -> Cut:
     at_start, at_end = (
         int(s[atom] and s[partners].any()) for s in (strips.initial, strips.is_goal)
     )
-    return Cut(
+    return Constraint(
         producers[~held[producers]],
         np.flatnonzero(held & (marked(strips.consumed_by, alone) | loses_partner)),
         at_end - at_start,

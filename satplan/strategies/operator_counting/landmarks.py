@@ -1,82 +1,359 @@
-"""Landmarks that given counts miss, found by growing the set of actions that they use."""
+"""Disjunctive action landmarks that given counts miss.
 
-from collections.abc import Iterator
+A set of actions grows for as long as a target stays out of its reach. Every plan needs one of the
+actions left over (Haslum, Slaney and Thiébaux 2012). Reach is judged either on single atoms,
+ignoring deletes, or on pairs (h2).
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from satplan.rows import Ints
-from satplan.runtime.bits import pack
-from satplan.runtime.native import Call
-from satplan.strategies.operator_counting.counts import Cut, Floats
-from satplan.strategies.operator_counting.reachability import (
-    FULL_USE,
-    Actions,
-    Growth,
-    Pairs,
-    Singles,
-    grow_by_pairs,
-    grow_by_singles,
-)
+from satplan.analysis.lmcut import landmarks
+from satplan.rows import Ints, Rows
+from satplan.runtime.bits import has_bit, pack
+from satplan.runtime.native import Call, Kernel, bit, jitable, lowest_bit
+from satplan.strategies.operator_counting.program import Constraint, Point
 from satplan.transforms.strips import Strips
 
 WORK_PER_ROUND = 8_000_000
 """Inner-loop steps after which a round makes do with the landmarks that it has."""
+MAX_WORK = 10_000_000
+"""Inner-loop steps for one landmark, which keeps a call to some tens of milliseconds."""
+FULL_USE = 1000
+"""Counts are passed in thousandths."""
 
 
-def _scratch(size: int) -> Ints:
-    return np.zeros(size, np.int32)
+def lm_cut(strips: Strips) -> Callable[[Point], list[Constraint]]:
+    """If even the relaxation has no plan, the empty set is a landmark."""
+    found = landmarks(strips.as_task(), strips.weights)
+    rows = Rows.of([[]]) if found is None else found.actions
+    return lambda _: [Constraint(rows.row(i)) for i in range(rows.height)]
 
 
-class LandmarkFinder:
+def _scratch(*sizes: int) -> list[Ints]:
+    return [np.zeros(size, np.int32) for size in sizes]
+
+
+class _Finder:
     def __init__(self, strips: Strips) -> None:
-        self._strips = strips
-        self._random = np.random.default_rng(0)
-        atoms, actions = strips.num_atoms, strips.num_actions
         initial = np.flatnonzero(strips.initial).astype(np.int32)
-        tables = Actions(strips.needs, strips.adds, strips.deletes, strips.needed_by, initial)
-        self._growth = Growth._make([*map(_scratch, [actions] * 4), np.zeros(1, np.int64)])
-        self._open_goals = strips.goal[~strips.initial[strips.goal]]
-        self._target = _scratch(1)
-        singles = Singles(*map(_scratch, (atoms, atoms, actions, atoms)))
-        self._by_singles = grow_by_singles.bind(tables, self._growth, singles, self._target)
-
-        start = pack(strips.initial)
-        self._start_table = np.outer(strips.initial, start).ravel()
-        self._table = self._start_table.copy()
-        scratch = map(_scratch, (atoms, atoms, atoms, atoms, 2, actions, actions))
-        pairs = Pairs._make([self._table, self._table.copy(), *scratch, start])
-        self._by_pairs, self._by_pairs_for_all = (
-            grow_by_pairs.bind(tables, self._growth, pairs, target).sized(100 * atoms * actions)
-            for target in (self._target, strips.goal)
+        self._actions = _Actions(
+            strips.needs, strips.adds, strips.deletes, strips.needed_by, initial
         )
-        self._by_singles.sized(100 * len(strips.goal) * actions)
+        self._growth = _Growth._make([*_scratch(*[strips.num_actions] * 4), np.zeros(1, np.int64)])
+        self._open_goals = strips.goal[~strips.initial[strips.goal]]
+        self._target = np.zeros(1, np.int32)
 
-    def ignoring_deletes(self, counts: Floats, extras: Ints) -> list[Cut]:
-        return self._round(counts, extras, self._each_goal(self._by_singles))
-
-    def by_pairs(self, counts: Floats, extras: Ints) -> list[Cut]:
-        found = self._round(counts, extras, self._each_goal(self._by_pairs))
-        if found or not len(self._open_goals):
-            return found
-        return self._round(counts, extras, iter([self._by_pairs_for_all]))
-
-    def _each_goal(self, call: Call) -> Iterator[Call]:
-        for goal in self._random.permutation(self._open_goals):
+    def _each_goal(self, point: Point, call: Call) -> Iterator[Call]:
+        for goal in point.random.permutation(self._open_goals):
             self._target[0] = goal
             yield call
 
-    def _round(self, counts: Floats, extras: Ints, calls: Iterator[Call]) -> list[Cut]:
+    def _round(self, point: Point, calls: Iterator[Call]) -> list[Constraint]:
         """Cheap actions are tried first, which leaves the dear ones to the landmark."""
-        growth = self._growth
+        growth, (counts, reduced_costs, random) = self._growth, point
         growth.uses[:] = np.minimum(counts, 1) * FULL_USE * 1.02
-        growth.order[:] = np.lexsort((self._random.random(len(counts)), extras, -growth.uses))
+        growth.order[:] = np.lexsort((random.random(len(counts)), reduced_costs, -growth.uses))
         growth.work[0] = 0
         found = []
         for call in calls:
-            if call is not self._by_singles:
-                self._table[:] = self._start_table
-            if (size := call.run()) >= 0:
-                found.append(Cut(np.sort(growth.landmark[:size])))
+            if (size := self._run(call)) >= 0:
+                found.append(Constraint(np.sort(growth.landmark[:size])))
             if growth.work[0] > WORK_PER_ROUND * (1 if found else 5):
                 break
         return found
+
+    def _run(self, call: Call) -> int:
+        return call.run()
+
+
+class Relaxed(_Finder):
+    def __init__(self, strips: Strips) -> None:
+        super().__init__(strips)
+        atoms, actions = strips.num_atoms, strips.num_actions
+        singles = _Singles(*_scratch(atoms, atoms, actions, atoms))
+        self._call = _grow_by_singles.bind(self._actions, self._growth, singles, self._target)
+        self._call.sized(100 * len(strips.goal) * actions)
+
+    def __call__(self, point: Point) -> list[Constraint]:
+        return self._round(point, self._each_goal(point, self._call))
+
+
+class ByPairs(_Finder):
+    def __init__(self, strips: Strips) -> None:
+        super().__init__(strips)
+        atoms, actions, start = strips.num_atoms, strips.num_actions, pack(strips.initial)
+        self._start_table = np.outer(strips.initial, start).ravel()
+        self._table = self._start_table.copy()
+        scratch = _scratch(atoms, atoms, atoms, atoms, 2, actions, actions)
+        pairs = _Pairs._make([self._table, self._table.copy(), *scratch, start])
+        self._for_one, self._for_all = (
+            _grow_by_pairs.bind(self._actions, self._growth, pairs, to).sized(100 * atoms * actions)
+            for to in (self._target, strips.goal)
+        )
+
+    def __call__(self, point: Point) -> list[Constraint]:
+        found = self._round(point, self._each_goal(point, self._for_one))
+        if found or not len(self._open_goals):
+            return found
+        return self._round(point, iter([self._for_all]))
+
+    def _run(self, call: Call) -> int:
+        self._table[:] = self._start_table
+        return call.run()
+
+
+class _Actions(NamedTuple):
+    needs: Rows
+    adds: Rows
+    deletes: Rows
+    needed_by: Rows
+    initial: Ints
+    """The atoms that hold at the start."""
+
+
+class _Growth(NamedTuple):
+    """Actions are tried in `order`, and those that are refused are written to `landmark`.
+
+    A kernel returns their number, or -1 once their `uses` show that the counts meet the landmark.
+    """
+
+    order: Ints
+    uses: Ints
+    enabled: Ints
+    landmark: Ints
+    work: Ints
+    """One number, to which the kernels add their effort."""
+
+
+class _Singles(NamedTuple):
+    reached: Ints
+    fatal: Ints
+    """Atoms known to lead to the target."""
+    missing: Ints
+    """For each action, how many of its needs are not reached."""
+    trail: Ints
+
+
+@jitable
+def _reach_adds(actions: _Actions, singles: _Singles, action: int, end: int) -> int:
+    for i in range(actions.adds.starts[action], actions.adds.starts[action + 1]):
+        atom = actions.adds.items[i]
+        if not singles.reached[atom]:
+            singles.reached[atom] = 1
+            singles.trail[end] = atom
+            end += 1
+    return end
+
+
+@jitable
+def _spread(actions: _Actions, growth: _Growth, singles: _Singles, end: int) -> bool:
+    """Follow the atoms on the trail. If they lead to the target, take all back and say so."""
+    users = actions.needed_by
+    done = checked = 0
+    while done < end:
+        while checked < end and not singles.fatal[singles.trail[checked]]:
+            checked += 1
+        if checked < end:
+            break
+        atom = singles.trail[done]
+        done += 1
+        growth.work[0] += users.starts[atom + 1] - users.starts[atom]
+        for i in range(users.starts[atom], users.starts[atom + 1]):
+            action = users.items[i]
+            singles.missing[action] -= 1
+            if singles.missing[action] == 0 and growth.enabled[action]:
+                end = _reach_adds(actions, singles, action, end)
+    if done == end:
+        return False
+    for position in range(end):
+        atom = singles.trail[position]
+        singles.reached[atom] = 0
+        if position < done:
+            for i in range(users.starts[atom], users.starts[atom + 1]):
+                singles.missing[users.items[i]] += 1
+    return True
+
+
+@Kernel
+def _grow_by_singles(actions: _Actions, growth: _Growth, singles: _Singles, target: Ints) -> int:
+    """The target is one atom, false at the start."""
+    for atom in range(len(singles.reached)):
+        singles.reached[atom] = singles.fatal[atom] = 0
+    singles.fatal[target[0]] = 1
+    for action in range(len(growth.order)):
+        growth.enabled[action] = 0
+        singles.missing[action] = actions.needs.starts[action + 1] - actions.needs.starts[action]
+    for i in range(len(actions.initial)):
+        singles.trail[i] = actions.initial[i]
+        singles.reached[actions.initial[i]] = 1
+    _spread(actions, growth, singles, len(actions.initial))
+    size = uses = 0
+    for position in range(len(growth.order)):
+        action = growth.order[position]
+        growth.enabled[action] = 1
+        if singles.missing[action] == 0:
+            fresh = _reach_adds(actions, singles, action, 0)
+            if _spread(actions, growth, singles, fresh):
+                if fresh == 1:
+                    singles.fatal[singles.trail[0]] = 1
+                growth.enabled[action] = 0
+                growth.landmark[size] = action
+                size += 1
+                uses += growth.uses[action]
+                if uses >= FULL_USE:
+                    return -1
+    return size
+
+
+class _Pairs(NamedTuple):
+    """Row p of `table` is the set of atoms reached together with p, in `len(after)` words."""
+
+    table: Ints
+    backup: Ints
+    """The rows as they were before the current trial, for those on the trail."""
+    trail: Ints
+    saved: Ints
+    changed: Ints
+    """A stack of the atoms whose users must be looked at again."""
+    is_changed: Ints
+    sizes: Ints
+    """Those of `trail` and `changed`."""
+    pending: Ints
+    is_pending: Ints
+    after: Ints
+
+
+@jitable
+def _together(pairs: _Pairs, first: int, second: int) -> bool:
+    return has_bit(pairs.table, 64 * first * len(pairs.after) + second) != 0
+
+
+@jitable
+def _all_together(pairs: _Pairs, atoms: Ints, start: int, end: int) -> bool:
+    for i in range(start, end):
+        for j in range(i, end):
+            if not _together(pairs, atoms[i], atoms[j]):
+                return False
+    return True
+
+
+@jitable
+def _mark(pairs: _Pairs, atom: int, word: int, bits: int) -> None:
+    row = atom * len(pairs.after)
+    if not pairs.saved[atom]:
+        pairs.saved[atom] = 1
+        pairs.trail[pairs.sizes[0]] = atom
+        pairs.sizes[0] += 1
+        for i in range(row, row + len(pairs.after)):
+            pairs.backup[i] = pairs.table[i]
+    if not pairs.is_changed[atom]:
+        pairs.is_changed[atom] = 1
+        pairs.changed[pairs.sizes[1]] = atom
+        pairs.sizes[1] += 1
+    pairs.table[row + word] |= bits
+
+
+@jitable
+def _apply(actions: _Actions, pairs: _Pairs, action: int) -> None:
+    needs, adds, deletes = actions.needs, actions.adds, actions.deletes
+    if not _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
+        return
+    width = len(pairs.after)
+    for word in range(width):
+        pairs.after[word] = -1
+    for i in range(needs.starts[action], needs.starts[action + 1]):
+        for word in range(width):
+            pairs.after[word] &= pairs.table[needs.items[i] * width + word]
+    for i in range(deletes.starts[action], deletes.starts[action + 1]):
+        pairs.after[deletes.items[i] >> 6] &= ~bit(deletes.items[i])
+    for i in range(adds.starts[action], adds.starts[action + 1]):
+        pairs.after[adds.items[i] >> 6] |= bit(adds.items[i])
+    for i in range(adds.starts[action], adds.starts[action + 1]):
+        atom = adds.items[i]
+        for word in range(width):
+            fresh = pairs.after[word] & ~pairs.table[atom * width + word]
+            if fresh:
+                _mark(pairs, atom, word, fresh)
+            while fresh:
+                other = 64 * word + lowest_bit(fresh)
+                fresh ^= bit(other)
+                _mark(pairs, other, atom >> 6, bit(atom))
+
+
+@jitable
+def _settle(actions: _Actions, growth: _Growth, pairs: _Pairs, target: Ints, pending: int) -> bool:
+    """Apply the pending actions until nothing changes, or undo all on reaching the target."""
+    users = actions.needed_by
+    reached = False
+    while pending:
+        growth.work[0] += pending * (8 + len(pairs.after))
+        for i in range(pending):
+            pairs.is_pending[pairs.pending[i]] = 0
+            _apply(actions, pairs, pairs.pending[i])
+        pending = 0
+        reached = _all_together(pairs, target, 0, len(target))
+        for position in range(pairs.sizes[1]):
+            atom = pairs.changed[position]
+            pairs.is_changed[atom] = 0
+            if not reached:
+                growth.work[0] += users.starts[atom + 1] - users.starts[atom]
+                for i in range(users.starts[atom], users.starts[atom + 1]):
+                    action = users.items[i]
+                    if growth.enabled[action] and not pairs.is_pending[action]:
+                        pairs.is_pending[action] = 1
+                        pairs.pending[pending] = action
+                        pending += 1
+        pairs.sizes[1] = 0
+    for position in range(pairs.sizes[0]):
+        atom = pairs.trail[position]
+        pairs.saved[atom] = 0
+        if reached:
+            for i in range(atom * len(pairs.after), (atom + 1) * len(pairs.after)):
+                pairs.table[i] = pairs.backup[i]
+    pairs.sizes[0] = 0
+    return reached
+
+
+@Kernel
+def _grow_by_pairs(actions: _Actions, growth: _Growth, pairs: _Pairs, target: Ints) -> int:
+    """The target is a set of atoms, not all true at the start. `pairs.table` holds the start.
+
+    Actions are tried in batches, which grow after a success and shrink after a failure. Once the
+    effort reaches `MAX_WORK`, every further action that applies is refused untried.
+    """
+    total = len(growth.order)
+    for action in range(total):
+        growth.enabled[action] = 0
+    position = size = uses = 0
+    batch = 16
+    deadline = growth.work[0] + MAX_WORK
+    while position < total and growth.work[0] < deadline:
+        batch = min(batch, total - position)
+        for i in range(batch):
+            pairs.pending[i] = growth.order[position + i]
+            growth.enabled[pairs.pending[i]] = 1
+        if not _settle(actions, growth, pairs, target, batch):
+            position += batch
+            batch *= 2
+            continue
+        for i in range(batch):
+            growth.enabled[growth.order[position + i]] = 0
+        if batch == 1:
+            growth.landmark[size] = growth.order[position]
+            size += 1
+            uses += growth.uses[growth.order[position]]
+            position += 1
+            if uses >= FULL_USE:
+                return -1
+        batch = max(1, batch // 4)
+    needs = actions.needs
+    for i in range(position, total):
+        action = growth.order[i]
+        if _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
+            growth.landmark[size] = action
+            size += 1
+            uses += growth.uses[action]
+    return size if uses < FULL_USE else -1

@@ -1,4 +1,4 @@
-"""Put counted actions in order. A plan found here is worth at most as much as the counts."""
+"""Sequence operator counts by SAT (Davies et al. 2015). The plan costs no more than the counts."""
 
 from collections.abc import Generator
 
@@ -10,11 +10,11 @@ from satplan.solvers.formula import FALSE, TRUE
 from satplan.strategies.operator_counting.steps import Steps
 from satplan.transforms.strips import Strips
 
-MAX_LENGTH = 3000
-MAX_CLAUSES = 2_500_000
+MAX_LENGTH, MAX_CLAUSES = 3000, 2_500_000
+"""The counters grow with the square of the length, and a formula must fit beside the others."""
 
 
-def stand_in_classes(strips: Strips) -> Ints:
+def substitution_classes(strips: Strips) -> Ints:
     """A label that just the actions with the same weight and the same adds share."""
     marks = np.random.default_rng(0).integers(2**40, size=strips.num_atoms)
     sums = np.bincount(strips.adds.owners, marks[strips.adds.items], strips.num_actions)
@@ -23,7 +23,7 @@ def stand_in_classes(strips: Strips) -> Ints:
     return np.unique(sums * strips.num_actions + weights, return_inverse=True)[1]
 
 
-def put_in_order(
+def sequence(
     strips: Strips, counts: Ints, classes: Ints, conflicts: int
 ) -> Generator[None, None, list[int] | None]:
     """Any action may be used in place of another of its class. Gives up after `conflicts`."""
@@ -38,23 +38,23 @@ def put_in_order(
     steps = Steps(strips.only(actions), Encoding.EXISTS)
     solver = steps.solver
 
-    # One rung for each use of each class; it holds once the class has been used that often.
-    ladders = Rows.sized(totals, np.arange(length))
-    rungs = np.full(length, FALSE, np.int32)
+    # A sequential counter (Sinz 2005) for each class: digit i says that it has had over i uses.
+    counters = Rows.sized(totals, np.arange(length))
+    digits = np.full(length, FALSE, np.int32)
     next_try, is_last = 0, False
     while length and not is_last:
         choices = members.with_items(steps.extend()[members.items])
         solver.add_at_most_one(choices.where(choices.items != FALSE))
         used = solver.any_of(choices)
-        solver.add_columns(-used, -rungs[ladders.starts[1:] - 1])
-        below = np.roll(rungs, 1)
-        below[ladders.starts[:-1]] = TRUE
-        climbed = solver.new_vars(length)
-        solver.add_columns(-rungs, climbed)
-        solver.add_columns(-below, -used[ladders.owners], climbed)
-        solver.add_columns(-climbed, rungs, used[ladders.owners])
-        solver.add_columns(-climbed, below)
-        rungs = climbed
+        solver.add_columns(-used, -digits[counters.starts[1:] - 1])
+        below = np.roll(digits, 1)
+        below[counters.starts[:-1]] = TRUE
+        raised = solver.new_vars(length)
+        solver.add_columns(-digits, raised)
+        solver.add_columns(-below, -used[counters.owners], raised)
+        solver.add_columns(-raised, digits, used[counters.owners])
+        solver.add_columns(-raised, below)
+        digits = raised
         yield
         goal = steps.unrolling.goal()
         if not next_try and FALSE not in goal:
@@ -62,6 +62,6 @@ def put_in_order(
         is_last = steps.horizon == length or solver.num_clauses > MAX_CLAUSES
         if is_last or steps.horizon == next_try:
             next_try *= 2
-            if (yield from steps.solve([*goal, *rungs], conflicts)):
+            if (yield from steps.solve([*goal, *digits], conflicts)):
                 return steps.plan()
     return None

@@ -1,4 +1,4 @@
-"""Landmarks from cycles among forced orderings, after Buechner, Keller and Helmert 2021.
+"""Landmarks from cycles among forced orderings, after Büchner, Keller and Helmert (2021).
 
 An event is the first deletion of an initial atom or the last addition of a goal, and mutexes force
 some events to come before others. A shortcut is an action that consumes an initial atom and adds a
@@ -9,14 +9,14 @@ way or restores that atom. Where shortcuts would close a cycle, every plan takes
 import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
-from satplan.strategies.operator_counting.counts import TOLERANCE, Cut, Floats
+from satplan.strategies.operator_counting.program import TOLERANCE, Constraint, Point
 from satplan.transforms.strips import Strips
 
-MAX_EVENTS = 500
-MAX_TABLE = 50_000_000
+MAX_EVENTS, MAX_TABLE = 500, 50_000_000
+"""Closing the order is cubic in the events, and takes a table of events by their actions."""
 
 
-class Deadlocks:
+class CyclicLandmarks:
     def __init__(self, strips: Strips) -> None:
         self._strips = strips
         self._starts = np.flatnonzero(strips.initial & (strips.deleted_by.sizes > 0))
@@ -45,11 +45,11 @@ class Deadlocks:
         occurs = given | _closure(entails)[given].any(axis=0)
         return _closure(before & np.outer(occurs, occurs))[: len(starts), len(starts) :]
 
-    def broken(self, counts: Floats) -> list[Cut]:
+    def __call__(self, point: Point) -> list[Constraint]:
         """For each shortcut in use, the cycle through it whose detours are used least."""
         if self._precedes is None:
             return []
-        strips = self._strips
+        strips, counts = self._strips, point.counts
         used = np.flatnonzero(counts > TOLERANCE)
         consumed = strips.table(strips.consumes, used, self._starts).astype(np.float32)
         added = strips.table(strips.adds, used, self._goals).astype(np.float32)
@@ -66,13 +66,15 @@ class Deadlocks:
             through = distance[:, middle, None] + distance[middle]
             following = np.where(through < distance, following[:, middle, None], following)
             distance = np.minimum(distance, through)
-        cuts = []
+        constraints = []
         for first in np.flatnonzero(distance.diagonal() < 0.99):
             cycle = [following[first, first]]
             while cycle[-1] != first:
                 cycle.append(following[cycle[-1], first])
-            cuts.append(Cut(np.unique(np.concatenate([detours[link] for link in cycle]))))
-        return cuts
+            constraints.append(
+                Constraint(np.unique(np.concatenate([detours[link] for link in cycle])))
+            )
+        return constraints
 
     def _detours(self, start: int, goal: int) -> Ints:
         strips = self._strips

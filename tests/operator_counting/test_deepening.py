@@ -1,15 +1,19 @@
-"""The normal form, symmetry breaking and the waste budget lose no value that a plan has."""
-
-import numpy as np
+"""The normal form, symmetry breaking and the slack budget lose no value that a plan has."""
 
 from satplan.analysis.symmetries import find_symmetries
 from satplan.options import Objective
 from satplan.strategies.job import Job
-from satplan.strategies.operator_counting.cutting import CuttingPlanes
-from satplan.strategies.operator_counting.frugal import FrugalPlans
-from satplan.strategies.operator_counting.linear import SCALE, verified_prices
+from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+from satplan.strategies.operator_counting.deepening import CostBoundedPlans
 from satplan.task.question import Question
-from tests.operator_counting.tasks import finish, named_task, optimum, random_delivery, varied_task
+from tests.operator_counting.tasks import (
+    finish,
+    named_task,
+    optimum,
+    random_delivery,
+    scaled_duals,
+    varied_task,
+)
 from tests.support.brute_force import assert_is_plan
 from tests.support.running import strips_of
 
@@ -24,21 +28,21 @@ def test_a_plan_is_found_at_the_optimum_and_none_below_it():
             continue
         planes = CuttingPlanes(strips, job.gap)
         finish(planes.tighten(3))
-        # Weakened prices leave room for waste, which exact ones seldom do on tasks this small.
-        cuts = [cut for cut, _ in planes.prices.cuts]
-        duals = np.array([price / SCALE for _, price in planes.prices.cuts])
-        weak = verified_prices(cuts, duals * [0.5, 0.8, 0.95][seed % 3], strips.weights)
+        # Weakened duals leave slack, which exact ones seldom do on tasks this small.
+        weak = scaled_duals(planes, [0.5, 0.8, 0.95][seed % 3])
         symmetries = find_symmetries(strips.as_task())
 
-        for prices in (weak, finish(planes.prices_for(best))):
-            plan = finish(FrugalPlans(strips, prices, [(strips.weights, best)], symmetries).find())
+        for duals in (weak, finish(planes.duals_for(best))):
+            plan = finish(
+                CostBoundedPlans(planes, duals, [(strips.weights, best)], symmetries).find()
+            )
             assert plan is not None, seed
             assert_is_plan(task, question, plan)
             assert (
                 len(plan) if question.objective is Objective.LENGTH else task.plan_cost(plan)
             ) == best
         if weak.bound < best:
-            below = FrugalPlans(strips, weak, [(strips.weights, best - 1)], symmetries)
+            below = CostBoundedPlans(planes, weak, [(strips.weights, best - 1)], symmetries)
             assert finish(below.find()) is None, seed
         checked += 1
         symmetric += bool(symmetries)
@@ -47,6 +51,7 @@ def test_a_plan_is_found_at_the_optimum_and_none_below_it():
 
 
 def test_there_is_no_plan_when_no_action_fits():
-    strips = strips_of(Job.of(named_task([0], [1], [([0], [1], [0], 5)]), Question()))
-    prices = verified_prices([], np.zeros(0), strips.weights)
-    assert finish(FrugalPlans(strips, prices, [(strips.weights, 4)], []).find()) is None
+    job = Job.of(named_task([0], [1], [([0], [1], [0], 5)]), Question())
+    planes = CuttingPlanes(strips_of(job), job.gap)
+    plans = CostBoundedPlans(planes, planes.duals, [(planes.strips.weights, 4)], [])
+    assert finish(plans.find()) is None

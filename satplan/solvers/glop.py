@@ -1,0 +1,158 @@
+"""The linear relaxation of an integer program, solved by GLOP.
+
+Nothing rests on floating point: the solver's duals are rounded, and the bound that they give is
+worked out anew in integers.
+"""
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from itertools import repeat
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from satplan.rows import Ints
+from satplan.solvers.solver import BeyondSolver, Floats, LinearSolver
+
+SCALE = 72_072_000
+"""Duals are multiples of its inverse. Every number up to 16 divides it."""
+MAX_SCALED = 2**61
+"""A few numbers of this size can be added in 64 bits."""
+_DISCOUNT = 5040 / SCALE
+"""Ties are broken by small multiples of this, which keep most duals exact."""
+_WORK_PER_TURN = 20_000_000
+"""Pivots times the size of the program; some tens of milliseconds."""
+
+Inequality = tuple[Ints, Ints, int]
+"""Variables, their weights, and the least that the sum may be."""
+
+
+class Duals(NamedTuple):
+    """A solution's objective times `SCALE` is at least `base` plus its slack.
+
+    The slack is the reduced cost of each unit of a variable, and a row's dual for each unit by
+    which its inequality is exceeded. None of these is negative.
+    """
+
+    base: int
+    reduced_costs: Ints
+    by_row: dict[int, int]
+
+    @property
+    def bound(self) -> int:
+        return -(-self.base // SCALE)
+
+    def slack(self, value: int) -> int:
+        """The most that a solution of at most this value has. Exact, so it may exceed 64 bits."""
+        return value * SCALE - self.base
+
+
+def verified_duals(rows: Sequence[Inequality], guess: Floats, costs: Ints) -> Duals:
+    """Weak duality: non-negative multiples of the rows give a bound, if no variable overpays."""
+    nothing = Duals(0, costs * SCALE, {})
+    used = np.flatnonzero(guess > 0.5 / SCALE).tolist()
+    if not used or guess[used].max() > MAX_SCALED / SCALE:
+        return nothing
+    duals = np.rint(guess[used] * SCALE).astype(np.int64)
+    terms, weights = (np.concatenate([rows[row][part] for row in used]) for part in (0, 1))
+    factors = np.repeat(duals, [len(rows[row][0]) for row in used])
+    if np.bincount(terms, np.abs(weights, dtype=float) * factors).max(initial=0) > MAX_SCALED:
+        return nothing
+    reduced = costs * SCALE
+    np.subtract.at(reduced, terms, weights * factors)
+    by_row = dict(zip(used, duals.tolist(), strict=True))
+    base, over = sum(dual * rows[row][2] for row, dual in by_row.items()), reduced < 0
+    if base <= 0 or (costs[over] == 0).any():
+        return nothing
+    # Rounding may make a variable overpay a little. Then all duals shrink by that share.
+    if excess := int((-(reduced[over] // costs[over])).max(initial=0)):
+        reduced = (costs.astype(object) * excess + reduced) * SCALE // (SCALE + excess)
+        by_row = {row: dual * SCALE // (SCALE + excess) for row, dual in by_row.items()}
+    return Duals(base * SCALE // (SCALE + excess), reduced.astype(np.int64), by_row)
+
+
+class Glop(LinearSolver):
+    """Variables count from 0 and take fractional values. They and their costs are not negative."""
+
+    def __init__(self) -> None:
+        from ortools.linear_solver import linear_solver_pb2, pywraplp
+
+        self.rows: list[Inequality] = []
+        """One for each finite limit of a constraint, in the order given."""
+        self.num_vars = self.num_entries = 0
+        self._solver = pywraplp.Solver.CreateSolver("GLOP")
+        self._response = linear_solver_pb2.MPSolutionResponse()
+        self._variables: list[Any] = []
+        self._costs = np.zeros(0, np.int64)
+
+    def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
+        if min(least, default=0) < 0:
+            raise BeyondSolver("a linear program takes no negative variable")
+        self._variables += map(self._solver.NumVar, least, most, repeat(""))
+        self._costs = np.append(self._costs, np.zeros(len(least), np.int64))
+        self.num_vars = len(self._variables)
+        return np.arange(self.num_vars - len(least), self.num_vars)
+
+    def add_linear(self, terms: Ints, weights: Ints, least: float, most: float = inf) -> None:
+        variables = [self._variables[term] for term in terms.tolist()]
+        for signed, limit in ((weights, least), (-weights, -most)):
+            if limit > -inf:
+                self.rows.append((terms, signed, int(limit)))
+                self.num_clauses += 1
+                self.num_entries += len(terms)
+                put = self._solver.Constraint(float(limit), inf).SetCoefficient
+                deque(map(put, variables, signed.tolist()), maxlen=0)
+
+    def minimise(self, terms: Ints, weights: Ints) -> None:
+        if ((weights < 0) | (weights > MAX_SCALED // SCALE)).any():
+            raise BeyondSolver(f"a linear program takes costs from 0 to {MAX_SCALED // SCALE:,}")
+        self._costs[:] = 0
+        self._costs[terms] = weights
+        self.break_ties(0)
+
+    def break_ties(self, preference: Ints | int) -> None:
+        """Among equally good solutions, lean to the variables of more preference, from 0 to 16."""
+        costs = self._costs - _DISCOUNT * preference * (self._costs > 0)
+        deque(map(self._solver.Objective().SetCoefficient, self._variables, costs.tolist()), 0)
+
+    def confine(self, variable: int, least: float = 0, most: float = inf) -> None:
+        """Steer the solutions. Proofs take no account of a variable's range."""
+        self._variables[variable].SetBounds(least, most)
+
+    def optimise(self) -> Generator[None, None, Floats | None]:
+        pivots = max(300, _WORK_PER_TURN // (self.num_vars + self.num_entries // 10 + 1))
+        self._count(0)
+        while True:
+            self._solver.SetSolverSpecificParametersAsString(
+                "use_preprocessing:false use_dual_simplex:true use_scaling:false "
+                f"max_number_of_iterations:{pivots}"
+            )
+            status = self._solver.Solve()
+            yield
+            if status == self._solver.OPTIMAL:
+                break
+            if status == self._solver.INFEASIBLE or self._solver.iterations() < pivots:
+                return None
+            pivots += pivots // 4
+        self._solver.FillSolutionResponseProto(self._response)
+        values: Floats = np.maximum(np.array(self._response.variable_value), 0)
+        return values
+
+    def duals(self) -> Duals:
+        """From the last solution."""
+        return verified_duals(self.rows, np.array(self._response.dual_value), self._costs)
+
+    def proved_bound(self) -> int:
+        return self.duals().bound
+
+    def refute(self) -> Generator[None, None, bool]:
+        """Whether the rows provably have no solution: they need an artificial variable."""
+        other = Glop()
+        artificial = other.new_integers([0] * (self.num_vars + 1), [inf] * (self.num_vars + 1))[-1:]
+        other.minimise(artificial, np.ones(1, np.int64))
+        for terms, weights, least in self.rows:
+            if least > 0:
+                terms, weights = np.append(terms, artificial), np.append(weights, 1)
+            other.add_linear(terms, weights, least)
+        return (yield from other.optimise()) is not None and other.proved_bound() > 0

@@ -1,0 +1,135 @@
+"""The operator-counting program (Pommerening et al. 2014): how often a plan uses each action."""
+
+from collections.abc import Generator, Iterable
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.rows import Bools, Ints
+from satplan.solvers.glop import Duals, Glop, Inequality
+from satplan.solvers.solver import Floats
+
+TOLERANCE = 1e-5
+"""Smaller fractions of a count are the LP solver's rounding."""
+VIOLATION = 0.01
+"""Counts must violate a constraint by this much for it to be worth adding."""
+MAX_ENTRIES = 3_000_000
+"""Of the program's matrix. A larger one takes too long to solve again each round."""
+MAX_USES = 10**9
+"""Of one action, in whole counts. CP-SAT needs a limit, but no proof may assume this one."""
+
+
+class Constraint(NamedTuple):
+    """Every plan uses the `plus` actions at least `least` times more often than the `minus` ones.
+
+    No action occurs twice. With only `plus` given, this is a landmark.
+    """
+
+    plus: Ints
+    minus: Ints = np.zeros(0, np.int32)
+    least: int = 1
+    balanced: tuple[list[int], ...] = ()
+    """Of a flow constraint: the condition that `plus` may make true and `minus` makes false.
+
+    It is a conjunction of clauses over literals of atoms.
+    """
+
+    def violation(self, counts: Floats | Ints) -> float:
+        return float(self.least - counts[self.plus].sum() + counts[self.minus].sum())
+
+    def is_owed(self, initial: Bools) -> bool:
+        """Whether the constraint counts on its condition holding at the end of a plan."""
+        met = (any(initial[lit >> 1] != lit & 1 for lit in clause) for clause in self.balanced)
+        return self.least + (bool(self.balanced) and all(met)) > 0
+
+    def among(self, kept: Bools, numbers: Ints) -> "Constraint":
+        """For plans of the kept actions alone, which get the given new numbers."""
+        return self._replace(
+            plus=numbers[self.plus[kept[self.plus]]], minus=numbers[self.minus[kept[self.minus]]]
+        )
+
+    @property
+    def key(self) -> tuple[bytes, bytes, int]:
+        plus, minus = (np.sort(side).astype(np.int32).tobytes() for side in self[:2])
+        return plus, minus, self.least
+
+    @property
+    def inequality(self) -> Inequality:
+        signs = np.repeat(np.array([1, -1], np.int8), [len(self.plus), len(self.minus)])
+        return np.concatenate([self.plus, self.minus]), signs, self.least
+
+
+class Point(NamedTuple):
+    """Counts to cut off, with what helps to choose among the constraints that do."""
+
+    counts: Floats
+    reduced_costs: Ints
+    random: np.random.Generator
+
+
+class Program:
+    """In `relaxation`, variable i counts action i, and row i is `constraints[i]`."""
+
+    def __init__(self, weights: Ints) -> None:
+        self.constraints: list[Constraint] = []
+        self._known: set[tuple[bytes, bytes, int]] = set()
+        self._weights = weights
+        self.relaxation = lp = Glop()
+        lp.minimise(lp.new_integers([0] * len(weights), [inf] * len(weights)), weights)
+
+    def add(self, constraints: Iterable[Constraint]) -> list[Constraint]:
+        """Returns those of the constraints that are new, until the program is full."""
+        before = len(self.constraints)
+        for new in constraints:
+            if self.relaxation.num_entries < MAX_ENTRIES and (key := new.key) not in self._known:
+                self._known.add(key)
+                self.constraints.append(new)
+                self.relaxation.add_linear(*new.inequality)
+        return self.constraints[before:]
+
+    def solve_in_integers(
+        self, duals: Duals, least: int, most: int, effort: float, seed: int
+    ) -> Generator[None, None, tuple[int, Ints | None, bool]]:
+        """Among counts of a value from `least` to `most`: a proved bound, the best ones found, and
+        whether more `effort`, in CP-SAT's deterministic seconds, could change either.
+        """
+        from satplan.solvers.cpsat import CpSat
+
+        solver = CpSat(
+            linearization_level=2,
+            max_deterministic_time=effort,
+            random_seed=seed,
+            cp_model_presolve=True,
+            add_lp_constraints_lazily=False,
+        )
+        uses = self._most_uses(duals, most)
+        kept, variables = uses > 0, np.zeros(len(uses), np.int32)
+        limits = np.minimum(uses[kept], MAX_USES).astype(np.int64).tolist()
+        variables[kept] = solver.new_integers([0] * len(limits), limits)
+        for constraint in self.constraints:
+            solver.add_linear(*constraint.among(kept, variables).inequality)
+        paid = kept & (self._weights > 0)
+        solver.add_linear(variables[paid], self._weights[paid], least, most)
+        solver.minimise(variables[paid], self._weights[paid])
+        values = yield from solver.optimise()
+        counts = None if values is None else values[variables] * kept
+        bound = int(min(max(solver.proved_bound(), least), most + 1))
+        is_open = bound <= most and (counts is None or counts @ self._weights > bound)
+        return bound if np.isfinite(uses).all() else least, counts, bool(is_open)
+
+    def _most_uses(self, duals: Duals, value: int) -> Floats:
+        """Of each action in a plan of at most this value; infinite unless proved to be moderate."""
+        uses = np.full(len(self._weights), inf)
+        for total, sizes in ((duals.slack(value), duals.reduced_costs), (value, self._weights)):
+            fitting = max(total, 0) // sizes[sizes > 0].astype(object)
+            uses[sizes > 0] = np.minimum(uses[sizes > 0], fitting)
+        uses[uses > MAX_USES] = inf
+        # A free action can consume only what has been produced.
+        unlimited = len(uses) + 1
+        while 0 < (left := int(np.isinf(uses).sum())) < unlimited:
+            unlimited = left
+            for plus, minus, least, _ in self.constraints:
+                if len(minus) and (supply := uses[plus].sum() - least) <= MAX_USES:
+                    uses[minus[np.isinf(uses[minus])]] = max(supply, 0)
+        return uses
