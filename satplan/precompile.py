@@ -13,10 +13,10 @@ from satplan.results import Status
 from satplan.runtime.native import compiling_at_once
 from satplan.runtime.scheduler import finish
 from satplan.search.formulation import formulate
-from satplan.search.informed import InformedSearch
 from satplan.solving import solve_problem
 from satplan.strategies import implementation
 from satplan.strategies.job import Job
+from satplan.strategies.search import informed_astar
 from satplan.task.question import Question
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
@@ -51,10 +51,8 @@ def _job() -> Job:
 
 def _optimal_search() -> None:
     job = _job()
-    posed = formulate(job.task, job.question)
-    search = InformedSearch(posed, job.structure, True, job.structure.symmetries)
-    _run(search.steps())
-    assert search.plan
+    _run(informed_astar(job, formulate(job.task, job.question)))
+    assert job.gap.incumbent
 
 
 def _other_searches() -> None:
@@ -72,7 +70,7 @@ def _solvers() -> None:
 def _counting() -> None:
     for query in (Query(exactly=7, no_revisit=True), Query()):
         count_plans(_SAMPLE, query, Settings(), False, lambda _: None)
-    _run(PlanSet(_SAMPLE.task, Question()).guided_sightings((), 1))
+    _run(PlanSet(_SAMPLE.task, Question()).guided_subgraphs((), 1))
 
 
 def _proofs() -> None:

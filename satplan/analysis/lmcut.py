@@ -14,11 +14,12 @@ from satplan.runtime.bits import pack
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 _UNSEEN, BEFORE_CUT, _GOAL_ZONE = 0, 1, 2
 
 
-class Landmarks(NamedTuple):
+class ActionLandmarks(NamedTuple):
     """Every plan uses an action of each row. No action's shares add up to more than its weight."""
 
     actions: Rows
@@ -45,6 +46,7 @@ class CutSpace(NamedTuple):
     heap: Ints
 
 
+@supports(CLASSICAL)
 def cut_space(task: Task, weights: Ints) -> CutSpace:
     relaxation = relax(task)
     atoms, operators = relaxation.goal + 1, relaxation.needs.height
@@ -66,7 +68,8 @@ def cut_space(task: Task, weights: Ints) -> CutSpace:
     )
 
 
-def landmarks(task: Task, weights: Ints) -> Landmarks | None:
+@supports(CLASSICAL)
+def landmarks(task: Task, weights: Ints) -> ActionLandmarks | None:
     """The landmarks of the initial state; None if even the relaxation has no plan."""
     space = cut_space(task, np.ascontiguousarray(weights, np.int64))
     is_first = np.ones(1, np.int64)
@@ -78,7 +81,7 @@ def landmarks(task: Task, weights: Ints) -> Landmarks | None:
             return None
         cuts.append(np.sort(space.cut[1 : 1 + space.cut[0]]).tolist())
         shares.append(share)
-    return Landmarks(Rows.of(cuts), np.array(shares, np.int64))
+    return ActionLandmarks(Rows.of(cuts), np.array(shares, np.int64))
 
 
 @Kernel

@@ -14,6 +14,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, pack, unpack, words_for
 from satplan.runtime.native import Kernel, bit, jitable, lowest_bit
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 MAX_ATOMS = 12_000
 """The matrix is quadratic. Larger tasks go without mutexes."""
@@ -51,11 +52,13 @@ def work(task: Task) -> int:
     return 8 * literals * (2 + words_for(task.num_fluents)) + task.num_fluents**2
 
 
+@supports(CLASSICAL)
 def reachable_pairs(task: Task) -> Mutexes | None:
     """What holds of every reachable state; None if the task is too large."""
     return _analyse(task, backward=False)
 
 
+@supports(CLASSICAL)
 def useful_pairs(task: Task) -> Mutexes | None:
     """What holds of every state along a plan; None if the task is too large."""
     return _analyse(task, backward=True)

@@ -5,21 +5,30 @@ are the actions, then the conditional effects, the rules and the goal. A negated
 taken to hold, which keeps every estimate admissible.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan.errors import InputError
-from satplan.rows import Ints, Rows
+from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit
-from satplan.runtime.native import jitable
-from satplan.task import MAX_TOTAL, Task
+from satplan.runtime.native import Kernel, jitable
+from satplan.task import MAX_TOTAL, ConditionalEffects, Rules, Task
+from satplan.task.features import CLASSICAL, supports
 
 DEAD_END = MAX_TOTAL
 """An estimate or a distance this high says that the goal is out of reach."""
 
 SATURATED = DEAD_END - 1
 """Sums stop here, so that none wraps or passes for a dead end. It means "this much or more"."""
+
+UNREACHED = 2**31 - 1
+"""The layer of what the planning graph never reaches."""
+
+MAX_ESTIMATE = 2**20
+"""Additive estimates can grow exponentially. They only guide, so they may stop here."""
 
 
 def total_too_high() -> InputError:
@@ -44,6 +53,7 @@ class Relaxation(NamedTuple):
     goal: int
 
 
+@supports(CLASSICAL)
 def relax(task: Task) -> Relaxation:
     always, goal = 2 * task.num_facts, 2 * task.num_facts + 1
     actions, conditions, literals = task.conditional
@@ -70,6 +80,78 @@ def relax(task: Task) -> Relaxation:
         always,
         goal,
     )
+
+
+class _Distances(NamedTuple):
+    layers: Ints
+    estimates: Ints
+
+
+class RelaxedPlanningGraph:
+    """How far each atom and operator is from a state (Hoffmann and Nebel 2001).
+
+    Layers count parallel steps. Estimates add up the actions that each precondition takes.
+    """
+
+    def __init__(self, relaxation: Relaxation, state: Bools, without: Sequence[int] = ()) -> None:
+        """`state` has the value of each fluent. The actions in `without` are never applied."""
+        sizes = relaxation.goal + 1, relaxation.needs.height
+        self.atoms, self.operators = (
+            _Distances(np.full(n, UNREACHED, np.int32), np.zeros(n, np.int32)) for n in sizes
+        )
+        queue = np.append(2 * np.arange(len(state)) + ~state, relaxation.always)
+        self.atoms.layers[queue] = 0
+        missing = relaxation.needs.sizes
+        if without:
+            missing += np.isin(relaxation.action_of, without)
+        call = _add_layers.bind(
+            relaxation, self.atoms, self.operators, missing, np.resize(queue, sizes[0]), len(queue)
+        )
+        call.sized(3 * len(relaxation.needs.items)).run()
+        self.is_reached: Bools = self.atoms.layers != UNREACHED
+        self.is_dead_end = not self.is_reached[relaxation.goal]
+
+
+@supports(CLASSICAL)
+def earliest_steps(task: Task) -> Ints:
+    """For each action, a number of parallel steps that must come before it, or `UNREACHED`.
+
+    Derived facts take no step, so they and the conditions of effects are taken to hold.
+    """
+    needs = task.preconditions.where(task.preconditions.items < 2 * task.num_fluents)
+    plain = replace(task, conditional=ConditionalEffects(), rules=Rules())
+    relaxation = relax(replace(plain, preconditions=needs, effects=task.possible_effects))
+    return RelaxedPlanningGraph(relaxation, task.initial).operators.layers[: task.num_actions]
+
+
+@Kernel
+def _add_layers(
+    relaxation: Relaxation, atoms: _Distances, ops: _Distances, left: Ints, queue: Ints, size: int
+) -> int:
+    """`left` counts the preconditions that each operator still waits for."""
+    needed_by, makes = relaxation.needed_by, relaxation.makes
+    head = 0
+    while head < size:
+        atom = queue[head]
+        head += 1
+        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
+            operator = needed_by.items[i]
+            estimate = min(ops.estimates[operator] + atoms.estimates[atom], MAX_ESTIMATE)
+            ops.estimates[operator] = estimate
+            left[operator] -= 1
+            if left[operator]:
+                continue
+            ops.layers[operator] = atoms.layers[atom]
+            for j in range(makes.starts[operator], makes.starts[operator + 1]):
+                made = makes.items[j]
+                if atoms.layers[made] == UNREACHED:
+                    atoms.layers[made] = atoms.layers[atom] + 1
+                    atoms.estimates[made] = estimate + 1
+                    queue[size] = made
+                    size += 1
+                elif atoms.layers[made] > atoms.layers[atom]:
+                    atoms.estimates[made] = min(atoms.estimates[made], estimate + 1)
+    return 0
 
 
 @jitable

@@ -12,6 +12,7 @@ import numpy as np
 
 from satplan.rows import Ints
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 _WORK_LIMIT = 12_000_000
 """Edges visited in all; about a tenth of a second."""
@@ -24,6 +25,7 @@ class Symmetry(NamedTuple):
     actions: Ints
 
 
+@supports(CLASSICAL)
 def find_symmetries(task: Task) -> list[Symmetry]:
     if not task.num_facts or 40 * len(task.preconditions.items) > _WORK_LIMIT:
         return []

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from satplan.analysis.relaxation import earliest_steps
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state, true_literals
 from satplan.encoding.parallel import disabling_order, exclusive_groups
@@ -13,6 +14,7 @@ from satplan.options import Encoding
 from satplan.rows import Bools, Ints, Rows
 from satplan.solvers.formula import FALSE, Formula
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 
 class Unrolling:
@@ -22,6 +24,7 @@ class Unrolling:
     A step may be idle. The actions determine the states, but not all auxiliary variables.
     """
 
+    @supports(CLASSICAL)
     def __init__(
         self,
         formula: Formula,
@@ -47,6 +50,7 @@ class Unrolling:
         self._step = step_template(task, encoding, self.order)
         self._busy: dict[int, int] = {}
 
+        self._earliest = np.zeros_like(task.costs) if from_anywhere else earliest_steps(task)
         self._reached = np.full(2 * task.num_facts, from_anywhere)
         self._reached[true_literals(task.initial)] = True
         self._reached[2 * task.num_fluents :] = True
@@ -57,12 +61,8 @@ class Unrolling:
     def horizon(self) -> int:
         return len(self.actions)
 
-    def extend(self, allowed: Bools | None = None) -> None:
-        """Add a step, in which only the `allowed` actions may occur."""
-        needs, effects = self.task.preconditions, self.task.possible_effects
-        possible = needs.count_where(~self._reached[needs.items]) == 0
-        if allowed is not None:
-            possible &= allowed
+    def extend(self) -> None:
+        effects, possible = self.task.possible_effects, self._earliest <= self.horizon
         self._reached[effects.items[possible[effects.owners]]] = True
         actions = np.full(len(possible), FALSE, np.int32)
         actions[possible] = self.formula.new_vars(possible.sum())
@@ -91,7 +91,7 @@ class Unrolling:
         return self._busy[step]
 
     def exclusive_groups(self) -> Rows:
-        """A partition of the actions into rows of which a step has at most one, for tallies."""
+        """A partition of the actions into rows of which a step has at most one, for sums."""
         if self.encoding is Encoding.SEQUENTIAL:
             return Rows.sized([len(self.order)], self.order)
         return exclusive_groups(self.task)

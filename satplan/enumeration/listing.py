@@ -61,8 +61,8 @@ def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     """Any other plan within the bounds. The known one need not be best."""
     plans = PlanSet(task, by_tighter_bound(task, question))
     known, most = plans.renumbered(known), plans.main.most
-    for sighting in plans.sightings(known):
-        for path in ranked_paths(plans, plans.confined(sighting.graph, most), most, False):
+    for subgraph in plans.subgraphs(known):
+        for path in ranked_paths(plans, plans.confined(subgraph.graph, most), most, False):
             if path is not None and path != known:
                 return plans.original(path)
     return None
@@ -71,12 +71,12 @@ def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
 def _paths(plans: PlanSet, best: Plan, selection: Selection) -> Plans:
     """Each larger graph is ranked from the start, so plans come again; new ones come in order."""
     optimum = sum(plans.main.weights[list(best)].tolist())
-    for sighting in plans.sightings(best):
-        if selection.must_end and plans.is_infinite(plans.trimmed(sighting.graph)):
+    for subgraph in plans.subgraphs(best):
+        if selection.must_end and plans.is_infinite(plans.trimmed(subgraph.graph)):
             raise InputError(_ENDLESS)
         # No plan that is still unexplored weighs less than the floor.
-        certain = min(max(sighting.floor, optimum), plans.main.most)
-        for graph, most in _stages(plans, sighting.graph, optimum, certain):
+        certain = min(max(subgraph.floor, optimum), plans.main.most)
+        for graph, most in _stages(plans, subgraph.graph, optimum, certain):
             yield from ranked_paths(plans, plans.confined(graph, most), most, selection.unordered)
             yield None
 

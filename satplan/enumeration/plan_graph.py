@@ -1,8 +1,9 @@
 """A graph whose paths from node 0 to a goal node are plans."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel
-from satplan.search.graph import Edges, Limit
+from satplan.search.explorer import Edges, Limit
+
+_Label = TypeVar("_Label")
 
 _STEPS_PER_EDGE = 8
 """About what a kernel here spends on an edge, which tells it whether to compile first."""
@@ -79,28 +82,37 @@ class PlanGraph:
             edges, (self.is_goal & (ahead <= limit.most))[is_kept], self.worlds[is_kept]
         )
 
-    def with_counter(self, limit: Limit, least: int = 0) -> "PlanGraph":
-        """The graph of just the paths whose sum is from `least` to the limit's most.
+    def product(
+        self, start: _Label, moves: Callable[[_Label, list[int]], Iterable[tuple[int, _Label]]]
+    ) -> tuple["PlanGraph", list[_Label]]:
+        """The graph whose nodes pair a node here with a label, and those labels.
 
-        Its nodes are pairs of a node here and the sum so far.
+        Of a label and its node's edges, `moves` gives the edges to keep, each with the next label.
         """
-        room = (limit.most - self.to_goal(limit.weights).distance).tolist()
         leaving, targets = self.leaving.lists(), self.edges.targets.tolist()
-        weights = limit.weights[self.edges.actions].tolist()
-        pairs, number = [(0, 0)], {(0, 0): 0}
+        pairs, number = [(0, start)], {(0, start): 0}
         copies: list[int] = []
-        for source, (node, spent) in enumerate(pairs):
-            for edge in leaving[node]:
-                pair = targets[edge], spent + weights[edge]
-                if pair[1] <= room[pair[0]]:
-                    target = number.setdefault(pair, len(pairs))
-                    if target == len(pairs):
-                        pairs.append(pair)
-                    copies += source, target, edge
+        for source, (node, label) in enumerate(pairs):
+            for edge, after in moves(label, leaving[node]):
+                target = number.setdefault(pair := (targets[edge], after), len(pairs))
+                if target == len(pairs):
+                    pairs.append(pair)
+                copies += source, target, edge
         new_sources, new_targets, originals = np.array(copies, np.int32).reshape(-1, 3).T.copy()
-        nodes, sums = np.array(pairs, np.int64).T
         edges = Edges(new_sources, new_targets, self.edges.actions[originals])
-        return PlanGraph(edges, self.is_goal[nodes] & (sums >= least), self.worlds[nodes])
+        nodes, labels = [node for node, _ in pairs], [label for _, label in pairs]
+        return PlanGraph(edges, self.is_goal[nodes], self.worlds[nodes]), labels
+
+    def with_counter(self, limit: Limit, least: int = 0) -> "PlanGraph":
+        """The graph of just the paths whose sum is from `least` to the limit's most."""
+        room = (limit.most - self.to_goal(limit.weights).distance[self.edges.targets]).tolist()
+        weights = limit.weights[self.edges.actions].tolist()
+
+        def moves(spent: int, edges: list[int]) -> list[tuple[int, int]]:
+            return [(e, total) for e in edges if (total := spent + weights[e]) <= room[e]]
+
+        graph, sums = self.product(0, moves)
+        return replace(graph, is_goal=graph.is_goal & (np.array(sums) >= least))
 
     def has_cycle(self) -> bool:
         return _has_cycle(self.edges.sources, self.edges.targets, self.num_nodes)

@@ -9,12 +9,12 @@ import numpy as np
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.options import Objective
-from satplan.runtime.bits import pack
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
-from satplan.search.graph import Explorer, Limit
-from satplan.search.space import state_space
+from satplan.search.explorer import Explorer, Limit
+from satplan.search.space import state_space, world_mask
 from satplan.search.stubborn import link, new_stubborn, select
 from satplan.task import Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 from satplan.transforms import Keeps
 from satplan.transforms.simplification import simplify
@@ -25,10 +25,11 @@ SMALL_EDGES = 20_000
 NEARBY_EDGES = 400_000
 """How far the surroundings of one plan are explored before a heuristic is worth building."""
 
-_CENSUS_EDGES = 4_000_000
+_EDGES_TO_COUNT_STATES = 4_000_000
+"""Where `runs_out_of_states` gives up, to keep its memory to some hundreds of megabytes."""
 
 
-class Sighting(NamedTuple):
+class Subgraph(NamedTuple):
     graph: PlanGraph
     floor: int
     """The graph has every plan whose main sum is below this."""
@@ -39,8 +40,9 @@ class Sighting(NamedTuple):
 
 
 class PlanSet:
-    """Its main measure is cost if that is the objective, and else length. The other is its side."""
+    """Its main limit is cost if that is the objective, and else length. The other is its side."""
 
+    @supports(CLASSICAL | ANY_QUESTION)
     def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
         """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
         needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
@@ -76,18 +78,18 @@ class PlanSet:
         """The complete graph, if it is small."""
         explorer = self._explorer(BLIND)
         if self._is_empty:
-            return self._sighting(explorer).graph  # nothing is expanded, so nothing is a goal
+            return self._subgraph(explorer).graph  # nothing is expanded, so nothing is a goal
         explorer.advance(SMALL_EDGES)
-        return self._sighting(explorer).graph if explorer.ending else None
+        return self._subgraph(explorer).graph if explorer.ending else None
 
     def growing_graphs(self, most_edges: int) -> Iterator[tuple[PlanGraph, bool]]:
         """Graphs around the start that double in size, each with whether it is complete."""
         explorer = self._explorer(BLIND)
         while not explorer.ending and explorer.num_edges < most_edges:
             explorer.advance(2 * explorer.num_edges + 64)
-            yield self._sighting(explorer).graph, bool(explorer.ending)
+            yield self._subgraph(explorer).graph, bool(explorer.ending)
 
-    def sightings(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Sighting]:
+    def subgraphs(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Subgraph]:
         """Graphs up to a complete one. The first are the surroundings of a known plan.
 
         Its reorderings, detours and free loops lie there, and cost no search.
@@ -98,18 +100,18 @@ class PlanSet:
         while shown < NEARBY_EDGES:
             explorer.widen(NEARBY_EDGES)
             if explorer.ending:
-                yield self._sighting(explorer)
+                yield self._subgraph(explorer)
                 return
             if explorer.num_edges >= min(2 * shown, NEARBY_EDGES):
                 shown = explorer.num_edges
-                yield self._sighting(explorer)
+                yield self._subgraph(explorer)
         if most_edges > NEARBY_EDGES:
-            yield from self.guided_sightings(plan, most_edges)
+            yield from self.guided_subgraphs(plan, most_edges)
 
-    def guided_sightings(self, plan: Sequence[int], most_edges: int) -> Iterator[Sighting]:
+    def guided_subgraphs(self, plan: Sequence[int], most_edges: int) -> Iterator[Subgraph]:
         """Graphs from a search with pattern databases, up to a complete one or to this size."""
-        from satplan.search.abstractions.collection import Collection
-        from satplan.search.informed import improving
+        from satplan.search.heuristics.pattern_databases import Collection
+        from satplan.search.heuristics.pattern_selection import improving
 
         collection = Collection(self.task, self._structure, self.main.weights)
         explorer = self._explorer(collection.heuristic())
@@ -120,8 +122,8 @@ class PlanSet:
                 break
             if explorer.num_edges > shown * 3 // 2:
                 shown = explorer.num_edges
-                yield self._sighting(explorer)
-        yield self._sighting(explorer)
+                yield self._subgraph(explorer)
+        yield self._subgraph(explorer)
 
     def trimmed(self, graph: PlanGraph) -> PlanGraph:
         """Without what lies on no plan within either bound."""
@@ -161,13 +163,13 @@ class PlanSet:
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 
-    def _sighting(self, explorer: Explorer) -> Sighting:
+    def _subgraph(self, explorer: Explorer) -> Subgraph:
         edges, is_goal, states = explorer.expanded()
-        is_world = np.arange(64 * states.shape[1]) < self.task.num_fluents - self.task.num_monitors
-        worlds = states & pack(is_world) if self.question.no_revisit else states[:, :0]
-        return Sighting(PlanGraph(edges, is_goal, worlds), explorer.floor)
+        worlds = states & world_mask(self.task) if self.question.no_revisit else states[:, :0]
+        return Subgraph(PlanGraph(edges, is_goal, worlds), explorer.floor)
 
 
+@supports(CLASSICAL | ANY_QUESTION)
 def runs_out_of_states(task: Task, question: Question) -> bool:
     """Whether too few states lie on the way to the goal for a plan this long to revisit none.
 
@@ -176,7 +178,7 @@ def runs_out_of_states(task: Task, question: Question) -> bool:
     if not (question.no_revisit and question.min_length):
         return False
     plans = PlanSet(task, Question(no_revisit=True, objective=Objective.LENGTH))
-    for graph, is_complete in plans.growing_graphs(_CENSUS_EDGES):
+    for graph, is_complete in plans.growing_graphs(_EDGES_TO_COUNT_STATES):
         if is_complete:
             return bool(plans.trimmed(graph).places.max() < question.min_length)
         if graph.places.max() >= 2 * question.min_length:

@@ -20,7 +20,8 @@ Plan = tuple[int, ...]
 _STOP = -1
 """In place of an action: the plan ends here."""
 
-_FAILURES_PER_PAUSE = 2000
+_FAILURES_PER_YIELD = 2000
+"""Dead prefixes after which the caller gets a turn: some milliseconds."""
 
 
 class _Prefix(NamedTuple):
@@ -119,5 +120,5 @@ def ranked_paths(
             side, multiset, ways, choice = side + side_weights[action], longer, choices(target), 0
         if action == _STOP:
             yield tuple(plan)
-        elif next(failures) % _FAILURES_PER_PAUSE == 0:
+        elif next(failures) % _FAILURES_PER_YIELD == 0:
             yield None

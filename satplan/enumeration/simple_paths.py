@@ -31,7 +31,7 @@ class _Walk(NamedTuple):
     latest: Ints
     dearest: Ints
     """By node: the most moves, and the most cost, with which the goal is still within bounds."""
-    dials: Ints
+    registers: Ints
     nodes: Ints
     cursors: Ints
     spent: Ints
@@ -59,19 +59,19 @@ class SimplePaths:
             *(np.zeros(len(cost.weights), np.int64) for _ in range(2)),
         )
         walk.is_visited[walk.places[0]] = 1
-        walk.dials[_COUNT] = graph.is_goal[0] and not walk.min_length
+        walk.registers[_COUNT] = graph.is_goal[0] and not walk.min_length
         self._call = _advance.bind(walk)
         self._is_capped = cost.is_capped
         self.steps = 0
 
     @property
     def is_finished(self) -> bool:
-        return bool(self._walk.dials[_DEPTH] < 0)
+        return bool(self._walk.registers[_DEPTH] < 0)
 
     @property
     def count(self) -> int:
         """The plans so far."""
-        return int(self._walk.dials[_COUNT])
+        return int(self._walk.registers[_COUNT])
 
     @property
     def plans_with(self) -> Ints:
@@ -81,7 +81,7 @@ class SimplePaths:
     def advance(self) -> None:
         """Go on for some tens of milliseconds."""
         budget = _COMPILED_SLICE if self._call.is_compiled else _INTERPRETED_SLICE
-        self._walk.dials[_BUDGET] = budget
+        self._walk.registers[_BUDGET] = budget
         self.steps += budget
         if self._call.run() and self._is_capped:
             raise total_too_high()
@@ -90,8 +90,8 @@ class SimplePaths:
 @Kernel
 def _advance(walk: _Walk) -> int:
     """Returns how many paths were too dear."""
-    depth, too_dear = walk.dials[_DEPTH], 0
-    for _ in range(walk.dials[_BUDGET]):
+    depth, too_dear = walk.registers[_DEPTH], 0
+    for _ in range(walk.registers[_BUDGET]):
         if depth < 0:
             break
         edge = walk.cursors[depth]
@@ -109,12 +109,12 @@ def _advance(walk: _Walk) -> int:
             depth += 1
             walk.nodes[depth], walk.spent[depth] = node, spent
             walk.cursors[depth] = walk.moves.starts[node]
-            walk.counts_before[depth] = walk.dials[_COUNT]
+            walk.counts_before[depth] = walk.registers[_COUNT]
             walk.is_visited[walk.places[node]] = 1
             walk.times_taken[walk.actions[edge]] += 1
             if depth >= walk.min_length:
-                walk.dials[_COUNT] += walk.is_goal[node]
-    walk.dials[_DEPTH] = depth
+                walk.registers[_COUNT] += walk.is_goal[node]
+    walk.registers[_DEPTH] = depth
     return too_dear
 
 
@@ -126,4 +126,4 @@ def _leave(walk: _Walk, depth: int) -> None:
         action = walk.actions[walk.cursors[depth - 1] - 1]
         walk.times_taken[action] -= 1
         if walk.times_taken[action] == 0:
-            walk.plans_with[action] += walk.dials[_COUNT] - walk.counts_before[depth]
+            walk.plans_with[action] += walk.registers[_COUNT] - walk.counts_before[depth]

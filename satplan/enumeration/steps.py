@@ -14,19 +14,23 @@ from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
 from satplan.enumeration.ranking import Plan, ranked_paths
 from satplan.rows import Ints
-from satplan.search.graph import Edges
 from satplan.task import Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.interference import relied_on
 from satplan.task.question import Question
+
+_Progress = tuple[int, frozenset[int]]
+"""The steps so far, and the actions that may still join the last one."""
 
 
 class PlansBySteps:
     """It explores every state within the bounds, since no heuristic here speaks of steps."""
 
+    @supports(CLASSICAL | ANY_QUESTION)
     def __init__(self, task: Task, question: Question, known: Plan) -> None:
         self.plans = plans = PlanSet(task, by_tighter_bound(task, question))
         graph = plans.small_graph() or next(
-            seen.graph for seen in plans.sightings(plans.renumbered(known)) if seen.is_complete
+            seen.graph for seen in plans.subgraphs(plans.renumbered(known)) if seen.is_complete
         )
         self.graph = plans.trimmed(graph)
         writes = task.possible_effects.take(plans.simplified.origins)
@@ -35,10 +39,8 @@ class PlansBySteps:
 
         @cache
         def excluded_by(action: int) -> frozenset[int]:
-            harmed, harming = (
-                needers.take(writes.row(action) ^ 1),
-                writers.take(needs.row(action) ^ 1),
-            )
+            harmed = needers.take(writes.row(action) ^ 1)
+            harming = writers.take(needs.row(action) ^ 1)
             return frozenset([action, *harmed.items.tolist(), *harming.items.tolist()])
 
         self._excluded_by = excluded_by
@@ -72,22 +74,16 @@ class PlansBySteps:
 
         An action that joins a step could as well have opened it, so trimming has kept that edge.
         """
-        graph, nothing = self.graph, frozenset[int]()
-        leaving = graph.leaving.lists()
-        targets, actions = graph.edges.targets.tolist(), graph.edges.actions.tolist()
-        places, number = [(0, 0, nothing)], {(0, 0, nothing): 0}
-        copies: list[int] = []
-        for source, (node, steps, may_join) in enumerate(places):
-            applicable = frozenset(actions[edge] for edge in leaving[node])
-            for edge in leaving[node]:
+        actions, nothing = self.graph.edges.actions.tolist(), frozenset[int]()
+
+        def moves(progress: _Progress, edges: list[int]) -> Iterator[tuple[int, _Progress]]:
+            steps, may_join = progress
+            applicable = frozenset(actions[edge] for edge in edges)
+            for edge in edges:
                 joins = actions[edge] in may_join
                 count = min(steps + (not joins), most)
                 rest = (may_join if joins else applicable) - self._excluded_by(actions[edge])
-                place = targets[edge], count, rest if count < most else nothing
-                target = number.setdefault(place, len(places))
-                if target == len(places):
-                    places.append(place)
-                copies += source, target, actions[edge]
-        edges = Edges(*np.array(copies, np.int32).reshape(-1, 3).T.copy())
-        nodes, counts = np.array([place[:2] for place in places], np.int64).T
-        return PlanGraph(edges, graph.is_goal[nodes], graph.worlds[nodes]), counts
+                yield edge, (count, rest if count < most else nothing)
+
+        graph, labels = self.graph.product((0, nothing), moves)
+        return graph, np.array([steps for steps, _ in labels])

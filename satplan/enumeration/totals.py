@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
 from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
-from satplan.enumeration.layers import count_by_length
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
 from satplan.enumeration.simple_paths import SimplePaths
@@ -38,8 +39,8 @@ def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> I
         yield Total(0, CountStatus.EXACT)
     else:
         yield Total(1)
-        for sighting in plans.sightings(plans.renumbered(plan)):
-            for total in _count_paths(plans, sighting.graph, sighting.is_complete):
+        for subgraph in plans.subgraphs(plans.renumbered(plan)):
+            for total in _count_paths(plans, subgraph.graph, subgraph.is_complete):
                 yield total
                 if total.status is not CountStatus.UNKNOWN:
                     return
@@ -68,7 +69,7 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterato
     elif plans.length.most == plans.cost.most == SATURATED and graph.has_cycle():
         raise total_too_high()  # plans go round it until they reach a bound that is past the limit
     else:
-        for depth, count in enumerate(accumulate(count_by_length(plans, graph))):
+        for depth, count in enumerate(accumulate(_count_by_length(plans, graph))):
             yield Total(count)
             if not is_complete and depth * graph.num_edges > 200 * effort:
                 break
@@ -88,3 +89,35 @@ def count_models(task: Task, question: Question, backend: str) -> Iterator[Total
                 return
         yield Total(count)
     yield Total(count, CountStatus.EXACT)
+
+
+def _count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
+    """The number of plans of length 0, 1, 2 and so on, for as long as any may follow.
+
+    A layer holds the nodes, each with the cost so far if that is bounded, and the number of paths
+    to each as a big integer.
+    """
+    length, cost, prices = plans.length, plans.cost, plans.cost.weights
+    counts_cost = prices.any()
+    latest = length.most - graph.to_goal(length.weights).distance
+    dearest = cost.most - (graph.to_goal(prices).distance if counts_cost else 0 * latest)
+    nodes, spent, paths = np.zeros(1, np.int32), np.zeros(1, np.int64), np.ones(1, object)
+    depth = 0
+    while True:
+        yield int(paths[graph.is_goal[nodes]].sum()) if depth >= plans.question.min_length else 0
+        depth += 1
+        leaving = graph.leaving.take(nodes)
+        parents, nodes = leaving.owners, graph.edges.targets[leaving.items]
+        spent = spent[parents] + prices[graph.edges.actions[leaving.items]]
+        is_in_time = depth <= latest[nodes]
+        (alive,) = np.nonzero(is_in_time & (spent <= dearest[nodes]))
+        if cost.is_capped and len(alive) < is_in_time.sum():
+            raise total_too_high()
+        if not len(alive):
+            return
+        keys = nodes[alive]
+        order = alive[np.lexsort((spent[alive], keys)) if counts_cost else np.argsort(keys)]
+        nodes, spent = nodes[order], spent[order]
+        (firsts,) = np.nonzero(np.diff(nodes, prepend=-1) | np.diff(spent, prepend=-1))
+        paths = np.add.reduceat(paths[parents[order]], firsts)
+        nodes, spent = nodes[firsts], spent[firsts]

@@ -49,8 +49,8 @@ def find_usage(
         plans = PlanSet(task, by_tighter_bound(task, question))
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = _MOST_EDGES if question.is_bounded else NEARBY_EDGES
-        for sighting in plans.sightings(plans.renumbered(plan), most_edges):
-            if _read_graph(usage, plans, sighting.graph, sighting.is_complete, _MOST_STEPS):
+        for subgraph in plans.subgraphs(plans.renumbered(plan), most_edges):
+            if _read_graph(usage, plans, subgraph.graph, subgraph.is_complete, _MOST_STEPS):
                 usage.never, usage.always = ~usage.used, ~usage.avoidable
                 yield usage
                 return

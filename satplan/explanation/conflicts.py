@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from satplan.analysis.relaxation import relax
+from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
+from satplan.analysis.relevance import regress
 from satplan.explanation import Explanation, Remedy
 from satplan.model.problem import Problem
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
@@ -22,8 +23,8 @@ LONGER_LENGTHS_TRIED = 8
 def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
     """Ever better explanations of a proved "no". Each stands if a limit comes next."""
     query = result.query
-    posed, question = pose(problem, replace(query, objective=Objective.NONE))
-    task = posed.task
+    narrowed, question = pose(problem, replace(query, objective=Objective.NONE))
+    task = narrowed.task
     explanation = Explanation(
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
@@ -49,14 +50,14 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
         yield explanation
 
 
-def _describe(problem: Problem, posed: Task, lit: int) -> str:
-    """A literal of the posed task, in which monitors come between fluents and derived facts."""
-    first_monitor = posed.num_fluents - posed.num_monitors
+def _describe(problem: Problem, task: Task, lit: int) -> str:
+    """A literal of the narrowed task, in which monitors come between fluents and derived facts."""
+    first_monitor = task.num_fluents - task.num_monitors
     if lit >> 1 < first_monitor:
         return problem.describe_literal(lit)
-    if lit >> 1 >= posed.num_fluents:
-        return problem.describe_literal(lit - 2 * posed.num_monitors)
-    return posed.fact_names[lit >> 1]
+    if lit >> 1 >= task.num_fluents:
+        return problem.describe_literal(lit - 2 * task.num_monitors)
+    return task.fact_names[lit >> 1]
 
 
 def _shrink(
@@ -97,25 +98,12 @@ def _out_of_reach(task: Task) -> list[int]:
     """
     relaxation = relax(task)
     needs, makes = relaxation.needs, relaxation.makes
-    reached = np.zeros(relaxation.goal + 1, bool)
-    reached[2 * np.arange(task.num_fluents) + ~task.initial] = True
-    reached[relaxation.always] = True
-    while True:
-        fresh = makes.items[(needs.count_where(~reached[needs.items]) == 0)[makes.owners]]
-        if reached[fresh].all():
-            break
-        reached[fresh] = True
-    missing = [lit for lit in needs.row(needs.height - 1).tolist() if not reached[lit]][:1]
-    made_by = makes.transposed(len(reached))
-    roots, seen = [], set(missing)
-    for lit in missing:
-        ways = [needs.row(operator).tolist() for operator in made_by.row(lit).tolist()]
-        if not ways:
-            roots.append(lit)
-        wanted = {part for way in ways for part in way if not reached[part]} - seen
-        seen |= wanted
-        missing += sorted(wanted)
-    return missing[:1] + roots
+    reached = RelaxedPlanningGraph(relaxation, task.initial).is_reached
+    unmet = needs.where(~reached[needs.items])
+    goal = unmet.row(unmet.height - 1)[:1]
+    is_root = regress(unmet, makes, goal, len(reached))[1]
+    is_root[makes.items] = False
+    return [*goal.tolist(), *np.flatnonzero(is_root).tolist()]
 
 
 def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Remedy]:

@@ -1,1 +1,1 @@
-"""State-space search: the A* reference, greedy search, and their heuristics."""
+"""State-space search: A*, greedy search and the explorer, on one driver."""

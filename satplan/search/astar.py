@@ -5,34 +5,52 @@ and improve the heuristic: an estimate is taken again when its node comes up, if
 """
 
 from collections.abc import Callable
-from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END, total_too_high
 from satplan.rows import Ints
-from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
-from satplan.runtime.native import Call, Kernel, jitable, prefetch
-from satplan.search import nodes as store
-from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
-from satplan.search.pacing import Pace
+from satplan.runtime.heap import heap_room, new_heap, pop, top_key
+from satplan.runtime.native import Kernel, jitable, prefetch
+from satplan.search.driver import (
+    BUDGET,
+    EXHAUSTED,
+    EXPANDED,
+    FIRST_OWN,
+    FULL,
+    PAUSED,
+    VERSION,
+    Ending,
+    GuidedDriver,
+)
+from satplan.search.nodes import (
+    Nodes,
+    add_node,
+    enqueue,
+    first_node,
+    hash_state,
+    load,
+    new_nodes,
+    node_in,
+    probe,
+    register,
+    room,
+)
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
-PAUSED, FULL, EXHAUSTED = -1, -2, -3
-"""What `advance` returns when it has no goal node to return."""
+__all__ = ["BUDGET", "EXHAUSTED", "FULL", "PAUSED", "VERSION"]  # for kernels that call `advance`
 
-BOUND, BUDGET, VERSION, BOUND_USED, EXPANDED = range(5)
-"""The items of `Search.dials`. Only paths of a weight below BOUND are sought. A slice makes BUDGET
-estimates and expansions. VERSION is the heuristic's. BOUND_USED is set once a bound has cut."""
+BOUND, BOUND_USED = FIRST_OWN, FIRST_OWN + 1
+"""Only paths of a weight below BOUND are sought. BOUND_USED is set once a bound has cut."""
 
 NO_BOUND = MAX_TOTAL + 1
 """Above every key. Weights from `MAX_TOTAL` up share one key, at which the search gives up."""
 
-_LAST = 0x7FFFFFFF
 _CLOSED = -1
 _BATCH = 16
+"""Successors whose slots are fetched together: about as many loads as a core keeps in flight."""
 
 
 class Heuristic(NamedTuple):
@@ -53,7 +71,7 @@ class SideBounds(NamedTuple):
     """Limits on what the weights do not measure; -1 for none."""
 
     max_length: int = -1
-    is_exact: int = 0
+    is_exact: bool = False
     max_cost: int = -1
     costs: Ints = np.zeros(0, np.int64)
     world: Ints = np.zeros(0, np.int64)
@@ -61,8 +79,8 @@ class SideBounds(NamedTuple):
     lightest: int = 0
     heaviest: int = 1
     """The range of the weights, which turns estimates of weight into lengths and back."""
-    pause: int = -1
-    """An action that is no move: it adds no length and revisits nothing."""
+    step_action: int = -1
+    """The action that opens a parallel step: it adds no length and revisits nothing."""
 
 
 class Search(NamedTuple):
@@ -80,7 +98,7 @@ class Search(NamedTuple):
     """By node: that of the heuristic that gave `h`, or `_CLOSED`."""
     depth: Ints
     spent: Ints
-    """These two are written only if their side bound is set."""
+    """These two are used only if their side bound is set."""
     open: Ints
     state: Ints
     successor: Ints
@@ -123,8 +141,8 @@ def new_search(
         heuristic,
         pruning,
         sides,
-        dials=np.array([NO_BOUND, 0, 0, 0, 0], np.int64),
-        nodes=store.new_nodes(space.width, capacity),
+        dials=np.array([0, 0, 0, NO_BOUND, 0], np.int64),
+        nodes=new_nodes(space.width, capacity),
         g=np.empty(capacity, np.int64),
         h=np.empty(capacity, np.int64),
         version=np.empty(capacity, np.int16),
@@ -138,118 +156,67 @@ def new_search(
     )
 
 
-def with_more_room(search: Search) -> Search:
-    """The same search in larger arrays, to go on with after `FULL`."""
-    if heap_room(search.open) < room(search.nodes):
-        return search._replace(open=store.doubled(search.open))
-    return search._replace(
-        nodes=store.with_more_room(search.nodes),
-        g=store.doubled(search.g),
-        h=store.doubled(search.h),
-        version=store.doubled(search.version),
-        depth=store.doubled(search.depth, None if search.sides.max_length >= 0 else 0),
-        spent=store.doubled(search.spent, None if search.sides.max_cost >= 0 else 0),
-    )
-
-
-class Ending(Enum):
-    FOUND = "found"
-    EXHAUSTED = "exhausted"
-
-
-class AStar:
-    """Drives the kernel, and gives it room as it needs it."""
+class AStar(GuidedDriver[Search]):
+    """Each node keeps the best estimate that any heuristic has given it."""
 
     def __init__(self, search: Search) -> None:
-        self.search = search
-        self.call: Call = _advance.bind(search)
-        self.ending: Ending | None = None
-        self.path: list[int] = []
-        """Once a plan is found: its nodes, without the root."""
-        self._pace = Pace()
+        super().__init__(_ADVANCE, search, search.dials)
+
+    def rooms(self) -> dict[tuple[str, ...], int]:
+        nodes, sides = self.data.nodes, self.data.sides
+        used = ("depth",) * (sides.max_length >= 0) + ("spent",) * (sides.max_cost >= 0)
+        return {
+            ("nodes", "g", "h", "version", *used): room(nodes),
+            ("open",): heap_room(self.data.open),
+        }
 
     def run(self, budget: int) -> None:
-        self.search.dials[BUDGET] = budget
-        while (outcome := self.call.run()) == FULL:
-            self.search = with_more_room(self.search)
-            self.call = _advance.bind(self.search)
-        if outcome == EXHAUSTED:
-            if self.lower_bound == MAX_TOTAL < self.search.dials[BOUND]:
-                raise total_too_high()
-            self.ending = Ending.EXHAUSTED
-        elif outcome != PAUSED:
-            self.ending = Ending.FOUND
-            self.path = store.path_to(self.search.nodes, outcome)
-
-    def run_for(self, seconds: float) -> None:
-        self._pace.run_for(seconds, self.run, lambda: self.ending)
-
-    def use(self, heuristic: Heuristic) -> None:
-        """Go on with another heuristic. Each node keeps the best estimate that it has had."""
-        self.search.dials[VERSION] += 1
-        self.search = self.search._replace(heuristic=heuristic)
-        self._pace = Pace()
-        self.call = _advance.bind(self.search)
-
-    @property
-    def plan(self) -> list[int]:
-        return [int(action) for action in self.search.nodes.actions[self.path]]
+        super().run(budget)
+        if (
+            self.ending is Ending.EXHAUSTED
+            and self.lower_bound == MAX_TOTAL < self.registers[BOUND]
+        ):
+            raise total_too_high()
 
     @property
     def lower_bound(self) -> int:
         """On the weight of every plan that is below the bound."""
-        return top_key(self.search.open) if self.search.open[0] else 0
-
-    @property
-    def next_state(self) -> Ints:
-        """The packed state that would be expanded next."""
-        width = self.search.nodes.width
-        if not self.search.open[0]:
-            return self.search.space.start[:width]
-        node = next_node(self.search)
-        return self.search.nodes.states[node * width : (node + 1) * width].copy()
-
-
-@Kernel
-def _advance(search: Search) -> int:
-    return advance(search)
+        return top_key(self.data.open) if self.data.open[0] else 0
 
 
 @jitable
 def next_node(search: Search) -> int:
-    """The node at the head of the open list, which must not be empty."""
-    return _LAST - (top_payload(search.open) & _LAST)
+    return first_node(search.open)
 
 
 @jitable
 def restart(search: Search) -> None:
-    """Forget all nodes, so that `advance` begins again at `space.start`."""
-    store.clear(search.nodes)
-    search.open[0] = 0
+    """Make `advance` begin again at `space.start`. The caller has emptied the hash table."""
+    search.nodes.count_[0] = search.open[0] = 0
 
 
 @jitable
 def advance(search: Search) -> int:
     """Search until the budget is used up. Returns the goal node of a best plan, or why not."""
-    space, nodes, dials, sides = search.space, search.nodes, search.dials, search.sides
+    space, nodes, registers, sides = search.space, search.nodes, search.dials, search.sides
     state, successor, pruning = search.state, search.successor, search.pruning
     while True:
         node, count = -1, 1  # the root is generated like a successor, by no action
         if nodes.count_[0]:
             if not search.open[0]:
                 return EXHAUSTED
-            if top_key(search.open) >= min(dials[BOUND], MAX_TOTAL):
-                dials[BOUND_USED] = 1
+            if top_key(search.open) >= min(registers[BOUND], MAX_TOTAL):
+                registers[BOUND_USED] = 1
                 return EXHAUSTED
-            if dials[BUDGET] <= 0:
+            if registers[BUDGET] <= 0:
                 return PAUSED
-            dials[BUDGET] -= 1
-            node = next_node(search)
+            registers[BUDGET] -= 1
+            node = first_node(search.open)
             if search.version[node] == _CLOSED:
                 pop(search.open)
                 continue
             load(nodes, node, state)
-            if search.version[node] != dials[VERSION]:
+            if search.version[node] != registers[VERSION]:
                 pop(search.open)
                 _open(search, node, state)
                 continue
@@ -263,7 +230,7 @@ def advance(search: Search) -> int:
             count = pruning.select(pruning.data, state, search.applicable, count)
             pop(search.open)
             search.version[node] = _CLOSED
-            dials[EXPANDED] += 1
+            registers[EXPANDED] += 1
         for first in range(0, count, _BATCH):
             for i in range(_generate(search, node, first, min(count, first + _BATCH))):
                 at = i * (space.width + 2)
@@ -271,8 +238,11 @@ def advance(search: Search) -> int:
                     successor[word] = search.batch[at + 2 + word]
                 child = _reach(search, node, search.batch[at], search.batch[at + 1])
                 if child >= 0:
-                    dials[BUDGET] -= 1
+                    registers[BUDGET] -= 1
                     _open(search, child, successor)
+
+
+_ADVANCE = Kernel(advance)
 
 
 @jitable
@@ -291,9 +261,8 @@ def _generate(search: Search, parent: int, first: int, last: int) -> int:
             search.pruning.canonicalize(search.pruning.data, successor)
         else:
             continue
-        digest = hash_state(
-            successor, space.width, salt - (salt > 0 and action == search.sides.pause)
-        )
+        depth = salt - (salt > 0 and action == search.sides.step_action)
+        digest = hash_state(successor, space.width, depth)
         prefetch(table, digest & (len(table) - 1))
         at = count * (space.width + 2)
         search.batch[at] = action
@@ -312,14 +281,14 @@ def _reach(search: Search, parent: int, action: int, digest: int) -> int:
     g = depth = spent = 0
     if parent >= 0:
         g = search.g[parent] + search.weights[action]
-        depth = search.depth[parent] + (action != sides.pause) if counts_length else 0
+        depth = search.depth[parent] + (action != sides.step_action) if counts_length else 0
         spent = search.spent[parent] + sides.costs[action] if counts_cost else 0
     if (counts_length and depth > sides.max_length) or (counts_cost and spent > sides.max_cost):
         search.dials[BOUND_USED] = 1
         return -1
 
     if len(sides.world):  # what may follow depends on the whole path, so no two paths merge
-        if action != sides.pause and _was_visited(nodes, parent, state, sides.world):
+        if action != sides.step_action and _was_visited(nodes, parent, state, sides.world):
             search.dials[BOUND_USED] = 1
             return -1
         node = add_node(nodes, state, parent, action)
@@ -365,8 +334,8 @@ def _was_visited(nodes: Nodes, node: int, state: Ints, world: Ints) -> bool:
 @jitable
 def _open(search: Search, node: int, state: Ints) -> None:
     """Bring a node's estimate up to date, and queue it unless it is out of bounds."""
-    dials, sides = search.dials, search.sides
-    if search.version[node] != dials[VERSION]:
+    registers, sides = search.dials, search.sides
+    if search.version[node] != registers[VERSION]:
         estimate = search.heuristic.estimate(search.heuristic.data, state)
         search.h[node] = max(search.h[node], estimate)
     search.version[node] = _CLOSED
@@ -377,14 +346,13 @@ def _open(search: Search, node: int, state: Ints) -> None:
     if sides.max_length >= 0:
         moves_left = sides.max_length - search.depth[node]
         if (h + sides.heaviest - 1) // sides.heaviest > moves_left:
-            dials[BOUND_USED] = 1
+            registers[BOUND_USED] = 1
             return
         if sides.is_exact:
             f = max(f, search.g[node] + min(moves_left, 2**20) * sides.lightest)
     f = min(f, MAX_TOTAL)
-    if f >= dials[BOUND]:
-        dials[BOUND_USED] = 1
+    if f >= registers[BOUND]:
+        registers[BOUND_USED] = 1
         return
-    search.version[node] = dials[VERSION]
-    # Ties go to the lowest estimate, and then to the newest node.
-    push(search.open, f, min(h, _LAST) << 31 | (_LAST - node))
+    search.version[node] = registers[VERSION]
+    enqueue(search.open, node, f, h)

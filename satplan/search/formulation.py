@@ -6,7 +6,6 @@ import numpy as np
 
 from satplan.options import Objective
 from satplan.rows import Ints
-from satplan.runtime.bits import pack
 from satplan.search.astar import (
     BOUND,
     NO_BOUND,
@@ -17,8 +16,9 @@ from satplan.search.astar import (
     SideBounds,
     new_search,
 )
-from satplan.search.space import state_space
+from satplan.search.space import state_space, world_mask
 from satplan.task import MAX_TOTAL, Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.parallel_steps import with_step_action
@@ -35,19 +35,21 @@ class Formulation:
 
     def start(self, heuristic: Heuristic, pruning: Pruning = NO_PRUNING) -> AStar:
         search = new_search(state_space(self.task), self.weights, heuristic, pruning, self.sides)
-        search.dials[BOUND] = self.bound
-        return AStar(search)
+        astar = AStar(search)
+        astar.registers[BOUND] = self.bound
+        return astar
 
     def moves(self, path: list[int]) -> list[int]:
         """The plan for the question's task."""
-        return [action for action in path if action != self.sides.pause]
+        return [action for action in path if action != self.sides.step_action]
 
 
+@supports(CLASSICAL | ANY_QUESTION)
 def formulate(task: Task, question: Question) -> Formulation:
-    pause = -1
+    step_action = -1
     if question.objective is Objective.STEPS:
-        task, pause = with_step_action(Transformed.of(task)).task, task.num_actions
-        weights = (np.arange(task.num_actions) == pause).astype(np.int64)
+        task, step_action = with_step_action(Transformed.of(task)).task, task.num_actions
+        weights = (np.arange(task.num_actions) == step_action).astype(np.int64)
     elif question.objective is Objective.COST:
         weights = np.ascontiguousarray(task.costs, np.int64)
     else:
@@ -65,15 +67,14 @@ def formulate(task: Task, question: Question) -> Formulation:
     if max_cost is not None and max_cost >= MAX_TOTAL:
         max_cost = None  # too high to count against, so the caller checks the plan
 
-    is_world = np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors
     sides = SideBounds(
         max_length=-1 if max_length is None else max_length,
-        is_exact=int(question.min_length > 0),
+        is_exact=question.min_length > 0,
         max_cost=-1 if max_cost is None else max_cost,
         costs=np.ascontiguousarray(task.costs, np.int64),
-        world=pack(is_world) if question.no_revisit else np.zeros(0, np.int64),
+        world=world_mask(task) if question.no_revisit else np.zeros(0, np.int64),
         lightest=lightest,
         heaviest=max(1, heaviest),
-        pause=pause,
+        step_action=step_action,
     )
     return Formulation(task, weights, bound, sides)

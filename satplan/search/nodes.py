@@ -1,10 +1,11 @@
 """The nodes of a search: their states, how each was reached, and a hash table to find them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from satplan.rows import Ints
+from satplan.runtime.heap import push, top_payload
 from satplan.runtime.native import Kernel, jitable
 
 _ID_BITS = 0x7FFFFFFF
@@ -33,37 +34,33 @@ def new_nodes(width: int, capacity: int) -> Nodes:
     )
 
 
-def doubled(array: Ints, used: int | None = None) -> Ints:
-    """Twice the room, with the first `used` items kept. `array` must not be a slice of another.
+def doubled(store: Any) -> Any:
+    """Nodes, an array that is no slice of another, or a named tuple of such, with twice the room.
 
     A copy needs the memory twice over. So each one goes to a far larger buffer, whose unwritten
     pages cost nothing, and the next doublings only widen the view.
     """
-    buffer = array.base
-    if not isinstance(buffer, np.ndarray) or len(buffer) < 2 * len(array):
-        buffer = np.empty(8 * len(array), array.dtype)
-        buffer[: len(array) if used is None else used] = array[:used]
-    return buffer[: 2 * len(array)]
-
-
-def with_more_room(nodes: Nodes) -> Nodes:
-    if 2 * len(nodes.parents) > _ID_BITS:
-        raise MemoryError
-    table = np.zeros(2 * len(nodes.table), np.int64)
-    _rehash.bind(nodes.table, table).sized(len(table)).run()
-    return nodes._replace(
-        states=doubled(nodes.states),
-        parents=doubled(nodes.parents),
-        actions=doubled(nodes.actions),
-        table=table,
-    )
+    if isinstance(store, Nodes):
+        if 2 * len(store.parents) > _ID_BITS:
+            raise MemoryError
+        table = np.zeros(2 * len(store.table), np.int64)
+        _rehash.bind(store.table, table).sized(len(table)).run()
+        grown = map(doubled, (store.states, store.parents, store.actions))
+        return Nodes._make((store.width, store.count_, *grown, table))
+    if isinstance(store, tuple):
+        return type(store)(*map(doubled, store))
+    buffer = store.base
+    if not isinstance(buffer, np.ndarray) or len(buffer) < 2 * len(store):
+        buffer = np.empty(8 * len(store), store.dtype)
+        buffer[: len(store)] = store
+    return buffer[: 2 * len(store)]
 
 
 def path_to(nodes: Nodes, node: int) -> list[int]:
-    """The nodes from the root, which is left out, to `node`."""
+    """The actions from the root to `node`."""
     path = []
     while node > 0:
-        path.append(node)
+        path.append(int(nodes.actions[node]))
         node = int(nodes.parents[node])
     return path[::-1]
 
@@ -135,14 +132,30 @@ def register(nodes: Nodes, node: int, digest: int, empty_slot: int) -> None:
 
 
 @jitable
+def add_if_new(nodes: Nodes, state: Ints, parent: int, action: int) -> tuple[int, bool]:
+    """The node of a state, and whether it has just been added."""
+    digest = hash_state(state, nodes.width, 0)
+    slot = probe(nodes, state, digest, digest)
+    if node_in(nodes, slot) >= 0:
+        return node_in(nodes, slot), False
+    node = add_node(nodes, state, parent, action)
+    register(nodes, node, digest, slot)
+    return node, True
+
+
+@jitable
 def load(nodes: Nodes, node: int, state: Ints) -> None:
     for word in range(nodes.width):
         state[word] = nodes.states[node * nodes.width + word]
 
 
 @jitable
-def clear(nodes: Nodes) -> None:
-    if nodes.count_[0]:
-        for slot in range(len(nodes.table)):
-            nodes.table[slot] = 0
-        nodes.count_[0] = 0
+def enqueue(open_list: Ints, node: int, key: int, estimate: int) -> None:
+    """Ties go to the lowest estimate, and then to the newest node."""
+    push(open_list, key, min(estimate, _ID_BITS) << 31 | (_ID_BITS - node))
+
+
+@jitable
+def first_node(open_list: Ints) -> int:
+    """Of an open list that `enqueue` has filled, and that is not empty."""
+    return _ID_BITS - (top_payload(open_list) & _ID_BITS)

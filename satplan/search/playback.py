@@ -9,6 +9,7 @@ from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, jitable
 from satplan.search.space import StateSpace, apply, derive, matches, state_space
 from satplan.task import State, Task
+from satplan.task.features import CLASSICAL, supports
 from satplan.task.renumbering import restrict
 
 _ELIMINATION_WORK = 500_000_000
@@ -16,6 +17,7 @@ _ELIMINATION_WORK = 500_000_000
 
 
 class Playback:
+    @supports(CLASSICAL)
     def __init__(self, task: Task, plan: Sequence[int]) -> None:
         used = np.zeros(task.num_actions, bool)
         used[list(plan)] = True

@@ -12,6 +12,7 @@ from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack, words_for
 from satplan.runtime.native import bit, jitable, lowest_bit
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 
 class Masks(NamedTuple):
@@ -52,6 +53,7 @@ class StateSpace(NamedTuple):
     derivation: Derivation
 
 
+@supports(CLASSICAL)
 def state_space(task: Task) -> StateSpace:
     width = max(1, words_for(task.num_fluents))
     num_derived = task.num_facts - task.num_fluents
@@ -78,6 +80,11 @@ def state_space(task: Task) -> StateSpace:
         np.ascontiguousarray(task.conditional.literals, np.int32),
         _derivation(task, placed(task.rules.bodies), place[task.rules.heads], bits),
     )
+
+
+def world_mask(task: Task) -> Ints:
+    """The bits of a stored state that tell one visit from another: all but the monitors."""
+    return pack(np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors)
 
 
 def _masks(rows: Rows) -> Masks:

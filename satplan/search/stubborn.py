@@ -15,6 +15,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import jitable
 from satplan.search.space import holds
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 from satplan.task.interference import relied_on
 
 _IS_ON, _OFFERED, _DROPPED, _SIZE = range(4)
@@ -42,12 +43,13 @@ class Stubborn(NamedTuple):
     goal: Ints
     weights: Ints
     """An action of negative weight is switched off."""
-    dials: Ints
+    registers: Ints
     action_marks: Ints
     literal_marks: Ints
     members: Ints
 
 
+@supports(CLASSICAL)
 def link(task: Task) -> Links:
     relies_on, may_set, literals = relied_on(task), task.possible_effects, 2 * task.num_fluents
     return Links(
@@ -65,7 +67,7 @@ def new_stubborn(links: Links, goal: Ints, weights: Ints, is_on: bool) -> Stubbo
         links,
         np.ascontiguousarray(goal, np.int32),
         weights,
-        dials=np.array([is_on, 0, 0, 0], np.int64),
+        registers=np.array([is_on, 0, 0, 0], np.int64),
         action_marks=np.zeros(len(weights), np.int8),
         literal_marks=np.zeros(links.relied_on_by.height, np.int8),
         members=np.zeros(len(weights), np.int32),
@@ -75,8 +77,8 @@ def new_stubborn(links: Links, goal: Ints, weights: Ints, is_on: bool) -> Stubbo
 @jitable
 def switch(stubborn: Stubborn, is_on: int) -> None:
     """Turn the pruning off, or on for a fresh trial."""
-    stubborn.dials[_IS_ON] = is_on
-    stubborn.dials[_OFFERED] = stubborn.dials[_DROPPED] = 0
+    stubborn.registers[_IS_ON] = is_on
+    stubborn.registers[_OFFERED] = stubborn.registers[_DROPPED] = 0
 
 
 @jitable
@@ -90,9 +92,9 @@ def select(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
 @jitable
 def begin(stubborn: Stubborn) -> bool:
     """Empty the set. False if the pruning is off."""
-    if not stubborn.dials[_IS_ON]:
+    if not stubborn.registers[_IS_ON]:
         return False
-    stubborn.dials[_SIZE] = 0
+    stubborn.registers[_SIZE] = 0
     for action in range(len(stubborn.action_marks)):
         stubborn.action_marks[action] = 0
     for lit in range(len(stubborn.literal_marks)):
@@ -103,13 +105,13 @@ def begin(stubborn: Stubborn) -> bool:
 @jitable
 def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
     """Grow the set until it is stubborn, and keep only its members among the applicable actions."""
-    dials, marks, links = stubborn.dials, stubborn.action_marks, stubborn.links
+    registers, marks, links = stubborn.registers, stubborn.action_marks, stubborn.links
     offered = 0
     for i in range(count):
         marks[actions[i]] |= _APPLIES
         offered += stubborn.weights[actions[i]] >= 0
     done = kept = 0
-    while done < dials[_SIZE] and kept < offered:
+    while done < registers[_SIZE] and kept < offered:
         action = stubborn.members[done]
         done += 1
         first, last = links.preconditions.starts[action], links.preconditions.starts[action + 1]
@@ -120,9 +122,9 @@ def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
         elif not add_achievers(stubborn, links.preconditions.items, first, last, state):
             for i in range(links.relies_on.starts[action], links.relies_on.starts[action + 1]):
                 add_setters(stubborn, links.relies_on.items[i])  # a derived fact is in the way
-    dials[_OFFERED] += offered
-    dials[_DROPPED] += offered - kept
-    dials[_IS_ON] = dials[_OFFERED] < max(_TRIAL, 5 * dials[_DROPPED])
+    registers[_OFFERED] += offered
+    registers[_DROPPED] += offered - kept
+    registers[_IS_ON] = registers[_OFFERED] < max(_TRIAL, 5 * registers[_DROPPED])
     return kept
 
 
@@ -167,5 +169,5 @@ def _add_row(stubborn: Stubborn, rows: Rows, lit: int, flag: int) -> None:
         action = rows.items[i]
         if stubborn.weights[action] >= 0 and not stubborn.action_marks[action] & _MEMBER:
             stubborn.action_marks[action] |= _MEMBER
-            stubborn.members[stubborn.dials[_SIZE]] = action
-            stubborn.dials[_SIZE] += 1
+            stubborn.members[stubborn.registers[_SIZE]] = action
+            stubborn.registers[_SIZE] += 1

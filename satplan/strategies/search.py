@@ -6,7 +6,8 @@ from satplan.analysis.lmcut import cut_space, h_max
 from satplan.analysis.relaxation import total_too_high
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
-from satplan.search.astar import BLIND, BOUND, AStar, Ending, Heuristic
+from satplan.search.astar import BLIND, BOUND, AStar, Heuristic
+from satplan.search.driver import Ending
 from satplan.search.formulation import Formulation, formulate
 from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.gap import Gap
@@ -15,6 +16,7 @@ from satplan.task import MAX_TOTAL
 from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 
 _SLICE = 0.02
+"""Seconds between yields."""
 _FIRST_TRY = 2_500
 """Nodes of blind search. They settle a small problem sooner than any heuristic is built."""
 
@@ -22,31 +24,37 @@ _FIRST_TRY = 2_500
 @supports(CLASSICAL | ANY_QUESTION)
 def astar(job: Job) -> Iterator[None]:
     """A* with pattern databases and whatever pruning the question allows. It is complete."""
-    question, posed = job.question, formulate(job.task, job.question)
+    question, formulation = job.question, formulate(job.task, job.question)
     if question.objective is Objective.STEPS:
-        yield from _fewest_steps(job.gap, posed)
+        yield from _fewest_steps(job.gap, formulation)
         return
-    first_try = posed.start(BLIND)
+    first_try = formulation.start(BLIND)
     for _ in range(5):
         first_try.run(_FIRST_TRY // 5)
-        if _post(job.gap, first_try, first_try.plan):
+        if _post(job.gap, first_try, first_try.path):
             return
         yield
+    yield from informed_astar(job, formulation)
 
-    from satplan.search.informed import InformedSearch
 
-    symmetries = [] if question.no_revisit else job.structure.symmetries
+def informed_astar(job: Job, formulation: Formulation) -> Iterator[None]:
+    from satplan.search.heuristics.pattern_databases import Collection
+    from satplan.search.heuristics.pattern_selection import improving
+    from satplan.search.pruning import Pruner
+
+    pruner = Pruner(job.structure, job.question)
     yield
-    search = InformedSearch(posed, job.structure, question.is_monotone, symmetries)
-    for _ in search.steps():
-        if _post(job.gap, search.astar, search.plan):
+    collection = Collection(job.task, job.structure, formulation.weights)
+    search = formulation.start(collection.heuristic(), pruner.pruning)
+    for _ in improving(collection, search):
+        if _post(job.gap, search, pruner.plan_back(search.data.space, search.path)):
             return
         yield
 
 
-def _fewest_steps(gap: Gap, posed: Formulation) -> Iterator[None]:
-    search = posed.start(Heuristic(h_max, cut_space(posed.task, posed.weights)))
-    while not _post(gap, search, posed.moves(search.plan)):
+def _fewest_steps(gap: Gap, formulation: Formulation) -> Iterator[None]:
+    search = formulation.start(Heuristic(h_max, cut_space(formulation.task, formulation.weights)))
+    while not _post(gap, search, formulation.moves(search.path)):
         yield
         search.run_for(_SLICE)
 
@@ -77,15 +85,13 @@ def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
 def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     """Exchange news between the search and the gap, and say whether the search has ended."""
     if search.ending is Ending.FOUND:
-        if (most := gap.question.max_cost) is not None and gap.task.plan_cost(
-            plan
-        ) > most >= MAX_TOTAL:
+        most = gap.question.max_cost
+        if most is not None and gap.task.plan_cost(plan) > most >= MAX_TOTAL:
             raise total_too_high()
         gap.offer_plan(plan)
     if search.ending:
         gap.rule_out_better()
     elif gap.question.objective is not Objective.NONE:
-        dials = search.search.dials
-        gap.raise_bound(min(search.lower_bound, int(dials[BOUND])))
-        dials[BOUND] = min(dials[BOUND], gap.upper_bound)
+        gap.raise_bound(min(search.lower_bound, int(search.registers[BOUND])))
+        search.registers[BOUND] = min(search.registers[BOUND], gap.upper_bound)
     return search.ending is not None

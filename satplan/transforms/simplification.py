@@ -3,8 +3,8 @@
 import numpy as np
 
 from satplan.analysis import mutexes
-from satplan.rows import Bools, Ints, Rows
-from satplan.runtime.native import Kernel, jitable
+from satplan.analysis.relevance import regress
+from satplan.rows import Bools, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, Transformed, transformation
@@ -63,40 +63,8 @@ def _relevance(task: Task, drop_actions: bool) -> tuple[Bools, Bools]:
     helps = task.possible_effects
     helps = helps.where(~helps.within(task.preconditions))
     derives = Rows.sized(np.ones(2 * len(heads)), np.concatenate([heads, heads + 1]))
-    made_by = Rows.stacked(helps, derives).transposed(2 * task.num_facts)
-
-    needed = np.zeros(2 * task.num_facts, bool)
-    needed[task.goal] = True
-    relevant = np.zeros(needs.height, bool)
+    wanted = task.goal
     if not drop_actions:
-        relevant[: task.num_actions] = True
-        needed[needs.items[relevant[needs.owners]]] = True
-    stack = np.zeros(len(needed) + 1, np.int32)
-    _regress.bind(needs, made_by, needed, relevant, stack).sized(4 * len(needs.items)).run()
-    return relevant[: task.num_actions], needed[::2] | needed[1::2]
-
-
-@Kernel
-def _regress(needs: Rows, made_by: Rows, needed: Bools, relevant: Bools, stack: Ints) -> int:
-    size = 0
-    for lit in range(len(needed)):
-        stack[size] = lit
-        size += needed[lit]
-    while size:
-        size -= 1
-        lit = stack[size]
-        for i in range(made_by.starts[lit], made_by.starts[lit + 1]):
-            if not relevant[made_by.items[i]]:
-                relevant[made_by.items[i]] = True
-                size = _push_needs(needs, made_by.items[i], needed, stack, size)
-    return 0
-
-
-@jitable
-def _push_needs(needs: Rows, row: int, needed: Bools, stack: Ints, size: int) -> int:
-    for i in range(needs.starts[row], needs.starts[row + 1]):
-        if not needed[needs.items[i]]:
-            needed[needs.items[i]] = True
-            stack[size] = needs.items[i]
-            size += 1
-    return size
+        wanted = np.append(wanted, needs.items[: needs.starts[task.num_actions]])
+    relevant, needed = regress(needs, Rows.stacked(helps, derives), wanted, 2 * task.num_facts)
+    return relevant[: task.num_actions] | (not drop_actions), needed[::2] | needed[1::2]

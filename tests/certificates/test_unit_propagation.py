@@ -8,7 +8,7 @@ import pytest
 from satplan.rows import Rows
 from satplan.verify.checker.audit import Rejected
 from satplan.verify.checker.unit_propagation import replay
-from satplan.verify.provers.tracing import Tracer
+from satplan.verify.provers.refutation import Tracer
 
 
 def accepts(clauses, lemmas, variables, lifetimes=None):

@@ -12,10 +12,10 @@ from satplan.encoding.state import state_template
 from satplan.frontends.load import load_problem
 from satplan.options import Encoding, Engine, Objective, Settings
 from satplan.portfolio.settle import solve_task
+from satplan.runtime.scheduler import finish
 from satplan.solvers import new_solver
 from satplan.strategies.geometric_horizons import geometric_horizons
-from satplan.strategies.goal_agenda.goal_order import goal_depths
-from satplan.strategies.goal_agenda.milestones import Milestones
+from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
 from satplan.strategies.goal_agenda.strategy import goal_by_goal
 from satplan.strategies.job import Job
 from satplan.task.question import Question
@@ -24,14 +24,6 @@ from tests.support.random_tasks import make_task, random_task
 from tests.support.running import run_alone
 
 ANY = Question(objective=Objective.NONE)
-
-
-def outcome(generator):
-    try:
-        while True:
-            next(generator)
-    except StopIteration as end:
-        return end.value
 
 
 def test_a_pattern_step_takes_the_subsequences_that_are_legal():
@@ -64,7 +56,7 @@ def test_goal_by_goal_finds_a_plan_for_small_solvable_tasks():
     for seed in range(200, 280):
         task = random_task(seed)
         if brute_force.best_value(task, ANY) is not None:
-            brute_force.assert_is_plan(task, ANY, outcome(goal_by_goal(Job.of(task, ANY))))
+            brute_force.assert_is_plan(task, ANY, finish(goal_by_goal(Job.of(task, ANY))))
 
 
 def test_a_first_plan_is_only_an_upper_bound():
@@ -79,16 +71,16 @@ def test_a_goal_that_ruins_another_is_put_off():
     task = make_task(
         [True, False, False, False], [2, 6], [uses_up_the_fuel, ([0], [4], 1), ([0, 4], [6], 1)]
     )
-    assert outcome(goal_by_goal(Job.of(task, ANY))) == [1, 2, 0]
+    assert finish(goal_by_goal(Job.of(task, ANY))) == [1, 2, 0]
 
 
-def test_milestones_follow_a_one_way_road():
+def test_landmarks_follow_a_one_way_road():
     road = [([2 * i], [2 * i + 1, 2 * i + 2], 1) for i in range(3)]
     task = make_task([True, False, False, False], [6], road)
     holds = np.column_stack([task.initial, ~task.initial]).ravel()
-    assert Milestones(task).next_toward(6, holds) == 2
+    assert FactLandmarks(task).next_toward(6, holds) == 2
     two_way = make_task(task.initial, [6], [*road, ([4], [5, 2], 1)])
-    assert Milestones(two_way).next_toward(6, holds) == 6
+    assert FactLandmarks(two_way).next_toward(6, holds) == 6
 
 
 def test_a_tower_is_built_from_the_bottom():

@@ -12,15 +12,14 @@ from satplan.options import Engine, Objective, Settings
 from satplan.portfolio.settle import solve_task
 from satplan.runtime.bits import pack
 from satplan.runtime.native import Kernel, compiling_at_once
-from satplan.search.abstractions.collection import Collection
-from satplan.search.abstractions.lookup import estimate
-from satplan.search.abstractions.patterns import CausalGraph
-from satplan.search.abstractions.refinement import refined
-from satplan.search.astar import BLIND, EXPANDED, Ending
+from satplan.search.astar import BLIND
+from satplan.search.driver import EXPANDED, Ending
 from satplan.search.formulation import formulate
 from satplan.search.greedy import GreedySearch
-from satplan.search.orbits import real_plan
-from satplan.search.pruning import new_pruning
+from satplan.search.heuristics.lookup import estimate
+from satplan.search.heuristics.pattern_databases import Collection
+from satplan.search.heuristics.pattern_selection import CausalGraph, refined
+from satplan.search.pruning import Pruner
 from satplan.search.shorten import shorten
 from satplan.task.question import Question
 from tests.support import brute_force
@@ -80,16 +79,15 @@ def test_stubborn_sets_and_symmetries_keep_the_optimum_and_save_work():
         task = twins(seed) if seed % 3 else random_task(seed, adl=True)
         question = replace(random_question(seed), no_revisit=False)
         question = replace(question, objective=Objective.COST)
-        posed, symmetries = formulate(task, question), Structure(task).symmetries
-        pruning = new_pruning(task, question.is_monotone, symmetries)
-        plain, pruned = finish(posed.start(BLIND)), finish(posed.start(BLIND, pruning))
+        asked, pruner = formulate(task, question), Pruner(Structure(task), question)
+        plain, pruned = finish(asked.start(BLIND)), finish(asked.start(BLIND, pruner.pruning))
         assert pruned.ending is plain.ending
         if plain.ending is Ending.FOUND:
-            plan = real_plan(pruned.search.space, pruning.data.orbits, symmetries, pruned.plan)
+            plan = pruner.plan_back(pruned.data.space, pruned.path)
             brute_force.assert_is_plan(task, question, plan)
-            assert task.plan_cost(plan) == task.plan_cost(plain.plan)
-        plain_work += plain.search.dials[EXPANDED]
-        pruned_work += pruned.search.dials[EXPANDED]
+            assert task.plan_cost(plan) == task.plan_cost(plain.path)
+        plain_work += plain.registers[EXPANDED]
+        pruned_work += pruned.registers[EXPANDED]
     assert pruned_work < 0.8 * plain_work
 
 

@@ -22,7 +22,7 @@ from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.results import CountStatus
 from satplan.runtime.bits import pack
-from satplan.search.abstractions.collection import Collection
+from satplan.search.heuristics.pattern_databases import Collection
 from satplan.strategies.job import Job
 from satplan.strategies.search import astar
 from satplan.task import MAX_TOTAL

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import Relaxation
+from satplan.analysis.relaxation import UNREACHED, Relaxation, RelaxedPlanningGraph
 from satplan.encoding.parallel import disabling_order
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import Kernel
-from satplan.strategies.goal_agenda.outlook import UNREACHED, Outlook
 from satplan.task import Task
 
 _NEVER = 2**62
@@ -35,41 +34,41 @@ class Selector:
         self._disabling_rank = np.argsort(disabling_order(task))
         self._random = np.random.default_rng(0)
 
-    def pattern(self, outlook: Outlook, targets: Ints, breadth: Breadth | None, vary: bool) -> Ints:
+    def pattern(
+        self, graph: RelaxedPlanningGraph, targets: Ints, breadth: Breadth | None, vary: bool
+    ) -> Ints:
         """Actions in the order in which they become possible.
 
         Without a breadth, all are taken. Ties are broken at random, and with `vary` near ties too.
         """
-        chosen = outlook.operator_layers != UNREACHED
+        chosen = graph.operators.layers != UNREACHED
         # The relaxation says nothing of how a derived fact becomes false.
         if breadth is not None and not (targets[targets >= self._first_derived] & 1).any():
             noise = self._random.integers(0, _NOISE * (3 if vary else 1), len(chosen))
-            difficulty = outlook.operator_estimates.astype(np.int64) * _NOISE + noise
+            difficulty = graph.operators.estimates.astype(np.int64) * _NOISE + noise
             keys = np.where(chosen, difficulty << _OPERATOR_BITS | np.arange(len(chosen)), _NEVER)
-            chosen = self._neighbourhood(outlook, keys, targets, breadth)
+            chosen = self._neighbourhood(graph, keys, targets, breadth)
         taken = np.zeros(self._num_actions + 1, bool)
         taken[self._relaxation.action_of[chosen]] = True
         actions = np.flatnonzero(taken[:-1])
-        return actions[
-            np.lexsort((self._disabling_rank[actions], outlook.operator_layers[actions]))
-        ]
+        return actions[np.lexsort((self._disabling_rank[actions], graph.operators.layers[actions]))]
 
     def _neighbourhood(
-        self, outlook: Outlook, keys: Ints, targets: Ints, breadth: Breadth
+        self, graph: RelaxedPlanningGraph, keys: Ints, targets: Ints, breadth: Breadth
     ) -> Bools:
         needs, makes = self._relaxation.needs, self._relaxation.makes
         chosen = np.zeros(needs.height, bool)
-        safe = outlook.atom_layers == 0
+        safe = graph.atoms.layers == 0
         needed = np.zeros_like(safe)
         needed[targets] = True
         stack = np.zeros(2 * len(needed), np.int32)
-        call = _regress.bind(
+        call = _choose_achievers.bind(
             needs, self._undoes, self._made_by, keys, breadth.achievers, needed, safe, chosen, stack
         )
         call.sized(breadth.achievers * len(makes.items)).run()
 
         # Add some shortcuts: other ways to make what is needed from what is then at hand.
-        at_hand = outlook.atom_layers == 0
+        at_hand = graph.atoms.layers == 0
         at_hand[makes.take(np.flatnonzero(chosen)).items] = True
         useful = np.unique(self._made_by.take(np.flatnonzero(needed & ~safe)).items)
         wants = needs.take(useful)
@@ -79,7 +78,7 @@ class Selector:
 
 
 @Kernel
-def _regress(
+def _choose_achievers(
     needs: Rows,
     undoes: Rows,
     made_by: Rows,

@@ -11,24 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis import mutexes
-from satplan.analysis.relaxation import relax
-from satplan.encoding.literals import true_literals
+from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.rows import Bools, Ints
 from satplan.search.playback import Playback
 from satplan.search.shorten import shorten
 from satplan.strategies.first_plan import offer_first_plan
-from satplan.strategies.goal_agenda.goal_order import goal_depths
-from satplan.strategies.goal_agenda.legs import Budget, Leg, LegFinder
-from satplan.strategies.goal_agenda.milestones import Milestones
-from satplan.strategies.goal_agenda.outlook import UNREACHED, Outlook
+from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
 from satplan.strategies.goal_agenda.selection import Breadth, Selector
+from satplan.strategies.goal_agenda.subplans import Budget, Subplan, SubplanFinder
 from satplan.strategies.job import Job
 from satplan.task.features import CLASSICAL, MONOTONE, supports
 
 _EFFORT_AT_FIRST = 3
 """The effort that a goal gets before the run starts over. Each of its failures adds one."""
 _FAILURES_TO_BUNDLE = 6
-"""Goals that have failed this often are sought together, in the first leg."""
+"""Goals that have failed this often are sought together, in the first subplan."""
 _MOST_FAILURES = 30
 _DEAD_ENDS_IN_A_ROW = 3
 _MOST_ACHIEVERS = 16
@@ -40,7 +37,7 @@ class _Position(NamedTuple):
     fluents: Bools
     holds: Bools
     """By literal, derived ones too."""
-    outlook: Outlook
+    graph: RelaxedPlanningGraph
 
 
 @supports(CLASSICAL | MONOTONE)
@@ -61,8 +58,8 @@ class _Agenda:
         self._task = task = job.task
         self._relaxation = relax(task)
         self._selector = Selector(task, self._relaxation)
-        self._milestones = Milestones(task)
-        self._legs = LegFinder(task, job.structure)
+        self._landmarks = FactLandmarks(task)
+        self._subplans = SubplanFinder(task, job.structure)
         self._mutexes_are_cheap = mutexes.work(task) < _CHEAP_MUTEX_WORK
         self._depths = goal_depths(task, job.structure.mutexes if self._mutexes_are_cheap else None)
         self._failures = np.zeros(len(task.goal), np.int32)
@@ -71,7 +68,7 @@ class _Agenda:
     @property
     def has_hope(self) -> bool:
         is_exhausted = self._failures.max(initial=0) > _MOST_FAILURES
-        return not (self._start.outlook.is_dead_end or is_exhausted)
+        return not (self._start.graph.is_dead_end or is_exhausted)
 
     def run(self) -> Generator[None, None, list[int] | None]:
         goal, here = self._task.goal, self._start
@@ -85,7 +82,7 @@ class _Agenda:
             urgent[unmet[0]] = True
             is_due = urgent[unmet] | (np.arange(len(aims)) < batch)
             targets = np.union1d(kept, aims[is_due & ~np.isin(goal[unmet], kept)])
-            if (leg := (yield from self._find_leg(here, targets, effort))) is None:
+            if (subplan := (yield from self._find_subplan(here, targets, effort))) is None:
                 batch, effort = 1, effort + (batch == 1)
                 if effort > _EFFORT_AT_FIRST + self._failures[unmet[0]]:
                     self._failures[unmet[0]] += 1
@@ -93,11 +90,13 @@ class _Agenda:
                         return None
                 continue
 
-            actions = shorten(replace(self._task, initial=here.fluents, goal=targets), leg.actions)
+            actions = shorten(
+                replace(self._task, initial=here.fluents, goal=targets), subplan.actions
+            )
             there = self._after(here.fluents, actions)
-            if there.outlook.is_dead_end:
-                # Try the leg again, together with the goals that it put out of reach.
-                lost = there.outlook.atom_layers[goal] == UNREACHED
+            if there.graph.is_dead_end:
+                # Try the subplan again, together with the goals that it put out of reach.
+                lost = ~there.graph.is_reached[goal]
                 self._failures[lost] += 1
                 urgent |= lost
                 kept = np.union1d(kept, goal[lost & here.holds[goal]])
@@ -108,7 +107,7 @@ class _Agenda:
 
             plan += actions
             here, kept = there, np.intersect1d(goal, targets)
-            if effort == 0 and leg.steps <= 2:
+            if effort == 0 and subplan.steps <= 2:
                 batch = min(2 * batch, len(goal))
             urgent[:], effort, dead_ends = False, 0, 0
         return plan
@@ -117,22 +116,22 @@ class _Agenda:
         """The positions of the unmet goals, most urgent first, and the next aim toward each."""
         unmet = np.flatnonzero(~here.holds[self._task.goal])
         goals = self._task.goal[unmet].tolist()
-        aims = np.array([self._milestones.next_toward(lit, here.holds) for lit in goals], np.int32)
-        distances = here.outlook.atom_estimates[aims]
+        aims = np.array([self._landmarks.next_toward(lit, here.holds) for lit in goals], np.int32)
+        distances = here.graph.atoms.estimates[aims]
         order = np.lexsort((distances, -self._failures[unmet], self._depths[unmet]))
         return unmet[order], aims[order]
 
-    def _find_leg(
+    def _find_subplan(
         self, here: _Position, targets: Ints, effort: int
-    ) -> Generator[None, None, Leg | None]:
+    ) -> Generator[None, None, Subplan | None]:
         """Effort rises slowly, because many small formulas beat a few large ones."""
         # Even efforts offer more achievers, and odd ones more shortcuts between fewer of them.
         achievers, shortcuts = (1 + effort // 3, 50) if effort % 2 else (round(1.4**effort), 3)
         breadth = Breadth(achievers, shortcuts) if achievers <= _MOST_ACHIEVERS else None
-        pattern = self._selector.pattern(here.outlook, targets, breadth, vary=effort > 0)
+        pattern = self._selector.pattern(here.graph, targets, breadth, vary=effort > 0)
         uses_invariants = self._mutexes_are_cheap or effort >= _EFFORT_WORTH_MUTEXES
         budget = Budget(5 + effort, int(200 * 1.2**effort), uses_invariants)
-        return self._legs.find(here.fluents, pattern, targets, budget)
+        return self._subplans.find(here.fluents, pattern, targets, budget)
 
     def _after(self, fluents: Bools, actions: list[int]) -> _Position:
         playback = Playback(replace(self._task, initial=fluents), actions)
@@ -140,4 +139,4 @@ class _Agenda:
         facts[list(playback.unpacked(playback.states()[-1]))] = True
         holds = np.column_stack([facts, ~facts]).ravel()
         fluents = facts[: len(fluents)]
-        return _Position(fluents, holds, Outlook(self._relaxation, true_literals(fluents)))
+        return _Position(fluents, holds, RelaxedPlanningGraph(self._relaxation, fluents))

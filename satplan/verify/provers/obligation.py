@@ -10,6 +10,7 @@ from satplan.analysis.structure import Structure
 from satplan.errors import InternalError
 from satplan.rows import Rows
 from satplan.task import Task
+from satplan.task.features import Feature
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import Proof
@@ -24,6 +25,10 @@ class Obligation:
 
     task: Task
     bounds: Bounds
+
+    @property
+    def features(self) -> Feature:
+        return self.task.features
 
     @cached_property
     def structure(self) -> Structure:

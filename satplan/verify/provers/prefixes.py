@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.kinds import Prefixes
 from satplan.verify.checker.prefixes import MAX_DEPTH, Prefix, extensions
 from satplan.verify.provers.obligation import Obligation, Prover
 
 
+@supports(CLASSICAL)
 def list_prefixes(obligation: Obligation) -> Prover:
     prefixes: list[Prefix] = [()]
     parents = []

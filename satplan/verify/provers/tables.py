@@ -6,8 +6,8 @@ import numpy as np
 
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
-from satplan.search.abstractions.collection import Collection, Pattern
-from satplan.search.abstractions.projection import IMPOSSIBLE
+from satplan.search.heuristics.pattern_databases import Collection, Pattern
+from satplan.search.heuristics.projection import IMPOSSIBLE
 from satplan.task import Task
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector

@@ -1,4 +1,4 @@
-"""A growing collection of projections, and the cost partitionings computed over it."""
+"""Pattern databases under saturated cost partitioning (Seipp, Keller and Helmert 2020)."""
 
 import numpy as np
 
@@ -6,12 +6,13 @@ from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import unpack, words_for
 from satplan.runtime.native import reserve
-from satplan.search.abstractions import projection
-from satplan.search.abstractions.lookup import COLUMNS, estimate, new_lookup
-from satplan.search.abstractions.saturation import new_saturator, saturate_in_order
-from satplan.search.abstractions.variables import Classifier
 from satplan.search.astar import Heuristic
+from satplan.search.heuristics import projection
+from satplan.search.heuristics.cost_partitioning import new_saturator, saturate_in_order
+from satplan.search.heuristics.lookup import COLUMNS, estimate, new_lookup
+from satplan.search.heuristics.variables import Classifier
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 Pattern = tuple[int, ...]
 
@@ -22,6 +23,9 @@ _SAMPLES = 64
 
 
 class Collection:
+    """A growing collection of projections, and the cost partitionings computed over it."""
+
+    @supports(CLASSICAL)
     def __init__(self, task: Task, structure: Structure, weights: Ints) -> None:
         self.task = task
         self.classifier = Classifier(task, structure)

@@ -11,7 +11,7 @@ import numpy as np
 from satplan.rows import Ints
 from satplan.runtime.heap import pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, jitable, reserve
-from satplan.search.abstractions.projection import GOAL, MAX_STATES, MAX_USES, Pool
+from satplan.search.heuristics.projection import GOAL, MAX_STATES, MAX_USES, Pool
 
 UNREACHABLE = 2**60
 """Far above a path through `MAX_STATES` states whose every step costs `MAX_DISTANCE`."""

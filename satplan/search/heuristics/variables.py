@@ -15,6 +15,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, words_for
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 _MAX_CLASS_ENTRIES = 60_000_000
 _MAX_MOVES = 20_000_000
@@ -56,6 +57,7 @@ class _Actions(NamedTuple):
 class Classifier:
     """Classifies the actions for a variable when a pattern first needs it."""
 
+    @supports(CLASSICAL)
     def __init__(self, task: Task, structure: Structure) -> None:
         groups = structure.mutex_groups
         loose = np.flatnonzero(np.bincount(groups.items, minlength=task.num_fluents) == 0)
@@ -131,12 +133,8 @@ def may_coexist(variables: Variables, one: int, other: int) -> bool:
 def _classify(
     variables: Variables, actions: _Actions, chosen: Ints, value_of: Ints, table: Ints
 ) -> int:
-    values, starts, moves, used = (
-        variables.values,
-        variables.move_starts,
-        variables.moves,
-        variables.used,
-    )
+    values, used = variables.values, variables.used
+    starts, moves = variables.move_starts, variables.moves
     first, last = values.starts[chosen[0]], values.starts[chosen[0] + 1]
     num_actions = len(actions.conditional) - 1
     if used[0] + num_actions > len(variables.classes) or used[1] + num_actions >= len(starts):

@@ -11,7 +11,7 @@ import numpy as np
 
 from satplan.rows import Bools, Ints
 from satplan.runtime.native import Kernel, jitable, reserve
-from satplan.search.abstractions.variables import Variables, may_coexist
+from satplan.search.heuristics.variables import Variables, may_coexist
 
 MAX_PATTERNS = 4_000
 MAX_PATTERN_SIZE = 24

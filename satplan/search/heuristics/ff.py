@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import Relaxation, list_true_atoms, relax
+from satplan.analysis.relaxation import MAX_ESTIMATE, UNREACHED, Relaxation, list_true_atoms, relax
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import jitable
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 _WAITING_BITS = 24
-_FAR = 2**20
-_UNREACHED = 2**30
 
 
 class RelaxedPlanner(NamedTuple):
@@ -35,6 +34,7 @@ class RelaxedPlanner(NamedTuple):
     """By operator of the plan: an atom for which it was chosen."""
 
 
+@supports(CLASSICAL)
 def new_relaxed_planner(task: Task) -> RelaxedPlanner:
     relaxation = relax(task)
     atoms = relaxation.goal + 1
@@ -93,24 +93,20 @@ def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
 
 @jitable
 def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
-    relaxation, distance, progress, heap = (
-        planner.relaxation,
-        planner.distance,
-        planner.progress,
-        planner.heap,
-    )
+    relaxation, heap = planner.relaxation, planner.heap
+    distance, progress = planner.distance, planner.progress
     needed_by, makes = relaxation.needed_by, relaxation.makes
     for operator in range(len(progress)):
         progress[operator] = planner.fresh[operator]
     for atom in range(len(distance)):
-        distance[atom] = _UNREACHED
+        distance[atom] = UNREACHED
         planner.supporter[atom] = -1
         planner.is_marked[atom] = False
     heap[0] = 0
     true_atoms = list_true_atoms(relaxation, state, planner.stack)
     for i in range(true_atoms):
         distance[planner.stack[i]] = 0
-    while distance[relaxation.goal] == _UNREACHED:
+    while distance[relaxation.goal] == UNREACHED:
         if true_atoms:
             true_atoms -= 1
             reached, atom = 0, int(planner.stack[true_atoms])
@@ -128,7 +124,7 @@ def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
             progress[operator] = now
             if now & (2**_WAITING_BITS - 1):
                 continue
-            cost = min(now >> _WAITING_BITS, _FAR)
+            cost = min(now >> _WAITING_BITS, MAX_ESTIMATE)
             for j in range(makes.starts[operator], makes.starts[operator + 1]):
                 if cost < distance[makes.items[j]]:
                     distance[makes.items[j]] = cost

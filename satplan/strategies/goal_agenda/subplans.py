@@ -1,4 +1,4 @@
-"""One leg of a plan: from a given state to some literals, by a few pattern steps."""
+"""A subplan: from a given state to some literals, by a few pattern steps."""
 
 from collections.abc import Generator
 from functools import cached_property
@@ -14,13 +14,14 @@ from satplan.rows import Bools, Ints
 from satplan.solvers.cadical import Cadical
 from satplan.solvers.template import Template
 from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
 
 _MOST_PLACES = 500_000
 """Of all steps together. This keeps a formula to some hundreds of megabytes."""
 _MOST_LEFT_OPEN = 2
 
 
-class Leg(NamedTuple):
+class Subplan(NamedTuple):
     actions: list[int]
     steps: int
 
@@ -32,7 +33,8 @@ class Budget(NamedTuple):
     uses_invariants: bool
 
 
-class LegFinder:
+class SubplanFinder:
+    @supports(CLASSICAL)
     def __init__(self, task: Task, structure: Structure) -> None:
         self._task = task
         self._structure = structure
@@ -45,7 +47,7 @@ class LegFinder:
 
     def find(
         self, start: Bools, pattern: Ints, targets: Ints, budget: Budget
-    ) -> Generator[None, None, Leg | None]:
+    ) -> Generator[None, None, Subplan | None]:
         """None proves nothing."""
         task, solver = self._task, Cadical.for_finding_models()
         num_derived = task.num_facts - task.num_fluents
@@ -68,7 +70,7 @@ class LegFinder:
             answer = yield from solver.attempt(in_state(state, targets).tolist(), budget.conflicts)
             if answer:
                 taken = np.concatenate(patterns)[solver.values(np.concatenate(places))]
-                return Leg(taken.tolist(), steps)
+                return Subplan(taken.tolist(), steps)
             left_open += answer is None
             steps = max(steps + 1, int(1.7 * steps))
         return None

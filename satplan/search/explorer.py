@@ -4,7 +4,6 @@ It expands states in the order of A*, as K* does (Aljazzar and Leue 2011), so ev
 lighter than the lightest queued node lies within the expanded states.
 """
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,18 +11,25 @@ import numpy as np
 
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.rows import Bools, Ints
-from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
+from satplan.runtime.heap import heap_room, new_heap, pop, top_key
 from satplan.runtime.native import Kernel, jitable
-from satplan.search import nodes as store
-from satplan.search.astar import BLIND, NO_PRUNING, Ending, Heuristic, Pruning
-from satplan.search.nodes import Nodes, add_node, hash_state, load, node_in, probe, register, room
+from satplan.search.astar import Heuristic, Pruning
+from satplan.search.driver import (
+    BUDGET,
+    EXHAUSTED,
+    EXPANDED,
+    FIRST_OWN,
+    FULL,
+    PAUSED,
+    VERSION,
+    GuidedDriver,
+)
+from satplan.search.nodes import Nodes, add_if_new, enqueue, first_node, load, new_nodes, room
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 
-_PAUSED, _NEEDS_NODES, _NEEDS_EDGES, _NEEDS_HEAP = range(4)
-_CEILING, _BUDGET, _EDGES, _VERSION = range(4)
+_CEILING, _EDGES = FIRST_OWN, FIRST_OWN + 1
 _URGENT = -1
 """A key that comes before every estimate."""
-_LAST = 0x7FFFFFFF
 _SLICE = 500
 """Steps between which the kernel may switch to machine code."""
 
@@ -76,7 +82,7 @@ class _Exploration(NamedTuple):
     """Their ratio turns an estimate of the main sum into one of the side sum."""
     heuristic: Heuristic
     pruning: Pruning
-    dials: Ints
+    registers: Ints
     nodes: Nodes
     labels: _Labels
     edges: Edges
@@ -86,28 +92,22 @@ class _Exploration(NamedTuple):
     applicable: Ints
 
 
-class Explorer:
+class Explorer(GuidedDriver[_Exploration]):
     """Explores the states that a plan within both limits may visit. Node 0 is the start."""
 
     def __init__(
-        self,
-        space: StateSpace,
-        main: Limit,
-        side: Limit,
-        heuristic: Heuristic = BLIND,
-        pruning: Pruning = NO_PRUNING,
+        self, space: StateSpace, main: Limit, side: Limit, heuristic: Heuristic, pruning: Pruning
     ) -> None:
         """`heuristic` estimates `main`. Of `pruning`, only `select` is used."""
         if side.most == SATURATED:  # zeros never improve, which spares the search work
             side = Limit(np.zeros_like(side.weights))
         capacity = 1024
-        nodes = store.new_nodes(space.width, capacity)
-        digest = hash_state(space.start.tolist(), space.width, 0)
-        register(nodes, add_node(nodes, space.start, -1, -1), digest, digest % len(nodes.table))
+        nodes = new_nodes(space.width, capacity)
+        add_if_new(nodes, space.start.tolist(), -1, -1)
         kinds = [np.int64] * 4 + [np.int32, np.int16, np.int8, np.int8]
         labels = _Labels(*(np.zeros(capacity, kind) for kind in kinds))
         labels.first_edge[0] = -1
-        self._data = _Exploration(
+        data = _Exploration(
             space,
             main,
             side,
@@ -115,7 +115,7 @@ class Explorer:
             int(main.weights.max(initial=1)),
             heuristic,
             pruning,
-            np.zeros(4, np.int64),
+            np.array([0, 0, 0, SATURATED, 0], np.int64),
             nodes,
             labels,
             Edges(*(np.empty(4 * capacity, np.int32) for _ in range(3))),
@@ -124,39 +124,36 @@ class Explorer:
             space.start.copy(),
             np.zeros(len(main.weights) + 1, np.int32),
         )
-        self._call = _explore.bind(self._data)
+        super().__init__(_explore, data, data.registers)
         self._hurry(0)
+
+    def rooms(self) -> dict[tuple[str, ...], int]:
+        return {
+            ("nodes", "labels"): room(self.data.nodes),
+            ("edges",): len(self.data.edges.sources) - self.num_edges,
+            ("open",): heap_room(self.data.open),
+        }
 
     @property
     def num_edges(self) -> int:
-        return int(self._data.dials[_EDGES])
+        return int(self.registers[_EDGES])
 
     @property
     def floor(self) -> int:
         """Every plan of a lower main sum has been explored. `DEAD_END` once all have."""
-        return top_key(self._data.open) if self._data.open[0] else DEAD_END
-
-    @property
-    def ending(self) -> Ending | None:
-        return None if self._data.open[0] else Ending.EXHAUSTED
+        return top_key(self.data.open) if self.data.open[0] else DEAD_END
 
     def advance(self, until_edges: int, ceiling: int = SATURATED) -> None:
         """Expand nodes whose estimate is at most `ceiling`, until there are this many edges."""
-        self._data.dials[_CEILING] = ceiling
+        self.registers[_CEILING] = ceiling
         while self.floor <= ceiling and self.num_edges < until_edges:
             budget = until_edges - self.num_edges
-            self._data.dials[_BUDGET] = budget if self._call.is_compiled else min(budget, _SLICE)
-            if (outcome := self._call.run()) != _PAUSED:
-                self._grow(outcome)
-
-    def run_for(self, seconds: float) -> None:
-        deadline = time.perf_counter() + seconds
-        while not self.ending and time.perf_counter() < deadline:
-            self.advance(self.num_edges + 4 * _SLICE)
+            self.run(budget if self._call.is_compiled else min(budget, _SLICE))
+        self.registers[_CEILING] = SATURATED
 
     def widen(self, until_edges: int) -> None:
         """Expand all that is queued now, whatever its estimate: one more ring of neighbours."""
-        heap = self._data.open
+        heap = self.data.open
         heap[2 : 2 + 2 * heap[0] : 2] = _URGENT
         self.advance(until_edges, _URGENT)
 
@@ -166,7 +163,7 @@ class Explorer:
         while True:
             self._hurry(node)
             self.advance(DEAD_END, _URGENT)
-            labels, edges = self._data.labels, self._data.edges
+            labels, edges = self.data.labels, self.data.edges
             leaving = slice(labels.first_edge[node], labels.first_edge[node] + labels.degree[node])
             moves = dict(
                 zip(edges.actions[leaving].tolist(), edges.targets[leaving].tolist(), strict=True)
@@ -177,21 +174,9 @@ class Explorer:
             rest.remove(action)
             node = moves[action]
 
-    def use(self, heuristic: Heuristic) -> None:
-        """Go on with another heuristic. A node is estimated again before it is expanded."""
-        self._data.dials[_VERSION] += 1
-        self._data = self._data._replace(heuristic=heuristic)
-        self._call = _explore.bind(self._data)
-
-    @property
-    def next_state(self) -> Ints:
-        data = self._data
-        node = _LAST - (top_payload(data.open) & _LAST) if data.open[0] else 0
-        return data.nodes.states[node * data.space.width : (node + 1) * data.space.width].copy()
-
     def expanded(self) -> tuple[Edges, Bools, Ints]:
         """The edges among the expanded nodes, numbered afresh; which are goals; their states."""
-        data, count = self._data, int(self._data.nodes.count_[0])
+        data, count = self.data, int(self.data.nodes.count_[0])
         is_expanded = data.labels.first_edge[:count] >= 0
         is_expanded[0] = True
         number = np.cumsum(is_expanded, dtype=np.int32) - 1
@@ -202,63 +187,50 @@ class Explorer:
         return Edges(number[sources], number[targets], actions), is_goal, states
 
     def _hurry(self, node: int) -> None:
-        if not heap_room(self._data.open):
-            self._grow(_NEEDS_HEAP)
-        self._data.labels.is_queued[node] = 1
-        push(self._data.open, _URGENT, _LAST - node)
-
-    def _grow(self, need: int) -> None:
-        data = self._data
-        if need == _NEEDS_NODES:
-            labels = _Labels(*map(store.doubled, data.labels))
-            data = data._replace(nodes=store.with_more_room(data.nodes), labels=labels)
-        elif need == _NEEDS_EDGES:
-            data = data._replace(edges=Edges(*map(store.doubled, data.edges)))
-        else:
-            data = data._replace(open=store.doubled(data.open))
-        self._data, self._call = data, _explore.bind(data)
+        while not heap_room(self.data.open):
+            self._grow()
+        self.data.labels.is_queued[node] = 1
+        enqueue(self.data.open, node, _URGENT, 0)
 
 
 @Kernel
 def _explore(data: _Exploration) -> int:
-    dials, labels = data.dials, data.labels
-    while data.open[0] and top_key(data.open) <= dials[_CEILING] and dials[_BUDGET] > 0:
-        node = _LAST - (top_payload(data.open) & _LAST)
+    registers, labels = data.registers, data.labels
+    while data.open[0] and top_key(data.open) <= registers[_CEILING] and registers[BUDGET] > 0:
+        node = first_node(data.open)
         if labels.is_queued[node] and labels.first_edge[node] < 0:
-            if top_key(data.open) != _URGENT and labels.version[node] != dials[_VERSION]:
+            if top_key(data.open) != _URGENT and labels.version[node] != registers[VERSION]:
                 pop(data.open)
                 labels.is_queued[node] = 0
-                dials[_BUDGET] -= 1
+                registers[BUDGET] -= 1
                 load(data.nodes, node, data.state)
                 _estimate(data, node, data.state)
                 _queue(data, node, labels.main[node], labels.side[node])
                 continue
-            need = _expand(data, node)
-            if need != _PAUSED:
-                return need
+            if not _expand(data, node):
+                return FULL
         if labels.degree[node] > heap_room(data.open):
-            return _NEEDS_HEAP
+            return FULL
         pop(data.open)
-        dials[_BUDGET] -= 1
+        registers[BUDGET] -= 1
         if labels.is_queued[node]:
             labels.is_queued[node] = 0
-            dials[_BUDGET] -= labels.degree[node]
+            registers[BUDGET] -= labels.degree[node]
             _relax_edges(data, node)
-    return _PAUSED
+    return PAUSED if data.open[0] else EXHAUSTED
 
 
 @jitable
-def _expand(data: _Exploration, node: int) -> int:
-    """Record a node's edges, or say what room that needs."""
+def _expand(data: _Exploration, node: int) -> bool:
+    """Record a node's edges, if there is room."""
     space, nodes, labels, edges = data.space, data.nodes, data.labels, data.edges
-    state, successor, edge = data.state, data.successor, data.dials[_EDGES]
+    state, successor, edge = data.state, data.successor, data.registers[_EDGES]
     load(nodes, node, state)
     derive(space, state)
     count = list_applicable(space, state, data.applicable)
-    if count > room(nodes):
-        return _NEEDS_NODES
-    if edge + count > len(edges.sources):
-        return _NEEDS_EDGES
+    if count > room(nodes) or edge + count > len(edges.sources):
+        return False
+    data.registers[EXPANDED] += 1
     if matches(space.goal, 0, state):
         labels.is_goal[node] = 1
     else:
@@ -267,12 +239,8 @@ def _expand(data: _Exploration, node: int) -> int:
     for i in range(count):
         action = data.applicable[i]
         apply(space, action, state, successor)
-        digest = hash_state(successor, nodes.width, 0)
-        slot = probe(nodes, successor, digest, digest)
-        child = node_in(nodes, slot)
-        if child < 0:
-            child = add_node(nodes, successor, node, action)
-            register(nodes, child, digest, slot)
+        child, is_new = add_if_new(nodes, successor, node, action)
+        if is_new:
             labels.main[child] = labels.side[child] = DEAD_END
             labels.estimate[child] = 0
             _estimate(data, child, successor)
@@ -283,8 +251,8 @@ def _expand(data: _Exploration, node: int) -> int:
             edges.sources[edge], edges.targets[edge], edges.actions[edge] = node, child, action
             edge += 1
     labels.degree[node] = edge - labels.first_edge[node]
-    data.dials[_EDGES] = edge
-    return _PAUSED
+    data.registers[_EDGES] = edge
+    return True
 
 
 @jitable
@@ -303,7 +271,7 @@ def _relax_edges(data: _Exploration, node: int) -> None:
 def _estimate(data: _Exploration, node: int, state: Ints) -> None:
     estimate = data.heuristic.estimate(data.heuristic.data, state)
     data.labels.estimate[node] = max(data.labels.estimate[node], estimate)
-    data.labels.version[node] = data.dials[_VERSION]
+    data.labels.version[node] = data.registers[VERSION]
 
 
 @jitable
@@ -318,5 +286,4 @@ def _queue(data: _Exploration, node: int, main: int, side: int) -> None:
     labels.main[node] = min(labels.main[node], main)
     labels.side[node] = min(labels.side[node], side)
     labels.is_queued[node] = 1
-    key = min(labels.main[node] + estimate, SATURATED)
-    push(data.open, key, min(estimate, _LAST) << 31 | (_LAST - node))
+    enqueue(data.open, node, min(labels.main[node] + estimate, SATURATED), estimate)

@@ -1,1 +1,0 @@
-"""Pattern databases under saturated cost partitioning (Seipp, Keller and Helmert 2020)."""

@@ -1,0 +1,1 @@
+"""Heuristics: pattern databases for A*, and relaxed plans for greedy search."""
