@@ -18,6 +18,9 @@ from satplan.task.features import CLASSICAL, supports
 
 _UNSEEN, BEFORE_CUT, _GOAL_ZONE = 0, 1, 2
 
+_MOST_SHARED = DEAD_END // 2
+"""The shares of one state stop at this sum, so that callers can add them, and more, safely."""
+
 
 class ActionLandmarks(NamedTuple):
     """Every plan uses an action of each row. No action's shares add up to more than its weight."""
@@ -35,6 +38,8 @@ class CutSpace(NamedTuple):
     weights: Ints
     """By action, and shared with the caller. An action of negative weight is switched off."""
     left: Ints
+    shared: Ints
+    """One item: the sum of the shares since `h_max`."""
     distance: Ints
     waiting: Ints
     supporter: Ints
@@ -57,6 +62,7 @@ def cut_space(task: Task, weights: Ints) -> CutSpace:
         Rows.grouped(relaxation.action_of, np.arange(operators), actions),
         weights,
         left=np.zeros(actions, np.int64),
+        shared=np.zeros(1, np.int64),
         distance=np.zeros(atoms, np.int64),
         waiting=np.zeros(operators, np.int32),
         supporter=np.zeros(operators, np.int32),
@@ -96,6 +102,7 @@ def _next_landmark(space: CutSpace, state: Ints, is_first: Ints) -> int:
 def h_max(space: CutSpace, state: Ints) -> int:
     relaxation, distance, heap = space.relaxation, space.distance, space.heap
     needs, needed_by = relaxation.needs, relaxation.needed_by
+    space.shared[0] = 0
     for action in range(len(space.weights)):
         space.left[action] = space.weights[action]
     for operator in range(len(space.waiting)):
@@ -134,14 +141,15 @@ def _relax_effects(space: CutSpace, operator: int) -> None:
 @jitable
 def cut_once(space: CutSpace, state: Ints) -> int:
     """Find the next landmark, put its size and actions in `cut`, and return its share or 0."""
-    if space.distance[space.relaxation.goal] == 0:
+    share = int(_MOST_SHARED - space.shared[0])
+    if share == 0 or space.distance[space.relaxation.goal] == 0:
         return 0
     _mark_goal_zone(space)
     size = _collect_cut(space, state)
     space.cut[0] = size
-    share = DEAD_END
     for i in range(1, size + 1):
         share = min(share, space.left[space.cut[i]])
+    space.shared[0] += share
     operators_of = space.operators_of
     for i in range(1, size + 1):
         action = space.cut[i]

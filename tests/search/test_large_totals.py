@@ -128,8 +128,8 @@ def test_counting_round_a_cycle_up_to_a_huge_bound_is_refused_at_once(costs):
 
 
 def test_landmarks_see_no_dead_end_in_a_long_way():
-    task = road([MAX_TOTAL // 2] * 5)
-    assert landmarks(task, task.costs).shares.tolist() == task.costs.tolist()
+    task = road([MAX_TOTAL // 3] * 5)
+    assert MAX_TOTAL // 3 <= sum(landmarks(task, task.costs).shares.tolist()) < DEAD_END
 
 
 def test_a_projection_sees_no_dead_end_in_a_long_way():
