@@ -1,7 +1,7 @@
-"""Runs a batch's tasks on Dask. Files travel with each task, so no file system is shared."""
+"""Runs a batch's work on Dask. Texts travel with each call, so no file system is shared."""
 
 import logging
-import os
+import pickle
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -11,11 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from satplan.batch.entry import Entry
-from satplan.batch.tasks import Failure, Task
+from satplan import __version__
 from satplan.errors import InputError
-from satplan.results import Result
-from satplan.runtime.files import read_text, write_atomically
+from satplan.runtime.files import write_atomically
 from satplan.runtime.workers import cancelled_when
 
 try:
@@ -34,32 +32,35 @@ class ClusterExecutor:
             self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-        self._futures: set[Any] = set()  # Dask forgets a task whose future is dropped
-        self._threads, self._counted_at = 0, -RECOUNT_SECONDS
+        self._threads, self._counted_at = -1, -RECOUNT_SECONDS
 
     def capacity(self) -> int:
         if time.monotonic() - self._counted_at >= RECOUNT_SECONDS:
             try:
-                self._threads = sum(self._client.nthreads().values())
+                before, self._threads = self._threads, sum(self._client.nthreads().values())
             except Exception as error:  # which one depends on how far the client has shut down
                 raise self._lost(error) from None
+            if before and not self._threads:
+                logging.getLogger("satplan").warning("Waiting for a worker at %s.", self._address)
             self._counted_at = time.monotonic()
-        return (
-            4 * self._threads + 4
-        )  # a backlog hides the latency, and makes adaptive clusters grow
+        return 4 * self._threads + 4  # a backlog hides latency, and makes adaptive clusters grow
 
-    def submit(self, task: Task, entry: Entry, done: Callable[[Callable[[], Any]], None]) -> None:
+    def submit(self, call: partial[Any]) -> Any:
+        def unpack(pickled: bytes, version: str) -> Any:
+            """Dask sends a local function by value, so this much runs even without satplan."""
+            try:
+                if (found := __import__("satplan").__version__) != version:
+                    raise ImportError(f"it has {found}")
+                work = pickle.loads(pickled)
+            except Exception as error:
+                return ImportError(f"{get_worker().address} lacks satplan {version} ({error})")
+            return work()
+
+        pickled = pickle.dumps(partial(_run_remotely, call))
         try:
-            texts = {path: read_text(path) for path in (*entry.sources, entry.plan_path) if path}
-        except InputError as error:
-            done(partial(Failure, str(error)))
-            return
-        try:
-            future = self._client.submit(partial(_run_remotely, task, entry, texts), pure=False)
+            return self._client.submit(unpack, pickled, __version__, pure=False)
         except Exception as error:
             raise self._lost(error) from None
-        self._futures.add(future)
-        future.add_done_callback(lambda _: done(partial(self._collect, future, entry)))
 
     def close(self) -> None:
         log = logging.getLogger("distributed.client")
@@ -70,18 +71,20 @@ class ClusterExecutor:
         finally:
             log.setLevel(level)
 
-    def _collect(self, future: Any, entry: Entry) -> Any:
-        self._futures.discard(future)
+    def result(self, future: Any) -> Any:
         try:
-            result, certificate = future.result()
+            outcome = future.result()
         except KilledWorker:
-            return Failure("every Dask worker that took this problem died")
+            return "every Dask worker that took this problem died"
         except (CancelledError, OSError) as error:
             raise self._lost(error) from None
         finally:
             future.release()
+        if isinstance(outcome, ImportError):
+            raise InputError(f"the Dask worker {outcome}; install this version there, and resume")
+        result, certificate = outcome
         if certificate is not None:
-            with write_atomically(entry.options["certificate"]) as file:
+            with write_atomically(result.certificate) as file:
                 file.write(certificate)
         return result
 
@@ -90,30 +93,13 @@ class ClusterExecutor:
         return InputError(f"{cause}; run the same command again to resume")
 
 
-def _run_remotely(task: Task, entry: Entry, texts: dict[str, str]) -> tuple[Any, bytes | None]:
-    """On a Dask worker: the task's result, as if it had run beside the files, and its proof."""
+def _run_remotely(call: partial[Any]) -> tuple[Any, bytes | None]:
+    """On a Dask worker: the call's result, and the content of its certificate."""
     with TemporaryDirectory() as folder, cancelled_when(_abandonment()):
-        copies = {}
-        for number, (path, text) in enumerate(texts.items()):
-            copy = Path(folder, str(number), f"file{os.path.splitext(path)[1]}")  # noqa: PTH122
-            copy.parent.mkdir()
-            copy.write_text(text, encoding="utf-8")
-            copies[path] = str(copy)
-        proof, wanted = Path(folder, "certificate"), entry.options.get("certificate")
-        result = task(
-            replace(
-                entry,
-                problem=copies[entry.problem],
-                domain_file=entry.domain_file and copies[entry.domain_file],
-                graded_plan=copies[entry.plan_path] if entry.plan_path else entry.graded_plan,
-                options=entry.options | {"certificate": wanted and proof},
-            )
-        )
-        if isinstance(result, Result) and result.certificate is not None:
-            return replace(result, certificate=os.fspath(wanted or "")), proof.read_bytes()
-        if isinstance(result, Failure):
-            for path, name in copies.items():
-                result = Failure(result.message.replace(name, path))
+        proof, wanted = Path(folder, "certificate"), call.keywords.get("certificate")
+        result = call(certificate=proof) if wanted else call()
+        if getattr(result, "certificate", None):
+            return replace(result, certificate=wanted), proof.read_bytes()
         return result, None
 
 

@@ -1,11 +1,29 @@
 """One thing to do in a batch, which ends as one row."""
 
 import os
+import re
+import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from satplan.options import Declared, Limits, Query, Settings, declared
 from satplan.results import Status
+from satplan.results.words import number
+
+
+class Reply(NamedTuple):
+    """A plan that stands in the manifest itself."""
+
+    manifest: str
+    line: int
+    text: str
+    is_blank: bool
+    """Unlike the empty list of actions, whose text is empty too."""
+
+    def __str__(self) -> str:
+        return f"{self.manifest}:{self.line}"
 
 
 @dataclass(frozen=True)
@@ -13,11 +31,10 @@ class Entry:
     problem: str
     domain_file: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
-    """Keywords of `solve`."""
+    """Keywords of `solve`, with checked values."""
     expected: Decimal | Status | None = None
-    graded_plan: str | None = None
-    """The path of a plan to grade or, with `plan_text`, its place in the manifest."""
-    plan_text: str | None = None
+    plan: str | Reply | None = None
+    """The plan to grade, or its path."""
     labels: dict[str, str] = field(default_factory=dict)
     is_listed: bool = False
     """From a manifest, where even a repeated row gets a row of results."""
@@ -27,12 +44,38 @@ class Entry:
         return [self.problem] if self.domain_file is None else [self.domain_file, self.problem]
 
     @property
-    def plan_path(self) -> str | None:
-        return self.graded_plan if self.plan_text is None else None
+    def question(self) -> str:
+        """The query as it would be typed."""
+        return " ".join(
+            each.flag if item is True else f"{each.flag} {_spelled(item)}"
+            for each, value in self._chosen(Query)
+            for item in (value if isinstance(value, tuple) else [value])
+        )
+
+    @property
+    def settings(self) -> list[str]:
+        """All the options that shape the answer, but for the limits."""
+        chosen = self._chosen(Settings)
+        return [self.question, *(o.name if x is True else f"{o.name}={x}" for o, x in chosen)]
+
+    @property
+    def limits(self) -> dict[str, float | None]:
+        return {name: self.options.get(name) for name in declared(Limits)}
 
     @property
     def stem(self) -> str:
         """The problem's folder and name, safe as part of a file name on any system."""
-        folder, name = os.path.split(os.path.abspath(self.problem))  # noqa: PTH100
-        words = f"{folder.rpartition(os.sep)[2][-40:]}-{name.rsplit('.', 1)[0][:60]}"
-        return "".join(c if c.isascii() and c.isalnum() else "-" for c in words).strip("-")
+        path = Path(os.path.abspath(self.problem))  # noqa: PTH100
+        return re.sub("[^A-Za-z0-9]", "-", f"{path.parent.name[-40:]}-{path.stem[:60]}").strip("-")
+
+    def _chosen(self, group: type) -> list[tuple[Declared, Any]]:
+        """Defaults are left out, so that an option added later does not void stored rows."""
+        return [
+            (each, self.options[name])
+            for name, each in declared(group).items()
+            if each.option.shapes_answer and self.options.get(name, each.default) != each.default
+        ]
+
+
+def _spelled(value: object) -> str:
+    return number(value) if isinstance(value, int | Decimal) else shlex.quote(str(value))

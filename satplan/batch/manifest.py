@@ -4,19 +4,19 @@ import csv
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from decimal import Decimal, InvalidOperation
-from difflib import get_close_matches
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from difflib import SequenceMatcher
 from enum import StrEnum
-from functools import lru_cache, partial
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from satplan.batch.entry import Entry
-from satplan.batch.tasks import check_options
+from satplan.batch.entry import Entry, Reply
+from satplan.commands import Request
 from satplan.errors import InputError
-from satplan.options import Encoding, Engine, Objective, parse_cost
+from satplan.options import SHARED, Declared, Objective, parse_cost
 from satplan.results import Status
 from satplan.runtime.files import failing_to
 
@@ -25,94 +25,52 @@ MAX_LINE_CHARACTERS = 2**24
 MAX_TITLE_LINES = 20
 
 _Cells = list[tuple[str, Any]]
-
-
-def _whole(text: str) -> int:
-    if not re.fullmatch(r"\+?\d{1,18}(\.0{1,2})?", text):  # pandas writes 5 as 5.0
-        raise ValueError("a whole number")
-    return int(Decimal(text))
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError("a number such as 2.5") from None
-
-
-def _flag(text: str) -> bool:
-    if text.lower() not in ("true", "yes", "y", "x", "1", "false", "no", "n", "0"):
-        raise ValueError("true or false")
-    return text.lower() in ("true", "yes", "y", "x", "1")
-
-
-def _choice(kind: type[StrEnum], text: str) -> StrEnum:
-    if text.lower() not in list(kind):
-        raise ValueError(f"one of {', '.join(kind)}")
-    return kind(text.lower())
-
-
-def _actions(text: str) -> tuple[str, ...]:
-    """`(pick a) (drop a)`, `move(a, b, c); move(c, d, e)`, or one action a line."""
-    return tuple(filter(None, map(str.strip, re.split(r"[;\n]|(?<=\))[ ,]*", text))))
-
-
-def _expectation(text: str) -> Decimal | Status:
-    word = re.sub(r"[ -]", "_", text.lower())
-    if word in list(Status):
-        return Status(word)
-    try:
-        return parse_cost(text)
-    except (InputError, InvalidOperation):
-        raise ValueError("a cost such as 2.5, or a status such as no_plan") from None
-
-
-_OPTIONS: dict[str, Callable[[str], object]] = {
-    "exactly": _whole,
-    "at_most": _whole,
-    "max_cost": parse_cost,
-    "no_revisit": _flag,
-    "require": _actions,
-    "forbid": _actions,
-    "objective": partial(_choice, Objective),
-    "any": _flag,
-    "engine": partial(_choice, Engine),
-    "encoding": partial(_choice, Encoding),
-    "cross_check": _flag,
-    "unique": _flag,
-    "time_limit": _number,
-    "memory_limit": _number,
-}
-_PARSERS = {"problem": str, "domain": str, "plan": str, "expected": _expectation, **_OPTIONS}
+_OPTIONS = {name: each for name, each in SHARED.items() if each.option.shapes_answer}
 _ALIASES = {
     "timeout": "time_limit",
-    **{
-        f"{name}_{suffix}": name
-        for name in ("problem", "domain", "plan")
-        for suffix in ("file", "path")
-    },
-    **dict.fromkeys(
-        ("expect", "expected_cost", "expected_status", "optimal_cost", "cost"), "expected"
-    ),
+    **{f"{name}_{end}": name for name in ("problem", "domain", "plan") for end in ("file", "path")},
+    **dict.fromkeys(("expect", "expected_cost", "expected_status"), "expected"),
+    **dict.fromkeys(("cost", "optimal_cost"), "expected"),
 }
 _COLUMNS = {
     spelling.replace("_", ""): _ALIASES.get(spelling, spelling)
-    for spelling in (*_PARSERS, *_ALIASES)
+    for spelling in ("problem", "domain", "plan", "expected", "any", *_OPTIONS, *_ALIASES)
 }
+_UNITS = re.compile(r"(in|plan|action|step|move|len|length|sec|second|ms|[mg]b|[kns])+$")
+"""What may follow an option's name and leave its meaning, as in `time_limit_s`."""
+_MEASURE = "(len|length|step|move|action|plan|depth|horizon|cost|time|sec|mem|memory)"
+_LIKE_A_COLUMN = re.compile(
+    rf"^(expect|atleast|plantext|max(imum)?{_MEASURE})|{_MEASURE}s?(limit|bound|budget)|revisit"
+)
+_PATH = re.compile(
+    r"""(?ix) (?![(\[{]|n/a$) (?!.*[<>|?*"])
+    ( .*\S\.[a-z]\w{0,7} | \S*[a-z]\.\d+  # ada.plan; sas_plan.1
+    | (?=.*[/\\]) (\S+\ ){0,3} \S*\w )    # my plans/ada"""
+)
+_LABEL_MARK = re.compile(r"(?i)^label\s*:\s*")
+_AS_LABEL = "if it is a label, name the column 'label:{}'"
 
 
-def read_manifest(path: str) -> Iterator[Entry]:
-    """The rows, one at a time. Their paths start from the manifest's folder."""
+class _JsonObject(dict[str, Any]):
+    """Keeps a key that is given twice, so that it can be refused."""
+
+    def __init__(self, cells: _Cells) -> None:
+        super().__init__(cells)
+        self.cells = cells
+
+
+def read_manifest(path: str, options: dict[str, Any]) -> Iterator[Entry]:
+    """The rows, with `options` where they give none. Paths start from the manifest's folder."""
     is_table = path.lower().endswith((".csv", ".tsv"))
     with (
         failing_to("read", path),
-        Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file,
+        Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file,
     ):
         lines = _checked(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), path)
         for line, cells in (_table_rows if is_table else _json_rows)(lines, path):
             try:
-                entry = _entry(cells, path, line)
-                check_options(entry.options)
+                entry = _entry(cells, path, line, options)
+                Request.of((), entry.options)  # options that contradict each other
             except InputError as error:
                 raise InputError(error.cause, path, line) from None
             except RecursionError:
@@ -122,7 +80,7 @@ def read_manifest(path: str) -> Iterator[Entry]:
 
 def _checked(lines: Iterable[str], path: str) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
-        if "\0" in line:
+        if re.search("[\0\udc80-\udcff]", line):  # the bytes that did not decode
             raise InputError("the file is not UTF-8 text; save it as UTF-8", path, number)
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(f"a line may have {MAX_LINE_CHARACTERS:,} characters", path, number)
@@ -134,17 +92,16 @@ def _json_rows(lines: Iterator[str], path: str) -> Iterator[tuple[int, _Cells]]:
         if not line.strip():
             continue
         try:
-            cells = json.loads(line, parse_float=str, parse_int=str, object_pairs_hook=tuple)
+            row = json.loads(line, parse_float=str, parse_int=str, object_pairs_hook=_JsonObject)
         except (ValueError, RecursionError) as error:
             cause = f"each line must be one JSON object: {getattr(error, 'msg', 'nested too deep')}"
             raise InputError(cause, path, number) from None
-        if not isinstance(cells, tuple):
-            raise InputError(
-                'each line must be an object such as {"problem": "p.pddl"}', path, number
-            )
-        if cells and cells[0][0] == "satplan_batch":
+        if not isinstance(row, _JsonObject):
+            cause = 'each line must be an object such as {"problem": "p.pddl"}'
+            raise InputError(cause, path, number)
+        if "satplan_batch" in row:
             raise InputError("this file holds results, and is not a manifest", path, number)
-        yield number, list(cells)
+        yield number, row.cells
 
 
 def _table_rows(lines: Iterator[str], path: str) -> Iterator[tuple[int, _Cells]]:
@@ -162,11 +119,9 @@ def _table_rows(lines: Iterator[str], path: str) -> Iterator[tuple[int, _Cells]]
             if not filled or row == header or (filled == row[:1] and row[0].startswith("#")):
                 continue
             if any(cell.strip() for cell in row[len(header) :]):
-                cause = (
-                    f"the row has more cells than the header; quote a cell that holds {delimiter!r}"
-                )
+                cause = f"the row has more cells than the header; quote any that hold {delimiter!r}"
                 raise InputError(cause, path, number)
-            yield number, list(zip(header, row, strict=False))
+            yield number, list(zip_longest(header, row, fillvalue=""))
     except csv.Error as error:
         raise InputError(f"a quote is out of place: {error}", path, number + 1) from None
 
@@ -188,88 +143,123 @@ def _plain(name: str) -> str:
 @lru_cache(maxsize=256)
 def _column(name: str) -> str | None:
     """None for a label. A near miss is refused, since ignoring it would change the question."""
-    plain = _plain(name)
-    if plain in _COLUMNS:
-        return _COLUMNS[plain]
-    as_long = [known for known in _COLUMNS if abs(len(known) - len(plain)) <= 1]
-    if near := get_close_matches(plain, as_long, n=1, cutoff=0.82):
-        raise InputError(f"there is no column {name!r}; did you mean '{_COLUMNS[near[0]]}'?")
-    if re.match(
-        r"expect|max(imum)?(len|step|move|action|plan|depth|horizon|cost|time|sec|mem)", plain
-    ):
-        raise InputError(f"there is no column {name!r}; the columns are {', '.join(_PARSERS)}")
+    plain, advice = _plain(name)[:100], _AS_LABEL.format(name)
+    if plain in _COLUMNS or _LABEL_MARK.match(name):
+        return _COLUMNS.get(plain)
+    if plain in map(_plain, SHARED):
+        raise InputError(f"{name} is an option of the whole batch, not of a row; {advice}")
+    if near := next((_COLUMNS[known] for known in _COLUMNS if _is_near(plain, known)), None):
+        raise InputError(f"there is no column {name!r}; did you mean '{near}'? Or, {advice}")
+    if _LIKE_A_COLUMN.search(plain):
+        columns = ", ".join(dict.fromkeys(_COLUMNS.values()))
+        raise InputError(f"there is no column {name!r}; the columns are {columns}; {advice}")
     return None
 
 
+def _is_near(name: str, known: str) -> bool:
+    """A typing slip or, of an option, another form: `exact`, `forbidden_actions`."""
+    is_alike = abs(len(name) - len(known)) <= 1 and (name[:1] == known[0] or name == known[1:])
+    is_slip = is_alike and SequenceMatcher(None, name, known).ratio() >= 0.82
+    stem = _UNITS.sub("", name)
+    is_short = known.startswith(stem) and 3 * len(stem) >= 2 * len(known)
+    is_form = is_short or re.fullmatch(rf"{known[:-1]}\w?(e|e?d|de|ing|ne|ment)?", stem) is not None
+    return is_slip or sorted(name) == sorted(known) or (is_form and _COLUMNS[known] in _OPTIONS)
+
+
 def _text(name: str, value: object) -> str:
+    """A label may be any JSON, and is kept as text."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
-    if isinstance(value, list | tuple):
+    if not isinstance(value, list | dict):
+        return "" if value is None else str(value).strip()
+    if _column(name):
         raise InputError(f"{name} must be text, a number or a list of text")
-    return "" if value is None else str(value).strip()
+    return json.dumps(value, ensure_ascii=False)
 
 
-def _label(value: object) -> str:
-    """Whatever JSON a row brings along is kept, as text."""
-    try:
-        return _text("", value)
-    except InputError:
-        return json.dumps(_objects(value), ensure_ascii=False)
-
-
-def _objects(value: object) -> object:
-    if isinstance(value, tuple):
-        return {name: _objects(member) for name, member in value}
-    return [*map(_objects, value)] if isinstance(value, list) else value
-
-
-def _entry(cells: _Cells, path: str, line: int) -> Entry:
+def _entry(cells: _Cells, path: str, line: int, options: dict[str, Any]) -> Entry:
     values: dict[str, Any] = {}
-    labels = {}
-    is_plan_listed = False
-    for name, value in cells:
-        column = _column(name)
-        text = _text(name, value) if column else _label(value)
-        is_plan_listed |= column == "plan" and isinstance(value, list)
+    labels, plan = {}, None
+    for name, value in ((name.strip(), value) for name, value in cells):
+        column, text = _column(name), _text(name, value)
+        if column == "plan" and (text or plan is None):
+            plan = _plan(Reply(path, line, text, is_blank=not text and value != []), name)
         if text and column is None:
-            labels[name.strip()] = text
+            labels[_LABEL_MARK.sub("", name)] = text
         elif text and column is not None:
             if column in values:
                 raise InputError(f"{column} is given twice")
             try:
-                values[column] = _PARSERS[column](text)
-            except ValueError as error:
-                raise InputError(f"{name.strip()} must be {error}, not {text[:60]!r}") from None
+                values[column] = _parsed(column, text)
+            except (ValueError, InputError) as error:
+                cause = getattr(error, "cause", f"{name} must be {error}, not {text[:60]!r}")
+                raise InputError(f"{cause}; {_AS_LABEL.format(name)}") from None
     if "problem" not in values:
         raise InputError("the row names no problem")
-    if values.pop("any", False) and values.setdefault("objective", Objective.NONE) != "none":
+    if values.get("any") and values.setdefault("objective", Objective.NONE) != "none":
         raise InputError(f"any asks for no objective, but objective is {values['objective']}")
-    plan = values.get("plan", "")
-    is_inline = is_plan_listed or _is_plan_text(plan, path)
     return Entry(
         problem=_beside(path, values["problem"]),
         domain_file=_beside(path, values["domain"]) if "domain" in values else None,
-        options={name: value for name, value in values.items() if name in _OPTIONS},
+        options=options | {name: value for name, value in values.items() if name in _OPTIONS},
         expected=values.get("expected"),
-        graded_plan=f"{path}:{line}" if is_inline else _beside(path, plan) if plan else None,
-        plan_text=plan if is_inline else None,
+        plan=plan,
         labels=labels,
         is_listed=True,
     )
 
 
-def _is_plan_text(cell: str, manifest: str) -> bool:
-    """Whether it holds actions, rather than naming a file, even a missing one."""
-    if "\n" in cell:
-        return True
-    if not re.search(r"[\s(\[]", cell) or os.path.exists(_beside(manifest, cell)):  # noqa: PTH110
-        return False
-    is_bracketed = cell.startswith("(") or cell.endswith(")")
-    return is_bracketed or not re.search(r"[/\\]|\.\w{1,8}$", cell)
+def _parsed(column: str, text: str) -> object:
+    """A `ValueError` says what the cell should have been."""
+    if column in _OPTIONS:
+        return _OPTIONS[column].checked(_typed(_OPTIONS[column], text))
+    if column != "expected":
+        return _flag(text) if column == "any" else text
+    if (word := re.sub(r"[ -]", "_", text.lower())) in list(Status):
+        return Status(word)
+    try:
+        return parse_cost(text)
+    except InputError:
+        raise ValueError("a cost such as 2.5, or a status such as no_plan") from None
+
+
+def _typed(option: Declared, text: str) -> object:
+    """The text in the option's declared type. Its own check comes after."""
+    kinds = (option.type, *get_args(option.type))
+    if option.type == Sequence[str]:  # `(pick a) (drop a)`, `move(a, b); rest`, or one a line
+        return tuple(filter(None, map(str.strip, re.split(r"[;\n]|(?<=\))[ ,]*", text))))
+    if isinstance(option.default, StrEnum):
+        return text.lower()
+    if int in kinds:
+        if not re.fullmatch(r"\+?\d{1,18}(\.0{1,2})?", text):  # pandas writes 5 as 5.0
+            raise ValueError("a whole number")
+        return int(Decimal(text))
+    if float in kinds:
+        try:
+            return float(text)
+        except ValueError:
+            raise ValueError("a number such as 2.5") from None
+    return _flag(text) if bool in kinds else text
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "y", "x", "1", "false", "no", "n", "0"):
+        raise ValueError("true or false")
+    return text.lower() in ("true", "yes", "y", "x", "1")
+
+
+def _plan(cell: Reply, column: str) -> str | Reply | None:
+    """The file that a cell names, even a missing one; or else the cell is the reply itself."""
+    is_file_column = _plain(column) != "plan"
+    if not re.fullmatch(r"[^\0\n\ud800-\udfff]{1,1024}", cell.text):
+        return None if is_file_column and cell.is_blank else cell
+    path = _beside(cell.manifest, cell.text)
+    is_path = _PATH.fullmatch(cell.text) or (is_file_column and not re.search(r"[ (\[]", cell.text))
+    return path if is_path or os.path.isfile(path) else cell  # noqa: PTH113
 
 
 def _beside(manifest: str, path: str) -> str:
     """Backslashes separate folders too, so that a manifest from Windows works anywhere."""
-    if "\0" in path:
+    if re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", path):
         raise InputError(f"{path!r} is not a path")
     return str(Path(manifest).parent / os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111

@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from satplan.runtime.files import failing_to, write_atomically
 VERSION = 1
 MAX_ROW_BYTES = 2**28
 _OPENING = b'{"satplan_batch": '
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
 class _Version(msgspec.Struct):
@@ -71,11 +72,9 @@ class ResultsFile:
         from filelock import FileLock, Timeout
 
         with failing_to("write", self.path):
-            target = Path(os.path.realpath(self.path))
             if self.path.exists() and not self.path.is_file():
                 raise InputError("the results need a regular file, to resume from", str(self.path))
-            if not target.parent.is_dir():
-                raise InputError("cannot write the file: its folder does not exist", str(self.path))
+            target = Path(os.path.realpath(self.path))
             lock = FileLock(target.with_name(f".{target.name}.lock"))
             try:
                 lock.acquire(blocking=False)
@@ -107,20 +106,20 @@ class ResultsFile:
             file.write(line + b"\n")
         return row
 
-    def keep_only(self, is_kept: Callable[[int, Row], bool]) -> None:
-        """Drop rows, given their positions, in one step that cannot be left half done."""
+    def drop(self, positions: Iterator[int]) -> None:
+        """Remove rows, given in order, in one step that cannot be left half done."""
+        if (dropped := next(positions, None)) is None:
+            return
         with write_atomically(self.path) as file:
-            for position, (row, line, _) in enumerate(_scan(self.path)):
-                if is_kept(position, row):
+            for position, (_, line, _) in enumerate(_scan(self.path)):
+                if position == dropped:
+                    dropped = next(positions, None)
+                else:
                     file.write(line + b"\n")
             file.flush()
             os.fsync(file.fileno())
 
 
 def _without_surrogates(text: str) -> str:
-    """A file name that is not UTF-8 holds lone surrogates, which strict JSON readers refuse."""
-    if "\\udc" not in text:
-        return text
-    return re.sub(
-        r"\\\\|\\ud[89ab]..\\ud...|(\\udc..)", lambda m: r"\ufffd" if m[1] else m[0], text
-    )
+    """A name or a reply may hold lone surrogates, which strict JSON readers refuse."""
+    return _ESCAPES.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text)

@@ -1,49 +1,51 @@
 """`satplan.run_batch`."""
 
+import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import replace
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Annotated, Any, NamedTuple
 
 from satplan.batch import tasks
-from satplan.batch.agenda import Agenda, Item
-from satplan.batch.entry import Entry
-from satplan.batch.executors import Executor, LocalExecutor
-from satplan.batch.results_file import ResultsFile
-from satplan.batch.sources import find_entries
-from satplan.batch.tasks import Failure
-from satplan.commands import LIMITS, QUERY, SETTINGS, command
+from satplan.batch.results_file import ResultsFile, read_rows
+from satplan.batch.sources import InputFile, find_entries, read_input, read_sources
+from satplan.batch.spreadsheet import export_csv
+from satplan.batch.worklist import Item, Worklist
+from satplan.commands import Request, command
 from satplan.errors import InputError
-from satplan.model.plans import Validation
-from satplan.options import Option, Query, Settings
+from satplan.options import SHARED, Limits, Option, Query
 from satplan.render.plan_file import write_plan
 from satplan.results import Result, Status
-from satplan.results.batch import BatchSummary, Row
+from satplan.results.batch import BatchSummary
+from satplan.runtime.files import make_folder
+from satplan.runtime.outputs import guard
+from satplan.runtime.workers import cancelled_when
 
 Progress = Callable[[BatchSummary, int], object]
 """Takes the summary so far and the number of problems in all."""
+_Path = str | Path | None
 
 
-@command(*QUERY, *(name for name in SETTINGS if name != "certificate"), *LIMITS)
+@command(*(name for name, each in SHARED.items() if not each.option.writes))
 def run_batch(
     *paths: str | Path,
     output: Annotated[
         str | Path,
         Option("The results, a JSON line for each problem.", aliases=("-o",), writes="results"),
     ],
-    domain: Annotated[
-        str | Path | None, Option("The domain of every PDDL problem.", reads=True)
-    ] = None,
-    plans: Annotated[
-        str | Path | None, Option("Keep the plans here.", "DIR", aliases=("--plan-file",))
-    ] = None,
+    domain: Annotated[_Path, Option("The domain of every PDDL problem.", reads=True)] = None,
+    plans: Annotated[_Path, Option("Keep the plans here.", "DIR", aliases=("--plan-file",))] = None,
     certificates: Annotated[
-        str | Path | None, Option("Keep a proof of each answer.", "DIR", aliases=("--certificate",))
+        _Path, Option("Keep a proof of each answer.", "DIR", aliases=("--certificate",))
     ] = None,
+    csv: Annotated[_Path, Option("Also write the results as CSV.", writes="spreadsheet")] = None,
+    html: Annotated[_Path, Option("Also write them as a web page.", writes="page")] = None,
     scheduler: Annotated[
         str | None, Option("Run on the cluster of this Dask scheduler.", "ADDRESS")
     ] = None,
@@ -56,172 +58,180 @@ def run_batch(
     limits hold for each problem, and `jobs` problems run at once. `plans` and `certificates` are
     folders to keep those in, and `scheduler` is the address of a Dask scheduler.
     """
-    checked = {**options, "certificate": certificates}
-    tasks.check_options(checked)
-    folders = _Folders(*(Path(folder) if folder else None for folder in (plans, certificates)))
-    results = ResultsFile(output)
-    with results.locked(), closing(Agenda(results.path, folders)) as agenda:
+    checked = {name: SHARED[name].checked(x) for name, x in options.items() if x is not None}
+    checked["certificate"] = certificates or None
+    jobs = Request.of((), checked).settings.jobs
+    folders = [Path(folder) if folder else None for folder in (plans, certificates)]
+    wanted = (output, "results"), (csv, "spreadsheet"), (html, "page")
+    outputs, results = [(path, kind) for path, kind in wanted if path], ResultsFile(output)
+    with closing(Worklist(results.path, folders)) as worklist:
+        columns: set[str] = set()
         named = list(dict.fromkeys(map(str, paths)))
-        for entry in find_entries(named, str(domain) if domain else None, dict(options)):
-            agenda.add(entry)
-        if not agenda.count():
+        for entry in find_entries(named, str(domain) if domain else None, checked):
+            worklist.add(entry)
+            columns |= entry.options.keys() - checked.keys()
+        if not worklist.size:
             raise InputError("there is no problem to solve: give problems, folders or a manifest")
-        run = _Run(agenda, results, folders, progress or (lambda *_: None))
-        run.resume()
-        if run.is_unfinished:
-            folders.create()
-            with closing(_executor(scheduler, Settings.of(checked).jobs)) as executor:
-                run.finish(executor)
-        if run.has_outdated_rows:  # only now, so that a mistaken command can still be interrupted
-            results.keep_only(agenda.is_current)
+        for folder in filter(None, folders):
+            make_folder(folder)
+        guard(outputs, [file for path, _ in outputs for file in worklist.inputs_at(path)])
+        with results.locked():
+            run = _Run(worklist, results, folders, progress or (lambda *_: None))
+            run.resume(columns)
+            if run.summary.resumed < worklist.size:
+                with closing(
+                    _cluster(scheduler) if scheduler else _LocalExecutor(jobs)
+                ) as executor:
+                    run.finish(executor)
+            results.drop(worklist.replaced())
+            run.summary.other_rows -= sum(1 for _ in worklist.replaced())
+    if csv:
+        export_csv(output, csv)
+    if html:
+        from satplan.render.batch_page import write_batch_page
+
+        write_batch_page(read_rows(output), html)
     return run.summary
 
 
-def _executor(scheduler: str | None, jobs: int) -> Executor:
-    if scheduler is None:
-        return LocalExecutor(jobs)
+class _LocalExecutor:
+    """Each thread supervises one warm worker at a time."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._is_closed = threading.Event()
+
+    def capacity(self) -> int:
+        return 2 * self._jobs  # so that no core waits while a row is written
+
+    def submit(self, call: partial[Any]) -> Future[Any]:
+        return self._threads.submit(cancelled_when(self._is_closed.is_set)(call))
+
+    result = staticmethod(Future.result)
+
+    def close(self) -> None:
+        self._is_closed.set()
+        self._threads.shutdown(cancel_futures=True)
+
+
+def _cluster(scheduler: str) -> Any:
+    """It has the methods of `_LocalExecutor`."""
     from satplan.batch.cluster import ClusterExecutor
 
     return ClusterExecutor(scheduler)
 
 
-class _Folders(NamedTuple):
-    plans: Path | None
-    certificates: Path | None
-
-    def create(self) -> None:
-        for folder in filter(None, self):
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"cannot make the folder: {error.strerror}", str(folder)) from None
-
-    def hold_files_of(self, row: Row) -> bool:
-        kept = zip(self, (row.plan_file, row.certificate), strict=True)
-        return all((folder / Path(path).name).exists() for folder, path in kept if folder and path)
-
-
 class _Solved(NamedTuple):
+    files: list[InputFile]
     result: Result
     plan_file: Path | None
 
 
-class _Step(NamedTuple):
-    task: tasks.Task
-    entry: Entry
-    then: Callable[[Any], None]
+_Step = tuple[partial[Any], Callable[[Any], None]]
+"""A call for the executor, and what to do with its result."""
 
 
+@dataclass
 class _Run:
     """Solves each problem once, then grades the plans that wait for its optimum."""
 
-    def __init__(
-        self, agenda: Agenda, results: ResultsFile, folders: _Folders, progress: Progress
-    ) -> None:
-        self.summary = BatchSummary()
-        self.has_outdated_rows = False
-        self._agenda = agenda
-        self._results = results
-        self._folders = folders
-        self._progress = progress
-        self._total = agenda.count()
-        self._rows_in_file = 0
-        self._backlog: deque[Iterator[_Step]] = deque()
+    worklist: Worklist
+    results: ResultsFile
+    folders: list[Path | None]
+    """For plans, and for certificates."""
+    progress: Progress
+    summary: BatchSummary = field(default_factory=BatchSummary)
+    backlog: deque[Iterator[_Step]] = field(default_factory=deque)
 
-    @property
-    def is_unfinished(self) -> bool:
-        return self.summary.total.problems < self._total
-
-    def resume(self) -> None:
-        for row in self._results.recover():
-            if self._folders.hold_files_of(row) and self._agenda.claim(self._rows_in_file, row):
-                self.summary.add(row)
+    def resume(self, columns: set[str]) -> None:
+        """`columns` are the options that manifests set, which older rows may hold as labels."""
+        for position, row in enumerate(self.results.recover()):
+            kept = zip(self.folders, (row.plan_file, row.certificate), strict=True)
+            is_whole = all((at / Path(path).name).exists() for at, path in kept if at and path)
+            if claimed := self.worklist.claim(position, row, is_whole):
+                self.summary.add(claimed)
                 self.summary.resumed += 1
-            elif self._agenda.covers(row):
-                self.has_outdated_rows = True
-            self._rows_in_file += 1
-        self._progress(self.summary, self._total)
+                continue
+            self.summary.other_rows += 1
+            if row.statistics is None and (name := min(columns & {*row.labels}, default="")):
+                cause = f"{name} is a label here, and now an option; name the column 'label:{name}'"
+                raise InputError(f"{cause}, or use a new results file", str(self.results.path))
+        self.progress(self.summary, self.worklist.size)
 
-    def finish(self, executor: Executor) -> None:
-        ended: SimpleQueue[tuple[_Step, Callable[[], Any]]] = SimpleQueue()
-        self._backlog.append(map(self._solving, self._agenda.searches()))
-        under_way = 0
-        while self._backlog or under_way:
-            capacity = executor.capacity()
-            while self._backlog and under_way < capacity:
-                if (step := next(self._backlog[0], None)) is None:
-                    self._backlog.popleft()
-                    continue
-                executor.submit(step.task, step.entry, partial(_post, ended, step))
-                under_way += 1
-            if under_way:
-                try:
-                    step, result = ended.get(timeout=0.25)  # on Windows, Ctrl-C waits for this
-                except Empty:
-                    continue
-                under_way -= 1
-                step.then(result())
+    def finish(self, executor: _LocalExecutor) -> None:
+        for item in self.worklist.searches() if any(self.folders) else ():
+            self._kept_files(item)  # a path is refused before any work
+        ended: SimpleQueue[Any] = SimpleQueue()
+        under_way: dict[Any, Callable[[Any], None]] = {}
+        self.backlog.append(map(self._solving, self.worklist.searches()))
+        while self.backlog or under_way:
+            if len(under_way) >= executor.capacity() or not self.backlog:
+                with suppress(Empty):
+                    future = ended.get(timeout=0.25)  # on Windows, Ctrl-C waits for this
+                    under_way.pop(future)(executor.result(future))
+            elif step := next(self.backlog[0], None):
+                future = executor.submit(step[0])
+                under_way[future] = step[1]
+                future.add_done_callback(ended.put)
+            else:
+                self.backlog.popleft()
+
+    def _kept_files(self, item: Item) -> list[Path | None]:
+        """Where the item's plan and certificate go."""
+        name, (plans, proofs) = f"{item.entry.stem}-{item.search[:16]}", self.folders
+        paths = [plans and plans / f"{name}.plan", proofs and proofs / f"{name}.cert"]
+        for path, kind in zip(paths, ("plan", "certificate"), strict=True):
+            if path:
+                guard([(path, kind)], self.worklist.inputs_at(path))
+        return paths
 
     def _solving(self, item: Item) -> _Step:
-        entry = replace(item.entry, graded_plan=None, plan_text=None)
-        name = f"{entry.stem}-{item.search[:16]}"
-        if folder := self._folders.certificates:
-            entry = replace(entry, options=entry.options | {"certificate": folder / f"{name}.cert"})
+        files, options = read_sources(item.entry), item.entry.options
+        plan_file, certificate = self._kept_files(item._replace(contents=[f.digest for f in files]))
 
-        def then(result: Result | Failure) -> None:
-            if isinstance(result, Failure):
-                query = Query.of(entry.options)
-                result = Result(Status.ERROR, query=query, message=result.message)
-            plan_file = None
-            if self._folders.plans and result.plan is not None:
-                write_plan(result, plan_file := self._folders.plans / f"{name}.plan")
-            self._serve(item.search, _Solved(result, plan_file))
+        def then(result: Result | str) -> None:
+            if isinstance(result, str):
+                result = Result(Status.ERROR, query=Query.of(options), message=result)
+            if plan_file and result.plan is not None:
+                write_plan(result, plan_file)
+            solved = _Solved(files, result, None if result.plan is None else plan_file)
+            self.backlog.appendleft(self._serving(item, solved))
 
-        return _Step(tasks.solve, entry, then)
+        options = options | {"certificate": certificate and str(certificate)}
+        return partial(tasks.solve, files, **options), then
 
-    def _serve(self, search: str, solved: _Solved) -> None:
-        """Write the rows that needed only this answer. Grading for the others comes next."""
-        for item in self._agenda.sharing(search):
-            if item.entry.graded_plan is None:
+    def _serving(self, first: Item, solved: _Solved) -> Iterator[_Step]:
+        """Write the rows that needed only this answer, and have the others' plans graded."""
+        for item in self.worklist.sharing(first):
+            entry = item.entry
+            if plan := read_input(entry.plan) if isinstance(entry.plan, str) else entry.plan:
+                read = plan.digest if isinstance(plan, InputFile) else item.plan
+                call = partial(tasks.grade, solved.files, plan, Limits.of(entry.options))
+                yield call, partial(self._record, item, solved, read)
+            else:
                 self._record(item, solved)
-        self._backlog.appendleft(
-            _Step(tasks.grade, item.entry, partial(self._record, item, solved))
-            for item in self._agenda.sharing(search)
-        )
 
-    def _record(
-        self, item: Item, solved: _Solved, graded: Validation | Failure | None = None
-    ) -> None:
+    def _record(self, item: Item, solved: _Solved, plan: Any = None, graded: Any = None) -> None:
         entry, result = item.entry, tasks.unless_refuted(solved.result, graded)
+        as_read = item._replace(contents=[file.digest for file in solved.files], plan=plan)
         members: dict[str, object] = {
-            "domain": item.domain,
+            "domain": solved.files[-1].domain,
             "domain_file": entry.domain_file,
-            "question": tasks.spell_question(entry.options),
+            "question": entry.question,
             "plan_file": solved.plan_file,
-            "graded_plan": entry.graded_plan,
+            "graded_plan": entry.plan and str(entry.plan),
             "labels": entry.labels,
-            **{
-                limit: _finite(entry.options.get(limit)) for limit in ("time_limit", "memory_limit")
-            },
+            **{name: x for name, x in entry.limits.items() if x != math.inf},  # not in JSON
             "subject": item.subject,
-            "fingerprint": item.fingerprint,
+            "fingerprint": as_read.fingerprint,
         }
         members = {key: value for key, value in members.items() if value}
         if entry.expected is not None:
             members |= tasks.expectation_members(entry.expected, result)
         if graded is not None:
             members |= tasks.grade_members(graded, result)
-        row = self._results.append(entry.problem, result, **members)
-        self._agenda.mark_done(self._rows_in_file, row)
-        self._rows_in_file += 1
+        row = self.results.append(entry.problem, result, **members)
+        self.worklist.mark_done(item, row)
         self.summary.add(row)
-        self._progress(self.summary, self._total)
-
-
-def _post(queue: SimpleQueue[Any], *item: object) -> None:
-    queue.put(item)
-
-
-def _finite(limit: float | None) -> float | None:
-    """JSON has no infinity."""
-    return None if limit == float("inf") else limit
+        self.progress(self.summary, self.worklist.size)

@@ -1,66 +1,128 @@
 """From the folders, globs, files and manifests that the user named to a batch's entries."""
 
 import glob
+import json
 import os
+import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from satplan.batch.entry import Entry
-from satplan.batch.glance import MODEL_SUFFIXES, glance
 from satplan.batch.manifest import SUFFIXES, read_manifest
 from satplan.errors import InputError
 from satplan.frontends.pddl.files import domain_beside
 from satplan.runtime.files import read_text
 
-_PROBLEM_SUFFIXES = (".pddl", *MODEL_SUFFIXES)
+_MODEL_SUFFIXES = (".toml", ".json")
+
+
+class InputFile(NamedTuple):
+    """A file as one reading found it, with what can be told without parsing it."""
+
+    path: str
+    digest: str
+    text: str = ""
+    error: InputError | None = None
+    domain: str = ""
+    """The name of the PDDL domain, or the model's kind."""
+    defines: str = ""
+    """`domain` or `problem`, if the file is PDDL and holds just that."""
+
+
+def digest(*parts: object) -> str:
+    return blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+
+
+def read_input(path: str) -> InputFile:
+    """Never fails: an error belongs in the row of whatever needs the file."""
+    is_file = os.path.isfile(path)  # noqa: PTH113
+    try:
+        if not is_file and os.path.exists(path):  # noqa: PTH110 - a pipe could block for ever
+            raise InputError("cannot read the file: a batch needs a regular file", path)
+        text = read_text(path)
+    except InputError as error:
+        return InputFile(path, digest(str(error) if is_file else ""), error=error)
+    if path.lower().endswith(_MODEL_SUFFIXES):
+        kind = re.search(r"""kind["']?\s*[=:]\s*["'](\w{1,80})""", text)
+        return InputFile(path, digest(text), text, domain=kind[1].lower() if kind else "")
+    code = re.sub(r";.*", "", text).lower()
+    name = re.search(r"\(\s*+:?domain\s++([^\s()]{1,80})", code)
+    defines = " ".join(re.findall(r"\(\s*+define\s*+\(\s*+(domain|problem)\b", code))
+    return InputFile(path, digest(text), text, None, name[1] if name else "", defines)
+
+
+@lru_cache(maxsize=64)
+def listed(path: str) -> InputFile:
+    """The file while the batch is being listed. Only the start of its text is kept."""
+    file = read_input(path)
+    return file._replace(text=file.text[:100])
+
+
+def read_sources(entry: Entry) -> list[InputFile]:
+    """All that a worker may see: left to look for a domain, it would read a text with no digest."""
+    files = [read_input(path) for path in entry.sources]
+    if [file.defines for file in files] == ["problem"]:
+        try:
+            domain_beside(Path(entry.problem))
+            raise InputError("its files changed during the batch; run it again", entry.problem)
+        except InputError as error:
+            return [files[0]._replace(error=error)]
+    return files
+
+
+def file_identity(path: str | Path) -> str:
+    """The same for every name of a file, even of one that is yet to be written."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return ascii(os.path.realpath(path))
+    return f"{status.st_dev}:{status.st_ino}"
 
 
 def find_entries(
     paths: Sequence[str], domain_file: str | None, options: dict[str, Any]
 ) -> Iterator[Entry]:
     """A manifest's own options win over `options`, and its own domain over `domain_file`."""
-    glance.cache_clear()
-    if domain_file is not None:
-        read_text(domain_file)  # refuse at once, not once for each problem
+    listed.cache_clear()
+    if domain_file is not None and (error := listed(domain_file).error):
+        raise error  # at once, not once for each problem
     named_domains = defaultdict(list)
     for path in paths:
-        if path.lower().endswith(".pddl") and glance(path).is_domain:
-            named_domains[glance(path).domain].append(path)
+        if path.lower().endswith(".pddl") and listed(path).defines == "domain":
+            named_domains[listed(path).domain].append(path)
     for path in paths:
-        for entry in _expand(path):
+        for entry in _expand(path, options):
             found = entry.domain_file
-            if found is None and (seen := glance(entry.problem)).is_pddl_problem:
-                found = domain_file or _domain_of(entry.problem, named_domains.get(seen.domain, []))
-            yield replace(entry, domain_file=found, options=options | entry.options)
+            if found is None and (file := listed(entry.problem)).defines == "problem":
+                found = domain_file or _domain_of(entry.problem, named_domains.get(file.domain, []))
+            yield replace(entry, domain_file=found)
 
 
-def _expand(path: str) -> Iterator[Entry]:
+def _expand(path: str, options: dict[str, Any]) -> Iterator[Entry]:
     if os.path.isdir(path):  # noqa: PTH112
         files = _walk(path)
     elif os.path.lexists(path):
         if path.lower().endswith(SUFFIXES):
-            yield from read_manifest(path)
-        elif not glance(path).is_domain:
-            yield Entry(path)
+            yield from read_manifest(path, options)
+        elif listed(path).defines != "domain":
+            yield Entry(path, options=options)
         return
     elif glob.escape(path) != path:
-        files = _matches(path)
+        files = (file for match in glob.iglob(path, recursive=True) for file in _walk(match))  # noqa: PTH207
     else:
         raise InputError("there is no such file or folder", path)
     is_empty = True
     for file in filter(_is_problem, files):
         is_empty = False
-        yield Entry(file)
+        yield Entry(file, options=options)
     if is_empty:
         raise InputError("no problem (.pddl, .toml or .json) was found here", path)
-
-
-def _matches(pattern: str) -> Iterator[str]:
-    for path in glob.iglob(pattern, recursive=True):  # noqa: PTH207
-        yield from _walk(path) if os.path.isdir(path) else [path]  # noqa: PTH112
 
 
 def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
@@ -72,19 +134,20 @@ def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
             for item in items:
                 if not item.name.startswith("."):
                     yield from _walk(item.path, above | {real}) if item.is_dir() else [item.path]
+    except (NotADirectoryError, FileNotFoundError):  # a glob matches files and broken links too
+        yield folder
     except OSError as error:
         raise InputError(f"cannot read the folder: {error.strerror}", folder) from None
 
 
 def _is_problem(path: str) -> bool:
     """A broken file counts, so that it gets its row. A sound file of other data does not."""
-    if not path.lower().endswith(_PROBLEM_SUFFIXES) or glance(path).is_domain:
+    if not path.lower().endswith((".pddl", *_MODEL_SUFFIXES)):
         return False
-    if not path.lower().endswith(MODEL_SUFFIXES) or glance(path).domain:
+    if (file := listed(path)).defines == "domain" or file.text.startswith('{"satplan_batch"'):
+        return False
+    if not path.lower().endswith(_MODEL_SUFFIXES) or file.domain:
         return True
-    import json
-    import tomllib
-
     try:
         data = (tomllib if path.lower().endswith(".toml") else json).loads(read_text(path))
     except (InputError, ValueError, RecursionError):

@@ -7,18 +7,23 @@ from decimal import Decimal
 from pathlib import Path
 
 from satplan.batch.results_file import read_rows
+from satplan.batch.sources import file_identity
 from satplan.render.text import number, printable
+from satplan.results import Statistics
 from satplan.results.batch import Row
 from satplan.runtime.files import write_atomically
 from satplan.runtime.outputs import guard
 
-_LEFT_OUT = ("plan", "labels", "subject", "fingerprint")
-_COLUMNS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
+_LEFT_OUT = ("plan", "labels", "subject", "fingerprint", "statistics")
+_COUNTERS = [field.name for field in fields(Statistics)]
+_KEYS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
+_COLUMNS = [*_KEYS, *_COUNTERS]
 
 
 def export_csv(results: str | Path, path: str | Path) -> None:
     """Write a line for each row of a results file. The manifest's labels come last."""
-    guard([(path, "spreadsheet")], [results])
+    target, named = file_identity(path), (file for row in read_rows(results) for file in row.files)
+    guard([(path, "spreadsheet")], {results, *(f for f in named if file_identity(f) == target)})
     labels = list(dict.fromkeys(name for row in read_rows(results) for name in row.labels))
     with write_atomically(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file))  # Excel needs the mark
@@ -26,7 +31,8 @@ def export_csv(results: str | Path, path: str | Path) -> None:
             [*_COLUMNS, *(_as_text(f"label {n}" if n in _COLUMNS else n) for n in labels)]
         )
         for row in read_rows(results):
-            cells = [_cell(name, getattr(row, name)) for name in _COLUMNS]
+            cells = [_cell(name, getattr(row, name)) for name in _KEYS]
+            cells += [getattr(row.statistics, name, None) for name in _COUNTERS]
             writer.writerow(cells + [_as_text(row.labels.get(name, "")) for name in labels])
 
 

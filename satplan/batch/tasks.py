@@ -1,88 +1,87 @@
-"""The two things that a batch does with an entry. Whatever goes wrong becomes their result."""
+"""Solving and grading, of exactly the texts given. What goes wrong is returned as a message."""
 
-import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from satplan.batch.entry import Entry
+from satplan.batch.entry import Reply
+from satplan.batch.sources import InputFile
 from satplan.commands import Request
 from satplan.commands.solve import solve_request
 from satplan.errors import InputError, InternalError
+from satplan.frontends.load import SourceText, load_problem
 from satplan.model.plans import Validation
-from satplan.model.problem import Problem
-from satplan.options import Limits, Objective, Query
-from satplan.render.text import number
+from satplan.options import Limits, Objective
 from satplan.results import Cost, Result, Status
+from satplan.results.batch import Grade
+from satplan.results.words import number
 from satplan.runtime.workers import Stop, run_limited
 
 BUG = "a bug in satplan: "
 
-
-@dataclass(frozen=True)
-class Failure:
-    message: str
+_load = lru_cache(maxsize=1)(load_problem)
+"""The plans for one problem come one after another."""
 
 
-Task = Callable[[Entry], Result | Validation | Failure]
+class Unjudged(NamedTuple):
+    """A plan that is neither valid nor invalid."""
+
+    grade: Grade | None
+    reason: str | None = None
 
 
-def check_options(options: dict[str, Any]) -> None:
-    Request.of((), options)
-
-
-def spell_question(options: dict[str, Any]) -> str:
-    query = Query.of(options)
-    bounds = {"--exactly": query.exactly, "--at-most": query.at_most, "--max-cost": query.max_cost}
-    words = [f"{name} {number(bound)}" for name, bound in bounds.items() if bound is not None]
-    words += ["--no-revisit"] * query.no_revisit
-    words += [f"--require {shlex.quote(action)}" for action in query.require]
-    words += [f"--forbid {shlex.quote(action)}" for action in query.forbid]
-    words += [f"--objective {query.objective}"] * (query.objective is not Objective.COST)
-    return " ".join(words)
-
-
-def solve(entry: Entry) -> Result | Failure:
+def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     try:
-        outcome = solve_request(Request.of(entry.sources, entry.options | {"jobs": 1}))
+        outcome = solve_request(Request.of(_texts(files), options | {"jobs": 1}))
     except (InputError, InternalError) as error:
-        return _failure(error)
+        return _message(error)
     result: Result = outcome.value
-    if outcome.stop is Stop.CRASH and result.plan is None:
-        return replace(result, status=Status.ERROR)
-    return result
+    has_crashed = outcome.stop is Stop.CRASH and result.plan is None
+    return replace(result, status=Status.ERROR) if has_crashed else result
 
 
-def grade(entry: Entry) -> Validation | Failure:
+def grade(
+    files: Sequence[InputFile], plan: InputFile | Reply, limits: Limits
+) -> Validation | Unjudged | str:
+    if isinstance(plan, InputFile) and plan.error:
+        return Unjudged("unreadable", str(plan.error))
+    if plan.is_blank if isinstance(plan, Reply) else not plan.text.strip():
+        return Unjudged("blank")
     try:
-        outcome = run_limited(f"{__name__}:_replay", [entry], Limits.of(entry.options))
+        outcome = run_limited(f"{__name__}:_replay", [_texts(files), plan], limits)
     except (InputError, InternalError) as error:
-        return _failure(error)
-    validation: Validation | None = outcome.value
-    return validation or Failure(str(outcome.message))
+        return _message(error)
+    return outcome.value or str(outcome.message)
 
 
-def _failure(error: Exception) -> Failure:
-    return Failure(f"{BUG if isinstance(error, InternalError) else ''}{error}")
+def _texts(files: Sequence[InputFile]) -> tuple[SourceText, ...]:
+    for error in filter(None, (file.error for file in files)):
+        raise error
+    return tuple(SourceText(file.path, file.text) for file in files)
 
 
-def _replay(entry: Entry, report: object) -> Validation:
-    from satplan.frontends.plan_text import parse_plan
-    from satplan.runtime.files import read_text
-
-    problem = _load(tuple(entry.sources), tuple(map(read_text, entry.sources)))
-    text = read_text(entry.plan_path) if entry.plan_path else str(entry.plan_text)
-    return problem.replay(*parse_plan(text, str(entry.graded_plan)))
+def _message(error: Exception) -> str:
+    return f"{BUG if isinstance(error, InternalError) else ''}{error}"
 
 
-@lru_cache(maxsize=1)
-def _load(sources: tuple[str, ...], texts: tuple[str, ...]) -> Problem:
-    """Plans for one problem come in a row. The texts tell whether it has changed meanwhile."""
-    from satplan.frontends.load import load_problem
+def _replay(
+    texts: tuple[SourceText, ...], plan: InputFile | Reply, report: object
+) -> Validation | Unjudged:
+    from satplan.frontends.plan_text import UnreadablePlan, parse_plan
 
-    return load_problem(sources)
+    problem = _load(texts)
+    try:
+        written = parse_plan(plan.text, str(plan) if isinstance(plan, Reply) else plan.path)
+    except UnreadablePlan as error:
+        if isinstance(plan, Reply):  # `manifest:6:3` would read as a line and a column
+            place = f"line {error.line or 1} of the reply"
+            if len(plan.text.split()) == 1:
+                place = "no file has this name, and as a reply"
+            error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
+        return Unjudged("unreadable", str(error))
+    return problem.replay(*written)
 
 
 def _gap(graded: Validation, best: Result) -> Cost | None:
@@ -96,7 +95,7 @@ def _gap(graded: Validation, best: Result) -> Cost | None:
     return value - optimum
 
 
-def unless_refuted(best: Result, graded: Validation | Failure | None) -> Result:
+def unless_refuted(best: Result, graded: object) -> Result:
     """A valid plan that beats our proof shows a bug of ours, and then no answer is given."""
     if not isinstance(graded, Validation) or not graded.valid or best.query.is_narrowed:
         return best
@@ -106,11 +105,13 @@ def unless_refuted(best: Result, graded: Validation | Failure | None) -> Result:
     return best
 
 
-def grade_members(graded: Validation | Failure, best: Result) -> dict[str, object]:
+def grade_members(graded: Validation | Unjudged | str, best: Result) -> dict[str, object]:
     """The keys that grading adds to a row."""
-    if isinstance(graded, Failure):
-        return {"valid": None, "reason": graded.message}
+    if not isinstance(graded, Validation):
+        grade, reason = (None, graded) if isinstance(graded, str) else graded
+        return {"grade": grade, "valid": None, "reason": reason}
     return {
+        "grade": "valid" if graded.valid else "invalid",
         "valid": graded.valid,
         "failed_step": graded.failed_step,
         "reason": graded.reason,

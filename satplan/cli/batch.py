@@ -11,8 +11,7 @@ import typer
 import satplan
 from satplan.cli.outcome import Exit, answer, show
 from satplan.cli.parameters import like
-from satplan.options import Option
-from satplan.render.batch import describe_batch, describe_tally
+from satplan.render.batch import describe_batch, describe_totals
 from satplan.results.batch import BatchSummary
 from satplan.runtime.outputs import guard
 
@@ -22,25 +21,13 @@ _PATHS = typer.Argument(
 
 
 @like(satplan.run_batch, _PATHS)
-def batch(
-    paths: list[Path],
-    as_json: bool,
-    csv: Annotated[
-        Path | None, Option("Also write the results as CSV.", writes="spreadsheet")
-    ] = None,
-    html: Annotated[Path | None, Option("Also write them as a web page.", writes="page")] = None,
-    **given: Any,
-) -> Exit:
+def batch(paths: list[Path], as_json: bool, **given: Any) -> Exit:
     """Solve or grade many problems; run it again to resume.
 
     The limits hold for each problem, and --jobs problems run at once.
     """
     with _progress_bar() as progress:
         summary = satplan.run_batch(*paths, progress=progress, **given)
-    if csv:
-        satplan.export_csv(given["output"], csv)
-    if html:
-        satplan.write_batch_page(satplan.read_rows(given["output"]), html)
     answer(summary, describe_batch, as_json)
     return Exit.NO if summary.total.missed else Exit.YES
 
@@ -84,6 +71,7 @@ def _progress_bar() -> Iterator[Callable[[BatchSummary, int], None] | None]:
             done = summary.total.problems
             if done == summary.resumed:  # an earlier run's rows say nothing of the speed
                 bar.reset(line, completed=done)
-            bar.update(line, total=total, completed=done, description=describe_tally(summary.total))
+            words = describe_totals(summary.total)
+            bar.update(line, total=total, completed=done, description=words)
 
         yield update

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from satplan.render.text import number, plural, printable
 from satplan.results import Status
-from satplan.results.batch import BatchSummary, Row, Tally
+from satplan.results.batch import BatchSummary, Row, Totals
 
 
 def describe_batch(summary: BatchSummary) -> list[str]:
     total = summary.total
-    headline = f"{plural(total.problems, 'problem')}: {describe_tally(total)}."
-    lines = [headline]
+    lines = [f"{plural(total.problems, 'problem')}: {describe_totals(total)}."]
     if summary.resumed:
         lines.append(f"An earlier run had written {summary.resumed} of the rows.")
+    if summary.other_rows:
+        lines.append(f"The file also holds {plural(summary.other_rows, 'row')} of other runs.")
     lines += ["", *_table(summary)]
     if total.missed:
         lines += ["", f"Missed expectations ({total.missed} of {total.expected}):"]
@@ -25,33 +26,40 @@ def describe_batch(summary: BatchSummary) -> list[str]:
     return lines
 
 
-def describe_tally(tally: Tally) -> str:
-    parts = [f"{tally.statuses[s]} {s.replace('_', ' ')}" for s in Status if tally.statuses[s]]
-    if tally.graded:
-        parts.append(f"{tally.valid} of {plural(tally.graded, 'graded plan')} valid")
-    if tally.expected:
-        met = f"{plural(tally.expected, 'expectation')} met"
-        parts.append(f"{plural(tally.missed, 'expectation')} missed" if tally.missed else met)
+def describe_totals(totals: Totals) -> str:
+    parts = [f"{totals.statuses[s]} {s.replace('_', ' ')}" for s in Status if totals.statuses[s]]
+    if totals.graded:
+        parts.append(f"{totals.valid} of {plural(totals.graded, 'graded plan')} valid")
+        parts += [f"{count} {grade}" for grade, count in _failures(totals).items() if count]
+    if totals.expected:
+        met = f"{plural(totals.expected, 'expectation')} met"
+        parts.append(f"{plural(totals.missed, 'expectation')} missed" if totals.missed else met)
     return ", ".join(parts)
 
 
-def _columns(tally: Tally) -> Iterator[tuple[str, int]]:
-    yield "problems", tally.problems
-    yield from ((status.replace("_", " "), tally.statuses[status]) for status in Status)
-    yield "missed", tally.missed
-    yield "graded", tally.graded
-    yield "valid", tally.valid
-    yield "at optimum", tally.graded_optimal
+def _failures(totals: Totals) -> dict[str, int]:
+    counts = {"invalid": totals.invalid, "unreadable": totals.unreadable, "blank": totals.blank}
+    return counts | {"not graded": totals.graded - totals.valid - sum(counts.values())}
+
+
+def _columns(totals: Totals) -> Iterator[tuple[str, int]]:
+    yield "problems", totals.problems
+    yield from ((status.replace("_", " "), totals.statuses[status]) for status in Status)
+    yield "missed", totals.missed
+    yield "graded", totals.graded
+    yield "valid", totals.valid
+    yield from _failures(totals).items()
+    yield "at optimum", totals.graded_optimal
 
 
 def _table(summary: BatchSummary) -> list[str]:
     """A line for each domain. Columns that would hold only zeros are left out."""
     shown = [name for name, count in _columns(summary.total) if count]
-    tallies = [(printable(name) or "?", summary.domains[name]) for name in sorted(summary.domains)]
+    groups = [(printable(name) or "?", summary.domains[name]) for name in sorted(summary.domains)]
     rows = [["domain", *shown, "seconds"]]
-    for name, tally in [*tallies, ("total", summary.total)] if len(tallies) > 1 else tallies:
-        counts = dict(_columns(tally))
-        rows.append([name, *(str(counts[column]) for column in shown), f"{tally.seconds:.2f}"])
+    for name, totals in [*groups, ("total", summary.total)] if len(groups) > 1 else groups:
+        counts = dict(_columns(totals))
+        rows.append([name, *(str(counts[column]) for column in shown), f"{totals.seconds:.2f}"])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  ".join(["", name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows

@@ -10,6 +10,7 @@ from statistics import geometric_mean
 from satplan.render.html import write_page
 from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row
+from satplan.runtime.outputs import guard
 
 SHORTEST_TIME = 0.001
 """Shorter times count as this, since the plot and the ratio take logarithms."""
@@ -34,7 +35,7 @@ class _Line:
     @property
     def speed_up(self) -> float | None:
         """How many times as fast the second run was, if both answered."""
-        match [_seconds(row) for row in self.rows if row is not None and is_answered(row)]:
+        match [_seconds(row) for row in self.rows if row is not None and row.is_answered]:
             case [before, after]:
                 return before / after
         return None
@@ -52,11 +53,10 @@ def write_batch_page(rows: Iterable[Row], path: str | Path) -> None:
 def write_comparison_page(runs: Mapping[str, Iterable[Row]], path: str | Path) -> None:
     """The same page for named runs, with a line of the table for each problem."""
     listed = {name: list(rows) for name, rows in runs.items()}
+    guard([(path, "page")], {file for rows in listed.values() for r in rows for file in r.files})
     lines = _match(list(listed.values()))
     speed_ups = [ratio for line in lines if (ratio := line.speed_up)]
-    times = {
-        name: sorted(map(_seconds, filter(is_answered, rows))) for name, rows in listed.items()
-    }
+    times = {name: sorted(_seconds(r) for r in listed[name] if r.is_answered) for name in listed}
     write_page(
         path,
         "batch.html",
@@ -64,17 +64,11 @@ def write_comparison_page(runs: Mapping[str, Iterable[Row]], path: str | Path) -
         times=times,
         statuses=list(Status),
         lines=lines,
+        domain_files=Counter(p for p, _ in {(x.first.problem, x.first.domain_file) for x in lines}),
         shared=len(speed_ups),
         speed_up=geometric_mean(speed_ups) if speed_ups else None,
         cactus=_cactus(list(times.values())),
     )
-
-
-def is_answered(row: Row) -> bool:
-    """Whether the question was settled. A plan is enough only if no limit cut the run short."""
-    if row.status is Status.FEASIBLE:
-        return row.message is None
-    return row.status in (Status.OPTIMAL, Status.NO_PLAN, Status.UNSOLVABLE)
 
 
 def _seconds(row: Row) -> float:
@@ -86,18 +80,14 @@ def _match(runs: list[list[Row]]) -> list[_Line]:
 
     The question tells apart only those rows whose problem occurs more than once in a run.
     """
-    repeated = {
-        problem
-        for rows in runs
-        for problem, count in Counter(row.problem for row in rows).items()
-        if count > 1
-    }
+    counts = [Counter(row.problem for row in rows) for rows in runs]
+    repeated = {problem for run in counts for problem in run if run[problem] > 1}
     lines: dict[tuple[tuple[str, ...], int], _Line] = {}
     for column, rows in enumerate(runs):
         seen: Counter[tuple[str, ...]] = Counter()
         for row in rows:
-            details = (row.question, row.graded_plan or "") if row.problem in repeated else ()
-            key = (row.problem, *details)
+            details = (row.question, row.graded_plan or "", row.domain_file or "")
+            key = (row.problem, *(details if row.problem in repeated else ()))
             seen[key] += 1
             lines.setdefault((key, seen[key]), _Line([None] * len(runs))).rows[column] = row
     return [lines[key] for key in sorted(lines)]

@@ -1,12 +1,16 @@
 """The answers of `batch`: a row for each problem, and their totals."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Self
 
-from satplan.results import Status
+from satplan.results import Statistics, Status
+
+Grade = Literal["valid", "invalid", "unreadable", "blank"]
+UNREAD_FILE = "cannot read the file"
 
 LISTED = 20
 """How many errors and missed expectations a summary names. The rows have them all."""
@@ -50,20 +54,50 @@ class Row:
     time_limit: float | None = None
     memory_limit: float | None = None
     subject: str = ""
-    """A digest of the paths of the problem and the graded plan."""
+    """A digest of the problem's path, and the graded plan's path or else its manifest and text."""
     fingerprint: str = ""
-    """A digest of the subject, the files' content and the options, but not the limits."""
+    """A digest of the paths, the texts that were solved and graded, and the options but limits."""
+    grade: Grade | None = None
+    """None without a plan to grade, or if an error or a limit came first."""
+    domain_file: str | None = None
+    unique: bool | None = None
+    strategy: str | None = None
+    checked_by: str | None = None
+    statistics: Statistics | None = None
+    """None in a row that the first release wrote."""
+
+    def __post_init__(self) -> None:
+        if self.graded_plan is not None and self.grade is None:
+            is_unread = (self.reason or "").startswith(f"{self.graded_plan}:")
+            grades = {True: "valid", False: "invalid", None: "unreadable" if is_unread else None}
+            object.__setattr__(self, "grade", grades[self.valid])
+
+    @property
+    def lacks_grade(self) -> bool:
+        """Through no fault of the plan's author."""
+        is_unread = (self.reason or "").startswith(f"{self.graded_plan}: {UNREAD_FILE}")
+        return self.graded_plan is not None and (self.grade is None or is_unread)
 
     @property
     def has_error(self) -> bool:
-        """The problem could not be solved, or its plan could not be graded."""
-        return self.status is Status.ERROR or (self.graded_plan is not None and self.valid is None)
+        return self.status is Status.ERROR or self.lacks_grade
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether the question was settled. A plan is enough only if no limit cut the run short."""
+        if self.status is Status.FEASIBLE:
+            return self.message is None
+        return self.status in (Status.OPTIMAL, Status.NO_PLAN, Status.UNSOLVABLE)
+
+    @property
+    def files(self) -> list[str]:
+        """The paths that the row names. That of a reply is its manifest's."""
+        plan = re.sub(r":\d+$", "", self.graded_plan or "")
+        return [*filter(None, (self.problem, self.domain_file, plan, self.plan_file))]
 
 
 @dataclass
-class Tally:
-    """The totals of some rows."""
-
+class Totals:
     problems: int = 0
     statuses: Counter[Status] = field(default_factory=Counter)
     errors: int = 0
@@ -71,6 +105,9 @@ class Tally:
     missed: int = 0
     graded: int = 0
     valid: int = 0
+    invalid: int = 0
+    unreadable: int = 0
+    blank: int = 0
     graded_optimal: int = 0
     seconds: float = 0.0
 
@@ -81,17 +118,20 @@ class Tally:
         self.expected += row.expectation is not None
         self.missed += row.expectation == "missed"
         self.graded += row.graded_plan is not None
-        self.valid += row.valid is True
+        if row.grade is not None:
+            vars(self)[row.grade] += 1
         self.graded_optimal += row.gap == 0
         self.seconds += row.seconds
 
 
 @dataclass
 class BatchSummary:
-    total: Tally = field(default_factory=Tally)
-    domains: dict[str, Tally] = field(default_factory=dict)
+    total: Totals = field(default_factory=Totals)
+    domains: dict[str, Totals] = field(default_factory=dict)
     resumed: int = 0
     """How many of the rows an earlier run had written."""
+    other_rows: int = 0
+    """How many more rows the results file holds, from other runs. No total counts them."""
     first_missed: list[Row] = field(default_factory=list)
     first_errors: list[Row] = field(default_factory=list)
 
@@ -104,7 +144,7 @@ class BatchSummary:
 
     def add(self, row: Row) -> None:
         self.total.add(row)
-        self.domains.setdefault(row.domain, Tally()).add(row)
+        self.domains.setdefault(row.domain, Totals()).add(row)
         if row.expectation == "missed" and len(self.first_missed) < LISTED:
             self.first_missed.append(row)
         if row.has_error and len(self.first_errors) < LISTED:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import satplan
-from satplan import InputError, run_batch
+from satplan import InputError, Status, run_batch
 from satplan.batch import tasks
 from satplan.cli.app import run
 from satplan.runtime.workers import Outcome, Stop
@@ -85,7 +85,7 @@ def test_kept_files_do_not_clash():
 
 def test_grading_solves_each_problem_once(monkeypatch):
     solved, solve = [], tasks.solve
-    monkeypatch.setattr(tasks, "solve", lambda entry: solved.append(entry) or solve(entry))
+    monkeypatch.setattr(tasks, "solve", lambda *a, **k: solved.append(a) or solve(*a, **k))
     plans = {
         "best": "(go r0 r1)\n(go r1 r2)\n",
         "long": "(go r0 r1)\n(go r1 r0)\n(go r0 r1)\n(go r1 r2)\n",
@@ -115,7 +115,7 @@ def test_grading_solves_each_problem_once(monkeypatch):
 
 
 def test_a_graded_plan_that_refutes_our_answer_withdraws_it(monkeypatch):
-    monkeypatch.setattr(tasks, "solve", lambda _: satplan.Result(satplan.Status.OPTIMAL, cost=5))
+    monkeypatch.setattr(tasks, "solve", lambda *_, **__: satplan.Result(Status.OPTIMAL, cost=5))
     write("m.csv", "problem,plan\ncorridor/p1.pddl,(go r0 r1)\n")
     (row,) = batch("m.csv").first_errors
     assert (row.valid, row.cost, row.gap) == (True, None, None)

@@ -1,0 +1,190 @@
+"""What a run has to do, and which stored rows it takes or replaces.
+
+It lives in a temporary database, so memory stays flat.
+"""
+
+import math
+import os
+import pickle
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from satplan.batch.entry import Entry, Reply
+from satplan.batch.sources import digest, file_identity, listed
+from satplan.batch.tasks import BUG
+from satplan.results import Status
+from satplan.results.batch import UNREAD_FILE, Row
+
+_SCHEMA = """
+pragma journal_mode = off;
+create table items (fingerprint text unique, search text, problem blob, item blob, done integer);
+create index by_search on items (search);
+create table repeats (fingerprint text primary key, times integer);
+create table inputs (identity text primary key, path blob);
+create table ours (topic, domain, findings, primary key (topic, domain, findings));
+create table others (position integer primary key, topic, domain, findings);
+"""
+_REPLACED = """
+from others where exists (
+    select 1 from ours where topic = others.topic and others.findings & ~findings = 0
+    and (domain = others.domain or others.findings = 0)
+)"""
+"""A row gives way to one on its topic that settles as much. A bare error's domain may be a slip."""
+
+_PASSING_FAILURE = re.compile(
+    f"cannot write the file|the worker process|every Dask worker|short of memory|{BUG}"
+)
+
+
+class Item(NamedTuple):
+    """An entry with the parts of its fingerprint. Stored rows depend on their exact form."""
+
+    entry: Entry
+    problem: str
+    """This and the other paths start from the results' folder, and may move with it."""
+    contents: list[str]
+    """The digests of the domain's text and the problem's."""
+    folders: list[str | None]
+    plan_path: str | None = None
+    manifest: str | None = None
+    plan: str | tuple[str, str] | None = None
+    """The digest of the plan file's text, or the reply with its line."""
+    is_readable: bool = True
+    repeat: int = 0
+
+    @property
+    def subject(self) -> str:
+        reply = (self.manifest, self.entry.plan.text) if isinstance(self.entry.plan, Reply) else ()
+        return digest(self.problem, self.plan_path, *reply)
+
+    @property
+    def search(self) -> str:
+        """The same for items that need the same call of `solve`."""
+        return digest(self._asked, *self.entry.limits.values())
+
+    @property
+    def fingerprint(self) -> str:
+        paths, labels = digest(self.problem, self.plan_path), sorted(self.entry.labels.items())
+        whole = digest(paths, self._asked, self.plan, str(self.entry.expected), labels)
+        return digest(whole, self.repeat) if self.repeat else whole
+
+    @property
+    def _asked(self) -> str:
+        return digest(self.problem, self.contents, self.entry.settings, self.folders)
+
+
+class Worklist:
+    def __init__(self, results: Path, folders: Sequence[Path | None]) -> None:
+        self._database = sqlite3.connect("")
+        self._database.executescript(_SCHEMA)
+        self._run = self._database.execute
+        self._portable = partial(_relative, start=results.absolute().parent)
+        self._folders = [self._portable(folder) if folder else None for folder in folders]
+        self.size = 0
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, entry: Entry) -> None:
+        """A file that two folders or globs both name is done once."""
+        files, plan = [*map(listed, entry.sources)], entry.plan
+        item = Item(entry, self._portable(entry.problem), [f.digest for f in files], self._folders)
+        if isinstance(plan, str):
+            files.append(listed(plan))
+            item = item._replace(plan_path=self._portable(plan), plan=files[-1].digest)
+        elif plan:
+            inline = None if plan.is_blank else (str(plan.line), plan.text)
+            item = item._replace(manifest=self._portable(plan.manifest), plan=inline)
+        item = item._replace(is_readable=not any(file.error for file in files))
+        if entry.is_listed:
+            key = item.fingerprint
+            before = self._run("select times from repeats where fingerprint = ?", [key]).fetchone()
+            item = item._replace(repeat=before[0] + 1 if before else 1)
+            self._run("replace into repeats values (?, ?)", (key, item.repeat))
+        values = item.fingerprint, item.search, os.fsencode(entry.problem), pickle.dumps(item)
+        added = self._run("insert or ignore into items values (?, ?, ?, ?, 0)", values)
+        self.size += added.rowcount
+        for file in files:
+            named = file_identity(file.path), os.fsencode(file.path)
+            self._run("insert or ignore into inputs values (?, ?)", named)
+
+    def inputs_at(self, path: str | Path) -> list[str]:
+        """The input that is this very file, if any. The guard need not be handed them all."""
+        found = self._run("select path from inputs where identity = ?", [file_identity(path)])
+        return [os.fsdecode(name) for (name,) in found]
+
+    def claim(self, position: int, row: Row, has_its_files: bool) -> Row | None:
+        """Take a stored row as an item's answer, if it still is one."""
+        item = next(self._items("items where fingerprint = ? and not done", row.fingerprint), None)
+        if item and isinstance(reply := item.entry.plan, Reply) and row.statistics is None:
+            # The first release left a reply out of the subject, and did not grade a blank one.
+            row = replace(row, subject=item.subject, graded_plan=str(reply))
+            row = replace(row, grade="blank") if reply.is_blank else row
+        if item and item.subject == row.subject and has_its_files and not _is_retried(row, item):
+            self.mark_done(item, row)
+            return row
+        self._run("insert into others values (?, ?, ?, ?)", (position, *_scope(row)))
+        return None
+
+    def mark_done(self, item: Item, row: Row) -> None:
+        self._run("update items set done = 1 where fingerprint = ?", [item.fingerprint])
+        self._run("insert or ignore into ours values (?, ?, ?)", _scope(row))
+
+    def replaced(self) -> Iterator[int]:
+        """The positions of the stored rows that are out of date, once every item is done."""
+        return (position for (position,) in self._run(f"select position {_REPLACED} order by 1"))
+
+    def searches(self) -> Iterator[Item]:
+        """One waiting item for each call of `solve` that is needed, in the order of their paths."""
+        self._run(
+            "create table if not exists searches as select min(rowid) as first from items"
+            " where not done group by search order by problem, first"
+        )
+        return self._items("searches s cross join items on first = items.rowid order by s.rowid")
+
+    def sharing(self, item: Item) -> Iterator[Item]:
+        """The waiting items that the same call of `solve` serves."""
+        return self._items("items where search = ? and not done", item.search)
+
+    def _items(self, source: str, *values: str) -> Iterator[Item]:
+        return (pickle.loads(item) for (item,) in self._run(f"select item from {source}", values))
+
+
+def _relative(path: str | Path, start: Path) -> str:
+    with suppress(ValueError):  # on another drive
+        path = os.path.relpath(path, start)
+    return str(path).replace(os.sep, "/")
+
+
+def _scope(row: Row) -> tuple[str, str, int]:
+    """What a row is about, its domain's file, and a bit for each thing that it settles."""
+    topic = digest(row.subject, row.question, sorted(row.labels.items()), row.graded_plan is None)
+    domain = row.domain_file and _relative(row.domain_file, Path(row.problem).parent)
+    findings = (
+        row.status is not Status.ERROR,
+        row.is_answered or row.plan is not None,
+        row.is_answered,
+        row.unique is not None,
+        row.graded_plan is not None and not row.lacks_grade,
+    )
+    return topic, digest(domain), sum(found << bit for bit, found in enumerate(findings))
+
+
+def _is_retried(row: Row, item: Item) -> bool:
+    """Whether the row tells of a failure that may pass, or of a limit that has been raised."""
+    causes = f"{row.message} {row.reason if row.lacks_grade else ''}"
+    # A missing file has the digest of an empty one, so the fingerprint does not tell.
+    has_come_or_gone = UNREAD_FILE in causes if item.is_readable else row.grade == "blank"
+    if has_come_or_gone or _PASSING_FAILURE.search(causes):
+        return True
+    is_cut_short = row.status is not Status.ERROR and (row.message is not None or row.has_error)
+    return is_cut_short and any(
+        (limit or math.inf) > (getattr(row, name, None) or math.inf)
+        for name, limit in item.entry.limits.items()
+    )
