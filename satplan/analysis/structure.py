@@ -5,8 +5,14 @@ from math import prod
 
 import numpy as np
 
-from satplan.analysis import groups
-from satplan.analysis.mutexes import Mutexes, reachable_pairs, useful_pairs
+from satplan.analysis.mutexes import (
+    Mutexes,
+    always_one_true,
+    mutex_groups,
+    partition,
+    reachable_pairs,
+    useful_pairs,
+)
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
@@ -39,7 +45,7 @@ class Structure:
         fluents = self.task.num_fluents
         together = self.mutexes.matrix()[:fluents, :fluents]
         possible = together.diagonal()
-        return groups.mutex_groups(self.task, ~together & possible & possible[:, None])
+        return mutex_groups(self.task, ~together & possible & possible[:, None])
 
     @cached_property
     def mutex_pairs(self) -> Ints:
@@ -64,12 +70,12 @@ class Structure:
     @cached_property
     def variables(self) -> Rows:
         """A partition of the fluents into sets of which at most one is true."""
-        return groups.partition(self.task, self.mutex_groups)
+        return partition(self.task, self.mutex_groups)
 
     @cached_property
     def exactly_one(self) -> Bools:
         """The variables that always have a true member."""
-        return groups.always_one_true(self.task, self.variables)
+        return always_one_true(self.task, self.variables)
 
     @cached_property
     def symmetries(self) -> list[Symmetry]:

@@ -47,12 +47,12 @@ def list_by_steps(
     task: Task, question: Question, best: Plan, selection: Selection, only_best: bool
 ) -> Plans:
     def candidates() -> Plans:
-        by_steps, fewest = PlansBySteps(task, question, best), len(split_into_steps(task, best))
+        by_steps = PlansBySteps(task, question, best)
         if only_best:
-            return by_steps.paths(by_steps.with_exactly(fewest), selection.unordered)
+            return by_steps.paths(by_steps.like_known(), selection.unordered)
         if selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
             raise InputError(_ENDLESS)
-        return by_steps.ranked(fewest, selection.unordered)
+        return by_steps.ranked(selection.unordered)
 
     return _distinct(task, question, best, candidates, selection.unordered)
 

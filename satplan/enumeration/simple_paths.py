@@ -17,6 +17,7 @@ from satplan.runtime.native import Kernel, jitable
 _DEPTH, _COUNT, _BUDGET = range(3)
 """The count grows by at most one in a step, so it cannot outgrow 64 bits."""
 _INTERPRETED_SLICE, _COMPILED_SLICE = 20_000, 4_000_000
+"""Steps that take some tens of milliseconds."""
 
 
 class _Walk(NamedTuple):

@@ -16,7 +16,7 @@ from satplan.enumeration.ranking import Plan, ranked_paths
 from satplan.rows import Ints
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
-from satplan.task.interference import relied_on
+from satplan.task.interference import relied_on, split_into_steps
 from satplan.task.question import Question
 
 _Progress = tuple[int, frozenset[int]]
@@ -33,6 +33,7 @@ class PlansBySteps:
             seen.graph for seen in plans.subgraphs(plans.renumbered(known)) if seen.is_complete
         )
         self.graph = plans.trimmed(graph)
+        self._known_steps = len(split_into_steps(task, known))
         writes = task.possible_effects.take(plans.simplified.origins)
         needs = relied_on(task).take(plans.simplified.origins).beside(writes)
         writers, needers = (rows.transposed(2 * task.num_fluents) for rows in (writes, needs))
@@ -45,14 +46,15 @@ class PlansBySteps:
 
         self._excluded_by = excluded_by
 
-    def with_exactly(self, steps: int) -> PlanGraph:
-        """The graph of the plans of just this many steps. It has no cycle."""
+    def like_known(self) -> PlanGraph:
+        """The graph of the plans with just as many steps as the known one. It has no cycle."""
+        steps = self._known_steps
         graph, counts = self._counting_up_to(steps + 1)
         return self._ending_at(graph, counts, steps)
 
-    def ranked(self, fewest: int, merges_reorderings: bool) -> Iterator[Plan | None]:
-        """The plans of `fewest` steps, then of one more, and so on. None marks a slow spell."""
-        steps = fewest
+    def ranked(self, merges_reorderings: bool) -> Iterator[Plan | None]:
+        """The plans of as many steps as the known one, then of one more, and so on."""
+        steps = self._known_steps
         while True:
             graph, counts = self._counting_up_to(steps + 1)
             yield from self.paths(self._ending_at(graph, counts, steps), merges_reorderings)

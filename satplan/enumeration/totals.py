@@ -14,7 +14,6 @@ from satplan.enumeration.simple_paths import SimplePaths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.results import CountStatus
 from satplan.task import Task
-from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 
 
@@ -50,7 +49,7 @@ def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     """The plans that have as many parallel steps as this one."""
     yield Total(1)
     by_steps = PlansBySteps(task, question, best)
-    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    graph = by_steps.like_known()
     yield from _count_paths(by_steps.plans, graph, is_complete=True)
 
 

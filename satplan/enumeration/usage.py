@@ -11,7 +11,6 @@ from satplan.enumeration.simple_paths import SimplePaths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.enumeration.totals import PlanFinder
 from satplan.task import Task
-from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.monitors import forbid, require
@@ -63,7 +62,7 @@ def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     usage = Usage(task, best)
     yield usage
     by_steps = PlansBySteps(task, question, best)
-    graph = by_steps.with_exactly(len(split_into_steps(task, best)))
+    graph = by_steps.like_known()
     _read_graph(usage, by_steps.plans, graph, is_complete=True, most_steps=inf)
     usage.never, usage.always = ~usage.used, ~usage.avoidable
     yield usage

@@ -37,7 +37,7 @@ from satplan.search.nodes import (
     register,
     room,
 )
-from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
+from satplan.search.space import StateSpace, apply, copy_words, derive, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
 __all__ = ["BUDGET", "EXHAUSTED", "FULL", "PAUSED", "VERSION"]  # for kernels that call `advance`
@@ -254,8 +254,7 @@ def _generate(search: Search, parent: int, first: int, last: int) -> int:
     for i in range(first, last):
         action = search.applicable[i]
         if parent < 0:
-            for word in range(space.width):
-                successor[word] = space.start[word]
+            copy_words(space.start, successor, space.width)
         elif search.weights[action] >= 0:
             apply(space, action, search.state, successor)
             search.pruning.canonicalize(search.pruning.data, successor)

@@ -19,6 +19,7 @@ from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
 from satplan.search.space import (
     StateSpace,
     apply,
+    copy_words,
     derive,
     holds,
     list_applicable,
@@ -259,8 +260,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
                 continue
             is_on_trial = may_substitute and not search.is_goal[planner.purpose[operator]]
             may_substitute = False
-            for word in range(len(state)):
-                search.state[word] = state[word]
+            copy_words(state, search.state, len(state))
             apply(space, action, search.state, state)
             derive(space, state)
             search.notes[used] = action
@@ -272,8 +272,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
             break
         if is_on_trial:
             used -= 1
-            for word in range(len(state)):
-                state[word] = search.state[word]
+            copy_words(search.state, state, len(state))
         may_substitute, is_on_trial = True, False
     search.notes[used] = -1
     registers[_NOTES_USED] = used + 1

@@ -7,7 +7,7 @@ import numpy as np
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, jitable
-from satplan.search.space import StateSpace, apply, derive, matches, state_space
+from satplan.search.space import StateSpace, apply, copy_words, derive, matches, state_space
 from satplan.task import State, Task
 from satplan.task.features import CLASSICAL, supports
 from satplan.task.renumbering import restrict
@@ -62,8 +62,7 @@ class Playback:
 def _advance(space: StateSpace, action: int, state: Ints, scratch: Ints) -> None:
     if action >= 0:
         apply(space, action, state, scratch)
-        for word in range(space.width):
-            state[word] = scratch[word]
+        copy_words(scratch, state, space.width)
     derive(space, state)
 
 
@@ -89,8 +88,7 @@ def _eliminate(
 ) -> int:
     """One pass over the plan. Returns how often it dropped something."""
     dropped = 0
-    for word in range(len(state)):
-        state[word] = space.start[word]
+    copy_words(space.start, state, len(state))
     last = -1
     for step in range(len(plan)):
         if not keep[step] or trials[0] < 0:
@@ -98,8 +96,7 @@ def _eliminate(
         trials[0] -= len(plan) - step
         _advance(space, last, state, scratch)
         last = plan[step]
-        for word in range(len(state)):
-            trial[word] = state[word]
+        copy_words(state, trial, len(state))
         would_keep[step] = False
         for later in range(step + 1, len(plan)):
             would_keep[later] = keep[later] and matches(space.preconditions, plan[later], trial)

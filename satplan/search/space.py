@@ -127,6 +127,12 @@ def _derivation(task: Task, bodies: Rows, heads: Ints, bits: int) -> Derivation:
 
 
 @jitable
+def copy_words(source: Ints, target: Ints, count: int) -> None:
+    for word in range(count):
+        target[word] = source[word]
+
+
+@jitable
 def holds(state: Ints, fluent_literal: int) -> int:
     return has_bit(state, fluent_literal >> 1) ^ (fluent_literal & 1)
 
@@ -187,8 +193,7 @@ def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
 @jitable
 def apply(space: StateSpace, action: int, state: Ints, successor: Ints) -> None:
     """Write the fluents that follow from a working state to `successor`, another array."""
-    for word in range(space.width):
-        successor[word] = state[word]
+    copy_words(state, successor, space.width)
     _apply_conditional(space, action, 1, state, successor)
     triples = space.effects.triples
     for at in range(space.effects.starts[action], space.effects.starts[action + 1], 3):

@@ -3,6 +3,7 @@ from itertools import islice
 import numpy as np
 
 from satplan.analysis.lmcut import landmarks
+from satplan.analysis.relaxation import UNREACHED, RelaxedPlanningGraph, earliest_steps, relax
 from satplan.analysis.structure import Structure
 from satplan.task import holds, literal
 from satplan.task.question import Question
@@ -69,6 +70,20 @@ def test_every_plan_hits_every_landmark_and_shares_fit_the_costs():
                 found.actions.items, found.shares[found.actions.owners], task.num_actions
             )
             assert (charged <= task.costs).all()
+
+
+def test_no_action_of_a_plan_comes_before_its_layer_or_can_be_left_out_of_the_relaxation():
+    late = indispensable = 0
+    for seed in range(200):
+        task = random_task(seed)
+        earliest, plans = earliest_steps(task), some_plans(task)
+        assert all(earliest[action] <= step for plan in plans for step, action in enumerate(plan))
+        late += ((earliest > 0) & (earliest < UNREACHED)).sum()
+        for action in range(task.num_actions if plans else 0):
+            if RelaxedPlanningGraph(relax(task), task.initial, without=[action]).is_dead_end:
+                assert all(action in plan for plan in plans)
+                indispensable += 1
+    assert min(late, indispensable) > 50
 
 
 def test_simplifying_keeps_the_answer():

@@ -16,7 +16,7 @@ from satplan.search.astar import BLIND
 from satplan.search.driver import EXPANDED, Ending
 from satplan.search.formulation import formulate
 from satplan.search.greedy import GreedySearch
-from satplan.search.heuristics.lookup import estimate
+from satplan.search.heuristics.cost_partitioning import estimate
 from satplan.search.heuristics.pattern_databases import Collection
 from satplan.search.heuristics.pattern_selection import CausalGraph, refined
 from satplan.search.pruning import Pruner

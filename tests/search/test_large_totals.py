@@ -28,6 +28,7 @@ from satplan.strategies.search import astar
 from satplan.task import MAX_TOTAL
 from satplan.task.question import Question
 from tests.questions.cases import all_plans, random_case
+from tests.search.test_driver import binary_counter
 from tests.search.test_guided import LOOK_UP
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
@@ -134,14 +135,10 @@ def test_landmarks_see_no_dead_end_in_a_long_way():
 
 def test_a_projection_sees_no_dead_end_in_a_long_way():
     """Costs that other projections give back can make each step of a counter this dear."""
-    bits = 12
-    actions = [
-        ([*range(0, 2 * i, 2), 2 * i + 1], [*range(1, 2 * i, 2), 2 * i], 1) for i in range(bits)
-    ]
-    task = make_task([False] * bits, range(0, 2 * bits, 2), actions)
+    task = binary_counter(12)
     collection = Collection(task, Structure(task), task.costs)
     assert collection.try_pattern(tuple(range(len(collection.domain_sizes))))
     collection.keep_candidate()
-    collection.weights = collection.weights * 2**29
+    collection.weights = np.full_like(task.costs, 2**29)
     collection.partition_for(pack(task.initial))
     assert 0 < LOOK_UP.bind(collection.heuristic().data, pack(task.initial)).interpret() < DEAD_END

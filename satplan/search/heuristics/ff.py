@@ -93,6 +93,10 @@ def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
 
 @jitable
 def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
+    """The additive heuristic. This is most of greedy search's time, so it has its own loop.
+
+    One that also had the weights and supporters of `h_max` was 1 to 14% slower on six IPC tasks.
+    """
     relaxation, heap = planner.relaxation, planner.heap
     distance, progress = planner.distance, planner.progress
     needed_by, makes = relaxation.needed_by, relaxation.makes

@@ -11,6 +11,7 @@ from satplan.rows import Ints
 from satplan.runtime.native import bit, jitable, lowest_bit
 
 _TABLE_WORDS = 2**22
+"""At most 32 MB. A larger table would have fewer collisions, but more cache misses."""
 
 
 class Novelty(NamedTuple):

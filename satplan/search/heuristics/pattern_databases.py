@@ -8,8 +8,13 @@ from satplan.runtime.bits import unpack, words_for
 from satplan.runtime.native import reserve
 from satplan.search.astar import Heuristic
 from satplan.search.heuristics import projection
-from satplan.search.heuristics.cost_partitioning import new_saturator, saturate_in_order
-from satplan.search.heuristics.lookup import COLUMNS, estimate, new_lookup
+from satplan.search.heuristics.cost_partitioning import (
+    COLUMNS,
+    estimate,
+    new_lookup,
+    new_saturator,
+    saturate_in_order,
+)
 from satplan.search.heuristics.variables import Classifier
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
@@ -18,8 +23,11 @@ Pattern = tuple[int, ...]
 
 MAX_PATTERN_STATES = 400_000
 MAX_PATTERN_TRANSITIONS = 2_000_000
+"""Of one projection, which is built without a yield."""
 _MAX_WEIGHT = 2**21
+"""Weights are scaled down to about this, so that distances fit the 32-bit entries."""
 _SAMPLES = 64
+"""The latest states from the search, on which partitionings are compared."""
 
 
 class Collection:

@@ -18,6 +18,7 @@ MAX_PATTERN_SIZE = 24
 MAX_STATES = 3_000_000
 MAX_TRANSITIONS = 24_000_000
 MAX_USES = 12_000_000
+"""Of the whole pool. They hold it to some hundreds of megabytes, and its indices to 32 bits."""
 
 IMPOSSIBLE, ORDINARY, GOAL = 0, 1, 2
 """Kinds of abstract state. One that breaks a mutex, or is never reached, is impossible."""

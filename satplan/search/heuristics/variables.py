@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.groups import always_one_true
+from satplan.analysis.mutexes import always_one_true
 from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, words_for
@@ -19,6 +19,7 @@ from satplan.task.features import CLASSICAL, supports
 
 _MAX_CLASS_ENTRIES = 60_000_000
 _MAX_MOVES = 20_000_000
+"""Each table reserves 240 MB of address space, of which only what is written takes memory."""
 
 
 class Variables(NamedTuple):

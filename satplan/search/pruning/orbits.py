@@ -12,7 +12,7 @@ from satplan.analysis.symmetries import Symmetry
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import Kernel, bit, jitable
-from satplan.search.space import StateSpace, apply, derive
+from satplan.search.space import StateSpace, apply, copy_words, derive
 
 _MAX_SWAPS = 1000
 
@@ -78,6 +78,5 @@ def _step(space: StateSpace, orbits: Orbits, action: Ints, state: Ints, successo
     derive(space, state)
     apply(space, action[0], state, successor)
     canonicalize(orbits, successor)
-    for word in range(space.width):
-        state[word] = successor[word]
+    copy_words(successor, state, space.width)
     return 0

@@ -17,8 +17,13 @@ from satplan.search.playback import Playback
 from satplan.search.shorten import shorten
 from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
-from satplan.strategies.goal_agenda.selection import Breadth, Selector
-from satplan.strategies.goal_agenda.subplans import Budget, Subplan, SubplanFinder
+from satplan.strategies.goal_agenda.subplans import (
+    Breadth,
+    Budget,
+    Selector,
+    Subplan,
+    SubplanFinder,
+)
 from satplan.strategies.job import Job
 from satplan.task.features import CLASSICAL, MONOTONE, supports
 
@@ -27,10 +32,14 @@ _EFFORT_AT_FIRST = 3
 _FAILURES_TO_BUNDLE = 6
 """Goals that have failed this often are sought together, in the first subplan."""
 _MOST_FAILURES = 30
+"""Of one goal. By then the formulas are large, and other strategies use the time better."""
 _DEAD_ENDS_IN_A_ROW = 3
+"""After these the mistake probably lies in an earlier subplan, so the run starts over."""
 _MOST_ACHIEVERS = 16
+"""Beyond this a selection saves little, so all actions are offered."""
 _CHEAP_MUTEX_WORK = 40_000_000
 _EFFORT_WORTH_MUTEXES = 4
+"""Mutexes are used from the start if they take a moment, and else once a goal proves hard."""
 
 
 class _Position(NamedTuple):

@@ -14,7 +14,9 @@ from satplan.verify.provers.refutation import refute
 _SMALL_FORMULA = 300_000
 """Literals. A formula this small is tried first, because a refutation can be exported."""
 _MODEST_FORMULA = 10_000_000
+"""Where a closed set will do, a larger formula is not worth its memory."""
 _FIRST_TURNS = 3
+"""What the small formula gets before the other provers join in."""
 _HEAD_START = 0.5
 """Seconds for which a prover waits, for each time that its share goes into the largest."""
 

@@ -15,6 +15,7 @@ from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, 
 _MAX_TRANSITIONS = 2**21
 """Of one pattern, as the checker counts them. It does not merge actions that act alike."""
 _MAX_ENTRIES = 20_000_000
+"""Of all tables together, which the certificate has to store."""
 
 
 class CheckableCollection(Collection):
