@@ -42,7 +42,7 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
         explanation,
         conflict=described(conflict),
         minimal=True,
-        unachievable=described(out_of_reach[1:] if conflict else []),
+        unachievable=_causes(problem, task, out_of_reach[1:] if conflict else []),
     )
     yield explanation
     for remedy in _remedies(problem, query, settings):
@@ -50,14 +50,27 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
         yield explanation
 
 
-def _describe(problem: Problem, task: Task, lit: int) -> str:
-    """A literal of the narrowed task, in which monitors come between fluents and derived facts."""
-    first_monitor = task.num_fluents - task.num_monitors
-    if lit >> 1 < first_monitor:
-        return problem.describe_literal(lit)
+def _original(task: Task, lit: int) -> int | None:
+    """A literal in the problem's numbers. Monitors, which follow the fluents, have none."""
     if lit >> 1 >= task.num_fluents:
-        return problem.describe_literal(lit - 2 * task.num_monitors)
-    return task.fact_names[lit >> 1]
+        return lit - 2 * task.num_monitors
+    return lit if lit >> 1 < task.num_fluents - task.num_monitors else None
+
+
+def _describe(problem: Problem, task: Task, lit: int) -> str:
+    original = _original(task, lit)
+    return task.fact_names[lit >> 1] if original is None else problem.describe_literal(original)
+
+
+def _causes(problem: Problem, task: Task, unachievable: list[int]) -> list[str]:
+    """The literals or, where the grounder dropped their actions, what those actions lacked."""
+    causes = []
+    for lit in unachievable:
+        original, lacked = _original(task, lit), []
+        if original is not None and original not in problem.task.possible_effects.items:
+            lacked = problem.missing_facts(original)
+        causes += lacked or [_describe(problem, task, lit)]
+    return list(dict.fromkeys(causes))
 
 
 def _shrink(

@@ -46,7 +46,7 @@ class Variables(NamedTuple):
     """How many items of `classes` are taken, and how many classes there are."""
 
 
-class _Actions(NamedTuple):
+class _TaskArrays(NamedTuple):
     preconditions: Rows
     effects: Rows
     conditional: Ints
@@ -93,7 +93,7 @@ class Classifier:
             moves=reserve(3 * _MAX_MOVES, np.int32),
             used=np.zeros(2, np.int64),
         )
-        actions = _Actions(
+        actions = _TaskArrays(
             task.preconditions,
             task.effects,
             task.conditional_by_action.starts,
@@ -132,7 +132,7 @@ def may_coexist(variables: Variables, one: int, other: int) -> bool:
 
 @Kernel
 def _classify(
-    variables: Variables, actions: _Actions, chosen: Ints, value_of: Ints, table: Ints
+    variables: Variables, actions: _TaskArrays, chosen: Ints, value_of: Ints, table: Ints
 ) -> int:
     values, used = variables.values, variables.used
     starts, moves = variables.move_starts, variables.moves
@@ -187,7 +187,7 @@ def _same_moves(variables: Variables, known: int, begin: int, end: int) -> bool:
 @jitable
 def _list_moves(
     variables: Variables,
-    actions: _Actions,
+    actions: _TaskArrays,
     action: int,
     first: int,
     last: int,
@@ -236,7 +236,12 @@ def _put(variables: Variables, end: int, before: int, after: int, guard: int) ->
 
 @jitable
 def _may_hold(
-    variables: Variables, actions: _Actions, conditions: Rows, row: int, fluent: int, value_of: Ints
+    variables: Variables,
+    actions: _TaskArrays,
+    conditions: Rows,
+    row: int,
+    fluent: int,
+    value_of: Ints,
 ) -> bool:
     """Whether a condition can hold while the variable's value is `fluent`."""
     for i in range(conditions.starts[row], conditions.starts[row + 1]):
