@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +44,7 @@ class Entry:
     def sources(self) -> list[str]:
         return [self.problem] if self.domain_file is None else [self.domain_file, self.problem]
 
-    @property
+    @cached_property
     def question(self) -> str:
         """The query as it would be typed."""
         return " ".join(
@@ -52,7 +53,7 @@ class Entry:
             for item in (value if isinstance(value, tuple) else [value])
         )
 
-    @property
+    @cached_property
     def settings(self) -> list[str]:
         """All the options that shape the answer, but for the limits."""
         chosen = self._chosen(Settings)

@@ -79,9 +79,7 @@ def run_batch(
             run = _Run(worklist, results, folders, progress or (lambda *_: None))
             run.resume(columns)
             if run.summary.resumed < worklist.size:
-                with closing(
-                    _cluster(scheduler) if scheduler else _LocalExecutor(jobs)
-                ) as executor:
+                with closing(_executor(scheduler, jobs)) as executor:
                     run.finish(executor)
             results.drop(worklist.replaced())
             run.summary.other_rows -= sum(1 for _ in worklist.replaced())
@@ -115,8 +113,10 @@ class _LocalExecutor:
         self._threads.shutdown(cancel_futures=True)
 
 
-def _cluster(scheduler: str) -> Any:
-    """It has the methods of `_LocalExecutor`."""
+def _executor(scheduler: str | None, jobs: int) -> Any:
+    """Both kinds have the same methods."""
+    if scheduler is None:
+        return _LocalExecutor(jobs)
     from satplan.batch.cluster import ClusterExecutor
 
     return ClusterExecutor(scheduler)
@@ -188,7 +188,8 @@ class _Run:
 
     def _solving(self, item: Item) -> _Step:
         files, options = read_sources(item.entry), item.entry.options
-        plan_file, certificate = self._kept_files(item._replace(contents=[f.digest for f in files]))
+        as_read = item._replace(contents=[file.digest for file in files])
+        plan_file, certificate = self._kept_files(as_read) if any(self.folders) else (None, None)
 
         def then(result: Result | str) -> None:
             if isinstance(result, str):

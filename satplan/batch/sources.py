@@ -57,6 +57,10 @@ def read_input(path: str) -> InputFile:
     return InputFile(path, digest(text), text, None, name[1] if name else "", defines)
 
 
+_recent = lru_cache(maxsize=2)(read_input)
+"""Problems that share a domain come one after another."""
+
+
 @lru_cache(maxsize=64)
 def listed(path: str) -> InputFile:
     """The file while the batch is being listed. Only the start of its text is kept."""
@@ -66,7 +70,7 @@ def listed(path: str) -> InputFile:
 
 def read_sources(entry: Entry) -> list[InputFile]:
     """All that a worker may see: left to look for a domain, it would read a text with no digest."""
-    files = [read_input(path) for path in entry.sources]
+    files = [*map(_recent, entry.sources)]
     if [file.defines for file in files] == ["problem"]:
         try:
             domain_beside(Path(entry.problem))
@@ -90,18 +94,18 @@ def find_entries(
 ) -> Iterator[Entry]:
     """A manifest's own options win over `options`, and its own domain over `domain_file`."""
     listed.cache_clear()
+    _recent.cache_clear()
     if domain_file is not None and (error := listed(domain_file).error):
         raise error  # at once, not once for each problem
     named_domains = defaultdict(list)
     for path in paths:
         if path.lower().endswith(".pddl") and listed(path).defines == "domain":
             named_domains[listed(path).domain].append(path)
-    for path in paths:
-        for entry in _expand(path, options):
-            found = entry.domain_file
-            if found is None and (file := listed(entry.problem)).defines == "problem":
-                found = domain_file or _domain_of(entry.problem, named_domains.get(file.domain, []))
-            yield replace(entry, domain_file=found)
+    for entry in (entry for path in paths for entry in _expand(path, options)):
+        found = entry.domain_file
+        if found is None and (file := listed(entry.problem)).defines == "problem":
+            found = domain_file or _domain_of(entry.problem, named_domains.get(file.domain, []))
+        yield replace(entry, domain_file=found)
 
 
 def _expand(path: str, options: dict[str, Any]) -> Iterator[Entry]:

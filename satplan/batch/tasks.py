@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from satplan.batch.entry import Reply
 from satplan.batch.sources import InputFile
@@ -15,7 +15,6 @@ from satplan.frontends.load import SourceText, load_problem
 from satplan.model.plans import Validation
 from satplan.options import Limits, Objective
 from satplan.results import Cost, Result, Status
-from satplan.results.batch import Grade
 from satplan.results.words import number
 from satplan.runtime.workers import Stop, run_limited
 
@@ -23,13 +22,6 @@ BUG = "a bug in satplan: "
 
 _load = lru_cache(maxsize=1)(load_problem)
 """The plans for one problem come one after another."""
-
-
-class Unjudged(NamedTuple):
-    """A plan that is neither valid nor invalid."""
-
-    grade: Grade | None
-    reason: str | None = None
 
 
 def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
@@ -42,13 +34,12 @@ def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     return replace(result, status=Status.ERROR) if has_crashed else result
 
 
-def grade(
-    files: Sequence[InputFile], plan: InputFile | Reply, limits: Limits
-) -> Validation | Unjudged | str:
+def grade(files: Sequence[InputFile], plan: InputFile | Reply, limits: Limits) -> Validation | str:
+    """`valid` is None for a blank plan and, with a reason, for an unreadable one."""
     if isinstance(plan, InputFile) and plan.error:
-        return Unjudged("unreadable", str(plan.error))
+        return Validation(None, reason=str(plan.error))
     if plan.is_blank if isinstance(plan, Reply) else not plan.text.strip():
-        return Unjudged("blank")
+        return Validation(None)
     try:
         outcome = run_limited(f"{__name__}:_replay", [_texts(files), plan], limits)
     except (InputError, InternalError) as error:
@@ -66,9 +57,7 @@ def _message(error: Exception) -> str:
     return f"{BUG if isinstance(error, InternalError) else ''}{error}"
 
 
-def _replay(
-    texts: tuple[SourceText, ...], plan: InputFile | Reply, report: object
-) -> Validation | Unjudged:
+def _replay(texts: tuple[SourceText, ...], plan: InputFile | Reply, report: object) -> Validation:
     from satplan.frontends.plan_text import UnreadablePlan, parse_plan
 
     problem = _load(texts)
@@ -80,7 +69,7 @@ def _replay(
             if len(plan.text.split()) == 1:
                 place = "no file has this name, and as a reply"
             error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
-        return Unjudged("unreadable", str(error))
+        return Validation(None, reason=str(error))
     return problem.replay(*written)
 
 
@@ -105,11 +94,13 @@ def unless_refuted(best: Result, graded: object) -> Result:
     return best
 
 
-def grade_members(graded: Validation | Unjudged | str, best: Result) -> dict[str, object]:
+def grade_members(graded: Validation | str, best: Result) -> dict[str, object]:
     """The keys that grading adds to a row."""
-    if not isinstance(graded, Validation):
-        grade, reason = (None, graded) if isinstance(graded, str) else graded
-        return {"grade": grade, "valid": None, "reason": reason}
+    if isinstance(graded, str):
+        return {"grade": None, "valid": None, "reason": graded}
+    if graded.valid is None:
+        grade = "unreadable" if graded.reason else "blank"
+        return {"grade": grade, "valid": None, "reason": graded.reason}
     return {
         "grade": "valid" if graded.valid else "invalid",
         "valid": graded.valid,

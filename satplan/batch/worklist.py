@@ -156,7 +156,7 @@ class Worklist:
         return (pickle.loads(item) for (item,) in self._run(f"select item from {source}", values))
 
 
-def _relative(path: str | Path, start: Path) -> str:
+def _relative(path: str | Path, start: str | Path) -> str:
     with suppress(ValueError):  # on another drive
         path = os.path.relpath(path, start)
     return str(path).replace(os.sep, "/")
@@ -165,7 +165,8 @@ def _relative(path: str | Path, start: Path) -> str:
 def _scope(row: Row) -> tuple[str, str, int]:
     """What a row is about, its domain's file, and a bit for each thing that it settles."""
     topic = digest(row.subject, row.question, sorted(row.labels.items()), row.graded_plan is None)
-    domain = row.domain_file and _relative(row.domain_file, Path(row.problem).parent)
+    # Seen from the problem, since a row's paths start from wherever its run did.
+    domain = row.domain_file and _relative(row.domain_file, row.problem)
     findings = (
         row.status is not Status.ERROR,
         row.is_answered or row.plan is not None,

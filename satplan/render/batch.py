@@ -15,15 +15,9 @@ def describe_batch(summary: BatchSummary) -> list[str]:
     if summary.other_rows:
         lines.append(f"The file also holds {plural(summary.other_rows, 'row')} of other runs.")
     lines += ["", *_table(summary)]
-    if total.missed:
-        lines += ["", f"Missed expectations ({total.missed} of {total.expected}):"]
-        lines += [f"  {_describe_miss(row)}" for row in summary.first_missed]
-        lines += _more(total.missed - len(summary.first_missed))
-    if summary.first_errors:
-        lines += ["", "Errors:"]
-        lines += [f"  {_describe_error(row)}" for row in summary.first_errors]
-        lines += _more(total.errors - len(summary.first_errors))
-    return lines
+    missed = f"Missed expectations ({total.missed} of {total.expected}):"
+    lines += _listing(missed, [*map(_describe_miss, summary.first_missed)], total.missed)
+    return lines + _listing("Errors:", [*map(_describe_error, summary.first_errors)], total.errors)
 
 
 def describe_totals(totals: Totals) -> str:
@@ -78,5 +72,6 @@ def _describe_error(row: Row) -> str:
     return cause if cause.startswith(f"{path}:") else f"{path}: {cause}"
 
 
-def _more(count: int) -> list[str]:
-    return [f"  and {count} more"] if count else []
+def _listing(heading: str, first: list[str], count: int) -> list[str]:
+    more = [f"and {count - len(first)} more"] * (count > len(first))
+    return ["", heading, *(f"  {line}" for line in first + more)] if first else []

@@ -9,7 +9,6 @@ from typing import Literal, Self
 
 from satplan.results import Statistics, Status
 
-Grade = Literal["valid", "invalid", "unreadable", "blank"]
 UNREAD_FILE = "cannot read the file"
 
 LISTED = 20
@@ -57,7 +56,7 @@ class Row:
     """A digest of the problem's path, and the graded plan's path or else its manifest and text."""
     fingerprint: str = ""
     """A digest of the paths, the texts that were solved and graded, and the options but limits."""
-    grade: Grade | None = None
+    grade: Literal["valid", "invalid", "unreadable", "blank"] | None = None
     """None without a plan to grade, or if an error or a limit came first."""
     domain_file: str | None = None
     unique: bool | None = None
