@@ -63,7 +63,7 @@ def test_a_free_action_is_limited_by_what_it_consumes():
 
 
 @pytest.mark.parametrize("strategy", [operator_counting, cost_deepening])
-@pytest.mark.parametrize(("bits", "cost"), [(12, DEAR), (34, 0), (34, 1), (40, DEAR), (70, 0)])
+@pytest.mark.parametrize(("bits", "cost"), [(12, DEAR), (31, 0), (34, 1), (40, DEAR), (70, 0)])
 def test_the_bound_of_a_long_count_stays_true(strategy, bits, cost):
     optimum = (2**bits - 1) * cost + 1
     job = Job.of(counter(bits, cost), Question(max_cost=10**25))

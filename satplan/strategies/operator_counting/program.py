@@ -103,10 +103,12 @@ class Program:
             cp_model_presolve=True,
             add_lp_constraints_lazily=False,
         )
-        uses = self._most_uses(duals, most)
+        uses = np.full(len(self._weights), MAX_USES)
+        for total, sizes in ((duals.slack(most), duals.reduced_costs), (most, self._weights)):
+            fitting = max(total, 0) // sizes[sizes > 0].astype(object)
+            uses[sizes > 0] = np.minimum(uses[sizes > 0], fitting)
         kept, variables = uses > 0, np.zeros(len(uses), np.int32)
-        limits = np.minimum(uses[kept], MAX_USES).astype(np.int64).tolist()
-        variables[kept] = solver.new_integers([0] * len(limits), limits)
+        variables[kept] = solver.new_integers([0] * int(kept.sum()), uses[kept].tolist())
         for constraint in self.constraints:
             solver.add_linear(*constraint.among(kept, variables).inequality)
         paid = kept & (self._weights > 0)
@@ -116,20 +118,17 @@ class Program:
         counts = None if values is None else values[variables] * kept
         bound = int(min(max(solver.proved_bound(), least), most + 1))
         is_open = bound <= most and (counts is None or counts @ self._weights > bound)
-        return bound if np.isfinite(uses).all() else least, counts, bool(is_open)
+        is_proved = bound > least and (yield from self._limits_the_rest(uses))
+        return bound if is_proved else least, counts, bool(is_open)
 
-    def _most_uses(self, duals: Duals, value: int) -> Floats:
-        """Of each action in a plan of at most this value; infinite unless proved to be moderate."""
-        uses = np.full(len(self._weights), inf)
-        for total, sizes in ((duals.slack(value), duals.reduced_costs), (value, self._weights)):
-            fitting = max(total, 0) // sizes[sizes > 0].astype(object)
-            uses[sizes > 0] = np.minimum(uses[sizes > 0], fitting)
-        uses[uses > MAX_USES] = inf
-        # A free action can consume only what has been produced.
-        unlimited = len(uses) + 1
-        while 0 < (left := int(np.isinf(uses).sum())) < unlimited:
-            unlimited = left
-            for plus, minus, least, _ in self.constraints:
-                if len(minus) and (supply := uses[plus].sum() - least) <= MAX_USES:
-                    uses[minus[np.isinf(uses[minus])]] = max(supply, 0)
-        return uses
+    def _limits_the_rest(self, uses: Ints) -> Generator[None, None, bool]:
+        """Whether the constraints keep the actions without a known limit under `MAX_USES`."""
+        known, lp = uses < MAX_USES, Glop()
+        if known.all():
+            return True
+        actions = lp.new_integers([0] * len(uses), [inf] * len(uses))
+        for terms, signs, least in self.relaxation.rows:
+            lp.add_linear(terms, signs, min(least, 0))  # weaker, but its duals are rounder
+        lp.add_linear(actions[known], np.ones(known.sum(), int), -inf, int(uses[known].sum()))
+        lp.add_linear(actions[~known], np.ones((~known).sum(), int), MAX_USES)
+        return (yield from lp.refute())
