@@ -18,6 +18,8 @@ _WIDEST_ZIPPED = 4
 
 
 class Cadical(Solver):
+    longest_turn = 2000
+
     def __init__(self, **options: int) -> None:
         """`options` are CaDiCaL's own. It ignores unknown names."""
         self._handle = pysolvers.cadical195_new()
@@ -70,4 +72,4 @@ class Cadical(Solver):
 
     @property
     def turn(self) -> int:
-        return max(200, min(2000, 200_000_000 // self.num_clauses))
+        return max(200, min(self.longest_turn, 200_000_000 // self.num_clauses))

@@ -54,14 +54,8 @@ class Solver(Formula, _Counted):
     def turn(self) -> int:
         """A number of conflicts that takes some tens of milliseconds."""
 
-    def decide(self, assumptions: Sequence[int] = ()) -> Generator[None, None, bool]:
-        """Solve to the end, yielding between turns: `found = yield from solver.decide(...)`."""
-        while (answer := self.solve(assumptions, self.turn)) is None:
-            yield
-        return answer
-
     def attempt(
-        self, assumptions: Sequence[int], conflicts: int
+        self, assumptions: Sequence[int], conflicts: float
     ) -> Generator[None, None, bool | None]:
         """Like `solve`, but yielding between turns."""
         while conflicts > self.turn:
@@ -69,7 +63,11 @@ class Solver(Formula, _Counted):
                 return answer
             conflicts -= self.turn
             yield
-        return self.solve(assumptions, conflicts)
+        return self.solve(assumptions, int(conflicts))
+
+    def decide(self, assumptions: Sequence[int] = ()) -> Generator[None, None, bool]:
+        """Solve to the end: `found = yield from solver.decide(...)`."""
+        return bool((yield from self.attempt(assumptions, inf)))
 
     def values(self, literals: Sequence[int] | Ints) -> Bools:
         """The truth of each literal in the last model."""

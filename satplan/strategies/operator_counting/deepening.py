@@ -96,24 +96,23 @@ class CostBoundedPlans:
         """A plan of the original task, or None if there is provably none."""
         steps, solver, unrolling = self._steps, self._steps.solver, self._steps.unrolling
         while True:
-            horizon = min(steps.horizon * 4 // 3 + 1, self._longest)
-            while steps.horizon < horizon:
+            horizon = min(unrolling.horizon * 4 // 3 + 1, self._longest)
+            while unrolling.horizon < horizon:
                 self._extend()
                 yield
             ends = solver.new_var()
             solver.add_columns(-ends, np.array(unrolling.goal(), np.int32))
             self._slack.end_here(ends)
             is_last = horizon == self._longest
-            while found := (
-                yield from steps.solve([ends], INFINITY if is_last else CONFLICTS_PER_HORIZON)
-            ):
+            conflicts = INFINITY if is_last else CONFLICTS_PER_HORIZON
+            while found := (yield from solver.attempt([ends], conflicts)):
                 if not self._enforce_a_broken_limit():
                     return steps.plan()
             goes_on = FALSE if is_last else unrolling.busy(horizon - 1)
             if found is False:
                 solver.add_clause([-ends])
                 solver.add_clause([goes_on])
-            if (yield from steps.solve([goes_on], CONFLICTS_PER_HORIZON)) is False:
+            if (yield from solver.attempt([goes_on], CONFLICTS_PER_HORIZON)) is False:
                 if found is False:
                     return None
                 self._longest = horizon
@@ -126,7 +125,7 @@ class CostBoundedPlans:
         self._slack.add_step(actions)
         self._lex_leader.add_state(unrolling.states[-1])
         solver.add_headed(-actions, adds.with_items(-unrolling.states[-2][adds.items]))
-        if (last := steps.horizon - 1) > 0:
+        if (last := unrolling.horizon - 1) > 0:
             self._earliest.copy_into(solver, unrolling.states[-3], unrolling.actions[-2], actions)
             solver.add_clause([-unrolling.busy(last), unrolling.busy(last - 1)])
         for total, most in self._sums:

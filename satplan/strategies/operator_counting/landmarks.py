@@ -39,7 +39,7 @@ def _scratch(*sizes: int) -> list[Ints]:
 class _Finder:
     def __init__(self, strips: Strips) -> None:
         initial = np.flatnonzero(strips.initial).astype(np.int32)
-        self._actions = _Actions(
+        self._actions = _StripsRows(
             strips.needs, strips.adds, strips.deletes, strips.needed_by, initial
         )
         self._growth = _Growth._make([*_scratch(*[strips.num_actions] * 4), np.zeros(1, np.int64)])
@@ -105,7 +105,7 @@ class ByPairs(_Finder):
         return call.run()
 
 
-class _Actions(NamedTuple):
+class _StripsRows(NamedTuple):
     needs: Rows
     adds: Rows
     deletes: Rows
@@ -138,7 +138,7 @@ class _Singles(NamedTuple):
 
 
 @jitable
-def _reach_adds(actions: _Actions, singles: _Singles, action: int, end: int) -> int:
+def _reach_adds(actions: _StripsRows, singles: _Singles, action: int, end: int) -> int:
     for i in range(actions.adds.starts[action], actions.adds.starts[action + 1]):
         atom = actions.adds.items[i]
         if not singles.reached[atom]:
@@ -149,7 +149,7 @@ def _reach_adds(actions: _Actions, singles: _Singles, action: int, end: int) -> 
 
 
 @jitable
-def _spread(actions: _Actions, growth: _Growth, singles: _Singles, end: int) -> bool:
+def _spread(actions: _StripsRows, growth: _Growth, singles: _Singles, end: int) -> bool:
     """Follow the atoms on the trail. If they lead to the target, take all back and say so."""
     users = actions.needed_by
     done = checked = 0
@@ -178,7 +178,7 @@ def _spread(actions: _Actions, growth: _Growth, singles: _Singles, end: int) -> 
 
 
 @Kernel
-def _grow_by_singles(actions: _Actions, growth: _Growth, singles: _Singles, target: Ints) -> int:
+def _grow_by_singles(actions: _StripsRows, growth: _Growth, singles: _Singles, target: Ints) -> int:
     """The target is one atom, false at the start."""
     for atom in range(len(singles.reached)):
         singles.reached[atom] = singles.fatal[atom] = 0
@@ -257,7 +257,7 @@ def _mark(pairs: _Pairs, atom: int, word: int, bits: int) -> None:
 
 
 @jitable
-def _apply(actions: _Actions, pairs: _Pairs, action: int) -> None:
+def _apply(actions: _StripsRows, pairs: _Pairs, action: int) -> None:
     needs, adds, deletes = actions.needs, actions.adds, actions.deletes
     if not _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
         return
@@ -284,7 +284,9 @@ def _apply(actions: _Actions, pairs: _Pairs, action: int) -> None:
 
 
 @jitable
-def _settle(actions: _Actions, growth: _Growth, pairs: _Pairs, target: Ints, pending: int) -> bool:
+def _settle(
+    actions: _StripsRows, growth: _Growth, pairs: _Pairs, target: Ints, pending: int
+) -> bool:
     """Apply the pending actions until nothing changes, or undo all on reaching the target."""
     users = actions.needed_by
     reached = False
@@ -318,7 +320,7 @@ def _settle(actions: _Actions, growth: _Growth, pairs: _Pairs, target: Ints, pen
 
 
 @Kernel
-def _grow_by_pairs(actions: _Actions, growth: _Growth, pairs: _Pairs, target: Ints) -> int:
+def _grow_by_pairs(actions: _StripsRows, growth: _Growth, pairs: _Pairs, target: Ints) -> int:
     """The target is a set of atoms, not all true at the start. `pairs.table` holds the start.
 
     Actions are tried in batches, which grow after a success and shrink after a failure. Once the

@@ -36,7 +36,7 @@ def sequence(
         return None
     members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
     steps = Steps(strips.only(actions), Encoding.EXISTS)
-    solver = steps.solver
+    solver, unrolling = steps.solver, steps.unrolling
 
     # A sequential counter (Sinz 2005) for each class: digit i says that it has had over i uses.
     counters = Rows.sized(totals, np.arange(length))
@@ -56,12 +56,12 @@ def sequence(
         solver.add_columns(-raised, below)
         digits = raised
         yield
-        goal = steps.unrolling.goal()
+        goal = unrolling.goal()
         if not next_try and FALSE not in goal:
-            next_try = steps.horizon * 3 // 2
-        is_last = steps.horizon == length or solver.num_clauses > MAX_CLAUSES
-        if is_last or steps.horizon == next_try:
+            next_try = unrolling.horizon * 3 // 2
+        is_last = unrolling.horizon == length or solver.num_clauses > MAX_CLAUSES
+        if is_last or unrolling.horizon == next_try:
             next_try *= 2
-            if (yield from steps.solve([*goal, *digits], conflicts)):
+            if (yield from solver.attempt([*goal, *digits], conflicts)):
                 return steps.plan()
     return None

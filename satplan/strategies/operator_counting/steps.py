@@ -1,7 +1,5 @@
 """Parallel steps over STRIPS, and clauses that exclude needless runs: by mutex, order, symmetry."""
 
-from collections.abc import Generator
-
 import numpy as np
 
 from satplan.analysis.symmetries import Symmetry
@@ -23,28 +21,15 @@ class Steps:
     def __init__(self, strips: Strips, encoding: Encoding) -> None:
         self.strips = strips
         self.solver = Cadical(phase=0, inprocessing=0, stabilize=0, chrono=0)
+        self.solver.longest_turn = _LONGEST_TURN
         self.unrolling = Unrolling(self.solver, strips.as_task(), None, encoding)
         self._invariants = _invariants(strips)
-
-    @property
-    def horizon(self) -> int:
-        return self.unrolling.horizon
 
     def extend(self) -> Ints:
         """Add a step, and return the literals of its actions."""
         self.unrolling.extend()
         self._invariants.copy_into(self.solver, self.unrolling.states[-1])
         return self.unrolling.actions[-1]
-
-    def solve(self, assumptions: list[int], conflicts: int) -> Generator[None, None, bool | None]:
-        """Whether there is a model, or None after about this many conflicts."""
-        solver = self.solver
-        turn = min(solver.turn, _LONGEST_TURN)
-        for _ in range(0, conflicts, turn):
-            if (answer := solver.solve(assumptions, turn)) is not None:
-                return answer
-            yield
-        return None
 
     def plan(self) -> list[int]:
         """The last model as a plan of the original task."""
