@@ -23,10 +23,10 @@ def main() -> None:
     for listed in read_tasks(parser.parse_args()):
         task, solver = load_problem([listed.domain, listed.problem]).task, Cadical()
         unrolling = Unrolling(solver, task, Structure(task), Encoding.EXISTS)
-        start = time.perf_counter()
+        start = time.process_time()
         while solver.num_clauses < CLAUSES:
             unrolling.extend()
-        rates[listed.name] = solver.num_clauses / (time.perf_counter() - start) / 1e6
+        rates[listed.name] = solver.num_clauses / (time.process_time() - start) / 1e6
     rows = [*rates.items(), ("median", median(rates.values())), ("least", min(rates.values()))]
     table("Loading", ["task", "million clauses a second"], ([n, f"{r:.2f}"] for n, r in rows))
 
