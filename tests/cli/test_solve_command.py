@@ -1,4 +1,5 @@
 from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,9 @@ from satplan.results import Result, Status
 KEYS = {"status", "plan", "cost", "length", "lower_bound", "engine", "cross_check"}
 DOMAIN = "(define (domain d) (:predicates (p)) (:action go :effect (p)))"
 PROBLEM = "(define (problem q) (:domain d) (:init) (:goal (p)))"
+
+
+import_module("satplan.cli.answers")  # it reads the real function's options, before any is replaced
 
 
 def replace_solve(monkeypatch, outcome):
@@ -91,6 +95,19 @@ def test_ctrl_c_keeps_the_best_plan_so_far(satplan, monkeypatch):
     ran = satplan("solve tower.toml --json --plan-file plan")
     assert (ran.code, ran.json["status"], ran.json["plan"]) == (130, "feasible", ["(go)"])
     assert Path("plan").read_text().startswith("(go)\n")
+
+
+def test_ctrl_c_still_writes_the_page(satplan, monkeypatch):
+    found = Result(Status.FEASIBLE, ["(move e d table)"], 1, 1, kind="blocks")
+
+    def solve(*_, progress, **__):
+        progress(found)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("satplan.commands.solve.solve", solve)
+    Path("x.html").write_text("<html>an old page")
+    assert satplan("solve tower.toml --html x.html").code == 130
+    assert "Interrupted." in Path("x.html").read_text()
 
 
 def test_the_plan_file_validates_and_is_not_written_without_a_plan(satplan):
