@@ -33,6 +33,14 @@ class InputError(SatplanError):
         return type(self), (self.cause, self.file, self.line, self.column, self.source_line)
 
 
+def error_at_offset(cause: str, path: str, text: str, offset: int) -> InputError:
+    """Lines and columns are worked out only when there is an error to report."""
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset)
+    line = text[start:] if end < 0 else text[start:end]
+    return InputError(cause, path, text.count("\n", 0, offset) + 1, offset - start + 1, line)
+
+
 class InternalError(SatplanError):
     """Our bug: the engines disagree, or a plan fails replay. No answer is given."""
 

@@ -101,7 +101,7 @@ def _read_model(data: dict[str, Any], path: str, text: str) -> Problem:
         raise error_at(cause, path, text, ["kind"])
     data["kind"] = kind
     if kind == "blocks":
-        from satplan.frontends.blocks.model_file import read
+        from satplan.frontends.blocks import read
     else:
         from satplan.frontends.goap.model_file import read
     return read(data, path, text)

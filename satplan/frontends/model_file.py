@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from satplan.errors import InputError, did_you_mean
-from satplan.frontends.positions import error_at_offset
+from satplan.errors import InputError, did_you_mean, error_at_offset
 
 _Shape = TypeVar("_Shape")
 

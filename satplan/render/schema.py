@@ -8,7 +8,7 @@ from satplan.commands import command_names, public_function
 from satplan.commands.plans import ListingState, RankedPlan
 
 _OTHER_SHAPES = {
-    "blocks": "frontends.blocks.model_file:BlocksFile",
+    "blocks": "frontends.blocks:BlocksFile",
     "goap": "frontends.goap.model_file:GoapFile",
     "plans": "render.schema:ListedPlans",
     "batch": "results.batch:Row",

@@ -11,6 +11,7 @@ from satplan.commands.explain import explain_answer
 from satplan.explanation.causes import explain_plan
 from satplan.model.plans import Validation
 from satplan.model.problem import Problem
+from satplan.model.schemas import Model
 from satplan.options import Objective, Query, Settings
 from satplan.render.explain import describe as describe_explanation
 from satplan.task import holds
@@ -45,13 +46,9 @@ def vault(folder, goal):
 
 
 class TaskProblem(Problem):
-    kind, name = "pddl", "random"
-
     def __init__(self, task):
+        super().__init__(Model("random", is_pruned=False))
         self.task = task
-
-    def ground(self):
-        return self.task
 
     def resolve_action(self, text):
         return text

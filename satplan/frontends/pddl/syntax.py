@@ -8,8 +8,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from satplan.errors import InputError
-from satplan.frontends.positions import error_at_offset
+from satplan.errors import InputError, error_at_offset
 
 MAX_NESTING = 100
 """Brackets within brackets. Formulas are walked recursively."""

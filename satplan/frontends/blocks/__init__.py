@@ -1,1 +1,0 @@
-"""The blocks world: towers on a table, and one kind of move."""
