@@ -13,7 +13,7 @@ from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Statu
 from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
-from satplan.search.playback import Playback
+from satplan.search.simulation import Simulation
 from satplan.strategies.gap import Gap, Incumbent, News
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
@@ -157,7 +157,7 @@ class _Progress:
         result = replace(self.result, statistics=_statistics(), **credit)
         if self.gap.incumbent is None:
             status = without_plan(self._query)
-            start = self._describe_ends(Playback(self._problem.task, ()))[0]
+            start = self._describe_ends(Simulation(self._problem.task, ()))[0]
             return replace(result, status=status, lower_bound=None, initial_state=start)
         if self._query.objective is Objective.NONE:
             return result
@@ -183,13 +183,13 @@ class _Progress:
         if fault is not None:
             raise InternalError(f"a plan found by {found.by.strategy} fails replay: {fault}")
 
-        playback, steps = Playback(task, plan), None
+        simulation, steps = Simulation(task, plan), None
         is_cheap = len(task.rules.heads) * len(names) < _CHEAP_RULE_CHECKS
         if is_cheap or query.objective is Objective.STEPS:
             unplaced = iter(names)
-            cut = split_into_steps(playback.task, playback.plan.tolist())
+            cut = split_into_steps(simulation.task, simulation.plan.tolist())
             steps = [[next(unplaced) for _ in step] for step in cut]
-        start, end = self._describe_ends(playback)
+        start, end = self._describe_ends(simulation)
         return replace(
             self.result,
             status=Status.FEASIBLE,
@@ -203,6 +203,6 @@ class _Progress:
             final_state=end,
         )
 
-    def _describe_ends(self, playback: Playback) -> list[list[str]]:
-        ends = playback.states()[[0, -1]]
-        return [self._problem.describe_state(playback.unpacked(state)) for state in ends]
+    def _describe_ends(self, simulation: Simulation) -> list[list[str]]:
+        ends = simulation.states()[[0, -1]]
+        return [self._problem.describe_state(simulation.unpacked(state)) for state in ends]

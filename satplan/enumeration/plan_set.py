@@ -11,8 +11,8 @@ from satplan.enumeration.plan_graph import PlanGraph
 from satplan.options import Objective
 from satplan.search.astar import BLIND, NO_PRUNING, Heuristic
 from satplan.search.explorer import Explorer, Limit
+from satplan.search.pruning.stubborn import link, new_stubborn, select
 from satplan.search.space import state_space, world_mask
-from satplan.search.stubborn import link, new_stubborn, select
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question

@@ -12,7 +12,7 @@ from satplan.options import Engine, Objective, Settings, Strategy
 from satplan.portfolio.schedules import Schedule, Slot, schedule_for
 from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
-from satplan.search.shorten import shorten, without_loops
+from satplan.search.simulation import shorten, without_loops
 from satplan.strategies import engines_of, implementation
 from satplan.strategies.gap import Gap, Incumbent, News
 from satplan.strategies.job import Job

@@ -40,8 +40,6 @@ from satplan.search.nodes import (
 from satplan.search.space import StateSpace, apply, copy_words, derive, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
-__all__ = ["BUDGET", "EXHAUSTED", "FULL", "PAUSED", "VERSION"]  # for kernels that call `advance`
-
 BOUND, BOUND_USED = FIRST_OWN, FIRST_OWN + 1
 """Only paths of a weight below BOUND are sought. BOUND_USED is set once a bound has cut."""
 
@@ -90,7 +88,7 @@ class Search(NamedTuple):
     heuristic: Heuristic
     pruning: Pruning
     sides: SideBounds
-    dials: Ints
+    registers: Ints
     nodes: Nodes
     g: Ints
     h: Ints
@@ -141,7 +139,7 @@ def new_search(
         heuristic,
         pruning,
         sides,
-        dials=np.array([0, 0, 0, NO_BOUND, 0], np.int64),
+        registers=np.array([0, 0, 0, NO_BOUND, 0], np.int64),
         nodes=new_nodes(space.width, capacity),
         g=np.empty(capacity, np.int64),
         h=np.empty(capacity, np.int64),
@@ -160,7 +158,7 @@ class AStar(GuidedDriver[Search]):
     """Each node keeps the best estimate that any heuristic has given it."""
 
     def __init__(self, search: Search) -> None:
-        super().__init__(_ADVANCE, search, search.dials)
+        super().__init__(_ADVANCE, search, search.registers)
 
     def rooms(self) -> dict[tuple[str, ...], int]:
         nodes, sides = self.data.nodes, self.data.sides
@@ -185,11 +183,6 @@ class AStar(GuidedDriver[Search]):
 
 
 @jitable
-def next_node(search: Search) -> int:
-    return first_node(search.open)
-
-
-@jitable
 def restart(search: Search) -> None:
     """Make `advance` begin again at `space.start`. The caller has emptied the hash table."""
     search.nodes.count_[0] = search.open[0] = 0
@@ -198,7 +191,7 @@ def restart(search: Search) -> None:
 @jitable
 def advance(search: Search) -> int:
     """Search until the budget is used up. Returns the goal node of a best plan, or why not."""
-    space, nodes, registers, sides = search.space, search.nodes, search.dials, search.sides
+    space, nodes, registers, sides = search.space, search.nodes, search.registers, search.sides
     state, successor, pruning = search.state, search.successor, search.pruning
     while True:
         node, count = -1, 1  # the root is generated like a successor, by no action
@@ -283,12 +276,12 @@ def _reach(search: Search, parent: int, action: int, digest: int) -> int:
         depth = search.depth[parent] + (action != sides.step_action) if counts_length else 0
         spent = search.spent[parent] + sides.costs[action] if counts_cost else 0
     if (counts_length and depth > sides.max_length) or (counts_cost and spent > sides.max_cost):
-        search.dials[BOUND_USED] = 1
+        search.registers[BOUND_USED] = 1
         return -1
 
     if len(sides.world):  # what may follow depends on the whole path, so no two paths merge
         if action != sides.step_action and _was_visited(nodes, parent, state, sides.world):
-            search.dials[BOUND_USED] = 1
+            search.registers[BOUND_USED] = 1
             return -1
         node = add_node(nodes, state, parent, action)
     else:
@@ -333,7 +326,7 @@ def _was_visited(nodes: Nodes, node: int, state: Ints, world: Ints) -> bool:
 @jitable
 def _open(search: Search, node: int, state: Ints) -> None:
     """Bring a node's estimate up to date, and queue it unless it is out of bounds."""
-    registers, sides = search.dials, search.sides
+    registers, sides = search.registers, search.sides
     if search.version[node] != registers[VERSION]:
         estimate = search.heuristic.estimate(search.heuristic.data, state)
         search.h[node] = max(search.h[node], estimate)

@@ -11,7 +11,7 @@ from satplan.encoding.literals import true_literals
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Ints
-from satplan.search.shorten import without_loops
+from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.strategies.gap import Gap
 from satplan.strategies.horizons import horizons

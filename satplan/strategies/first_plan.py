@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from satplan.runtime.scheduler import Work
-from satplan.search.shorten import shorten, without_loops
+from satplan.search.simulation import shorten, without_loops
 from satplan.strategies.job import Job
 
 

@@ -7,7 +7,7 @@ from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.options import Encoding, Objective
 from satplan.runtime.scheduler import Turn, Work, take_turns
-from satplan.search.shorten import without_loops
+from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job

@@ -18,7 +18,7 @@ from satplan.encoding.literals import true_literals
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Bools, Ints, Rows
-from satplan.search.shorten import without_loops
+from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.solvers.pseudo_boolean import new_sum
 from satplan.solvers.solver import BeyondSolver, Solver

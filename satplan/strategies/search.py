@@ -40,7 +40,7 @@ def astar(job: Job) -> Iterator[None]:
 def informed_astar(job: Job, formulation: Formulation) -> Iterator[None]:
     from satplan.search.heuristics.pattern_databases import Collection
     from satplan.search.heuristics.pattern_selection import improving
-    from satplan.search.pruning import Pruner
+    from satplan.search.pruning.pruner import Pruner
 
     pruner = Pruner(job.structure, job.question)
     yield

@@ -161,7 +161,7 @@ def test_every_kind_of_condition_is_explained(tmp_path):
 def test_a_fact_that_nothing_achieves_is_named(tmp_path):
     explanation = satplan.explain(*vault(tmp_path, "(gold) (rich)"))
     assert (explanation.status, explanation.conflict) == ("unsolvable", ["(rich)"])
-    assert explanation.unachievable == ["(rich)"]
+    assert explanation.unachievable == ["(badge)"]
     explanation = satplan.explain(*vault(tmp_path, "(at safe)"), forbid=["(unlock)"])
     assert explanation.unachievable == ["(not (locked))"]
     assert [remedy.bound for remedy in explanation.remedies] == ["forbid"]

@@ -14,7 +14,7 @@ from satplan.search.explorer import Explorer, Limit
 from satplan.search.formulation import formulate
 from satplan.search.greedy import GreedySearch
 from satplan.search.heuristics.pattern_databases import Collection
-from satplan.search.pruning import Pruner
+from satplan.search.pruning.pruner import Pruner
 from satplan.search.space import state_space
 from satplan.task.features import Feature
 from satplan.task.question import Question

@@ -19,8 +19,8 @@ from satplan.search.greedy import GreedySearch
 from satplan.search.heuristics.cost_partitioning import estimate
 from satplan.search.heuristics.pattern_databases import Collection
 from satplan.search.heuristics.pattern_selection import CausalGraph, refined
-from satplan.search.pruning import Pruner
-from satplan.search.shorten import shorten
+from satplan.search.pruning.pruner import Pruner
+from satplan.search.simulation import shorten
 from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task

@@ -9,7 +9,7 @@ from satplan.grounding.bits import IntegerField
 from satplan.model.expressions import Assignment, Comparison, conjuncts
 from satplan.model.schemas import Model
 from satplan.rows import Ints, Rows
-from satplan.search.stubborn import Links, link
+from satplan.search.pruning.stubborn import Links, link
 from satplan.task import Task
 
 

@@ -11,8 +11,15 @@ from typing import NamedTuple
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable, lowest_bit
+from satplan.search.pruning.stubborn import (
+    Links,
+    Stubborn,
+    add_achievers,
+    add_setters,
+    begin,
+    close,
+)
 from satplan.search.space import holds
-from satplan.search.stubborn import Links, Stubborn, add_achievers, add_setters, begin, close
 
 TESTED, NEGATED = 1 << 40, 1 << 41
 """Flags beside the least level."""

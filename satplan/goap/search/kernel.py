@@ -19,27 +19,17 @@ from satplan.goap.search.goals import (
 from satplan.goap.search.landmarks import KEPT, LandmarkPool, refine, set_goal
 from satplan.rows import Ints
 from satplan.runtime.native import Kernel, jitable
-from satplan.search.astar import (
-    BOUND_USED,
-    BUDGET,
-    EXHAUSTED,
-    FULL,
-    PAUSED,
-    VERSION,
-    Search,
-    advance,
-    next_node,
-    restart,
-)
-from satplan.search.nodes import hash_state, load
+from satplan.search.astar import BOUND_USED, Search, advance, restart
+from satplan.search.driver import BUDGET, EXHAUSTED, FULL, PAUSED, VERSION
+from satplan.search.nodes import first_node, hash_state, load
+from satplan.search.pruning.stubborn import Links, switch
 from satplan.search.space import apply, derive, matches
-from satplan.search.stubborn import Links, switch
 
 UNSOLVABLE, GAVE_UP, NO_ROOM, BROKEN = -1, -2, -3, -4
 """What stands in `Batch.costs` for a question without a plan. BROKEN: its plan failed replay."""
 
 COUNT, SHARES_GOAL, ALLOWANCE, SLICE, CURRENT, UNDERWAY, _LEFT, _UNTIL, _INTERVAL = range(9)
-"""The items of `Batch.dials`. Each of COUNT questions may take ALLOWANCE steps, and a run returns
+"""The items of `Batch.registers`. Each of COUNT questions may take ALLOWANCE steps; a run returns
 after SLICE steps. CURRENT and UNDERWAY say where to go on, and are 0 again after the last one."""
 
 MAX_QUESTIONS = 256
@@ -51,7 +41,7 @@ _MAX_TIDIED_LENGTH = 256
 
 
 class Batch(NamedTuple):
-    dials: Ints
+    registers: Ints
     starts: Ints
     goals: Ints
     """A record for each question, or one that all share."""
@@ -67,7 +57,7 @@ class Batch(NamedTuple):
 
 def new_batch(target: Target, links: Links, capacity: int) -> Batch:
     return Batch(
-        dials=np.zeros(9, np.int64),
+        registers=np.zeros(9, np.int64),
         starts=np.zeros(MAX_QUESTIONS * target.width, np.int64),
         goals=np.zeros(MAX_QUESTIONS * len(target.record), np.int64),
         prices=np.zeros(links.may_set.height, np.int64),
@@ -82,36 +72,36 @@ def new_batch(target: Target, links: Links, capacity: int) -> Batch:
 @Kernel
 def answer_batch(batch: Batch, search: Search) -> int:
     """Returns 1 once every question is answered, and 0 after a slice."""
-    dials = batch.dials
-    fuel = dials[SLICE]
-    while dials[CURRENT] < dials[COUNT]:
-        if fuel <= 0:
+    registers = batch.registers
+    budget = registers[SLICE]
+    while registers[CURRENT] < registers[COUNT]:
+        if budget <= 0:
             return 0
-        if not dials[UNDERWAY]:
+        if not registers[UNDERWAY]:
             _begin(batch, search)
-        granted = min(fuel, dials[_LEFT], dials[_UNTIL])
-        search.dials[BUDGET] = granted
+        granted = min(budget, registers[_LEFT], registers[_UNTIL])
+        search.registers[BUDGET] = granted
         outcome = advance(search)
-        used = granted - search.dials[BUDGET]
-        fuel -= used
-        dials[_LEFT] -= used
-        dials[_UNTIL] -= used
-        if outcome != PAUSED or dials[_LEFT] <= 0:
+        used = granted - search.registers[BUDGET]
+        budget -= used
+        registers[_LEFT] -= used
+        registers[_UNTIL] -= used
+        if outcome != PAUSED or registers[_LEFT] <= 0:
             _conclude(batch, search, outcome)
-        elif dials[_UNTIL] <= 0:
+        elif registers[_UNTIL] <= 0:
             _refine_heuristic(batch, search)
-            fuel -= _BLIND_STEPS
-    dials[CURRENT] = 0
+            budget -= _BLIND_STEPS
+    registers[CURRENT] = 0
     return 1
 
 
 @jitable
 def _begin(batch: Batch, search: Search) -> None:
-    dials, space = batch.dials, search.space
+    registers, space = batch.registers, search.space
     pool: LandmarkPool = search.heuristic.data
     pruning: GoalPruning = search.pruning.data
-    target, width, question = pruning.target, space.width, dials[CURRENT]
-    if question == 0 or not dials[SHARES_GOAL]:
+    target, width, question = pruning.target, space.width, registers[CURRENT]
+    if question == 0 or not registers[SHARES_GOAL]:
         for i in range(len(target.record)):
             target.record[i] = batch.goals[question * len(target.record) + i]
         for word in range(width):
@@ -132,11 +122,11 @@ def _begin(batch: Batch, search: Search) -> None:
         batch.stack,
     )
     _forget(search)
-    pool.dials[KEPT] = 0
+    pool.registers[KEPT] = 0
     switch(pruning.stubborn, 0)
-    search.dials[VERSION] = search.dials[BOUND_USED] = 0
-    dials[UNDERWAY], dials[_LEFT] = 1, dials[ALLOWANCE]
-    dials[_UNTIL], dials[_INTERVAL] = _BLIND_STEPS, 0
+    search.registers[VERSION] = search.registers[BOUND_USED] = 0
+    registers[UNDERWAY], registers[_LEFT] = 1, registers[ALLOWANCE]
+    registers[_UNTIL], registers[_INTERVAL] = _BLIND_STEPS, 0
 
 
 @jitable
@@ -156,39 +146,39 @@ def _forget(search: Search) -> None:
 @jitable
 def _refine_heuristic(batch: Batch, search: Search) -> None:
     """Refine the heuristic where the search is: more often while that helps, else less often."""
-    dials, stubborn = batch.dials, search.pruning.data.stubborn
-    node = next_node(search)
-    if dials[_INTERVAL] == 0:
+    registers, stubborn = batch.registers, search.pruning.data.stubborn
+    node = first_node(search.open)
+    if registers[_INTERVAL] == 0:
         set_goal(search.heuristic.data, stubborn.links.relies_on, batch.marks)
         switch(stubborn, 1)
-        node, dials[_INTERVAL] = 0, 4 * _BLIND_STEPS
+        node, registers[_INTERVAL] = 0, 4 * _BLIND_STEPS
     load(search.nodes, node, search.state)
-    if search.dials[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
-        search.dials[VERSION] += 1
-        dials[_INTERVAL] = max(_SHORTEST_INTERVAL, dials[_INTERVAL] // 2)
+    if search.registers[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
+        search.registers[VERSION] += 1
+        registers[_INTERVAL] = max(_SHORTEST_INTERVAL, registers[_INTERVAL] // 2)
     else:
-        dials[_INTERVAL] = min(_LONGEST_INTERVAL, dials[_INTERVAL] * 2)
-    dials[_UNTIL] = dials[_INTERVAL]
+        registers[_INTERVAL] = min(_LONGEST_INTERVAL, registers[_INTERVAL] * 2)
+    registers[_UNTIL] = registers[_INTERVAL]
 
 
 @jitable
 def _conclude(batch: Batch, search: Search, outcome: int) -> None:
-    question = batch.dials[CURRENT]
+    question = batch.registers[CURRENT]
     batch.ends[question + 1] = batch.ends[question]
     if outcome >= 0:
         batch.costs[question] = _write_plan(batch, search, outcome)
-    elif outcome == EXHAUSTED and not search.dials[BOUND_USED]:
+    elif outcome == EXHAUSTED and not search.registers[BOUND_USED]:
         batch.costs[question] = UNSOLVABLE
     else:
         batch.costs[question] = NO_ROOM if outcome == FULL else GAVE_UP
-    batch.dials[CURRENT], batch.dials[UNDERWAY] = question + 1, 0
+    batch.registers[CURRENT], batch.registers[UNDERWAY] = question + 1, 0
 
 
 @jitable
 def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
     """Write the plan, without the free actions that it can do without, and return its cost."""
     nodes, steps = search.nodes, batch.steps
-    first = end = batch.ends[batch.dials[CURRENT]]
+    first = end = batch.ends[batch.registers[CURRENT]]
     node = goal_node
     while node:
         node, end = nodes.parents[node], end + 1
@@ -211,7 +201,7 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
                 end -= 1
                 for at in range(skipped, end):
                     steps[at] = steps[at + 1]
-    batch.ends[batch.dials[CURRENT] + 1] = end
+    batch.ends[batch.registers[CURRENT] + 1] = end
     return int(cost)
 
 

@@ -41,7 +41,7 @@ class LandmarkPool(NamedTuple):
     equation: StateEquation
     never: int
     """A fluent that is always false."""
-    dials: Ints
+    registers: Ints
     """How many collections are KEPT, which is the _DRAFT, and how many _INPUTS are in use."""
     sizes: Ints
     """By collection: its number of cuts, and of constraints."""
@@ -82,7 +82,7 @@ def set_goal(pool: LandmarkPool, relies_on: Rows, marks: Ints) -> None:
         if marks[lit]:
             inputs[count] = lit
             count += 1
-    pool.dials[_INPUTS], pool.dials[_DRAFT] = count, 0
+    pool.registers[_INPUTS], pool.registers[_DRAFT] = count, 0
     for i in range(count, len(inputs)):
         inputs[i] = always ^ 1
     first = needs.starts[goal_operator]
@@ -96,8 +96,8 @@ def set_goal(pool: LandmarkPool, relies_on: Rows, marks: Ints) -> None:
 @jitable
 def estimate(pool: LandmarkPool, state: Ints) -> int:
     best = 0
-    for collection in range(pool.dials[KEPT] + (pool.dials[_DRAFT] < pool.dials[KEPT])):
-        if collection != pool.dials[_DRAFT]:
+    for collection in range(pool.registers[KEPT] + (pool.registers[_DRAFT] < pool.registers[KEPT])):
+        if collection != pool.registers[_DRAFT]:
             best = max(best, _estimate_by(pool, collection, state))
     return best
 
@@ -123,7 +123,7 @@ def _estimate_by(pool: LandmarkPool, collection: int, state: Ints) -> int:
 @jitable
 def refine(pool: LandmarkPool, state: Ints) -> bool:
     """Compute a collection for a state, and keep it if it raises that state's estimate."""
-    dials, draft = pool.dials, pool.dials[_DRAFT]
+    registers, draft = pool.registers, pool.registers[_DRAFT]
     best = estimate(pool, state)
     total = _draft_cuts(pool, state)
     if total < DEAD_END and len(pool.equation.flows.order):
@@ -131,14 +131,14 @@ def refine(pool: LandmarkPool, state: Ints) -> bool:
     if total <= best:
         return False
     # The first collection, which is the start's, stays. The others take turns to go.
-    dials[KEPT] = min(dials[KEPT] + 1, _COLLECTIONS)
-    dials[_DRAFT] = draft % _COLLECTIONS + 1
+    registers[KEPT] = min(registers[KEPT] + 1, _COLLECTIONS)
+    registers[_DRAFT] = draft % _COLLECTIONS + 1
     return True
 
 
 @jitable
 def _draft_cuts(pool: LandmarkPool, state: Ints) -> int:
-    space, equation, draft = pool.space, pool.equation, pool.dials[_DRAFT]
+    space, equation, draft = pool.space, pool.equation, pool.registers[_DRAFT]
     stride = 1 + 2 * pool.target.width
     for action in range(len(equation.landmarks_of)):
         equation.landmarks_of[action] = 0
@@ -161,7 +161,7 @@ def _draft_cuts(pool: LandmarkPool, state: Ints) -> int:
         at = (draft * CUTS + size) * stride
         for i in range(stride):
             pool.cuts[at + i] = 0 if i else share
-        for i in range(pool.dials[_INPUTS]):
+        for i in range(pool.registers[_INPUTS]):
             lit = space.relaxation.inputs[i]
             if space.zone[lit] != BEFORE_CUT:
                 pool.cuts[at + 1 + 2 * (lit >> 7) + (lit & 1)] |= bit(lit >> 1)
@@ -176,7 +176,7 @@ def _draft_cuts(pool: LandmarkPool, state: Ints) -> int:
 @jitable
 def _draft_constraints(pool: LandmarkPool, state: Ints, without: int) -> int:
     """Add constraints to the draft, if its estimate is then at least what it is `without` them."""
-    equation, reduced, draft = pool.equation, pool.space.left, pool.dials[_DRAFT]
+    equation, reduced, draft = pool.equation, pool.space.left, pool.registers[_DRAFT]
     size, stride = pool.sizes[2 * draft], 1 + 2 * pool.target.width
     for action in range(len(pool.space.weights)):
         reduced[action] = pool.space.weights[action]

@@ -30,8 +30,8 @@ from satplan.goap.search.kernel import (
 )
 from satplan.runtime.native import Call
 from satplan.search.astar import Heuristic, Pruning, new_search
+from satplan.search.pruning.stubborn import new_stubborn
 from satplan.search.space import state_space
-from satplan.search.stubborn import new_stubborn
 
 _LONG_SLICE, _SHORT_SLICE = 4096, 32
 """Steps between returns from the kernel: few if a deadline must be watched."""
@@ -70,7 +70,7 @@ class Workspace:
         self.call = answer_batch.bind(batch, search)
         self.prices, self.costs = batch.prices.data.cast("B").cast("q"), batch.costs.data
         self.ends, self.steps = batch.ends.data, batch.steps.data
-        self._dials = batch.dials.data
+        self._registers = batch.registers.data
         self._starts, self._goals = batch.starts.data.cast("B"), batch.goals.data.cast("B")
         self._goal_size = target.record.nbytes
         self._run: Callable[[], int] = self._interpret
@@ -81,17 +81,17 @@ class Workspace:
         """Fill `costs`, `ends` and `steps`. If it raises, the workspace is of no further use."""
         self._starts[: len(starts)] = starts
         self._goals[: len(records)] = records
-        dials = self._dials
-        dials[COUNT] = count
-        dials[SHARES_GOAL] = len(records) == self._goal_size
-        dials[ALLOWANCE] = budget
-        dials[SLICE] = _LONG_SLICE if deadline is None else _SHORT_SLICE
+        registers = self._registers
+        registers[COUNT] = count
+        registers[SHARES_GOAL] = len(records) == self._goal_size
+        registers[ALLOWANCE] = budget
+        registers[SLICE] = _LONG_SLICE if deadline is None else _SHORT_SLICE
         while not self._run():
             if deadline is not None and perf_counter() > deadline:
-                for question in range(dials[CURRENT], count):
+                for question in range(registers[CURRENT], count):
                     self.costs[question] = GAVE_UP
                     self.ends[question + 1] = self.ends[question]
-                dials[CURRENT] = dials[UNDERWAY] = 0
+                registers[CURRENT] = registers[UNDERWAY] = 0
                 return
 
     def _interpret(self) -> int:

@@ -13,8 +13,7 @@ import numpy as np
 from satplan.analysis import mutexes
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.rows import Bools, Ints
-from satplan.search.playback import Playback
-from satplan.search.shorten import shorten
+from satplan.search.simulation import Simulation, shorten
 from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
 from satplan.strategies.goal_agenda.subplans import (
@@ -143,9 +142,9 @@ class _Agenda:
         return self._subplans.find(here.fluents, pattern, targets, budget)
 
     def _after(self, fluents: Bools, actions: list[int]) -> _Position:
-        playback = Playback(replace(self._task, initial=fluents), actions)
+        simulation = Simulation(replace(self._task, initial=fluents), actions)
         facts = np.zeros(self._task.num_facts, bool)
-        facts[list(playback.unpacked(playback.states()[-1]))] = True
+        facts[list(simulation.unpacked(simulation.states()[-1]))] = True
         holds = np.column_stack([facts, ~facts]).ravel()
         fluents = facts[: len(fluents)]
         return _Position(fluents, holds, RelaxedPlanningGraph(self._relaxation, fluents))

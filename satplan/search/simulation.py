@@ -1,6 +1,7 @@
-"""Running a legal plan on packed states, which is quick even with thousands of rules."""
+"""Running a legal plan on packed states, and dropping the parts that it does not need."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _ELIMINATION_WORK = 500_000_000
 """Word operations; some tenths of a second. A plan that needs more is only partly shortened."""
 
 
-class Playback:
+class Simulation:
     @supports(CLASSICAL)
     def __init__(self, task: Task, plan: Sequence[int]) -> None:
         used = np.zeros(task.num_actions, bool)
@@ -108,3 +109,19 @@ def _eliminate(
             for later in range(step, len(plan)):
                 keep[later] = would_keep[later]
     return dropped
+
+
+def shorten(task: Task, plan: Sequence[int]) -> list[int]:
+    return list(compress(plan, Simulation(task, plan).needed_steps().tolist()))
+
+
+def without_loops(task: Task, plan: Sequence[int]) -> list[int]:
+    """Cut out whatever lies between two visits to one state."""
+    states = [state.tobytes() for state in Simulation(task, plan).states()]
+    last_visit = {state: step for step, state in enumerate(states)}
+    kept = []
+    step = last_visit[states[0]]
+    while step < len(plan):
+        kept.append(plan[step])
+        step = last_visit[states[step + 1]]
+    return kept
