@@ -30,7 +30,7 @@ _EXPORTS = {
     "write_html": "render.result_page",
     "write_batch_page": "render.batch_page",
     "write_comparison_page": "render.batch_page",
-    "Problem": "model.problem",
+    "Problem": "problem",
     "Objective": "options",
     "Engine": "options",
     "Encoding": "options",
@@ -78,11 +78,11 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.frontends.load import load_problem as load_problem
     from satplan.frontends.plan_text import UnreadablePlan as UnreadablePlan
     from satplan.model.plans import Validation as Validation
-    from satplan.model.problem import Problem as Problem
     from satplan.options import Encoding as Encoding
     from satplan.options import Engine as Engine
     from satplan.options import Objective as Objective
     from satplan.options import Strategy as Strategy
+    from satplan.problem import Problem as Problem
     from satplan.render.batch_page import write_batch_page as write_batch_page
     from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json

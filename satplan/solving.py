@@ -6,9 +6,9 @@ from dataclasses import replace
 from decimal import Decimal
 
 from satplan.errors import InternalError, NoProof
-from satplan.model.problem import Problem
 from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import require_settled, settle, solve_task
+from satplan.problem import Problem
 from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Status, without_plan
 from satplan.runtime import counters
 from satplan.runtime.native import one_job

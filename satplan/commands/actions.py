@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_steps_by_solver
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Engine, Objective, Option, Query, Settings
+from satplan.problem import Problem
 from satplan.results import Status, without_plan
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from satplan.commands import LIMITS, Report, Request, command
 from satplan.errors import InputError
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Objective, Option, Query
+from satplan.problem import Problem
 from satplan.results import Cost, Status
 from satplan.results.words import action_noun, describe_bounds, number, plural
 from satplan.verify.checker.audit import Audit, Condition, Rejected

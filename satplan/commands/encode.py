@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from satplan.commands import BOUNDS, LIMITS, Request, command
 from satplan.errors import InputError
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Encoding, Limits, Option, Query, whole_number
+from satplan.problem import Problem
 from satplan.results import Status
 from satplan.runtime.files import write_atomically
 

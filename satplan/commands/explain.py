@@ -8,8 +8,8 @@ from satplan.errors import InputError
 from satplan.explanation import Explanation
 from satplan.frontends.load import Source
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
-from satplan.model.problem import Problem
 from satplan.options import Option, Query, Settings
+from satplan.problem import Problem
 from satplan.results import Result, Status
 
 

@@ -7,8 +7,8 @@ from satplan.commands import LIMITS, Request, command
 from satplan.errors import InputError
 from satplan.frontends.export import HEADER, as_pddl
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Option
+from satplan.problem import Problem
 from satplan.runtime.files import make_folder, read_text, write_atomically
 
 

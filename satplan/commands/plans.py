@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 
 from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
+from satplan.problem import Problem
 from satplan.results import Cost, CrossCheck, Status, without_plan
 from satplan.runtime.workers import Stream
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from satplan.commands import LIMITS, QUERY, SETTINGS, Report, Request, command
 from satplan.frontends.load import Source
-from satplan.model.problem import Problem
 from satplan.options import Query, Settings
+from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.runtime.files import discard_drafts
 from satplan.runtime.workers import Outcome

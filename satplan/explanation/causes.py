@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from satplan.errors import InternalError
 from satplan.explanation import EffectReason, ExplainedStep, Explanation, Reason
-from satplan.model.problem import Problem
+from satplan.problem import Problem
 from satplan.results import Status
 from satplan.rows import Rows
 from satplan.task import State, Task, holds

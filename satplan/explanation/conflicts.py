@@ -8,8 +8,8 @@ import numpy as np
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.analysis.relevance import regress
 from satplan.explanation import Explanation, Remedy
-from satplan.model.problem import Problem
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.problem import Problem
 from satplan.results import Result
 from satplan.solving import any_plan, solve_problem
 from satplan.task import Task, holds

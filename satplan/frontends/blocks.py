@@ -9,8 +9,8 @@ from satplan.errors import InputError, did_you_mean
 from satplan.frontends.model_file import convert, error_at
 from satplan.model.calls import Notation, join_call, split_call
 from satplan.model.expressions import TRUE, Atom, Junction
-from satplan.model.problem import Problem
 from satplan.model.schemas import Effect, Model, Schema
+from satplan.problem import Problem
 
 TABLE = "table"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from satplan.model.calls import join_call
 from satplan.model.expressions import Atom, conjuncts, show
-from satplan.model.problem import Problem
 from satplan.model.schemas import Model
+from satplan.problem import Problem
 
 HEADER = "; Written by satplan export.\n"
 

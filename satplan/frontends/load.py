@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError, did_you_mean
-from satplan.model.problem import Problem
+from satplan.problem import Problem
 from satplan.runtime.files import MAX_INPUT_BYTES, read_text
 
 _KINDS = ("blocks", "goap")

@@ -13,9 +13,9 @@ from satplan.goap.search.kernel import MAX_QUESTIONS
 from satplan.goap.search.workspace import load_linker
 from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.model.expressions import conjuncts
-from satplan.model.problem import Problem
 from satplan.model.schemas import Schema
 from satplan.model.world import World
+from satplan.problem import Problem
 from satplan.results import Cost, Status
 from satplan.runtime.files import read_text
 

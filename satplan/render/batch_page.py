@@ -17,7 +17,7 @@ SHORTEST_TIME = 0.001
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Comparison:
     """A problem with its row in each run; None where a run lacks it."""
 
     rows: list[Row | None]
@@ -75,21 +75,21 @@ def _seconds(row: Row) -> float:
     return max(row.seconds, SHORTEST_TIME)
 
 
-def _match(runs: list[list[Row]]) -> list[_Line]:
+def _match(runs: list[list[Row]]) -> list[_Comparison]:
     """Pair rows by problem, so that runs with other options compare too.
 
     The question tells apart only those rows whose problem occurs more than once in a run.
     """
     counts = [Counter(row.problem for row in rows) for rows in runs]
     repeated = {problem for run in counts for problem in run if run[problem] > 1}
-    lines: dict[tuple[tuple[str, ...], int], _Line] = {}
+    lines: dict[tuple[tuple[str, ...], int], _Comparison] = {}
     for column, rows in enumerate(runs):
         seen: Counter[tuple[str, ...]] = Counter()
         for row in rows:
             details = (row.question, row.graded_plan or "", row.domain_file or "")
             key = (row.problem, *(details if row.problem in repeated else ()))
             seen[key] += 1
-            lines.setdefault((key, seen[key]), _Line([None] * len(runs))).rows[column] = row
+            lines.setdefault((key, seen[key]), _Comparison([None] * len(runs))).rows[column] = row
     return [lines[key] for key in sorted(lines)]
 
 

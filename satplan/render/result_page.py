@@ -7,7 +7,7 @@ from satplan.commands import files_among
 from satplan.commands.check import check
 from satplan.commands.explain import explain
 from satplan.frontends.load import Source, path_of
-from satplan.model.problem import Problem
+from satplan.problem import Problem
 from satplan.render import solve
 from satplan.render.html import write_page
 from satplan.render.text import action_noun

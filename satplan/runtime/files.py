@@ -26,8 +26,9 @@ def failing_to(verb: str, path: str | Path) -> Iterator[None]:
 def read_text(path: str | Path) -> str:
     """The file as UTF-8. Other bytes become U+FFFD, which is harmless inside a comment."""
     with failing_to("read", path), Path(path).open(encoding="utf-8-sig", errors="replace") as file:
-        too_large = os.fstat(file.fileno()).st_size > MAX_INPUT_BYTES
-        text = "" if too_large else file.read(MAX_INPUT_BYTES + 1)
+        size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+        too_large = size > MAX_INPUT_BYTES
+        text = "" if too_large else file.read(-1 if size else MAX_INPUT_BYTES + 1)
     if too_large or len(text) > MAX_INPUT_BYTES:
         raise InputError(f"the file is over the limit of {MAX_INPUT_BYTES >> 20} MB", str(path))
     if "\0" in text:

@@ -15,6 +15,8 @@ from satplan.solvers.solver import Solver
 _LEAVE_SIGNALS_ALONE = 0  # PySAT's own Ctrl-C handler leaves the solver unusable
 _WIDEST_ZIPPED = 4
 """Longer clauses are too few to repay a pass for each width."""
+_FEW_CLAUSES = 200
+"""So few are loaded sooner than they are sorted by width."""
 
 
 class Cadical(Solver):
@@ -41,6 +43,9 @@ class Cadical(Solver):
     def add_clauses(self, clauses: Rows) -> None:
         clauses = without_constants(clauses)
         self.num_clauses += clauses.height
+        if clauses.height < _FEW_CLAUSES:
+            self._load(clauses.lists())
+            return
         sizes = clauses.sizes
         # There is no bulk load. Mapping over zipped memoryviews runs no bytecode for each clause.
         for width in range(1, _WIDEST_ZIPPED + 1):

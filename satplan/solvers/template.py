@@ -7,6 +7,9 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import TRUE, Formula
 
+_ENCODED_ONCE = 300
+"""Literals. Encoding so few anew for each copy takes longer than solving a small problem."""
+
 
 class Template(Formula):
     """Create its parameters first, with `new_vars`. All later variables are local to each copy."""
@@ -19,7 +22,10 @@ class Template(Formula):
         self._clauses.append(clauses)
 
     def add_at_most_one(self, groups: Rows) -> None:
-        self._groups.append(groups)
+        if len(groups.items) <= _ENCODED_ONCE:
+            super().add_at_most_one(groups)
+        else:  # each copy leaves out its false literals, or goes to the solver as it is
+            self._groups.append(groups)
 
     def copy_into(self, formula: Formula, *arguments: Ints) -> None:
         """Add the constraints to `formula`, with these literals for the parameters."""

@@ -1,7 +1,7 @@
 """A geometric horizon schedule: a horizon is left for a longer one as soon as it proves hard.
 
 Refuting the last horizon without a plan costs far more than finding a plan a little beyond it
-(Rintanen 2004).
+(Rintanen, Heljanko and Niemelä 2006).
 """
 
 import time

@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from satplan.errors import InputError
-from satplan.model.problem import Problem
 from satplan.options import Objective, Query
+from satplan.problem import Problem
 from satplan.rows import Bools, Rows
 from satplan.task import MAX_TOTAL, Task, literal
 from satplan.task.features import CLASSICAL

@@ -16,14 +16,14 @@ from unified_planning.exceptions import UPUsageError
 from unified_planning.model import ProblemKind
 from unified_planning.plans import PlanKind
 
-import satplan
+from satplan.commands.solve import solve
 from satplan.errors import InputError, did_you_mean
 from satplan.model.calls import Notation
 from satplan.model.expressions import Number
-from satplan.model.problem import Problem
 from satplan.model.replay import bind_action
 from satplan.model.world import World
 from satplan.options import SHARED, Objective, parse_cost
+from satplan.problem import Problem
 from satplan.render.solve import headline
 from satplan.results import Result, Status
 from satplan.runtime.workers import cancelled_when
@@ -190,7 +190,7 @@ def _improvements(problem: Problem, options: dict[str, Any]) -> Iterator[tuple[R
 
     def search() -> Result:
         with cancelled_when(cancel.is_set):
-            return satplan.solve(problem, progress=reports.put, **options)
+            return solve(problem, progress=reports.put, **options)
 
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(search)

@@ -31,9 +31,9 @@ from satplan.model.expressions import (
     junction,
     terms_in,
 )
-from satplan.model.problem import Problem
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.model.world import World
+from satplan.problem import Problem
 
 _ARITHMETIC = {Op.PLUS: "+", Op.MINUS: "-", Op.TIMES: "*", Op.DIV: "/"}
 

@@ -3,8 +3,8 @@
 from decimal import Decimal
 
 from satplan.errors import InternalError
-from satplan.model.problem import Problem
 from satplan.options import ProofKind
+from satplan.problem import Problem
 from satplan.results import Result
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.audit import Audit, Rejected

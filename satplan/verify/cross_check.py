@@ -10,8 +10,8 @@ from itertools import islice
 from math import inf
 
 from satplan.errors import InternalError, NoProof
-from satplan.model.problem import Problem
 from satplan.options import Engine, Objective, ProofKind, Query, Settings
+from satplan.problem import Problem
 from satplan.results import Result
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within

@@ -11,8 +11,8 @@ from itertools import accumulate
 from math import inf
 
 from satplan.errors import InternalError
-from satplan.model.problem import Problem
 from satplan.options import Engine, Objective, Query, Settings
+from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
 from satplan.runtime.scheduler import Work, finish, within
 from satplan.task import Task

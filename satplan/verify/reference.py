@@ -12,8 +12,8 @@ from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from satplan.model.problem import Problem
 from satplan.options import Objective, Query
+from satplan.problem import Problem
 from satplan.runtime.scheduler import Work
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports

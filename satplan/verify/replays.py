@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 from satplan.errors import InternalError
-from satplan.model.problem import Problem
 from satplan.options import Query
+from satplan.problem import Problem
 from satplan.results import Cost
 from satplan.transforms import Transformed
 

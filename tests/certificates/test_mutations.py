@@ -11,7 +11,7 @@ from satplan.errors import InternalError
 from satplan.rows import Rows
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.formula import Formula
+from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.provers import refutation
 from satplan.verify.provers.obligation import Obligation
@@ -92,7 +92,7 @@ def test_a_prover_that_misreads_the_task_gets_no_false_claim_accepted(kind):
 
 
 def test_an_encoder_with_a_wrong_extra_clause_gets_no_false_claim_accepted(monkeypatch):
-    class Tightened(Formula):
+    class Tightened(PlanFormula):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             barred = [[moves[0] ^ 1] for moves in self.moves]
@@ -101,7 +101,7 @@ def test_an_encoder_with_a_wrong_extra_clause_gets_no_false_claim_accepted(monke
             made.append(self)
 
     made, forged = [], 0
-    monkeypatch.setattr(refutation, "Formula", Tightened)
+    monkeypatch.setattr(refutation, "PlanFormula", Tightened)
     for task, false in false_claims():
         try:
             proof = PROVERS["refutation"](Obligation(task, false))

@@ -10,9 +10,9 @@ import satplan
 from satplan.commands.explain import explain_answer
 from satplan.explanation.causes import explain_plan
 from satplan.model.plans import Validation
-from satplan.model.problem import Problem
 from satplan.model.schemas import Model
 from satplan.options import Objective, Query, Settings
+from satplan.problem import Problem
 from satplan.render.explain import describe as describe_explanation
 from satplan.task import holds
 from satplan.task.question import Question

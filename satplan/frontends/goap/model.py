@@ -17,9 +17,9 @@ from satplan.frontends.goap.values import (
 from satplan.model.calls import Notation, split_call
 from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
 from satplan.model.expressions import TRUE, Comparison, Fluent, Junction, Number, Value
-from satplan.model.problem import Problem
 from satplan.model.schemas import Boolean, Effect, Kind, Model, Schema
 from satplan.options import parse_cost
+from satplan.problem import Problem
 
 Written = Mapping[str, object]
 """Conditions by name, as in a file: `{"armed": True, "arrows": ">= 1"}`."""

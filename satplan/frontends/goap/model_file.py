@@ -10,7 +10,7 @@ import msgspec
 from satplan.errors import InputError
 from satplan.frontends.goap.model import ModelError, build_model, pose
 from satplan.frontends.model_file import convert, error_at
-from satplan.model.problem import Problem
+from satplan.problem import Problem
 
 # What a value may be depends on its variable, so the model checks values. These types tell
 # editors what to expect.

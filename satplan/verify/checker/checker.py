@@ -1,6 +1,6 @@
 """Decides whether a certificate proves its claim about a problem."""
 
-from satplan.model.problem import Problem
+from satplan.problem import Problem
 from satplan.task import Task
 from satplan.verify.checker import closed_set, kinds, landmarks, prefixes
 from satplan.verify.checker.audit import Audit, Rejected, require
@@ -8,7 +8,7 @@ from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import fingerprint
 from satplan.verify.checker.claim import denied_plans, pose_claim
 from satplan.verify.checker.file_format import Certificate
-from satplan.verify.checker.formula import Formula
+from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Proof, Refutation
 from satplan.verify.checker.unit_propagation import replay
@@ -26,7 +26,7 @@ TRUSTED = (
 """All that a verdict rests on. A test holds the checker's imports to this list."""
 
 
-def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Formula | None:
+def verify(problem: Problem, certificate: Certificate, audit: Audit) -> PlanFormula | None:
     """Raise `Rejected` unless the claim is proved. Returns the formula, if one was refuted."""
     task, bounds = pose_claim(problem, certificate.claim)
     require(fingerprint(task) == certificate.fingerprint, "it was made for another problem")
@@ -37,14 +37,16 @@ def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Formula 
     return verify_no_plan(task, denied, certificate.proof, audit)
 
 
-def verify_no_plan(task: Task, bounds: Bounds, proof: Proof | None, audit: Audit) -> Formula | None:
+def verify_no_plan(
+    task: Task, bounds: Bounds, proof: Proof | None, audit: Audit
+) -> PlanFormula | None:
     """Raise `Rejected` unless the proof shows that no plan lies within the bounds."""
     supported = kinds.BOOLEAN_TASKS if proof is None else kinds.SUPPORTS[type(proof)]
     kinds.require_supported(task, supported, "this kind of proof")
     if isinstance(proof, Refutation):
         invariants = Invariants(task, proof.invariants)
         invariants.verify(audit)
-        formula = Formula(task, bounds, invariants, proof.loops)
+        formula = PlanFormula(task, bounds, invariants, proof.loops)
         audit.passed("clauses built from the problem", formula.clauses.height)
         needed = replay(formula.clauses, formula.num_variables, proof.lemmas, proof.lifetimes)
         audit.passed("lemmas that follow by unit propagation", needed)

@@ -6,8 +6,8 @@ from decimal import Decimal
 import msgspec
 
 from satplan.errors import InputError
-from satplan.model.problem import Problem
 from satplan.options import Query, parse_cost
+from satplan.problem import Problem
 from satplan.results import Status
 from satplan.task import Task
 from satplan.verify.checker.audit import Audit, Rejected, require

@@ -7,20 +7,20 @@ import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.files import write_atomically
-from satplan.verify.checker.formula import Formula
+from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.kinds import Refutation
 
 _LINES_AT_ONCE = 50_000
 
 
-def write_dimacs(formula: Formula, path: str | Path) -> None:
+def write_dimacs(formula: PlanFormula, path: str | Path) -> None:
     clauses = formula.clauses
     with write_atomically(path) as file:
         file.write(f"p cnf {formula.num_variables} {clauses.height}\n".encode())
         _write_lines(file, clauses, np.arange(clauses.height), np.zeros(clauses.height, bool))
 
 
-def write_drat(formula: Formula, proof: Refutation, path: str | Path) -> None:
+def write_drat(formula: PlanFormula, proof: Refutation, path: str | Path) -> None:
     given, count = formula.clauses.height, proof.lemmas.height
     births = np.append(np.zeros(given, np.int64), np.arange(1, count + 1))
     deaths = np.maximum(proof.lifetimes, births)

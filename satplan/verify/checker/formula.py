@@ -96,7 +96,7 @@ class Clauses:
         self.add(Rows.of([reached ^ 1] for total, reached in totals.items() if total < least))
 
 
-class Formula(Clauses):
+class PlanFormula(Clauses):
     def __init__(
         self,
         task: Task,

@@ -13,7 +13,7 @@ from satplan.solvers.cadical import Cadical
 from satplan.solvers.formula import TRUE
 from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.audit import Rejected
-from satplan.verify.checker.formula import MAX_LITERALS, Formula, horizon
+from satplan.verify.checker.formula import MAX_LITERALS, PlanFormula, horizon
 from satplan.verify.checker.kinds import Refutation
 from satplan.verify.provers.obligation import Obligation, Prover
 
@@ -28,7 +28,7 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
     while True:
         try:
             horizon(bounds)  # may refuse, so it comes before the invariants, which are dear
-            formula = Formula(task, bounds, obligation.invariants, Rows.of(loops), max_literals)
+            formula = PlanFormula(task, bounds, obligation.invariants, Rows.of(loops), max_literals)
         except Rejected:
             return None
         with closing(Tracer(formula.clauses, formula.num_variables)) as solver:
@@ -43,7 +43,7 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
             loops += map(list, sorted(unfounded))
 
 
-def _unfounded_sets(formula: Formula, solver: "Tracer") -> set[tuple[int, ...]]:
+def _unfounded_sets(formula: PlanFormula, solver: "Tracer") -> set[tuple[int, ...]]:
     """In each state of the model, the lowest derived facts that only support one another."""
     task = formula.task
     stratum = dict(zip(task.rules.heads.tolist(), task.rules.strata.tolist(), strict=True))
