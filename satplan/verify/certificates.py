@@ -16,7 +16,7 @@ from satplan.verify.checker.file_format import Certificate
 def certify(
     problem: Problem, result: Result, kind: ProofKind = ProofKind.AUTO, checked: bool = False
 ) -> Work[Certificate]:
-    """With `checked`, the proof also goes through the checker.
+    """With `checked`, the proof is for the checker right here, so the quickest kind will do.
 
     Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
     """
@@ -29,8 +29,10 @@ def certify(
             from satplan.verify.provers import portfolio
             from satplan.verify.provers.obligation import Obligation
 
-            prove = portfolio.prove if kind is ProofKind.AUTO else portfolio.prove_by_refutation
-            proof = yield from prove(Obligation(task, denied))
+            if kind is ProofKind.AUTO:
+                proof = yield from portfolio.prove(Obligation(task, denied), for_export=not checked)
+            else:
+                proof = yield from portfolio.prove_by_refutation(Obligation(task, denied))
             if checked:
                 verify_no_plan(task, denied, proof, Audit())
     except Rejected as error:

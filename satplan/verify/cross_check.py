@@ -6,6 +6,7 @@ question and steps through states by itself. Both trust the grounder.
 
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from itertools import islice
 from math import inf
 
@@ -20,7 +21,7 @@ from satplan.verify.reference import Reference
 
 _SMALL_TASK = 2_000
 """Actions and rules. On more, the reference would spend its time on setting out."""
-_SMALL_SLICES = 8
+_SMALL_SLICES = 4
 """A question is small if the reference settles it in this many slices of about 5 ms."""
 _SOLVER_SECONDS = 2
 """Processor time in which SAT settles nearly every small question, on a slow machine too."""
@@ -30,7 +31,7 @@ _CHECKED_TASK = 5_000
 """Actions. Beyond this, no check is begun unless it was asked for."""
 _QUICK_ANSWER = 0.3
 """Processor seconds. A proof takes longer than its answer, so after a slower one none is begun."""
-_CHECK_SECONDS = 0.15
+_CHECK_SECONDS = 0.1
 """Processor seconds for a check that was not asked for."""
 
 
@@ -48,9 +49,10 @@ class CrossChecker:
         if task.num_actions + len(task.rules.heads) > _SMALL_TASK:
             return 0
         for slices, _ in enumerate(islice(reference.steps, _SMALL_SLICES)):
-            if slices == 1 and self._settings.jobs > 1:  # a second core will probably be needed
+            if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
                 warm_spare("satplan.portfolio.workers")
         if not reference.is_finished:
+            import_module("llvmlite.binding")  # kernels are then linked at once, not interpreted
             return 0
         return _SOLVER_SECONDS if reference.length <= _SHORT_PLAN else _SOLVER_SECONDS / 8
 
@@ -77,7 +79,7 @@ class CrossChecker:
         if result.engine != Engine.ASTAR:
             turns.append(Turn(self._by_reference(result), 0.2))
         if self._settings.jobs > 1:
-            turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.02))
+            turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.05))
         return within(seconds, take_turns(turns))
 
     def _by_reference(self, result: Result) -> Work[str]:

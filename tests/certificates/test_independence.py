@@ -32,7 +32,7 @@ ROOT = Path(satplan.__file__).parents[1]
 COVERED = {
     "the reader": ["frontends.*"],
     "the grounder": ["grounding.*"],
-    "the replay": ["model.*"],
+    "the replay": ["model.*", "problem"],
     "the ground task": ["task", "task.features"],
     "the code that holds the claim": ["options", "results", "results.words", "errors"],
     "the integer tables": ["rows", "tuning", "runtime", "runtime.files"],

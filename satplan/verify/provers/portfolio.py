@@ -21,12 +21,13 @@ _HEAD_START = 0.5
 """Seconds for which a prover waits, for each time that its share goes into the largest."""
 
 
-def prove(obligation: Obligation) -> Work[Proof | None]:
+def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]:
     """None means that the bounds contradict each other, which needs no proof."""
     bounds = obligation.bounds
     if bounds.are_contradictory:
         return None
-    if proof := _run_briefly(refute(obligation, _SMALL_FORMULA)) or add_up_landmarks(obligation):
+    proof = _run_briefly(refute(obligation, _SMALL_FORMULA)) if for_export else None
+    if proof := proof or add_up_landmarks(obligation):
         return proof
     yield
     # For each prover, how many times over it is charged for its time.
