@@ -26,8 +26,7 @@ class Rows(NamedTuple):
     @staticmethod
     def sized(sizes: ArrayLike, items: ArrayLike) -> "Rows":
         """Cut `items` into consecutive rows of the given sizes."""
-        ends = np.cumsum(sizes, dtype=np.int32)
-        return Rows(np.append(np.int32(0), ends), np.ascontiguousarray(items, np.int32))
+        return Rows(_running_sums(sizes), np.ascontiguousarray(items, np.int32))
 
     @staticmethod
     def marked(marks: Bools, item: int) -> "Rows":
@@ -37,7 +36,7 @@ class Rows(NamedTuple):
     @staticmethod
     def grouped(owners: Ints, items: Ints, height: int) -> "Rows":
         """Put each item in the row that `owners` names, keeping their order."""
-        order = np.argsort(owners, kind="stable")
+        order = owners.argsort(kind="stable")
         return Rows.sized(np.bincount(owners, minlength=height), items[order])
 
     @staticmethod
@@ -56,7 +55,7 @@ class Rows(NamedTuple):
     @property
     def owners(self) -> Ints:
         """The row of each item."""
-        return np.repeat(np.arange(self.height, dtype=np.int32), self.sizes)
+        return np.arange(self.height, dtype=np.int32).repeat(self.sizes)
 
     def row(self, index: int) -> Ints:
         return self.items[self.starts[index] : self.starts[index + 1]]
@@ -69,13 +68,12 @@ class Rows(NamedTuple):
         """The given rows, in the given order; they may repeat."""
         firsts = self.starts[indices]
         sizes = self.starts[indices + 1] - firsts
-        shifts = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+        shifts = (firsts - (sizes.cumsum() - sizes)).repeat(sizes)
         return Rows.sized(sizes, self.items[shifts + np.arange(len(shifts))])
 
     def where(self, keep: Bools) -> "Rows":
         """The same rows with only the items that `keep` marks."""
-        kept_before = np.append(np.int32(0), np.cumsum(keep, dtype=np.int32))
-        return Rows(kept_before[self.starts], self.items[keep])
+        return Rows(_running_sums(keep)[self.starts], self.items[keep])
 
     def with_items(self, items: Ints) -> "Rows":
         return Rows(self.starts, np.ascontiguousarray(items, np.int32))
@@ -107,3 +105,11 @@ class Rows(NamedTuple):
 
     def _keys(self) -> Ints:
         return self.owners.astype(np.int64) << 32 | self.items
+
+
+def _running_sums(values: ArrayLike) -> Ints:
+    """From 0 to the total. Small tasks spend much of their time here, so it avoids `np.append`."""
+    values = np.asarray(values)
+    sums = np.zeros(len(values) + 1, np.int32)
+    values.cumsum(dtype=np.int32, out=sums[1:])
+    return sums

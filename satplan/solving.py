@@ -22,6 +22,8 @@ from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.replays import Replays
 
+_REPORT_SECONDS = 0.05
+"""Attempts are reported no more often, and bounds only after half of this: reports are not free."""
 _ATTEMPTS_KEPT = 200
 """A result is sent to the caller again and again, so it holds only the latest."""
 _CHEAP_RULE_CHECKS = 50_000
@@ -126,7 +128,7 @@ class _Progress:
         self._posed, question = pose(problem, query)
         self._replays = Replays(problem, query, self._posed)
         self._report = report
-        self._reported_at = 0.0
+        self._quiet_until = time.perf_counter() + _REPORT_SECONDS / 2
         self.gap = Gap(self._posed.task, question, self.update)
         self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
 
@@ -142,9 +144,10 @@ class _Progress:
             attempts=gap.attempts[-_ATTEMPTS_KEPT:],
             statistics=_statistics(),
         )
-        is_stale = time.perf_counter() - self._reported_at > 0.05
-        if not gap.is_settled and (is_stale or not isinstance(news, Attempt)):
-            self._reported_at = time.perf_counter()
+        now = time.perf_counter()
+        is_due = now > self._quiet_until + _REPORT_SECONDS * isinstance(news, Attempt)
+        if not gap.is_settled and (is_due or isinstance(news, Incumbent)):
+            self._quiet_until = now
             self._report(self.result)
 
     def note_compiling(self, is_compiling: bool) -> None:
@@ -157,7 +160,7 @@ class _Progress:
         result = replace(self.result, statistics=_statistics(), **credit)
         if self.gap.incumbent is None:
             status = without_plan(self._query)
-            start = self._describe_ends(Simulation(self._problem.task, ()))[0]
+            start = self._problem.describe_state(Simulation(self._problem.task, ()).ends()[0])
             return replace(result, status=status, lower_bound=None, initial_state=start)
         if self._query.objective is Objective.NONE:
             return result
@@ -189,7 +192,7 @@ class _Progress:
             unplaced = iter(names)
             cut = split_into_steps(simulation.task, simulation.plan.tolist())
             steps = [[next(unplaced) for _ in step] for step in cut]
-        start, end = self._describe_ends(simulation)
+        start, end = map(problem.describe_state, simulation.ends())
         return replace(
             self.result,
             status=Status.FEASIBLE,
@@ -202,7 +205,3 @@ class _Progress:
             initial_state=start,
             final_state=end,
         )
-
-    def _describe_ends(self, simulation: Simulation) -> list[list[str]]:
-        ends = simulation.states()[[0, -1]]
-        return [self._problem.describe_state(simulation.unpacked(state)) for state in ends]

@@ -1,6 +1,7 @@
 """Running a legal plan on packed states, and dropping the parts that it does not need."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -15,6 +16,8 @@ from satplan.task.renumbering import restrict
 
 _ELIMINATION_WORK = 500_000_000
 """Word operations; some tenths of a second. A plan that needs more is only partly shortened."""
+_PLAIN_WORK = 5_000
+"""Facts and rules along a plan. So few are gone through sooner than the states are packed."""
 
 
 class Simulation:
@@ -26,8 +29,19 @@ class Simulation:
         """The task with just the plan's actions."""
         self.plan = (np.cumsum(used) - 1)[list(plan)]
         """The plan in that task's numbers."""
-        self._space = state_space(self.task)
         self._work = (len(plan) + 1) * (20 + 5 * len(task.rules.heads))
+
+    @cached_property
+    def _space(self) -> StateSpace:
+        return state_space(self.task)
+
+    def ends(self) -> tuple[State, State]:
+        """The first and the last state."""
+        if self._work + len(self.plan) * self.task.num_facts < _PLAIN_WORK:
+            states = self.task.trajectory(self.plan.tolist())
+            return states[0], states[-1]
+        first, last = map(self.unpacked, self.states()[[0, -1]])
+        return first, last
 
     def states(self) -> Ints:
         """The packed working states, one to a row, from the start to the end."""
