@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from satplan import tuning
 from satplan.errors import InternalError, NoProof
 from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import require_settled, settle, solve_task
@@ -21,13 +22,6 @@ from satplan.task.question import Question
 from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.replays import Replays
-
-_REPORT_SECONDS = 0.05
-"""Attempts are reported no more often, and bounds only after half of this: reports are not free."""
-_ATTEMPTS_KEPT = 200
-"""A result is sent to the caller again and again, so it holds only the latest."""
-_CHEAP_RULE_CHECKS = 50_000
-"""Beyond this, a plan is cut into parallel steps only if those are the objective."""
 
 
 def solve_problem(
@@ -128,7 +122,7 @@ class _Progress:
         self._posed, question = pose(problem, query)
         self._replays = Replays(problem, query, self._posed)
         self._report = report
-        self._quiet_until = time.perf_counter() + _REPORT_SECONDS / 2
+        self._quiet_until = time.perf_counter() + tuning.REPORT_SECONDS / 2
         self.gap = Gap(self._posed.task, question, self.update)
         self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
 
@@ -141,11 +135,11 @@ class _Progress:
         self.result = replace(
             self.result,
             lower_bound=self._written(gap.lower_bound),
-            attempts=gap.attempts[-_ATTEMPTS_KEPT:],
+            attempts=gap.attempts[-tuning.ATTEMPTS_KEPT :],
             statistics=_statistics(),
         )
         now = time.perf_counter()
-        is_due = now > self._quiet_until + _REPORT_SECONDS * isinstance(news, Attempt)
+        is_due = now > self._quiet_until + tuning.REPORT_SECONDS * isinstance(news, Attempt)
         if not gap.is_settled and (is_due or isinstance(news, Incumbent)):
             self._quiet_until = now
             self._report(self.result)
@@ -187,7 +181,7 @@ class _Progress:
             raise InternalError(f"a plan found by {found.by.strategy} fails replay: {fault}")
 
         simulation, steps = Simulation(task, plan), None
-        is_cheap = len(task.rules.heads) * len(names) < _CHEAP_RULE_CHECKS
+        is_cheap = len(task.rules.heads) * len(names) < tuning.CHEAP_RULE_CHECKS
         if is_cheap or query.objective is Objective.STEPS:
             unplaced = iter(names)
             cut = split_into_steps(simulation.task, simulation.plan.tolist())

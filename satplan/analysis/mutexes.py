@@ -12,17 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, pack, unpack, words_for
 from satplan.runtime.native import Kernel, bit, jitable, lowest_bit
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
-
-MAX_ATOMS = 12_000
-"""The matrix is quadratic. Larger tasks go without mutexes."""
-
-_GROUPS_PER_FLUENT = 3
-"""A fluent seeds no more groups once it is in this many, as cliques can be countless."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,7 @@ def _analyse(task: Task, backward: bool) -> Mutexes | None:
     negations = negations[(negations & 1 == 1) & (negations < 2 * task.num_fluents)]
     literals = np.concatenate([2 * np.arange(task.num_fluents), negations])
     size = len(literals)
-    if size > MAX_ATOMS:
+    if size > tuning.MUTEX_ATOMS:
         return None
     atom_of = np.full(2 * task.num_facts, -1, np.int32)
     atom_of[literals] = np.arange(size)
@@ -243,7 +238,7 @@ def mutex_groups(task: Task, exclusive: Bools) -> Rows:
     grouped_with = [0] * task.num_fluents
     memberships = [0] * task.num_fluents
     for seed in range(task.num_fluents):
-        while memberships[seed] < _GROUPS_PER_FLUENT and (
+        while memberships[seed] < tuning.GROUPS_PER_FLUENT and (
             frontier := partners[seed] & ~grouped_with[seed]
         ):
             members, compatible, near = 1 << seed, rivals[seed], partners[seed]

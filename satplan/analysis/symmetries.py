@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
-
-_WORK_LIMIT = 12_000_000
-"""Edges visited in all; about a tenth of a second."""
 
 
 class Symmetry(NamedTuple):
@@ -27,7 +25,7 @@ class Symmetry(NamedTuple):
 
 @supports(CLASSICAL)
 def find_symmetries(task: Task) -> list[Symmetry]:
-    if not task.num_facts or 40 * len(task.preconditions.items) > _WORK_LIMIT:
+    if not task.num_facts or 40 * len(task.preconditions.items) > tuning.SYMMETRY_WORK:
         return []
     graph = _Graph(task)
     colours = graph.refine(graph.colours)
@@ -38,7 +36,7 @@ def find_symmetries(task: Task) -> list[Symmetry]:
     # Small cells come first: their swaps move one pair of objects, not several at once.
     for cell in sorted(cells, key=len):
         for one, other in pairwise(cell.tolist()):
-            if orbit[one] == orbit[other] or graph.work > _WORK_LIMIT:
+            if orbit[one] == orbit[other] or graph.work > tuning.SYMMETRY_WORK:
                 continue
             image = graph.swap(colours, one, other)
             if image is None:

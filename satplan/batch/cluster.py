@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from satplan import __version__
+from satplan import __version__, tuning
 from satplan.errors import InputError
 from satplan.runtime.files import write_atomically
 from satplan.runtime.workers import cancelled_when
@@ -21,9 +21,6 @@ try:
 except ImportError:
     raise InputError("--scheduler needs Dask: pip install 'satplanner[dask]'") from None
 
-RECOUNT_SECONDS = 1.0
-"""How often the cluster's size is asked for, since workers come and go."""
-
 
 class ClusterExecutor:
     def __init__(self, address: str) -> None:
@@ -32,10 +29,10 @@ class ClusterExecutor:
             self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-        self._threads, self._counted_at = -1, -RECOUNT_SECONDS
+        self._threads, self._counted_at = -1, -tuning.RECOUNT_SECONDS
 
     def capacity(self) -> int:
-        if time.monotonic() - self._counted_at >= RECOUNT_SECONDS:
+        if time.monotonic() - self._counted_at >= tuning.RECOUNT_SECONDS:
             try:
                 before, self._threads = self._threads, sum(self._client.nthreads().values())
             except Exception as error:  # which one depends on how far the client has shut down

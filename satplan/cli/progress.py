@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+from satplan import tuning
 from satplan.render.text import printable
-
-QUIET_SECONDS = 0.4
-"""A quicker run shows no line, and so does not wait for rich to be imported."""
 
 
 @contextmanager
@@ -30,7 +28,7 @@ def live_line(describe: Callable[[], str] = lambda: "working") -> Iterator[None]
 
 def _paint(describe: Callable[[], str], done: threading.Event) -> None:
     start = monotonic()
-    if done.wait(QUIET_SECONDS):
+    if done.wait(tuning.QUIET_SECONDS):
         return
     from rich.console import Console
     from rich.live import Live

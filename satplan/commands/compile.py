@@ -2,17 +2,16 @@
 
 from contextlib import ExitStack
 
+from satplan import tuning
 from satplan.commands import command
 from satplan.options import available_cores
 from satplan.runtime.workers import Worker
-
-_MOST_WORKERS = 4
 
 
 @command()
 def warm_up() -> None:
     """Compile the kernels now, so that no run has to wait."""
-    count = min(available_cores(), _MOST_WORKERS)
+    count = min(available_cores(), tuning.COMPILING_WORKERS)
     with ExitStack() as stack:
         workers = [stack.enter_context(Worker.borrow()) for _ in range(count)]
         for number, worker in enumerate(workers):

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any
 
+from satplan import tuning
 from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_steps_by_solver
 from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import CountStatus, CrossCheck
-
-_REPORT_SECONDS = 0.05
-"""A count that has not doubled is reported no more often."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ def count_plans(
     reported_at, most = 0.0, 0
     for total in series:
         most = max(most, total.plans)
-        is_stale = time.perf_counter() - reported_at > _REPORT_SECONDS
+        is_stale = time.perf_counter() - reported_at > tuning.REPORT_SECONDS
         if most > result.lower_bound and (is_stale or most > 2 * result.lower_bound):
             reported_at = time.perf_counter()
             report(result := replace(result, lower_bound=most))

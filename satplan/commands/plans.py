@@ -6,15 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Annotated, Any, Self
 
+from satplan import tuning
 from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
 from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
 from satplan.problem import Problem
 from satplan.results import Cost, CrossCheck, Status, without_plan
 from satplan.runtime.workers import Stream
-
-_LARGEST_BATCH = 200
-"""Plans in one message to the caller. A message costs more than a plan."""
 
 
 @dataclass(frozen=True)
@@ -162,7 +160,7 @@ def list_plans(
             check.note(names, cost)
         if rank == limit:
             break
-        if batch and (plan is None or len(batch) > min(rank // 2, _LARGEST_BATCH)):
+        if batch and (plan is None or len(batch) > min(rank // 2, tuning.PLANS_PER_MESSAGE)):
             yield batch, state
             batch = []
 

@@ -5,12 +5,10 @@ from heapq import heapify, heappop, heappush
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel
 from satplan.solvers.formula import FALSE, Formula
-
-_MOST_SHORTCUTS = 64
-"""A node is eliminated only if it joins at most this many pairs of neighbours."""
 
 
 def finishing_order(graph: Rows) -> Ints:
@@ -84,7 +82,7 @@ def _eliminate_sparse_nodes(formula: Formula, edges: defaultdict[tuple[int, int]
     queue = [(degree(node), node) for node in list(after)]
     heapify(queue)
     triangles = []
-    while queue and queue[0][0] <= _MOST_SHORTCUTS:
+    while queue and queue[0][0] <= tuning.SHORTCUTS:
         queued, node = heappop(queue)
         if queued != degree(node):
             continue

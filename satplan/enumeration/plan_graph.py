@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
@@ -14,9 +15,6 @@ from satplan.runtime.native import Kernel
 from satplan.search.explorer import Edges, Limit
 
 _Label = TypeVar("_Label")
-
-_STEPS_PER_EDGE = 8
-"""About what a kernel here spends on an edge, which tells it whether to compile first."""
 
 
 class Routes(NamedTuple):
@@ -131,7 +129,7 @@ class _Chains(NamedTuple):
 
 def _chains(tails: Ints, num_nodes: int) -> _Chains:
     chains = _Chains(np.full(num_nodes, -1, np.int32), np.empty(len(tails), np.int32))
-    _link.bind(tails, chains).sized(_STEPS_PER_EDGE * len(tails)).run()
+    _link.bind(tails, chains).sized(tuning.STEPS_PER_EDGE * len(tails)).run()
     return chains
 
 
@@ -139,14 +137,14 @@ def _routes(tails: Ints, heads: Ints, weights: Ints, is_root: Bools) -> Routes:
     nodes, edges = len(is_root), len(tails)
     routes = Routes(np.where(is_root, 0, DEAD_END), np.full(nodes, -1, np.int32))
     call = _dijkstra.bind(_chains(tails, nodes), heads, weights, routes, new_heap(nodes + edges))
-    call.sized(_STEPS_PER_EDGE * edges).run()
+    call.sized(tuning.STEPS_PER_EDGE * edges).run()
     return routes
 
 
 def _has_cycle(tails: Ints, heads: Ints, num_nodes: int) -> bool:
     entering = np.bincount(heads, minlength=num_nodes)
     call = _peel.bind(_chains(tails, num_nodes), heads, entering, np.empty(num_nodes + 1, np.int32))
-    return call.sized(_STEPS_PER_EDGE * len(tails)).run() < num_nodes
+    return call.sized(tuning.STEPS_PER_EDGE * len(tails)).run() < num_nodes
 
 
 @Kernel

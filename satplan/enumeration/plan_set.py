@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.options import Objective
@@ -18,15 +19,6 @@ from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 from satplan.transforms import Keeps
 from satplan.transforms.simplification import simplify
-
-SMALL_EDGES = 20_000
-"""A graph of this size is explored in a moment, even by the interpreter."""
-
-NEARBY_EDGES = 400_000
-"""How far the surroundings of one plan are explored before a heuristic is worth building."""
-
-_EDGES_TO_COUNT_STATES = 4_000_000
-"""Where `runs_out_of_states` gives up, to keep its memory to some hundreds of megabytes."""
 
 
 class Subgraph(NamedTuple):
@@ -79,7 +71,7 @@ class PlanSet:
         explorer = self._explorer(BLIND)
         if self._is_empty:
             return self._subgraph(explorer).graph  # nothing is expanded, so nothing is a goal
-        explorer.advance(SMALL_EDGES)
+        explorer.advance(tuning.SMALL_EDGES)
         return self._subgraph(explorer).graph if explorer.ending else None
 
     def growing_graphs(self, most_edges: int) -> Iterator[tuple[PlanGraph, bool]]:
@@ -97,15 +89,15 @@ class PlanSet:
         explorer = self._explorer(BLIND)
         explorer.follow(plan)
         shown = 0
-        while shown < NEARBY_EDGES:
-            explorer.widen(NEARBY_EDGES)
+        while shown < tuning.NEARBY_EDGES:
+            explorer.widen(tuning.NEARBY_EDGES)
             if explorer.ending:
                 yield self._subgraph(explorer)
                 return
-            if explorer.num_edges >= min(2 * shown, NEARBY_EDGES):
+            if explorer.num_edges >= min(2 * shown, tuning.NEARBY_EDGES):
                 shown = explorer.num_edges
                 yield self._subgraph(explorer)
-        if most_edges > NEARBY_EDGES:
+        if most_edges > tuning.NEARBY_EDGES:
             yield from self.guided_subgraphs(plan, most_edges)
 
     def guided_subgraphs(self, plan: Sequence[int], most_edges: int) -> Iterator[Subgraph]:
@@ -178,7 +170,7 @@ def runs_out_of_states(task: Task, question: Question) -> bool:
     if not (question.no_revisit and question.min_length):
         return False
     plans = PlanSet(task, Question(no_revisit=True, objective=Objective.LENGTH))
-    for graph, is_complete in plans.growing_graphs(_EDGES_TO_COUNT_STATES):
+    for graph, is_complete in plans.growing_graphs(tuning.PIGEONHOLE_EDGES):
         if is_complete:
             return bool(plans.trimmed(graph).places.max() < question.min_length)
         if graph.places.max() >= 2 * question.min_length:

@@ -11,6 +11,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
@@ -19,9 +20,6 @@ Plan = tuple[int, ...]
 
 _STOP = -1
 """In place of an action: the plan ends here."""
-
-_FAILURES_PER_YIELD = 2000
-"""Dead prefixes after which the caller gets a turn: some milliseconds."""
 
 
 class _Prefix(NamedTuple):
@@ -120,5 +118,5 @@ def ranked_paths(
             side, multiset, ways, choice = side + side_weights[action], longer, choices(target), 0
         if action == _STOP:
             yield tuple(plan)
-        elif next(failures) % _FAILURES_PER_YIELD == 0:
+        elif next(failures) % tuning.DEAD_PREFIXES == 0:
             yield None

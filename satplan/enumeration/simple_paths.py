@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
@@ -16,8 +17,6 @@ from satplan.runtime.native import Kernel, jitable
 
 _DEPTH, _COUNT, _BUDGET = range(3)
 """The count grows by at most one in a step, so it cannot outgrow 64 bits."""
-_INTERPRETED_SLICE, _COMPILED_SLICE = 20_000, 4_000_000
-"""Steps that take some tens of milliseconds."""
 
 
 class _Walk(NamedTuple):
@@ -81,7 +80,7 @@ class SimplePaths:
 
     def advance(self) -> None:
         """Go on for some tens of milliseconds."""
-        budget = _COMPILED_SLICE if self._call.is_compiled else _INTERPRETED_SLICE
+        budget = tuning.COMPILED_WALK if self._call.is_compiled else tuning.INTERPRETED_WALK
         self._walk.registers[_BUDGET] = budget
         self.steps += budget
         if self._call.run() and self._is_capped:

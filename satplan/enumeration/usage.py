@@ -5,8 +5,9 @@ from math import inf
 
 import numpy as np
 
+from satplan import tuning
 from satplan.enumeration.plan_graph import PlanGraph
-from satplan.enumeration.plan_set import NEARBY_EDGES, PlanSet, by_tighter_bound
+from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
 from satplan.enumeration.simple_paths import SimplePaths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.enumeration.totals import PlanFinder
@@ -14,10 +15,6 @@ from satplan.task import Task
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.monitors import forbid, require
-
-_MOST_EDGES = 20_000_000
-_MOST_STEPS = 50_000_000
-"""Beyond these sizes, of a graph and of a walk through it, the solver is asked instead."""
 
 
 class Usage:
@@ -47,9 +44,9 @@ def find_usage(
     if may_search:
         plans = PlanSet(task, by_tighter_bound(task, question))
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
-        most_edges = _MOST_EDGES if question.is_bounded else NEARBY_EDGES
+        most_edges = tuning.USAGE_EDGES if question.is_bounded else tuning.NEARBY_EDGES
         for subgraph in plans.subgraphs(plans.renumbered(plan), most_edges):
-            if _read_graph(usage, plans, subgraph.graph, subgraph.is_complete, _MOST_STEPS):
+            if _read_graph(usage, plans, subgraph.graph, subgraph.is_complete, tuning.USAGE_STEPS):
                 usage.never, usage.always = ~usage.used, ~usage.avoidable
                 yield usage
                 return

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.analysis.relevance import regress
 from satplan.explanation import Explanation, Remedy
@@ -15,9 +16,6 @@ from satplan.solving import any_plan, solve_problem
 from satplan.task import Task, holds
 from satplan.task.question import Question
 from satplan.transforms.monitors import pose
-
-LONGER_LENGTHS_TRIED = 8
-"""Exact lengths are not monotone, so the next one that works is sought only this far."""
 
 
 def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
@@ -158,7 +156,7 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
             yield from next_length(query.exactly, most)
 
     def next_length(asked: int, most: int) -> Iterator[Remedy]:
-        for length in range(asked + 1, min(asked + LONGER_LENGTHS_TRIED, most) + 1):
+        for length in range(asked + 1, min(asked + tuning.LONGER_LENGTHS, most) + 1):
             longer = replace(query, exactly=length, objective=Objective.NONE)
             if (plan := best(longer).plan) is not None:
                 yield Remedy("exactly", length, plan)

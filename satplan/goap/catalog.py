@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.errors import InputError, InternalError, did_you_mean
 from satplan.frontends.goap.model import Written, build_model
 from satplan.frontends.goap.values import BOOLEAN
@@ -21,9 +22,6 @@ from satplan.results import Cost, Status
 Costs = Mapping[str, WrittenCost | None]
 """Costs for one call, by the name of the action. None switches it off."""
 
-_CAPACITIES = (2**13, 2**17, 2**20, 2**22, 2**24)
-"""In nodes. A search that outgrows one starts again in the next."""
-_KEPT_TIERS = 2
 
 _OPTIMAL = Status.OPTIMAL
 _new = tuple.__new__  # several times quicker than a NamedTuple's constructor
@@ -61,11 +59,11 @@ class Catalog:
         spares = bits.fields[NEVER].first, bits.fields[IN_RANGE].first
         self._domain = new_domain(padded, task, self.codec.numbers, *spares)
         # Threads take a workspace and put it back, which needs no lock.
-        self._idle: list[list[Workspace]] = [[] for _ in _CAPACITIES]
+        self._idle: list[list[Workspace]] = [[] for _ in tuning.GOAP_CAPACITIES]
         self._idle[0].append(self.new_workspace())
 
     def new_workspace(self, tier: int = 0) -> Workspace:
-        return Workspace(self._domain, _CAPACITIES[tier])
+        return Workspace(self._domain, tuning.GOAP_CAPACITIES[tier])
 
     def number_of(self, name: str) -> int:
         if name not in self._by_name:
@@ -99,11 +97,11 @@ class Catalog:
         workspace.answer(1, start, goal, budget, deadline)
         cost = workspace.costs[0]
         plan = [*map(self.actions.__getitem__, workspace.steps[: workspace.ends[1]])]
-        if tier < _KEPT_TIERS:
+        if tier < tuning.GOAP_TIERS_KEPT:
             self._idle[tier].append(workspace)
         if cost >= 0:
             return _new(PlanResult, (_OPTIMAL, plan, from_units(cost)))
-        if cost == NO_ROOM and tier + 1 < len(_CAPACITIES):
+        if cost == NO_ROOM and tier + 1 < len(tuning.GOAP_CAPACITIES):
             del workspace
             return self.answer_one(start, goal, prices, budget, deadline, tier + 1)
         return _without_plan(cost)

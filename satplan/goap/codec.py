@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from satplan import tuning
 from satplan.errors import InputError
 from satplan.frontends.goap.model import Written, read_goal, read_state
 from satplan.frontends.goap.values import BOOLEAN
@@ -17,7 +18,6 @@ NEVER, IN_RANGE = "\0never", "\0in range"
 """Spare fluents: one that stays false, and the one that `search.goals` describes. No game
 has such names."""
 
-_MAX_REMEMBERED = 4096
 _IGNORED: dict[Any, int] = {False: 0, True: 0}
 
 
@@ -68,7 +68,7 @@ class Codec:
                 except (KeyError, TypeError):
                     bits = -1
                     break
-            elif len(values) < len(self._kinds) + _MAX_REMEMBERED:
+            elif len(values) < len(self._kinds) + tuning.GOAP_REMEMBERED:
                 values[name] = _IGNORED
         if bits >> self._bits:
             read_state(self._kinds, {k: v for k, v in state.items() if k in self._kinds}, "state")
@@ -93,7 +93,7 @@ class Codec:
         with suppress(KeyError, TypeError):
             return known[written]
         code = self._test(*read_goal(self._kinds, {name: written}))
-        if len(known) < _MAX_REMEMBERED and not isinstance(written, list):
+        if len(known) < tuning.GOAP_REMEMBERED and not isinstance(written, list):
             known[written] = code
         return code
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.grounding.facts import (
     ALWAYS,
     MAX_GROUND_LITERALS,
@@ -32,11 +33,6 @@ from satplan.model.expressions import (
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
-
-_WORTH_NARROWING = 10_000
-"""Instances of one quantifier. Narrowing adds derived facts, which engines pay for."""
-_MOST_ATOMS_COPIED = 200
-"""Into the cases of a disjunction, so that the rules stay about as large as the formula."""
 
 
 class RawTask(NamedTuple):
@@ -208,7 +204,7 @@ class Instantiator:
         if len(formula.variables) == 1:
             return *self._extend(table, formula.variables, atoms), formula.body
         narrow, most = _narrowed(formula, self._model)
-        limit = min(MAX_GROUND_SIZE, max(_WORTH_NARROWING, most * len(table.values)))
+        limit = min(MAX_GROUND_SIZE, max(tuning.WORTH_NARROWING, most * len(table.values)))
         try:
             return *self._joiner.extend(table, formula.variables, atoms, limit), formula.body
         except OverflowError:
@@ -248,7 +244,7 @@ def _by_cases(formula: Quantified) -> list[Quantified]:
     parts = conjuncts(formula.body)
     atoms: list[Formula] = [part for part in parts if isinstance(part, Atom)]
     match [part for part in parts if not isinstance(part, Atom)]:
-        case [Junction(_, cases)] if len(atoms) * len(cases) <= _MOST_ATOMS_COPIED:
+        case [Junction(_, cases)] if len(atoms) * len(cases) <= tuning.ATOMS_COPIED:
             bodies = (junction(True, [*atoms, case]) for case in cases)
             return [part for body in bodies for part in _by_cases(formula._replace(body=body))]
     return [formula]

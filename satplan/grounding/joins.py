@@ -5,13 +5,11 @@ from math import prod
 
 import numpy as np
 
+from satplan import tuning
 from satplan.grounding.facts import NEVER, Facts, Table
 from satplan.model.expressions import Atom, Variables
 from satplan.model.schemas import Model
 from satplan.rows import Bools, Ints
-
-_FEW = 512
-"""Up to this many bindings it is quicker to try them all than to plan a join."""
 
 
 class Joiner:
@@ -32,7 +30,7 @@ class Joiner:
         """
         origins = np.arange(len(table.values), dtype=np.int32)
         domains = {name: self._members[types] for name, types in variables.items()}
-        if len(origins) * prod(map(len, domains.values())) <= _FEW:
+        if len(origins) * prod(map(len, domains.values())) <= tuning.FEW_BINDINGS:
             for name, domain in domains.items():
                 rows, table = _cross(table, name, domain)
                 origins = origins[rows]

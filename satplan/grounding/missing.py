@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from satplan import tuning
 from satplan.model.calls import split_call
 from satplan.model.expressions import (
     Atom,
@@ -19,10 +20,6 @@ from satplan.model.schemas import Model
 from satplan.model.world import Binding, World
 from satplan.task import Task
 
-_MOST_TESTS = 300_000
-"""Of ground atoms, which take about a second. A hint is not worth more."""
-_BEAM_WIDTH = 100
-"""Partial instances of one action that are followed. All of them would be exponentially many."""
 _MOST_SHOWN = 8
 """More conditions would not be read."""
 
@@ -78,7 +75,7 @@ class _Regression:
     def lacking(self, formula: Formula, binding: Binding) -> list[Atom]:
         """The ground literals that never hold, in the formula's most promising case."""
         self._tests += 1
-        if self._tests > _MOST_TESTS:
+        if self._tests > tuning.HINT_TESTS:
             raise OverflowError
         if isinstance(formula, Atom):
             atom = formula._replace(terms=tuple(binding.get(t, t) for t in formula.terms))
@@ -109,7 +106,7 @@ class _Regression:
                 beam = [(b | {name: o}, lacking) for b, lacking in beam for o in objects]
             beam = [(b, lacking + self.lacking(ready, b)) for b, lacking in beam]
             beam.sort(key=lambda entry: self.distance(entry[1]), reverse=worst)
-            del beam[_BEAM_WIDTH:]
+            del beam[tuning.HINT_BEAM :]
         return [lacking for _, lacking in beam]
 
     def _members(self, variables: Variables, term: str) -> dict[str, None]:

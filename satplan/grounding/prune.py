@@ -4,14 +4,11 @@ from itertools import count
 
 import numpy as np
 
+from satplan import tuning
 from satplan.grounding.facts import ALWAYS, NEVER
 from satplan.grounding.instantiate import RawTask
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules
-
-_MIN_ROUNDS = 10
-_WORK_LIMIT = 50_000_000
-"""Literals visited. Each round may expose one more constant, and stopping early is harmless."""
 
 
 def prune(draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools) -> RawTask:
@@ -26,7 +23,7 @@ def prune(draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools) -> R
         mentioned = (read, draft.effects.items, draft.conditional.literals)
         if not any(replaced[literals >> 1].any() for literals in mentioned):
             break
-        if rounds >= _MIN_ROUNDS and rounds * (len(read) + 50_000) > _WORK_LIMIT:
+        if rounds >= tuning.PRUNING_ROUNDS and rounds * (len(read) + 50_000) > tuning.PRUNING_WORK:
             break
         draft = _substitute(draft, constant, value, shortcuts)
     return draft

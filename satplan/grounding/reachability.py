@@ -12,6 +12,7 @@ from typing import NamedTuple
 import clingo
 import numpy as np
 
+from satplan import tuning
 from satplan.grounding.facts import MAX_GROUND_SIZE, too_large
 from satplan.model.expressions import (
     EQUALS,
@@ -29,8 +30,6 @@ from satplan.model.schemas import Model, Schema
 from satplan.rows import Ints
 
 _SAMPLE_RATE = 1009
-_MOST_LITERALS_COPIED = 200
-"""Into the cases of a disjunction, where they join with more selective literals."""
 
 
 class _Literal(NamedTuple):
@@ -177,7 +176,7 @@ class _Program:
             needs.append(needs[-1] | (terms_in(disjunction) & self._variables_of(body).keys()))
         for disjunction in disjunctions:
             needed_before = needs.pop()
-            if len(body) * len(disjunction.parts) > _MOST_LITERALS_COPIED:
+            if len(body) * len(disjunction.parts) > tuning.ATOMS_COPIED:
                 body = [self._project(body, needed_before)]
             after = self._auxiliary(name for name in self._variables_of(body) if name in needs[-1])
             for case in disjunction.parts:

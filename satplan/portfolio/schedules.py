@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.options import Encoding, Engine, Objective, Settings, Strategy
 from satplan.strategies.job import Job
 
@@ -21,10 +22,6 @@ class Schedule(NamedTuple):
 
     first: list[Slot]
     second: list[Slot]
-
-
-_FEW_ACTIONS = 200
-"""Up to here, a state space is often small enough for property-directed reachability to close."""
 
 
 def schedule_for(job: Job, settings: Settings) -> Schedule:
@@ -95,7 +92,7 @@ def _by_horizons(
     job: Job, share: float = 1, delay: float = 0, engine: Engine = Engine.SAT
 ) -> list[Slot]:
     """Rising horizons, with the strategies that settle what they would take too long over."""
-    pdr = 4 if job.task.num_actions <= _FEW_ACTIONS else 1
+    pdr = 4 if job.task.num_actions <= tuning.PDR_ACTIONS else 1
     slots = [Slot(Strategy.HORIZONS, 4, 0, engine), Slot(Strategy.PDR, pdr, 0.03, engine)]
     if job.shorter_plan is not None:
         slots.append(Slot(Strategy.DETOURS, 10, 0.03, engine))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+from satplan import tuning
 from satplan.options import Encoding
 from satplan.portfolio.schedules import Schedule, Slot
 from satplan.runtime import counters
@@ -17,11 +18,6 @@ from satplan.strategies.job import Job
 from satplan.task import Task
 from satplan.task.question import Question
 
-_SOLO_SECONDS = 0.04
-"""A question that is settled this soon never pays for a second process."""
-_COUNTING_SECONDS = 0.05
-"""How often the second worker sends its statistics."""
-
 
 def run_schedule(job: Job, schedule: Schedule, is_done: Callable[[], bool]) -> None:
     """Run until `is_done`, or until no strategy has more to add."""
@@ -31,7 +27,9 @@ def run_schedule(job: Job, schedule: Schedule, is_done: Callable[[], bool]) -> N
         start, is_busy = time.perf_counter(), True
         while not is_done() and (is_busy or (second and second.is_busy)):
             is_busy = next(turns, False) is None
-            is_due = time.perf_counter() - start > _SOLO_SECONDS or job.task.num_actions > 2000
+            is_due = (
+                time.perf_counter() - start > tuning.SOLO_SECONDS or job.task.num_actions > 2000
+            )
             if schedule.second and second is None and (is_due or not is_busy) and not is_done():
                 second = cleanup.enter_context(closing(_SecondWorker(job, schedule.second)))
             if second is not None and not is_done():
@@ -130,5 +128,5 @@ def serve(
             job.gap.absorb(news)
         if job.gap.is_settled:
             return
-        if time.perf_counter() - counted_at > _COUNTING_SECONDS:
+        if time.perf_counter() - counted_at > tuning.REPORT_SECONDS:
             send_counters()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, total_too_high
 from satplan.rows import Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, top_key
@@ -47,8 +48,6 @@ NO_BOUND = MAX_TOTAL + 1
 """Above every key. Weights from `MAX_TOTAL` up share one key, at which the search gives up."""
 
 _CLOSED = -1
-_BATCH = 16
-"""Successors whose slots are fetched together: about as many loads as a core keeps in flight."""
 
 
 class Heuristic(NamedTuple):
@@ -150,7 +149,7 @@ def new_search(
         state=space.start.copy(),
         successor=space.start.copy(),
         applicable=np.zeros(len(weights) + 1, np.int32),
-        batch=np.zeros(_BATCH * (space.width + 2), np.int64),
+        batch=np.zeros(tuning.PREFETCHED * (space.width + 2), np.int64),
     )
 
 
@@ -224,8 +223,8 @@ def advance(search: Search) -> int:
             pop(search.open)
             search.version[node] = _CLOSED
             registers[EXPANDED] += 1
-        for first in range(0, count, _BATCH):
-            for i in range(_generate(search, node, first, min(count, first + _BATCH))):
+        for first in range(0, count, tuning.PREFETCHED):
+            for i in range(_generate(search, node, first, min(count, first + tuning.PREFETCHED))):
                 at = i * (space.width + 2)
                 for word in range(space.width):
                     successor[word] = search.batch[at + 2 + word]

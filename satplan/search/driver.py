@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from enum import Enum
 from typing import Any, Generic, TypeVar
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime import counters
 from satplan.runtime.native import Kernel
@@ -17,8 +18,6 @@ BUDGET, EXPANDED, VERSION, FIRST_OWN = range(4)
 """The registers of every search, which its own ones follow. A slice may do BUDGET steps of work.
 VERSION counts the changes of heuristic."""
 
-_FIRST_BUDGET = 4
-"""Small, since one step in the interpreter can take milliseconds. Quick slices double it."""
 
 _Data = TypeVar("_Data", bound=Any)
 
@@ -40,7 +39,7 @@ class Driver(ABC, Generic[_Data]):
         self.path: list[int] = []
         """Once a goal is found: the actions that its nodes record."""
         self._kernel, self._call = kernel, kernel.bind(data).sized(work)
-        self._budget = _FIRST_BUDGET
+        self._budget = tuning.FIRST_BUDGET
 
     @abstractmethod
     def rooms(self) -> dict[tuple[str, ...], int]:
@@ -83,7 +82,7 @@ class GuidedDriver(Driver[_Data]):
     def use(self, heuristic: object) -> None:
         """Go on with another heuristic. A node is estimated again before it is expanded."""
         self.registers[VERSION] = min(self.registers[VERSION] + 1, 2**15 - 1)  # nodes keep an int16
-        self._budget = _FIRST_BUDGET
+        self._budget = tuning.FIRST_BUDGET
         self._rebind(heuristic=heuristic)
 
     @property

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, top_key
@@ -30,8 +31,6 @@ from satplan.search.space import StateSpace, apply, derive, list_applicable, mat
 _CEILING, _EDGES = FIRST_OWN, FIRST_OWN + 1
 _URGENT = -1
 """A key that comes before every estimate."""
-_SLICE = 500
-"""Steps between which the kernel may switch to machine code."""
 
 
 class Limit(NamedTuple):
@@ -148,7 +147,7 @@ class Explorer(GuidedDriver[_Exploration]):
         self.registers[_CEILING] = ceiling
         while self.floor <= ceiling and self.num_edges < until_edges:
             budget = until_edges - self.num_edges
-            self.run(budget if self._call.is_compiled else min(budget, _SLICE))
+            self.run(budget if self._call.is_compiled else min(budget, tuning.EXPLORER_STEPS))
         self.registers[_CEILING] = SATURATED
 
     def widen(self, until_edges: int) -> None:

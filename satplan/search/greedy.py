@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_payload
 from satplan.runtime.native import Kernel, jitable
@@ -31,8 +32,6 @@ from satplan.task.features import CLASSICAL, supports
 
 _SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
 
-_BOOST = 1000
-"""Extra turns for the preferred queues whenever the search gets nearer to the goal."""
 
 _QUEUES = 4
 """Even queues hand out a node's preferred actions, and odd ones all its actions."""
@@ -185,8 +184,8 @@ def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     if length >= registers[_BEST]:
         return False
     registers[_BEST] = length
-    search.turns[0] = min(search.turns[0], search.turns[1] - _BOOST)
-    search.turns[2] = min(search.turns[2], search.turns[1] - _BOOST)
+    search.turns[0] = min(search.turns[0], search.turns[1] - tuning.BOOST)
+    search.turns[2] = min(search.turns[2], search.turns[1] - tuning.BOOST)
     return True
 
 

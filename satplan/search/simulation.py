@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, jitable
@@ -13,11 +14,6 @@ from satplan.search.space import StateSpace, apply, copy_words, derive, matches,
 from satplan.task import State, Task
 from satplan.task.features import CLASSICAL, supports
 from satplan.task.renumbering import restrict
-
-_ELIMINATION_WORK = 500_000_000
-"""Word operations; some tenths of a second. A plan that needs more is only partly shortened."""
-_PLAIN_WORK = 5_000
-"""Facts and rules along a plan. So few are gone through sooner than the states are packed."""
 
 
 class Simulation:
@@ -37,7 +33,7 @@ class Simulation:
 
     def ends(self) -> tuple[State, State]:
         """The first and the last state."""
-        if self._work + len(self.plan) * self.task.num_facts < _PLAIN_WORK:
+        if self._work + len(self.plan) * self.task.num_facts < tuning.PLAIN_WORK:
             states = self.task.trajectory(self.plan.tolist())
             return states[0], states[-1]
         first, last = map(self.unpacked, self.states()[[0, -1]])
@@ -64,7 +60,7 @@ class Simulation:
         keep = np.ones(len(self.plan), bool)
         scratch = [self._space.start.copy() for _ in range(3)]
         trials = np.array(
-            [_ELIMINATION_WORK // (10 + len(scratch[0]) + len(self.task.rules.heads))]
+            [tuning.ELIMINATION_WORK // (10 + len(scratch[0]) + len(self.task.rules.heads))]
         )
         call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), trials, *scratch)
         call.sized(self._work * len(self.plan) // 4)

@@ -8,15 +8,12 @@ from itertools import repeat
 import numpy as np
 import pysolvers
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import Solver
 
 _LEAVE_SIGNALS_ALONE = 0  # PySAT's own Ctrl-C handler leaves the solver unusable
-_WIDEST_ZIPPED = 4
-"""Longer clauses are too few to repay a pass for each width."""
-_FEW_CLAUSES = 200
-"""So few are loaded sooner than they are sorted by width."""
 
 
 class Cadical(Solver):
@@ -43,18 +40,18 @@ class Cadical(Solver):
     def add_clauses(self, clauses: Rows) -> None:
         clauses = without_constants(clauses)
         self.num_clauses += clauses.height
-        if clauses.height < _FEW_CLAUSES:
+        if clauses.height < tuning.FEW_CLAUSES:
             self._load(clauses.lists())
             return
         sizes = clauses.sizes
         # There is no bulk load. Mapping over zipped memoryviews runs no bytecode for each clause.
-        for width in range(1, _WIDEST_ZIPPED + 1):
+        for width in range(1, tuning.WIDEST_ZIPPED + 1):
             firsts = clauses.starts[:-1][sizes == width]
             if len(firsts):
                 self._load(
                     zip(*(clauses.items[firsts + i].data for i in range(width)), strict=True)
                 )
-        others = np.flatnonzero((sizes > _WIDEST_ZIPPED) | (sizes == 0))
+        others = np.flatnonzero((sizes > tuning.WIDEST_ZIPPED) | (sizes == 0))
         if len(others):
             self._load(clauses.take(others).lists())
 

@@ -13,15 +13,12 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model_helper as cp
 
+from satplan import tuning
 from satplan.errors import InternalError
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
 
-_SECONDS_PER_CONFLICT = 5e-5
-"""Turns a budget into a wait, at about CaDiCaL's pace."""
-_WORTH_PRESOLVING = 2000
-"""Constraints. On fewer, presolve takes longer than the search."""
 _LARGEST = 2**62 - 1
 _LARGEST_SUM = 3 << 60
 """Far enough below `_LARGEST` for floating point to tell which sums are safe."""
@@ -47,7 +44,7 @@ class _Solving(threading.Thread):
             "symmetry_level": 0,
             "cp_model_probing_level": 0,
             "max_presolve_iterations": 1,
-            "cp_model_presolve": len(model.constraints) > _WORTH_PRESOLVING,
+            "cp_model_presolve": len(model.constraints) > tuning.WORTH_PRESOLVING,
         }
         parameters = cp.SatParameters()
         for name, value in (defaults | options).items():
@@ -143,7 +140,9 @@ class CpSat(IntegerSolver):
         assumed = _references(assumptions).tolist()
         if self._pending or assumed != self._assumed or not self._running:
             self._restart(assumed)
-        self._running[0].join(None if conflicts is None else conflicts * _SECONDS_PER_CONFLICT)
+        self._running[0].join(
+            None if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT
+        )
         return None if self._running[0].is_alive() else self._answer()
 
     def optimise(self) -> Generator[None, None, Ints | None]:
@@ -152,7 +151,7 @@ class CpSat(IntegerSolver):
         try:
             while self._running[0].is_alive():
                 yield
-                self._running[0].join(self.turn * _SECONDS_PER_CONFLICT)
+                self._running[0].join(self.turn * tuning.SECONDS_PER_CONFLICT)
             return self._model.astype(np.int64) if self._answer() else None
         finally:
             _stop(self._running)

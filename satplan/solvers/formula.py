@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 
 TRUE = 1
 """Variable 1 holds in every formula, so that arrays of literals can contain constants."""
 FALSE = -TRUE
-
-_LARGEST_PAIRWISE = 8
-"""Up to this many literals, a clause for each pair takes hardly more than a product encoding."""
 
 
 class Formula(ABC):
@@ -51,14 +49,14 @@ class Formula(ABC):
         sizes = groups.sizes
         length = sizes[groups.owners]
         position = np.arange(len(groups.items)) - groups.starts[groups.owners]
-        short = np.flatnonzero(length <= _LARGEST_PAIRWISE)
-        for gap in range(1, min(_LARGEST_PAIRWISE, sizes.max(initial=0))):
+        short = np.flatnonzero(length <= tuning.LARGEST_PAIRWISE)
+        for gap in range(1, min(tuning.LARGEST_PAIRWISE, sizes.max(initial=0))):
             short = short[position[short] >= gap]
             self.add_columns(-groups.items[short], -groups.items[short - gap])
 
-        long = length > _LARGEST_PAIRWISE
+        long = length > tuning.LARGEST_PAIRWISE
         if long.any():
-            sizes = sizes[sizes > _LARGEST_PAIRWISE]
+            sizes = sizes[sizes > tuning.LARGEST_PAIRWISE]
             owners = np.repeat(np.arange(len(sizes)), sizes)
             width = np.ceil(np.sqrt(sizes)).astype(np.int32)
             row, column = np.divmod(position[long], width[owners])

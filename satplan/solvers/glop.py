@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.solvers.solver import BeyondSolver, Floats, LinearSolver
 
@@ -21,8 +22,6 @@ MAX_SCALED = 2**61
 """A few numbers of this size can be added in 64 bits."""
 _DISCOUNT = 5040 / SCALE
 """Ties are broken by small multiples of this, which keep most duals exact."""
-_WORK_PER_TURN = 20_000_000
-"""Pivots times the size of the program; some tens of milliseconds."""
 
 Inequality = tuple[Ints, Ints, int]
 """Variables, their weights, and the least that the sum may be."""
@@ -121,7 +120,7 @@ class Glop(LinearSolver):
         self._variables[variable].SetBounds(least, most)
 
     def optimise(self) -> Generator[None, None, Floats | None]:
-        pivots = max(300, _WORK_PER_TURN // (self.num_vars + self.num_entries // 10 + 1))
+        pivots = max(300, tuning.LP_WORK_PER_TURN // (self.num_vars + self.num_entries // 10 + 1))
         self._count(0)
         while True:
             self._solver.SetSolverSpecificParametersAsString(

@@ -4,12 +4,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import FALSE, TRUE, Formula
 from satplan.solvers.solver import IntegerSolver
-
-_UNARY_CLAUSES = 300_000
-"""About how many clauses one `add` may take before binary numbers are the better choice."""
 
 
 class PseudoBooleanSum(ABC):
@@ -78,7 +76,7 @@ def new_sum(
     # Unary numbers propagate best. Binary ones stay small whatever the weights.
     if limit is not None:
         unary = _Totalizer(formula, weights, groups, limit)
-        if unary.clauses_per_add <= _UNARY_CLAUSES:
+        if unary.clauses_per_add <= tuning.UNARY_CLAUSES:
             return unary
     return _Adders(formula, weights, groups)
 

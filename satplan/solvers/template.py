@@ -4,11 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import TRUE, Formula
-
-_ENCODED_ONCE = 300
-"""Literals. Encoding so few anew for each copy takes longer than solving a small problem."""
 
 
 class Template(Formula):
@@ -22,7 +20,7 @@ class Template(Formula):
         self._clauses.append(clauses)
 
     def add_at_most_one(self, groups: Rows) -> None:
-        if len(groups.items) <= _ENCODED_ONCE:
+        if len(groups.items) <= tuning.ENCODED_ONCE:
             super().add_at_most_one(groups)
         else:  # each copy leaves out its false literals, or goes to the solver as it is
             self._groups.append(groups)

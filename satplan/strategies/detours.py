@@ -6,6 +6,7 @@ from itertools import combinations, takewhile
 
 import numpy as np
 
+from satplan import tuning
 from satplan.encoding.bounded import is_free_of_revisits, require_difference, world
 from satplan.encoding.literals import true_literals
 from satplan.encoding.unrolling import Unrolling
@@ -18,11 +19,6 @@ from satplan.strategies.horizons import horizons
 from satplan.strategies.job import Job
 from satplan.task import State
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
-
-_LONGEST_DETOUR = 8
-"""Actions. A formula of this many steps is mostly decided in one turn."""
-_LARGEST_GAIN = 4
-"""Actions that one detour adds. Larger gains are made of several."""
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -66,9 +62,11 @@ def lengthened(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int]
 def _replacements(length: int, missing: int) -> Iterator[tuple[int, int, int]]:
     """Subplans, each with a length to try in its place. Small ones come first."""
     # A gap of one action is the hardest to fill, so none is left while there is a choice.
-    gains = sorted(range(1, min(missing, _LARGEST_GAIN) + 1), key=lambda gain: missing - gain == 1)
+    gains = sorted(
+        range(1, min(missing, tuning.LARGEST_GAIN) + 1), key=lambda gain: missing - gain == 1
+    )
     for gain in gains:
-        for width in range(_LONGEST_DETOUR - gain + 1):
+        for width in range(tuning.LONGEST_DETOUR - gain + 1):
             for first in range(length - width, -1, -1):
                 yield first, first + width, width + gain
 

@@ -7,18 +7,13 @@ Refuting the last horizon without a plan costs far more than finding a plan a li
 import time
 from collections.abc import Generator, Iterator
 
+from satplan import tuning
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
 from satplan.solvers.cadical import Cadical
 from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.job import Job
 from satplan.task.features import CLASSICAL, MONOTONE, supports
-
-_FIRST_CONFLICTS = 2000
-_FIRST_REACH = 4
-"""How many horizons a sweep may leave open."""
-_MOST_CLAUSES = 6_000_000
-"""Beyond this, a formula grows only past horizons that have been refuted."""
 
 
 @supports(CLASSICAL | MONOTONE)
@@ -29,12 +24,12 @@ def geometric_horizons(job: Job) -> Iterator[None]:
 def _sweep_horizons(job: Job) -> Generator[None, None, list[int]]:
     """Each sweep starts afresh from the first open horizon, with more patience and reach."""
     encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
-    first_open, conflicts, reach = 0, _FIRST_CONFLICTS, _FIRST_REACH
+    first_open, conflicts, reach = 0, tuning.SWEEP_CONFLICTS, tuning.SWEEP_REACH
     while True:
         solver = Cadical.for_finding_models()
         unrolling = Unrolling(solver, job.task, job.structure, encoding, along_plans=True)
         horizon, left_open = first_open, 0
-        while left_open < reach and not (left_open and solver.num_clauses > _MOST_CLAUSES):
+        while left_open < reach and not (left_open and solver.num_clauses > tuning.SWEEP_CLAUSES):
             while unrolling.horizon < horizon:
                 unrolling.extend()
                 yield

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Generator, Iterator
 
+from satplan import tuning
 from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.options import Encoding, Objective
@@ -13,14 +14,13 @@ from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
-_HEAD_START = 0.03
-"""Seconds in which the first encoding runs alone. That is enough for most small questions."""
-
 
 @supports(CLASSICAL | ANY_QUESTION)
 def horizons(job: Job) -> Iterator[None]:
     first, *others = (_ascend(job, encoding) for encoding in _encodings(job))
-    return take_turns([Turn(first, 3), *(Turn(other, 2, _HEAD_START) for other in others)])
+    return take_turns(
+        [Turn(first, 3), *(Turn(other, 2, tuning.FIRST_ENCODING_SECONDS) for other in others)]
+    )
 
 
 def _encodings(job: Job) -> list[Encoding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from satplan import tuning
 from satplan.analysis.lmcut import cut_space, h_max
 from satplan.analysis.relaxation import total_too_high
 from satplan.options import Objective
@@ -15,11 +16,6 @@ from satplan.strategies.job import Job
 from satplan.task import MAX_TOTAL
 from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 
-_SLICE = 0.02
-"""Seconds between yields."""
-_FIRST_TRY = 2_500
-"""Nodes of blind search. They settle a small problem sooner than any heuristic is built."""
-
 
 @supports(CLASSICAL | ANY_QUESTION)
 def astar(job: Job) -> Iterator[None]:
@@ -30,7 +26,7 @@ def astar(job: Job) -> Iterator[None]:
         return
     first_try = formulation.start(BLIND)
     for _ in range(5):
-        first_try.run(_FIRST_TRY // 5)
+        first_try.run(tuning.BLIND_NODES // 5)
         if _post(job.gap, first_try, first_try.path):
             return
         yield
@@ -56,7 +52,7 @@ def _fewest_steps(gap: Gap, formulation: Formulation) -> Iterator[None]:
     search = formulation.start(Heuristic(h_max, cut_space(formulation.task, formulation.weights)))
     while not _post(gap, search, formulation.moves(search.path)):
         yield
-        search.run_for(_SLICE)
+        search.run_for(tuning.SLICE)
 
 
 @supports(CLASSICAL | MONOTONE)
@@ -76,7 +72,7 @@ def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
     search = GreedySearch(job.task, looks_ahead)
     while not search.ending:
         yield
-        search.run_for(_SLICE)
+        search.run_for(tuning.SLICE)
     if search.ending is Ending.EXHAUSTED:
         job.gap.declare_unsolvable()
     return search.plan if search.ending is Ending.FOUND else None

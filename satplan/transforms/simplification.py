@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis import mutexes
 from satplan.analysis.relevance import regress
 from satplan.rows import Bools, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, Transformed, transformation
-
-_MUTEX_WORK = 40_000_000
-"""Up to about this many word operations, dead actions are sought even if any plan will do."""
 
 
 def simplify(task: Task, needed: Keeps) -> Transformed:
@@ -21,7 +19,9 @@ def simplify(task: Task, needed: Keeps) -> Transformed:
         return source
 
     relevant = relevant_part(Transformed.of(task))
-    is_cheap = mutexes.work(relevant.task) <= _MUTEX_WORK * (1 if needed is Keeps.EXISTENCE else 25)
+    is_cheap = mutexes.work(relevant.task) <= tuning.CHEAP_MUTEX_WORK * (
+        1 if needed is Keeps.EXISTENCE else 25
+    )
     if not (is_cheap and drop_dead_actions.may_run(relevant, needed)):
         return relevant
     alive = drop_dead_actions(relevant)

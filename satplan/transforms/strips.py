@@ -10,22 +10,15 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, transformation
 
-MAX_ATOMS = 8_000
-"""The mutex table takes a byte for each pair."""
-MAX_ACTIONS = 150_000
-"""Each is a column of a linear program that must be solved many times."""
 MAX_WEIGHT = 10**8
 """Keeps the scaled integer arithmetic on duals within 64 bits."""
-MAX_CASES, MAX_TOTAL_CASES = 256, 20_000
-"""For one condition or action, and for all. Cases multiply, and are made in plain Python."""
-MAX_DEPTH = 40
-"""Of rules within rules. A recursive rule exceeds any depth."""
 
 _Case = frozenset[int]
 
@@ -144,7 +137,7 @@ class Strips:
 @transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
 def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
     """None if the task is too large or has no STRIPS form. `values` weigh the task's actions."""
-    if task.num_actions > MAX_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
+    if task.num_actions > tuning.STRIPS_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
         return None
     try:
         needs, effects, origins, goals = _split_into_cases(task)
@@ -164,7 +157,7 @@ def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
     is_atom = np.zeros(num_literals, bool)
     is_atom[: 2 * task.num_fluents : 2] = is_atom[needs.items] = is_atom[goal] = True
     literals = np.flatnonzero(is_atom)
-    if len(literals) > MAX_ATOMS:
+    if len(literals) > tuning.STRIPS_ATOMS:
         return None
     atom_of = np.cumsum(is_atom, dtype=np.int32) - 1
 
@@ -209,7 +202,7 @@ def _split_into_cases(task: Task) -> tuple[Rows, Rows, Ints, list[list[int]]]:
         """The literal in disjunctive normal form."""
         if lit >> 1 < task.num_fluents:
             return [frozenset([lit])]
-        if depth > MAX_DEPTH:
+        if depth > tuning.RULE_DEPTH:
             raise _TooManyCases
         rules = [bodies[rule] for rule in rules_of.row(lit >> 1)]
         if lit & 1:
@@ -237,7 +230,7 @@ def _split_into_cases(task: Task) -> tuple[Rows, Rows, Ints, list[list[int]]]:
                 for alternatives, fired in outcomes
                 for narrowed in _all_of([[case], alternatives])
             ]
-            if len(cases) > MAX_CASES:
+            if len(cases) > tuning.CASES_EACH:
                 raise _TooManyCases
         return cases
 
@@ -250,7 +243,7 @@ def _split_into_cases(task: Task) -> tuple[Rows, Rows, Ints, list[list[int]]]:
             preconditions.append(sorted(case))
             effects.append([lit for lit in fired if not (lit & 1 and lit ^ 1 in fired)])
             origins.append(action)
-        if len(origins) > MAX_TOTAL_CASES:
+        if len(origins) > tuning.CASES_IN_ALL:
             raise _TooManyCases
     return (
         Rows.stacked(task.preconditions.take(plain), Rows.of(preconditions)),
@@ -270,7 +263,7 @@ def _all_of(disjunctions: list[list[_Case]]) -> list[_Case]:
             for other in [case] if met else alternatives:
                 if not any(lit ^ 1 in case for lit in other):
                     product[case | other] = None
-            if len(product) > MAX_CASES:
+            if len(product) > tuning.CASES_EACH:
                 raise _TooManyCases
         cases = list(product)
     return cases

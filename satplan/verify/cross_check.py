@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import islice
 from math import inf
 
+from satplan import tuning
 from satplan.errors import InternalError, NoProof
 from satplan.options import Engine, Objective, ProofKind, Query, Settings
 from satplan.problem import Problem
@@ -18,21 +19,6 @@ from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.runtime.workers import Channel, Worker, WorkerDied, warm_spare
 from satplan.verify.reference import Reference
-
-_SMALL_TASK = 2_000
-"""Actions and rules. On more, the reference would spend its time on setting out."""
-_SMALL_SLICES = 4
-"""A question is small if the reference settles it in this many slices of about 5 ms."""
-_SOLVER_SECONDS = 2
-"""Processor time in which SAT settles nearly every small question, on a slow machine too."""
-_SHORT_PLAN = 24
-"""Actions. On a longer plan SAT seldom succeeds soon, so search joins in earlier."""
-_CHECKED_TASK = 5_000
-"""Actions. Beyond this, no check is begun unless it was asked for."""
-_QUICK_ANSWER = 0.3
-"""Processor seconds. A proof takes longer than its answer, so after a slower one none is begun."""
-_CHECK_SECONDS = 0.1
-"""Processor seconds for a check that was not asked for."""
 
 
 class CrossChecker:
@@ -46,15 +32,19 @@ class CrossChecker:
         They are 0 unless the question is small, which is to say that the reference has settled it.
         """
         task, reference = self._problem.task, self._reference
-        if task.num_actions + len(task.rules.heads) > _SMALL_TASK:
+        if task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
             return 0
-        for slices, _ in enumerate(islice(reference.steps, _SMALL_SLICES)):
+        for slices, _ in enumerate(islice(reference.steps, tuning.REFERENCE_SLICES)):
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
                 warm_spare("satplan.portfolio.workers")
         if not reference.is_finished:
             import_module("llvmlite.binding")  # kernels are then linked at once, not interpreted
             return 0
-        return _SOLVER_SECONDS if reference.length <= _SHORT_PLAN else _SOLVER_SECONDS / 8
+        return (
+            tuning.SMALL_SECONDS
+            if reference.length <= tuning.SHORT_PLAN
+            else tuning.SMALL_SECONDS / 8
+        )
 
     def check(self, result: Result, seconds_taken: float = 0) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
@@ -66,12 +56,12 @@ class CrossChecker:
         if must_finish:
             # Where no kind of proof fits, the reference is all that is left, even for search.
             return finish(self._race(result, inf)) or finish(self._by_reference(result))
-        is_quick = seconds_taken < _QUICK_ANSWER or result.query.objective is Objective.NONE
+        is_quick = seconds_taken < tuning.QUICK_ANSWER or result.query.objective is Objective.NONE
         if self._reference.is_finished or (
-            is_quick and self._problem.task.num_actions <= _CHECKED_TASK
+            is_quick and self._problem.task.num_actions <= tuning.CHECKED_ACTIONS
         ):
             with suppress(_NotCompiled), one_job(_refuse_to_wait):
-                return finish(self._race(result, _CHECK_SECONDS))
+                return finish(self._race(result, tuning.CHECK_SECONDS))
         return None
 
     def _race(self, result: Result, seconds: float) -> Work[str | None]:

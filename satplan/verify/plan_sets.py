@@ -10,6 +10,7 @@ from decimal import MAX_PREC, Context, Decimal
 from itertools import accumulate
 from math import inf
 
+from satplan import tuning
 from satplan.errors import InternalError
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
@@ -18,11 +19,6 @@ from satplan.runtime.scheduler import Work, finish, within
 from satplan.task import Task
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.reference import Reference
-
-_CHECK_SECONDS = 0.3
-"""What a check may take unless it was asked for."""
-_MOST_PLANS, _MOST_ACTIONS = 1000, 2000
-"""Beyond these, that time would not do, so no check is begun unless it was asked for."""
 
 _Judge = Callable[[Task, Iterator[Sequence[int] | None]], Work[bool]]
 """Goes through the other engine's plans. Raises `InternalError` if they do not fit the answer."""
@@ -63,8 +59,8 @@ class ListingCheck:
 
     def note(self, plan: list[str], cost: Cost) -> None:
         self._listed.append((plan, cost))
-        if len(self._listed) > _MOST_PLANS and not self._settings.cross_check:
-            del self._listed[_MOST_PLANS:-1]  # the last still tells whether all are best
+        if len(self._listed) > tuning.CHECKED_PLANS and not self._settings.cross_check:
+            del self._listed[tuning.CHECKED_PLANS : -1]  # the last still tells whether all are best
 
     def run(self, engine: Engine, is_complete: bool) -> str | None:
         """The method that agrees, if one finished."""
@@ -111,14 +107,16 @@ def _check_answer(
 def _check_plans(
     problem: Problem, query: Query, expected: int, judge: _Judge, engine: Engine, settings: Settings
 ) -> str | None:
-    is_small = expected <= _MOST_PLANS and problem.task.num_actions <= _MOST_ACTIONS
+    is_small = (
+        expected <= tuning.CHECKED_PLANS and problem.task.num_actions <= tuning.LISTED_ACTIONS
+    )
     if not (is_small or settings.cross_check):
         return None
     if engine is Engine.ASTAR:
         method, work = Engine.SAT, judge(*_models(problem, query))
     else:
         method, work = Engine.ASTAR, judge(problem.task, Reference(problem, query).plans())
-    agrees = finish(within(inf if settings.cross_check else _CHECK_SECONDS, work))
+    agrees = finish(within(inf if settings.cross_check else tuning.LISTING_CHECK_SECONDS, work))
     return method.value if agrees else None
 
 

@@ -55,8 +55,9 @@ def test_strided_arrays_are_refused():
 COVERAGE = """
 import gc, importlib, pkgutil, satplan
 from satplan.precompile import PARTS
-from satplan.runtime.native import Kernel, kernel
-kernel.PATIENCE = kernel._LONG_SERVICE = 1e9
+from satplan.runtime.native import Kernel
+from satplan import tuning
+tuning.PATIENCE = tuning.LONG_SERVICE = 1e9
 for module in pkgutil.walk_packages(satplan.__path__, "satplan.", onerror=id):
     if module.name.split(".")[1] not in ("__main__", "cli", "batch", "up", "goap"):
         importlib.import_module(module.name)

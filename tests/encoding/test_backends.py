@@ -4,6 +4,7 @@ import random
 import numpy as np
 import pytest
 
+from satplan import tuning
 from satplan.encoding import graphs
 from satplan.rows import Rows
 from satplan.solvers import BACKENDS, new_solver
@@ -104,7 +105,7 @@ def test_cp_sat_refuses_a_sum_that_it_cannot_hold():
 
 @pytest.mark.parametrize("shortcuts", [-1, 2, 64], ids=["ranks", "both", "elimination"])
 def test_just_the_acyclic_edge_sets_are_allowed(monkeypatch, shortcuts):
-    monkeypatch.setattr(graphs, "_MOST_SHORTCUTS", shortcuts)
+    monkeypatch.setattr(tuning, "SHORTCUTS", shortcuts)
     rng = np.random.default_rng(0)
     for _ in range(10):
         sources, targets = rng.integers(0, 6, (2, 18))

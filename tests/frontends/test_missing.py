@@ -49,7 +49,7 @@ def test_a_long_way_is_followed_within_a_bound_on_work(monkeypatch):
     init = "(powered) " + " ".join(f"(door {x} {y})" for x, y in pairwise(rooms))
     case = SWITCH.replace("(powered)", "(at r0)"), init, "(at c)", " ".join(rooms)
     assert missing(*case) == ["(door a r0)", "(fuse)"]
-    monkeypatch.setattr("satplan.grounding.missing._MOST_TESTS", 1000)
+    monkeypatch.setattr("satplan.tuning.HINT_TESTS", 1000)
     assert missing(*case) == []
 
 

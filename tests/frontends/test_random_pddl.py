@@ -2,18 +2,18 @@ import random
 
 import pytest
 
-from satplan.grounding import instantiate, joins, prune
+from satplan import tuning
 from tests.frontends.random_pddl import RandomProblem, bindings, holds, text
 
 
 @pytest.mark.parametrize("seed", range(150))
 def test_task_and_replay_agree_with_the_plain_meaning(seed, load, monkeypatch):
     if seed % 2:  # problems this small would never need a planned join
-        monkeypatch.setattr(joins, "_FEW", 0)
-        monkeypatch.setattr(instantiate, "_WORTH_NARROWING", 0)
+        monkeypatch.setattr(tuning, "FEW_BINDINGS", 0)
+        monkeypatch.setattr(tuning, "WORTH_NARROWING", 0)
     if seed % 5 == 0:
-        monkeypatch.setattr(prune, "_MIN_ROUNDS", 1)
-        monkeypatch.setattr(prune, "_WORK_LIMIT", 0)
+        monkeypatch.setattr(tuning, "PRUNING_ROUNDS", 1)
+        monkeypatch.setattr(tuning, "PRUNING_WORK", 0)
     meaning, rng = RandomProblem(seed), random.Random(seed)
     problem = load(meaning.pddl())
     task = problem.task

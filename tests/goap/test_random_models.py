@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from satplan import tuning
 from satplan.goap import Action, ActionPlanner, warm_up
-from satplan.goap.search import kernel
 from satplan.goap.search.workspace import Workspace
 from tests.goap.models import meets, random_model, random_workshop, reachable, successor
 
@@ -42,8 +42,8 @@ def test_plans_are_cheapest(first):
 
 def test_plans_are_cheapest_when_the_heuristic_and_pruning_start_at_once(monkeypatch):
     interpret_everything(monkeypatch)
-    monkeypatch.setattr(kernel, "_BLIND_STEPS", 1)
-    monkeypatch.setattr(kernel, "_SHORTEST_INTERVAL", 4)
+    monkeypatch.setattr(tuning, "GOAP_BLIND_STEPS", 1)
+    monkeypatch.setattr(tuning, "GOAP_FIRST_INTERVAL", 4)
     for seed in range(200, 230):
         check_against_brute_force(seed, 4)
 
@@ -55,7 +55,7 @@ def test_a_total_too_large_to_count_is_unknown_and_not_unsolvable(monkeypatch):
     for number in range(len(chain)):  # stands in for millions of actions at the highest cost
         planner._build().prices[number] = 2**58
     for blind_steps in (1, 100):
-        monkeypatch.setattr(kernel, "_BLIND_STEPS", blind_steps)
+        monkeypatch.setattr(tuning, "GOAP_BLIND_STEPS", blind_steps)
         assert planner.plan({"c0": True}, {"c9": True}).status == "unknown"
         assert planner.plan({"c0": True}, {"c2": True}).status == "optimal"
 

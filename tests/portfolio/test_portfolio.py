@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from satplan import tuning
 from satplan.frontends.load import load_problem
 from satplan.options import Engine, Settings
-from satplan.portfolio import workers
 from satplan.portfolio.settle import solve_task
-from satplan.strategies import search as searches
 from satplan.task.question import Question
 from tests.support.brute_force import assert_settled_rightly
 from tests.support.random_tasks import make_task, random_question, random_task
@@ -22,14 +21,14 @@ def test_every_engine_agrees_with_the_brute_force(engine, seeds):
 
 
 def test_pattern_databases_and_pruning_keep_every_answer(monkeypatch):
-    monkeypatch.setattr(searches, "_FIRST_TRY", 0)
+    monkeypatch.setattr(tuning, "BLIND_NODES", 0)
     for seed in range(1000, 1300):
         gap = solve_task(random_task(seed), random_question(seed), Settings(Engine.ASTAR))
         assert_settled_rightly(gap)
 
 
 def test_two_workers_share_one_answer(monkeypatch):
-    monkeypatch.setattr(workers, "_SOLO_SECONDS", -1)
+    monkeypatch.setattr(tuning, "SOLO_SECONDS", -1)
     for seed in range(10):
         assert_settled_rightly(solve_task(random_task(seed), Question(), Settings(jobs=2)))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from satplan import load_problem
+from satplan import load_problem, tuning
 from satplan.options import Objective, Query, Settings, Strategy
 from satplan.portfolio import settle, workers
 from satplan.portfolio.schedules import Schedule, Slot, schedule_for
@@ -41,7 +41,7 @@ def in_step(monkeypatch):
         listen(second, 5)
         heard.append(counters["variables"] - before)
 
-    monkeypatch.setattr(workers, "_SOLO_SECONDS", -1)
+    monkeypatch.setattr(tuning, "SOLO_SECONDS", -1)
     monkeypatch.setattr(workers._SecondWorker, "listen", patiently)
     counters.clear()
     return heard

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 import satplan
+from satplan import tuning
 from satplan.cli.app import run
 from satplan.options import Query, Settings
 from satplan.render.solve import describe
 from satplan.solving import solve_problem
-from satplan.verify import cross_check
 from tests.support.mid_sized import courier
 
 ENCODINGS = Path(__file__).parents[2] / "encodings"
@@ -49,7 +49,7 @@ def test_a_certificate_checks_search(jobs):
 
 
 def test_an_answer_that_nothing_checked_says_so(monkeypatch):
-    monkeypatch.setattr(cross_check, "_CHECK_SECONDS", 0)
+    monkeypatch.setattr(tuning, "CHECK_SECONDS", 0)
     result = solve_problem(satplan.load_problem(courier(0)), Query(), Settings("astar"))
     assert (result.status, result.cross_check, result.checked_by) == ("optimal", "gave_up", None)
     assert describe(result)[-1].endswith("No cross-check finished.")

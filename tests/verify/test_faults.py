@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from satplan import InternalError, load_problem, solving
+from satplan import InternalError, load_problem, solving, tuning
 from satplan.commands.count import count_plans
 from satplan.commands.plans import list_plans
 from satplan.encoding import unrolling
@@ -46,9 +46,9 @@ def test_a_sound_answer_names_its_check(tower, engine):
 
 BROKEN_SUCCESSORS = """
 import sys
-from satplan.runtime.native import kernel
+from satplan import tuning
 from satplan.search import space
-kernel.PATIENCE, sound = 1e9, space.list_applicable
+tuning.PATIENCE, sound = 1e9, space.list_applicable
 space.list_applicable = lambda *args: max(0, sound(*args) - 1)
 from satplan import load_problem, solving
 from satplan.options import Query, Settings
@@ -108,7 +108,7 @@ def test_a_false_bound_from_the_second_process(monkeypatch):
         if second._gap.absorb(news):
             second._announce(news)
 
-    monkeypatch.setattr(workers, "_SOLO_SECONDS", -1)
+    monkeypatch.setattr(tuning, "SOLO_SECONDS", -1)
     monkeypatch.setattr(workers._SecondWorker, "listen", lying)
     with withheld:
         solving.solve_problem(load_problem(courier(0)), Query(), Settings(jobs=2, cross_check=True))

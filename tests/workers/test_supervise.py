@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 
+from satplan import tuning
 from satplan.errors import InputError, InternalError
 from satplan.options import Limits
 from satplan.runtime.workers import (
@@ -15,7 +16,6 @@ from satplan.runtime.workers import (
     supervise,
     wait,
 )
-from satplan.runtime.workers import worker as pool
 from satplan.runtime.workers.memory import cgroup_pools
 from tests.workers.subjects import HERE
 
@@ -90,7 +90,7 @@ def test_what_an_earlier_call_left_does_not_count():
 
 
 def test_a_large_worker_is_not_kept(monkeypatch):
-    monkeypatch.setattr(pool, "MAX_IDLE_MEGABYTES", 50)
+    monkeypatch.setattr(tuning, "IDLE_MEGABYTES", 50)
     assert run("keep", 60).value != run("own_pid").value
 
 
@@ -106,7 +106,7 @@ def test_a_senseless_limit_is_bad_input(limit):
 
 
 def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, monkeypatch):
-    monkeypatch.setattr(supervise, "LONGEST_PAUSE", 10)
+    monkeypatch.setattr(tuning, "LONGEST_PAUSE", 10)
     pid, log = run("own_pid").value, tmp_path / "log"
     stream = Stream(f"{HERE}:count_up", [log])
     assert [next(stream) for _ in range(3)] == [0, 1, 2]

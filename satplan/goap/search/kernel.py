@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.goap.search.goals import (
     GoalPruning,
     Target,
@@ -34,10 +35,7 @@ after SLICE steps. CURRENT and UNDERWAY say where to go on, and are 0 again afte
 
 MAX_QUESTIONS = 256
 
-_BLIND_STEPS = 100
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 32, 4096
 _MAX_VERSION = 2**15 - 1
-_MAX_TIDIED_LENGTH = 256
 
 
 class Batch(NamedTuple):
@@ -90,7 +88,7 @@ def answer_batch(batch: Batch, search: Search) -> int:
             _conclude(batch, search, outcome)
         elif registers[_UNTIL] <= 0:
             _refine_heuristic(batch, search)
-            budget -= _BLIND_STEPS
+            budget -= tuning.GOAP_BLIND_STEPS
     registers[CURRENT] = 0
     return 1
 
@@ -126,7 +124,7 @@ def _begin(batch: Batch, search: Search) -> None:
     switch(pruning.stubborn, 0)
     search.registers[VERSION] = search.registers[BOUND_USED] = 0
     registers[UNDERWAY], registers[_LEFT] = 1, registers[ALLOWANCE]
-    registers[_UNTIL], registers[_INTERVAL] = _BLIND_STEPS, 0
+    registers[_UNTIL], registers[_INTERVAL] = tuning.GOAP_BLIND_STEPS, 0
 
 
 @jitable
@@ -151,13 +149,13 @@ def _refine_heuristic(batch: Batch, search: Search) -> None:
     if registers[_INTERVAL] == 0:
         set_goal(search.heuristic.data, stubborn.links.relies_on, batch.marks)
         switch(stubborn, 1)
-        node, registers[_INTERVAL] = 0, 4 * _BLIND_STEPS
+        node, registers[_INTERVAL] = 0, 4 * tuning.GOAP_BLIND_STEPS
     load(search.nodes, node, search.state)
     if search.registers[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
         search.registers[VERSION] += 1
-        registers[_INTERVAL] = max(_SHORTEST_INTERVAL, registers[_INTERVAL] // 2)
+        registers[_INTERVAL] = max(tuning.GOAP_FIRST_INTERVAL, registers[_INTERVAL] // 2)
     else:
-        registers[_INTERVAL] = min(_LONGEST_INTERVAL, registers[_INTERVAL] * 2)
+        registers[_INTERVAL] = min(tuning.GOAP_LAST_INTERVAL, registers[_INTERVAL] * 2)
     registers[_UNTIL] = registers[_INTERVAL]
 
 
@@ -190,7 +188,7 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
 
     cost = search.g[goal_node]
     for skipped in range(
-        end - 1 if end - first <= _MAX_TIDIED_LENGTH else first - 1, first - 2, -1
+        end - 1 if end - first <= tuning.GOAP_TIDIED_LENGTH else first - 1, first - 2, -1
     ):
         is_whole = skipped < first  # the last round leaves nothing out, and is the final check
         if is_whole or batch.prices[steps[skipped]] == 0:

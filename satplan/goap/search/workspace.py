@@ -14,6 +14,7 @@ from time import perf_counter
 
 import numpy as np
 
+from satplan import tuning
 from satplan.errors import SatplanError
 from satplan.goap.search import goals, landmarks
 from satplan.goap.search.domain import Domain
@@ -32,11 +33,6 @@ from satplan.runtime.native import Call
 from satplan.search.astar import Heuristic, Pruning, new_search
 from satplan.search.pruning.stubborn import new_stubborn
 from satplan.search.space import state_space
-
-_LONG_SLICE, _SHORT_SLICE = 4096, 32
-"""Steps between returns from the kernel: few if a deadline must be watched."""
-_PATIENCE = 0.005
-"""Seconds of interpreting before any of this starts: a script that asks once needs none of it."""
 
 _interpreted_seconds = 0.0
 _started_in: set[int] = set()
@@ -85,7 +81,7 @@ class Workspace:
         registers[COUNT] = count
         registers[SHARES_GOAL] = len(records) == self._goal_size
         registers[ALLOWANCE] = budget
-        registers[SLICE] = _LONG_SLICE if deadline is None else _SHORT_SLICE
+        registers[SLICE] = tuning.GOAP_SLICE if deadline is None else tuning.GOAP_TIMED_SLICE
         while not self._run():
             if deadline is not None and perf_counter() > deadline:
                 for question in range(registers[CURRENT], count):
@@ -112,7 +108,7 @@ def load_linker() -> None:
 def _note_interpreted(call: Call, seconds: float) -> None:
     global _interpreted_seconds
     _interpreted_seconds += seconds
-    if _interpreted_seconds > _PATIENCE and os.getpid() not in _started_in:
+    if _interpreted_seconds > tuning.GOAP_PATIENCE and os.getpid() not in _started_in:
         _started_in.add(os.getpid())
         Thread(target=_prepare, args=(call,), name="satplan compiler", daemon=True).start()
 

@@ -12,17 +12,9 @@ from typing import Any, Generic, ParamSpec
 
 import numpy as np
 
+from satplan import tuning
 from satplan.runtime.native.machine_code import MachineCode
 from satplan.runtime.native.primitives import jitable
-
-PATIENCE = 0.5
-"""Seconds for which one job interprets a kernel before the compiler is worth waiting for."""
-
-_LONG_SERVICE = 3.0
-"""Seconds of interpreting, over many small jobs, after which a kernel compiles beside them."""
-
-_STEPS_PER_SECOND = 4_000_000
-"""About how many inner-loop steps the interpreter does."""
 
 _Params = ParamSpec("_Params")
 _is_eager = ContextVar("is_eager", default=False)
@@ -112,13 +104,17 @@ class Call:
         """Once compiled, the machine code itself takes the place of this method."""
         code = self._code
         spent, ever = _seconds_this_job.get(code, 0.0), _seconds_ever.get(code, 0.0)
-        if self.is_compiled or spent > PATIENCE or (ever > _linking_seconds() and code.is_cached):
+        if (
+            self.is_compiled
+            or spent > tuning.PATIENCE
+            or (ever > _linking_seconds() and code.is_cached)
+        ):
             return self.compile().run()
         start = time.perf_counter()
         result = self.interpret()
         took = time.perf_counter() - start
         _seconds_this_job[code], _seconds_ever[code] = spent + took, ever + took
-        if ever < _LONG_SERVICE <= ever + took:
+        if ever < tuning.LONG_SERVICE <= ever + took:
             threading.Thread(target=code.load, name="satplan compiler").start()
         return result
 
@@ -148,9 +144,9 @@ class Call:
 
     def sized(self, work: int) -> "Call":
         """Say about how many inner-loop steps are coming, so that a long run is compiled first."""
-        seconds = work / _STEPS_PER_SECOND
+        seconds = work / tuning.INTERPRETER_SPEED
         if not self.is_compiled and (
-            seconds > PATIENCE or (seconds > _linking_seconds() and self.is_cached)
+            seconds > tuning.PATIENCE or (seconds > _linking_seconds() and self.is_cached)
         ):
             self.compile()
         return self

@@ -9,17 +9,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from satplan import tuning
 from satplan.options import Limits
 from satplan.runtime.workers.memory import spare_megabytes
-from satplan.runtime.workers.worker import MAX_IDLE_MEGABYTES, Finished, Worker, WorkerDied
-
-FASTEST_GROWTH = 10_000
-"""Megabytes a second that a process can touch. Memory is read before that could fill the rest."""
-
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
-
-SMALL_MEGABYTES = 100
-"""About a worker's size before it does any work. Ending such a one would relieve nothing."""
+from satplan.runtime.workers.worker import Finished, Worker, WorkerDied
 
 
 class Stop(StrEnum):
@@ -119,7 +112,7 @@ def _items(target: str, args: tuple[Any, ...], limits: Limits) -> Generator[Any,
             watch.worker.send(True)
     except GeneratorExit:
         watch.worker.send(False)
-        patience = LONGEST_PAUSE
+        patience = tuning.LONGEST_PAUSE
     finally:
         watch.worker.give_back(patience)
 
@@ -139,8 +132,8 @@ class _Watch:
         self._is_cancelled = _is_cancelled.get()
         self._peak = 0.0
         # What earlier calls left in a warm worker must not use up this call's allowance.
-        leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, SMALL_MEGABYTES))
-        self.worker = Worker.borrow(min(leftovers, MAX_IDLE_MEGABYTES))
+        leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, tuning.SMALL_MEGABYTES))
+        self.worker = Worker.borrow(min(leftovers, tuning.IDLE_MEGABYTES))
         self._start = self._next_check = self.worker.prestarted_at or time.monotonic()
 
     @property
@@ -173,9 +166,13 @@ class _Watch:
         self._peak = max(self._peak, size)
         if (room := self._megabytes - size) < 0:
             raise self._end(Stop.MEMORY, f"the memory limit of {self._megabytes:g} MB was reached")
-        if size > SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:
+        if size > tuning.SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:
             raise self._end(Stop.MEMORY, f"the machine ran short of memory at {size:.0f} MB")
-        return min(max(room / FASTEST_GROWTH, SHORTEST_PAUSE), LONGEST_PAUSE, seconds_left)
+        return min(
+            max(room / tuning.FASTEST_GROWTH, tuning.SHORTEST_PAUSE),
+            tuning.LONGEST_PAUSE,
+            seconds_left,
+        )
 
     def _end(self, stop: Stop, message: str) -> _Stopped:
         self.worker.kill()

@@ -12,13 +12,11 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, NamedTuple, Self
 
+from satplan import tuning
 from satplan.runtime.workers import channel as channels
 from satplan.runtime.workers.channel import Frame, Kind, pack, read_frames, write_all
 from satplan.runtime.workers.launch import current_folder, launch
 from satplan.runtime.workers.memory import resident_megabytes
-
-MAX_IDLE_MEGABYTES = 500
-"""A worker that is larger than this after a call is not kept."""
 
 
 class Finished(NamedTuple):
@@ -51,7 +49,7 @@ class Worker:
         threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
 
     @classmethod
-    def borrow(cls, max_megabytes: float = MAX_IDLE_MEGABYTES) -> "Worker":
+    def borrow(cls, max_megabytes: float = tuning.IDLE_MEGABYTES) -> "Worker":
         """A warm worker of at most that size, or else a new one, without waiting for it."""
         while True:
             try:
@@ -118,7 +116,7 @@ class Worker:
             while self.is_running and self.receive(deadline - time.monotonic()) is not None:
                 pass
         is_fit = self._is_alive and not self.is_running and not self._inbox
-        if is_fit and len(_idle) < _MAX_IDLE and self.megabytes() <= MAX_IDLE_MEGABYTES:
+        if is_fit and len(_idle) < _MAX_IDLE and self.megabytes() <= tuning.IDLE_MEGABYTES:
             _idle.append(self)
         else:
             self.kill()

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime.native import bit, jitable, lowest_bit
-
-_TABLE_WORDS = 2**22
-"""At most 32 MB. A larger table would have fewer collisions, but more cache misses."""
 
 
 class Novelty(NamedTuple):
@@ -22,7 +20,7 @@ class Novelty(NamedTuple):
 
 
 def new_novelty(width: int) -> Novelty:
-    rows = 1 << (min(_TABLE_WORDS // width, 2**15 * width).bit_length() - 1)
+    rows = 1 << (min(tuning.NOVELTY_WORDS // width, 2**15 * width).bit_length() - 1)
     return Novelty(width, rows, np.zeros(rows * width, np.int64))
 
 

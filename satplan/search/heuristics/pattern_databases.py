@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import unpack, words_for
@@ -21,13 +22,8 @@ from satplan.task.features import CLASSICAL, supports
 
 Pattern = tuple[int, ...]
 
-MAX_PATTERN_STATES = 400_000
-MAX_PATTERN_TRANSITIONS = 2_000_000
-"""Of one projection, which is built without a yield."""
 _MAX_WEIGHT = 2**21
 """Weights are scaled down to about this, so that distances fit the 32-bit entries."""
-_SAMPLES = 64
-"""The latest states from the search, on which partitionings are compared."""
 
 
 class Collection:
@@ -43,13 +39,13 @@ class Collection:
         self.patterns: list[Pattern] = []
         self.pool = projection.new_pool()
         self.saturator = new_saturator(
-            task.num_actions, MAX_PATTERN_STATES + MAX_PATTERN_TRANSITIONS
+            task.num_actions, tuning.PATTERN_STATES + tuning.PATTERN_TRANSITIONS
         )
         self.table = reserve(projection.MAX_STATES * COLUMNS, np.int32).reshape(-1, COLUMNS)
         self.domain_sizes: list[int] = self.variables.values.sizes.tolist()
 
         self._draft = projection.new_draft(
-            task.num_actions, MAX_PATTERN_STATES, MAX_PATTERN_TRANSITIONS
+            task.num_actions, tuning.PATTERN_STATES, tuning.PATTERN_TRANSITIONS
         )
         self._order = np.zeros(projection.MAX_PATTERNS + 2, np.int32)
         self._perimeter = np.full(projection.MAX_PATTERNS + 1, -1, np.int64)
@@ -104,7 +100,7 @@ class Collection:
         """Compute a partitioning that suits this packed state. Keep it if it helps, and say so."""
         remaining = self.saturator.remaining.copy()
         self._measure_new_projections()
-        self._samples = [*self._samples[1 - _SAMPLES :], state]
+        self._samples = [*self._samples[1 - tuning.SAMPLES :], state]
         samples = self._abstract_states(np.array(self._samples))
         count, states = len(self.patterns), self.num_states
         self._order[0] = count

@@ -12,54 +12,44 @@ from typing import Any
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Rows
 from satplan.search.driver import GuidedDriver
 from satplan.search.heuristics.cost_partitioning import UNREACHABLE
 from satplan.search.heuristics.pattern_databases import Collection, Pattern
 
-_SLICE = 0.02
-"""Seconds between yields."""
-_TURNS = 8
-"""Chances in a round to compute a partitioning, each for a state where the search then is."""
-_FIRST_ROUND, _LAST_CHOOSING_ROUND = 0.03, 60.0
-"""Seconds. Easy tasks end in the first; from the last on, no more patterns are chosen."""
-_CHOICES_TRIED = 20
-"""Labels compared for one step of an abstract plan. More would only find other flaws."""
-_STATES_PER_SECOND = 80_000
-"""The size of the patterns that a round tries grows with its length."""
-
 
 def improving(collection: Collection, search: GuidedDriver[Any]) -> Iterator[None]:
     """Rounds of doubling length: choose more patterns, then search and repartition by turns."""
     graph = CausalGraph(collection)
-    seconds = _FIRST_ROUND
+    seconds = tuning.FIRST_ROUND
     while True:
-        if seconds < _LAST_CHOOSING_ROUND:
-            max_states = int(seconds * _STATES_PER_SECOND)
+        if seconds < tuning.LAST_CHOOSING_ROUND:
+            max_states = int(seconds * tuning.STATES_PER_SECOND)
             yield from _in_slices(systematic(collection, graph, max_states, seconds / 7))
             yield from _in_slices(refined(collection, graph, max_states, seconds / 12))
         partitioning = 0.0
-        for turn in range(_TURNS):
+        for turn in range(tuning.PARTITIONINGS):
             start = time.perf_counter()
-            if partitioning <= seconds / 8 * turn / _TURNS:
+            if partitioning <= seconds / 8 * turn / tuning.PARTITIONINGS:
                 if collection.partition_for(search.next_state):
                     search.use(collection.heuristic())
                 partitioning += time.perf_counter() - start
-            deadline = time.perf_counter() + 0.65 * seconds / _TURNS
+            deadline = time.perf_counter() + 0.65 * seconds / tuning.PARTITIONINGS
             while (left := deadline - time.perf_counter()) > 0:
-                search.run_for(min(left, _SLICE))
+                search.run_for(min(left, tuning.SLICE))
                 yield
                 if search.ending:
                     return
-        seconds = min(2 * seconds, _LAST_CHOOSING_ROUND)
+        seconds = min(2 * seconds, tuning.LAST_CHOOSING_ROUND)
 
 
 def _in_slices(steps: Iterator[None]) -> Iterator[None]:
-    deadline = time.perf_counter() + _SLICE
+    deadline = time.perf_counter() + tuning.SLICE
     for _ in steps:
         if time.perf_counter() > deadline:
             yield
-            deadline = time.perf_counter() + _SLICE
+            deadline = time.perf_counter() + tuning.SLICE
 
 
 class CausalGraph:
@@ -187,7 +177,7 @@ def _flaws(collection: Collection, state: int, rng: random.Random) -> list[int]:
     while not len(failed) and (after := int(saturator.next_hop[state])) >= 0:
         edges = slice(*pool.arrivals[after : after + 2])
         fitting = pool.labels[edges][pool.sources[edges] == state]
-        choices = actions[(labels[:, None] == fitting[:_CHOICES_TRIED]).any(axis=1)]
+        choices = actions[(labels[:, None] == fitting[: tuning.CHOICES_TRIED]).any(axis=1)]
         choices = choices[collection.weights[choices] == collection.weights[choices].min()]
         needs = task.preconditions.take(choices)
         unmet = needs.where(~true[needs.items])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.analysis.symmetries import Symmetry
 from satplan.rows import Ints, Rows
@@ -21,9 +22,6 @@ STUBBORN_SETS = CLASSICAL | Feature.UPPER_BOUNDS | Feature.NO_OBJECTIVE
 
 SYMMETRIES = STUBBORN_SETS | Feature.EXACT_LENGTH
 """Mirror images of a path have its length and cost, but a state and its image are not one visit."""
-
-_MAX_SWAPS = 1000
-"""For one state. Stopping early only leaves some mirror images apart."""
 
 
 class _Methods(NamedTuple):
@@ -70,7 +68,7 @@ def new_orbits(symmetries: Sequence[Symmetry], num_fluents: int) -> Orbits:
     for symmetry in symmetries:
         lower = np.flatnonzero(symmetry.facts[:num_fluents] > np.arange(num_fluents))
         swaps.append(np.column_stack([lower, symmetry.facts[lower]]).ravel().tolist())
-    return Orbits(Rows.of(swaps), np.zeros(_MAX_SWAPS + 1, np.int32))
+    return Orbits(Rows.of(swaps), np.zeros(tuning.SWAPS + 1, np.int32))
 
 
 @jitable
@@ -79,7 +77,7 @@ def canonicalize(orbits: Orbits, state: Ints) -> None:
     starts, pairs = orbits.swaps.starts, orbits.swaps.items
     count = len(starts) - 1
     applied = unchanged = symmetry = 0
-    while unchanged < count and applied < _MAX_SWAPS:
+    while unchanged < count and applied < tuning.SWAPS:
         at, end = starts[symmetry], starts[symmetry + 1]
         while at < end and has_bit(state, pairs[at]) == has_bit(state, pairs[at + 1]):
             at += 2

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import jitable
 from satplan.search.space import holds
@@ -20,8 +21,6 @@ from satplan.task.interference import relied_on
 
 _IS_ON, _OFFERED, _DROPPED, _SIZE = range(4)
 
-_TRIAL = 800
-"""After this many actions were offered, pruning goes on only while it drops a fifth of them."""
 
 _APPLIES, _MEMBER = 1, 2
 _SETTERS_IN, _USERS_IN = 1, 2
@@ -124,7 +123,7 @@ def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
                 add_setters(stubborn, links.relies_on.items[i])  # a derived fact is in the way
     registers[_OFFERED] += offered
     registers[_DROPPED] += offered - kept
-    registers[_IS_ON] = registers[_OFFERED] < max(_TRIAL, 5 * registers[_DROPPED])
+    registers[_IS_ON] = registers[_OFFERED] < max(tuning.STUBBORN_TRIAL, 5 * registers[_DROPPED])
     return kept
 
 

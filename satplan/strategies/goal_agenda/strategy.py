@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis import mutexes
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.rows import Bools, Ints
@@ -25,20 +26,6 @@ from satplan.strategies.goal_agenda.subplans import (
 )
 from satplan.strategies.job import Job
 from satplan.task.features import CLASSICAL, MONOTONE, supports
-
-_EFFORT_AT_FIRST = 3
-"""The effort that a goal gets before the run starts over. Each of its failures adds one."""
-_FAILURES_TO_BUNDLE = 6
-"""Goals that have failed this often are sought together, in the first subplan."""
-_MOST_FAILURES = 30
-"""Of one goal. By then the formulas are large, and other strategies use the time better."""
-_DEAD_ENDS_IN_A_ROW = 3
-"""After these the mistake probably lies in an earlier subplan, so the run starts over."""
-_MOST_ACHIEVERS = 16
-"""Beyond this a selection saves little, so all actions are offered."""
-_CHEAP_MUTEX_WORK = 40_000_000
-_EFFORT_WORTH_MUTEXES = 4
-"""Mutexes are used from the start if they take a moment, and else once a goal proves hard."""
 
 
 class _Position(NamedTuple):
@@ -68,20 +55,20 @@ class _Agenda:
         self._selector = Selector(task, self._relaxation)
         self._landmarks = FactLandmarks(task)
         self._subplans = SubplanFinder(task, job.structure)
-        self._mutexes_are_cheap = mutexes.work(task) < _CHEAP_MUTEX_WORK
+        self._mutexes_are_cheap = mutexes.work(task) < tuning.CHEAP_MUTEX_WORK
         self._depths = goal_depths(task, job.structure.mutexes if self._mutexes_are_cheap else None)
         self._failures = np.zeros(len(task.goal), np.int32)
         self._start = self._after(task.initial, [])
 
     @property
     def has_hope(self) -> bool:
-        is_exhausted = self._failures.max(initial=0) > _MOST_FAILURES
+        is_exhausted = self._failures.max(initial=0) > tuning.GOAL_FAILURES
         return not (self._start.graph.is_dead_end or is_exhausted)
 
     def run(self) -> Generator[None, None, list[int] | None]:
         goal, here = self._task.goal, self._start
         plan: list[int] = []
-        kept = goal[self._failures >= _FAILURES_TO_BUNDLE]
+        kept = goal[self._failures >= tuning.FAILURES_TO_BUNDLE]
         urgent = np.zeros(len(goal), bool)
         batch, effort, dead_ends = 1, 0, 0
         while not here.holds[goal].all():
@@ -92,7 +79,7 @@ class _Agenda:
             targets = np.union1d(kept, aims[is_due & ~np.isin(goal[unmet], kept)])
             if (subplan := (yield from self._find_subplan(here, targets, effort))) is None:
                 batch, effort = 1, effort + (batch == 1)
-                if effort > _EFFORT_AT_FIRST + self._failures[unmet[0]]:
+                if effort > tuning.EFFORT_AT_FIRST + self._failures[unmet[0]]:
                     self._failures[unmet[0]] += 1
                     if plan or not self.has_hope:
                         return None
@@ -109,7 +96,7 @@ class _Agenda:
                 urgent |= lost
                 kept = np.union1d(kept, goal[lost & here.holds[goal]])
                 batch, effort, dead_ends = 1, effort + 1, dead_ends + 1
-                if dead_ends == _DEAD_ENDS_IN_A_ROW:
+                if dead_ends == tuning.DEAD_ENDS_IN_A_ROW:
                     return None
                 continue
 
@@ -135,9 +122,9 @@ class _Agenda:
         """Effort rises slowly, because many small formulas beat a few large ones."""
         # Even efforts offer more achievers, and odd ones more shortcuts between fewer of them.
         achievers, shortcuts = (1 + effort // 3, 50) if effort % 2 else (round(1.4**effort), 3)
-        breadth = Breadth(achievers, shortcuts) if achievers <= _MOST_ACHIEVERS else None
+        breadth = Breadth(achievers, shortcuts) if achievers <= tuning.ACHIEVERS else None
         pattern = self._selector.pattern(here.graph, targets, breadth, vary=effort > 0)
-        uses_invariants = self._mutexes_are_cheap or effort >= _EFFORT_WORTH_MUTEXES
+        uses_invariants = self._mutexes_are_cheap or effort >= tuning.EFFORT_WORTH_MUTEXES
         budget = Budget(5 + effort, int(200 * 1.2**effort), uses_invariants)
         return self._subplans.find(here.fluents, pattern, targets, budget)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import UNREACHED, Relaxation, RelaxedPlanningGraph
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state
@@ -19,10 +20,6 @@ from satplan.solvers.template import Template
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
-_MOST_PLACES = 500_000
-"""Of all steps together. This keeps a formula to some hundreds of megabytes."""
-_MOST_LEFT_OPEN = 2
-"""Formulas that may run out of conflicts before another pattern is the better bet."""
 _NEVER = 2**62
 _OPERATOR_BITS = 31
 _NOISE = 1024
@@ -62,11 +59,11 @@ class SubplanFinder:
         state = np.append(constants(start), solver.new_vars(num_derived))
         self._rules.copy_into(solver, state)
         within_state = self._invariants if budget.uses_invariants else self._rules
-        most_steps = min(budget.steps, 1 + _MOST_PLACES // (1 + len(pattern)))
+        most_steps = min(budget.steps, 1 + tuning.PATTERN_PLACES // (1 + len(pattern)))
         patterns: list[Ints] = []
         places: list[Ints] = []
         steps, left_open = 1, 0
-        while steps <= most_steps and left_open < _MOST_LEFT_OPEN:
+        while steps <= most_steps and left_open < tuning.SUBPLANS_LEFT_OPEN:
             while len(patterns) < steps:
                 # A pattern leads away from the start, so its reverse fits the way back.
                 patterns.append(patterns[-1][::-1] if patterns else pattern)

@@ -7,17 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
 from satplan.strategies.operator_counting.program import MAX_USES, TOLERANCE, VIOLATION
 from satplan.strategies.operator_counting.sequencing import sequence, substitution_classes
-
-MAX_FAILURES = 12
-"""Rounds since the bound last rose that gave no new constraint, or lagged behind the gap."""
-SEQUENCING_CONFLICTS, SUBSTITUTION_CONFLICTS = 2000, 12_000
-"""The second is for counts that still violate constraints, which are tried ever more rarely."""
-MAX_DEAD_ENDS, MAX_REPAIRS, MAX_DEPTH = 20, 20, 300
-"""Of one dive. Past these, CP-SAT is the better way to whole counts."""
 
 
 class _Candidate(NamedTuple):
@@ -42,7 +36,7 @@ class CountingSearch:
         failures = 0
         for round_ in count(1):
             bound, known = planes.bound, len(program.constraints)
-            if failures == MAX_FAILURES or not (yield from planes.tighten(6)):
+            if failures == tuning.IDLE_ROUNDS or not (yield from planes.tighten(6)):
                 return
             candidate = yield from _dive(planes, planes.bound, self._random)
             candidate = candidate or (yield from self._solve_in_integers(round_))
@@ -51,7 +45,9 @@ class CountingSearch:
                 yield from self._sequence(candidate.counts, self._classes)
                 program.relaxation.break_ties(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
-                yield from self._sequence(candidate.counts, self._classes, SUBSTITUTION_CONFLICTS)
+                yield from self._sequence(
+                    candidate.counts, self._classes, tuning.SUBSTITUTION_CONFLICTS
+                )
             is_idle = known == len(program.constraints) or planes.bound < planes.gap.lower_bound
             failures = 0 if planes.bound > bound else failures + is_idle
 
@@ -70,7 +66,7 @@ class CountingSearch:
         return _Candidate(counts, not planes.separate(counts.astype(float), thorough=True))
 
     def _sequence(
-        self, counts: Ints, classes: Ints, conflicts: int = SEQUENCING_CONFLICTS
+        self, counts: Ints, classes: Ints, conflicts: int = tuning.SEQUENCING_CONFLICTS
     ) -> Iterator[None]:
         gap = self._planes.gap
         key = np.bincount(classes, counts)[classes].tobytes()
@@ -111,7 +107,11 @@ def _dive(
 
     candidate = None
     dead_ends = repairs = 0
-    while dead_ends < MAX_DEAD_ENDS and repairs < MAX_REPAIRS and len(path) < MAX_DEPTH:
+    while (
+        dead_ends < tuning.DIVE_DEAD_ENDS
+        and repairs < tuning.DIVE_REPAIRS
+        and len(path) < tuning.DIVE_DEPTH
+    ):
         counts = yield from relaxation.optimise()
         if counts is None or counts @ weights > most + VIOLATION or counts.max() > MAX_USES:
             dead_ends += 1

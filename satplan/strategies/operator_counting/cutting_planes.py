@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.options import Objective
 from satplan.solvers.glop import MAX_SCALED, SCALE, Duals
 from satplan.solvers.solver import BeyondSolver, Floats
@@ -19,8 +20,6 @@ from satplan.transforms.strips import Strips
 
 _GAIN = SCALE // 50
 """A round that raises the relaxation's value by less than this has stalled."""
-_MOST_OTHER_DUALS = 6
-"""Each takes one more solution of the program, and rules out less than the one before."""
 
 
 Stage = Enum("Stage", ["START", "EACH_ROUND", "STALLED", "LAST_RESORT"])
@@ -104,7 +103,7 @@ class CuttingPlanes:
             raise BeyondSolver("the slack needs more than 61 bits")
         reduced_costs, by_row = best.reduced_costs.copy(), dict(best.by_row)
         random = np.random.default_rng(0)
-        for _ in range(_MOST_OTHER_DUALS):
+        for _ in range(tuning.OTHER_DUALS):
             fitting = np.flatnonzero(reduced_costs < too_dear).tolist()
             for action in fitting:
                 relaxation.confine(action, random.random() * 0.1 / len(fitting))

@@ -8,12 +8,10 @@ way or restores that atom. Where shortcuts would close a cycle, every plan takes
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.strategies.operator_counting.program import TOLERANCE, Constraint, Point
 from satplan.transforms.strips import Strips
-
-MAX_EVENTS, MAX_TABLE = 500, 50_000_000
-"""Closing the order is cubic in the events, and takes a table of events by their actions."""
 
 
 class CyclicLandmarks:
@@ -24,7 +22,10 @@ class CyclicLandmarks:
         events = Rows.stacked(
             strips.deleted_by.take(self._starts), strips.added_by.take(self._goals)
         )
-        small = events.height <= MAX_EVENTS and len(events.items) * events.height <= MAX_TABLE
+        small = (
+            events.height <= tuning.CYCLE_EVENTS
+            and len(events.items) * events.height <= tuning.CYCLE_TABLE
+        )
         self._precedes = self._forced_order(events) if small else None
 
     def _forced_order(self, events: Rows) -> Bools:
@@ -57,7 +58,7 @@ class CyclicLandmarks:
         starts, goals = np.nonzero(
             (consumed.T @ added > 0) & ordered & ~strips.initial[self._goals]
         )
-        starts, goals = starts[:MAX_EVENTS], goals[:MAX_EVENTS]
+        starts, goals = starts[: tuning.CYCLE_EVENTS], goals[: tuning.CYCLE_EVENTS]
         detours = list(map(self._detours, self._starts[starts], self._goals[goals]))
         lengths = np.array([counts[actions].sum() + TOLERANCE for actions in detours])
         distance = np.where(self._precedes[starts][:, goals], lengths, np.inf)

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.options import Encoding, Objective
 from satplan.rows import Ints
@@ -15,11 +16,6 @@ from satplan.strategies.gap import INFINITY
 from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
 from satplan.strategies.operator_counting.slack import SlackBudget
 from satplan.strategies.operator_counting.steps import LexLeader, Steps, earliest_template
-
-MAX_CLAUSES = 3_000_000
-"""Some hundreds of megabytes, beside the other strategies."""
-CONFLICTS_PER_HORIZON = 2000
-"""Spent on a horizon that is not known to be long enough for every plan."""
 
 Limit = tuple[Ints, int]
 """An amount for each action, and what a plan's amounts may add up to."""
@@ -104,7 +100,7 @@ class CostBoundedPlans:
             solver.add_columns(-ends, np.array(unrolling.goal(), np.int32))
             self._slack.end_here(ends)
             is_last = horizon == self._longest
-            conflicts = INFINITY if is_last else CONFLICTS_PER_HORIZON
+            conflicts = INFINITY if is_last else tuning.HORIZON_CONFLICTS
             while found := (yield from solver.attempt([ends], conflicts)):
                 if not self._enforce_a_broken_limit():
                     return steps.plan()
@@ -112,14 +108,14 @@ class CostBoundedPlans:
             if found is False:
                 solver.add_clause([-ends])
                 solver.add_clause([goes_on])
-            if (yield from solver.attempt([goes_on], CONFLICTS_PER_HORIZON)) is False:
+            if (yield from solver.attempt([goes_on], tuning.HORIZON_CONFLICTS)) is False:
                 if found is False:
                     return None
                 self._longest = horizon
 
     def _extend(self) -> None:
         steps, solver, unrolling = self._steps, self._steps.solver, self._steps.unrolling
-        if solver.num_clauses > MAX_CLAUSES:
+        if solver.num_clauses > tuning.DEEPENING_CLAUSES:
             raise BeyondSolver("the formula has outgrown its memory")
         actions, adds = steps.extend(), steps.strips.adds
         self._slack.add_step(actions)

@@ -9,14 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.strategies.operator_counting.program import TOLERANCE, VIOLATION, Constraint, Point
 from satplan.transforms.strips import Strips
-
-MAX_PER_ROUND = 150
-"""Pair equations are dense, so only the most violated are added."""
-MAX_PRODUCTS = 2 * 10**9
-"""Multiplications for one round of pairs; some tenths of a second."""
 
 
 def state_equation(strips: Strips) -> Callable[[Point], list[Constraint]]:
@@ -51,7 +47,7 @@ def _violated_pairs(strips: Strips, point: Point) -> list[Constraint]:
     counts = point.counts
     used = np.flatnonzero(counts > TOLERANCE)
     atoms = np.union1d(strips.needs.take(used).items, strips.goal)
-    if len(atoms) ** 2 * len(used) > MAX_PRODUCTS:
+    if len(atoms) ** 2 * len(used) > tuning.PAIR_PRODUCTS:
         return []
     needs, consumes, adds = (
         strips.table(rows, used, atoms).astype(np.float32)
@@ -84,7 +80,10 @@ def _violated_pairs(strips: Strips, point: Point) -> list[Constraint]:
                 if amount > VIOLATION
             ]
     found.sort(key=lambda entry: -entry[0])
-    return [_pair_equation(strips, int(atoms[p]), atoms[q]) for _, p, q in found[:MAX_PER_ROUND]]
+    return [
+        _pair_equation(strips, int(atoms[p]), atoms[q])
+        for _, p, q in found[: tuning.PAIR_EQUATIONS]
+    ]
 
 
 def _pair_equation(strips: Strips, atom: int, partners: Ints) -> Constraint:

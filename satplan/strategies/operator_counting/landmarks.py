@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.lmcut import landmarks
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack
@@ -17,10 +18,6 @@ from satplan.runtime.native import Call, Kernel, bit, jitable, lowest_bit
 from satplan.strategies.operator_counting.program import Constraint, Point
 from satplan.transforms.strips import Strips
 
-WORK_PER_ROUND = 8_000_000
-"""Inner-loop steps after which a round makes do with the landmarks that it has."""
-MAX_WORK = 10_000_000
-"""Inner-loop steps for one landmark, which keeps a call to some tens of milliseconds."""
 FULL_USE = 1000
 """Counts are passed in thousandths."""
 
@@ -61,7 +58,7 @@ class _Finder:
         for call in calls:
             if (size := self._run(call)) >= 0:
                 found.append(Constraint(np.sort(growth.landmark[:size])))
-            if growth.work[0] > WORK_PER_ROUND * (1 if found else 5):
+            if growth.work[0] > tuning.LANDMARK_ROUND * (1 if found else 5):
                 break
         return found
 
@@ -324,14 +321,14 @@ def _grow_by_pairs(actions: _StripsRows, growth: _Growth, pairs: _Pairs, target:
     """The target is a set of atoms, not all true at the start. `pairs.table` holds the start.
 
     Actions are tried in batches, which grow after a success and shrink after a failure. Once the
-    effort reaches `MAX_WORK`, every further action that applies is refused untried.
+    effort reaches `tuning.LANDMARK_WORK`, every further action that applies is refused untried.
     """
     total = len(growth.order)
     for action in range(total):
         growth.enabled[action] = 0
     position = size = uses = 0
     batch = 16
-    deadline = growth.work[0] + MAX_WORK
+    deadline = growth.work[0] + tuning.LANDMARK_WORK
     while position < total and growth.work[0] < deadline:
         batch = min(batch, total - position)
         for i in range(batch):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.solvers.glop import Duals, Glop, Inequality
 from satplan.solvers.solver import Floats
@@ -14,8 +15,6 @@ TOLERANCE = 1e-5
 """Smaller fractions of a count are the LP solver's rounding."""
 VIOLATION = 0.01
 """Counts must violate a constraint by this much for it to be worth adding."""
-MAX_ENTRIES = 3_000_000
-"""Of the program's matrix. A larger one takes too long to solve again each round."""
 MAX_USES = 10**9
 """Of one action, in whole counts. CP-SAT needs a limit, but no proof may assume this one."""
 
@@ -82,7 +81,10 @@ class Program:
         """Returns those of the constraints that are new, until the program is full."""
         before = len(self.constraints)
         for new in constraints:
-            if self.relaxation.num_entries < MAX_ENTRIES and (key := new.key) not in self._known:
+            if (
+                self.relaxation.num_entries < tuning.LP_ENTRIES
+                and (key := new.key) not in self._known
+            ):
                 self._known.add(key)
                 self.constraints.append(new)
                 self.relaxation.add_linear(*new.inequality)

@@ -4,14 +4,12 @@ from collections.abc import Generator
 
 import numpy as np
 
+from satplan import tuning
 from satplan.options import Encoding
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.strategies.operator_counting.steps import Steps
 from satplan.transforms.strips import Strips
-
-MAX_LENGTH, MAX_CLAUSES = 3000, 2_500_000
-"""The counters grow with the square of the length, and a formula must fit beside the others."""
 
 
 def substitution_classes(strips: Strips) -> Ints:
@@ -32,7 +30,7 @@ def sequence(
     labels, classes = np.unique(classes[actions], return_inverse=True)
     totals = totals[labels]
     length = int(totals.sum())
-    if length > MAX_LENGTH:
+    if length > tuning.SEQUENCED_LENGTH:
         return None
     members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
     steps = Steps(strips.only(actions), Encoding.EXISTS)
@@ -59,7 +57,7 @@ def sequence(
         goal = unrolling.goal()
         if not next_try and FALSE not in goal:
             next_try = unrolling.horizon * 3 // 2
-        is_last = unrolling.horizon == length or solver.num_clauses > MAX_CLAUSES
+        is_last = unrolling.horizon == length or solver.num_clauses > tuning.SEQUENCING_CLAUSES
         if is_last or unrolling.horizon == next_try:
             next_try *= 2
             if (yield from solver.attempt([*goal, *digits], conflicts)):

@@ -6,15 +6,13 @@ produced in vain or lost unused. Slack is only ever underestimated, so no plan i
 
 import numpy as np
 
+from satplan import tuning
 from satplan.encoding.literals import rows_in_state
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.pseudo_boolean import new_sum
 from satplan.strategies.operator_counting.program import Constraint
 from satplan.strategies.operator_counting.steps import Steps
-
-MAX_UNITS = 12
-"""Duals are rounded down until the slack is about this many units, which keeps the sum unary."""
 
 
 class SlackBudget:
@@ -26,7 +24,7 @@ class SlackBudget:
         self._steps, solver = steps, steps.solver
         amounts = np.append(reduced_costs, np.array([dual for _, dual in priced], np.int64))
         unit = max(1, int(np.gcd.reduce(amounts[amounts <= most])))
-        unit = unit if most // unit <= MAX_UNITS else most // MAX_UNITS
+        unit = unit if most // unit <= tuning.SLACK_UNITS else most // tuning.SLACK_UNITS
         self._most = most // unit
         units = np.where(amounts <= most, amounts // unit, self._most + 1)
         costs, duals = np.split(units, [len(reduced_costs)])

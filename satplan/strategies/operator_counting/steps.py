@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.symmetries import Symmetry
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
@@ -11,17 +12,12 @@ from satplan.solvers.formula import TRUE, Formula
 from satplan.solvers.template import Template
 from satplan.transforms.strips import Strips
 
-MAX_PAIRS_PER_ACTION = 20
-"""Further mutexes outside groups would slow the solver more than they help it."""
-_LONGEST_TURN = 400
-"""Conflicts, which are slow in these formulas."""
-
 
 class Steps:
     def __init__(self, strips: Strips, encoding: Encoding) -> None:
         self.strips = strips
         self.solver = Cadical(phase=0, inprocessing=0, stabilize=0, chrono=0)
-        self.solver.longest_turn = _LONGEST_TURN
+        self.solver.longest_turn = tuning.DEEPENING_TURN
         self.unrolling = Unrolling(self.solver, strips.as_task(), None, encoding)
         self._invariants = _invariants(strips)
 
@@ -46,7 +42,7 @@ def _invariants(strips: Strips) -> Template:
     for group in groups.lists():
         apart[np.ix_(group, group)] = False
     pairs = np.argwhere(np.triu(apart))
-    stride = 1 + len(pairs) // (MAX_PAIRS_PER_ACTION * strips.num_actions + 1000)
+    stride = 1 + len(pairs) // (tuning.PAIRS_PER_ACTION * strips.num_actions + 1000)
     template.add_columns(*-state[pairs[::stride]].T)
     return template
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relevance import regress
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import pack
@@ -45,9 +46,6 @@ from satplan.verify.checker.states import (
 from satplan.verify.provers.obligation import Obligation, Prover
 from satplan.verify.provers.tables import CheckableCollection
 
-_BLIND_SUCCESSORS = 3000
-"""How far to go before making any table."""
-
 _MEMBERS = FIRST_OWN
 _OPEN = -1
 
@@ -66,7 +64,7 @@ class _Frontier(NamedTuple):
 
 
 @supports(CLASSICAL)
-def close_set(obligation: Obligation, blind_successors: int = _BLIND_SUCCESSORS) -> Prover:
+def close_set(obligation: Obligation, blind_successors: int = tuning.BLIND_SUCCESSORS) -> Prover:
     """Leaving the number of moves out of the states makes a smaller set, if that suffices."""
     bounds = obligation.bounds
     proof = yield from _Closing(obligation, timed=False).finish(blind_successors)

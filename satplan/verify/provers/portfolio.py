@@ -1,5 +1,6 @@
 """Chooses the kind of proof: the provers that fit take turns until one succeeds."""
 
+from satplan import tuning
 from satplan.errors import NoProof
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.verify.checker.audit import Rejected
@@ -11,22 +12,13 @@ from satplan.verify.provers.obligation import Obligation, Prover
 from satplan.verify.provers.prefixes import list_prefixes
 from satplan.verify.provers.refutation import refute
 
-_SMALL_FORMULA = 300_000
-"""Literals. A formula this small is tried first, because a refutation can be exported."""
-_MODEST_FORMULA = 10_000_000
-"""Where a closed set will do, a larger formula is not worth its memory."""
-_FIRST_TURNS = 3
-"""What the small formula gets before the other provers join in."""
-_HEAD_START = 0.5
-"""Seconds for which a prover waits, for each time that its share goes into the largest."""
-
 
 def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]:
     """None means that the bounds contradict each other, which needs no proof."""
     bounds = obligation.bounds
     if bounds.are_contradictory:
         return None
-    proof = _run_briefly(refute(obligation, _SMALL_FORMULA)) if for_export else None
+    proof = _run_briefly(refute(obligation, tuning.SMALL_FORMULA)) if for_export else None
     if proof := proof or add_up_landmarks(obligation):
         return proof
     yield
@@ -36,8 +28,10 @@ def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]
     elif bounds.no_revisit:
         provers = {close_set(obligation): 1, refute(obligation): 2, list_prefixes(obligation): 10}
     else:
-        provers = {close_set(obligation): 1, refute(obligation, _MODEST_FORMULA): 6}
-    turns = (Turn(prover, 1 / rate, _HEAD_START * (rate - 1)) for prover, rate in provers.items())
+        provers = {close_set(obligation): 1, refute(obligation, tuning.MODEST_FORMULA): 6}
+    turns = (
+        Turn(prover, 1 / rate, tuning.PROVER_DELAY * (rate - 1)) for prover, rate in provers.items()
+    )
     if proof := (yield from take_turns(turns)):
         return proof
     raise NoProof("every kind of proof for this answer is over its limit of size")
@@ -55,7 +49,7 @@ def prove_by_refutation(obligation: Obligation) -> Work[Proof]:
 
 def _run_briefly(prover: Prover) -> Proof | None:
     try:
-        for _ in range(_FIRST_TURNS):
+        for _ in range(tuning.SMALL_FORMULA_TURNS):
             next(prover)
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]

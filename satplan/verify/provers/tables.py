@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.search.heuristics.pattern_databases import Collection, Pattern
@@ -11,11 +12,6 @@ from satplan.search.heuristics.projection import IMPOSSIBLE
 from satplan.task import Task
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
-
-_MAX_TRANSITIONS = 2**21
-"""Of one pattern, as the checker counts them. It does not merge actions that act alike."""
-_MAX_ENTRIES = 20_000_000
-"""Of all tables together, which the certificate has to store."""
 
 
 class CheckableCollection(Collection):
@@ -35,12 +31,12 @@ class CheckableCollection(Collection):
         self._patterns_listed = 0
 
     def keep_candidate(self) -> None:
-        if self._projector.transitions_by_action(self._candidate).sum() <= _MAX_TRANSITIONS:
+        if self._projector.transitions_by_action(self._candidate).sum() <= tuning.TABLE_TRANSITIONS:
             super().keep_candidate()
 
     def partition_for(self, state: Ints) -> bool:
         """Unlike a search, a proof must keep every sum by which it has ever left a state out."""
-        is_full = len(self._kept) == MAX_SUMS or sum(map(len, self._kept)) > _MAX_ENTRIES
+        is_full = len(self._kept) == MAX_SUMS or sum(map(len, self._kept)) > tuning.TABLE_ENTRIES
         if is_full or not self.patterns:
             return False
         super().partition_for(state)
