@@ -10,46 +10,33 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "solve": "commands.solve",
-    "count": "commands.count",
-    "plans": "commands.plans",
-    "action_usage": "commands.actions",
-    "explain": "commands.explain",
-    "validate": "commands.validate",
-    "check": "commands.check",
-    "encode": "commands.encode",
-    "decode": "commands.decode",
-    "export_pddl": "commands.export",
-    "warm_up": "commands.compile",
-    "run_batch": "batch.run",
-    "read_rows": "batch.results_file",
-    "export_csv": "batch.spreadsheet",
-    "load_problem": "frontends.load",
-    "to_json": "render.json",
-    "write_plan": "render.plan_file",
-    "write_html": "render.result_page",
-    "write_batch_page": "render.batch_page",
-    "write_comparison_page": "render.batch_page",
-    "Problem": "problem",
-    "Objective": "options",
-    "Engine": "options",
-    "Encoding": "options",
-    "Strategy": "options",
-    "Result": "results",
-    "Status": "results",
-    "CrossCheck": "results",
-    "Validation": "model.plans",
-    "Verdict": "commands.check",
-    "Count": "commands.count",
-    "RankedPlan": "commands.plans",
-    "ActionUsage": "commands.actions",
-    "Explanation": "explanation",
-    "Row": "results.batch",
-    "BatchSummary": "results.batch",
-    "SatplanError": "errors",
-    "InputError": "errors",
-    "UnreadablePlan": "frontends.plan_text",
-    "InternalError": "errors",
+    "batch.results_file": ["read_rows"],
+    "batch.run": ["run_batch"],
+    "batch.spreadsheet": ["export_csv"],
+    "commands.actions": ["ActionUsage", "action_usage"],
+    "commands.check": ["Verdict", "check"],
+    "commands.compile": ["warm_up"],
+    "commands.count": ["Count", "count"],
+    "commands.decode": ["decode"],
+    "commands.encode": ["encode"],
+    "commands.explain": ["explain"],
+    "commands.export": ["export_pddl"],
+    "commands.plans": ["RankedPlan", "plans"],
+    "commands.solve": ["solve"],
+    "commands.validate": ["validate"],
+    "errors": ["InputError", "InternalError", "SatplanError"],
+    "explanation": ["Explanation"],
+    "frontends.load": ["load_problem"],
+    "frontends.plan_text": ["UnreadablePlan"],
+    "model.plans": ["Validation"],
+    "options": ["Encoding", "Engine", "Objective", "Strategy"],
+    "problem": ["Problem"],
+    "render.batch_page": ["write_batch_page", "write_comparison_page"],
+    "render.json": ["to_json"],
+    "render.plan_file": ["write_plan"],
+    "render.result_page": ["write_html"],
+    "results": ["CrossCheck", "Result", "Status"],
+    "results.batch": ["BatchSummary", "Row"],
 }
 
 if TYPE_CHECKING:  # the same names, for type checkers and editors
@@ -94,15 +81,16 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
 else:
-    __all__ = list(_EXPORTS)
+    _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+    __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
-        if name not in _EXPORTS:
+        if name not in _HOMES:
             raise AttributeError(f"module 'satplan' has no attribute {name!r}")
-        return getattr(import_module(f"satplan.{_EXPORTS[name]}"), name)
+        return getattr(import_module(f"satplan.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
-        return [*globals(), *_EXPORTS]
+        return [*globals(), *_HOMES]
 
 
 if "IPython" in sys.modules:  # results lie below the renderers, so cannot display themselves

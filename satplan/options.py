@@ -160,12 +160,8 @@ class _Group:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """From those of the keywords that are this group's."""
-        return cls(
-            **{
-                name: options[name]
-                for name in declared(cast(Hashable, cls)).keys() & options.keys()
-            }
-        )
+        names = declared(cast(Hashable, cls))
+        return cls(**{name: value for name, value in options.items() if name in names})
 
 
 @dataclass(frozen=True)
@@ -182,12 +178,10 @@ class Query(_Group):
         Sequence[str], Option("Only plans with this action. May be repeated.", "ACTION", _actions)
     ] = ()
     forbid: Annotated[
-        Sequence[str],
-        Option("Only plans without this action. Likewise.", "ACTION", _actions),
+        Sequence[str], Option("Only plans without this action. Likewise.", "ACTION", _actions)
     ] = ()
     objective: Annotated[
-        Objective,
-        Option("Minimise cost (the default), actions, parallel steps or nothing."),
+        Objective, Option("Minimise cost (the default), actions, parallel steps or nothing.")
     ] = Objective.COST
 
     @property

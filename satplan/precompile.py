@@ -25,20 +25,11 @@ from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.obligation import Obligation
 from satplan.verify.provers.refutation import refute
 
-_SAMPLE = load_problem(
-    {
-        "kind": "blocks",
-        "initial": [
-            "on(a, table)",
-            "on(b, a)",
-            "on(c, b)",
-            "on(d, c)",
-            "on(e, table)",
-            "on(f, table)",
-        ],
-        "goal": ["on(a, b)", "on(b, d)", "on(d, c)", "on(c, table)"],
-    }
-)
+_SAMPLE = load_problem("""
+kind = "blocks"
+initial = ["on(a, table)", "on(b, a)", "on(c, b)", "on(d, c)", "on(e, table)", "on(f, table)"]
+goal = ["on(a, b)", "on(b, d)", "on(d, c)", "on(c, table)"]
+""")
 
 
 def _run(steps: Iterable[object], most: int = 200) -> None:

@@ -41,7 +41,7 @@ def solve_problem(
         settle(gap, settings)
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
-        return replace(progress.result, message=message, statistics=_statistics())
+        return replace(progress.result, message=message, statistics=Statistics(**counters))
     require_settled(gap)
 
     result = replace(progress.settled_result(), cross_check=CrossCheck.GAVE_UP)
@@ -109,10 +109,6 @@ def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
     return names
 
 
-def _statistics() -> Statistics:
-    return Statistics(**counters)
-
-
 class _Progress:
     """Turns the gap's news into results."""
 
@@ -136,7 +132,7 @@ class _Progress:
             self.result,
             lower_bound=self._written(gap.lower_bound),
             attempts=gap.attempts[-tuning.ATTEMPTS_KEPT :],
-            statistics=_statistics(),
+            statistics=Statistics(**counters),
         )
         now = time.perf_counter()
         is_due = now > self._quiet_until + tuning.REPORT_SECONDS * isinstance(news, Attempt)
@@ -151,7 +147,7 @@ class _Progress:
     def settled_result(self) -> Result:
         assert self.gap.settled_by is not None
         credit = self.gap.settled_by._asdict()
-        result = replace(self.result, statistics=_statistics(), **credit)
+        result = replace(self.result, statistics=Statistics(**counters), **credit)
         if self.gap.incumbent is None:
             status = without_plan(self._query)
             start = self._problem.describe_state(Simulation(self._problem.task, ()).ends()[0])

@@ -9,6 +9,7 @@ REFERENCE_ACTIONS = 2_000  # Rules included. On more, setting out would use up i
 REFERENCE_SLICES = 4  # Of 5 ms. What it settles in these is small; the rest must wait so long.
 SMALL_SECONDS = 2  # In these SAT settles nearly every small question, on a slow machine too.
 SHORT_PLAN = 24  # Actions. On a longer plan SAT seldom succeeds soon, so search joins earlier.
+LONG_PLAN_SECONDS = 0.25  # That is, after these.
 CHECKED_ACTIONS = 5_000  # On more, just posing the claim takes most of a default check's time.
 QUICK_ANSWER = 0.3  # Seconds. A proof takes as long as its answer, so none follows a slow one.
 CHECK_SECONDS = 0.1  # Enough to prove two thirds of the quick optima of competition tasks.
@@ -18,6 +19,7 @@ LISTED_ACTIONS = 2000  # Nor would the plans of a task with more actions.
 
 # The portfolio
 SOLO_SECONDS = 0.04  # A question that is settled this soon never pays for a second process.
+SOLO_ACTIONS = 2_000  # A larger task is never settled that soon, so does not wait.
 PDR_ACTIONS = 200  # Up to here a state space is often small enough for PDR to close.
 SLICE = 0.02  # Seconds between yields: rare enough to cost nothing, soon enough to share news.
 BLIND_NODES = 2_500  # They settle a small problem sooner than any heuristic is built.

@@ -21,15 +21,14 @@ from satplan.task.question import Question
 
 def run_schedule(job: Job, schedule: Schedule, is_done: Callable[[], bool]) -> None:
     """Run until `is_done`, or until no strategy has more to add."""
+    is_large = job.task.num_actions > tuning.SOLO_ACTIONS
     with ExitStack() as cleanup:
         turns = cleanup.enter_context(closing(_in_turns(job, schedule.first)))
         second: _SecondWorker | None = None
         start, is_busy = time.perf_counter(), True
         while not is_done() and (is_busy or (second and second.is_busy)):
             is_busy = next(turns, False) is None
-            is_due = (
-                time.perf_counter() - start > tuning.SOLO_SECONDS or job.task.num_actions > 2000
-            )
+            is_due = is_large or time.perf_counter() - start > tuning.SOLO_SECONDS
             if schedule.second and second is None and (is_due or not is_busy) and not is_done():
                 second = cleanup.enter_context(closing(_SecondWorker(job, schedule.second)))
             if second is not None and not is_done():

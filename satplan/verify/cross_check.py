@@ -40,11 +40,8 @@ class CrossChecker:
         if not reference.is_finished:
             import_module("llvmlite.binding")  # kernels are then linked at once, not interpreted
             return 0
-        return (
-            tuning.SMALL_SECONDS
-            if reference.length <= tuning.SHORT_PLAN
-            else tuning.SMALL_SECONDS / 8
-        )
+        is_short = reference.length <= tuning.SHORT_PLAN
+        return tuning.SMALL_SECONDS if is_short else tuning.LONG_PLAN_SECONDS
 
     def check(self, result: Result, seconds_taken: float = 0) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
