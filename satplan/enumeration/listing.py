@@ -4,14 +4,14 @@ Each listing starts from a plan that is known to be best. Among its plans come N
 that the next plan may take a while.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
 from satplan.analysis.structure import Structure
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.ranking import Plan, ranked_paths
+from satplan.enumeration.ranking import Plan, ranked_plans
 from satplan.enumeration.steps import PlansBySteps
 from satplan.errors import InputError, InternalError
 from satplan.options import Objective
@@ -36,11 +36,19 @@ class Selection:
 
 def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
     def candidates() -> Plans:
+        """Each larger graph is ranked from the start, so plans come again; new ones in order."""
         plans = PlanSet(task, question, skips_reorderings=selection.unordered)
-        for path in _paths(plans, plans.renumbered(best), selection):
-            yield None if path is None else plans.original(path)
+        optimum = sum(plans.main.weights[list(plans.simplified.plan_forward(best))].tolist())
+        for subgraph in plans.subgraphs(best):
+            if selection.must_end and plans.is_infinite(plans.trimmed(subgraph.graph)):
+                raise InputError(_ENDLESS)
+            # No plan that is still unexplored weighs less than the floor.
+            certain = min(max(subgraph.floor, optimum), plans.main.most)
+            for graph, most in _stages(plans, subgraph.graph, optimum, certain):
+                yield from ranked_plans(plans, graph, selection.unordered, most)
+                yield None
 
-    return _distinct(task, question, best, candidates, selection.unordered)
+    return _distinct(task, question, best, candidates(), selection.unordered)
 
 
 def list_by_steps(
@@ -49,36 +57,23 @@ def list_by_steps(
     def candidates() -> Plans:
         by_steps = PlansBySteps(task, question, best)
         if only_best:
-            return by_steps.paths(by_steps.like_known(), selection.unordered)
-        if selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
+            yield from ranked_plans(by_steps.plans, by_steps.like_known(), selection.unordered)
+        elif selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
             raise InputError(_ENDLESS)
-        return by_steps.ranked(selection.unordered)
+        else:
+            yield from by_steps.ranked(selection.unordered)
 
-    return _distinct(task, question, best, candidates, selection.unordered)
+    return _distinct(task, question, best, candidates(), selection.unordered)
 
 
 def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     """Any other plan within the bounds. The known one need not be best."""
     plans = PlanSet(task, by_tighter_bound(task, question))
-    known, most = plans.renumbered(known), plans.main.most
     for subgraph in plans.subgraphs(known):
-        for path in ranked_paths(plans, plans.confined(subgraph.graph, most), most, False):
-            if path is not None and path != known:
-                return plans.original(path)
+        for plan in ranked_plans(plans, subgraph.graph):
+            if plan not in (None, known):
+                return plan
     return None
-
-
-def _paths(plans: PlanSet, best: Plan, selection: Selection) -> Plans:
-    """Each larger graph is ranked from the start, so plans come again; new ones come in order."""
-    optimum = sum(plans.main.weights[list(best)].tolist())
-    for subgraph in plans.subgraphs(best):
-        if selection.must_end and plans.is_infinite(plans.trimmed(subgraph.graph)):
-            raise InputError(_ENDLESS)
-        # No plan that is still unexplored weighs less than the floor.
-        certain = min(max(subgraph.floor, optimum), plans.main.most)
-        for graph, most in _stages(plans, subgraph.graph, optimum, certain):
-            yield from ranked_paths(plans, plans.confined(graph, most), most, selection.unordered)
-            yield None
 
 
 def _stages(
@@ -122,16 +117,10 @@ def list_models(
             yield None
         yield from (plan for _, plan in sorted(waiting))
 
-    return _distinct(task, question, best, candidates, selection.unordered)
+    return _distinct(task, question, best, candidates(), selection.unordered)
 
 
-def _distinct(
-    task: Task,
-    question: Question,
-    best: Plan,
-    candidates: Callable[[], Iterable[Plan | None]],
-    unordered: bool,
-) -> Plans:
+def _distinct(task: Task, question: Question, best: Plan, found: Plans, unordered: bool) -> Plans:
     assert question.objective is not Objective.NONE
     prices = question.weights(task).tolist()
 
@@ -144,7 +133,7 @@ def _distinct(
     yield None
     seen = {tuple(sorted(best)) if unordered else best}
     latest = value(best)
-    for plan in candidates():
+    for plan in found:
         if plan is None:
             yield None
         elif (key := tuple(sorted(plan)) if unordered else plan) not in seen:

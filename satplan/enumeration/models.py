@@ -1,6 +1,6 @@
 """Plans as the models of a formula, projected on its action variables. This searches no states."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
 from satplan.analysis.structure import Structure, count_states
 from satplan.encoding.bounded import BoundedPlans
@@ -9,13 +9,11 @@ from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 
-Plan = tuple[int, ...]
-
 
 @supports(CLASSICAL | ANY_QUESTION)
 def enumerate_models(
     structure: Structure, question: Question, backend: str
-) -> Iterator[Plan | int]:
+) -> Iterator[tuple[int, ...] | int]:
     """Every plan within the bounds, once, shortest first.
 
     Between plans, and now and then during a long search, comes the length now being tried.
@@ -53,16 +51,13 @@ def enumerate_models(
                 yield plan
         # Now and then, see whether any run is this long at all.
         is_barren = horizon > last_found or 2 * horizon < question.min_length
-        if (
-            is_barren
-            and horizon.bit_count() == 1
-            and not (yield from has_model(runs.within_bounds()))
-        ):
+        is_due = is_barren and horizon.bit_count() == 1
+        if is_due and not (yield from has_model(runs.within_bounds())):
             return
         runs.extend()
 
 
-def has_free_loop(task: Task, question: Question, plan: Plan) -> bool:
+def has_free_loop(task: Task, question: Question, plan: Sequence[int]) -> bool:
     """Whether the plan has a loop that could be repeated without end within the bounds."""
     if question.max_length is not None or question.no_revisit:
         return False

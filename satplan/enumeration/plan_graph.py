@@ -53,15 +53,12 @@ class PlanGraph:
         return np.unique(rows, return_inverse=True)[1]
 
     def to_goal(self, weights: Ints) -> Routes:
-        return _routes(
-            self.edges.targets, self.edges.sources, weights[self.edges.actions], self.is_goal
-        )
+        sources, targets, actions = self.edges
+        return _routes(targets, sources, weights[actions], self.is_goal)
 
     def from_start(self, weights: Ints) -> Routes:
-        is_start = np.arange(self.num_nodes) == 0
-        return _routes(
-            self.edges.sources, self.edges.targets, weights[self.edges.actions], is_start
-        )
+        sources, targets, actions = self.edges
+        return _routes(sources, targets, weights[actions], np.arange(self.num_nodes) == 0)
 
     def with_edges(self, keep: Bools) -> "PlanGraph":
         return replace(self, edges=Edges(*(column[keep] for column in self.edges)))
@@ -76,9 +73,8 @@ class PlanGraph:
         is_kept[0] = True
         number = np.cumsum(is_kept, dtype=np.int32) - 1
         edges = Edges(number[sources[keep]], number[targets[keep]], actions[keep])
-        return PlanGraph(
-            edges, (self.is_goal & (ahead <= limit.most))[is_kept], self.worlds[is_kept]
-        )
+        is_goal = self.is_goal & (ahead <= limit.most)
+        return PlanGraph(edges, is_goal[is_kept], self.worlds[is_kept])
 
     def product(
         self, start: _Label, moves: Callable[[_Label, list[int]], Iterable[tuple[int, _Label]]]

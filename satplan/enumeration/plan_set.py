@@ -38,38 +38,26 @@ class PlanSet:
     def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
         """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
         needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
-        self.simplified = simplified = simplify(task, needed)
-        self.task = simplified.task
-        self._origins: list[int] = simplified.origins.tolist()
+        self.simplified = simplify(task, needed)
+        self.task = self.simplified.task
         self.question = question = _in_lengths(self.task, question)
-        self._is_empty = not question.admits(question.min_length, 0)
-        by_cost = question.objective is Objective.COST
         longest = SATURATED if question.max_length is None else min(question.max_length, SATURATED)
         self.length = Limit(np.ones_like(self.task.costs), longest)
         self.cost = _cost_limit(self.task, question)
         """Its weights are zeros if no cost can break a bound."""
-        if by_cost:
+        if question.objective is Objective.COST:
             self.main = self.cost._replace(weights=np.ascontiguousarray(self.task.costs, np.int64))
             self.side = self.length._replace(weights=self.length.weights * (longest < SATURATED))
         else:
             self.main, self.side = self.length, self.cost
-        self._structure = simplified.structure
         self._links = link(self.task)
         self._space = state_space(self.task)
         self._skips_reorderings = skips_reorderings and not question.no_revisit
 
-    def renumbered(self, plan: Sequence[int]) -> tuple[int, ...]:
-        """A plan of the original task in this one's numbers."""
-        return tuple(self.simplified.plan_forward(plan))
-
-    def original(self, path: Sequence[int]) -> tuple[int, ...]:
-        """The inverse of `renumbered`."""
-        return tuple(map(self._origins.__getitem__, path))
-
     def small_graph(self) -> PlanGraph | None:
         """The complete graph, if it is small."""
         explorer = self._explorer(BLIND)
-        if self._is_empty:
+        if not self.question.admits(self.question.min_length, 0):
             return self._subgraph(explorer).graph  # nothing is expanded, so nothing is a goal
         explorer.advance(tuning.SMALL_EDGES)
         return self._subgraph(explorer).graph if explorer.ending else None
@@ -86,6 +74,7 @@ class PlanSet:
 
         Its reorderings, detours and free loops lie there, and cost no search.
         """
+        plan = self.simplified.plan_forward(plan)
         explorer = self._explorer(BLIND)
         explorer.follow(plan)
         shown = 0
@@ -105,7 +94,7 @@ class PlanSet:
         from satplan.search.heuristics.pattern_databases import Collection
         from satplan.search.heuristics.pattern_selection import improving
 
-        collection = Collection(self.task, self._structure, self.main.weights)
+        collection = Collection(self.task, self.simplified.structure, self.main.weights)
         explorer = self._explorer(collection.heuristic())
         explorer.follow(plan)
         shown = explorer.num_edges
@@ -149,9 +138,8 @@ class PlanSet:
         return trimmed.with_edges(is_free | (question.max_cost is None)).has_cycle()
 
     def _explorer(self, heuristic: Heuristic) -> Explorer:
-        stubborn = new_stubborn(
-            self._links, self.task.goal, self.task.costs, self._skips_reorderings
-        )
+        task = self.task
+        stubborn = new_stubborn(self._links, task.goal, task.costs, self._skips_reorderings)
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 

@@ -37,19 +37,23 @@ class _Prefix(NamedTuple):
     multiset: int
 
 
-def ranked_paths(
-    plans: PlanSet, graph: PlanGraph, most: int, merges_reorderings: bool
+def ranked_plans(
+    plans: PlanSet, graph: PlanGraph, merges_reorderings: bool = False, most: int | None = None
 ) -> Iterator[Plan | None]:
-    """The plans in a confined graph whose main sum is at most `most`. None marks a slow spell.
+    """The graph's plans, in the original task's numbers. None marks a slow spell.
 
+    `most` lowers the limit on their main sum.
     With `merges_reorderings`, of the prefixes that reach a node by the same actions only one goes
     on. That still leaves an ordering of each plan.
     """
+    most = plans.main.most if most is None else most
+    graph = plans.confined(graph, most)
     routes = graph.to_goal(plans.main.weights)
     if routes.distance[0] > most:
         return
     sources, targets, actions = graph.edges
     detours = plans.main.weights[actions] + routes.distance[targets] - routes.distance[sources]
+    origins = plans.simplified.origins.tolist()
     side_weights, most_side = plans.side.weights.tolist(), plans.side.most
     places = graph.places.tolist() if plans.question.no_revisit and graph.may_revisit() else None
     merges_reorderings &= places is None  # one ordering may revisit a state where another does not
@@ -58,13 +62,9 @@ def ranked_paths(
     def choices(node: int) -> list[tuple[int, int, int]]:
         """Triples of a detour, an action and its target. The first is that of the tree."""
         edges = graph.leaving.row(node)
-        off_tree = edges != routes.edge[node]
-        columns = (
-            column.tolist() for column in (detours[edges], off_tree, actions[edges], targets[edges])
-        )
-        ways = [
-            (detour, action, to) for detour, _, action, to in sorted(zip(*columns, strict=True))
-        ]
+        columns = detours[edges], edges != routes.edge[node], actions[edges], targets[edges]
+        ranked = sorted(zip(*(column.tolist() for column in columns), strict=True))
+        ways = [(detour, action, to) for detour, _, action, to in ranked]
         return [(0, _STOP, node), *ways] if graph.is_goal[node] else ways
 
     digits = count(0, 32)
@@ -103,10 +103,8 @@ def ranked_paths(
                 continue
             if next_best <= most:
                 ticket = next(tickets)
-                heappush(
-                    queue,
-                    _Prefix(next_best, ticket, plan, nodes, len(plan), choice, side, multiset),
-                )
+                rest = _Prefix(next_best, ticket, plan, nodes, len(plan), choice, side, multiset)
+                heappush(queue, rest)
             if is_useless or action == _STOP:
                 break
             if places:
@@ -117,6 +115,6 @@ def ranked_paths(
             nodes.append(target)
             side, multiset, ways, choice = side + side_weights[action], longer, choices(target), 0
         if action == _STOP:
-            yield tuple(plan)
+            yield tuple(map(origins.__getitem__, plan))
         elif next(failures) % tuning.DEAD_PREFIXES == 0:
             yield None

@@ -4,6 +4,7 @@ What may follow depends on the whole path, so paths cannot be merged. Counting s
 #P-complete (Valiant 1979), and this takes time in proportion to their number.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -42,49 +43,34 @@ class _Walk(NamedTuple):
     plans_with: Ints
 
 
-class SimplePaths:
-    def __init__(self, plans: PlanSet, graph: PlanGraph) -> None:
-        length, cost, leaving = plans.length, plans.cost, graph.leaving
-        self._walk = walk = _Walk(
-            leaving.with_items(graph.edges.targets[leaving.items]),
-            graph.edges.actions[leaving.items],
-            cost.weights,
-            plans.question.min_length,
-            graph.is_goal.astype(np.int64),
-            graph.places,
-            length.most - graph.to_goal(length.weights).distance,
-            cost.most - graph.to_goal(cost.weights).distance,
-            np.zeros(3, np.int64),
-            *(np.zeros(graph.num_nodes, np.int64) for _ in range(5)),
-            *(np.zeros(len(cost.weights), np.int64) for _ in range(2)),
-        )
-        walk.is_visited[walk.places[0]] = 1
-        walk.registers[_COUNT] = graph.is_goal[0] and not walk.min_length
-        self._call = _advance.bind(walk)
-        self._is_capped = cost.is_capped
-        self.steps = 0
-
-    @property
-    def is_finished(self) -> bool:
-        return bool(self._walk.registers[_DEPTH] < 0)
-
-    @property
-    def count(self) -> int:
-        """The plans so far."""
-        return int(self._walk.registers[_COUNT])
-
-    @property
-    def plans_with(self) -> Ints:
-        """Once finished: for each action, how many plans have it."""
-        return self._walk.plans_with
-
-    def advance(self) -> None:
-        """Go on for some tens of milliseconds."""
-        budget = tuning.COMPILED_WALK if self._call.is_compiled else tuning.INTERPRETED_WALK
-        self._walk.registers[_BUDGET] = budget
-        self.steps += budget
-        if self._call.run() and self._is_capped:
+def count_simple_paths(
+    plans: PlanSet, graph: PlanGraph, most_steps: float
+) -> Iterator[tuple[int, Ints | None]]:
+    """Every few tens of milliseconds, the plans so far; at the end, how many have each action."""
+    length, cost, leaving = plans.length, plans.cost, graph.leaving
+    walk = _Walk(
+        leaving.with_items(graph.edges.targets[leaving.items]),
+        graph.edges.actions[leaving.items],
+        cost.weights,
+        plans.question.min_length,
+        graph.is_goal.astype(np.int64),
+        graph.places,
+        length.most - graph.to_goal(length.weights).distance,
+        cost.most - graph.to_goal(cost.weights).distance,
+        np.zeros(3, np.int64),
+        *(np.zeros(graph.num_nodes, np.int64) for _ in range(5)),
+        *(np.zeros(len(cost.weights), np.int64) for _ in range(2)),
+    )
+    walk.is_visited[walk.places[0]] = 1
+    walk.registers[_COUNT] = graph.is_goal[0] and not walk.min_length
+    call, steps = _advance.bind(walk), 0
+    while walk.registers[_DEPTH] >= 0 and steps < most_steps:
+        budget = tuning.COMPILED_WALK if call.is_compiled else tuning.INTERPRETED_WALK
+        walk.registers[_BUDGET] = budget
+        steps += budget
+        if call.run() and cost.is_capped:
             raise total_too_high()
+        yield int(walk.registers[_COUNT]), walk.plans_with if walk.registers[_DEPTH] < 0 else None
 
 
 @Kernel

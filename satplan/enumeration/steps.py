@@ -4,6 +4,7 @@
 and the set of actions that may still join, are all that its future depends on.
 """
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -12,8 +13,8 @@ import numpy as np
 
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.ranking import Plan, ranked_paths
-from satplan.rows import Ints
+from satplan.enumeration.ranking import Plan, ranked_plans
+from satplan.rows import Bools, Ints
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.interference import relied_on, split_into_steps
@@ -30,7 +31,7 @@ class PlansBySteps:
     def __init__(self, task: Task, question: Question, known: Plan) -> None:
         self.plans = plans = PlanSet(task, by_tighter_bound(task, question))
         graph = plans.small_graph() or next(
-            seen.graph for seen in plans.subgraphs(plans.renumbered(known)) if seen.is_complete
+            seen.graph for seen in plans.subgraphs(known) if seen.is_complete
         )
         self.graph = plans.trimmed(graph)
         self._known_steps = len(split_into_steps(task, known))
@@ -48,28 +49,22 @@ class PlansBySteps:
 
     def like_known(self) -> PlanGraph:
         """The graph of the plans with just as many steps as the known one. It has no cycle."""
-        steps = self._known_steps
-        graph, counts = self._counting_up_to(steps + 1)
-        return self._ending_at(graph, counts, steps)
+        graph, counts = self._counting_up_to(self._known_steps + 1)
+        return self._ending_at(graph, counts == self._known_steps)
 
     def ranked(self, merges_reorderings: bool) -> Iterator[Plan | None]:
         """The plans of as many steps as the known one, then of one more, and so on."""
-        steps = self._known_steps
-        while True:
+        for steps in itertools.count(self._known_steps):
             graph, counts = self._counting_up_to(steps + 1)
-            yield from self.paths(self._ending_at(graph, counts, steps), merges_reorderings)
+            these = self._ending_at(graph, counts == steps)
+            yield from ranked_plans(self.plans, these, merges_reorderings)
             yield None
-            steps += 1
-            if all(path is None for path in self.paths(self._ending_at(graph, counts, steps))):
+            longer = self._ending_at(graph, counts > steps)
+            if all(plan is None for plan in ranked_plans(self.plans, longer)):
                 return
 
-    def paths(self, graph: PlanGraph, merges_reorderings: bool = False) -> Iterator[Plan | None]:
-        plans, most = self.plans, self.plans.main.most
-        for path in ranked_paths(plans, plans.confined(graph, most), most, merges_reorderings):
-            yield None if path is None else plans.original(path)
-
-    def _ending_at(self, graph: PlanGraph, counts: Ints, steps: int) -> PlanGraph:
-        return self.plans.trimmed(replace(graph, is_goal=graph.is_goal & (counts == steps)))
+    def _ending_at(self, graph: PlanGraph, may_end: Bools) -> PlanGraph:
+        return self.plans.trimmed(replace(graph, is_goal=graph.is_goal & may_end))
 
     def _counting_up_to(self, most: int) -> tuple[PlanGraph, Ints]:
         """A graph of the same plans, and by node the steps so far, where `most` means or more.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
-from satplan.enumeration.simple_paths import SimplePaths
+from satplan.enumeration.simple_paths import count_simple_paths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.results import CountStatus
 from satplan.task import Task
@@ -38,7 +39,7 @@ def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> I
         yield Total(0, CountStatus.EXACT)
     else:
         yield Total(1)
-        for subgraph in plans.subgraphs(plans.renumbered(plan)):
+        for subgraph in plans.subgraphs(plan):
             for total in _count_paths(plans, subgraph.graph, subgraph.is_complete):
                 yield total
                 if total.status is not CountStatus.UNKNOWN:
@@ -49,8 +50,7 @@ def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     """The plans that have as many parallel steps as this one."""
     yield Total(1)
     by_steps = PlansBySteps(task, question, best)
-    graph = by_steps.like_known()
-    yield from _count_paths(by_steps.plans, graph, is_complete=True)
+    yield from _count_paths(by_steps.plans, by_steps.like_known(), is_complete=True)
 
 
 def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterator[Total]:
@@ -61,10 +61,8 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterato
         yield Total(0, CountStatus.INFINITE)
         return
     if plans.question.no_revisit and graph.may_revisit():
-        paths = SimplePaths(plans, graph)
-        while not paths.is_finished and (is_complete or paths.steps <= 20 * effort):
-            paths.advance()
-            yield Total(count := paths.count)
+        for count, _ in count_simple_paths(plans, graph, inf if is_complete else 20 * effort):
+            yield Total(count)
     elif plans.length.most == plans.cost.most == SATURATED and graph.has_cycle():
         raise total_too_high()  # plans go round it until they reach a bound that is past the limit
     else:

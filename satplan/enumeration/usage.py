@@ -8,7 +8,7 @@ import numpy as np
 from satplan import tuning
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.simple_paths import SimplePaths
+from satplan.enumeration.simple_paths import count_simple_paths
 from satplan.enumeration.steps import PlansBySteps
 from satplan.enumeration.totals import PlanFinder
 from satplan.task import Task
@@ -45,7 +45,7 @@ def find_usage(
         plans = PlanSet(task, by_tighter_bound(task, question))
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = tuning.USAGE_EDGES if question.is_bounded else tuning.NEARBY_EDGES
-        for subgraph in plans.subgraphs(plans.renumbered(plan), most_edges):
+        for subgraph in plans.subgraphs(plan, most_edges):
             if _read_graph(usage, plans, subgraph.graph, subgraph.is_complete, tuning.USAGE_STEPS):
                 usage.never, usage.always = ~usage.used, ~usage.avoidable
                 yield usage
@@ -59,8 +59,7 @@ def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     usage = Usage(task, best)
     yield usage
     by_steps = PlansBySteps(task, question, best)
-    graph = by_steps.like_known()
-    _read_graph(usage, by_steps.plans, graph, is_complete=True, most_steps=inf)
+    _read_graph(usage, by_steps.plans, by_steps.like_known(), is_complete=True, most_steps=inf)
     usage.never, usage.always = ~usage.used, ~usage.avoidable
     yield usage
 
@@ -72,13 +71,12 @@ def _read_graph(
     original = plans.simplified.origins
     graph = plans.trimmed(graph)
     if plans.question.no_revisit and graph.may_revisit():
-        paths = SimplePaths(plans, graph)
-        while is_complete and not paths.is_finished and paths.steps < most_steps:
-            paths.advance()
-        if paths.is_finished:
-            usage.used[original] |= paths.plans_with > 0
-            usage.avoidable[original] |= paths.plans_with < paths.count
-        return paths.is_finished
+        for count, plans_with in count_simple_paths(plans, graph, most_steps if is_complete else 0):
+            if plans_with is not None:
+                usage.used[original] |= plans_with > 0
+                usage.avoidable[original] |= plans_with < count
+                return True
+        return False
     graph = plans.confined(graph, plans.main.most)
     usage.used[original[graph.edges.actions]] = True
     for action in np.flatnonzero(~usage.avoidable[original]):

@@ -10,7 +10,6 @@ from satplan.errors import InternalError
 from satplan.explanation import EffectReason, ExplainedStep, Explanation, Reason
 from satplan.problem import Problem
 from satplan.results import Status
-from satplan.rows import Rows
 from satplan.task import State, Task, holds
 
 
@@ -70,26 +69,17 @@ def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> li
         name = task.action_names[action]
         static = [Reason(text, 0, static=True) for text in problem.static_preconditions(name)]
         old, new = set(problem.describe_state(before)), set(problem.describe_state(after))
-        steps.append(
-            ExplainedStep(
-                name,
-                history.reasons(precondition, time) + static,
-                [
-                    EffectReason(
-                        problem.describe_literal(lit if happens else lit ^ 1),
-                        happens,
-                        history.reasons(condition, time),
-                    )
-                    for lit, happens, condition in effects
-                    if history.shows_workings
-                ],
-                sorted(new - old),
-                sorted(old - new),
-                sorted(enables),
-                achieved[time + 1],
-                [goal_names[index] for index in sorted(serves)],
-            )
+        step = ExplainedStep(
+            name,
+            history.reasons(precondition, time) + static,
+            [history.effect_reason(*effect, time) for effect in effects if history.shows_workings],
+            sorted(new - old),
+            sorted(old - new),
+            sorted(enables),
+            achieved[time + 1],
+            [goal_names[index] for index in sorted(serves)],
         )
+        steps.append(step)
     return steps[::-1]
 
 
@@ -131,8 +121,9 @@ class _History:
         for time in range(1, len(states)):
             for fact in states[time - 1] ^ states[time]:
                 self._changes[fact].append(time)
-        heads = task.rules.heads
-        self._rules_of = Rows.sized([1] * len(heads), heads).transposed(task.num_facts)
+        self._bodies: defaultdict[int, list[list[int]]] = defaultdict(list)
+        for head, body in zip(task.rules.heads.tolist(), task.rules.bodies.lists(), strict=True):
+            self._bodies[head].append(body)
         self._changeable = set((task.possible_effects.items >> 1).tolist())
 
     def since(self, lit: int, time: int) -> int:
@@ -155,6 +146,10 @@ class _History:
                 reasons.append(replace(reason, because=because))
         return reasons
 
+    def effect_reason(self, lit: int, happens: bool, why: list[int], time: int) -> EffectReason:
+        effect = self.problem.describe_literal(lit if happens else lit ^ 1)
+        return EffectReason(effect, happens, self.reasons(why, time))
+
     def _reason(self, lit: int, time: int) -> Reason:
         is_static = lit >> 1 < self.problem.task.num_fluents and lit >> 1 not in self._changeable
         return Reason(self.problem.describe_literal(lit), self.since(lit, time), is_static)
@@ -168,7 +163,7 @@ class _History:
             if lit >> 1 < num_fluents:
                 continue
             if lit & 1:  # every rule for it fails
-                parts = [_false_part(body, state) ^ 1 for body in self._bodies(lit)]
+                parts = [_false_part(body, state) ^ 1 for body in self._bodies[lit >> 1]]
             else:
                 if lit not in proofs:
                     self._prove(lit, state, proofs)
@@ -176,10 +171,6 @@ class _History:
             found += [part for part in dict.fromkeys(parts) if part not in seen]
             seen.update(parts)
         return [lit for lit in found if lit >> 1 < num_fluents]
-
-    def _bodies(self, lit: int) -> list[list[int]]:
-        bodies = self.problem.task.rules.bodies
-        return [bodies.row(rule).tolist() for rule in self._rules_of.row(lit >> 1).tolist()]
 
     def _prove(self, root: int, state: State, proofs: dict[int, list[int]]) -> None:
         """Pick a true body for a derived fact and for those below it, never going in a circle."""
@@ -191,7 +182,7 @@ class _History:
             return [p for p in body if p >= first_derived and not p & 1 and p not in proofs]
 
         for head in heads:
-            for body in self._bodies(head):
+            for body in self._bodies[head >> 1]:
                 if holds(body, state):
                     pending.append((head, body))
                     for part in unproved(body):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,26 +27,22 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
     explanation = Explanation(
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
-
-    def described(literals: list[int]) -> list[str]:
-        return [_describe(problem, task, lit) for lit in literals]
-
-    conflict: list[int] = list(dict.fromkeys(task.goal.tolist()))
-    if out_of_reach := _out_of_reach(task):
-        conflict = out_of_reach[:1]
-    for goals in _shrink(task, question, conflict, settings):
-        conflict = goals
-        yield replace(explanation, conflict=described(conflict))
-    explanation = replace(
-        explanation,
-        conflict=described(conflict),
-        minimal=True,
-        unachievable=_causes(problem, task, out_of_reach[1:] if conflict else []),
-    )
+    out_of_reach = _out_of_reach(task)
+    goals = out_of_reach[:1] or list(dict.fromkeys(task.goal.tolist()))
+    for conflict in _shrink(task, question, goals, settings):
+        described = [_describe(problem, task, lit) for lit in conflict]
+        explanation = replace(explanation, conflict=described)
+        yield explanation
+    unachievable = _causes(problem, task, out_of_reach[1:] if conflict else [])
+    explanation = replace(explanation, minimal=True, unachievable=unachievable)
     yield explanation
     for remedy in _remedies(problem, query, settings):
         explanation = replace(explanation, remedies=[*explanation.remedies, remedy])
         yield explanation
+    if query.is_narrowed and not explanation.remedies:
+        unbounded = solve_problem(problem, Query(), settings)
+        if unbounded.plan is not None:
+            yield replace(explanation, remedies=[Remedy("all", None, unbounded.plan)])
 
 
 def _original(task: Task, lit: int) -> int | None:
@@ -118,53 +115,34 @@ def _out_of_reach(task: Task) -> list[int]:
 
 
 def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Remedy]:
-    """Each bound loosened by itself as little as will do; failing that, all of them dropped."""
+    """Each bound loosened by itself as little as will do."""
 
-    def best(changed: Query) -> Result:
-        return solve_problem(problem, changed, settings)
+    def best(**changes: Any) -> Result:
+        return solve_problem(problem, replace(query, **changes), settings)
 
-    def single_changes() -> Iterator[Remedy]:
-        if query.exactly is not None or query.at_most is not None:
-            free_length = replace(query, exactly=None, at_most=None, objective=Objective.LENGTH)
-            if (shortest := best(free_length).plan) is not None:
-                yield from other_lengths(shortest)
-        if query.max_cost is not None:
-            cheapest = best(replace(query, max_cost=None, objective=Objective.COST))
-            if cheapest.plan is not None:
-                yield Remedy("max_cost", cheapest.cost, cheapest.plan)
-        for bound, dropped in (
-            ("require", replace(query, require=())),
-            ("forbid", replace(query, forbid=())),
-            ("no_revisit", replace(query, no_revisit=False)),
-        ):
-            if getattr(query, bound) and (plan := best(dropped).plan) is not None:
-                yield Remedy(bound, None, plan)
-
-    def other_lengths(shortest: list[str]) -> Iterator[Remedy]:
-        if query.exactly is None:
-            yield Remedy("at_most", len(shortest), shortest)
-            return
+    def other_lengths(asked: int, shortest: list[str]) -> Iterator[Remedy]:
         most = MAX_LENGTH_BOUND if query.at_most is None else query.at_most
         if len(shortest) <= most:
             yield Remedy("exactly", len(shortest), shortest)
-        if most < query.exactly:
-            if (
-                plan := best(replace(query, at_most=None, objective=Objective.NONE)).plan
-            ) is not None:
-                yield Remedy("at_most", query.exactly, plan)
-        elif len(shortest) < query.exactly:
-            yield from next_length(query.exactly, most)
+        if most < asked:
+            if (plan := best(at_most=None, objective=Objective.NONE).plan) is not None:
+                yield Remedy("at_most", asked, plan)
+        elif len(shortest) < asked:
+            for length in range(asked + 1, min(asked + tuning.LONGER_LENGTHS, most) + 1):
+                if (plan := best(exactly=length, objective=Objective.NONE).plan) is not None:
+                    yield Remedy("exactly", length, plan)
+                    return
 
-    def next_length(asked: int, most: int) -> Iterator[Remedy]:
-        for length in range(asked + 1, min(asked + tuning.LONGER_LENGTHS, most) + 1):
-            longer = replace(query, exactly=length, objective=Objective.NONE)
-            if (plan := best(longer).plan) is not None:
-                yield Remedy("exactly", length, plan)
-                return
-
-    found = False
-    for remedy in single_changes():
-        found = True
-        yield remedy
-    if not found and query.is_narrowed and (plan := best(Query()).plan) is not None:
-        yield Remedy("all", None, plan)
+    if query.exactly is not None or query.at_most is not None:
+        shortest = best(exactly=None, at_most=None, objective=Objective.LENGTH).plan
+        if shortest is not None and query.exactly is not None:
+            yield from other_lengths(query.exactly, shortest)
+        elif shortest is not None:
+            yield Remedy("at_most", len(shortest), shortest)
+    if query.max_cost is not None:
+        cheapest = best(max_cost=None, objective=Objective.COST)
+        if cheapest.plan is not None:
+            yield Remedy("max_cost", cheapest.cost, cheapest.plan)
+    for bound, unset in {"require": (), "forbid": (), "no_revisit": False}.items():
+        if getattr(query, bound) and (plan := best(**{bound: unset}).plan) is not None:
+            yield Remedy(bound, None, plan)

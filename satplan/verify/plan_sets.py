@@ -52,9 +52,7 @@ class ListingCheck:
 
     def __init__(self, problem: Problem, query: Query, unordered: bool, settings: Settings) -> None:
         self._problem, self._query, self._settings = problem, query, settings
-        self._key: Callable[[list[str]], object] = (
-            (lambda plan: tuple(sorted(plan))) if unordered else tuple
-        )
+        self._unordered = unordered
         self._listed: list[tuple[list[str], Cost]] = []
 
     def note(self, plan: list[str], cost: Cost) -> None:
@@ -66,9 +64,7 @@ class ListingCheck:
         """The method that agrees, if one finished."""
         problem, query, settings, listed = self._problem, self._query, self._settings, self._listed
         if not listed:
-            return _check_answer(
-                problem, Result(without_plan(query), query=query), engine, settings
-            )
+            return check_count(problem, query, 0, engine, settings)
         if query.objective is Objective.STEPS:
             return None  # no bound speaks of steps
         by_cost = query.objective is Objective.COST
@@ -82,12 +78,13 @@ class ListingCheck:
             query = replace(query, max_cost=Context(prec=MAX_PREC).subtract(values[-1], unit))
         elif not is_complete:
             query = replace(query, at_most=len(listed[-1][0]) - 1)
-        keys = {self._key(plan) for plan, _ in listed}
+        order = sorted if self._unordered else list
+        keys = {tuple(order(plan)) for plan, _ in listed}
 
         def judge(task: Task, plans: Iterator[Sequence[int] | None]) -> Work[bool]:
             for plan in plans:
                 names = [task.action_names[action] for action in plan or ()]
-                if plan is not None and self._key(names) not in keys:
+                if plan is not None and tuple(order(names)) not in keys:
                     missing = " ".join(names) or "the empty plan"
                     raise InternalError(f"the engines disagree: the listing lacks {missing}")
                 yield

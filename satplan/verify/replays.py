@@ -1,7 +1,7 @@
 """Checking many plans against the problem as written and the query as asked."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 from satplan.errors import InternalError
 from satplan.options import Query
@@ -13,17 +13,17 @@ from satplan.transforms import Transformed
 class Replays:
     def __init__(self, problem: Problem, query: Query, posed: Transformed) -> None:
         """Plans come in the numbers of the `posed` task."""
-        self._task, self._posed = problem.task, posed
-        self._query = query
-        self._problem = problem
+        self._query, self._posed = query, posed
         self._required = set(map(problem.resolve_action, query.require))
         self._forbidden = set(map(problem.resolve_action, query.forbid))
-        self._successor = lru_cache(100_000)(self._task.successor)
+        self._replayer = cache(problem.replayer)
+        self._start = cache(problem.task.initial_state)
+        self._successor = lru_cache(100_000)(problem.task.successor)
 
     def check(self, plan: Sequence[int], names: list[str], cost: Cost) -> None:
         """Raise `InternalError` unless this is a plan within the bounds, at this cost."""
         fault: str | None
-        if (replayed := self._cost_of(names)) == cost:
+        if (replayed := self._replayer()(names)) == cost:
             fault = self.broken_bound(plan, names, cost)
         else:
             fault = "it is invalid" if replayed is None else f"it costs {replayed}, not {cost}"
@@ -41,17 +41,9 @@ class Replays:
         if not (self._required.issubset(names) and self._forbidden.isdisjoint(names)):
             return "it lacks a required action or has a forbidden one"
         if query.no_revisit:
-            states = [self._start]
+            states = [self._start()]
             for action in self._posed.plan_back(plan):
                 states.append(self._successor(action, states[-1]))
             if len(set(states)) < len(states):
                 return "it revisits a state"
         return None
-
-    @cached_property
-    def _cost_of(self) -> Callable[[Sequence[str]], Cost | None]:
-        return self._problem.replayer()
-
-    @cached_property
-    def _start(self) -> frozenset[int]:
-        return self._task.initial_state()

@@ -4,9 +4,8 @@ from satplan.problem import Problem
 from satplan.task import Task
 from satplan.verify.checker import closed_set, kinds, landmarks, prefixes
 from satplan.verify.checker.audit import Audit, Rejected, require
-from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import fingerprint
-from satplan.verify.checker.claim import denied_plans, pose_claim
+from satplan.verify.checker.claim import Bounds, denied_plans, pose_claim
 from satplan.verify.checker.file_format import Certificate
 from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants

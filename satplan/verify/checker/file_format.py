@@ -3,7 +3,6 @@
 Nothing is compressed, so reading takes memory in proportion to the file.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 from zlib import crc32
@@ -43,7 +42,11 @@ class _Header(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def write(certificate: Certificate, path: str | Path) -> None:
-    arrays = {name: _narrowest(array) for name, array in _flattened(certificate.proof)}
+    arrays = {}
+    for name, value in certificate.proof._asdict().items() if certificate.proof else ():
+        if isinstance(value, Rows):
+            arrays[f"{name}.sizes"] = _narrowest(value.sizes)
+        arrays[name] = _narrowest(value.items if isinstance(value, Rows) else np.atleast_1d(value))
     layout = [_Array(name, array.itemsize, len(array)) for name, array in arrays.items()]
     header = _Header(certificate.fingerprint, certificate.claim, kind_of(certificate.proof), layout)
     checksum = 0
@@ -52,15 +55,6 @@ def write(certificate: Certificate, path: str | Path) -> None:
             file.write(part)
             checksum = crc32(part, checksum)
         file.write(checksum.to_bytes(4, "little"))
-
-
-def _flattened(proof: Proof | None) -> Iterator[tuple[str, Ints]]:
-    for name, value in proof._asdict().items() if proof else ():
-        if isinstance(value, Rows):
-            yield f"{name}.sizes", value.sizes
-            yield name, value.items
-        else:
-            yield name, np.atleast_1d(np.asarray(value))
 
 
 def _narrowest(array: Ints) -> Any:

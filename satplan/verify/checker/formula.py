@@ -13,7 +13,7 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.task import Task
 from satplan.verify.checker.audit import Rejected, require, require_within
-from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
+from satplan.verify.checker.claim import MAX_BUDGET, Bounds
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.steps import footprints
 
@@ -78,7 +78,6 @@ class Clauses:
 
     def limit_sum(self, choices: list[dict[int, int]], least: int, most: int) -> None:
         """Each choice maps literals, of which at most one holds, to the amounts that they add."""
-
         totals = {0: int(self.fresh(1)[0])}
         self.hold(np.array([totals[0]]))
         for choice in choices:

@@ -5,7 +5,7 @@ import numpy as np
 from satplan.rows import Bools, Rows
 from satplan.task import Task
 from satplan.verify.checker.audit import Audit, require, require_within
-from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
+from satplan.verify.checker.claim import MAX_BUDGET, Bounds
 from satplan.verify.checker.kinds import Landmarks
 
 

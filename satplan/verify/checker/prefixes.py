@@ -9,7 +9,7 @@ import numpy as np
 
 from satplan.task import Task
 from satplan.verify.checker.audit import Audit, require, require_within
-from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.claim import Bounds
 from satplan.verify.checker.kinds import ClosedSet, Prefixes
 
 MAX_DEPTH = 1000

@@ -4,18 +4,22 @@ Its kernel is not A*'s: the set must be closed under the checker's own successor
 forget fluents and allow no pruning, and no state may be expanded twice.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan import tuning
 from satplan.analysis.relevance import regress
+from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import pack
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel
 from satplan.search.driver import BUDGET, EXHAUSTED, FIRST_OWN, FULL, PAUSED, Ending, GuidedDriver
+from satplan.search.heuristics.pattern_databases import Collection, Pattern
 from satplan.search.heuristics.pattern_selection import improving
+from satplan.search.heuristics.projection import IMPOSSIBLE
 from satplan.search.nodes import (
     Nodes,
     add_if_new,
@@ -29,30 +33,19 @@ from satplan.search.nodes import (
 )
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
+from satplan.verify.checker import states as st
 from satplan.verify.checker.closed_set import are_too_few
 from satplan.verify.checker.kinds import ClosedSet
-from satplan.verify.checker.projections import Projector
-from satplan.verify.checker.states import (
-    Space,
-    Tables,
-    apply,
-    inspect,
-    is_goal,
-    is_out_of_bounds,
-    list_applicable,
-    make_space,
-    make_tables,
-)
+from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
 from satplan.verify.provers.obligation import Obligation, Prover
-from satplan.verify.provers.tables import CheckableCollection
 
 _MEMBERS = FIRST_OWN
 _OPEN = -1
 
 
 class _Frontier(NamedTuple):
-    space: Space
-    heuristic: Tables
+    space: st.Space
+    heuristic: st.Tables
     nodes: Nodes
     spent: Ints
     numbers: Ints
@@ -74,10 +67,85 @@ def close_set(obligation: Obligation, blind_successors: int = tuning.BLIND_SUCCE
     return proof
 
 
+class _CheckableCollection(Collection):
+    """The search's cost partitionings, held back to what the checker can verify and in its layout.
+
+    It sees no more than the checker: disjoint variables, forward mutexes, no effect conditions.
+    Its projections then have every transition that the checker's have.
+    """
+
+    def __init__(self, projector: Projector, structure: Structure, weights: Ints) -> None:
+        task = _with_opaque_conditions(projector.task)
+        known = Structure(task)
+        known.mutex_groups, known.along_plans = projector.variables, structure.mutexes
+        super().__init__(task, known, weights)
+        self._projector = projector
+        self._kept: list[Ints] = []
+        self._tables: list[list[tuple[Pattern, Ints]]] = []
+        self._patterns_listed = 0
+
+    def keep_candidate(self) -> None:
+        if self._projector.transitions_by_action(self._candidate).sum() <= tuning.TABLE_TRANSITIONS:
+            super().keep_candidate()
+
+    def partition_for(self, state: Ints) -> bool:
+        """Unlike a search, a proof must keep every sum by which it has ever left a state out."""
+        is_full = len(self._kept) == MAX_SUMS or sum(map(len, self._kept)) > tuning.TABLE_ENTRIES
+        if is_full or not self.patterns:
+            return False
+        super().partition_for(state)
+        sums = self._sums[: self.num_states].astype(np.int64)
+        if int(sums.max()) * self.unit >= DEAD_END:
+            return False
+        sums = np.where(sums < 0, DEAD_END, sums * self.unit)
+        places = self._abstract_states(state[None])[0]
+        best = max((old[places[places < len(old)]].sum() for old in self._kept), default=-1)
+        if sums[places].sum() <= best:
+            return False
+        self._kept.append(sums.copy())
+        sums[self.pool.kinds[: len(sums)] == IMPOSSIBLE] = UNREACHABLE
+        parts = np.split(sums, self.pool.state_starts[1 : len(self.patterns)])
+        tables = [
+            (pattern, self._widened(pattern, table))
+            for index, (pattern, table) in enumerate(zip(self.patterns, parts, strict=True))
+            # A table that knows only dead ends is needed in just one sum.
+            if (table[(table < DEAD_END) | (index >= self._patterns_listed)] > 0).any()
+        ]
+        self._patterns_listed = len(self.patterns)
+        self._tables += [tables] if tables else []
+        return True
+
+    def _widened(self, pattern: Pattern, table: Ints) -> Ints:
+        """The checker gives every variable a value for "none", even if it always has another."""
+        shape = [self.domain_sizes[variable] for variable in reversed(pattern)]
+        wide = np.full([self._projector.sizes[v] for v in reversed(pattern)], UNREACHABLE)
+        wide[tuple(slice(-size, None) for size in shape)] = table.reshape(shape)
+        return wide.ravel()
+
+    def added_to(self, proof: ClosedSet) -> ClosedSet:
+        listed = [item for tables in self._tables for item in tables]
+        return proof._replace(
+            patterns=Rows.of(pattern for pattern, _ in listed),
+            entries=np.concatenate([np.zeros(0, np.int64), *(table for _, table in listed)]),
+            partitions=np.array([len(tables) for tables in self._tables], np.int64),
+        )
+
+
+def _with_opaque_conditions(task: Task) -> Task:
+    """Each effect's condition becomes one new derived fact, about which nothing is known."""
+    count = len(task.conditional.actions)
+    conditions = Rows.sized(np.ones(count), np.full(count, 2 * task.num_facts))
+    return replace(
+        task,
+        fact_names=[*task.fact_names, "<unknown>"],
+        conditional=task.conditional._replace(conditions=conditions),
+    )
+
+
 class _Closing(GuidedDriver[_Frontier]):
     """Collects the states that are within the bounds, cheapest first."""
 
-    _tables: CheckableCollection
+    _tables: _CheckableCollection
 
     def __init__(self, obligation: Obligation, timed: bool) -> None:
         task, bounds, variables = obligation.task, obligation.bounds, obligation.structure.variables
@@ -89,11 +157,11 @@ class _Closing(GuidedDriver[_Frontier]):
         self._proof = ClosedSet(
             obligation.measure, timed, exclusions, variables, Rows.of([]), none, none, none, none
         )
-        space = make_space(task, bounds, variables, obligation.measure, timed)
+        space = st.make_space(task, bounds, variables, obligation.measure, timed)
         capacity, width = 256, len(space.start)
         frontier = _Frontier(
             space,
-            make_tables(self._proof),
+            st.make_tables(self._proof),
             new_nodes(width, capacity),
             np.zeros(capacity, np.int64),
             np.full(capacity, _OPEN, np.int32),
@@ -110,7 +178,7 @@ class _Closing(GuidedDriver[_Frontier]):
         self.run(blind_successors)
         if not self.ending:
             projector = Projector(obligation.task, obligation.invariants, self._proof.variables)
-            self._tables = CheckableCollection(projector, obligation.structure, weights)
+            self._tables = _CheckableCollection(projector, obligation.structure, weights)
             yield from improving(self._tables, self)
         if self.ending is Ending.FOUND:
             return None
@@ -129,21 +197,19 @@ class _Closing(GuidedDriver[_Frontier]):
     def run(self, budget: int) -> None:
         """A goal ends the search, unless the states are still too few to avoid a revisit."""
         super().run(budget)
-        task, bounds, size = (
-            self._obligation.task,
-            self._obligation.bounds,
-            self.registers[_MEMBERS],
-        )
+        obligation, size = self._obligation, int(self.registers[_MEMBERS])
         if self.ending is Ending.FOUND:
-            self._obligation.confirm_no_counterexample(self.path)
+            obligation.confirm_no_counterexample(self.path)
             self._met_goal, self.ending = True, None
-        if self._met_goal and not are_too_few(task, bounds, self._proof, int(size)):
+        if self._met_goal and not are_too_few(
+            obligation.task, obligation.bounds, self._proof, size
+        ):
             self.ending = Ending.FOUND
 
     def use(self, heuristic: object) -> None:
         """Take the new tables in the checker's form instead. They rule out all that the old did."""
         self._proof = self._tables.added_to(self._proof)
-        super().use(make_tables(self._proof))
+        super().use(st.make_tables(self._proof))
 
     @property
     def next_state(self) -> Ints:
@@ -185,12 +251,12 @@ def _advance(frontier: _Frontier) -> int:
             pair[width + word] = nodes.states[node * width + word]
         # The tables may have improved since the node was queued. The start is always a member.
         if top_key(heap) > spent[node] or (
-            node > 0 and is_out_of_bounds(space, tables, pair, width, spent[node])
+            node > 0 and st.is_out_of_bounds(space, tables, pair, width, spent[node])
         ):
             pop(heap)
             continue
-        inspect(space, pair, width)
-        count = list_applicable(space)
+        st.inspect(space, pair, width)
+        count = st.list_applicable(space)
         if count > room(nodes) or count > heap_room(heap):
             return FULL
         pop(heap)
@@ -199,12 +265,12 @@ def _advance(frontier: _Frontier) -> int:
         registers[BUDGET] -= count
         for i in range(count):
             action = space.applicable[i]
-            apply(space, pair, width, action, 0)
+            st.apply(space, pair, width, action, 0)
             total, digest = spent[node] + space.weights[action], hash_state(pair, width, 0)
             slot = probe(nodes, pair, digest, digest)
             child = node_in(nodes, slot)
             if child < 0:
-                if is_out_of_bounds(space, tables, pair, 0, total):
+                if st.is_out_of_bounds(space, tables, pair, 0, total):
                     continue
                 child = add_node(nodes, pair, node, action)
                 register(nodes, child, digest, slot)
@@ -213,6 +279,6 @@ def _advance(frontier: _Frontier) -> int:
                 continue
             spent[child], nodes.parents[child], nodes.actions[child] = total, node, action
             push(heap, total, child)
-        if is_goal(space, pair, width):
+        if st.is_goal(space, pair, width):
             return node
     return EXHAUSTED

@@ -1,15 +1,20 @@
 """Chooses the kind of proof: the provers that fit take turns until one succeeds."""
 
+import numpy as np
+
 from satplan import tuning
+from satplan.analysis.lmcut import landmarks
+from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.errors import NoProof
+from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.audit import Rejected
 from satplan.verify.checker.formula import horizon
-from satplan.verify.checker.kinds import Proof
+from satplan.verify.checker.kinds import Landmarks, Prefixes, Proof
+from satplan.verify.checker.prefixes import MAX_DEPTH, Prefix, extensions
 from satplan.verify.provers.closed_set import close_set
-from satplan.verify.provers.landmarks import add_up_landmarks
 from satplan.verify.provers.obligation import Obligation, Prover
-from satplan.verify.provers.prefixes import list_prefixes
 from satplan.verify.provers.refutation import refute
 
 
@@ -55,3 +60,37 @@ def _run_briefly(prover: Prover) -> Proof | None:
         return end.value  # type: ignore[no-any-return]
     prover.close()
     return None
+
+
+@supports(CLASSICAL)
+def add_up_landmarks(obligation: Obligation) -> Landmarks | None:
+    """The landmarks of LM-cut as zones, if they add up to more than the budget."""
+    task = obligation.task
+    weights, budget = obligation.bounds.budget(task, obligation.measure)
+    cuts, shares = landmarks(task, weights) or (Rows.of([[]]), np.array([budget + 1]))
+    if sum(shares.tolist()) <= budget:
+        return None
+    # A zone is what the other actions cannot reach, even if nothing is ever undone.
+    relaxation = relax(task)
+    graphs = (RelaxedPlanningGraph(relaxation, task.initial, without=cut) for cut in cuts.lists())
+    zones = [(relaxation.needed_by.sizes > 0) & ~graph.is_reached for graph in graphs]
+    if not all(zone[task.goal].any() for zone in zones):
+        return None
+    rows = Rows.of(np.flatnonzero(zone).tolist() for zone in zones)
+    return Landmarks(obligation.measure, rows, shares)
+
+
+@supports(CLASSICAL)
+def list_prefixes(obligation: Obligation) -> Prover:
+    prefixes: list[Prefix] = [()]
+    parents = []
+    for number, prefix in enumerate(prefixes):
+        if len(prefix) > MAX_DEPTH:
+            return None
+        obligation.confirm_no_counterexample(prefix)
+        for longer in extensions(obligation.task, obligation.bounds, prefix):
+            prefixes.append(longer)
+            parents.append(number)
+        yield
+    actions = [prefix[-1] for prefix in prefixes[1:]]
+    return Prefixes(np.array(parents, np.int64), np.array(actions, np.int64))

@@ -33,9 +33,8 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
             return None
         with closing(Tracer(formula.clauses, formula.num_variables)) as solver:
             if not (yield from solver.decide()):
-                return Refutation(
-                    obligation.invariants.exclusions, Rows.of(loops), *solver.lemmas()
-                )
+                exclusions = obligation.invariants.exclusions
+                return Refutation(exclusions, Rows.of(loops), *solver.lemmas())
             layers = [np.flatnonzero(solver.holds(moves)).tolist() for moves in formula.moves]
             obligation.confirm_no_counterexample([action for layer in layers for action in layer])
             if not (unfounded := _unfounded_sets(formula, solver)):
