@@ -90,9 +90,8 @@ def _eliminate_sparse_nodes(formula: Formula, edges: defaultdict[tuple[int, int]
         leaving = {target: edges.pop((node, target)) for target in after.pop(node)}
         for source, first in entering.items():
             for target, second in leaving.items():
-                triangles.append(
-                    (-first, -second, FALSE if source == target else edges[source, target])
-                )
+                shortcut = FALSE if source == target else edges[source, target]
+                triangles.append((-first, -second, shortcut))
             after[source] |= leaving.keys() - {source}
             after[source].remove(node)
         for target in leaving:
@@ -109,9 +108,8 @@ def _rank(formula: Formula, ends: Ints, chosen: Ints) -> None:
     ranks = formula.new_vars(len(nodes), bits)
     low, high = ranks[ends[:, 0]], ranks[ends[:, 1]]
     # Column i says that the source's rank is the lower one, judging by bits 0 to i - 1.
-    below = np.column_stack(
-        [np.full(len(chosen), FALSE), formula.new_vars(len(chosen), bits - 1), chosen]
-    )
+    inner = formula.new_vars(len(chosen), bits - 1)
+    below = np.column_stack([np.full(len(chosen), FALSE), inner, chosen])
     formula.add_columns(-below[:, 1:], -low, high)
     formula.add_columns(-below[:, 1:], -low, below[:, :-1])
     formula.add_columns(-below[:, 1:], high, below[:, :-1])

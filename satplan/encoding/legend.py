@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,9 +33,8 @@ def legend_lines(unrolling: Unrolling) -> Iterator[str]:
     yield "Each line gives a variable, its time and its name. Step t follows state t - 1."
     yield "The true actions, in the order listed, are the plan. Variable 1 is always true."
     yield "A fact or action that is not listed cannot yet differ from the start, or cannot occur."
-    fact_names, action_names = (
-        list(map(json.dumps, names)) for names in (task.fact_names, task.action_names)
-    )
+    fact_names = list(map(json.dumps, task.fact_names))
+    action_names = list(map(json.dumps, task.action_names))
     for time, state in enumerate(unrolling.states):
         if time:
             actions = unrolling.actions[time - 1]
@@ -61,9 +61,7 @@ def read_legend(path: str) -> Legend:
 
 
 def _read_action(line: str, path: str, number: int) -> tuple[int, str]:
-    try:
+    with suppress(ValueError):
         if entry := _ACTION.fullmatch(line):
             return int(entry[1]), json.loads(entry[2])
-    except ValueError:
-        pass
     raise InputError('expected: c action VARIABLE STEP "NAME"', path, number)

@@ -29,9 +29,8 @@ def derived_supports(task: Task) -> Rows:
         return rows.where(rows.items >= 2 * task.num_fluents)
 
     conditional = task.conditional._replace(conditions=derived(task.conditional.conditions))
-    return relied_on(
-        replace(task, preconditions=derived(task.preconditions), conditional=conditional)
-    )
+    preconditions = derived(task.preconditions)
+    return relied_on(replace(task, preconditions=preconditions, conditional=conditional))
 
 
 @supports(CLASSICAL)
@@ -99,9 +98,8 @@ def _chain_versions(
     old = signs * np.where(continues, versions[:-1], before[fact_of[1:]])
     new = signs * versions[1:]
     writes = kinds != _READ
-    makers = Rows.sized(
-        np.bincount(runs[writes], minlength=1)[1:], causes[order[writes] - len(read)]
-    )
+    run_lengths = np.bincount(runs[writes], minlength=1)[1:]
+    makers = Rows.sized(run_lengths, causes[order[writes] - len(read)])
     makers = makers.beside(Rows.sized(np.ones_like(old), old))
     formula.add_columns(-makers.items, new[makers.owners])
     formula.add_headed(-new, makers)

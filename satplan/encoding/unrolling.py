@@ -8,8 +8,7 @@ from satplan.analysis.relaxation import earliest_steps
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state, true_literals
 from satplan.encoding.parallel import disabling_order, exclusive_groups
-from satplan.encoding.state import state_template
-from satplan.encoding.step import step_template
+from satplan.encoding.templates import state_template, step_template
 from satplan.options import Encoding
 from satplan.rows import Bools, Ints, Rows
 from satplan.solvers.formula import FALSE, Formula
@@ -79,9 +78,9 @@ class Unrolling:
         """The formula's literals for the task's `literals` in state `time`."""
         return in_state(self.states[time], literals)
 
-    def goal(self, time: int = -1) -> list[int]:
-        """Assumptions for the goal in state `time`, parallel to `task.goal`."""
-        return list(self.holds(self.task.goal, time).tolist())
+    def goal(self) -> list[int]:
+        """Assumptions for the goal in the last state, parallel to `task.goal`."""
+        return list(self.holds(self.task.goal).tolist())
 
     def busy(self, step: int) -> int:
         """A literal that says that the step has an action."""

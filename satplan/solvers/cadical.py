@@ -48,9 +48,8 @@ class Cadical(Solver):
         for width in range(1, tuning.WIDEST_ZIPPED + 1):
             firsts = clauses.starts[:-1][sizes == width]
             if len(firsts):
-                self._load(
-                    zip(*(clauses.items[firsts + i].data for i in range(width)), strict=True)
-                )
+                columns = [clauses.items[firsts + i].data for i in range(width)]
+                self._load(zip(*columns, strict=True))
         others = np.flatnonzero((sizes > tuning.WIDEST_ZIPPED) | (sizes == 0))
         if len(others):
             self._load(clauses.take(others).lists())
@@ -69,7 +68,7 @@ class Cadical(Solver):
             self._model = np.zeros(self.num_vars + 1, bool)
             self._model[1 : len(model) + 1] = np.fromiter(model, np.int32, len(model)) > 0
         elif answer < 0:
-            self._core = pysolvers.cadical195_core(self._handle, assumed) or []
+            self.core = pysolvers.cadical195_core(self._handle, assumed) or []
         return answer > 0 if answer else None
 
     @property

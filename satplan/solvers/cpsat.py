@@ -6,7 +6,7 @@ CP-SAT cannot resume a search. So each one runs in a thread, and a budget only l
 
 import threading
 import weakref
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -16,6 +16,7 @@ from ortools.sat.python import cp_model_helper as cp
 from satplan import tuning
 from satplan.errors import InternalError
 from satplan.rows import Ints, Rows
+from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
 
@@ -49,22 +50,19 @@ class _Solving(threading.Thread):
         parameters = cp.SatParameters()
         for name, value in (defaults | options).items():
             setattr(parameters, name, value)
-        self._wrapper: Any = cp.SolveWrapper()
-        self._wrapper.set_parameters(parameters)
+        self.wrapper: Any = cp.SolveWrapper()
+        self.wrapper.set_parameters(parameters)
         self._model = model
         self.response: Any = None
         self.start()
 
     def run(self) -> None:
-        self.response = self._wrapper.solve(self._model)
-
-    def stop(self) -> None:
-        while self.is_alive() and self is not threading.current_thread():
-            self._wrapper.stop_search()
-            self.join(0.01)
+        self.response = self.wrapper.solve(self._model)
 
 
 class CpSat(IntegerSolver):
+    turn = 2000
+
     def __init__(self, **options: float) -> None:
         """`options` are CP-SAT's own parameters."""
         self._options = options
@@ -132,20 +130,15 @@ class CpSat(IntegerSolver):
         self._proto.clear_objective()
         self._merge(f"objective{{{self._sum(terms, weights)}}}")
 
-    @property
-    def turn(self) -> int:
-        return 2000
-
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
         assumed = _references(assumptions).tolist()
         if self._pending or assumed != self._assumed or not self._running:
             self._restart(assumed)
-        self._running[0].join(
-            None if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT
-        )
-        return None if self._running[0].is_alive() else self._answer()
+        search = self._running[0]
+        search.join(None if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT)
+        return None if search.is_alive() else self._answer()
 
-    def optimise(self) -> Generator[None, None, Ints | None]:
+    def optimise(self) -> Work[Ints | None]:
         """The option `max_deterministic_time` limits the effort."""
         self._restart([])
         try:
@@ -185,7 +178,7 @@ class CpSat(IntegerSolver):
             return None
         if response.status == cp.INFEASIBLE:
             core = response.sufficient_assumptions_for_infeasibility
-            self._core, self._bound = [reference + (reference >= 0) for reference in core], inf
+            self.core, self._bound = [reference + (reference >= 0) for reference in core], inf
             return False
         if response.status not in (cp.OPTIMAL, cp.FEASIBLE):
             raise InternalError(f"CP-SAT gave no answer: {response.solution_info}")
@@ -196,4 +189,7 @@ class CpSat(IntegerSolver):
 
 def _stop(running: list[_Solving]) -> None:
     while running:
-        running.pop().stop()
+        search = running.pop()
+        while search.is_alive() and search is not threading.current_thread():
+            search.wrapper.stop_search()
+            search.join(0.01)

@@ -5,7 +5,7 @@ worked out anew in integers.
 """
 
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 from math import inf
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints
+from satplan.runtime.scheduler import Work
 from satplan.solvers.solver import BeyondSolver, Floats, LinearSolver
 
 SCALE = 72_072_000
@@ -119,7 +120,7 @@ class Glop(LinearSolver):
         """Steer the solutions. Proofs take no account of a variable's range."""
         self._variables[variable].SetBounds(least, most)
 
-    def optimise(self) -> Generator[None, None, Floats | None]:
+    def optimise(self) -> Work[Floats | None]:
         pivots = max(300, tuning.LP_WORK_PER_TURN // (self.num_vars + self.num_entries // 10 + 1))
         self._count(0)
         while True:
@@ -145,7 +146,7 @@ class Glop(LinearSolver):
     def proved_bound(self) -> int:
         return self.duals().bound
 
-    def refute(self) -> Generator[None, None, bool]:
+    def refute(self) -> Work[bool]:
         """Whether the rows provably have no solution: they need an artificial variable."""
         other = Glop()
         artificial = other.new_integers([0] * (self.num_vars + 1), [inf] * (self.num_vars + 1))[-1:]

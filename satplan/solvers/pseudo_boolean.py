@@ -20,7 +20,7 @@ class PseudoBooleanSum(ABC):
         positions = np.arange(len(weights))
         self._groups = Rows.sized(np.ones_like(positions), positions) if groups is None else groups
         self._largest = 0
-        self._bounds: dict[tuple[bool, int], int] = {}
+        self._bounds: dict[tuple[int, int], int] = {}
 
     def add(self, literals: Ints) -> None:
         """Add the weight of each of these literals that is true."""
@@ -36,31 +36,28 @@ class PseudoBooleanSum(ABC):
 
     def at_most(self, bound: int) -> int:
         """A literal that implies that the sum is at most `bound`."""
-        bound //= self._unit
-        if not 0 <= bound < self._largest:
-            return FALSE if bound < 0 else TRUE
-        if (True, bound) not in self._bounds:
-            self._bounds[True, bound] = self._at_most(bound)
-        return self._bounds[True, bound]
+        return self._between(0, bound // self._unit)
 
     def at_least(self, bound: int) -> int:
         """A literal that implies that the sum is at least `bound`."""
-        bound = -(-bound // self._unit)
-        if not 0 < bound <= self._largest:
-            return FALSE if bound > 0 else TRUE
-        if (False, bound) not in self._bounds:
-            self._bounds[False, bound] = self._at_least(bound)
-        return self._bounds[False, bound]
+        return self._between(-(-bound // self._unit), self._largest)
+
+    def _between(self, least: int, most: int) -> int:
+        if least > most:
+            return FALSE
+        if least <= 0 and most >= self._largest:
+            return TRUE
+        if (least, most) not in self._bounds:
+            self._bounds[least, most] = self._new_bound(least, most)
+        return self._bounds[least, most]
 
     @abstractmethod
     def _add(self, literals: Ints, weights: Ints, groups: Rows, largest: int) -> None:
         """Both arrays run parallel to `groups.items`, and their sum is at most `largest`."""
 
     @abstractmethod
-    def _at_most(self, bound: int) -> int: ...
-
-    def _at_least(self, bound: int) -> int:
-        return -self._at_most(bound - 1)
+    def _new_bound(self, least: int, most: int) -> int:
+        """Just one of the limits cuts off any value."""
 
 
 def new_sum(
@@ -82,34 +79,24 @@ def new_sum(
 
 
 class _LinearSum(PseudoBooleanSum):
-    def __init__(self, solver: IntegerSolver, weights: Ints, groups: Rows | None) -> None:
-        super().__init__(solver, weights, groups)
-        self._solver = solver
-        self._parts = np.zeros(0, np.int32)
+    _formula: IntegerSolver
+    _parts = np.zeros(0, np.int32)
 
     def _add(self, literals: Ints, weights: Ints, groups: Rows, largest: int) -> None:
-        part = self._solver.new_integers([0], [largest])
-        self._solver.add_linear(np.append(literals, part), np.append(weights, -1), 0, 0)
+        part = self._formula.new_integers([0], [largest])
+        self._formula.add_linear(np.append(literals, part), np.append(weights, -1), 0, 0)
         self._parts = np.append(self._parts, part)
 
-    def _at_most(self, bound: int) -> int:
-        return self._within(0, bound)
-
-    def _at_least(self, bound: int) -> int:
-        return self._within(bound, self._largest)
-
-    def _within(self, least: int, most: int) -> int:
-        switch = self._solver.new_var()
-        self._solver.add_linear(self._parts, np.ones_like(self._parts), least, most, switch)
+    def _new_bound(self, least: int, most: int) -> int:
+        switch = self._formula.new_var()
+        self._formula.add_linear(self._parts, np.ones_like(self._parts), least, most, switch)
         return switch
 
 
 class _TreeSum(PseudoBooleanSum):
     """A number is a row of literals. Each group makes one, and they are summed in pairs."""
 
-    def __init__(self, formula: Formula, weights: Ints, groups: Rows | None) -> None:
-        super().__init__(formula, weights, groups)
-        self._total = np.zeros((1, 0), np.int32)
+    _total: Ints = np.zeros((1, 0), np.int32)
 
     def _add(self, literals: Ints, weights: Ints, groups: Rows, largest: int) -> None:
         digits = self._digits(weights)
@@ -123,6 +110,12 @@ class _TreeSum(PseudoBooleanSum):
             sums = self._sums(numbers[: 2 * pairs : 2], numbers[1::2])
             numbers = np.vstack([sums, _widened(numbers[2 * pairs :], sums.shape[1])])
         self._total = self._sums(self._total, numbers) if self._total.size else numbers
+
+    def _new_bound(self, least: int, most: int) -> int:
+        return -self._at_most(least - 1) if least else self._at_most(most)
+
+    @abstractmethod
+    def _at_most(self, bound: int) -> int: ...
 
     @abstractmethod
     def _digits(self, weights: Ints) -> Ints: ...
@@ -142,11 +135,10 @@ class _Totalizer(_TreeSum):
     def __init__(self, formula: Formula, weights: Ints, groups: Rows | None, limit: int) -> None:
         super().__init__(formula, weights, groups)
         self._width = max(0, limit) // self._unit + 1
-
-    @property
-    def clauses_per_add(self) -> int:
         heaviest = min(int(self._weights.max(initial=1)), self._width)
-        return heaviest * (4 * self._groups.height * self._width + len(self._weights))
+        self.clauses_per_add = heaviest * (
+            4 * self._groups.height * self._width + len(self._weights)
+        )
 
     def _digits(self, weights: Ints) -> Ints:
         return (weights[:, None] > np.arange(min(self._width, weights.max()))).astype(np.int8)

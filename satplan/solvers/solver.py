@@ -1,7 +1,7 @@
 """What the backends offer. CaDiCaL is a `Solver`, GLOP a `LinearSolver`, and CP-SAT both."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from satplan.errors import InputError
 from satplan.rows import Bools, Ints
 from satplan.runtime import counters
+from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE, Formula
 
 Floats = NDArray[np.floating[Any]]
@@ -40,7 +41,8 @@ class Solver(Formula, _Counted):
 
     _model: Bools | Ints
     """Indexed by variable."""
-    _core: list[int]
+    core: list[int]
+    """Assumptions that suffice for the last "no"; not always a minimal set."""
 
     @abstractmethod
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
@@ -54,9 +56,7 @@ class Solver(Formula, _Counted):
     def turn(self) -> int:
         """A number of conflicts that takes some tens of milliseconds."""
 
-    def attempt(
-        self, assumptions: Sequence[int], conflicts: float
-    ) -> Generator[None, None, bool | None]:
+    def attempt(self, assumptions: Sequence[int], conflicts: float) -> Work[bool | None]:
         """Like `solve`, but yielding between turns."""
         while conflicts > self.turn:
             if (answer := self.solve(assumptions, self.turn)) is not None:
@@ -65,7 +65,7 @@ class Solver(Formula, _Counted):
             yield
         return self.solve(assumptions, int(conflicts))
 
-    def decide(self, assumptions: Sequence[int] = ()) -> Generator[None, None, bool]:
+    def decide(self, assumptions: Sequence[int] = ()) -> Work[bool]:
         """Solve to the end: `found = yield from solver.decide(...)`."""
         return bool((yield from self.attempt(assumptions, inf)))
 
@@ -74,10 +74,6 @@ class Solver(Formula, _Counted):
         signed = np.asarray(literals, np.int32)
         truth: Bools = self._model[np.abs(signed)] != (signed < 0)
         return truth
-
-    def core(self) -> list[int]:
-        """Assumptions that suffice for the last "no"; not always a minimal set."""
-        return self._core
 
 
 class LinearSolver(ABC, _Counted):
@@ -99,7 +95,7 @@ class LinearSolver(ABC, _Counted):
         """Make this sum the objective."""
 
     @abstractmethod
-    def optimise(self) -> Generator[None, None, Ints | Floats | None]:
+    def optimise(self) -> Work[Ints | Floats | None]:
         """The best values found, by variable, yielding between turns. None proves nothing."""
 
     @abstractmethod

@@ -1,7 +1,8 @@
 """Plans of an exact length, made from shorter ones by replacing short subplans with detours."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import combinations, takewhile
 
 import numpy as np
@@ -12,6 +13,7 @@ from satplan.encoding.literals import true_literals
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Ints
+from satplan.runtime.scheduler import Work
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.strategies.gap import Gap
@@ -34,18 +36,16 @@ def detours(job: Job) -> Iterator[None]:
         job.gap.offer_plan(plan)
 
 
-def lengthened(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int] | None]:
+def lengthened(job: Job, plan: Sequence[int]) -> Work[list[int] | None]:
     """A plan of the question's exact length, at whatever cost, if local changes get there."""
     longer = without_loops(job.task, plan) if job.question.no_revisit else list(plan)
     if job.question.no_revisit and not is_free_of_revisits(job.task, longer):
         return None
     states = job.task.trajectory(longer)
-    by_length: dict[int, _Detours] = {}
+    of_length = cache(partial(_Detours, job))
     while (missing := job.question.min_length - len(longer)) > 0:
         for first, last, length in _replacements(len(longer), missing):
-            if length not in by_length:
-                by_length[length] = _Detours(job, length)
-            found = by_length[length].find(states, first, last)
+            found = of_length(length).find(states, first, last)
             yield
             if found is not None:
                 longer[first:last] = found
@@ -62,10 +62,8 @@ def lengthened(job: Job, plan: Sequence[int]) -> Generator[None, None, list[int]
 def _replacements(length: int, missing: int) -> Iterator[tuple[int, int, int]]:
     """Subplans, each with a length to try in its place. Small ones come first."""
     # A gap of one action is the hardest to fill, so none is left while there is a choice.
-    gains = sorted(
-        range(1, min(missing, tuning.LARGEST_GAIN) + 1), key=lambda gain: missing - gain == 1
-    )
-    for gain in gains:
+    gains = range(1, min(missing, tuning.LARGEST_GAIN) + 1)
+    for gain in sorted(gains, key=lambda gain: missing - gain == 1):
         for width in range(tuning.LONGEST_DETOUR - gain + 1):
             for first in range(length - width, -1, -1):
                 yield first, first + width, width + gain

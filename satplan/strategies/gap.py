@@ -1,7 +1,7 @@
 """The incumbent and the lower bound that strategies share, until the gap between them closes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from satplan.errors import InternalError
@@ -21,8 +21,7 @@ class Credit(NamedTuple):
     engine: str = ""
 
 
-@dataclass(frozen=True)
-class Incumbent:
+class Incumbent(NamedTuple):
     """A plan within the bounds, and its value under the objective."""
 
     plan: tuple[int, ...]
@@ -30,8 +29,7 @@ class Incumbent:
     by: Credit
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """Every plan within the bounds has at least this value; `INFINITY` if there is none."""
 
     value: int
@@ -43,21 +41,19 @@ class Bound:
 News = Incumbent | Bound | Attempt
 
 
+@dataclass(eq=False)
 class Gap:
     """Values are in the objective's units: cost, actions or steps. Without one, all are 0."""
 
-    def __init__(
-        self, task: Task, question: Question, announce: Callable[[News], None] = lambda _: None
-    ) -> None:
-        self.task = task
-        self.question = question
-        self.announce = announce
-        self.incumbent: Incumbent | None = None
-        self.bound = Bound(0, Credit())
-        self.attempts: list[Attempt] = []
-        self.settled_by: Credit | None = None
-        self.working = Credit()
-        """Whose turn it is. What is posted counts as theirs."""
+    task: Task
+    question: Question
+    announce: Callable[[News], None] = lambda _: None
+    incumbent: Incumbent | None = None
+    bound: Bound = Bound(0, Credit())
+    attempts: list[Attempt] = field(default_factory=list)
+    settled_by: Credit | None = None
+    working: Credit = Credit()
+    """Whose turn it is. What is posted counts as theirs."""
 
     @property
     def lower_bound(self) -> int:

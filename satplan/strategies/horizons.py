@@ -1,23 +1,26 @@
-"""The textbook SAT planner: try one horizon after another. It can settle every question."""
+"""The textbook SAT planner, which tries one horizon after another, under two schedules."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 from satplan import tuning
 from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
+from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
+from satplan.solvers.cadical import Cadical
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
-from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 
 
 @supports(CLASSICAL | ANY_QUESTION)
 def horizons(job: Job) -> Iterator[None]:
-    first, *others = (_ascend(job, encoding) for encoding in _encodings(job))
+    """Each horizon is decided in turn, so it can settle every question."""
+    first, *others = (_Ascent(job, encoding).run() for encoding in _encodings(job))
     return take_turns(
         [Turn(first, 3), *(Turn(other, 2, tuning.FIRST_ENCODING_SECONDS) for other in others)]
     )
@@ -43,14 +46,6 @@ def _must_watch_states(job: Job) -> bool:
     return job.question.no_revisit and bool(job.question.min_length or job.task.num_monitors)
 
 
-def _ascend(job: Job, encoding: Encoding) -> Work[None]:
-    ascent = _Ascent(job, encoding)
-    while (yield from ascent.finish_horizon()):
-        ascent.plans.extend()
-        yield
-    job.gap.rule_out_better()
-
-
 class _Ascent:
     """Every plan that would improve on the gap needs at least the current number of steps."""
 
@@ -61,11 +56,17 @@ class _Ascent:
         self._cheapest = int(job.task.costs.min(initial=INFINITY))
         self._dearest = int(job.task.costs.max(initial=0))
         self._most_states = count_states(job.structure)
-        self.plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
+        self._plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
 
-    def finish_horizon(self) -> Generator[None, None, bool]:
+    def run(self) -> Work[None]:
+        while (yield from self._finish_horizon()):
+            self._plans.extend()
+            yield
+        self._job.gap.rule_out_better()
+
+    def _finish_horizon(self) -> Work[bool]:
         """Find the best plan of this many steps, and say whether more steps might do better."""
-        gap, question, unrolling = self._job.gap, self._job.question, self.plans.unrolling
+        gap, question, unrolling = self._job.gap, self._job.question, self._plans.unrolling
         horizon = unrolling.horizon
         length = max(horizon, question.min_length)
         if not question.admits(length, length * self._cheapest):
@@ -94,7 +95,7 @@ class _Ascent:
 
     def _least_value(self, length: int) -> int:
         """Of any plan with at least the current number of steps and this many actions."""
-        horizon = self.plans.unrolling.horizon
+        horizon = self._plans.unrolling.horizon
         return {
             Objective.COST: length * self._cheapest,
             Objective.LENGTH: length,
@@ -104,15 +105,15 @@ class _Ascent:
 
     def _is_too_short(self) -> bool:
         """Whether the question or the gap already rules this horizon out."""
-        question, horizon = self._job.question, self.plans.unrolling.horizon
+        question, horizon = self._job.question, self._plans.unrolling.horizon
         if not self._sequential:
             return question.objective is Objective.STEPS and horizon < self._job.gap.lower_bound
         most = horizon * (self._dearest if question.objective is Objective.COST else 1)
         return horizon < question.min_length or most < self._job.gap.lower_bound
 
-    def _improve(self, whole_plan: bool) -> Generator[None, None, bool]:
+    def _improve(self, whole_plan: bool) -> Work[bool]:
         """Look for a plan, or only its prefix, that stays below the gap's upper bound."""
-        plans, solver, gap = self.plans, self._solver, self._job.gap
+        plans, solver, gap = self._plans, self._solver, self._job.gap
         while True:
             below = gap.incumbent.value if gap.incumbent else None
             assumptions = plans.is_plan(below) if whole_plan else plans.within_bounds(below)
@@ -122,3 +123,39 @@ class _Ascent:
             if answer is not None:
                 return answer
             yield
+
+
+@supports(CLASSICAL | MONOTONE)
+def geometric_horizons(job: Job) -> Iterator[None]:
+    """A horizon is left for a longer one as soon as it proves hard.
+
+    Refuting the last horizon without a plan costs far more than finding a plan a little beyond it
+    (Rintanen, Heljanko and Niemelä 2006).
+    """
+    return job.offer_first_plan(_sweep_horizons(job))
+
+
+def _sweep_horizons(job: Job) -> Work[list[int]]:
+    """Each sweep starts afresh from the first open horizon, with more patience and reach."""
+    encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
+    first_open, conflicts, reach = 0, tuning.SWEEP_CONFLICTS, tuning.SWEEP_REACH
+    while True:
+        solver = Cadical.for_finding_models()
+        unrolling = Unrolling(solver, job.task, job.structure, encoding, along_plans=True)
+        horizon, left_open = first_open, 0
+        while left_open < reach and not (left_open and solver.num_clauses > tuning.SWEEP_CLAUSES):
+            while unrolling.horizon < horizon:
+                unrolling.extend()
+                yield
+            started = time.perf_counter()
+            answer = yield from solver.attempt(unrolling.goal(), conflicts)
+            outcome = {True: "sat", False: "unsat", None: "open"}[answer]
+            job.gap.note_attempt(horizon, outcome, time.perf_counter() - started)
+            if answer:
+                return unrolling.plan(solver.values)
+            if answer is None:
+                left_open += 1
+            else:
+                first_open, left_open = horizon + 1, 0
+            horizon = max(horizon + 1, int(horizon * (1.4 if answer is None else 1.2)))
+        conflicts, reach = 4 * conflicts, reach + 1

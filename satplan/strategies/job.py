@@ -1,10 +1,12 @@
 """What a strategy is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from satplan.analysis.structure import Structure
 from satplan.options import Encoding
+from satplan.runtime.scheduler import Work
+from satplan.search.simulation import shorten, without_loops
 from satplan.strategies.gap import Gap
 from satplan.task import Task
 from satplan.task.features import Feature
@@ -30,3 +32,12 @@ class Job:
     @property
     def features(self) -> Feature:
         return self.task.features | self.question.features
+
+    def offer_first_plan(self, finder: Work[list[int] | None]) -> Iterator[None]:
+        """Run the finder until there is an incumbent. A plan that breaks a bound is ignored."""
+        try:
+            while self.gap.incumbent is None:
+                yield next(finder)
+        except StopIteration as end:
+            if end.value is not None:
+                self.gap.offer_plan(shorten(self.task, without_loops(self.task, end.value)))

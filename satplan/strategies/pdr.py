@@ -5,11 +5,11 @@ in the first layers. Once two layers are equal, no state outside them has a plan
 a state also records what has been spent, and a lemma covers all states that have spent more.
 """
 
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count
 from operator import ge
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from satplan.encoding.literals import true_literals
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Objective
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.scheduler import Work
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.solvers.pseudo_boolean import new_sum
@@ -29,8 +30,7 @@ _COUNTER_BITS = 60
 """As many as CP-SAT can add. A limit may be higher, as long as no run spends that much."""
 
 
-@dataclass(frozen=True)
-class _Cube:
+class _Cube(NamedTuple):
     """The states in which these task literals hold and each counter is at least this high."""
 
     literals: frozenset[int]
@@ -76,7 +76,7 @@ class _Layers:
         self._add_layer()
         self._solver.add_columns(-self._switches[0], self._step.holds(job.task.goal, 1))
 
-    def search(self) -> Generator[None, None, list[int] | None]:
+    def search(self) -> Work[list[int] | None]:
         start = _Cube(self._describe(self._task.initial), (0,) * len(self._counters))
         while True:
             self._add_layer()
@@ -91,7 +91,7 @@ class _Layers:
         if len(self._switches) > 1:
             self._solver.add_clause([-self._switches[-2], self._switches[-1]])
 
-    def _reach_goal(self, start: _Cube) -> Generator[None, None, list[int] | None]:
+    def _reach_goal(self, start: _Cube) -> Work[list[int] | None]:
         """Find a plan, or block the start in the last layer."""
         last, newest_first = len(self._lemmas) - 1, count(0, -1)
         obligations: list[tuple[int, int, _Cube, list[int]]] = [(last, 0, start, [])]
@@ -112,7 +112,7 @@ class _Layers:
                 heappush(obligations, (layer, next(newest_first), state, path))
         return None
 
-    def _steps_into(self, cube: _Cube, layer: int) -> Generator[None, None, bool]:
+    def _steps_into(self, cube: _Cube, layer: int) -> Work[bool]:
         """Whether some state of the cube can step into the layer, or idle there."""
         assumptions = [self._switches[layer], *self._holds(cube, 0)]
         for counter, spent in zip(self._counters, cube.spent, strict=True):
@@ -136,24 +136,24 @@ class _Layers:
         spent = tuple(before + int(counter.weights[actions].sum()) for counter, before in pairs)
         return _Cube(self._describe(fluents), spent)
 
-    def _generalised(self, cube: _Cube, layer: int) -> Generator[None, None, _Cube]:
+    def _generalised(self, cube: _Cube, layer: int) -> Work[_Cube]:
         """Widen a cube that has just failed to step into the layer."""
         cube = self._in_core(cube)
         for i in np.flatnonzero(cube.spent).tolist():
-            wider = replace(cube, spent=(*cube.spent[:i], 0, *cube.spent[i + 1 :]))
+            wider = cube._replace(spent=(*cube.spent[:i], 0, *cube.spent[i + 1 :]))
             if not (yield from self._steps_into(wider, layer)):
                 cube = self._in_core(wider)
         for lit in sorted(cube.literals):
             if lit in cube.literals:
-                wider = replace(cube, literals=cube.literals - {lit})
+                wider = cube._replace(literals=cube.literals - {lit})
                 if not (yield from self._steps_into(wider, layer)):
                     cube = self._in_core(wider)
         return cube
 
     def _in_core(self, cube: _Cube) -> _Cube:
-        core = set(self._solver.core())
+        core = set(self._solver.core)
         pairs = zip(sorted(cube.literals), self._holds(cube, 0), strict=True)
-        return replace(cube, literals=frozenset(lit for lit, named in pairs if named in core))
+        return cube._replace(literals=frozenset(lit for lit, named in pairs if named in core))
 
     def _learn(self, cube: _Cube, layer: int) -> None:
         for lemmas in self._lemmas[: layer + 1]:
@@ -164,7 +164,7 @@ class _Layers:
         outside = [-lit for lit in self._holds(cube, 1)]
         self._solver.add_clause([-self._switches[layer], *outside, *spent_less])
 
-    def _push_lemmas(self) -> Generator[None, None, bool]:
+    def _push_lemmas(self) -> Work[bool]:
         """Move each lemma as far out as it holds, and say whether two layers became equal."""
         for layer in range(1, len(self._lemmas) - 1):
             for lemma in list(self._lemmas[layer]):

@@ -10,7 +10,6 @@ from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Heuristic
 from satplan.search.driver import Ending
 from satplan.search.formulation import Formulation, formulate
-from satplan.strategies.first_plan import offer_first_plan
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.task import MAX_TOTAL
@@ -57,12 +56,12 @@ def _fewest_steps(gap: Gap, formulation: Formulation) -> Iterator[None]:
 
 @supports(CLASSICAL | MONOTONE)
 def greedy(job: Job) -> Iterator[None]:
-    return offer_first_plan(job, _greedy_search(job, looks_ahead=False))
+    return job.offer_first_plan(_greedy_search(job, looks_ahead=False))
 
 
 @supports(CLASSICAL | MONOTONE)
 def lookahead(job: Job) -> Iterator[None]:
-    return offer_first_plan(job, _greedy_search(job, looks_ahead=True))
+    return job.offer_first_plan(_greedy_search(job, looks_ahead=True))
 
 
 def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:

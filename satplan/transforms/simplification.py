@@ -19,10 +19,8 @@ def simplify(task: Task, needed: Keeps) -> Transformed:
         return source
 
     relevant = relevant_part(Transformed.of(task))
-    is_cheap = mutexes.work(relevant.task) <= tuning.CHEAP_MUTEX_WORK * (
-        1 if needed is Keeps.EXISTENCE else 25
-    )
-    if not (is_cheap and drop_dead_actions.may_run(relevant, needed)):
+    budget = tuning.CHEAP_MUTEX_WORK * (1 if needed is Keeps.EXISTENCE else 25)
+    if mutexes.work(relevant.task) > budget or not drop_dead_actions.may_run(relevant, needed):
         return relevant
     alive = drop_dead_actions(relevant)
     return alive if alive is relevant else relevant_part(alive)

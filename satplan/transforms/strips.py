@@ -4,7 +4,6 @@ It has the same plans at the same values. A negative condition becomes an atom o
 action with disjunctions or conditional effects is split into cases (Gazen and Knoblock 1997).
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -103,35 +102,28 @@ class Strips:
 
     def only(self, actions: Ints) -> "Strips":
         """With just these actions, in this order."""
-        needs, adds, deletes = (
-            rows.take(actions) for rows in (self.needs, self.adds, self.deletes)
-        )
         return replace(
             self,
-            needs=needs,
-            adds=adds,
-            deletes=deletes,
+            needs=self.needs.take(actions),
+            adds=self.adds.take(actions),
+            deletes=self.deletes.take(actions),
             weights=self.weights[actions],
             origins=self.origins[actions],
         )
 
     def as_task(self) -> Task:
         """For the encodings and analyses that work on any task. Facts are atoms, and unnamed."""
-        adds, deletes = self.adds, self.deletes
+        adds = self.adds.with_items(2 * self.adds.items)
+        deletes = self.deletes.with_items(2 * self.deletes.items + 1)
         return Task(
             fact_names=[""] * self.num_atoms,
             action_names=[""] * self.num_actions,
             initial=self.initial,
             goal=2 * self.goal,
             preconditions=self.needs.with_items(2 * self.needs.items),
-            effects=adds.with_items(2 * adds.items).beside(
-                deletes.with_items(2 * deletes.items + 1)
-            ),
+            effects=adds.beside(deletes),
             costs=self.weights,
         )
-
-    def plan_back(self, plan: Iterable[int]) -> list[int]:
-        return [action for action in self.origins[list(plan)].tolist() if action >= 0]
 
 
 @transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)

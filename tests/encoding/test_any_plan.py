@@ -8,15 +8,14 @@ import pytest
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants
 from satplan.encoding.pattern import add_pattern, derived_supports
-from satplan.encoding.state import state_template
+from satplan.encoding.templates import state_template
 from satplan.frontends.load import load_problem
 from satplan.options import Encoding, Engine, Objective, Settings
 from satplan.portfolio.settle import solve_task
 from satplan.runtime.scheduler import finish
 from satplan.solvers import new_solver
-from satplan.strategies.geometric_horizons import geometric_horizons
-from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
-from satplan.strategies.goal_agenda.strategy import goal_by_goal
+from satplan.strategies.goal_agenda.strategy import FactLandmarks, goal_by_goal, goal_depths
+from satplan.strategies.horizons import geometric_horizons
 from satplan.strategies.job import Job
 from satplan.task.question import Question
 from tests.support import brute_force

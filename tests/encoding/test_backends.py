@@ -33,9 +33,9 @@ def test_models_and_cores_outlast_later_clauses(backend):
     assert solver.values([unused]) != solver.values([-unused])
     assert solver.solve([c, a, b]) is False
     solver.add_clause([c])
-    assert {a, b} <= set(solver.core()) <= {a, b, c}
+    assert {a, b} <= set(solver.core) <= {a, b, c}
     assert solver.solve([a, FALSE]) is False
-    assert FALSE in solver.core()
+    assert FALSE in solver.core
     solver.add_columns(np.array([FALSE]))
     assert solver.solve() is False
 

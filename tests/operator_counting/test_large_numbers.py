@@ -9,9 +9,10 @@ from satplan.options import Objective
 from satplan.solvers.glop import SCALE, Duals
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.job import Job
+from satplan.strategies.operator_counting.counting import operator_counting
 from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+from satplan.strategies.operator_counting.deepening import cost_deepening
 from satplan.strategies.operator_counting.program import Constraint, Program
-from satplan.strategies.operator_counting.strategies import cost_deepening, operator_counting
 from satplan.task.question import Question
 from tests.operator_counting.tasks import finish, named_task
 from tests.support.running import strips_of

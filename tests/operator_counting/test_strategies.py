@@ -8,8 +8,9 @@ import pytest
 
 from satplan.options import Objective
 from satplan.strategies.job import Job
+from satplan.strategies.operator_counting.counting import operator_counting
+from satplan.strategies.operator_counting.deepening import cost_deepening
 from satplan.strategies.operator_counting.program import Constraint, Program
-from satplan.strategies.operator_counting.strategies import cost_deepening, operator_counting
 from satplan.task.question import Question
 from tests.operator_counting.tasks import (
     delivery,

@@ -2,6 +2,7 @@
 
 from satplan.strategies.job import Job
 from satplan.task.question import Question
+from satplan.transforms import Transformed
 from tests.operator_counting.tasks import optimum, reachable
 from tests.support.random_tasks import make_task, random_task
 from tests.support.running import strips_of
@@ -18,7 +19,7 @@ def test_the_plain_form_has_the_same_moves_and_optimum():
         states, *edges = reachable(plain)
         original = {0: task.initial_state()}
         for source, action, target in zip(*edges, strict=True):
-            for step in strips.plan_back([action]):
+            for step in Transformed(strips.as_task(), strips.origins).plan_back([action]):
                 assert task.is_applicable(step, original[source])
                 after = task.successor(step, original[source])
                 assert original.setdefault(target, after) == after

@@ -4,27 +4,23 @@ A goal that proves hard or gets out of reach moves up the agenda, and the run st
 wheel optimisation, Joslin and Clements 1999). Nothing here proves that there is no plan.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan import tuning
 from satplan.analysis import mutexes
+from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.rows import Bools, Ints
+from satplan.runtime.scheduler import Work
 from satplan.search.simulation import Simulation, shorten
-from satplan.strategies.first_plan import offer_first_plan
-from satplan.strategies.goal_agenda.ordering import FactLandmarks, goal_depths
-from satplan.strategies.goal_agenda.subplans import (
-    Breadth,
-    Budget,
-    Selector,
-    Subplan,
-    SubplanFinder,
-)
+from satplan.strategies.goal_agenda.subplans import Selector, Subplan, SubplanFinder
 from satplan.strategies.job import Job
+from satplan.task import Task
 from satplan.task.features import CLASSICAL, MONOTONE, supports
 
 
@@ -37,10 +33,10 @@ class _Position(NamedTuple):
 
 @supports(CLASSICAL | MONOTONE)
 def goal_agenda(job: Job) -> Iterator[None]:
-    return offer_first_plan(job, goal_by_goal(job))
+    return job.offer_first_plan(goal_by_goal(job))
 
 
-def goal_by_goal(job: Job) -> Generator[None, None, list[int] | None]:
+def goal_by_goal(job: Job) -> Work[list[int] | None]:
     agenda = _Agenda(job)
     while agenda.has_hope:
         if (plan := (yield from agenda.run())) is not None:
@@ -65,7 +61,7 @@ class _Agenda:
         is_exhausted = self._failures.max(initial=0) > tuning.GOAL_FAILURES
         return not (self._start.graph.is_dead_end or is_exhausted)
 
-    def run(self) -> Generator[None, None, list[int] | None]:
+    def run(self) -> Work[list[int] | None]:
         goal, here = self._task.goal, self._start
         plan: list[int] = []
         kept = goal[self._failures >= tuning.FAILURES_TO_BUNDLE]
@@ -85,9 +81,8 @@ class _Agenda:
                         return None
                 continue
 
-            actions = shorten(
-                replace(self._task, initial=here.fluents, goal=targets), subplan.actions
-            )
+            subtask = replace(self._task, initial=here.fluents, goal=targets)
+            actions = shorten(subtask, subplan.actions)
             there = self._after(here.fluents, actions)
             if there.graph.is_dead_end:
                 # Try the subplan again, together with the goals that it put out of reach.
@@ -116,17 +111,11 @@ class _Agenda:
         order = np.lexsort((distances, -self._failures[unmet], self._depths[unmet]))
         return unmet[order], aims[order]
 
-    def _find_subplan(
-        self, here: _Position, targets: Ints, effort: int
-    ) -> Generator[None, None, Subplan | None]:
+    def _find_subplan(self, here: _Position, targets: Ints, effort: int) -> Work[Subplan | None]:
         """Effort rises slowly, because many small formulas beat a few large ones."""
-        # Even efforts offer more achievers, and odd ones more shortcuts between fewer of them.
-        achievers, shortcuts = (1 + effort // 3, 50) if effort % 2 else (round(1.4**effort), 3)
-        breadth = Breadth(achievers, shortcuts) if achievers <= tuning.ACHIEVERS else None
-        pattern = self._selector.pattern(here.graph, targets, breadth, vary=effort > 0)
+        pattern = self._selector.pattern(here.graph, targets, effort)
         uses_invariants = self._mutexes_are_cheap or effort >= tuning.EFFORT_WORTH_MUTEXES
-        budget = Budget(5 + effort, int(200 * 1.2**effort), uses_invariants)
-        return self._subplans.find(here.fluents, pattern, targets, budget)
+        return self._subplans.find(here.fluents, pattern, targets, effort, uses_invariants)
 
     def _after(self, fluents: Bools, actions: list[int]) -> _Position:
         simulation = Simulation(replace(self._task, initial=fluents), actions)
@@ -135,3 +124,66 @@ class _Agenda:
         holds = np.column_stack([facts, ~facts]).ravel()
         fluents = facts[: len(fluents)]
         return _Position(fluents, holds, RelaxedPlanningGraph(self._relaxation, fluents))
+
+
+@supports(CLASSICAL)
+def goal_depths(task: Task, mutexes: Mutexes | None) -> Ints:
+    """For each goal, the length of the longest chain of goals that it should wait for.
+
+    These are the reasonable orders of Koehler and Hoffmann (2000).
+    """
+    depths = np.zeros(len(task.goal), np.int32)
+    if mutexes is None:
+        return depths
+    spoils = _spoils(task, mutexes)
+    waiting = np.ones(len(depths), bool)
+    blockers = spoils.sum(axis=0)
+    while (ready := waiting & (blockers == 0)).any():
+        waiting &= ~ready
+        blockers -= spoils[ready].sum(axis=0)
+        depths += waiting
+    return depths
+
+
+def _spoils(task: Task, mutexes: Mutexes) -> Bools:
+    """Whether every way to reach goal i needs something that excludes goal j."""
+    atom_of = np.full(2 * task.num_facts, -1)
+    atom_of[mutexes.literals] = np.arange(len(mutexes.literals))
+    goals = atom_of[task.goal]
+    # Atom -1 stands for the derived facts, which exclude nothing.
+    excludes = np.pad(~mutexes.matrix(), (0, 1))[:, goals]
+    made_by = task.possible_effects.transposed(2 * task.num_facts)
+    spoils = np.zeros((len(goals), len(goals)), bool)
+    for i, lit in enumerate(task.goal.tolist()):
+        needs = task.preconditions.take(made_by.row(lit))
+        if needs.height and needs.sizes.all():
+            clashes = np.logical_or.reduceat(excludes[atom_of[needs.items]], needs.starts[:-1])
+            spoils[i] = clashes.all(axis=0)
+    return spoils & ~spoils.T
+
+
+class FactLandmarks:
+    """Literals that cut the way to a distant one into parts, and that cannot be lost again.
+
+    Each is needed by all achievers of the next, and undone by no other action.
+    """
+
+    @supports(CLASSICAL)
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._made_by = task.possible_effects.transposed(2 * task.num_facts)
+        self._before = cache(self._find_before)
+
+    def next_toward(self, goal: int, holds: Bools) -> int:
+        """The first landmark on the way to `goal` that is still false, or else `goal` itself."""
+        seen = {goal}
+        while pending := [lit for lit in self._before(goal) if not holds[lit] and lit not in seen]:
+            goal = pending[0]
+            seen.add(goal)
+        return goal
+
+    def _find_before(self, lit: int) -> list[int]:
+        task, made_by, achievers = self._task, self._made_by, self._made_by.row(lit)
+        needs, counts = np.unique(task.preconditions.take(achievers).items, return_counts=True)
+        shared = needs[(counts == len(achievers)) & (needs < 2 * task.num_fluents)].tolist()
+        return [need for need in shared if np.isin(made_by.row(need ^ 1), achievers).all()]

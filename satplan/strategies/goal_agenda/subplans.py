@@ -1,6 +1,5 @@
 """A subplan: from a given state to some literals, by a few steps over a pattern of actions."""
 
-from collections.abc import Generator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,11 +11,12 @@ from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state
 from satplan.encoding.parallel import disabling_order
 from satplan.encoding.pattern import add_pattern, derived_supports
-from satplan.encoding.state import state_template
+from satplan.encoding.templates import state_template
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import Kernel
+from satplan.runtime.scheduler import Work
 from satplan.solvers.cadical import Cadical
-from satplan.solvers.template import Template
+from satplan.solvers.formula import Template
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -29,13 +29,6 @@ _NOISE = 1024
 class Subplan(NamedTuple):
     actions: list[int]
     steps: int
-
-
-class Budget(NamedTuple):
-    steps: int
-    conflicts: int
-    """For each number of steps that is tried."""
-    uses_invariants: bool
 
 
 class SubplanFinder:
@@ -51,15 +44,16 @@ class SubplanFinder:
         return state_template(self._task, self._structure, along_plans=True)
 
     def find(
-        self, start: Bools, pattern: Ints, targets: Ints, budget: Budget
-    ) -> Generator[None, None, Subplan | None]:
+        self, start: Bools, pattern: Ints, targets: Ints, effort: int, uses_invariants: bool
+    ) -> Work[Subplan | None]:
         """None proves nothing."""
         task, solver = self._task, Cadical.for_finding_models()
         num_derived = task.num_facts - task.num_fluents
         state = np.append(constants(start), solver.new_vars(num_derived))
         self._rules.copy_into(solver, state)
-        within_state = self._invariants if budget.uses_invariants else self._rules
-        most_steps = min(budget.steps, 1 + tuning.PATTERN_PLACES // (1 + len(pattern)))
+        within_state = self._invariants if uses_invariants else self._rules
+        most_steps = min(5 + effort, 1 + tuning.PATTERN_PLACES // (1 + len(pattern)))
+        conflicts = int(200 * 1.2**effort)  # for each number of steps that is tried
         patterns: list[Ints] = []
         places: list[Ints] = []
         steps, left_open = 1, 0
@@ -72,20 +66,13 @@ class SubplanFinder:
                 state = np.append(fluents, solver.new_vars(num_derived))
                 within_state.copy_into(solver, state)
                 yield
-            answer = yield from solver.attempt(in_state(state, targets).tolist(), budget.conflicts)
+            answer = yield from solver.attempt(in_state(state, targets).tolist(), conflicts)
             if answer:
                 taken = np.concatenate(patterns)[solver.values(np.concatenate(places))]
                 return Subplan(taken.tolist(), steps)
             left_open += answer is None
             steps = max(steps + 1, int(1.7 * steps))
         return None
-
-
-class Breadth(NamedTuple):
-    achievers: int
-    """For each literal that is needed; the easiest are taken."""
-    shortcuts: int
-    """At most, for each achiever."""
 
 
 class Selector:
@@ -102,28 +89,35 @@ class Selector:
         self._disabling_rank = np.argsort(disabling_order(task))
         self._random = np.random.default_rng(0)
 
-    def pattern(
-        self, graph: RelaxedPlanningGraph, targets: Ints, breadth: Breadth | None, vary: bool
-    ) -> Ints:
-        """Actions in the order in which they become possible.
+    def pattern(self, graph: RelaxedPlanningGraph, targets: Ints, effort: int) -> Ints:
+        """Actions in the order in which they become possible. At a high effort, all are taken.
 
-        Without a breadth, all are taken. Ties are broken at random, and with `vary` near ties too.
+        Ties are broken at random, and above effort 0 near ties too.
         """
+        # Even efforts offer more achievers, and odd ones more shortcuts between fewer of them.
+        achievers, per_achiever = (1 + effort // 3, 50) if effort % 2 else (round(1.4**effort), 3)
         chosen = graph.operators.layers != UNREACHED
         # The relaxation says nothing of how a derived fact becomes false.
-        if breadth is not None and not (targets[targets >= self._first_derived] & 1).any():
-            noise = self._random.integers(0, _NOISE * (3 if vary else 1), len(chosen))
+        negates_derived = (targets[targets >= self._first_derived] & 1).any()
+        if achievers <= tuning.ACHIEVERS and not negates_derived:
+            noise = self._random.integers(0, _NOISE * (3 if effort else 1), len(chosen))
             difficulty = graph.operators.estimates.astype(np.int64) * _NOISE + noise
             keys = np.where(chosen, difficulty << _OPERATOR_BITS | np.arange(len(chosen)), _NEVER)
-            chosen = self._neighbourhood(graph, keys, targets, breadth)
+            chosen = self._neighbourhood(graph, keys, targets, achievers, per_achiever)
         taken = np.zeros(self._num_actions + 1, bool)
         taken[self._relaxation.action_of[chosen]] = True
         actions = np.flatnonzero(taken[:-1])
         return actions[np.lexsort((self._disabling_rank[actions], graph.operators.layers[actions]))]
 
     def _neighbourhood(
-        self, graph: RelaxedPlanningGraph, keys: Ints, targets: Ints, breadth: Breadth
+        self,
+        graph: RelaxedPlanningGraph,
+        keys: Ints,
+        targets: Ints,
+        achievers: int,
+        per_achiever: int,
     ) -> Bools:
+        """The easiest `achievers` of each needed literal, and at most `per_achiever` shortcuts."""
         needs, makes = self._relaxation.needs, self._relaxation.makes
         chosen = np.zeros(needs.height, bool)
         safe = graph.atoms.layers == 0
@@ -131,9 +125,9 @@ class Selector:
         needed[targets] = True
         stack = np.zeros(2 * len(needed), np.int32)
         call = _choose_achievers.bind(
-            needs, self._undoes, self._made_by, keys, breadth.achievers, needed, safe, chosen, stack
+            needs, self._undoes, self._made_by, keys, achievers, needed, safe, chosen, stack
         )
-        call.sized(breadth.achievers * len(makes.items)).run()
+        call.sized(achievers * len(makes.items)).run()
 
         # Add some shortcuts: other ways to make what is needed from what is then at hand.
         at_hand = graph.atoms.layers == 0
@@ -141,7 +135,7 @@ class Selector:
         useful = np.unique(self._made_by.take(np.flatnonzero(needed & ~safe)).items)
         wants = needs.take(useful)
         shortcuts = useful[(wants.count_where(~at_hand[wants.items]) == 0) & ~chosen[useful]]
-        chosen[self._random.permutation(shortcuts)[: breadth.shortcuts * chosen.sum()]] = True
+        chosen[self._random.permutation(shortcuts)[: per_achiever * chosen.sum()]] = True
         return chosen
 
 

@@ -1,6 +1,9 @@
-"""Find the best counts that no constraint rules out, and try to sequence them."""
+"""Find the best counts that no constraint rules out, and try to sequence them.
 
-from collections.abc import Generator, Iterator
+Sequencing is by SAT (Davies et al. 2015), and its plan costs no more than the counts.
+"""
+
+from collections.abc import Iterator
 from itertools import count
 from math import inf
 from typing import NamedTuple
@@ -8,10 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.rows import Ints
-from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+from satplan.options import Encoding
+from satplan.rows import Ints, Rows
+from satplan.runtime.scheduler import Work
+from satplan.solvers.formula import FALSE, TRUE
+from satplan.strategies.job import Job
+from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes, with_cutting_planes
 from satplan.strategies.operator_counting.program import MAX_USES, TOLERANCE, VIOLATION
-from satplan.strategies.operator_counting.sequencing import sequence, substitution_classes
+from satplan.strategies.operator_counting.steps import Steps
+from satplan.task.features import CLASSICAL, Feature, supports
+from satplan.transforms.strips import Strips
 
 
 class _Candidate(NamedTuple):
@@ -19,11 +28,17 @@ class _Candidate(NamedTuple):
     is_feasible: bool
 
 
-class CountingSearch:
+@supports(CLASSICAL | Feature.UPPER_BOUNDS)
+def operator_counting(job: Job) -> Iterator[None]:
+    """Best where the counting bound is exact, however long the plan."""
+    return with_cutting_planes(job, lambda planes: _CountingSearch(planes).run())
+
+
+class _CountingSearch:
     def __init__(self, planes: CuttingPlanes) -> None:
         self._planes = planes
         self._strips = planes.strips
-        self._classes = substitution_classes(planes.strips)
+        self._classes = _substitution_classes(planes.strips)
         self._random = np.random.default_rng(0)
         self._tried: set[bytes] = set()
         self._effort = 0.5
@@ -38,20 +53,19 @@ class CountingSearch:
             bound, known = planes.bound, len(program.constraints)
             if failures == tuning.IDLE_ROUNDS or not (yield from planes.tighten(6)):
                 return
-            candidate = yield from _dive(planes, planes.bound, self._random)
+            candidate = yield from _dive(planes, self._random)
             candidate = candidate or (yield from self._solve_in_integers(round_))
             if candidate and candidate.is_feasible:
                 yield from self._sequence(candidate.counts, np.arange(strips.num_actions))
                 yield from self._sequence(candidate.counts, self._classes)
                 program.relaxation.break_ties(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
-                yield from self._sequence(
-                    candidate.counts, self._classes, tuning.SUBSTITUTION_CONFLICTS
-                )
+                conflicts = tuning.SUBSTITUTION_CONFLICTS
+                yield from self._sequence(candidate.counts, self._classes, conflicts)
             is_idle = known == len(program.constraints) or planes.bound < planes.gap.lower_bound
             failures = 0 if planes.bound > bound else failures + is_idle
 
-    def _solve_in_integers(self, seed: int) -> Generator[None, None, _Candidate | None]:
+    def _solve_in_integers(self, seed: int) -> Work[_Candidate | None]:
         """Only values a little above the bound are looked at, as few actions fit in those."""
         planes = self._planes
         most = min(planes.gap.upper_bound - 1, planes.bound + planes.bound // 20)
@@ -87,14 +101,12 @@ class _Branch(NamedTuple):
     is_second: bool = False
 
 
-def _dive(
-    planes: CuttingPlanes, most: int, random: np.random.Generator
-) -> Generator[None, None, _Candidate | None]:
-    """The last whole counts of at most this value that a short depth-first dive meets.
+def _dive(planes: CuttingPlanes, random: np.random.Generator) -> Work[_Candidate | None]:
+    """The last whole counts of a value within the bound that a short depth-first dive meets.
 
     The constraints that they violate are added. This proves nothing, so floating point will do.
     """
-    relaxation, weights = planes.program.relaxation, planes.strips.weights
+    relaxation, weights, most = planes.program.relaxation, planes.strips.weights, planes.bound
     path: list[_Branch] = []
 
     def confine(action: int) -> None:
@@ -135,3 +147,54 @@ def _dive(
     for branch in path:
         relaxation.confine(branch.action)
     return candidate
+
+
+def _substitution_classes(strips: Strips) -> Ints:
+    """A label that just the actions with the same weight and the same adds share."""
+    marks = np.random.default_rng(0).integers(2**40, size=strips.num_atoms)
+    sums = np.bincount(strips.adds.owners, marks[strips.adds.items], strips.num_actions)
+    weights = np.unique(strips.weights, return_inverse=True)[1]
+    sums = np.unique(sums, return_inverse=True)[1]
+    return np.unique(sums * strips.num_actions + weights, return_inverse=True)[1]
+
+
+def sequence(strips: Strips, counts: Ints, classes: Ints, conflicts: int) -> Work[list[int] | None]:
+    """Any action may be used in place of another of its class. Gives up after `conflicts`."""
+    totals = np.bincount(classes, counts).astype(np.int64)
+    actions = np.flatnonzero(totals[classes])
+    labels, classes = np.unique(classes[actions], return_inverse=True)
+    totals = totals[labels]
+    length = int(totals.sum())
+    if length > tuning.SEQUENCED_LENGTH:
+        return None
+    members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
+    steps = Steps(strips.only(actions), Encoding.EXISTS)
+    solver, unrolling = steps.solver, steps.unrolling
+
+    # A sequential counter (Sinz 2005) for each class: digit i says that it has had over i uses.
+    counters = Rows.sized(totals, np.arange(length))
+    digits = np.full(length, FALSE, np.int32)
+    next_try, is_last = 0, False
+    while length and not is_last:
+        choices = members.with_items(steps.extend()[members.items])
+        solver.add_at_most_one(choices.where(choices.items != FALSE))
+        used = solver.any_of(choices)
+        solver.add_columns(-used, -digits[counters.starts[1:] - 1])
+        below = np.roll(digits, 1)
+        below[counters.starts[:-1]] = TRUE
+        raised = solver.new_vars(length)
+        solver.add_columns(-digits, raised)
+        solver.add_columns(-below, -used[counters.owners], raised)
+        solver.add_columns(-raised, digits, used[counters.owners])
+        solver.add_columns(-raised, below)
+        digits = raised
+        yield
+        goal = unrolling.goal()
+        if not next_try and FALSE not in goal:
+            next_try = unrolling.horizon * 3 // 2
+        is_last = unrolling.horizon == length or solver.num_clauses > tuning.SEQUENCING_CLAUSES
+        if is_last or unrolling.horizon == next_try:
+            next_try *= 2
+            if (yield from solver.attempt([*goal, *digits], conflicts)):
+                return steps.plan()
+    return None

@@ -1,6 +1,7 @@
 """The families of operator-counting constraint, and the loop that adds the violated ones."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum
 from math import inf
 from typing import NamedTuple
@@ -9,18 +10,19 @@ import numpy as np
 
 from satplan import tuning
 from satplan.options import Objective
+from satplan.runtime.scheduler import Work
 from satplan.solvers.glop import MAX_SCALED, SCALE, Duals
 from satplan.solvers.solver import BeyondSolver, Floats
 from satplan.strategies.gap import Gap
+from satplan.strategies.job import Job
 from satplan.strategies.operator_counting import flow, landmarks
 from satplan.strategies.operator_counting.cycles import CyclicLandmarks
 from satplan.strategies.operator_counting.program import VIOLATION, Constraint, Point, Program
 from satplan.task import MAX_TOTAL
-from satplan.transforms.strips import Strips
+from satplan.transforms.strips import Strips, to_strips
 
 _GAIN = SCALE // 50
 """A round that raises the relaxation's value by less than this has stalled."""
-
 
 Stage = Enum("Stage", ["START", "EACH_ROUND", "STALLED", "LAST_RESORT"])
 """When a family of constraints is looked for. The dearer that is, the later."""
@@ -70,7 +72,7 @@ class CuttingPlanes:
         else:
             self.gap.raise_bound(min(self.bound, self.gap.upper_bound))
 
-    def tighten(self, patience: int) -> Generator[None, None, bool]:
+    def tighten(self, patience: int) -> Work[bool]:
         """Add constraints until `patience` rounds in a row stall. False if the solver failed."""
         stalled, centre, relaxation = 0, None, self.program.relaxation
         while (counts := (yield from relaxation.optimise())) is not None:
@@ -92,7 +94,7 @@ class CuttingPlanes:
             self.gap.declare_unsolvable()
         return False
 
-    def duals_for(self, value: int) -> Generator[None, None, Duals]:
+    def duals_for(self, value: int) -> Work[Duals]:
         """The best duals, with all that other good duals rule out at this value made too dear.
 
         This is reduced-cost fixing. The program has many optimal duals, and demanding a little of
@@ -128,6 +130,22 @@ class CuttingPlanes:
         point = Point(counts, self.duals.reduced_costs, self._random)
         due = (separator for its_stage, separator in self._separators if its_stage is stage)
         return self.program.add(found for separator in due for found in separator(point))
+
+
+def with_cutting_planes(
+    job: Job, method: Callable[[CuttingPlanes], Iterator[None]]
+) -> Iterator[None]:
+    """Run a method on the job's STRIPS form. It may end without settling the question."""
+    task = job.task
+    if task.is_goal(task.initial_state()):
+        job.gap.offer_plan([])
+        return
+    strips = to_strips(task, job.structure, job.question.weights(task))
+    if strips and strips.num_actions:
+        with suppress(BeyondSolver):
+            planes = CuttingPlanes(strips, job.gap)
+            yield
+            yield from method(planes)
 
 
 def _ceiling(gap: Gap) -> float:

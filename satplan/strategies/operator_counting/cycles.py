@@ -19,13 +19,10 @@ class CyclicLandmarks:
         self._strips = strips
         self._starts = np.flatnonzero(strips.initial & (strips.deleted_by.sizes > 0))
         self._goals = strips.goal
-        events = Rows.stacked(
-            strips.deleted_by.take(self._starts), strips.added_by.take(self._goals)
-        )
-        small = (
-            events.height <= tuning.CYCLE_EVENTS
-            and len(events.items) * events.height <= tuning.CYCLE_TABLE
-        )
+        deletions = strips.deleted_by.take(self._starts)
+        events = Rows.stacked(deletions, strips.added_by.take(self._goals))
+        cells = len(events.items) * events.height
+        small = events.height <= tuning.CYCLE_EVENTS and cells <= tuning.CYCLE_TABLE
         self._precedes = self._forced_order(events) if small else None
 
     def _forced_order(self, events: Rows) -> Bools:
@@ -37,10 +34,9 @@ class CyclicLandmarks:
         entails = before.copy()
         for event in np.flatnonzero(events.sizes):
             actions = slice(events.starts[event], events.starts[event + 1])
-            before[: len(starts), event] = false_before[actions].all(axis=0)
-            entails[event] = np.append(
-                before[: len(starts), event], false_after[actions].all(axis=0)
-            )
+            deleted = false_before[actions].all(axis=0)
+            before[: len(starts), event] = deleted
+            entails[event] = np.append(deleted, false_after[actions].all(axis=0))
         before[:, len(starts) :] |= entails[:, len(starts) :]
         given = np.append(strips.mutex[goals][:, starts].any(axis=0), ~strips.initial[goals])
         occurs = given | _closure(entails)[given].any(axis=0)
@@ -55,9 +51,8 @@ class CyclicLandmarks:
         consumed = strips.table(strips.consumes, used, self._starts).astype(np.float32)
         added = strips.table(strips.adds, used, self._goals).astype(np.float32)
         ordered = np.outer(self._precedes.any(axis=1), self._precedes.any(axis=0))
-        starts, goals = np.nonzero(
-            (consumed.T @ added > 0) & ordered & ~strips.initial[self._goals]
-        )
+        is_shortcut = (consumed.T @ added > 0) & ~strips.initial[self._goals]
+        starts, goals = np.nonzero(is_shortcut & ordered)
         starts, goals = starts[: tuning.CYCLE_EVENTS], goals[: tuning.CYCLE_EVENTS]
         detours = list(map(self._detours, self._starts[starts], self._goals[goals]))
         lengths = np.array([counts[actions].sum() + TOLERANCE for actions in detours])
@@ -72,9 +67,8 @@ class CyclicLandmarks:
             cycle = [following[first, first]]
             while cycle[-1] != first:
                 cycle.append(following[cycle[-1], first])
-            constraints.append(
-                Constraint(np.unique(np.concatenate([detours[link] for link in cycle])))
-            )
+            actions = np.concatenate([detours[link] for link in cycle])
+            constraints.append(Constraint(np.unique(actions)))
         return constraints
 
     def _detours(self, start: int, goal: int) -> Ints:

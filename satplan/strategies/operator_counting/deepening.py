@@ -1,6 +1,6 @@
 """Close the gap above the counting bound by asking for plans of one value after another."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,20 +8,29 @@ from satplan import tuning
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.options import Encoding, Objective
 from satplan.rows import Ints
+from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE
 from satplan.solvers.glop import Duals
 from satplan.solvers.pseudo_boolean import PseudoBooleanSum, new_sum
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.gap import INFINITY
-from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+from satplan.strategies.job import Job
+from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes, with_cutting_planes
 from satplan.strategies.operator_counting.slack import SlackBudget
 from satplan.strategies.operator_counting.steps import LexLeader, Steps, earliest_template
+from satplan.task.features import CLASSICAL, Feature, supports
 
 Limit = tuple[Ints, int]
 """An amount for each action, and what a plan's amounts may add up to."""
 
 
-def deepen(planes: CuttingPlanes) -> Iterator[None]:
+@supports(CLASSICAL | Feature.UPPER_BOUNDS)
+def cost_deepening(job: Job) -> Iterator[None]:
+    """Best where the optimum lies a little above the counting bound, or order matters much."""
+    return with_cutting_planes(job, _deepen)
+
+
+def _deepen(planes: CuttingPlanes) -> Iterator[None]:
     gap, strips = planes.gap, planes.strips
     if not (yield from planes.tighten(15)):
         return
@@ -88,7 +97,7 @@ class CostBoundedPlans:
             if least := int(each.min(initial=INFINITY)):
                 self._longest = min(self._longest, most // least)
 
-    def find(self) -> Generator[None, None, list[int] | None]:
+    def find(self) -> Work[list[int] | None]:
         """A plan of the original task, or None if there is provably none."""
         steps, solver, unrolling = self._steps, self._steps.solver, self._steps.unrolling
         while True:

@@ -56,14 +56,11 @@ class _Finder:
         growth.work[0] = 0
         found = []
         for call in calls:
-            if (size := self._run(call)) >= 0:
+            if (size := call.run()) >= 0:
                 found.append(Constraint(np.sort(growth.landmark[:size])))
             if growth.work[0] > tuning.LANDMARK_ROUND * (1 if found else 5):
                 break
         return found
-
-    def _run(self, call: Call) -> int:
-        return call.run()
 
 
 class Relaxed(_Finder):
@@ -82,10 +79,9 @@ class ByPairs(_Finder):
     def __init__(self, strips: Strips) -> None:
         super().__init__(strips)
         atoms, actions, start = strips.num_atoms, strips.num_actions, pack(strips.initial)
-        self._start_table = np.outer(strips.initial, start).ravel()
-        self._table = self._start_table.copy()
+        table = np.outer(strips.initial, start).ravel()
         scratch = _scratch(atoms, atoms, atoms, atoms, 2, actions, actions)
-        pairs = _Pairs._make([self._table, self._table.copy(), *scratch, start])
+        pairs = _Pairs._make([table, table.copy(), table.copy(), *scratch, start])
         self._for_one, self._for_all = (
             _grow_by_pairs.bind(self._actions, self._growth, pairs, to).sized(100 * atoms * actions)
             for to in (self._target, strips.goal)
@@ -96,10 +92,6 @@ class ByPairs(_Finder):
         if found or not len(self._open_goals):
             return found
         return self._round(point, iter([self._for_all]))
-
-    def _run(self, call: Call) -> int:
-        self._table[:] = self._start_table
-        return call.run()
 
 
 class _StripsRows(NamedTuple):
@@ -209,6 +201,7 @@ class _Pairs(NamedTuple):
     """Row p of `table` is the set of atoms reached together with p, in `len(after)` words."""
 
     table: Ints
+    start_table: Ints
     backup: Ints
     """The rows as they were before the current trial, for those on the trail."""
     trail: Ints
@@ -318,11 +311,13 @@ def _settle(
 
 @Kernel
 def _grow_by_pairs(actions: _StripsRows, growth: _Growth, pairs: _Pairs, target: Ints) -> int:
-    """The target is a set of atoms, not all true at the start. `pairs.table` holds the start.
+    """The target is a set of atoms, not all true at the start.
 
     Actions are tried in batches, which grow after a success and shrink after a failure. Once the
     effort reaches `tuning.LANDMARK_WORK`, every further action that applies is refused untried.
     """
+    for i in range(len(pairs.table)):
+        pairs.table[i] = pairs.start_table[i]
     total = len(growth.order)
     for action in range(total):
         growth.enabled[action] = 0

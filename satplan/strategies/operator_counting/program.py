@@ -1,6 +1,6 @@
 """The operator-counting program (Pommerening et al. 2014): how often a plan uses each action."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Bools, Ints
+from satplan.runtime.scheduler import Work
 from satplan.solvers.glop import Duals, Glop, Inequality
 from satplan.solvers.solver import Floats
 
@@ -44,9 +45,8 @@ class Constraint(NamedTuple):
 
     def among(self, kept: Bools, numbers: Ints) -> "Constraint":
         """For plans of the kept actions alone, which get the given new numbers."""
-        return self._replace(
-            plus=numbers[self.plus[kept[self.plus]]], minus=numbers[self.minus[kept[self.minus]]]
-        )
+        plus, minus = (numbers[side[kept[side]]] for side in (self.plus, self.minus))
+        return self._replace(plus=plus, minus=minus)
 
     @property
     def key(self) -> tuple[bytes, bytes, int]:
@@ -81,10 +81,8 @@ class Program:
         """Returns those of the constraints that are new, until the program is full."""
         before = len(self.constraints)
         for new in constraints:
-            if (
-                self.relaxation.num_entries < tuning.LP_ENTRIES
-                and (key := new.key) not in self._known
-            ):
+            has_room = self.relaxation.num_entries < tuning.LP_ENTRIES
+            if has_room and (key := new.key) not in self._known:
                 self._known.add(key)
                 self.constraints.append(new)
                 self.relaxation.add_linear(*new.inequality)
@@ -92,7 +90,7 @@ class Program:
 
     def solve_in_integers(
         self, duals: Duals, least: int, most: int, effort: float, seed: int
-    ) -> Generator[None, None, tuple[int, Ints | None, bool]]:
+    ) -> Work[tuple[int, Ints | None, bool]]:
         """Among counts of a value from `least` to `most`: a proved bound, the best ones found, and
         whether more `effort`, in CP-SAT's deterministic seconds, could change either.
         """
@@ -123,7 +121,7 @@ class Program:
         is_proved = bound > least and (yield from self._limits_the_rest(uses))
         return bound if is_proved else least, counts, bool(is_open)
 
-    def _limits_the_rest(self, uses: Ints) -> Generator[None, None, bool]:
+    def _limits_the_rest(self, uses: Ints) -> Work[bool]:
         """Whether the constraints keep the actions without a known limit under `MAX_USES`."""
         known, lp = uses < MAX_USES, Glop()
         if known.all():

@@ -37,9 +37,8 @@ class SlackBudget:
         group_of = np.zeros(len(costs), np.int64)
         group_of[exclusive.items] = exclusive.owners
         plus = Rows.of(row.plus.tolist() for row in rows)
-        keys, part = np.unique(
-            plus.owners.astype(np.int64) << 32 | group_of[plus.items], return_inverse=True
-        )
+        row_and_group = plus.owners.astype(np.int64) << 32 | group_of[plus.items]
+        keys, part = np.unique(row_and_group, return_inverse=True)
         self._parts = Rows.grouped(part, plus.items, len(keys))
         self._parts_of_row = Rows.grouped(keys >> 32, np.arange(len(keys)), len(rows))
         self._minus = Rows.of(row.minus.tolist() for row in rows)
@@ -49,12 +48,8 @@ class SlackBudget:
         self._is_landmark = sizes == 0
 
         alone = len(costs) + np.arange(len(rows))
-        self._sum = new_sum(
-            solver,
-            np.append(costs, duals * self._affordable),
-            self._most,
-            Rows.stacked(exclusive, Rows.sized(np.ones_like(alone), alone)),
-        )
+        groups = Rows.stacked(exclusive, Rows.sized(np.ones_like(alone), alone))
+        self._sum = new_sum(solver, np.append(costs, duals * self._affordable), self._most, groups)
         self._holds = self._watch(np.full(len(rows), FALSE, np.int32))
         self._owed = np.array([row.is_owed(steps.strips.initial) for row in rows], bool)
         self._left_over = np.where(self._owed, TRUE, self._events())
@@ -67,9 +62,8 @@ class SlackBudget:
         plus = solver.any_of(parts_of_row)
         minus = solver.any_of(self._minus.with_items(actions[self._minus.items]))
         hit = np.where(self._is_landmark[:, None], np.column_stack([before, plus]), FALSE)
-        after = self._holds = self._watch(
-            solver.any_of(Rows.sized(np.full(len(hit), 2), hit.ravel()))
-        )
+        is_hit = solver.any_of(Rows.sized(np.full(len(hit), 2), hit.ravel()))
+        after = self._holds = self._watch(is_hit)
 
         # The surplus is plus - minus + before - after, and is never negative.
         exceeded = self._events()
@@ -78,9 +72,8 @@ class SlackBudget:
         solver.add_columns(exceeded, -plus, minus, after)
         solver.add_columns(exceeded, minus, -before, after)
         solver.add_columns(-after, before, plus)
-        shared = parts_of_row.where(
-            (parts_of_row.sizes > 1)[parts_of_row.owners] & (parts_of_row.items != FALSE)
-        )
+        is_split = (parts_of_row.sizes > 1)[parts_of_row.owners]
+        shared = parts_of_row.where(is_split & (parts_of_row.items != FALSE))
         unexcused = np.column_stack([shared.items, -exceeded[shared.owners]]).ravel()
         pairs = Rows.sized(np.full(len(shared.items), 2), unexcused)
         solver.add_at_most_one(shared.with_items(solver.all_of(pairs)))

@@ -8,8 +8,8 @@ from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
 from satplan.rows import Ints, Rows
 from satplan.solvers.cadical import Cadical
-from satplan.solvers.formula import TRUE, Formula
-from satplan.solvers.template import Template
+from satplan.solvers.formula import TRUE, Formula, Template
+from satplan.transforms import Transformed
 from satplan.transforms.strips import Strips
 
 
@@ -29,7 +29,8 @@ class Steps:
 
     def plan(self) -> list[int]:
         """The last model as a plan of the original task."""
-        return self.strips.plan_back(self.unrolling.plan(self.solver.values))
+        plan = self.unrolling.plan(self.solver.values)
+        return Transformed(self.unrolling.task, self.strips.origins).plan_back(plan)
 
 
 def _invariants(strips: Strips) -> Template:
