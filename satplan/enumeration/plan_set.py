@@ -90,7 +90,10 @@ class PlanSet:
             yield from self.guided_subgraphs(plan, most_edges)
 
     def guided_subgraphs(self, plan: Sequence[int], most_edges: int) -> Iterator[Subgraph]:
-        """Graphs from a search with pattern databases, up to a complete one or to this size."""
+        """Graphs from a search with pattern databases, up to a complete one or to this size.
+
+        Unlike that of `subgraphs`, this plan is in the simplified task's numbers.
+        """
         from satplan.search.heuristics.pattern_databases import Collection
         from satplan.search.heuristics.pattern_selection import improving
 

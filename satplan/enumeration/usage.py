@@ -8,9 +8,8 @@ import numpy as np
 from satplan import tuning
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.simple_paths import count_simple_paths
 from satplan.enumeration.steps import PlansBySteps
-from satplan.enumeration.totals import PlanFinder
+from satplan.enumeration.totals import PlanFinder, count_simple_paths
 from satplan.task import Task
 from satplan.task.question import Question
 from satplan.transforms import Transformed

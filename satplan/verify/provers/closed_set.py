@@ -33,7 +33,7 @@ from satplan.search.nodes import (
 )
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
-from satplan.verify.checker import states as st
+from satplan.verify.checker import states
 from satplan.verify.checker.closed_set import are_too_few
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
@@ -44,8 +44,8 @@ _OPEN = -1
 
 
 class _Frontier(NamedTuple):
-    space: st.Space
-    heuristic: st.Tables
+    space: states.Space
+    heuristic: states.Tables
     nodes: Nodes
     spent: Ints
     numbers: Ints
@@ -157,11 +157,11 @@ class _Closing(GuidedDriver[_Frontier]):
         self._proof = ClosedSet(
             obligation.measure, timed, exclusions, variables, Rows.of([]), none, none, none, none
         )
-        space = st.make_space(task, bounds, variables, obligation.measure, timed)
+        space = states.make_space(task, bounds, variables, obligation.measure, timed)
         capacity, width = 256, len(space.start)
         frontier = _Frontier(
             space,
-            st.make_tables(self._proof),
+            states.make_tables(self._proof),
             new_nodes(width, capacity),
             np.zeros(capacity, np.int64),
             np.full(capacity, _OPEN, np.int32),
@@ -209,7 +209,7 @@ class _Closing(GuidedDriver[_Frontier]):
     def use(self, heuristic: object) -> None:
         """Take the new tables in the checker's form instead. They rule out all that the old did."""
         self._proof = self._tables.added_to(self._proof)
-        super().use(st.make_tables(self._proof))
+        super().use(states.make_tables(self._proof))
 
     @property
     def next_state(self) -> Ints:
@@ -251,12 +251,12 @@ def _advance(frontier: _Frontier) -> int:
             pair[width + word] = nodes.states[node * width + word]
         # The tables may have improved since the node was queued. The start is always a member.
         if top_key(heap) > spent[node] or (
-            node > 0 and st.is_out_of_bounds(space, tables, pair, width, spent[node])
+            node > 0 and states.is_out_of_bounds(space, tables, pair, width, spent[node])
         ):
             pop(heap)
             continue
-        st.inspect(space, pair, width)
-        count = st.list_applicable(space)
+        states.inspect(space, pair, width)
+        count = states.list_applicable(space)
         if count > room(nodes) or count > heap_room(heap):
             return FULL
         pop(heap)
@@ -265,12 +265,12 @@ def _advance(frontier: _Frontier) -> int:
         registers[BUDGET] -= count
         for i in range(count):
             action = space.applicable[i]
-            st.apply(space, pair, width, action, 0)
+            states.apply(space, pair, width, action, 0)
             total, digest = spent[node] + space.weights[action], hash_state(pair, width, 0)
             slot = probe(nodes, pair, digest, digest)
             child = node_in(nodes, slot)
             if child < 0:
-                if st.is_out_of_bounds(space, tables, pair, 0, total):
+                if states.is_out_of_bounds(space, tables, pair, 0, total):
                     continue
                 child = add_node(nodes, pair, node, action)
                 register(nodes, child, digest, slot)
@@ -279,6 +279,6 @@ def _advance(frontier: _Frontier) -> int:
                 continue
             spent[child], nodes.parents[child], nodes.actions[child] = total, node, action
             push(heap, total, child)
-        if st.is_goal(space, pair, width):
+        if states.is_goal(space, pair, width):
             return node
     return EXHAUSTED
