@@ -107,7 +107,7 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
         members={("block",): blocks, ("place",): places},
         arities={"on": 2, "clear": 1},
         init={"on": set(supports.items()), "clear": {(place,) for place in clear}},
-        timeless=frozenset([("clear", (TABLE,))]),
+        timeless={("clear", (TABLE,))},
         is_pruned=False,
         path=path,
     )

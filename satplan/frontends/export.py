@@ -10,14 +10,10 @@ from satplan.problem import Problem
 
 HEADER = "; Written by satplan export.\n"
 
-_RESERVED = frozenset(
-    re.findall(
-        r"\S+",
-        """and or not imply exists forall when either object number define domain problem at over
-        start end all always sometime within preference increase decrease assign scale-up scale-down
-        minimize maximize total-cost total-time undefined block place on clear move""",
-    )
-)
+_KEYWORDS = """and or not imply exists forall when either object number define domain problem at
+    over start end all always sometime within preference increase decrease assign scale-up
+    scale-down minimize maximize total-cost total-time undefined block place on clear move"""
+_RESERVED = frozenset(_KEYWORDS.split())
 
 _BLOCKS_DOMAIN = """\
 (define (domain blocks)
@@ -77,8 +73,8 @@ def _ground(problem: Problem, name: str) -> tuple[str, str]:
         return join_call(["and", *(literals[lit] for lit in row), *more])
 
     requirements = [":strips", ":negative-preconditions", ":action-costs"]
-    requirements += [":conditional-effects"] * bool(len(task.conditional.actions))
-    requirements += [":derived-predicates"] * bool(len(task.rules.heads))
+    requirements += [":conditional-effects"] * bool(task.conditional)
+    requirements += [":derived-predicates"] * bool(task.rules)
     parts = [_section(":requirements", requirements), _section(":predicates", facts)]
     parts.append("  (:functions (total-cost) - number)\n")
     for head, body in zip(task.rules.heads.tolist(), task.rules.bodies.lists(), strict=True):

@@ -64,13 +64,11 @@ class Bits:
         return [lit for literals in found for lit in literals or ()], effects
 
     def names(self) -> list[str]:
-        names = [f"({true})" for true, _ in self.fluents] + [
-            f"<{true}>" for true, _ in self.derived
-        ]
+        names = [f"({true})" for true, _ in self.fluents]
         for name, field in self.fields.items():
             if isinstance(field, Switch):
                 names[field.first] = f"({name})"
-        return names
+        return names + [f"<{true}>" for true, _ in self.derived]
 
     def meaning(self, lit: int) -> str:
         fact, count = lit >> 1, len(self.fluents)

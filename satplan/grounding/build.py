@@ -3,15 +3,15 @@
 import numpy as np
 
 from satplan.grounding.facts import NEVER, Facts, Table
-from satplan.grounding.instantiate import Instantiator, RawTask
+from satplan.grounding.instantiate import Instantiator
 from satplan.grounding.names import Names
-from satplan.grounding.prune import literals_read, prune, take_rules
+from satplan.grounding.prune import literals_read, prune
 from satplan.grounding.reachability import reachable_facts
 from satplan.model.costs import cost_of, cost_terms, whole_costs
 from satplan.model.expressions import Atom, Number, conjuncts, show
-from satplan.model.schemas import Model, Schema
+from satplan.model.schemas import Model
 from satplan.model.world import World
-from satplan.rows import Bools, Ints, Rows
+from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
 
 
@@ -25,7 +25,7 @@ def reachable_instances(model: Model) -> Task:
     derived = auxiliary | np.repeat([head in model.strata for head, _ in facts.groups], sizes)
     initial = np.zeros(facts.count, bool)
     initial[facts.initially_true] = True
-    draft = _without_unread_rules(prune(draft, initial, derived, auxiliary), facts.count)
+    draft = prune(draft, initial, derived, auxiliary)
 
     used = np.zeros(facts.count, bool)
     for literals in (literals_read(draft), draft.effects.items, draft.conditional.literals):
@@ -48,7 +48,7 @@ def reachable_instances(model: Model) -> Task:
         *((name[1:-1], Table().values) for name in hopeless),
         *_select(facts.groups, others),
     ]
-    action_groups = _select([(s.name, rows) for s, rows in instantiator.instances], draft.actions)
+    action_groups = _select(instantiator.instances, draft.actions)
     costs, decimals = _costs(model, facts, action_groups)
     actions, conditions, written = draft.conditional
     heads, bodies, strata = draft.rules
@@ -64,25 +64,6 @@ def reachable_instances(model: Model) -> Task:
         conditional=ConditionalEffects(actions, rename(conditions), renamed[written]),
         rules=Rules(numbers[heads], rename(bodies), strata),
     )
-
-
-def _without_unread_rules(draft: RawTask, num_facts: int) -> RawTask:
-    """Keep the rules that some action or goal depends on, in the order of their strata."""
-    heads, bodies, strata = draft.rules
-    if not len(heads):
-        return draft
-    feeds = Rows.grouped(heads[bodies.owners], bodies.items >> 1, num_facts).lists()
-    needed: Bools = np.zeros(num_facts, bool)
-    needed[literals_read(draft._replace(rules=Rules())) >> 1] = True
-    pending = np.flatnonzero(needed).tolist()
-    seen = set(pending)
-    while pending:
-        fresh = set(feeds[pending.pop()]) - seen
-        seen |= fresh
-        pending += fresh
-    needed[list(seen)] = True
-    order = np.lexsort((heads, strata))
-    return draft._replace(rules=take_rules(draft.rules, order[needed[heads[order]]]))
 
 
 def _goal(model: Model, rows: Rows) -> tuple[Ints, dict[str, bool]]:
@@ -117,15 +98,13 @@ def _costs(model: Model, facts: Facts, groups: list[tuple[str, Ints]]) -> tuple[
     amounts: list[Number] = []
     positions = []
     for name, rows in groups:
-        schema: Schema = model.schemas[name]
+        schema = model.schemas[name]
         terms = cost_terms(schema)
         columns = [i for i, parameter in enumerate(schema.parameters) if parameter in terms]
         firsts, which = facts.distinct(rows[:, columns])
         positions.append(which + len(amounts))
         for row in rows[firsts].tolist():
-            objects = map(model.objects.__getitem__, row)
-            amounts.append(
-                cost_of(world, schema, dict(zip(schema.parameters, objects, strict=True)))
-            )
+            binding = {p: model.objects[o] for p, o in zip(schema.parameters, row, strict=True)}
+            amounts.append(cost_of(world, schema, binding))
     units, decimals = whole_costs(model, amounts)
     return np.array(units, np.int64)[np.concatenate(positions)], decimals

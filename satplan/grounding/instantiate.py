@@ -1,22 +1,12 @@
 """Ground conditions, effects and rules, for all the bindings of a formula at once."""
 
-from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan import tuning
-from satplan.grounding.facts import (
-    ALWAYS,
-    MAX_GROUND_LITERALS,
-    MAX_GROUND_SIZE,
-    NEVER,
-    Facts,
-    Table,
-    too_large,
-)
-from satplan.grounding.joins import Joiner
+from satplan.grounding.facts import ALWAYS, MAX_GROUND_SIZE, NEVER, Facts, Joiner, Table, too_large
 from satplan.model.expressions import (
     TRUE,
     Atom,
@@ -25,7 +15,6 @@ from satplan.model.expressions import (
     Quantified,
     Variables,
     conjuncts,
-    deciding_atoms,
     junction,
     operands,
     terms_in,
@@ -33,6 +22,9 @@ from satplan.model.expressions import (
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
+
+MAX_GROUND_LITERALS = 50_000_000
+"""In all ground conditions and effects together."""
 
 
 class RawTask(NamedTuple):
@@ -48,38 +40,15 @@ class RawTask(NamedTuple):
     """One row for each conjunct as written."""
 
 
-@dataclass
-class _Pile:
-    """Rows that arrive in batches."""
-
-    sizes: list[Ints] = field(default_factory=list)
-    items: list[Ints] = field(default_factory=list)
-
-    def add_rows(self, rows: Rows) -> None:
-        self.sizes.append(rows.sizes)
-        self.items.append(rows.items)
-
-    def add_matrix(self, matrix: Ints) -> None:
-        self.sizes.append(np.full(len(matrix), matrix.shape[1], np.int32))
-        self.items.append(matrix.ravel())
-
-    def rows(self) -> Rows:
-        return Rows.sized(_joined(self.sizes), _joined(self.items))
-
-
 class Instantiator:
     def __init__(self, model: Model, facts: Facts) -> None:
         self._model, self._facts = model, facts
         self._joiner = Joiner(model, facts)
-        self.instances: list[tuple[Schema, Ints]] = []
-        """Each schema with the arguments of its actions."""
+        self.instances: list[tuple[str, Ints]] = []
+        """The name of each schema, with the arguments of its actions."""
         self._num_actions = 0
-        self._preconditions, self._effects = _Pile(), _Pile()
-        self._conditions, self._bodies = _Pile(), _Pile()
-        self._effect_actions: list[Ints] = []
-        self._effect_literals: list[Ints] = []
-        self._heads: list[Ints] = []
-        self._strata: list[Ints] = []
+        self._preconditions, self._effects = [Rows.of([])], [Rows.of([])]
+        self._conditional, self._rules = [ConditionalEffects()], [Rules()]
         self._stratum = 0
         self._place = ""
         self._num_literals = 0
@@ -97,17 +66,17 @@ class Instantiator:
             self._place = f"the action '{schema.name}'"
             self._add_schema(schema)
         self._place = "the goal"
-        goal = self._goal()
-        actions = _joined(self._effect_actions)
-        order = np.argsort(actions, kind="stable")
-        conditions, literals = self._conditions.rows(), _joined(self._effect_literals)
+        atoms, others = _split(model.goal)
+        goal = [_rows(self._literals(atoms, Table()).T)]
+        goal += [self._condition(part, Table()) for part in others]
+        conditional = ConditionalEffects(*_joined(self._conditional))
         return RawTask(
             np.arange(self._num_actions),
-            self._preconditions.rows(),
-            self._effects.rows(),
-            ConditionalEffects(actions[order], conditions.take(order), literals[order]),
-            Rules(_joined(self._heads), self._bodies.rows(), _joined(self._strata)),
-            goal,
+            Rows.stacked(*self._preconditions),
+            Rows.stacked(*self._effects),
+            take_effects(conditional, conditional.actions.argsort(kind="stable")),
+            Rules(*_joined(self._rules)),
+            Rows.stacked(*goal),
         )
 
     def _add_schema(self, schema: Schema) -> None:
@@ -123,14 +92,14 @@ class Instantiator:
         if not len(literals):
             return
         if others:
-            self._preconditions.add_rows(self._condition(schema.precondition, table))
+            self._preconditions.append(self._condition(schema.precondition, table))
         else:
-            self._preconditions.add_matrix(literals[:, : len(atoms)])
-        self._effects.add_matrix(literals[:, len(atoms) :])
+            self._preconditions.append(_rows(literals[:, : len(atoms)]))
+        self._effects.append(_rows(literals[:, len(atoms) :]))
         for effect in schema.effects:
             if effect.literals and (effect.variables or effect.condition != TRUE):
                 self._add_conditional(effect, table)
-        self.instances.append((schema, table.values))
+        self.instances.append((schema.name, table.values))
         self._num_actions += len(table.values)
         if self._num_actions + self._facts.count > MAX_GROUND_SIZE:
             raise too_large(self._model, "the actions and facts")
@@ -145,22 +114,13 @@ class Instantiator:
         possible = conditions.count_where(conditions.items == NEVER) == 0
         rows, columns = np.nonzero(possible[:, None] & (literals > ALWAYS))
         self._count_literals(int(conditions.sizes[rows].sum()))
-        self._effect_actions.append(actions[rows] + self._num_actions)
-        self._conditions.add_rows(conditions.take(rows))
-        self._effect_literals.append(literals[rows, columns])
-
-    def _goal(self) -> Rows:
-        atoms, others = _split(self._model.goal)
-        literals = self._literals(atoms, Table())[0]
-        rows = (self._condition(part, Table()) for part in others)
-        return Rows.stacked(Rows.sized(np.ones(len(atoms)), literals), *rows)
+        owners, written = actions[rows] + self._num_actions, literals[rows, columns]
+        self._conditional.append(ConditionalEffects(owners, conditions.take(rows), written))
 
     def _condition(self, formula: Formula, table: Table) -> Rows:
         """For each binding, the literals whose conjunction is the formula."""
         atoms, others = _split(formula)
-        height = len(table.values)
-        literals = self._literals(atoms, table)
-        parts = [Rows.sized(np.full(height, len(atoms)), literals.ravel())]
+        parts = [_rows(self._literals(atoms, table))]
         for part in others:
             terms = terms_in(part)
             variables = tuple(name for name in table.variables if name in terms)
@@ -172,7 +132,7 @@ class Instantiator:
         rows = parts[0]
         if others:
             owners = np.concatenate([part.owners for part in parts])
-            rows = Rows.grouped(owners, np.concatenate([part.items for part in parts]), height)
+            rows = Rows.grouped(owners, np.concatenate([part.items for part in parts]), rows.height)
         return rows.where(rows.items != ALWAYS)
 
     def _compound(self, formula: Junction | Quantified, table: Table) -> Rows:
@@ -182,7 +142,7 @@ class Instantiator:
             return Rows.grouped(origins[each.owners], each.items, len(table.values)).distinct()
         heads = self._facts.add_group(f"<or-{len(self._facts.groups)}", table.values)
         self._add_rules(heads, formula, table)
-        return Rows.sized(np.ones(len(heads)), 2 * heads)
+        return _rows(2 * heads[:, None])
 
     def _add_rules(self, heads: Ints, formula: Formula, table: Table) -> None:
         """One rule for each way in which the formula can hold."""
@@ -194,13 +154,12 @@ class Instantiator:
                 continue
             bodies = self._condition(case, table)
             possible = np.flatnonzero(bodies.count_where(bodies.items == NEVER) == 0)
-            self._heads.append(heads[possible])
-            self._bodies.add_rows(bodies.take(possible))
-            self._strata.append(np.full(len(possible), self._stratum, np.int32))
+            strata = np.full(len(possible), self._stratum, np.int32)
+            self._rules.append(Rules(heads[possible], bodies.take(possible), strata))
 
     def _open(self, formula: Quantified, table: Table) -> tuple[Ints, Table, Formula]:
         """The quantifier's instances, the row that each comes from, and what each must satisfy."""
-        atoms = deciding_atoms(formula)
+        atoms = formula.deciding_atoms()
         if len(formula.variables) == 1:
             return *self._extend(table, formula.variables, atoms), formula.body
         narrow, most = _narrowed(formula, self._model)
@@ -232,8 +191,18 @@ def _split(formula: Formula) -> tuple[list[Atom], list[Junction | Quantified]]:
     return [part for part in parts if isinstance(part, Atom)], others
 
 
-def _joined(arrays: list[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int32), *arrays], dtype=np.int32)
+def _rows(matrix: Ints) -> Rows:
+    return Rows(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel())
+
+
+def _joined(batches: list[ConditionalEffects] | list[Rules]) -> tuple[Ints, Rows, Ints]:
+    firsts, rows, lasts = zip(*batches, strict=True)
+    return np.concatenate(firsts), Rows.stacked(*rows), np.concatenate(lasts)
+
+
+def take_effects(conditional: ConditionalEffects, indices: Ints) -> ConditionalEffects:
+    actions, conditions, literals = conditional
+    return ConditionalEffects(actions[indices], conditions.take(indices), literals[indices])
 
 
 def _by_cases(formula: Quantified) -> list[Quantified]:

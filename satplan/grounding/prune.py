@@ -6,7 +6,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.grounding.facts import ALWAYS, NEVER
-from satplan.grounding.instantiate import RawTask
+from satplan.grounding.instantiate import RawTask, take_effects
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules
 
@@ -26,12 +26,31 @@ def prune(draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools) -> R
         if rounds >= tuning.PRUNING_ROUNDS and rounds * (len(read) + 50_000) > tuning.PRUNING_WORK:
             break
         draft = _substitute(draft, constant, value, shortcuts)
-    return draft
+    return _without_unread_rules(draft, len(initial))
 
 
 def literals_read(draft: RawTask) -> Ints:
     tables = (draft.preconditions, draft.conditional.conditions, draft.goal, draft.rules.bodies)
     return np.concatenate([rows.items for rows in tables])
+
+
+def _without_unread_rules(draft: RawTask, num_facts: int) -> RawTask:
+    """Keep the rules that some action or goal depends on, in the order of their strata."""
+    heads, bodies, strata = draft.rules
+    if not len(heads):
+        return draft
+    feeds = Rows.grouped(heads[bodies.owners], bodies.items >> 1, num_facts).lists()
+    needed = np.zeros(num_facts, bool)
+    needed[literals_read(draft._replace(rules=Rules())) >> 1] = True
+    pending = np.flatnonzero(needed).tolist()
+    seen = set(pending)
+    while pending:
+        fresh = set(feeds[pending.pop()]) - seen
+        seen |= fresh
+        pending += fresh
+    needed[list(seen)] = True
+    order = np.lexsort((heads, strata))
+    return draft._replace(rules=_take_rules(draft.rules, order[needed[heads[order]]]))
 
 
 def _tidy(draft: RawTask) -> RawTask:
@@ -40,22 +59,19 @@ def _tidy(draft: RawTask) -> RawTask:
     effects, conditional = _resolve_conditions(draft, preconditions, possible)
     effects = effects.where(effects.items > ALWAYS).distinct()
     effects = effects.where(~_follows_its_opposite(effects))  # the add wins
-    if len(conditional.actions):
+    if conditional:
         owners, literals = conditional.actions, conditional.literals
         moot = _contains(effects, owners, literals) | _contains(effects, owners, literals & ~1)
-        conditional = _take_effects(conditional, ~moot)
+        conditional = take_effects(conditional, np.flatnonzero(~moot))
     actions = draft.actions
     if not possible.all():
         kept = np.flatnonzero(possible)
-        actions, preconditions, effects = (
-            actions[kept],
-            preconditions.take(kept),
-            effects.take(kept),
-        )
+        actions = actions[kept]
+        preconditions, effects = preconditions.take(kept), effects.take(kept)
         renumbered = np.cumsum(possible, dtype=np.int32) - 1
         conditional = conditional._replace(actions=renumbered[conditional.actions])
     bodies, possible = _conjunctions(draft.rules.bodies)
-    rules = take_rules(draft.rules._replace(bodies=bodies), np.flatnonzero(possible))
+    rules = _take_rules(draft.rules._replace(bodies=bodies), np.flatnonzero(possible))
     goal = draft.goal.where(draft.goal.items != ALWAYS)
     return RawTask(actions, preconditions, effects, conditional, rules, goal)
 
@@ -74,7 +90,8 @@ def _resolve_conditions(
     conditions = conditions.where(~_contains(preconditions, owners, conditions.items))
     sure = live & (conditions.sizes == 0)
     effects = draft.effects.beside(Rows.grouped(actions[sure], literals[sure], len(possible)))
-    return effects, _take_effects(ConditionalEffects(actions, conditions, literals), live & ~sure)
+    conditional = ConditionalEffects(actions, conditions, literals)
+    return effects, take_effects(conditional, np.flatnonzero(live & ~sure))
 
 
 def _conjunctions(rows: Rows) -> tuple[Rows, Bools]:
@@ -102,12 +119,7 @@ def _contains(rows: Rows, owners: Ints, items: Ints) -> Bools:
     return found
 
 
-def _take_effects(conditional: ConditionalEffects, keep: Bools) -> ConditionalEffects:
-    actions, conditions, literals = conditional
-    return ConditionalEffects(actions[keep], conditions.take(np.flatnonzero(keep)), literals[keep])
-
-
-def take_rules(rules: Rules, indices: Ints) -> Rules:
+def _take_rules(rules: Rules, indices: Ints) -> Rules:
     return Rules(rules.heads[indices], rules.bodies.take(indices), rules.strata[indices])
 
 
@@ -126,7 +138,7 @@ def _constants(draft: RawTask, initial: Bools, derived: Bools) -> tuple[Bools, B
 def _shortcuts(rules: Rules, candidates: Bools) -> dict[int, tuple[int, ...]]:
     """Auxiliary facts with one rule become its body; those with equal rules become one fact."""
     chosen = np.flatnonzero(candidates[rules.heads])
-    heads, bodies, _ = take_rules(rules, chosen[np.argsort(rules.strata[chosen], kind="stable")])
+    heads, bodies, _ = _take_rules(rules, chosen[np.argsort(rules.strata[chosen], kind="stable")])
     cases: dict[int, set[tuple[int, ...]]] = {}
     for head, body in zip(heads.tolist(), bodies.lists(), strict=True):
         cases.setdefault(head, set()).add(tuple(body))
@@ -146,9 +158,8 @@ def _substitute(
     literals = np.arange(2 * len(constant), dtype=np.int32)
     decided = np.where(value.repeat(2) ^ (literals & 1), ALWAYS, NEVER)
     meaning = np.where(constant.repeat(2), decided, literals).astype(np.int32)
-    expansions = Rows.stacked(
-        Rows.sized(np.ones_like(meaning), meaning), Rows.of(shortcuts.values())
-    )
+    singles = Rows.sized(np.ones_like(meaning), meaning)
+    expansions = Rows.stacked(singles, Rows.of(shortcuts.values()))
     row_of = literals.copy()
     row_of[[2 * fact for fact in shortcuts]] = len(literals) + np.arange(len(shortcuts))
 
@@ -159,12 +170,11 @@ def _substitute(
         return Rows(pieces.starts[rows.starts], pieces.items)
 
     actions, conditions, written = draft.conditional
-    rules = draft.rules._replace(bodies=rewrite(draft.rules.bodies))
     return RawTask(
         draft.actions,
         rewrite(draft.preconditions),
         draft.effects.with_items(meaning[draft.effects.items]),
         ConditionalEffects(actions, rewrite(conditions), meaning[written]),
-        rules,
+        draft.rules._replace(bodies=rewrite(draft.rules.bodies)),
         rewrite(draft.goal),
     )

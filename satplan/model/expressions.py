@@ -98,6 +98,11 @@ class Quantified(NamedTuple):
     variables: Variables
     body: "Formula"
 
+    def deciding_atoms(self) -> list[Atom]:
+        """Literals that hold in every witness of an `exists`, or counterexample of a `forall`."""
+        atoms = (p for p in operands(not self.needs_all, self.body) if isinstance(p, Atom))
+        return [Atom(a.predicate, a.terms, a.positive != self.needs_all) for a in atoms]
+
 
 Formula = Atom | Comparison | Junction | Quantified
 TRUE = Junction(True, ())
@@ -117,12 +122,6 @@ def operands(needs_all: bool, formula: Formula) -> tuple[Formula, ...]:
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
     return operands(True, formula)
-
-
-def deciding_atoms(formula: Quantified) -> list[Atom]:
-    """Literals that hold in every witness of an `exists`, or counterexample of a `forall`."""
-    atoms = (p for p in operands(not formula.needs_all, formula.body) if isinstance(p, Atom))
-    return [Atom(a.predicate, a.terms, a.positive != formula.needs_all) for a in atoms]
 
 
 def _leaves(root: Formula | Expression) -> Iterator[Atom | Fluent]:

@@ -44,28 +44,3 @@ class Validation:
     message: str | None = None
     """The limit that stopped the replay, or the search for the best plan."""
     status: Status | None = None
-
-    @staticmethod
-    def bad_step(plan: list[str], step: int, reason: str) -> "Validation":
-        """Step `step` is no action of the problem."""
-        return Validation(False, plan, len(plan), failed_step=step, reason=reason)
-
-    @staticmethod
-    def blocked(plan: list[str], step: int, condition: str, caused_by: int | None) -> "Validation":
-        """Step `step` needs a condition that is false."""
-        since = (
-            f"step {caused_by}, {plan[caused_by - 1]}, made false"
-            if caused_by
-            else "has been false from the start"
-        )
-        reason = f"{plan[step - 1]} needs {condition}, which {since}"
-        return Validation(False, plan, len(plan), None, step, reason, condition, caused_by)
-
-    @staticmethod
-    def finished(plan: list[str], cost: Cost, unmet_goals: list[str]) -> "Validation":
-        """Every step was legal."""
-        if not unmet_goals:
-            return Validation(True, plan, len(plan), cost)
-        shown = ", ".join(unmet_goals[:10]) + (", ..." if len(unmet_goals) > 10 else "")
-        reason = f"the plan ends without reaching the goal; unmet: {shown}"
-        return Validation(False, plan, len(plan), cost, reason=reason, unmet_goals=unmet_goals)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import groupby
 
 from satplan.errors import InputError, did_you_mean
@@ -42,11 +43,16 @@ def replay(
     world = World(model)
     history: list[Changes] = []  # what each step overwrote
     cost: Number = 0
+    invalid = partial(Validation, False, steps, len(steps))
 
     def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
         for part, instance in _false_parts(world, model.needs[schema.name], binding):
             culprit = _step_that_undid(world, history, part, instance)
-            return Validation.blocked(steps, step, show(part, instance), culprit)
+            condition, since = show(part, instance), "has been false from the start"
+            if culprit:
+                since = f"step {culprit}, {steps[culprit - 1]}, made false"
+            reason = f"{steps[step - 1]} needs {condition}, which {since}"
+            return invalid(failed_step=step, reason=reason, condition=condition, caused_by=culprit)
         return None
 
     numbered = range(1, len(steps) + 1)
@@ -57,12 +63,12 @@ def replay(
             try:
                 action = bind_action(model, notation, steps[step - 1])
             except InputError as error:
-                return Validation.bad_step(steps, step, error.cause)
+                return invalid(failed_step=step, reason=error.cause)
             if happening:
                 if clash := happening.add(step, *action):
                     other = f"step {clash[0]}, {steps[clash[0] - 1]}"
                     reason = f"{steps[step - 1]} is simultaneous with {other}, at time {start}"
-                    return Validation.bad_step(steps, step, f"{reason}, but {clash[1]}")
+                    return invalid(failed_step=step, reason=f"{reason}, but {clash[1]}")
                 if failure := blocked(step, *action):
                     return failure
             actions.append(action)
@@ -77,7 +83,11 @@ def replay(
                 raise
             history.append(world.update(world.changes(*action)))
     unmet = [show(*false) for false in _false_parts(world, conjuncts(model.goal), {})]
-    return Validation.finished(steps, as_written(cost), unmet)
+    if not unmet:
+        return Validation(True, steps, len(steps), as_written(cost))
+    shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
+    reason = f"the plan ends without reaching the goal; unmet: {shown}"
+    return invalid(cost=as_written(cost), reason=reason, unmet_goals=unmet)
 
 
 def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Binding]:

@@ -76,7 +76,7 @@ class Model:
     arities: dict[str, int] = field(default_factory=dict)
     init: dict[str, set[Objects]] = field(default_factory=dict)
     """The true facts of each predicate."""
-    timeless: frozenset[Fact] = frozenset()
+    timeless: set[Fact] = field(default_factory=set)
     """Facts of `init` that stay true whatever an effect says."""
     axioms: list[Axiom] = field(default_factory=list)
     strata: dict[str, int] = field(default_factory=dict)

@@ -21,7 +21,6 @@ from satplan.model.expressions import (
     Quantified,
     Value,
     Variables,
-    deciding_atoms,
     terms_in,
 )
 from satplan.model.schemas import Axiom, Model, Schema
@@ -38,7 +37,6 @@ class World:
         self._values: dict[Any, Any] = values or dict(model.values)
         self._true = {name: set(rows) for name, rows in model.init.items()}
         self._true[EQUALS] = {(name, name) for name in model.objects}
-        self._members = model.members
         self._indexes: dict[str, dict[tuple[int, ...], _Index]] = {p: {} for p in self._true}
         self._axioms: dict[str, list[Axiom]] = {}
         for axiom in model.axioms:
@@ -130,11 +128,8 @@ class World:
 
     def deciding_instances(self, formula: Quantified, binding: Binding) -> Iterator[Binding]:
         """The witnesses of an `exists`, or the counterexamples of a `forall`."""
-        guides = [
-            atom
-            for atom in deciding_atoms(formula)
-            if atom.positive and atom.predicate not in self._axioms
-        ]
+        atoms = formula.deciding_atoms()
+        guides = [atom for atom in atoms if atom.positive and atom.predicate not in self._axioms]
         for instance in self._candidates(formula.variables, guides, binding):
             if self.holds(formula.body, instance) != formula.needs_all:
                 yield instance
@@ -150,22 +145,20 @@ class World:
         self, variables: Variables, guides: list[Atom], binding: Binding
     ) -> Iterator[Binding]:
         """Values for the variables that make the guides true, the most selective guide first."""
+        free = [name for name in variables if name not in binding]
         if not guides:
-            free = [name for name in variables if name not in binding]
-            for values in product(*(self._members[variables[name]] for name in free)):
+            for values in product(*(self.model.members[variables[name]] for name in free)):
                 yield binding | dict(zip(free, values, strict=True))
             return
         options = [(self._matching(guide, binding), guide) for guide in guides]
         rows, chosen = min(options, key=lambda option: len(option[0]))
-        unbound = [
-            (i, t) for i, t in enumerate(chosen.terms) if t in variables and t not in binding
-        ]
+        unbound = [(i, t) for i, t in enumerate(chosen.terms) if t in free]
         rest = [guide for guide in guides if guide is not chosen]
         for row in rows:
             extended = dict(binding)
             for place, name in unbound:
                 value = extended.setdefault(name, row[place])
-                if value != row[place] or value not in self._members[variables[name]]:
+                if value != row[place] or value not in self.model.members[variables[name]]:
                     break
             else:
                 yield from self._candidates(variables, rest, extended)
@@ -208,7 +201,7 @@ class World:
     def _has_support(self, fact: Fact) -> bool:
         for _, parameters, body in self._axioms[fact[0]]:
             binding = dict(zip(parameters, fact[1], strict=True))
-            fits = all(binding[name] in self._members[types] for name, types in parameters.items())
+            fits = all(binding[name] in self.model.members[t] for name, t in parameters.items())
             if fits and self.holds(body, binding):
                 return True
         return False

@@ -56,7 +56,7 @@ class TaskProblem(Problem):
     def replay(self, plan, starts=None):
         actions = [self.task.action_names.index(name) for name in plan]
         brute_force.assert_is_plan(self.task, Question(), actions)
-        return Validation.finished(list(plan), self.task.plan_cost(actions), [])
+        return Validation(True, list(plan), len(plan), self.task.plan_cost(actions))
 
 
 def literal_of(text):

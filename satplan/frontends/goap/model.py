@@ -99,9 +99,8 @@ def pose(model: Model, initial: Written, goal: Written) -> Problem:
 def read_state(kinds: dict[str, Kind], state: Written, key: str = "initial") -> dict[Fluent, Value]:
     values: dict[Fluent, Value] = dict.fromkeys(map(Fluent, kinds), False)
     for name, value in state.items():
-        values[Fluent(plain(name))] = _parse(
-            (key, name), read_value, kinds.get(name, BOOLEAN), value
-        )
+        kind = kinds.get(name, BOOLEAN)
+        values[Fluent(plain(name))] = _parse((key, name), read_value, kind, value)
     for name, kind in kinds.items():
         if name not in state and not isinstance(kind, Boolean):
             raise ModelError.at((key,), f"'{name}' needs a value; only booleans may be left out")

@@ -18,6 +18,7 @@ BOOLEAN, _ANY_INTEGER = Boolean(), Integer(-MAX_INTEGER, MAX_INTEGER)
 
 _NUMBER = r"\s*([-+]?[0-9]{1,18})\s*"
 _COMPARISON = re.compile(rf"\s*(==?|!=|<=?|>=?){_NUMBER}")
+_RESPELLED = {"<": ("<=", -1), ">": (">=", 1), "==": ("=", 0)}
 _INTERVAL = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
 _INCREMENT = re.compile(rf"\s*([-+])={_NUMBER}")
 _NAMED = re.compile(r"(==?|!=)?(.*)", re.DOTALL)
@@ -48,9 +49,7 @@ def read_comparison(kind: Kind, written: object, name: str) -> Comparison:
                 return Comparison(fluent, "=", low)
             return Comparison(fluent, "in", range(low, high + 1))
         if match := _COMPARISON.fullmatch(written):
-            sign, shift = {"<": ("<=", -1), ">": (">=", 1), "==": ("=", 0)}.get(
-                match[1], (match[1], 0)
-            )
+            sign, shift = _RESPELLED.get(match[1], (match[1], 0))
             return Comparison(fluent, sign, int(match[2]) + shift)
     elif isinstance(kind, Enum):
         if isinstance(written, list | tuple) and written:
@@ -63,12 +62,9 @@ def read_comparison(kind: Kind, written: object, name: str) -> Comparison:
 
 def read_assignment(kind: Kind, written: object, name: str) -> Assignment:
     fluent = Fluent(plain(name))
-    if (
-        isinstance(kind, Integer)
-        and isinstance(written, str)
-        and (m := _INCREMENT.fullmatch(written))
-    ):
-        return Assignment(fluent, "+=", int(m[2]) * (-1 if m[1] == "-" else 1))
+    match = _INCREMENT.fullmatch(written) if isinstance(written, str) else None
+    if match and isinstance(kind, Integer):
+        return Assignment(fluent, "+=", int(match[2]) * (-1 if match[1] == "-" else 1))
     return Assignment(fluent, "=", read_value(kind, written, ' or a change such as "+= 1"'))
 
 

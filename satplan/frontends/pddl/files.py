@@ -9,27 +9,15 @@ from satplan.frontends.pddl.syntax import Node, Syntax
 from satplan.frontends.pddl.vocabulary import checked_name
 from satplan.runtime.files import read_text
 
-_SECTIONS = {
-    "domain": (
-        ":types",
-        ":constants",
-        ":predicates",
-        ":functions",
-        ":action",
-        ":derived",
-        ":timeless",
-    ),
-    "problem": (":domain", ":objects", ":init", ":goal", ":metric"),
-}
+_DOMAIN = (":types", ":constants", ":predicates", ":functions", ":action", ":derived", ":timeless")
+_SECTIONS = {"domain": _DOMAIN, "problem": (":domain", ":objects", ":init", ":goal", ":metric")}
 _IGNORED = (":requirements", ":length")
 _UNSUPPORTED = {
     ":durative-action": "durative actions",
     ":constraints": "constraints and preferences",
     ":process": "processes",
     ":event": "events",
-    ":task": "hierarchical tasks",
-    ":method": "hierarchical tasks",
-    ":htn": "hierarchical tasks",
+    **dict.fromkeys([":task", ":method", ":htn"], "hierarchical tasks"),
     ":axiom": "PDDL 1.2 axioms (write :derived)",
 }
 

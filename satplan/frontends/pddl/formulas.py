@@ -18,7 +18,6 @@ from satplan.model.expressions import (
     Number,
     Quantified,
     Types,
-    Variables,
     junction,
     show_types,
 )
@@ -47,7 +46,6 @@ class FormulaReader:
     def __init__(self, source: Syntax, vocabulary: Vocabulary, cost_function: str) -> None:
         self.source, self.vocabulary = source, vocabulary
         self.cost_function = cost_function
-        self.variable_types: set[Types] = set()
         self._times_bound: Counter[str] = Counter()
 
     def parameters(self, node: Node, first: int) -> Scope:
@@ -149,7 +147,7 @@ class FormulaReader:
         elif head == "forall":
             self._expect(node, 2, "(forall (VARIABLES) EFFECT)")
             bound = self.bind(self.bracketed(node, 1, "variables"), 0)
-            variables: Variables = current.variables | dict(bound.values())
+            variables = current.variables | dict(bound.values())
             effects.append(Effect(variables, current.condition, [], []))
             self._effect(node, 2, scope | bound, effects[-1], effects)
         elif head == "when":
@@ -192,7 +190,7 @@ class FormulaReader:
             self._times_bound[name] += 1
             times = self._times_bound[name]
             bound[name] = name if times == 1 else f"{name};{times}", types
-            self.variable_types.add(types)
+            self.vocabulary.variable_types.add(types)
         return bound
 
     def _terms(self, node: Node, signature: list[Types], scope: Scope) -> tuple[str, ...]:
@@ -216,9 +214,7 @@ class FormulaReader:
 
     def _overlap(self, one: Types, other: Types) -> bool:
         below, members = self.vocabulary.below, self.vocabulary.members
-        return not (
-            below(one).isdisjoint(below(other)) and members(one).keys().isdisjoint(members(other))
-        )
+        return bool(below(one) & below(other)) or not members(one).keys().isdisjoint(members(other))
 
     def _misfit(self, node: Node, item: int, expected: Types, scope: Scope) -> InputError:
         word, objects = node[item], self.vocabulary.objects

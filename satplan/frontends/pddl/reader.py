@@ -7,19 +7,7 @@ from satplan.frontends.pddl.syntax import Node
 from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary, checked_name
 from satplan.model.calls import join_call
 from satplan.model.costs import cost_terms
-from satplan.model.expressions import (
-    EQUALS,
-    TRUE,
-    Atom,
-    Fact,
-    Fluent,
-    Formula,
-    Objects,
-    Quantified,
-    Value,
-    atoms_in,
-    terms_in,
-)
+from satplan.model.expressions import EQUALS, TRUE, Atom, Formula, Quantified, atoms_in, terms_in
 from satplan.model.schemas import Axiom, Model, Schema
 
 _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
@@ -29,40 +17,28 @@ def read_model(domain: Outline, problem: Outline) -> Model:
     _check_domain_name(domain, problem)
     vocabulary = _vocabulary(domain, problem)
     metric = _metric(problem, vocabulary)
-    in_domain = FormulaReader(domain.source, vocabulary, metric or TOTAL_COST)
-    in_problem = FormulaReader(problem.source, vocabulary, metric or TOTAL_COST)
-    schemas: dict[str, Schema] = {}
-    for node in domain.sections[":action"]:
-        schema = _schema(in_domain, node)
-        if schemas.setdefault(schema.name, schema) is not schema:
-            raise domain.source.error(f"the action '{schema.name}' is defined twice", node, 1)
-    axioms = [_axiom(in_domain, node) for node in domain.sections[":derived"]]
-    strata = _strata(domain, axioms)
-    timeless = [
-        f for node in domain.sections[":timeless"] for f in _timeless(in_domain, node, strata)
-    ]
-    init: dict[str, set[Objects]] = {name: set() for name in vocabulary.predicates}
-    for predicate, objects in timeless:
-        init[predicate].add(objects)
-    values = _read_start(in_problem, problem.sections[":init"], init, strata, metric)
-    goal = _goal(in_problem, problem)
-    variable_types = in_domain.variable_types | in_problem.variable_types
     model = Model(
         name=problem.name,
         path=problem.source.path,
         init_line=problem.source.error("", (problem.sections[":init"] or [problem.node])[0]).line,
         objects=list(vocabulary.objects),
-        members={types: vocabulary.members(types) for types in sorted(variable_types)},
         arities={name: len(signature) for name, signature in vocabulary.predicates.items()},
-        schemas=schemas,
-        axioms=axioms,
-        strata=strata,
-        init=init,
-        timeless=frozenset(timeless),
-        values=values,
-        goal=goal,
+        init={name: set() for name in vocabulary.predicates},
         has_metric=metric is not None,
     )
+    in_domain = FormulaReader(domain.source, vocabulary, metric or TOTAL_COST)
+    in_problem = FormulaReader(problem.source, vocabulary, metric or TOTAL_COST)
+    for node in domain.sections[":action"]:
+        schema = _schema(in_domain, node)
+        if model.schemas.setdefault(schema.name, schema) is not schema:
+            raise domain.source.error(f"the action '{schema.name}' is defined twice", node, 1)
+    model.axioms = [_axiom(in_domain, node) for node in domain.sections[":derived"]]
+    model.strata = _strata(domain, model.axioms)
+    for node in domain.sections[":timeless"]:
+        _add_timeless(model, in_domain, node)
+    _add_start(model, in_problem, problem, metric)
+    model.goal = _goal(in_problem, problem)
+    model.members = {t: vocabulary.members(t) for t in sorted(vocabulary.variable_types)}
     _check_effects(domain, model)
     return model
 
@@ -114,17 +90,14 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
     for item in range(2, len(node), 2):
         key = node[item]
         if key not in _ACTION_KEYS:
-            hint = (
-                did_you_mean(key, _ACTION_KEYS) if isinstance(key, str) else "; is 'and' missing?"
-            )
+            hint = "; is 'and' missing?" if type(key) is list else did_you_mean(key, _ACTION_KEYS)
             raise source.error(f"expected :parameters, :precondition or :effect{hint}", node, item)
         if key in place or item + 1 == len(node):
             raise source.error(f"{key} must be given once, with a value", node, item)
         place[key] = item + 1
     parameters, local, precondition, effect = map(place.get, _ACTION_KEYS)
-    scope = reader.parameters(
-        reader.bracketed(node, parameters, "the parameters") if parameters else [], 0
-    )
+    declared = reader.bracketed(node, parameters, "the parameters") if parameters else []
+    scope = reader.parameters(declared, 0)
     hidden = reader.bind(reader.bracketed(node, local, "the variables"), 0) if local else {}
     schema = Schema(
         name,
@@ -142,13 +115,13 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
     return schema._replace(precondition=Quantified(False, variables, schema.precondition))
 
 
-def _timeless(reader: FormulaReader, section: Node, derived: dict[str, int]) -> list[Fact]:
-    atoms = [
-        reader.atom(reader.bracketed(section, i, "a fact"), {}) for i in range(1, len(section))
-    ]
-    if any(atom.predicate in derived for atom in atoms):
-        raise reader.source.error("a derived predicate cannot be :timeless", section)
-    return [(atom.predicate, atom.terms) for atom in atoms]
+def _add_timeless(model: Model, reader: FormulaReader, section: Node) -> None:
+    nodes = (reader.bracketed(section, item, "a fact") for item in range(1, len(section)))
+    for predicate, objects, _ in [reader.atom(node, {}) for node in nodes]:
+        if predicate in model.strata:
+            raise reader.source.error("a derived predicate cannot be :timeless", section)
+        model.init[predicate].add(objects)
+        model.timeless.add((predicate, objects))
 
 
 def _axiom(reader: FormulaReader, node: Node) -> Axiom:
@@ -188,24 +161,16 @@ def _strata(domain: Outline, axioms: list[Axiom]) -> dict[str, int]:
     return strata
 
 
-def _read_start(
-    reader: FormulaReader,
-    sections: list[Node],
-    init: dict[str, set[Objects]],
-    derived: dict[str, int],
-    metric: str | None,
-) -> dict[Fluent, Value]:
-    """Adds the facts to `init`, and returns the values of the functions."""
+def _add_start(model: Model, reader: FormulaReader, problem: Outline, metric: str | None) -> None:
     error = reader.source.error
-    values: dict[Fluent, Value] = {}
     denied: list[tuple[Atom, Node]] = []
-    for section in sections:
+    for section in problem.sections[":init"]:
         for item in range(1, len(section)):
             node = reader.bracketed(section, item, "a fact")
             head = node[0] if node else None
             if head == EQUALS and len(node) == 3:
                 call, value = reader.call(node, 1, {}), reader.number(node, 2)
-                if values.setdefault(call, value) != value:
+                if model.values.setdefault(call, value) != value:
                     raise error(f"{join_call([call.function, *call.terms])} has two values", node)
                 if value and call.function == metric:
                     raise error(f"({metric}) must start at 0", node, 2)
@@ -217,13 +182,12 @@ def _read_start(
                 raise error("timed initial literals are not supported", node)
             else:
                 predicate, objects, _ = reader.atom(node, {})
-                if predicate in derived:
+                if predicate in model.strata:
                     raise error(f"'{predicate}' is derived, so :init cannot set it", node)
-                init[predicate].add(objects)
+                model.init[predicate].add(objects)
     for atom, node in denied:
-        if atom.terms in init[atom.predicate]:
+        if atom.terms in model.init[atom.predicate]:
             raise error(":init says that this fact is both true and false", node)
-    return values
 
 
 def _goal(reader: FormulaReader, problem: Outline) -> Formula:

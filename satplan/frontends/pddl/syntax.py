@@ -5,6 +5,7 @@ before the offending list, so correct files pay nothing for lines and columns.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -29,9 +30,9 @@ class Syntax:
 
     def error(self, cause: str, node: Node, item: int | None = None) -> InputError:
         """An error at the node's opening bracket, or at one of its items."""
-        before, _ = _tokens_before(node, self.root)
+        before = next(index for index, token in enumerate(_tokens(self.root)) if token is node)
         if item is not None:
-            before += 1 + sum(map(_num_tokens, node[:item]))
+            before += 1 + sum(1 for part in node[:item] for _ in _tokens(part))
         return self._error_at_token(cause, max(0, before - 1))  # the root has no bracket
 
     def _error_at_token(self, cause: str, index: int) -> InputError:
@@ -84,18 +85,10 @@ class Syntax:
         return self.error("this '(' is never closed", innermost)
 
 
-def _num_tokens(part: Node | str) -> int:
-    return 1 if isinstance(part, str) else 2 + sum(map(_num_tokens, part))
-
-
-def _tokens_before(target: Node, node: Node) -> tuple[int, bool]:
-    """How many of the node's tokens precede `target`, and whether it is there at all."""
-    if node is target:
-        return 0, True
-    count = 1
-    for part in node:
-        inside, found = (1, False) if isinstance(part, str) else _tokens_before(target, part)
-        count += inside
-        if found:
-            return count, True
-    return count + 1, False
+def _tokens(part: Node | str) -> Iterator[Node | str]:
+    """In the order of the text, with each list in the place of its opening bracket."""
+    yield part
+    if isinstance(part, list):
+        for inner in part:
+            yield from _tokens(inner)
+        yield ")"

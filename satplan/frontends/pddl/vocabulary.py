@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
@@ -31,29 +32,23 @@ class Vocabulary:
         self.objects: dict[str, Types] = {}
         self.predicates: dict[str, list[Types]] = {}
         self.functions: dict[str, list[Types]] = {TOTAL_COST: []}
-        self._below: dict[Types, frozenset[str]] = {}
-        self._members: dict[Types, dict[str, None]] = {}
+        self.variable_types: set[Types] = set()
+        self.below, self.members = cache(self._below), cache(self._members)
 
-    def below(self, types: Types) -> frozenset[str]:
+    def _below(self, types: Types) -> frozenset[str]:
         """These types and all their subtypes."""
-        if types not in self._below:
-            found = set(self.subtypes if "object" in types else types)
-            pending = list(found)
-            while pending:
-                fresh = self.subtypes[pending.pop()] - found
-                found |= fresh
-                pending += fresh
-            self._below[types] = frozenset(found)
-        return self._below[types]
+        found = set(self.subtypes if "object" in types else types)
+        pending = list(found)
+        while pending:
+            fresh = self.subtypes[pending.pop()] - found
+            found |= fresh
+            pending += fresh
+        return frozenset(found)
 
-    def members(self, types: Types) -> dict[str, None]:
+    def _members(self, types: Types) -> dict[str, None]:
         """The objects of these types, in order. Ask only once all objects are declared."""
-        if types not in self._members:
-            below = self.below(types)
-            self._members[types] = {
-                name: None for name, own in self.objects.items() if not below.isdisjoint(own)
-            }
-        return self._members[types]
+        below = self.below(types)
+        return {name: None for name, own in self.objects.items() if not below.isdisjoint(own)}
 
     def declare_types(self, source: Syntax, section: Node) -> None:
         for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
