@@ -36,7 +36,8 @@ def spin(report=None):
 """
 POOLS = {
     "satplan": (
-        "from satplan.options import Limits; from satplan.runtime.workers import run_limited",
+        "from satplan.options import Limits; "
+        "from satplan.runtime.workers.supervise import run_limited",
         "assert run_limited('work:answer').value == 42",
         "run_limited('work:spin', limits=Limits(time_limit=0.3))",
     ),

@@ -100,7 +100,8 @@ class ResultsFile:
 
     def append(self, problem: str, result: Result, **members: object) -> Row:
         text = to_json(result, satplan_batch=VERSION, problem=problem, **members)
-        line = _without_surrogates(text).encode()
+        # A name or a reply may hold lone surrogates, which strict JSON readers refuse.
+        line = _ESCAPES.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text).encode()
         row = _decode_row(line)
         with failing_to("write", self.path), self.path.open("ab") as file:
             file.write(line + b"\n")
@@ -118,8 +119,3 @@ class ResultsFile:
                     file.write(line + b"\n")
             file.flush()
             os.fsync(file.fileno())
-
-
-def _without_surrogates(text: str) -> str:
-    """A name or a reply may hold lone surrogates, which strict JSON readers refuse."""
-    return _ESCAPES.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text)

@@ -80,15 +80,6 @@ def read_sources(entry: Entry) -> list[InputFile]:
     return files
 
 
-def file_identity(path: str | Path) -> str:
-    """The same for every name of a file, even of one that is yet to be written."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return ascii(os.path.realpath(path))
-    return f"{status.st_dev}:{status.st_ino}"
-
-
 def find_entries(
     paths: Sequence[str], domain_file: str | None, options: dict[str, Any]
 ) -> Iterator[Entry]:

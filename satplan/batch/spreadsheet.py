@@ -7,12 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 
 from satplan.batch.results_file import read_rows
-from satplan.batch.sources import file_identity
-from satplan.render.text import number, printable
+from satplan.render.text import printable
 from satplan.results import Statistics
 from satplan.results.batch import Row
+from satplan.results.words import number
 from satplan.runtime.files import write_atomically
-from satplan.runtime.outputs import guard
+from satplan.runtime.outputs import file_identity, guard
 
 _LEFT_OUT = ("plan", "labels", "subject", "fingerprint", "statistics")
 _COUNTERS = [field.name for field in fields(Statistics)]

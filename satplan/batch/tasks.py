@@ -16,7 +16,7 @@ from satplan.model.plans import Validation
 from satplan.options import Limits, Objective
 from satplan.results import Cost, Result, Status
 from satplan.results.words import number
-from satplan.runtime.workers import Stop, run_limited
+from satplan.runtime.workers.supervise import Stop, run_limited
 
 BUG = "a bug in satplan: "
 

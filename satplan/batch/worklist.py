@@ -16,10 +16,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from satplan.batch.entry import Entry, Reply
-from satplan.batch.sources import digest, file_identity, listed
+from satplan.batch.sources import digest, listed
 from satplan.batch.tasks import BUG
 from satplan.results import Status
 from satplan.results.batch import UNREAD_FILE, Row
+from satplan.runtime.outputs import file_identity
 
 _SCHEMA = """
 pragma journal_mode = off;

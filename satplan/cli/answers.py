@@ -7,12 +7,14 @@ from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any
 
+import typer
+
 import satplan
-from satplan.cli.outcome import Exit, answer, emit, exit_code, show
+from satplan.cli.console import Exit, answer, exit_code, live_line, show
 from satplan.cli.parameters import like
-from satplan.cli.progress import live_line
 from satplan.frontends.load import Source
 from satplan.options import Objective, Option
+from satplan.render.solve import describe, describe_progress
 from satplan.results import Result, Status
 
 DEFAULT_LIMIT = 10
@@ -26,8 +28,6 @@ Page = Annotated[Path | None, Option("Write the answer as a web page.", writes="
 def solve(
     problem: list[Path], as_json: bool, plan_file: PlanFile = None, html: Page = None, **given: Any
 ) -> Exit:
-    from satplan.render.solve import describe
-
     sources: Sequence[Source] = problem
     if html and not all(path.is_file() for path in problem):  # a pipe can be read only once
         sources = [satplan.load_problem(problem)]
@@ -44,8 +44,6 @@ def solve(
 
 def _solve_watched(sources: Sequence[Source], **given: Any) -> tuple[Result, bool]:
     """The result, and whether Ctrl-C cut it short. That must not lose the best plan so far."""
-    from satplan.render.solve import describe_progress
-
     latest: deque[Result] = deque(maxlen=1)
     start = monotonic()
     try:
@@ -69,7 +67,7 @@ def plans(problem: list[Path], as_json: bool, **given: Any) -> Exit:
         if as_json:
             with live_line():
                 text = listing_to_json(listing)
-            emit(text)
+            typer.echo(text)
         else:
             listed = 0
             for plan in listing:
@@ -92,9 +90,9 @@ def encode(problem: list[Path], as_json: bool, output: Path, **given: Any) -> Ex
 
 @like(satplan.decode)
 def decode(problem: list[Path], as_json: bool, plan_file: PlanFile = None, **given: Any) -> Exit:
-    from satplan.render.decode import describe
+    from satplan.render.validate import describe_decoded
 
     validation = satplan.decode(*problem, **given)
     if plan_file and validation.valid:
         satplan.write_plan(Result(Status.FEASIBLE, validation.plan, validation.cost), plan_file)
-    return answer(validation, describe, as_json)
+    return answer(validation, describe_decoded, as_json)

@@ -12,22 +12,15 @@ from typing import Annotated, Any
 import typer
 
 from satplan import __version__
-from satplan.cli.outcome import Exit, answer, complain, emit
+from satplan.cli.console import Exit, answer, complain, live_line
 from satplan.cli.parameters import like
-from satplan.cli.progress import live_line
 from satplan.commands import command_names, public_function
 from satplan.errors import InputError, InternalError
 
 _OWN_CODE = {
-    "solve": "answers",
-    "plans": "answers",
-    "encode": "answers",
-    "decode": "answers",
-    "batch": "batch",
-    "report": "batch",
-    "compile": "setup",
-    "examples": "setup",
-    "schema": "setup",
+    **dict.fromkeys(("solve", "plans", "encode", "decode"), "answers"),
+    **dict.fromkeys(("batch", "report"), "batch"),
+    **dict.fromkeys(("compile", "examples", "schema"), "setup"),
 }
 """The files here of those that do more than call a function and print its result."""
 
@@ -38,7 +31,7 @@ def all_commands() -> list[str]:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        emit(f"satplan {__version__}")
+        typer.echo(f"satplan {__version__}")
         raise typer.Exit
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import satplan
-from satplan.cli.outcome import Exit, answer, show
+from satplan.cli.console import Exit, answer, show
 from satplan.cli.parameters import like
 from satplan.render.batch import describe_batch, describe_totals
 from satplan.results.batch import BatchSummary

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 import satplan
-from satplan.cli.outcome import Exit, emit, show
+from satplan.cli.console import Exit, show
 from satplan.errors import InputError, did_you_mean
-from satplan.render.text import plural
+from satplan.results.words import plural
 from satplan.runtime.files import make_folder, read_text, write_atomically
 
 
@@ -31,7 +31,7 @@ def schema(name: Annotated[str, typer.Argument(help="blocks, goap, or a command.
 
     if name not in (known := shapes()):
         raise InputError(f"'{name}' is not one of {', '.join(known)}{did_you_mean(name, known)}")
-    emit(json.dumps(json_schema(name), indent=2))
+    typer.echo(json.dumps(json_schema(name), indent=2))
     return Exit.YES
 
 

@@ -5,7 +5,7 @@ and prints the result with `describe` of `satplan/render/NAME.py`. The work runs
 and imports what it needs there, so that the caller's process loads no numpy.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ from satplan.errors import InputError, did_you_mean
 from satplan.frontends.load import Source, load_problem, path_of
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
 from satplan.runtime.outputs import guard
-from satplan.runtime.workers import Outcome, Stream, run_limited
+from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
 
 _Params = ParamSpec("_Params")
 _Answer = TypeVar("_Answer")
@@ -101,9 +101,9 @@ class Request(NamedTuple):
             return self.run(work, *args)
         return Outcome(_work(work, self.problem, *args, report=lambda _: None))
 
-    def stream(self, work: Callable[..., Any], *args: Any) -> Stream:
+    def stream(self, work: Callable[..., Any], *args: Any) -> Generator[Any, None, None]:
         """The same for a generator, which reports nothing."""
-        return Stream(f"{__name__}:_work", (work, self.problem, *args), self.limits)
+        return stream_limited(f"{__name__}:_work", (work, self.problem, *args), self.limits)
 
 
 def refuse_steps_by_solver(request: Request) -> None:

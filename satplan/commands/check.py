@@ -53,9 +53,7 @@ def check(
     """
     outcome = Request.of(problem, options).run(check_certificate, certificate, dimacs, drat)
     verdict: Verdict = outcome.value or Verdict(Decision.UNKNOWN)
-    if outcome.stop is not None:
-        verdict = replace(verdict, reason=outcome.message)
-    return replace(verdict, seconds=outcome.seconds)
+    return replace(verdict, reason=outcome.message or verdict.reason, seconds=outcome.seconds)
 
 
 def check_certificate(

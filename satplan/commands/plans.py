@@ -1,7 +1,7 @@
 """`satplan.plans`."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Annotated, Any, Self
@@ -12,7 +12,7 @@ from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
 from satplan.problem import Problem
 from satplan.results import Cost, CrossCheck, Status, without_plan
-from satplan.runtime.workers import Stream
+from satplan.runtime.workers.supervise import Stopped
 
 
 @dataclass(frozen=True)
@@ -53,18 +53,19 @@ class Listing(Iterator[RankedPlan]):
     Closing it, leaving its `with` block or dropping it stops the search.
     """
 
-    def __init__(self, stream: Stream, state: ListingState) -> None:
+    def __init__(self, stream: Generator[Any, None, None], state: ListingState) -> None:
         self.state = state
         self._stream = stream
         self._ready: deque[RankedPlan] = deque()
 
     def __next__(self) -> RankedPlan:
         while not self._ready:
-            if (message := next(self._stream, None)) is None:
+            try:
+                batch, self.state = next(self._stream)
+            except Stopped as stopped:
                 if self.state.status is Status.UNKNOWN:
-                    self.state = replace(self.state, message=self._stream.message)
-                raise StopIteration
-            batch, self.state = message
+                    self.state = replace(self.state, message=stopped.message)
+                raise StopIteration from None
             self._ready += batch
         return self._ready.popleft()
 
@@ -142,10 +143,8 @@ def list_plans(
     else:
         found = listing.list_models(task, question, best.plan, selection, engine.value)
 
-    replays, check = (
-        Replays(problem, query, posed),
-        ListingCheck(problem, query, unordered, settings),
-    )
+    replays = Replays(problem, query, posed)
+    check = ListingCheck(problem, query, unordered, settings)
     name, costs = cache(task.action_names.__getitem__), task.costs.tolist()
     batch: list[RankedPlan] = []
     rank = 0

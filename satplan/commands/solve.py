@@ -10,7 +10,7 @@ from satplan.options import Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.runtime.files import discard_drafts
-from satplan.runtime.workers import Outcome
+from satplan.runtime.workers.supervise import Outcome
 
 
 @command(*QUERY, *SETTINGS, *LIMITS)

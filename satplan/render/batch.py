@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from satplan.render.text import number, plural, printable
+from satplan.render.text import printable
 from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row, Totals
+from satplan.results.words import number, plural
 
 
 def describe_batch(summary: BatchSummary) -> list[str]:

@@ -4,12 +4,9 @@ from satplan.commands.check import Decision, Verdict
 
 
 def describe(verdict: Verdict) -> list[str]:
-    headline = {
-        Decision.CHECKED: "Checked: the certificate proves its claim.",
-        Decision.REJECTED: f"Rejected: {verdict.reason}.",
-        Decision.UNKNOWN: f"Unknown: {verdict.reason}.",
-    }[verdict.verdict]
-    lines = [headline]
+    is_checked = verdict.verdict is Decision.CHECKED
+    reason = "the certificate proves its claim" if is_checked else verdict.reason
+    lines = [f"{verdict.verdict.capitalize()}: {reason}."]
     if verdict.claim:
         lines.append(f"Claim: {verdict.claim}.")
     if verdict.proof:
@@ -17,6 +14,6 @@ def describe(verdict: Verdict) -> list[str]:
     if verdict.conditions:
         lines.append("Verified:")
         lines += [f"  {each.description}: {each.count:,}" for each in verdict.conditions]
-    if verdict.verdict is Decision.CHECKED:
+    if is_checked:
         lines += ["Trusted:", *(f"  {part}" for part in verdict.trusted)]
     return lines

@@ -1,20 +1,17 @@
 """The answer of `count` in words."""
 
 from satplan.commands.count import Count
-from satplan.render.text import describe_bounds, describe_check, in_steps, plural, sentence
+from satplan.render.text import describe_check, in_steps, sentence
 from satplan.results import CountStatus
+from satplan.results.words import describe_bounds, plural
 
 
 def describe(result: Count) -> list[str]:
     bounds = describe_bounds(result.query, result.kind) + in_steps(result.steps)
     if result.status is CountStatus.UNKNOWN:
-        known = f"at least {plural(result.lower_bound, 'plan')}" if result.lower_bound else None
-        headline = (
-            f"Unknown: {known}{bounds}."
-            if known
-            else f"Unknown: the plans{bounds} were not counted."
-        )
-        return [headline, *sentence(result.message)]
+        known = f"at least {plural(result.lower_bound, 'plan')}{bounds}"
+        finding = known if result.lower_bound else f"the plans{bounds} were not counted"
+        return [f"Unknown: {finding}.", *sentence(result.message)]
     if result.count is None:
         cycle = "a cycle" if result.query.max_cost is None else "a cycle of free actions"
         lines = [f"Infinitely many plans{bounds}.", f"A plan can go round {cycle} without end."]

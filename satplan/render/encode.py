@@ -1,7 +1,7 @@
 """The answer of `encode` in words."""
 
 from satplan.commands.encode import Encoded
-from satplan.render.text import plural
+from satplan.results.words import plural
 
 
 def describe(encoded: Encoded) -> list[str]:

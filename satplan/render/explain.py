@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from satplan.explanation import ExplainedStep, Explanation, Reason, Remedy
 from satplan.render.solve import headline
-from satplan.render.text import action_noun, number, paragraphs, plural, sentence
+from satplan.render.text import paragraphs, sentence
 from satplan.results import Result, Status
+from satplan.results.words import action_noun, number, plural
 
 MAX_LISTED = 12
 """Of the facts behind one condition, and of the goals that one step serves."""

@@ -7,17 +7,10 @@ from decimal import Decimal
 from os import PathLike
 from typing import Any
 
-from satplan.render.text import number
+from satplan.results.words import number
 
-_BESIDE_STATUS = {
-    "plan": None,
-    "cost": None,
-    "length": None,
-    "lower_bound": None,
-    "engine": None,
-    "cross_check": "skipped",
-    "checked_by": None,
-}
+_SOLUTION = ("status", "plan", "cost", "length", "lower_bound", "engine")
+_BESIDE_STATUS = {**dict.fromkeys(_SOLUTION), "cross_check": "skipped", "checked_by": None}
 
 
 def to_json(result: object, **extra: object) -> str:
@@ -27,7 +20,7 @@ def to_json(result: object, **extra: object) -> str:
     """
     members = _members(result)
     if "status" in members:
-        members = {"status": None, **_BESIDE_STATUS, **members}
+        members = _BESIDE_STATUS | members
     return _encode({**extra, **members})
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from satplan.errors import InputError
-from satplan.render.text import number
 from satplan.results import Result
+from satplan.results.words import number
 from satplan.runtime.files import write_atomically
 from satplan.runtime.outputs import guard
 

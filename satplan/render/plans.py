@@ -2,25 +2,15 @@
 
 from satplan.commands.plans import Listing, ListingState, RankedPlan
 from satplan.render.solve import headline
-from satplan.render.text import (
-    action_noun,
-    describe_bounds,
-    describe_check,
-    in_steps,
-    number,
-    numbered,
-    plural,
-    sentence,
-)
+from satplan.render.text import describe_check, in_steps, numbered, sentence
 from satplan.results import Result, Status
+from satplan.results.words import action_noun, describe_bounds, number, plural
 
 
 def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
     cost = "" if plan.cost == plan.length else f" at cost {number(plan.cost)}"
-    title = (
-        f"Plan {plan.rank}: {plural(plan.length, action_noun(kind))}{cost}{in_steps(plan.steps)}"
-    )
-    return [title, *numbered(plan.plan), ""]
+    size = plural(plan.length, action_noun(kind))
+    return [f"Plan {plan.rank}: {size}{cost}{in_steps(plan.steps)}", *numbered(plan.plan), ""]
 
 
 def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
@@ -32,10 +22,8 @@ def _ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
     if not listed:
         first = headline(Result(state.status, query=state.query, kind=state.kind))
         return [first, *sentence(state.message)]
-    plans = (
-        plural(listed, "plan") + describe_bounds(state.query, state.kind) + in_steps(state.steps)
-    )
-    plans += ", leaving out reorderings" * unordered
+    bounds = describe_bounds(state.query, state.kind) + in_steps(state.steps)
+    plans = plural(listed, "plan") + bounds + ", leaving out reorderings" * unordered
     if state.status is Status.UNKNOWN:
         return [f"Unknown: stopped after {plans}.", *sentence(state.message)]
     if state.complete:

@@ -10,9 +10,9 @@ from satplan.frontends.load import Source, path_of
 from satplan.problem import Problem
 from satplan.render import solve
 from satplan.render.html import write_page
-from satplan.render.text import action_noun
 from satplan.render.towers import places, towers
 from satplan.results import Result
+from satplan.results.words import action_noun
 from satplan.runtime.outputs import guard
 
 

@@ -4,19 +4,17 @@ from dataclasses import replace
 
 from satplan.options import Objective
 from satplan.render.text import (
-    action_noun,
-    describe_bounds,
+    abridged,
     describe_check,
     filled,
     in_steps,
-    number,
     numbered,
     paragraphs,
-    plural,
     sentence,
 )
 from satplan.render.towers import draw_change, towers
 from satplan.results import Cost, Result, Status
+from satplan.results.words import action_noun, describe_bounds, number, plural
 
 MAX_LISTED_FACTS = 60
 
@@ -125,13 +123,10 @@ def _final_state(result: Result) -> list[str]:
         return []
     if result.kind == "blocks":
         end = towers(facts)
-        summary = (
-            f"Final state: {plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"
-        )
-        return [summary, *filled(facts), "", *draw_change(towers(result.initial_state or []), end)]
-    more = len(facts) - MAX_LISTED_FACTS
-    rest = [f"and {more} more (--json lists all)"] if more > 0 else []
-    return ["Final state:", *filled([*facts[:MAX_LISTED_FACTS], *rest] or ["nothing holds"], "  ")]
+        size = f"{plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"
+        drawing = draw_change(towers(result.initial_state or []), end)
+        return [f"Final state: {size}", *filled(facts), "", *drawing]
+    return ["Final state:", *filled(abridged(facts, MAX_LISTED_FACTS) or ["nothing holds"], "  ")]
 
 
 def uniqueness(result: Result) -> list[str]:

@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from satplan.results import CrossCheck
-from satplan.results.words import action_noun as action_noun
-from satplan.results.words import describe_bounds as describe_bounds
-from satplan.results.words import number as number
-from satplan.results.words import plural as plural
+from satplan.results.words import plural
 
 WIDTH = 100
 
@@ -33,6 +30,11 @@ def filled(items: Iterable[str], separator: str = " ") -> list[str]:
         else:
             lines.append(f"  {item}")
     return lines
+
+
+def abridged(items: list[str], most: int) -> list[str]:
+    more = len(items) - most
+    return [*items[:most], f"and {more} more (--json lists all)"] if more > 0 else items
 
 
 def sentence(message: str | None) -> list[str]:

@@ -1,8 +1,9 @@
-"""The report of `validate` as text."""
+"""The reports of `validate` and `decode` as text."""
 
 from satplan.model.plans import Validation
-from satplan.render.text import number, numbered, plural
+from satplan.render.text import numbered
 from satplan.results import Status
+from satplan.results.words import number, plural
 
 
 def describe(validation: Validation) -> list[str]:
@@ -15,6 +16,13 @@ def describe(validation: Validation) -> list[str]:
         return ["Invalid: every step is legal, but the goal is not reached.", "Unmet:", *goals]
     headline = f"Valid: {plural(validation.length, 'step')}, cost {number(validation.cost or 0)}."
     return [headline, *_comparison(validation)]
+
+
+def describe_decoded(validation: Validation) -> list[str]:
+    lines = [*describe(validation), *numbered(validation.plan)]
+    if validation.valid is False:
+        lines.append("Do the problem, the formula and the model belong together?")
+    return lines
 
 
 def _comparison(validation: Validation) -> list[str]:

@@ -61,7 +61,7 @@ def _objection(path: Path, kind: str, taken: list[tuple[Path, str]]) -> str | No
     if path.is_dir():
         return "it is a folder"
     for other, cause in taken:
-        if _is_same(path, other):
+        if file_identity(path) == file_identity(other):
             return cause
     if path.exists() and not os.access(path, os.W_OK):
         return "it is read-only"
@@ -86,8 +86,11 @@ def _other_content(path: Path, kind: str) -> str | None:
     return None if fits else "a file of another kind"
 
 
-def _is_same(one: Path, other: Path) -> bool:
+def file_identity(path: str | Path) -> str:
+    """The same for every name of a file, even of one that is yet to be written."""
+    real = os.path.realpath(path)
     try:
-        return one.samefile(other)
+        status = os.stat(real)  # noqa: PTH116
     except OSError:
-        return os.path.realpath(one) == os.path.realpath(other)
+        return ascii(real)
+    return f"{status.st_dev}:{status.st_ino}"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from satplan import InputError, run_batch
-from satplan.runtime.workers import run_limited
+from satplan.runtime.workers.supervise import run_limited
 from tests.batch.problems import DOMAIN, costs, rows, write, write_tower
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -10,7 +10,7 @@ import satplan
 from satplan import InputError, Status, run_batch
 from satplan.batch import tasks
 from satplan.cli.app import run
-from satplan.runtime.workers import Outcome, Stop
+from satplan.runtime.workers.supervise import Outcome, Stop
 from tests.batch.problems import DOMAIN, costs, rows, write, write_corridor, write_tower
 
 pytestmark = pytest.mark.usefixtures("folder")

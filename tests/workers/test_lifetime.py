@@ -16,7 +16,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and for
 PRELUDE = f"""
 import os, sys, threading
 sys.path.append({str(Path(__file__).parents[2])!r})
-from satplan.runtime.workers import prestart, run_limited
+from satplan.runtime.workers import prestart
+from satplan.runtime.workers.supervise import run_limited
 def run(name, *args, **options):
     return run_limited("{HERE}:" + name, args, **options).value
 """

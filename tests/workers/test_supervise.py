@@ -7,16 +7,9 @@ import pytest
 from satplan import tuning
 from satplan.errors import InputError, InternalError
 from satplan.options import Limits
-from satplan.runtime.workers import (
-    Finished,
-    Stop,
-    Stream,
-    Worker,
-    run_limited,
-    supervise,
-    wait,
-)
+from satplan.runtime.workers import Finished, Worker, cancelled_when, supervise
 from satplan.runtime.workers.memory import cgroup_pools
+from satplan.runtime.workers.supervise import Stop, Stopped, run_limited, stream_limited
 from tests.workers.subjects import HERE
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses the C library's sleep and signals")
@@ -63,7 +56,7 @@ def test_a_crash_keeps_the_last_report():
 @posix
 def test_a_run_can_be_cancelled():
     cancel = Event()
-    with supervise.cancelled_when(cancel.is_set):
+    with cancelled_when(cancel.is_set):
         outcome = run("report_then_hang", on_report=lambda _: cancel.set())
     assert outcome.stop is Stop.CANCELLED
 
@@ -108,7 +101,7 @@ def test_a_senseless_limit_is_bad_input(limit):
 def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, monkeypatch):
     monkeypatch.setattr(tuning, "LONGEST_PAUSE", 10)
     pid, log = run("own_pid").value, tmp_path / "log"
-    stream = Stream(f"{HERE}:count_up", [log])
+    stream = stream_limited(f"{HERE}:count_up", [log], Limits())
     assert [next(stream) for _ in range(3)] == [0, 1, 2]
     stream.close()
     assert log.read_text() == "2"
@@ -118,8 +111,11 @@ def test_a_stream_works_only_when_asked_and_leaves_its_worker_warm(tmp_path, mon
 @posix
 def test_a_stream_ends_at_its_limit():
     run("own_pid")
-    stream = Stream(f"{HERE}:one_then_hang", limits=Limits(time_limit=0.5))
-    assert (list(stream), stream.stop) == ([None], Stop.TIME)
+    stream = stream_limited(f"{HERE}:one_then_hang", [], Limits(time_limit=0.5))
+    assert next(stream) is None
+    with pytest.raises(Stopped) as stopped:
+        next(stream)
+    assert (stopped.value.stop, list(stream)) == (Stop.TIME, [])
 
 
 def test_both_sides_can_send_more_than_a_pipe_holds():
@@ -131,11 +127,11 @@ def test_both_sides_can_send_more_than_a_pipe_holds():
 
 
 def test_a_late_message_does_not_reach_the_next_call():
-    with Worker.borrow() as worker, Worker.borrow() as silent:
+    with Worker.borrow() as worker:
         for _ in range(2):
             worker.start(f"{HERE}:unread")
-            assert wait([silent, worker]) == [worker]
-            assert worker.poll() == [Finished([])]
+            assert worker.receive() == Finished([])
+            assert (worker.poll(), worker.receive(0)) == ([], None)
             worker.send("late")
 
 

@@ -1,34 +1,240 @@
 """Work runs in child processes, so that limits hold even inside a call that never returns.
 
-Names load on first use: the command line calls `prestart` before it has imported anything else.
+Here is a worker as its caller sees it, and the pool that keeps workers warm between calls. It
+imports little, since the command line calls `prestart` before it has imported anything else.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import atexit
+import os
+import pickle
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from queue import Empty, SimpleQueue
+from typing import IO, Any, NamedTuple, Self
 
-if TYPE_CHECKING:
-    from satplan.runtime.workers.channel import Channel as Channel
-    from satplan.runtime.workers.supervise import Outcome as Outcome
-    from satplan.runtime.workers.supervise import Stop as Stop
-    from satplan.runtime.workers.supervise import Stream as Stream
-    from satplan.runtime.workers.supervise import cancelled_when as cancelled_when
-    from satplan.runtime.workers.supervise import run_limited as run_limited
-    from satplan.runtime.workers.worker import Finished as Finished
-    from satplan.runtime.workers.worker import Worker as Worker
-    from satplan.runtime.workers.worker import WorkerDied as WorkerDied
-    from satplan.runtime.workers.worker import prestart as prestart
-    from satplan.runtime.workers.worker import wait as wait
-    from satplan.runtime.workers.worker import warm_spare as warm_spare
-
-_MODULES = {
-    "channel": ("Channel",),
-    "supervise": ("Outcome", "Stop", "Stream", "cancelled_when", "run_limited"),
-    "worker": ("Finished", "Worker", "WorkerDied", "prestart", "wait", "warm_spare"),
-}
+from satplan import tuning
+from satplan.runtime.workers import channel as channels
+from satplan.runtime.workers.channel import Channel as Channel
+from satplan.runtime.workers.channel import Frame, Kind, pack, read_frames, write_all
+from satplan.runtime.workers.launch import current_folder, launch
+from satplan.runtime.workers.memory import resident_megabytes
 
 
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(name)
+class Finished(NamedTuple):
+    """The last message of a call: what the function returned."""
+
+    value: Any
+
+
+class WorkerDied(Exception):
+    """The process ended in the middle of a call."""
+
+
+class Worker:
+    """A process that runs one function at a time. Leaving a `with` block gives it back."""
+
+    def __init__(self, preload: Sequence[str] = (), share_input: bool = False) -> None:
+        self.is_running = False
+        self.prestarted_at: float | None = None
+        """When the command began, if this worker waits for that command's call."""
+        self._is_alive = True
+        self._inbox: deque[Frame] = deque()
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._bell: SimpleQueue[None] = SimpleQueue()  # rung once for each frame of the inbox
+        with _lock:  # a fork must not copy pipes that it does not know to close
+            self._process, self._lifeline = launch(preload, share_input)
+            _living.add(self)
+        self._pids: list[int] = []
+        self._count_process(self._process.pid)
+        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+        threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True).start()
+
+    @classmethod
+    def borrow(cls, max_megabytes: float = tuning.IDLE_MEGABYTES) -> "Worker":
+        """A warm worker of at most that size, or else a new one, without waiting for it."""
+        while True:
+            try:
+                worker = _idle.pop()
+            except IndexError:
+                return cls()
+            is_unused = worker.prestarted_at is not None
+            if worker._is_alive and (is_unused or worker.megabytes() <= max_megabytes):
+                return worker
+            worker.kill()
+
+    def megabytes(self) -> float:
+        """The resident memory of the worker and of its own workers."""
+        total = 0.0
+        for pid in self._pids[:]:
+            if (size := resident_megabytes(pid)) is None:
+                self._pids.remove(pid)
+            total += size or 0
+        return total
+
+    def start(self, target: str, args: Sequence[Any] = ()) -> None:
+        """Have the worker call `"module:function"` as `function(*args, channel=Channel)`."""
+        call = pack(Kind.CALL, (current_folder(), target, tuple(args)))
+        self.is_running, self.prestarted_at = True, None
+        self._outbox.put(call)
+
+    def send(self, message: object) -> None:
+        """Never waits. A message that comes after the function has ended is dropped."""
+        self._outbox.put(pack(Kind.MESSAGE, message))
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """The next message, `Finished` at the end, or None if nothing comes in time.
+
+        Raises what the function raised (a `SatplanError` or `MemoryError`), or `WorkerDied`.
+        """
+        try:
+            self._bell.get(timeout=None if timeout is None else max(0, timeout))
+        except Empty:
+            return None
+        kind, body = self._inbox.popleft()
+        if kind is Kind.MESSAGE:
+            return pickle.loads(body)
+        self.is_running = False
+        if kind is Kind.RETURN:
+            return Finished(pickle.loads(body))
+        if kind is Kind.CLOSED:
+            self._deliver((kind, body))
+            raise WorkerDied(_describe_end(self._process.returncode))
+        raise pickle.loads(body)
+
+    def poll(self) -> list[Any]:
+        """The messages that have arrived. An error is raised once those before it are taken."""
+        messages: list[Any] = []
+        while self._inbox and (not messages or self._inbox[0][0] in (Kind.MESSAGE, Kind.RETURN)):
+            messages.append(self.receive())
+        return messages
+
+    def give_back(self, patience: float = 0.0) -> None:
+        """Keep the worker warm if its function ends within `patience` seconds; else kill it."""
+        deadline = time.monotonic() + patience
+        with suppress(Exception):  # nobody wants the outcome any more
+            while self.is_running and self.receive(deadline - time.monotonic()) is not None:
+                pass
+        is_fit = self._is_alive and not self.is_running and not self._inbox
+        if is_fit and len(_idle) < _MAX_IDLE and self.megabytes() <= tuning.IDLE_MEGABYTES:
+            _idle.append(self)
+        else:
+            self.kill()
+
+    def kill(self) -> None:
+        """End the process, and through their lifelines its own workers, without waiting."""
+        self._is_alive = False
+        self._process.kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.give_back()
+
+    def _count_process(self, pid: int) -> None:
+        if pid not in self._pids:
+            self._pids.append(pid)
+        if channels.to_caller is not None:
+            channels.to_caller.write(pack(Kind.PROCESS, pid))
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        for kind, body in read_frames(pipe):
+            if kind is Kind.PROCESS:
+                self._count_process(pickle.loads(body))
+            else:
+                self._deliver((kind, body))
+        self._is_alive = False
+        self._outbox.put(None)
+        self._process.wait()
+        pipe.close()
+        if self._lifeline is not None:
+            self._lifeline.close()
+        _living.discard(self)
+        self._deliver((Kind.CLOSED, b""))
+
+    def _deliver(self, frame: Frame) -> None:
+        self._inbox.append(frame)
+        self._bell.put(None)
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:  # the reader reports the death
+            while (frame := self._outbox.get()) is not None:
+                write_all(pipe, frame)
+                del frame  # it may be a whole task
+
+
+def prestart(*modules: str) -> None:
+    """Start a worker that imports the modules while the command line is still being parsed.
+
+    It can read this process's standard input, and the pipes that its arguments name. The limits
+    of its call cover the whole command: the time from now, and this process's memory too.
+    """
+    if not _idle:
+        worker = Worker(modules, share_input=True)
+        worker.prestarted_at = time.monotonic()
+        worker._count_process(os.getpid())
+        _idle.append(worker)
+
+
+def warm_spare(*modules: str) -> None:
+    """Have a worker import the modules now, unless one is waiting already."""
+    if not _idle:
+        _idle.append(Worker(modules))
+
+
+is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+
+
+@contextmanager
+def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Stop this thread's runs once the condition holds. Ctrl-C reaches only the main thread."""
+    token = is_cancelled.set(condition)
+    try:
+        yield
+    finally:
+        is_cancelled.reset(token)
+
+
+def _describe_end(status: int | None) -> str:
+    if status is not None and status < 0:
+        return f"the worker process was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"the worker process ended with status {status}"
+
+
+def _kill_all() -> None:
+    workers = list(_living)
+    for worker in workers:
+        worker.kill()
+    for worker in workers:
+        worker._process.wait()
+
+
+def _disown_all() -> None:
+    """After a fork: the workers are the parent's, and our copy of a lifeline would keep them."""
+    _lock.release()
+    for worker in _living:
+        worker._is_alive = False
+        worker._process.returncode = 0
+        for pipe in (worker._process.stdin, worker._process.stdout, worker._lifeline):
+            if pipe is not None:
+                pipe.close()
+    _living.clear()
+    _idle.clear()
+    channels.to_caller = None
+
+
+_MAX_IDLE = max(4, os.cpu_count() or 1)
+_idle: list[Worker] = []
+_living: set[Worker] = set()
+_lock = threading.Lock()
+
+atexit.register(_kill_all)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_disown_all
+    )

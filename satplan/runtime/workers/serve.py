@@ -102,7 +102,7 @@ def call_with_reports(target: str, args: tuple[Any, ...], channel: Channel) -> A
 
 
 def yield_on_demand(target: str, args: tuple[Any, ...], channel: Channel) -> None:
-    """The worker's side of `Stream`."""
+    """The worker's side of `stream_limited`."""
     for item in _resolve(target)(*args):
         channel.send((item,))
         if not channel.receive():

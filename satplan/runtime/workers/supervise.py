@@ -2,17 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any
 
 from satplan import tuning
 from satplan.options import Limits
+from satplan.runtime.workers import Finished, Worker, WorkerDied, is_cancelled
 from satplan.runtime.workers.memory import spare_megabytes
-from satplan.runtime.workers.worker import Finished, Worker, WorkerDied
 
 
 class Stop(StrEnum):
@@ -20,6 +19,12 @@ class Stop(StrEnum):
     MEMORY = "memory"
     CRASH = "crash"
     CANCELLED = "cancelled"
+
+
+class Stopped(Exception):
+    def __init__(self, stop: Stop, message: str) -> None:
+        self.stop = stop
+        self.message = message
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,6 @@ class Outcome:
     seconds: float = 0.0
     peak_memory: float = 0.0
     """Megabytes, as often as the limits were checked."""
-
-
-_is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
-
-
-@contextmanager
-def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
-    """Stop this thread's runs once the condition holds. Ctrl-C reaches only the main thread."""
-    token = _is_cancelled.set(condition)
-    try:
-        yield
-    finally:
-        _is_cancelled.reset(token)
 
 
 def run_limited(
@@ -66,7 +58,7 @@ def run_limited(
                 (latest,) = message
                 if on_report is not None:
                     on_report(latest)
-        except _Stopped as stopped:
+        except Stopped as stopped:
             with suppress(WorkerDied, MemoryError):  # what was sent before the end still counts
                 for message in worker.poll():
                     if isinstance(message, Finished):
@@ -76,33 +68,12 @@ def run_limited(
         return watch.outcome(message.value)
 
 
-class Stream:
-    """Iterates over the generator `function(*args)` in a worker, which works only when asked.
+def stream_limited(target: str, args: Sequence[Any], limits: Limits) -> Generator[Any, None, None]:
+    """Iterate over the generator `function(*args)` in a worker, which works only when asked.
 
-    The clock starts with the first item asked for. If a limit ends the iteration, `stop` and
-    `message` say which. Closing or dropping the stream frees the worker.
+    The clock starts with the first item asked for, and a limit raises `Stopped`. Closing or
+    dropping the stream frees the worker.
     """
-
-    def __init__(self, target: str, args: Sequence[Any] = (), limits: Limits | None = None) -> None:
-        self.stop: Stop | None = None
-        self.message: str | None = None
-        self._items = _items(target, tuple(args), limits or Limits())
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        try:
-            return next(self._items)
-        except _Stopped as stopped:
-            self.stop, self.message = stopped.stop, stopped.message
-            raise StopIteration from None
-
-    def close(self) -> None:
-        self._items.close()
-
-
-def _items(target: str, args: tuple[Any, ...], limits: Limits) -> Generator[Any, None, None]:
     watch = _Watch(limits)
     patience = 0.0
     try:
@@ -117,19 +88,13 @@ def _items(target: str, args: tuple[Any, ...], limits: Limits) -> Generator[Any,
         watch.worker.give_back(patience)
 
 
-class _Stopped(Exception):
-    def __init__(self, stop: Stop, message: str) -> None:
-        self.stop = stop
-        self.message = message
-
-
 class _Watch:
     """A borrowed worker under limits."""
 
     def __init__(self, limits: Limits) -> None:
         self._seconds = limits.time_limit or math.inf
         self._megabytes = limits.memory_limit or math.inf
-        self._is_cancelled = _is_cancelled.get()
+        self._is_cancelled = is_cancelled.get()
         self._peak = 0.0
         # What earlier calls left in a warm worker must not use up this call's allowance.
         leftovers = max(self._megabytes / 2, min(self._megabytes * 0.8, tuning.SMALL_MEGABYTES))
@@ -152,7 +117,7 @@ class _Watch:
                 if message is not None:
                     return message
         except WorkerDied as death:
-            raise _Stopped(Stop.CRASH, str(death)) from None
+            raise Stopped(Stop.CRASH, str(death)) from None
         except MemoryError:
             raise self._end(Stop.MEMORY, "the machine ran short of memory") from None
 
@@ -168,12 +133,9 @@ class _Watch:
             raise self._end(Stop.MEMORY, f"the memory limit of {self._megabytes:g} MB was reached")
         if size > tuning.SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:
             raise self._end(Stop.MEMORY, f"the machine ran short of memory at {size:.0f} MB")
-        return min(
-            max(room / tuning.FASTEST_GROWTH, tuning.SHORTEST_PAUSE),
-            tuning.LONGEST_PAUSE,
-            seconds_left,
-        )
+        pause = max(room / tuning.FASTEST_GROWTH, tuning.SHORTEST_PAUSE)
+        return min(pause, tuning.LONGEST_PAUSE, seconds_left)
 
-    def _end(self, stop: Stop, message: str) -> _Stopped:
+    def _end(self, stop: Stop, message: str) -> Stopped:
         self.worker.kill()
-        return _Stopped(stop, message)
+        return Stopped(stop, message)

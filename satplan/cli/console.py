@@ -1,12 +1,16 @@
-"""How a command ends: what it prints, and its exit code."""
+"""What a command prints while it runs and when it ends, and its exit code."""
 
 import sys
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
+from time import monotonic
 from typing import TypeVar
 
 import typer
 
+from satplan import tuning
 from satplan.render.text import printable
 from satplan.results import Status
 
@@ -53,12 +57,7 @@ def answer(result: _Answer, describe: Callable[[_Answer], Iterable[str]], as_jso
 def show(lines: Iterable[str]) -> None:
     """Print lines as plain text, whatever names they hold. The first is the answer, in bold."""
     headline, *rest = [*map(printable, lines)] or [""]
-    emit("\n".join([typer.style(headline, bold=True), *rest]))
-
-
-def emit(text: str) -> None:
-    """Print text as it is. Styles are dropped unless a terminal reads them."""
-    typer.echo(text)
+    typer.echo("\n".join([typer.style(headline, bold=True), *rest]))
 
 
 def complain(message: str, as_json: bool, advice: str = "") -> None:
@@ -72,4 +71,43 @@ def complain(message: str, as_json: bool, advice: str = "") -> None:
 def _print_json(result: object) -> None:
     from satplan.render.json import to_json
 
-    emit(to_json(result))
+    typer.echo(to_json(result))
+
+
+@contextmanager
+def live_line(describe: Callable[[], str] = lambda: "working") -> Iterator[None]:
+    """While the block runs, show a spinner, the time and `describe()` on a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    done = threading.Event()
+    painter = threading.Thread(target=_paint, args=(describe, done), daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        painter.join()
+
+
+def _paint(describe: Callable[[], str], done: threading.Event) -> None:
+    start = monotonic()
+    if done.wait(tuning.QUIET_SECONDS):
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner = Spinner("dots")
+    with Live(
+        spinner,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as live:
+        while not done.wait(0.1):
+            spinner.update(text=Text(f"{monotonic() - start:.1f} s  {printable(describe())}"))
+            live.refresh()
