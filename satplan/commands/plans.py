@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from satplan import tuning
 from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
@@ -47,7 +48,7 @@ class ListingState:
     checked_by: str | None = None
 
 
-class Listing(Iterator[RankedPlan]):
+class Listing(Iterator[RankedPlan], AbstractContextManager["Listing"]):
     """A lazy iterator over plans. Once it has ended, `state` says why.
 
     Closing it, leaving its `with` block or dropping it stops the search.
@@ -72,9 +73,6 @@ class Listing(Iterator[RankedPlan]):
     def close(self) -> None:
         self._ready.clear()
         self._stream.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

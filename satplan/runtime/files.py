@@ -15,12 +15,12 @@ MAX_INPUT_BYTES = 256 * 2**20
 
 
 @contextmanager
-def failing_to(verb: str, path: str | Path) -> Iterator[None]:
+def failing_to(verb: str, path: str | Path, noun: str = "file") -> Iterator[None]:
     """Turn the system's errors into ours: "cannot read the file: ...", for example."""
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot {verb} the file: {error.strerror}", str(path)) from None
+        raise InputError(f"cannot {verb} the {noun}: {error.strerror}", str(path)) from None
 
 
 def read_text(path: str | Path) -> str:
@@ -69,7 +69,5 @@ def discard_drafts(path: str | Path) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    try:
+    with failing_to("make", folder, "folder"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder: {error.strerror}", str(folder)) from None

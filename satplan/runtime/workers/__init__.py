@@ -12,10 +12,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple
 
 from satplan import tuning
 from satplan.runtime.workers import channel as channels
@@ -35,7 +35,7 @@ class WorkerDied(Exception):
     """The process ended in the middle of a call."""
 
 
-class Worker:
+class Worker(AbstractContextManager["Worker"]):
     """A process that runs one function at a time. Leaving a `with` block gives it back."""
 
     def __init__(self, preload: Sequence[str] = (), share_input: bool = False) -> None:
@@ -129,9 +129,6 @@ class Worker:
         """End the process, and through their lifelines its own workers, without waiting."""
         self._is_alive = False
         self._process.kill()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.give_back()

@@ -5,7 +5,6 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -90,10 +89,9 @@ def _answer(call: bytes, channel: Channel) -> bytes:
         os.chdir(os.sep)  # Windows cannot delete a folder that a process sits in
 
 
-def _resolve(target: str) -> Callable[..., Any]:
+def _resolve(target: str) -> Any:
     module, _, name = target.partition(":")
-    function: Callable[..., Any] = getattr(import_module(module), name)
-    return function
+    return getattr(import_module(module), name)
 
 
 def call_with_reports(target: str, args: tuple[Any, ...], channel: Channel) -> Any:
