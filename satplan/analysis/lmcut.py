@@ -78,8 +78,7 @@ def cut_space(task: Task, weights: Ints) -> CutSpace:
 def landmarks(task: Task, weights: Ints) -> ActionLandmarks | None:
     """The landmarks of the initial state; None if even the relaxation has no plan."""
     space = cut_space(task, np.ascontiguousarray(weights, np.int64))
-    is_first = np.ones(1, np.int64)
-    call = _next_landmark.bind(space, pack(task.initial), is_first)
+    call = _next_landmark.bind(space, pack(task.initial))
     call.sized(50 * len(space.relaxation.needs.items))
     cuts, shares = [], []
     while share := call.run():
@@ -91,10 +90,9 @@ def landmarks(task: Task, weights: Ints) -> ActionLandmarks | None:
 
 
 @Kernel
-def _next_landmark(space: CutSpace, state: Ints, is_first: Ints) -> int:
-    if is_first[0] and h_max(space, state) == DEAD_END:
+def _next_landmark(space: CutSpace, state: Ints) -> int:
+    if not space.shared[0] and h_max(space, state) == DEAD_END:  # only before the first cut
         return DEAD_END
-    is_first[0] = 0
     return cut_once(space, state)
 
 
@@ -145,8 +143,7 @@ def cut_once(space: CutSpace, state: Ints) -> int:
     if share == 0 or space.distance[space.relaxation.goal] == 0:
         return 0
     _mark_goal_zone(space)
-    size = _collect_cut(space, state)
-    space.cut[0] = size
+    space.cut[0] = size = _collect_cut(space, state)
     for i in range(1, size + 1):
         share = min(share, space.left[space.cut[i]])
     space.shared[0] += share

@@ -6,8 +6,7 @@ hold whenever that helps, so every pair found is sound for any task. Cliques of 
 the task's finite-domain variables.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,7 @@ from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
 
-@dataclass(frozen=True)
-class Mutexes:
+class Mutexes(NamedTuple):
     """Atoms are the fluents, in order, followed by the negations that conditions use."""
 
     literals: Ints
@@ -53,18 +51,8 @@ def work(task: Task) -> int:
 
 
 @supports(CLASSICAL)
-def reachable_pairs(task: Task) -> Mutexes | None:
-    """What holds of every reachable state; None if the task is too large."""
-    return _analyse(task, backward=False)
-
-
-@supports(CLASSICAL)
-def useful_pairs(task: Task) -> Mutexes | None:
-    """What holds of every state along a plan; None if the task is too large."""
-    return _analyse(task, backward=True)
-
-
-def _analyse(task: Task, backward: bool) -> Mutexes | None:
+def find_mutexes(task: Task, along_plans: bool = False) -> Mutexes | None:
+    """What holds of every reachable state, or of those along plans; None if the task is too big."""
     conditions = np.concatenate([task.preconditions.items, task.goal])
     negations = np.flatnonzero(np.bincount(conditions, minlength=2 * task.num_facts))
     negations = negations[(negations & 1 == 1) & (negations < 2 * task.num_fluents)]
@@ -74,14 +62,14 @@ def _analyse(task: Task, backward: bool) -> Mutexes | None:
         return None
     atom_of = np.full(2 * task.num_facts, -1, np.int32)
     atom_of[literals] = np.arange(size)
-    forward, reverse = _operators(task, atom_of, backward)
+    forward, reverse = _operators(task, atom_of, along_plans)
     goal = atom_of[task.goal]
     goal = goal[goal >= 0]
 
     allowed = np.tile(pack(np.ones(size, bool)), (size, 1))
     for negation in negations.tolist():
-        for one, other in (atom_of[[negation, negation ^ 1]], atom_of[[negation ^ 1, negation]]):
-            allowed[one, other >> 6] &= ~bit(int(other))
+        for one, other in permutations(atom_of[[negation, negation ^ 1]].tolist()):
+            allowed[one, other >> 6] &= ~bit(other)
     alive = np.ones(task.num_actions, bool)
     start = task.initial[literals >> 1] != (literals & 1)
 
@@ -119,22 +107,19 @@ def _operators(task: Task, atom_of: Ints, backward: bool) -> tuple[_Operators, _
         mapped = atom_of[rows.items ^ flip]
         return rows.with_items(mapped).where(mapped >= 0)
 
-    possible = task.possible_effects
-    sure = task.effects
+    pre, sure, possible = task.preconditions, task.effects, task.possible_effects
+    undone = possible.with_items(possible.items ^ 1)
     if possible is not sure:  # a delete is not sure where a conditional add may win over it
-        sure = sure.where(
-            (sure.items & 1 == 0) | ~sure.within(possible.with_items(possible.items ^ 1))
-        )
-    pre = task.preconditions
-    kept = pre.where(~pre.within(possible.with_items(possible.items ^ 1)))
+        sure = sure.where((sure.items & 1 == 0) | ~sure.within(undone))
+    kept = pre.where(~pre.within(undone))
     after = atoms(sure.beside(kept))
     forward = _Operators(atoms(pre), atoms(possible), atoms(sure, 1), after)
     if not backward:
         return forward, None
     # Before the action, whatever it may have changed can have had either value.
-    changed = atoms(possible).beside(atoms(possible, 1))
+    changed = forward.makes.beside(atoms(undone))
     nothing = pre.where(np.zeros(len(pre.items), bool))
-    return forward, _Operators(after, changed, nothing, atoms(pre))
+    return forward, _Operators(after, changed, nothing, forward.needs)
 
 
 @Kernel
@@ -241,15 +226,16 @@ def mutex_groups(task: Task, exclusive: Bools) -> Rows:
         while memberships[seed] < tuning.GROUPS_PER_FLUENT and (
             frontier := partners[seed] & ~grouped_with[seed]
         ):
-            members, compatible, near = 1 << seed, rivals[seed], partners[seed]
+            group, compatible, near = [seed], rivals[seed], partners[seed]
             while frontier:
                 fluent = (frontier & -frontier).bit_length() - 1
-                members |= 1 << fluent
+                group.append(fluent)
                 compatible &= rivals[fluent]
                 near |= partners[fluent]
                 frontier = near & compatible
-            groups.append(list(_members(members)))
-            for fluent in groups[-1]:
+            groups.append(sorted(group))
+            members = sum(1 << fluent for fluent in group)
+            for fluent in group:
                 grouped_with[fluent] |= members
                 memberships[fluent] += 1
     return Rows.of(groups)
@@ -290,10 +276,3 @@ def partition(task: Task, groups: Rows) -> Rows:
 def _as_integers(matrix: Bools) -> list[int]:
     packed = np.packbits(matrix, axis=1, bitorder="little")
     return [int.from_bytes(row.tobytes(), "little") for row in packed]
-
-
-def _members(bits: int) -> Iterator[int]:
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest

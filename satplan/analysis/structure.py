@@ -5,14 +5,7 @@ from math import prod
 
 import numpy as np
 
-from satplan.analysis.mutexes import (
-    Mutexes,
-    always_one_true,
-    mutex_groups,
-    partition,
-    reachable_pairs,
-    useful_pairs,
-)
+from satplan.analysis.mutexes import Mutexes, always_one_true, find_mutexes, mutex_groups, partition
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
@@ -30,12 +23,12 @@ class Structure:
 
     @cached_property
     def mutexes(self) -> Mutexes | None:
-        return reachable_pairs(self.task)
+        return find_mutexes(self.task)
 
     @cached_property
     def along_plans(self) -> Mutexes | None:
         """The stronger mutexes that hold in every state of every plan."""
-        return useful_pairs(self.task)
+        return find_mutexes(self.task, along_plans=True)
 
     @cached_property
     def mutex_groups(self) -> Rows:

@@ -48,11 +48,7 @@ class Agent(ABC):
         state, goals = WorldState(self.world_state()), self._goals()
         pending = [g for g in goals if not self.planner.reaches(state, (), g.conditions)]
         current = self.pursuing
-        if (
-            current
-            and current in pending
-            and self.planner.reaches(state, self.actions, current.conditions)
-        ):
+        if current in pending and self.planner.reaches(state, self.actions, current.conditions):
             goal, result = self._choose(state, pending[: pending.index(current)])
             if goal is not None:
                 self.pursuing, self.actions = goal, deque(result.plan or ())

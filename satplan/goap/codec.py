@@ -35,18 +35,16 @@ class Codec:
         for name, kind in kinds.items():
             field, presence = fields[name], 0
             if isinstance(kind, Boolean):
-                self._tests[name] = {
-                    v: self._test(Comparison(Fluent(name), "=", v)) for v in (False, True)
-                }
+                for value in (False, True):
+                    self._tests[name][value] = self._test(Comparison(Fluent(name), "=", value))
             else:
                 presence = 1 << max(self._bits, self._missing.bit_length())
                 self._missing |= presence
             if isinstance(kind, Integer) and isinstance(field, Binary):
                 self._values[name] = _WideValues(kind, field.first, presence)
             else:
-                codes = {value: field.encode(value) for value in _all_values(kind)}
                 self._values[name] = {
-                    v: code << field.first | presence for v, code in codes.items()
+                    v: field.encode(v) << field.first | presence for v in _all_values(kind)
                 }
 
     def state(self, state: Written) -> bytes:

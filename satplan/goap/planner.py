@@ -1,6 +1,7 @@
 """The planner that a game talks to."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -10,7 +11,6 @@ from satplan.frontends.goap.model import Written, build_model, pose
 from satplan.goap.action import EDITING, Action, from_units
 from satplan.goap.catalog import NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult
 from satplan.goap.search.kernel import MAX_QUESTIONS
-from satplan.goap.search.workspace import load_linker
 from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.model.expressions import conjuncts
 from satplan.model.schemas import Schema
@@ -44,7 +44,8 @@ class ActionPlanner:
         for action in actions:
             self.add_action(action)
         self._build()
-        load_linker()
+        # Loading LLVM's library holds the GIL for a frame or two, so no thread can hide it.
+        import_module("llvmlite.binding")
 
     @property
     def actions(self) -> tuple[Action, ...]:
@@ -207,9 +208,8 @@ class ActionPlanner:
         model = build_model(self._variables, actions)
         model.kinds = kinds = catalog.model.kinds  # with the booleans of the actions left out
         named = {name: v for name, v in state.items() if name in kinds or name in goal}
-        return pose(
-            model, {n: v if n in self._variables else bool(v) for n, v in named.items()}, goal
-        )
+        start = {n: v if n in self._variables else bool(v) for n, v in named.items()}
+        return pose(model, start, goal)
 
     def warm_up(self) -> None:
         """Do now all that the next `plan` could otherwise be slowed by."""
@@ -271,15 +271,12 @@ def _deadline(budget: int, time_limit: float | None) -> float | None:
 
 def _world(catalog: Catalog, state: Written) -> World:
     catalog.codec.state(state)  # for its errors
-    return World(
-        catalog.model, {(name, ()): state.get(name, False) for name in catalog.model.kinds}
-    )
+    model = catalog.model
+    return World(model, {(name, ()): state.get(name, False) for name in model.kinds})
 
 
 def _describe(action: Action, schema: Schema) -> list[str]:
     parts = {"requires": conjuncts(schema.precondition), "effects": schema.assignments}
     title = f"{action.name} (cost {action.cost}{'' if action.enabled else ', not enabled'})"
-    return [
-        title,
-        *(f"  {key}: {', '.join(map(str, each))}" for key, each in parts.items() if each),
-    ]
+    lines = [f"  {key}: {', '.join(map(str, each))}" for key, each in parts.items() if each]
+    return [title, *lines]

@@ -59,9 +59,10 @@ class Heuristic(NamedTuple):
 class Pruning(NamedTuple):
     select: Callable[[Any, Ints, Ints, int], int]
     """Of `data`, a state, its applicable actions and their number: keep some, and count them."""
-    canonicalize: Callable[[Any, Ints], None]
-    """Replace a state by an equivalent one."""
     data: Any
+    canonicalize: Callable[[Any, Ints], None]
+    """Of `equivalence` and a state: replace the state by an equivalent one."""
+    equivalence: Any
 
 
 class SideBounds(NamedTuple):
@@ -120,15 +121,15 @@ def _keep_state(_data: int, _state: Ints) -> None:
 
 
 BLIND = Heuristic(_zero, 0)
-NO_PRUNING = Pruning(_keep_all, _keep_state, 0)
+NO_PRUNING = Pruning(_keep_all, 0, _keep_state, 0)
 NO_SIDE_BOUNDS = SideBounds()
 
 
 def new_search(
     space: StateSpace,
     weights: Ints,
-    heuristic: Heuristic = BLIND,
-    pruning: Pruning = NO_PRUNING,
+    heuristic: Heuristic,
+    pruning: Pruning,
     sides: SideBounds = NO_SIDE_BOUNDS,
     capacity: int = 256,
 ) -> Search:
@@ -169,22 +170,14 @@ class AStar(GuidedDriver[Search]):
 
     def run(self, budget: int) -> None:
         super().run(budget)
-        if (
-            self.ending is Ending.EXHAUSTED
-            and self.lower_bound == MAX_TOTAL < self.registers[BOUND]
-        ):
+        is_exhausted = self.ending is Ending.EXHAUSTED
+        if is_exhausted and self.lower_bound == MAX_TOTAL < self.registers[BOUND]:
             raise total_too_high()
 
     @property
     def lower_bound(self) -> int:
         """On the weight of every plan that is below the bound."""
         return top_key(self.data.open) if self.data.open[0] else 0
-
-
-@jitable
-def restart(search: Search) -> None:
-    """Make `advance` begin again at `space.start`. The caller has emptied the hash table."""
-    search.nodes.count_[0] = search.open[0] = 0
 
 
 @jitable
@@ -249,7 +242,7 @@ def _generate(search: Search, parent: int, first: int, last: int) -> int:
             copy_words(space.start, successor, space.width)
         elif search.weights[action] >= 0:
             apply(space, action, search.state, successor)
-            search.pruning.canonicalize(search.pruning.data, successor)
+            search.pruning.canonicalize(search.pruning.equivalence, successor)
         else:
             continue
         depth = salt - (salt > 0 and action == search.sides.step_action)

@@ -162,11 +162,9 @@ class Explorer(GuidedDriver[_Exploration]):
         while True:
             self._hurry(node)
             self.advance(DEAD_END, _URGENT)
-            labels, edges = self.data.labels, self.data.edges
+            labels, (_, targets, actions) = self.data.labels, self.data.edges
             leaving = slice(labels.first_edge[node], labels.first_edge[node] + labels.degree[node])
-            moves = dict(
-                zip(edges.actions[leaving].tolist(), edges.targets[leaving].tolist(), strict=True)
-            )
+            moves = dict(zip(actions[leaving].tolist(), targets[leaving].tolist(), strict=True))
             action = next((action for action in rest if action in moves), None)
             if action is None:
                 return

@@ -33,11 +33,9 @@ from satplan.task.features import CLASSICAL, supports
 _SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
 
 
-_QUEUES = 4
-"""Even queues hand out a node's preferred actions, and odd ones all its actions."""
-
-
 class _Queues(NamedTuple):
+    """Even queues hand out a node's preferred actions, and odd ones all its actions."""
+
     preferred: Ints
     everything: Ints
     novel_preferred: Ints
@@ -83,8 +81,8 @@ class GreedySearch(Driver[_Greedy]):
             new_novelty(space.width),
             looks_ahead,
             registers=np.array([0, 0, 0, 0, 2**62, 1, -1, 0], np.int64),
-            turns=np.zeros(_QUEUES, np.int64),
-            queues=_Queues(*(new_heap(capacity) for _ in range(_QUEUES))),
+            turns=np.zeros(len(_Queues._fields), np.int64),
+            queues=_Queues(*(new_heap(capacity) for _ in _Queues._fields)),
             nodes=new_nodes(space.width, capacity),
             notes=np.zeros(8 * len(planner.plan), np.int32),
             next_preferred=np.empty(capacity, np.int32),
@@ -117,12 +115,8 @@ def _room_for_notes(search: _Greedy) -> int:
 
 @Kernel
 def _advance(search: _Greedy) -> int:
-    space, nodes, registers, successor = (
-        search.space,
-        search.nodes,
-        search.registers,
-        search.successor,
-    )
+    space, nodes, registers = search.space, search.nodes, search.registers
+    successor = search.successor
     parent, action = -1, 0
     is_ready = nodes.count_[0] == 0  # whether `successor` already holds the next state
     while True:
@@ -156,12 +150,8 @@ def _advance(search: _Greedy) -> int:
 @jitable
 def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     """Queue the node of `successor`, and say whether it is the nearest to the goal yet."""
-    planner, state, registers, queues = (
-        search.planner,
-        search.successor,
-        search.registers,
-        search.queues,
-    )
+    planner, registers, queues = search.planner, search.registers, search.queues
+    state = search.successor
     search.tried[node] = 0
     search.next_preferred[node] = used = registers[_NOTES_USED]
     for i in range(length):
@@ -198,10 +188,10 @@ def _random(registers: Ints) -> int:
 @jitable
 def _next_edge(search: _Greedy) -> tuple[int, int]:
     """A node, which is loaded into `state`, and an action to try there; or -1 for the node."""
-    registers, turns = search.registers, search.turns
+    space, registers, turns = search.space, search.registers, search.turns
     while search.queues.everything[0]:
         chosen = 1
-        for queue in range(_QUEUES):
+        for queue in range(len(search.queues)):
             if search.queues[queue][0] and turns[queue] < turns[chosen]:
                 chosen = queue
         heap = search.queues[chosen]
@@ -210,16 +200,14 @@ def _next_edge(search: _Greedy) -> tuple[int, int]:
             pop(heap)
             continue
         load(search.nodes, node, search.state)
-        derive(search.space, search.state)
+        derive(space, search.state)
         if chosen & 1 == 0:
             turns[chosen] += 1
             search.next_preferred[node] += 1
             return node, int(search.notes[search.next_preferred[node] - 1])
         if registers[_LISTED] != node:
             registers[_LISTED] = node
-            registers[_LISTED_COUNT] = list_applicable(
-                search.space, search.state, search.applicable
-            )
+            registers[_LISTED_COUNT] = list_applicable(space, search.state, search.applicable)
         if search.tried[node] == registers[_LISTED_COUNT]:
             pop(heap)
             continue
@@ -238,12 +226,8 @@ def _look_ahead(search: _Greedy, length: int) -> int:
     When it sticks, one action is replaced by another for the same purpose. That is taken back
     unless it meets a goal or lets the plan go on, which keeps idle detours out of the result.
     """
-    space, planner, state, registers = (
-        search.space,
-        search.planner,
-        search.successor,
-        search.registers,
-    )
+    space, planner, registers = search.space, search.planner, search.registers
+    state = search.successor
     first = used = registers[_NOTES_USED]
     may_substitute = is_on_trial = False
     while length:

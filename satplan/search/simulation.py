@@ -59,9 +59,8 @@ class Simulation:
         """
         keep = np.ones(len(self.plan), bool)
         scratch = [self._space.start.copy() for _ in range(3)]
-        trials = np.array(
-            [tuning.ELIMINATION_WORK // (10 + len(scratch[0]) + len(self.task.rules.heads))]
-        )
+        work_per_step = 10 + len(scratch[0]) + len(self.task.rules.heads)
+        trials = np.array([tuning.ELIMINATION_WORK // work_per_step])
         call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), trials, *scratch)
         call.sized(self._work * len(self.plan) // 4)
         while call.run():

@@ -74,9 +74,9 @@ def test_a_search_grows_and_counts_its_expansions(start):
 )
 def test_pruning_is_off_where_it_could_change_the_answer(question, applicable, image):
     lamps = make_task([False, False], [0, 2], [([1], [0], 1), ([3], [2], 1)])
-    select, canonicalize, data = Pruner(Structure(lamps), question).pruning
+    select, data, canonicalize, orbits = Pruner(Structure(lamps), question).pruning
     assert select(data, [0b00], [0, 1], 2) == applicable
-    canonicalize(data, state := [0b10])
+    canonicalize(orbits, state := [0b10])
     assert state == [image]
 
 
@@ -84,7 +84,7 @@ def test_pruning_is_off_where_it_could_change_the_answer(question, applicable, i
     "use",
     [
         relaxation.relax,
-        mutexes.reachable_pairs,
+        mutexes.find_mutexes,
         symmetries.find_symmetries,
         state_space,
         lambda task: lmcut.landmarks(task, task.costs),

@@ -4,7 +4,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from satplan.goap.search.state_equation import CONSTRAINTS, ENTRY_SIZE, Flows
+from satplan.goap.search.heuristic import CONSTRAINTS, ENTRY_SIZE, Flows
 from satplan.grounding.bits import IntegerField
 from satplan.model.expressions import Assignment, Comparison, conjuncts
 from satplan.model.schemas import Model
@@ -44,20 +44,16 @@ def new_domain(
     wanted: list[list[int]] = [[] for _ in model.schemas]
     for action, schema in enumerate(model.schemas.values()):
         needs = cast("list[Comparison]", model.needs[schema.name])
-        requires = {
-            t.left.function: t.operator for t in needs[: len(conjuncts(schema.precondition))]
-        }
+        stated = needs[: len(conjuncts(schema.precondition))]
+        requires = {test.left.function: test.operator for test in stated}
         changes = {change.fluent.function: change for change in schema.assignments}
         for name in (name for name in requires | changes if name in places):
-            tests, change = (
-                [test for test in needs if test.left.function == name],
-                changes.get(name),
-            )
+            tests = [test for test in needs if test.left.function == name]
             # Making room for an action that only moves an integer by one never pays: where there
             # is none, the action is not needed either.
             is_alone = len(changes) == 1 and name not in requires
             only_steps = is_alone and changes[name][1:] in (("+=", 1), ("+=", -1))
-            sides = _sides(action, numbers[places[name]], tests, change)
+            sides = _sides(action, numbers[places[name]], tests, changes.get(name))
             for resource, flow in enumerate(sides, 2 * places[name]):
                 flows[resource].append(flow)
                 if requires.get(name) == "!=" or (flow.need and not only_steps):

@@ -11,14 +11,7 @@ from typing import NamedTuple
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable, lowest_bit
-from satplan.search.pruning.stubborn import (
-    Links,
-    Stubborn,
-    add_achievers,
-    add_setters,
-    begin,
-    close,
-)
+from satplan.search.pruning.stubborn import Stubborn, add_achievers, add_setters, begin, close
 from satplan.search.space import holds
 
 TESTED, NEGATED = 1 << 40, 1 << 41
@@ -35,6 +28,17 @@ class Target(NamedTuple):
     """For each integer, its first fluent, the one after its last, and its highest level."""
     literals: Ints
     """Their number, then the literals of the mask other than `in_range`."""
+
+
+class GoalPruning(NamedTuple):
+    """Relevance and stubborn sets for such a goal."""
+
+    target: Target
+    wants: Rows
+    stubborn: Stubborn
+    marks: Ints
+    """By subgoal."""
+    stack: Ints
 
 
 @jitable
@@ -84,22 +88,14 @@ def update_in_range(target: Target, state: Ints) -> None:
 
 
 @jitable
-def keep_relevant(
-    target: Target,
-    links: Links,
-    wants: Rows,
-    start: Ints,
-    prices: Ints,
-    weights: Ints,
-    marks: Ints,
-    stack: Ints,
-) -> None:
+def keep_relevant(pruning: GoalPruning, start: Ints, prices: Ints, weights: Ints) -> None:
     """Copy the prices of the actions that may serve the goal to `weights`; switch off the rest.
 
     A literal that holds at the start needs no action until a kept one may undo it.
     """
-    set_by, may_set = links.set_by, links.may_set
-    literals = len(links.relied_on_by.starts) - 1
+    target, wants, stubborn, marks, stack = pruning
+    set_by, may_set = stubborn.links.set_by, stubborn.links.may_set
+    literals = len(stubborn.literal_marks)
     for action in range(len(weights)):
         weights[action] = -1
     for subgoal in range(len(marks)):
@@ -108,10 +104,8 @@ def keep_relevant(
     for i in range(1, target.literals[0] + 1):
         size = _mark(target.literals[i], _NEEDED, marks, stack, size)
     for i in range(len(marks) - literals):
-        if (
-            target.record[2 * target.width + i] & ~TESTED
-            or target.record[2 * target.width + (i ^ 1)] & NEGATED
-        ):
+        at = 2 * target.width + i
+        if target.record[at] & ~TESTED or target.record[at ^ 1] & NEGATED:
             size = _mark(literals + i, _NEEDED, marks, stack, size)
     while size:
         size -= 1
@@ -133,19 +127,6 @@ def _mark(subgoal: int, flag: int, marks: Ints, stack: Ints, size: int) -> int:
     marks[subgoal] = old | flag
     stack[size] = subgoal
     return size + int(old == (_NEEDED | _AT_RISK) ^ flag)
-
-
-class GoalPruning(NamedTuple):
-    """Stubborn sets for such a goal."""
-
-    target: Target
-    wants: Rows
-    stubborn: Stubborn
-
-
-@jitable
-def canonicalize(pruning: GoalPruning, state: Ints) -> None:
-    update_in_range(pruning.target, state)
 
 
 @jitable

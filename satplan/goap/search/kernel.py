@@ -10,21 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.goap.search.goals import (
-    GoalPruning,
-    Target,
-    keep_relevant,
-    list_literals,
-    update_in_range,
-)
-from satplan.goap.search.landmarks import KEPT, LandmarkPool, refine, set_goal
+from satplan.goap.search.goals import GoalPruning, keep_relevant, list_literals, update_in_range
+from satplan.goap.search.heuristic import KEPT, LandmarkPool, refine, set_goal
 from satplan.rows import Ints
 from satplan.runtime.native import Kernel, jitable
-from satplan.search.astar import BOUND_USED, Search, advance, restart
+from satplan.search.astar import BOUND_USED, Search, advance
 from satplan.search.driver import BUDGET, EXHAUSTED, FULL, PAUSED, VERSION
 from satplan.search.nodes import first_node, hash_state, load
-from satplan.search.pruning.stubborn import Links, switch
-from satplan.search.space import apply, derive, matches
+from satplan.search.pruning.stubborn import switch
+from satplan.search.space import apply, copy_words, derive, matches
 
 UNSOLVABLE, GAVE_UP, NO_ROOM, BROKEN = -1, -2, -3, -4
 """What stands in `Batch.costs` for a question without a plan. BROKEN: its plan failed replay."""
@@ -49,21 +43,17 @@ class Batch(NamedTuple):
     ends: Ints
     """Plan i is `steps[ends[i]:ends[i + 1]]`."""
     steps: Ints
-    marks: Ints
-    stack: Ints
 
 
-def new_batch(target: Target, links: Links, capacity: int) -> Batch:
+def new_batch(search: Search) -> Batch:
     return Batch(
         registers=np.zeros(9, np.int64),
-        starts=np.zeros(MAX_QUESTIONS * target.width, np.int64),
-        goals=np.zeros(MAX_QUESTIONS * len(target.record), np.int64),
-        prices=np.zeros(links.may_set.height, np.int64),
+        starts=np.zeros(MAX_QUESTIONS * search.space.width, np.int64),
+        goals=np.zeros(MAX_QUESTIONS * len(search.pruning.data.target.record), np.int64),
+        prices=np.zeros(len(search.weights), np.int64),
         costs=np.zeros(MAX_QUESTIONS, np.int64),
         ends=np.zeros(MAX_QUESTIONS + 1, np.int64),
-        steps=np.zeros(capacity + 32 * MAX_QUESTIONS, np.int32),
-        marks=np.zeros(links.set_by.height, np.int8),
-        stack=np.zeros(links.set_by.height + 1, np.int32),
+        steps=np.zeros(len(search.g) + 32 * MAX_QUESTIONS, np.int32),
     )
 
 
@@ -109,16 +99,7 @@ def _begin(batch: Batch, search: Search) -> None:
     for word in range(width):
         space.start[word] = batch.starts[question * width + word]
     update_in_range(target, space.start)
-    keep_relevant(
-        target,
-        pruning.stubborn.links,
-        pruning.wants,
-        space.start,
-        batch.prices,
-        search.weights,
-        batch.marks,
-        batch.stack,
-    )
+    keep_relevant(pruning, space.start, batch.prices, search.weights)
     _forget(search)
     pool.registers[KEPT] = 0
     switch(pruning.stubborn, 0)
@@ -137,18 +118,17 @@ def _forget(search: Search) -> None:
         while nodes.table[slot]:
             nodes.table[slot] = 0
             slot = (slot + 1) & (len(nodes.table) - 1)
-    nodes.count_[0] = 0
-    restart(search)
+    nodes.count_[0] = search.open[0] = 0  # so `advance` begins again at the start
 
 
 @jitable
 def _refine_heuristic(batch: Batch, search: Search) -> None:
     """Refine the heuristic where the search is: more often while that helps, else less often."""
-    registers, stubborn = batch.registers, search.pruning.data.stubborn
+    registers, pruning = batch.registers, search.pruning.data
     node = first_node(search.open)
     if registers[_INTERVAL] == 0:
-        set_goal(search.heuristic.data, stubborn.links.relies_on, batch.marks)
-        switch(stubborn, 1)
+        set_goal(search.heuristic.data, pruning.stubborn.links.relies_on, pruning.marks)
+        switch(pruning.stubborn, 1)
         node, registers[_INTERVAL] = 0, 4 * tuning.GOAP_BLIND_STEPS
     load(search.nodes, node, search.state)
     if search.registers[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
@@ -187,18 +167,15 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
         node, steps[at] = nodes.parents[node], nodes.actions[node]
 
     cost = search.g[goal_node]
-    for skipped in range(
-        end - 1 if end - first <= tuning.GOAP_TIDIED_LENGTH else first - 1, first - 2, -1
-    ):
-        is_whole = skipped < first  # the last round leaves nothing out, and is the final check
-        if is_whole or batch.prices[steps[skipped]] == 0:
-            is_sound = _replay(batch, search, first, end, skipped) == cost
-            if is_whole and not is_sound:
-                return BROKEN
-            if is_sound and not is_whole:
+    if end - first <= tuning.GOAP_TIDIED_LENGTH:
+        for skipped in range(end - 1, first - 1, -1):
+            is_free = batch.prices[steps[skipped]] == 0
+            if is_free and _replay(batch, search, first, end, skipped) == cost:
                 end -= 1
                 for at in range(skipped, end):
                     steps[at] = steps[at + 1]
+    if _replay(batch, search, first, end, -1) != cost:
+        return BROKEN
     batch.ends[batch.registers[CURRENT] + 1] = end
     return int(cost)
 
@@ -207,8 +184,7 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
 def _replay(batch: Batch, search: Search, first: int, end: int, skipped: int) -> int:
     """The cost of these steps from the start, or -1 if they are no plan."""
     space, state, successor = search.space, search.state, search.successor
-    for word in range(space.width):
-        state[word] = space.start[word]
+    copy_words(space.start, state, space.width)
     cost = 0
     for at in range(first, end):
         action = batch.steps[at]
@@ -217,8 +193,7 @@ def _replay(batch: Batch, search: Search, first: int, end: int, skipped: int) ->
             if batch.prices[action] < 0 or not matches(space.preconditions, action, state):
                 return -1
             apply(space, action, state, successor)
-            for word in range(space.width):
-                state[word] = successor[word]
+            copy_words(successor, state, space.width)
             cost += batch.prices[action]
     update_in_range(search.pruning.data.target, state)
     return cost if matches(space.goal, 0, state) else -1

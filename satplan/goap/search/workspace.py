@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from threading import Thread, main_thread
 from time import perf_counter
 
@@ -16,7 +15,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.errors import SatplanError
-from satplan.goap.search import goals, landmarks
+from satplan.goap.search import goals, heuristic
 from satplan.goap.search.domain import Domain
 from satplan.goap.search.kernel import (
     ALLOWANCE,
@@ -51,18 +50,14 @@ class Workspace:
             integers,
             np.zeros(task.num_fluents + 1, np.int32),
         )
-        cuts = landmarks.new_pool(task, weights, target, flows, never)
-        pruning = goals.GoalPruning(
-            target, wants, new_stubborn(links, task.goal, weights, is_on=False)
-        )
-        search = new_search(
-            space,
-            weights,
-            Heuristic(landmarks.estimate, cuts),
-            Pruning(goals.select, goals.canonicalize, pruning),
-            capacity=capacity,
-        )
-        batch = new_batch(target, links, capacity)
+        pool = heuristic.new_pool(task, weights, target, flows, never)
+        stubborn = new_stubborn(links, task.goal, weights, is_on=False)
+        marks = np.zeros(links.set_by.height, np.int8)
+        data = goals.GoalPruning(target, wants, stubborn, marks, np.zeros(len(marks) + 1, np.int32))
+        pruning = Pruning(goals.select, data, goals.update_in_range, target)
+        guide = Heuristic(heuristic.estimate, pool)
+        search = new_search(space, weights, guide, pruning, capacity=capacity)
+        batch = new_batch(search)
         self.call = answer_batch.bind(batch, search)
         self.prices, self.costs = batch.prices.data.cast("B").cast("q"), batch.costs.data
         self.ends, self.steps = batch.ends.data, batch.steps.data
@@ -91,26 +86,17 @@ class Workspace:
                 return
 
     def _interpret(self) -> int:
+        global _interpreted_seconds
         if self.call.is_compiled:
             self._run = self.call.compile().run
             return self._run()
         start = perf_counter()
         is_done = self.call.interpret()
-        _note_interpreted(self.call, perf_counter() - start)
+        _interpreted_seconds += perf_counter() - start
+        if _interpreted_seconds > tuning.GOAP_PATIENCE and os.getpid() not in _started_in:
+            _started_in.add(os.getpid())
+            Thread(target=_prepare, args=(self.call,), name="satplan compiler", daemon=True).start()
         return is_done
-
-
-def load_linker() -> None:
-    """Loading LLVM's library holds the GIL for a frame or two, so no thread can hide it."""
-    import_module("llvmlite.binding")
-
-
-def _note_interpreted(call: Call, seconds: float) -> None:
-    global _interpreted_seconds
-    _interpreted_seconds += seconds
-    if _interpreted_seconds > tuning.GOAP_PATIENCE and os.getpid() not in _started_in:
-        _started_in.add(os.getpid())
-        Thread(target=_prepare, args=(call,), name="satplan compiler", daemon=True).start()
 
 
 def _prepare(call: Call) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
@@ -36,13 +37,13 @@ class Saturator(NamedTuple):
     heap: Ints
 
 
-def new_saturator(num_actions: int, max_entries: int) -> Saturator:
+def new_saturator(num_actions: int) -> Saturator:
     return Saturator(
         np.zeros(num_actions, np.int64),
         reserve(MAX_STATES, np.int64),
         reserve(MAX_USES, np.int64),
         reserve(MAX_STATES, np.int32),
-        reserve(2 * max_entries + 4, np.int64),
+        reserve(2 * (tuning.PATTERN_STATES + tuning.PATTERN_TRANSITIONS) + 4, np.int64),
     )
 
 
@@ -61,9 +62,8 @@ def saturate_in_order(
     for i in range(1, order[0] + 1):
         index = order[i]
         _find_distances(pool, saturator, index)
-        cap = (
-            MAX_DISTANCE if perimeter[index] < 0 else min(distances[perimeter[index]], MAX_DISTANCE)
-        )
+        rim = perimeter[index]
+        cap = MAX_DISTANCE if rim < 0 else min(distances[rim], MAX_DISTANCE)
         farthest = 0
         for state in range(pool.state_starts[index], pool.state_starts[index + 1]):
             if distances[state] == UNREACHABLE:
@@ -159,16 +159,14 @@ class Lookup(NamedTuple):
     """Pairs of places in `table`. Being unsigned spares the test for a negative index."""
 
 
-def new_lookup(
-    table: Ints, unit: int, bases: Ints, seen_by: Rows, strides: Ints, width: int
-) -> Lookup:
-    entries = table.reshape(-1, COLUMNS)[bases]
+def new_lookup(table: Ints, unit: int, bases: Ints, seen_by: Rows, strides: Ints) -> Lookup:
+    entries = table[bases]
     return Lookup(
-        table,
+        table.ravel(),
         unit,
         seen_by,
         strides.astype(np.int64),
-        fluents=np.zeros(width, np.int64),
+        fluents=np.zeros(seen_by.height // 64, np.int64),
         states=bases.astype(np.int64),
         summed=bases.astype(np.int64),
         sums=np.append(entries.sum(axis=0, dtype=np.int64), (entries[:, 0] < 0).sum()),

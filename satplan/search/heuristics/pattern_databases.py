@@ -38,15 +38,11 @@ class Collection:
         self.weights = weights // self.unit
         self.patterns: list[Pattern] = []
         self.pool = projection.new_pool()
-        self.saturator = new_saturator(
-            task.num_actions, tuning.PATTERN_STATES + tuning.PATTERN_TRANSITIONS
-        )
+        self.saturator = new_saturator(task.num_actions)
         self.table = reserve(projection.MAX_STATES * COLUMNS, np.int32).reshape(-1, COLUMNS)
         self.domain_sizes: list[int] = self.variables.values.sizes.tolist()
 
-        self._draft = projection.new_draft(
-            task.num_actions, tuning.PATTERN_STATES, tuning.PATTERN_TRANSITIONS
-        )
+        self._draft = projection.new_draft(task.num_actions)
         self._order = np.zeros(projection.MAX_PATTERNS + 2, np.int32)
         self._perimeter = np.full(projection.MAX_PATTERNS + 1, -1, np.int64)
         self._sums = reserve(projection.MAX_STATES, np.int32)
@@ -73,9 +69,8 @@ class Collection:
 
     def try_pattern(self, pattern: Pattern) -> bool:
         """Make this the candidate. False if it is too large."""
-        if len(pattern) > projection.MAX_PATTERN_SIZE or not all(
-            map(self.classifier.prepare, pattern)
-        ):
+        is_too_long = len(pattern) > projection.MAX_PATTERN_SIZE
+        if is_too_long or not all(map(self.classifier.prepare, pattern)):
             return False
         self._candidate = pattern
         self._draft.pattern[: len(pattern) + 1] = (len(pattern), *pattern)
@@ -104,9 +99,8 @@ class Collection:
         samples = self._abstract_states(np.array(self._samples))
         count, states = len(self.patterns), self.num_states
         self._order[0] = count
-        self._order[1 : count + 1] = np.argsort(
-            -self._alone[samples[-1]] / self._stolen, kind="stable"
-        )
+        merit = self._alone[samples[-1]] / self._stolen
+        self._order[1 : count + 1] = np.argsort(-merit, kind="stable")
         self._sums[:states] = 0
         self.saturator.remaining[:] = self.weights
         self._perimeter[:count] = samples[-1]
@@ -134,17 +128,14 @@ class Collection:
         width = max(1, words_for(self.task.num_fluents))
         by_fluent = Rows.grouped(digits[:, 1], np.arange(len(digits)), 64 * width)
         indices, _, strides = digits[by_fluent.items].T
-        lookup = new_lookup(
-            table.ravel(), self.unit, bases, by_fluent.with_items(indices), strides, width
-        )
+        lookup = new_lookup(table, self.unit, bases, by_fluent.with_items(indices), strides)
         return Heuristic(estimate, lookup)
 
     def _abstract_states(self, states: Ints) -> Ints:
         indices, fluents, strides = np.array(self._digits, np.int64).reshape(-1, 3).T
         which, digit = np.nonzero(unpack(states, self.task.num_fluents)[:, fluents])
-        abstract = np.tile(
-            self.pool.state_starts[: len(self.patterns)].astype(np.int64), (len(states), 1)
-        )
+        bases = self.pool.state_starts[: len(self.patterns)].astype(np.int64)
+        abstract = np.tile(bases, (len(states), 1))
         np.add.at(abstract, (which, indices[digit]), strides[digit])
         return abstract
 

@@ -6,6 +6,7 @@ Each chooser is a generator that adds to a collection and yields often.
 import random
 import time
 from collections.abc import Iterator
+from functools import cache
 from itertools import cycle
 from math import prod
 from typing import Any
@@ -55,26 +56,21 @@ def _in_slices(steps: Iterator[None]) -> Iterator[None]:
 class CausalGraph:
     def __init__(self, collection: Collection) -> None:
         task, classifier = collection.task, collection.classifier
-        read = task.effect_conditions
-        self._reads = classifier.touched(task.preconditions.beside(read))
+        self._reads = classifier.touched(task.preconditions.beside(task.effect_conditions))
         self._writes = classifier.touched(task.possible_effects)
         self._changed_by = collection.variables.changed_by
         self._read_by = self._reads.transposed(self._changed_by.height)
         goal = classifier.touched(Rows.sized([len(task.goal)], task.goal))
         self.goals: frozenset[int] = frozenset(goal.items.tolist())
-        self._neighbours: dict[int, frozenset[int]] = {}
+        self.neighbours = cache(self._neighbours)
 
-    def neighbours(self, variable: int) -> frozenset[int]:
+    def _neighbours(self, variable: int) -> frozenset[int]:
         """The variables that can raise the estimate of a pattern that has this one."""
-        if variable not in self._neighbours:
-            changers = self._changed_by.row(variable)
-            users = np.append(changers, self._read_by.row(variable))
-            causes = np.flatnonzero(np.bincount(self._reads.take(changers).items))
-            affected = np.flatnonzero(np.bincount(self._writes.take(users).items))
-            self._neighbours[variable] = self.goals.intersection(affected.tolist()).union(
-                causes.tolist()
-            )
-        return self._neighbours[variable]
+        changers = self._changed_by.row(variable)
+        users = np.append(changers, self._read_by.row(variable))
+        causes = np.flatnonzero(np.bincount(self._reads.take(changers).items))
+        affected = np.flatnonzero(np.bincount(self._writes.take(users).items))
+        return self.goals.intersection(affected.tolist()).union(causes.tolist())
 
 
 def systematic(
@@ -138,9 +134,8 @@ def refined(
             if distance == UNREACHABLE or time.perf_counter() > deadline:
                 break
             room = max_states // prod(sizes[variable] for variable in pattern)
-            flaws = [
-                v for v in _flaws(collection, start, rng) if sizes[v] <= room and v not in pattern
-            ]
+            flaws = _flaws(collection, start, rng)
+            flaws = [v for v in flaws if sizes[v] <= room and v not in pattern]
             if not flaws:
                 break
             pattern = tuple(sorted((*pattern, rng.choice(flaws))))

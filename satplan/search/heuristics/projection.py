@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.search.heuristics.variables import Variables, may_coexist
@@ -80,7 +81,7 @@ def new_pool() -> Pool:
     )
 
 
-def new_draft(num_actions: int, max_states: int, max_transitions: int) -> Draft:
+def new_draft(num_actions: int) -> Draft:
     return Draft(
         pattern=np.zeros(MAX_PATTERN_SIZE + 1, np.int32),
         strides=np.zeros(MAX_PATTERN_SIZE + 2, np.int64),
@@ -88,9 +89,9 @@ def new_draft(num_actions: int, max_states: int, max_transitions: int) -> Draft:
         label_of=np.full(num_actions, -1, np.int32),
         table=np.zeros(2 << num_actions.bit_length(), np.int32),
         examples=np.zeros(num_actions, np.int32),
-        edges=reserve(4 * max_transitions, np.int32),
-        last_edge=reserve(max_states, np.int32),
-        stack=reserve(max_states, np.int32),
+        edges=reserve(4 * tuning.PATTERN_TRANSITIONS, np.int32),
+        last_edge=reserve(tuning.PATTERN_STATES, np.int32),
+        stack=reserve(tuning.PATTERN_STATES, np.int32),
     )
 
 
@@ -101,10 +102,8 @@ def project(variables: Variables, pool: Pool, draft: Draft) -> int:
     values = variables.values
     draft.strides[1] = 1
     for k in range(1, size + 1):
-        variable = draft.pattern[k]
-        draft.strides[k + 1] = draft.strides[k] * (
-            values.starts[variable + 1] - values.starts[variable]
-        )
+        radix = values.starts[draft.pattern[k] + 1] - values.starts[draft.pattern[k]]
+        draft.strides[k + 1] = draft.strides[k] * radix
         if draft.strides[k + 1] > len(draft.stack):
             return -1
     base, states = pool.state_starts[index], draft.strides[size + 1]
@@ -160,9 +159,8 @@ def _assign_labels(variables: Variables, pool: Pool, draft: Draft) -> None:
     index, size, changed_by = pool.size[0], draft.pattern[0], variables.changed_by
     first_use = uses = pool.use_starts[index]
     for k in range(1, size + 1):
-        for i in range(
-            changed_by.starts[draft.pattern[k]], changed_by.starts[draft.pattern[k] + 1]
-        ):
+        variable = draft.pattern[k]
+        for i in range(changed_by.starts[variable], changed_by.starts[variable + 1]):
             if draft.label_of[changed_by.items[i]] < 0:
                 draft.label_of[changed_by.items[i]] = 0
                 pool.use_actions[uses] = changed_by.items[i]

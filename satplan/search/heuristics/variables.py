@@ -12,7 +12,7 @@ import numpy as np
 from satplan.analysis.mutexes import always_one_true
 from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
-from satplan.runtime.bits import has_bit, words_for
+from satplan.runtime.bits import has_bit
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
@@ -46,13 +46,20 @@ class Variables(NamedTuple):
     """How many items of `classes` are taken, and how many classes there are."""
 
 
-class _TaskArrays(NamedTuple):
+class _Classing(NamedTuple):
+    """The task's actions, and the variable that they are classified for."""
+
     preconditions: Rows
     effects: Rows
     conditional: Ints
     conditions: Rows
     literals: Ints
     num_fluents: int
+    variable: Ints
+    value_of: Ints
+    """By fact: the value that it is of that variable, or -1. "None" has a spare last item."""
+    table: Ints
+    """A hash table of the variable's classes."""
 
 
 class Classifier:
@@ -77,9 +84,7 @@ class Classifier:
         start[values.owners[true]] = true - values.starts[values.owners[true]]
 
         mutexes = structure.along_plans
-        together = np.zeros((0, words_for(task.num_fluents)), np.int64)
-        if mutexes is not None:
-            together = mutexes.together
+        together = np.zeros((0, 0), np.int64) if mutexes is None else mutexes.together
         self.variables = Variables(
             values,
             start,
@@ -93,20 +98,19 @@ class Classifier:
             moves=reserve(3 * _MAX_MOVES, np.int32),
             used=np.zeros(2, np.int64),
         )
-        actions = _TaskArrays(
+        self._work = _Classing(
             task.preconditions,
             task.effects,
             task.conditional_by_action.starts,
             task.conditional.conditions,
             task.conditional.literals,
             task.num_fluents,
+            variable=np.zeros(1, np.int64),
+            value_of=np.full(task.num_facts + 1, -1, np.int32),
+            table=np.zeros(2 << task.num_actions.bit_length(), np.int32),
         )
-        self._chosen = np.zeros(1, np.int64)
-        value_of = np.full(task.num_facts, -1, np.int32)
-        table = np.zeros(2 << task.num_actions.bit_length(), np.int32)
-        self._call = _classify.bind(self.variables, actions, self._chosen, value_of, table)
+        self._call = _classify.bind(self.variables, self._work)
         self._call.sized(10 * task.num_actions * len(values.items))
-        self._is_ready = [False] * values.height
 
     def touched(self, literals: Rows) -> Rows:
         """For rows of literals, the variables that they mention."""
@@ -116,10 +120,14 @@ class Classifier:
 
     def prepare(self, variable: int) -> bool:
         """False if there is no room for the variable."""
-        if not self._is_ready[variable]:
-            self._chosen[0] = variable
-            self._is_ready[variable] = bool(self._call.run())
-        return self._is_ready[variable]
+        if self.variables.slot[variable] < 0:
+            work, fluents = self._work, self.variables.values.row(variable)
+            work.variable[0] = variable
+            work.table[:] = -1
+            work.value_of[fluents] = np.arange(len(fluents))
+            self._call.run()
+            work.value_of[fluents] = -1
+        return bool(self.variables.slot[variable] >= 0)
 
 
 @jitable
@@ -131,28 +139,20 @@ def may_coexist(variables: Variables, one: int, other: int) -> bool:
 
 
 @Kernel
-def _classify(
-    variables: Variables, actions: _TaskArrays, chosen: Ints, value_of: Ints, table: Ints
-) -> int:
-    values, used = variables.values, variables.used
+def _classify(variables: Variables, work: _Classing) -> int:
+    """Give the variable its row of `classes`, unless there is no room."""
+    values, used, table = variables.values, variables.used, work.table
     starts, moves = variables.move_starts, variables.moves
-    first, last = values.starts[chosen[0]], values.starts[chosen[0] + 1]
-    num_actions = len(actions.conditional) - 1
+    first, last = values.starts[work.variable[0]], values.starts[work.variable[0] + 1]
+    num_actions = len(work.conditional) - 1
     if used[0] + num_actions > len(variables.classes) or used[1] + num_actions >= len(starts):
         return 0
-    for i in range(first, last):
-        if values.items[i] >= 0:
-            value_of[values.items[i]] = i - first
-    for slot in range(len(table)):
-        table[slot] = -1
-    fits = 1
     for action in range(num_actions):
-        begin = end = starts[used[1]]
-        effects = actions.conditional[action + 1] - actions.conditional[action]
+        begin = starts[used[1]]
+        effects = work.conditional[action + 1] - work.conditional[action]
         if begin + 3 * (last - first) * (effects + 1) > len(moves):
-            fits = 0
-            break
-        end = _list_moves(variables, actions, action, first, last, value_of, begin)
+            return 0
+        end = _list_moves(variables, work, action, begin)
         digest = 0
         for i in range(begin, end):
             digest = (digest + moves[i] + 2) * 0x2545F491 & 0x7FFFFFFF
@@ -164,13 +164,9 @@ def _classify(
             used[1] += 1
             starts[used[1]] = end
         variables.classes[used[0] + action] = table[slot]
-    for i in range(first, last):
-        if values.items[i] >= 0:
-            value_of[values.items[i]] = -1
-    if fits:
-        variables.slot[chosen[0]] = used[0]
-        used[0] += num_actions
-    return fits
+    variables.slot[work.variable[0]] = used[0]
+    used[0] += num_actions
+    return 0
 
 
 @jitable
@@ -185,21 +181,14 @@ def _same_moves(variables: Variables, known: int, begin: int, end: int) -> bool:
 
 
 @jitable
-def _list_moves(
-    variables: Variables,
-    actions: _TaskArrays,
-    action: int,
-    first: int,
-    last: int,
-    value_of: Ints,
-    end: int,
-) -> int:
-    """Append the action's moves on one variable to `moves` at `end`, and return the new end."""
-    effects = actions.effects
-    has_none = variables.values.items[first] < 0
-    for before in range(last - first):
-        fluent = variables.values.items[first + before]
-        if not _may_hold(variables, actions, actions.preconditions, action, fluent, value_of):
+def _list_moves(variables: Variables, work: _Classing, action: int, end: int) -> int:
+    """Append the action's moves on the variable to `moves` at `end`, and return the new end."""
+    values, effects, value_of = variables.values, work.effects, work.value_of
+    first = values.starts[work.variable[0]]
+    has_none = values.items[first] < 0
+    for before in range(values.starts[work.variable[0] + 1] - first):
+        fluent = values.items[first + before]
+        if not _may_hold(variables, work, work.preconditions, action, fluent):
             continue
         added, is_deleted = -1, False
         for i in range(effects.starts[action], effects.starts[action + 1]):
@@ -209,13 +198,13 @@ def _list_moves(
             elif value_of[lit >> 1] >= 0:
                 added = value_of[lit >> 1]
         is_replaced = False
-        for effect in range(actions.conditional[action], actions.conditional[action + 1]):
-            lit = actions.literals[effect]
+        for effect in range(work.conditional[action], work.conditional[action + 1]):
+            lit = work.literals[effect]
             concerns_us = lit >> 1 == fluent if lit & 1 else value_of[lit >> 1] >= 0
             if added >= 0 or not concerns_us or (lit & 1 and not has_none):
                 continue
-            if _may_hold(variables, actions, actions.conditions, effect, fluent, value_of):
-                guard = _foreign_literal(actions.conditions, effect, value_of)
+            if _may_hold(variables, work, work.conditions, effect, fluent):
+                guard = _foreign_literal(work.conditions, effect, value_of)
                 end = _put(variables, end, before, 0 if lit & 1 else value_of[lit >> 1], guard)
                 is_replaced |= guard < 0 and not lit & 1
                 is_deleted |= guard < 0 and lit & 1 == 1
@@ -235,23 +224,14 @@ def _put(variables: Variables, end: int, before: int, after: int, guard: int) ->
 
 
 @jitable
-def _may_hold(
-    variables: Variables,
-    actions: _TaskArrays,
-    conditions: Rows,
-    row: int,
-    fluent: int,
-    value_of: Ints,
-) -> bool:
+def _may_hold(variables: Variables, work: _Classing, rows: Rows, row: int, fluent: int) -> bool:
     """Whether a condition can hold while the variable's value is `fluent`."""
-    for i in range(conditions.starts[row], conditions.starts[row + 1]):
-        fact, negated = conditions.items[i] >> 1, conditions.items[i] & 1
-        if value_of[fact] >= 0:
+    for i in range(rows.starts[row], rows.starts[row + 1]):
+        fact, negated = rows.items[i] >> 1, rows.items[i] & 1
+        if work.value_of[fact] >= 0:
             if (fact == fluent) == negated:
                 return False
-        elif (
-            not negated and fact < actions.num_fluents and not may_coexist(variables, fact, fluent)
-        ):
+        elif not negated and fact < work.num_fluents and not may_coexist(variables, fact, fluent):
             return False
     return True
 
