@@ -23,15 +23,14 @@ from satplan.task import ConditionalEffects, Rules, Task
 def all_instances(model: Model) -> Task:
     """For STRIPS with equality. Each parameter is an axis, so an atom is worked out only along
     its own axes. Its key is its objects read as digits, plus an offset for its predicate."""
-    effects = [effect for schema in model.schemas.values() for effect in schema.effects]
+    schemas = model.schemas.values()
+    effects = [effect for schema in schemas for effect in schema.effects]
     if model.has_metric or model.axioms or any(e.variables or e.condition != TRUE for e in effects):
         raise InternalError("costs, axioms and conditional effects need a pruned model")
     size, numbers = len(model.objects), {name: i for i, name in enumerate(model.objects)}
     *starts, space = accumulate((size**arity for arity in model.arities.values()), initial=0)
     offsets = dict(zip(model.arities, starts, strict=True))
-    shapes = [
-        [len(model.members[t]) for t in s.parameters.values()] for s in model.schemas.values()
-    ]
+    shapes = [[len(model.members[t]) for t in s.parameters.values()] for s in schemas]
     if max(space, sum(map(prod, shapes))) > MAX_GROUND_SIZE:
         raise too_large(model, "the actions and facts")
 
@@ -47,7 +46,7 @@ def all_instances(model: Model) -> Task:
     used = np.zeros(space + 1, bool)  # the last takes the keys of impossible instances
     used[start + wanted] = True
     groups, needed, written = [], [], []
-    for schema, shape in zip(model.schemas.values(), shapes, strict=True):
+    for schema, shape in zip(schemas, shapes, strict=True):
         values: dict[str, Any] = dict(numbers)
         for axis, (name, types) in enumerate(schema.parameters.items()):
             domain = np.array([numbers[member] for member in model.members[types]], np.int32)
@@ -125,9 +124,7 @@ def as_bits(model: Model, bits: Bits) -> Task:
         table = Rows.of(listed)
         return table.with_items(table.items - 2 * gap * (table.items >= 2 * DERIVED))
 
-    start = [
-        lit for f, value in model.values.items() for lit in bits.fields[f.function].exactly(value)
-    ]
+    start = [lit for (name, _), v in model.values.items() for lit in bits.fields[name].exactly(v)]
     initial = np.zeros(len(bits.fluents), bool)
     initial[[lit >> 1 for lit in start if not lit & 1]] = True
     world = World(model)

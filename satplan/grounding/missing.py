@@ -60,7 +60,7 @@ class _Regression:
 
     def ways(self, atom: Atom) -> Iterator[list[Atom]]:
         """What is lacking for some of the actions and rules that would make the literal true."""
-        makers = [(head, variables, body) for head, variables, body in self._model.axioms]
+        makers: list[tuple[Atom, Variables, Formula]] = list(self._model.axioms)
         for _, parameters, precondition, effects in self._model.schemas.values():
             for effect in effects:
                 body = junction(True, [precondition, effect.condition])

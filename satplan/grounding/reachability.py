@@ -94,16 +94,15 @@ class _Program:
             self._add_schema(schema)
         for head, parameters, body in model.axioms:
             self._add_rules([head], self._relax(body, self._bind(parameters), set(parameters)))
+        facts: dict[str, list[str]] = {}
         for types, name in self._types.items():
-            self._add_facts(name, [self._terms[member] for member in model.members[types]])
+            facts[name] = [self._terms[member] for member in model.members[types]]
         for predicate, rows in model.init.items():
             if predicate in model.changing or predicate in self._read:
-                by_name: dict[str, list[str]] = {}
                 for row in rows:
                     name, arguments = self._spell(predicate, row)
-                    by_name.setdefault(name, []).append(arguments)
-                for name, all_arguments in by_name.items():
-                    self._add_facts(name, all_arguments)
+                    facts.setdefault(name, []).append(arguments)
+        self._lines += [f"{name}({';'.join(pool)})." for name, pool in facts.items() if pool]
         self._lines += [f"#show {name}/{arity}." for name, arity in self._shown.items()]
         return "\n".join(self._lines)
 
@@ -121,10 +120,6 @@ class _Program:
         if predicate in self._model.changing:
             self._shown[name] = len(variable)
         return name, ",".join([self._terms[terms[place]] for place in variable])
-
-    def _add_facts(self, name: str, arguments: list[str]) -> None:
-        if arguments:
-            self._lines.append(f"{name}({';'.join(arguments)}).")
 
     def _add_schema(self, schema: Schema) -> None:
         adding = [
@@ -173,12 +168,12 @@ class _Program:
                 disjunctions.append(part)
         needs = [needed]
         for disjunction in reversed(disjunctions):
-            needs.append(needs[-1] | (terms_in(disjunction) & self._variables_of(body).keys()))
+            needs.append(needs[-1] | (terms_in(disjunction) & _variables_of(body).keys()))
         for disjunction in disjunctions:
             needed_before = needs.pop()
             if len(body) * len(disjunction.parts) > tuning.ATOMS_COPIED:
                 body = [self._project(body, needed_before)]
-            after = self._auxiliary(name for name in self._variables_of(body) if name in needs[-1])
+            after = self._auxiliary(name for name in _variables_of(body) if name in needs[-1])
             for case in disjunction.parts:
                 self._add_rule(after, self._relax(case, body, needs[-1]))
             body = [after]
@@ -193,35 +188,23 @@ class _Program:
         return not isinstance(formula, Quantified) or formula.needs_all
 
     def _project(self, body: list[_Literal], needed: set[str]) -> _Literal:
-        head = self._auxiliary(name for name in self._variables_of(body) if name in needed)
+        head = self._auxiliary(name for name in _variables_of(body) if name in needed)
         self._add_rule(head, body)
         return head
 
     def _add_rule(self, head: _Literal, body: list[_Literal]) -> None:
         """Variables that the head lacks are projected away early where that splits the join."""
-        while local := [name for name in self._variables_of(body) if name not in head.variables]:
+        while local := [name for name in _variables_of(body) if name not in head.variables]:
             buckets = {name: [part for part in body if name in part.variables] for name in local}
-            name = min(local, key=lambda name: len(self._variables_of(buckets[name])))
-            joined = self._variables_of(buckets[name]).keys()
-            if len(joined) == len(self._variables_of(body)):
+            name = min(local, key=lambda name: len(_variables_of(buckets[name])))
+            joined = _variables_of(buckets[name]).keys()
+            if len(joined) == len(_variables_of(body)):
                 break
             inside = [part for part in body if part.variables and joined >= {*part.variables}]
             reduced = self._auxiliary(other for other in joined if other != name)
-            self._emit(reduced, inside + self._binders(joined, inside, body))
+            self._emit(reduced, inside + _binders(joined, inside, body))
             body = [*(part for part in body if part not in inside), reduced]
         self._emit(head, body)
-
-    @staticmethod
-    def _binders(
-        variables: Iterable[str], inside: list[_Literal], body: list[_Literal]
-    ) -> list[_Literal]:
-        """Literals that give values to the variables which `inside` only tests."""
-        bound = {name for part in inside if part.binds for name in part.variables}
-        return [
-            next(part for part in body if part.binds and name in part.variables)
-            for name in variables
-            if name not in bound
-        ]
 
     def _emit(self, head: _Literal, body: list[_Literal]) -> None:
         rule = f"{head.text}:-{','.join([part.text for part in body]) or '#true'}"
@@ -248,9 +231,16 @@ class _Program:
         variables = tuple([term for term in atom.terms if term[0] == "?"])
         return _Literal(text, variables, atom.positive and atom.predicate != EQUALS)
 
-    @staticmethod
-    def _variables_of(body: list[_Literal]) -> dict[str, None]:
-        return {name: None for part in body for name in part.variables}
+
+def _variables_of(body: list[_Literal]) -> dict[str, None]:
+    return {name: None for part in body for name in part.variables}
+
+
+def _binders(names: Iterable[str], inside: list[_Literal], body: list[_Literal]) -> list[_Literal]:
+    """Literals that give values to the variables which `inside` only tests."""
+    bound = {name for part in inside if part.binds for name in part.variables}
+    tested = [name for name in names if name not in bound]
+    return [next(part for part in body if part.binds and name in part.variables) for name in tested]
 
 
 def _constant_and_variable_places(model: Model) -> dict[str, tuple[list[int], list[int]]]:

@@ -63,11 +63,9 @@ def whole_costs(model: Model, costs: list[Number]) -> tuple[list[int], int]:
     decimals = decimals_of(costs)
     whole = [int(cost * 10**decimals) for cost in costs]
     if max(whole, default=0) > MAX_WHOLE_COST:
-        cause = (
-            f"an action costs {as_written(max(costs))}, and costs have {decimals} decimals; "
-            f"with the point removed, a cost may be at most {MAX_WHOLE_COST:,}"
-        )
-        raise InputError(cause, model.path, model.init_line)
+        cause = f"an action costs {as_written(max(costs))}, and costs have {decimals} decimals"
+        limit = f"with the point removed, a cost may be at most {MAX_WHOLE_COST:,}"
+        raise InputError(f"{cause}; {limit}", model.path, model.init_line)
     return whole, decimals
 
 

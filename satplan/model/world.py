@@ -134,12 +134,10 @@ class World:
             if self.holds(formula.body, instance) != formula.needs_all:
                 yield instance
 
-    def instances(
-        self, variables: Variables, condition: Formula, binding: Binding
-    ) -> list[Binding]:
+    def instances(self, variables: Variables, formula: Formula, binding: Binding) -> list[Binding]:
         if not variables:
-            return [binding] if self.holds(condition, binding) else []
-        return list(self.deciding_instances(Quantified(False, variables, condition), binding))
+            return [binding] if self.holds(formula, binding) else []
+        return list(self.deciding_instances(Quantified(False, variables, formula), binding))
 
     def _candidates(
         self, variables: Variables, guides: list[Atom], binding: Binding

@@ -91,13 +91,11 @@ class Translation:
         costs = {Fraction(cost) for cost in model.values.values()}
         if min(costs, default=0) < 0:
             raise InputError(f"an action's cost, {min(costs)}, is negative", model.path)
-        if (
-            all(map(is_decimal, costs))
-            and max(costs, default=0) * 10 ** decimals_of(costs) <= MAX_WHOLE_COST
-        ):
+        largest = max(costs, default=Fraction(0))
+        if all(map(is_decimal, costs)) and largest * 10 ** decimals_of(costs) <= MAX_WHOLE_COST:
             return Problem(model), Fraction(1), True
         exact = Fraction(lcm(*(c.denominator for c in costs)), gcd(*(c.numerator for c in costs)))
-        scale = min(exact, MAX_WHOLE_COST / max(costs))
+        scale = min(exact, MAX_WHOLE_COST / largest)
         model.values = {key: round(Fraction(cost) * scale) for key, cost in model.values.items()}
         return Problem(model), scale, scale == exact
 
@@ -160,9 +158,8 @@ class Translation:
             for value in (True, False):
                 when = junction(True, [condition, self._condition(effect.value, inner, value)])
                 if not effect.value.is_bool_constant() or effect.value.is_true() == value:
-                    effects.append(
-                        Effect(variables, when, [self._atom(effect.fluent, inner, value)], [])
-                    )
+                    atom = self._atom(effect.fluent, inner, value)
+                    effects.append(Effect(variables, when, [atom], []))
         needs = [self._condition(part, scope) for part in action.preconditions]
         return Schema(name, parameters, junction(True, needs), effects)
 
@@ -172,9 +169,7 @@ class Translation:
             case Op.AND | Op.OR:
                 for part in parts:  # a loop that writes `goal &= part` nests very deeply
                     parts += part.args if part.node_type is kind else ()
-                flat = [
-                    self._condition(p, scope, positive) for p in parts if p.node_type is not kind
-                ]
+                flat = [self._condition(p, scope, positive) for p in parts if p.node_type != kind]
                 return junction((kind is Op.AND) == positive, flat)
             case Op.NOT:
                 return self._condition(parts[0], scope, not positive)
@@ -182,9 +177,7 @@ class Translation:
                 premise = self._condition(parts[0], scope, not positive)
                 return junction(not positive, [premise, self._condition(parts[1], scope, positive)])
             case Op.IFF:
-                sides = [
-                    zip(parts, (sign, sign == positive), strict=True) for sign in (True, False)
-                ]
+                sides = [[(parts[0], sign), (parts[1], sign == positive)] for sign in (True, False)]
                 cases = [[self._condition(p, scope, sign) for p, sign in side] for side in sides]
                 return junction(False, [junction(True, case) for case in cases])
             case Op.EXISTS | Op.FORALL:
