@@ -18,6 +18,7 @@ BUDGET, EXPANDED, VERSION, FIRST_OWN = range(4)
 """The registers of every search, which its own ones follow. A slice may do BUDGET steps of work.
 VERSION counts the changes of heuristic."""
 
+MAX_VERSION = 2**15 - 1  # nodes keep an int16
 
 _Data = TypeVar("_Data", bound=Any)
 
@@ -81,7 +82,7 @@ class GuidedDriver(Driver[_Data]):
 
     def use(self, heuristic: object) -> None:
         """Go on with another heuristic. A node is estimated again before it is expanded."""
-        self.registers[VERSION] = min(self.registers[VERSION] + 1, 2**15 - 1)  # nodes keep an int16
+        self.registers[VERSION] = min(self.registers[VERSION] + 1, MAX_VERSION)
         self._budget = tuning.FIRST_BUDGET
         self._rebind(heuristic=heuristic)
 

@@ -15,7 +15,7 @@ from satplan.goap.search.heuristic import KEPT, LandmarkPool, refine, set_goal
 from satplan.rows import Ints
 from satplan.runtime.native import Kernel, jitable
 from satplan.search.astar import BOUND_USED, Search, advance
-from satplan.search.driver import BUDGET, EXHAUSTED, FULL, PAUSED, VERSION
+from satplan.search.driver import BUDGET, EXHAUSTED, FULL, MAX_VERSION, PAUSED, VERSION
 from satplan.search.nodes import first_node, hash_state, load
 from satplan.search.pruning.stubborn import switch
 from satplan.search.space import apply, copy_words, derive, matches
@@ -28,8 +28,6 @@ COUNT, SHARES_GOAL, ALLOWANCE, SLICE, CURRENT, UNDERWAY, _LEFT, _UNTIL, _INTERVA
 after SLICE steps. CURRENT and UNDERWAY say where to go on, and are 0 again after the last one."""
 
 MAX_QUESTIONS = 256
-
-_MAX_VERSION = 2**15 - 1
 
 
 class Batch(NamedTuple):
@@ -131,7 +129,7 @@ def _refine_heuristic(batch: Batch, search: Search) -> None:
         switch(pruning.stubborn, 1)
         node, registers[_INTERVAL] = 0, 4 * tuning.GOAP_BLIND_STEPS
     load(search.nodes, node, search.state)
-    if search.registers[VERSION] < _MAX_VERSION and refine(search.heuristic.data, search.state):
+    if search.registers[VERSION] < MAX_VERSION and refine(search.heuristic.data, search.state):
         search.registers[VERSION] += 1
         registers[_INTERVAL] = max(tuning.GOAP_FIRST_INTERVAL, registers[_INTERVAL] // 2)
     else:
