@@ -52,6 +52,8 @@ def solve_problem(
     if settings.unique and result.plan is not None:
         report(replace(result, message="whether the plan is unique was not settled"))
         alternative = _second_best(problem, query, gap)
+        if alternative is None and not _is_confirmed_unique(problem, query, gap, settings):
+            result = replace(result, cross_check=CrossCheck.GAVE_UP, checked_by=None)
         result = replace(result, unique=alternative is None, alternative=alternative)
     if settings.certificate is not None:
         from satplan.verify.certificates import certify
@@ -107,6 +109,15 @@ def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
     names = [task.action_names[action] for action in other]
     Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))
     return names
+
+
+def _is_confirmed_unique(problem: Problem, query: Query, gap: Gap, settings: Settings) -> bool:
+    from satplan.verify.plan_sets import check_count
+
+    assert gap.incumbent is not None
+    as_good = as_good_as(query, gap.task, gap.incumbent.plan)
+    can_be_asked = query.objective is not Objective.STEPS
+    return can_be_asked and bool(check_count(problem, as_good, 1, Engine.ASTAR, settings))
 
 
 class _Progress:

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from satplan.batch.entry import Entry, Reply
-from satplan.batch.sources import digest, listed
-from satplan.batch.tasks import BUG
+from satplan.batch.sources import digest, listed, read_input, read_sources
+from satplan.batch.tasks import BUG, grade
+from satplan.options import Limits
 from satplan.results import Status
 from satplan.results.batch import UNREAD_FILE, Row
 from satplan.runtime.outputs import file_identity
@@ -179,12 +180,18 @@ def _scope(row: Row) -> tuple[str, str, int]:
 
 
 def _is_retried(row: Row, item: Item) -> bool:
-    """Whether the row tells of a failure that may pass, or of a limit that has been raised."""
+    """Whether the row tells of a failure that may pass, a wrong grade or a limit since raised."""
     causes = f"{row.message} {row.reason if row.lacks_grade else ''}"
     # A missing file has the digest of an empty one, so the fingerprint does not tell.
     has_come_or_gone = UNREAD_FILE in causes if item.is_readable else row.grade == "blank"
     if has_come_or_gone or _PASSING_FAILURE.search(causes):
         return True
+    if row.statistics is None and (plan := item.entry.plan) and not row.has_error:
+        # The first release misread some plans, so its grades stand only once they are confirmed.
+        text = read_input(plan) if isinstance(plan, str) else plan
+        graded = grade(read_sources(item.entry), text, Limits.of(item.entry.options))
+        if not isinstance(graded, str) and graded.valid != row.valid:
+            return True
     is_cut_short = row.status is not Status.ERROR and (row.message is not None or row.has_error)
     return is_cut_short and any(
         (limit or math.inf) > (getattr(row, name, None) or math.inf)

@@ -8,7 +8,7 @@ from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_ste
 from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings
 from satplan.problem import Problem
-from satplan.results import Status, without_plan
+from satplan.results import CrossCheck, Status, without_plan
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class ActionUsage:
     """The limit that came first."""
     steps: int | None = None
     """With `optimal` and the objective `steps`, the parallel steps of each plan."""
+    cross_check: CrossCheck = CrossCheck.SKIPPED
+    checked_by: str | None = None
 
 
 @command(*QUERY, "engine", *LIMITS)
@@ -57,6 +59,7 @@ def _classify(
     from satplan.enumeration.usage import find_usage, usage_with_steps_of
     from satplan.solving import any_plan, only_optimal
     from satplan.transforms.monitors import pose
+    from satplan.verify.plan_sets import check_count, check_usage
 
     query, best = only_optimal(problem, query, settings) if optimal else (query, None)
     posed, question = pose(problem, replace(query, objective=Objective.NONE))
@@ -66,12 +69,13 @@ def _classify(
     def named(marks: Any) -> list[str]:
         return sorted(names[action] for action in marks.nonzero()[0].tolist())
 
+    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
     result = ActionUsage(without_plan(query), query=query, kind=problem.kind)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=best.value)
         usages = usage_with_steps_of(posed.task, question, best.plan)
     else:
-        may_search = settings.engine in (Engine.AUTO, Engine.ASTAR)
+        may_search = engine is Engine.ASTAR
         usages = find_usage(posed.task, question, partial(any_plan, settings), may_search)
     for usage in usages:
         sometimes = usage.used & usage.avoidable
@@ -85,4 +89,12 @@ def _classify(
             undecided=undecided,
         )
         report(result)
-    return result
+    report(result := replace(result, cross_check=CrossCheck.GAVE_UP))
+    if result.steps is not None:  # no bound speaks of steps
+        return result
+    if result.status is Status.FEASIBLE:
+        used = {*result.always, *result.sometimes}
+        method = check_usage(problem, query, set(result.always), used, engine, settings)
+    else:
+        method = check_count(problem, query, 0, engine, settings)
+    return replace(result, cross_check=CrossCheck.of(method), checked_by=method)

@@ -2,7 +2,7 @@
 
 from satplan.commands.actions import ActionUsage
 from satplan.render.solve import headline
-from satplan.render.text import abridged, filled, in_steps, paragraphs, sentence
+from satplan.render.text import abridged, describe_check, filled, in_steps, paragraphs, sentence
 from satplan.results import Result
 from satplan.results.words import action_noun, describe_bounds, plural
 
@@ -17,9 +17,12 @@ def describe(usage: ActionUsage) -> list[str]:
         "Undecided": usage.undecided,
     }
     total = sum(map(len, groups.values()))
+    notes = sentence(usage.message)
+    if check := describe_check(usage.cross_check, usage.checked_by).strip():
+        notes.append(check)
     if not total:
         first = headline(Result(usage.status, length=0, query=usage.query, kind=usage.kind))
-        return [first, *sentence(usage.message)]
+        return [first, *notes]
     actions = plural(total, action_noun(usage.kind))
     bounds = describe_bounds(usage.query, usage.kind) + in_steps(usage.steps)
     verb = "is" if len(usage.always) == 1 else "are"
@@ -29,4 +32,4 @@ def describe(usage: ActionUsage) -> list[str]:
         first = f"Unknown: {len(usage.undecided)} of {actions} undecided for the plans{bounds}."
     listed = {title: filled(abridged(names, MAX_LISTED)) for title, names in groups.items()}
     blocks = ([f"{title}:", *lines] for title, lines in listed.items() if lines)
-    return paragraphs([first, *sentence(usage.message)], *blocks)
+    return paragraphs([first, *notes], *blocks)

@@ -9,7 +9,7 @@ from typing import Any
 
 from satplan.results.words import number
 
-_SOLUTION = ("status", "plan", "cost", "length", "lower_bound", "engine")
+_SOLUTION = ("status", "plan", "cost", "length", "lower_bound", "engine", "strategy")
 _BESIDE_STATUS = {**dict.fromkeys(_SOLUTION), "cross_check": "skipped", "checked_by": None}
 
 

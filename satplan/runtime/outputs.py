@@ -20,23 +20,24 @@ class _Kind(NamedTuple):
     words: str
     sign: str
     """How such a file begins. The first kind that matches counts."""
-    suffixes: str = ""
-    """Text of no known kind is replaced only under one of these, or under none."""
+    name: str = "^$"
+    """Text of no known kind is replaced only if this is in its file's name."""
 
 
 _KINDS = {
-    "certificate": _Kind("a certificate", r"satplan certificate ", ".cert .proof"),
-    "results": _Kind("the results of a batch", r'\s*\{"satplan_batch"', ".jsonl .ndjson .json"),
-    "page": _Kind("a web page", r"\s*<(!doctype html|html)", ".html .htm"),
-    "spreadsheet": _Kind("results as CSV", r"problem,status,domain,", ".csv"),
-    "formula": _Kind("a formula", r"(c\b[^\n]*+\n)*+(p cnf |c\b[^\n]*+\Z)", ".cnf .dimacs"),
-    "lemmas": _Kind("a DRAT proof", r"((d )?(-?\d++ )*+0\n)++[-d\d ]*+\Z", ".drat .proof"),
+    "certificate": _Kind("a certificate", r"satplan certificate ", "cert|proof"),
+    "results": _Kind("the results of a batch", r'\s*\{"satplan_batch"', r"\.jsonl$"),
+    "page": _Kind("a web page", r"\s*<(!doctype html|html)", r"\.html?$"),
+    "spreadsheet": _Kind("results as CSV", r"problem,status,domain,", r"\.csv$"),
+    "formula": _Kind("a formula", r"(c\b[^\n]*+\n)*+(p cnf |c\b[^\n]*+\Z)", "cnf|dimacs"),
+    "lemmas": _Kind("a DRAT proof", r"((d )?(-?\d++ )*+0\n)++[-d\d ]*+\Z", "drat|proof"),
     "problem": _Kind(
         "an input file, a problem",
         r"""(?ms).*?(^[^;\n]*?\(\s*define\s*\(|(^|[{,])[ \t]*["']?kind["']?\s*[=:]\s*["'])""",
     ),
     "manifest": _Kind("an input file, a manifest", r'([^\n]*[{,;\t]\s*)?"?problem"?\s*[:,;\t\r\n]'),
-    "plan": _Kind("a plan", r"(\s*+;[^\n]*+)*+\s*+([\d.]++:\s*+)?(\(|\Z)", ".plan .soln .sol .txt"),
+    "plan": _Kind("a plan", r"(\s*+;[^\n]*+)*+\s*+([\d.]++:\s*+)?(\(|\Z)", r"plan\b|\.sol"),
+    "table": _Kind("a table of other data", r"[^\n]*[,;\t][^\n]*\n[^\n]*[,;\t]"),
 }
 
 
@@ -82,7 +83,9 @@ def _other_content(path: Path, kind: str) -> str | None:
     for name, known in _KINDS.items():
         if re.match(known.sign, head, re.IGNORECASE):
             return None if name == kind else known.words
-    fits = "\0" not in head and path.suffix.lower() in ("", *_KINDS[kind].suffixes.split())
+    fits = "\0" not in head and re.search(
+        f"(?i)^out(put)?(\\.txt)?$|{_KINDS[kind].name}", path.name
+    )
     return None if fits else "a file of another kind"
 
 

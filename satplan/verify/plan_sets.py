@@ -1,4 +1,4 @@
-"""Checking a count or a listing: the other engine enumerates the plans anew.
+"""Checking a claim about all plans, such as a count: the other engine enumerates the plans anew.
 
 After a solver that is the reference. After search it is SAT, on the checker's form of the task and
 with invariants that the checker has proved.
@@ -45,6 +45,32 @@ def check_count(
     if count == 0:
         return _check_answer(problem, Result(without_plan(query), query=query), engine, settings)
     return _check_plans(problem, query, count or 0, judge, engine, settings)
+
+
+def check_usage(
+    problem: Problem,
+    query: Query,
+    always: set[str],
+    used: set[str],
+    engine: Engine,
+    settings: Settings,
+) -> str | None:
+    """Of the actions in every plan, and those in any. Only finitely many can confirm them."""
+
+    def judge(task: Task, plans: Iterator[Sequence[int] | None]) -> Work[bool]:
+        in_all, in_any = set(task.action_names), set[str]()
+        for plan in plans:
+            if plan is not None:
+                names = {task.action_names[action] for action in plan}
+                in_all, in_any = in_all & names, in_any | names
+                if not always <= names <= used:
+                    break
+            yield
+        if (in_all, in_any) != (always, used):
+            raise InternalError("the engines disagree on which actions the plans have")
+        return True
+
+    return _check_plans(problem, query, 0, judge, engine, settings)
 
 
 class ListingCheck:

@@ -60,3 +60,11 @@ def test_only_an_edited_file_replaces_their_rows():
     run_batch("n.csv", output="listed.jsonl")
     gone = [row for row in before if row not in rows("listed.jsonl")]
     assert [(row["graded_plan"], row.get("question")) for row in gone] == [("ada.plan", None)]
+
+
+def test_a_wrong_grade_is_replaced():
+    right = Path("listed.jsonl").read_text()
+    write("listed.jsonl", right.replace('"valid": false', '"valid": true', 1))
+    summary = run_batch("m.csv", output="listed.jsonl")
+    grades = [row.grade for row in read_rows("listed.jsonl") if row.labels.get("student") == "bob"]
+    assert (grades, summary.resumed) == (["invalid"] * 2, summary.total.problems - 1)

@@ -25,7 +25,11 @@ def files(satplan):
     Path("lines").write_text('{"model": "a", "problem": "tower.toml"}\n')
     Path("script.py").write_text("print(1)\n")
     Path("binary").write_bytes(b"\x89PNG\0")
-    return kinds, ["domain", "toml", "json", "manifest", "lines", "script.py", "binary"]
+    Path("marks.csv").write_text("name,mark\nada,3\n")
+    for name in ("notes.txt", "Makefile"):
+        Path(name).write_text("all: lunch\n")
+    texts = ["script.py", "marks.csv", "notes.txt", "Makefile"]
+    return kinds, ["domain", "toml", "json", "manifest", "lines", "binary", *texts]
 
 
 def test_a_file_gives_way_only_to_its_own_kind(files):

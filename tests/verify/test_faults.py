@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from satplan import InternalError, load_problem, solving, tuning
+from satplan.commands.actions import _classify
 from satplan.commands.count import count_plans
 from satplan.commands.plans import list_plans
 from satplan.encoding import unrolling
-from satplan.enumeration import plan_set
+from satplan.enumeration import listing, plan_set
 from satplan.options import Engine, Query, Settings
 from satplan.portfolio import settle, workers
 from satplan.runtime.scheduler import finish
@@ -146,3 +147,25 @@ def test_a_count_of_none_is_checked_too(monkeypatch, tower):
     monkeypatch.setattr(plan_set, "simplify", lambda task, _: without_needed(Transformed.of(task)))
     with withheld:
         count_plans(tower, Query(exactly=5), Settings(), False, lambda _: None)
+
+
+def test_uniqueness_and_usage_are_checked_too(monkeypatch, tower):
+    def usage():
+        return _classify(tower, Query(exactly=5), Settings(cross_check=True), False, lambda _: None)
+
+    def only(**query):
+        settings = Settings(unique=True, cross_check=True)
+        return solving.solve_problem(tower, Query(**query), settings)
+
+    sole = only(forbid="(move d c e)")
+    assert (usage().checked_by, sole.unique, sole.cross_check) == ("sat", True, "agrees")
+
+    def faulty(task, _):
+        kept = np.array([name not in sole.plan[1:2] for name in task.action_names])
+        return Transformed.of(task).restricted(kept)
+
+    monkeypatch.setattr(plan_set, "simplify", faulty)
+    monkeypatch.setattr(listing, "another_plan", lambda *_: None)
+    for answer in (usage, only):
+        with withheld:
+            answer()
