@@ -32,6 +32,9 @@ def decode(text: str, path: str) -> dict[str, Any]:
         raise InputError("a number in the file is too large", path) from None
     if not isinstance(data, dict):
         raise InputError("a model file must be one object, with a key 'kind'", path, 1)
+    if "\ufffd" in text and "\ufffd" in str(data):  # two names could have become one
+        cause = "the file is not UTF-8 text; save it as UTF-8"
+        raise error_at_offset(cause, path, text, text.index("\ufffd"))
     return data
 
 

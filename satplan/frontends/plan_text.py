@@ -70,7 +70,8 @@ _SENTENCE = re.compile(r"(?i)[a-z]{2}[.!?]$|: | = |^\d++ [a-z]| (is|are|was|were
 _ENGLISH = re.compile(
     r"(?i)(?<!\S)(the|from|to|on|onto|in|into|at|of|with|via|through|and|then|no|not|this|both) "
     r"|(?<!\S)(plan|solution|steps|moves|done|none|optimal|unsolvable|impossible|empty)$"
-    r"|^(all|each|every|cost|total|goal|end|note)( |$)"
+    r"|^(all|each|every|cost|total|goal|end|note|qed|success|final|best|optimal|minimal)( |$)"
+    r"|^(finished|completed?|solved|reached|achieved|verified|shortest|cheapest|fastest)( |$)"
 )
 _SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
 _NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
@@ -163,6 +164,14 @@ class _Reader:
         if not any(map(self._may_be_known, plan.actions)) and any(map(self._holds_action, outside)):
             cause = "there are actions around the code block or tag, but none in it"
             raise UnreadablePlan(cause, self.source, first_line)
+        if text.endswith(("```", "~~~"), 0, position):  # unlike a tag, a fence may not be final
+            after = [
+                self._line(*each, True) for each in enumerate(text[position:].split("\n"), line)
+            ]
+            steps = [step for step in after if any(map(self._may_be_known, step.actions))]
+            keys = [_key(action) for step in steps for action in step.actions]
+            if steps and keys != list(map(_key, plan.actions)):
+                raise self._refuse(steps[0], "other steps follow the code block; keep one plan")
         return plan
 
     def _json(self, text: str, line: int) -> WrittenPlan:
@@ -214,6 +223,8 @@ class _Reader:
                 unclosed += line.text.count("[") - line.text.count("]")
         if prose and not steps:
             raise self._refuse(prose[0])
+        if not steps and re.match(r"\s*+#", text):  # a comment, or the heading of a refusal?
+            raise self._refuse(line)
         is_announced = prose and prose[-1].number > steps[-1].number and prose[-1].text[-1] == ":"
         if heading or is_announced or unclosed > 0:
             raise self._refuse(heading or line, _CUT_SHORT)

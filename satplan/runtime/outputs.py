@@ -83,10 +83,8 @@ def _other_content(path: Path, kind: str) -> str | None:
     for name, known in _KINDS.items():
         if re.match(known.sign, head, re.IGNORECASE):
             return None if name == kind else known.words
-    fits = "\0" not in head and re.search(
-        f"(?i)^out(put)?(\\.txt)?$|{_KINDS[kind].name}", path.name
-    )
-    return None if fits else "a file of another kind"
+    is_named_so = re.search(rf"(?i)^out(put)?(\.txt)?$|{_KINDS[kind].name}", path.name)
+    return None if is_named_so and "\0" not in head else "a file of another kind"
 
 
 def file_identity(path: str | Path) -> str:

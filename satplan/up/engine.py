@@ -222,6 +222,8 @@ def _status(result: Result, is_their_metric: bool) -> Any:
     message = result.message or ""
     if "time limit" in message:
         return UpStatus.TIMEOUT
+    if "without settling" in message:
+        return UpStatus.UNSOLVABLE_INCOMPLETELY
     return UpStatus.MEMOUT if "memory" in message else UpStatus.INTERNAL_ERROR
 
 

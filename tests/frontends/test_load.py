@@ -60,3 +60,11 @@ def test_errors_name_the_line_or_the_key(sources, message, monkeypatch):
     monkeypatch.chdir(ENCODINGS / "hanoi")  # a text must not pick up the domain.pddl here
     with pytest.raises(InputError, match=message):
         load_problem(sources)
+
+
+def test_names_in_another_encoding_are_not_taken_for_one(tmp_path):
+    path = tmp_path / "doors.toml"
+    text = 'kind = "goap"\ninitial = { "t\xfcr" = true }\ngoal = { "t\xf6r" = true }\n'
+    path.write_bytes(text.encode("cp1252"))
+    with pytest.raises(InputError, match=r"doors.toml:2:.*UTF-8"):
+        load_problem(path)

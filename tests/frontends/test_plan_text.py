@@ -363,3 +363,25 @@ def test_the_error_crosses_processes():
     copy = pickle.loads(pickle.dumps(UnreadablePlan("why", "p", 3)))
     assert isinstance(copy, UnreadablePlan) and isinstance(copy, InputError)
     assert str(copy) == "p:3: why"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n(go a b)\n(stop)\n```\nWait, that is wrong. Correct plan:\n(go a c)",
+        "```\n(go a b)\n```\n(stop)",
+        "(go a b)\n(stop)\n(finished)",
+        "(go a b)\n(stop)\n(shortest path)",
+        "# Sorry, no plan\n",
+    ],
+)
+def test_afterthoughts_and_headings_get_no_verdict(text):
+    with pytest.raises(UnreadablePlan):
+        parse_plan(text, "reply", NAMES)
+
+
+@pytest.mark.parametrize(
+    "after", ["1. (go a b): sets out\n2. (stop): ends", "Note that (go a c) would not do."]
+)
+def test_a_fenced_plan_may_be_explained(after):
+    assert parse_plan(f"```\n(go a b)\n(stop)\n```\n{after}", "reply", NAMES).actions == PLAN

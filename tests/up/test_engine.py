@@ -114,6 +114,7 @@ def test_example(name):
         (DETOUR, {"at_most": 1}, Status.SOLVED_SATISFICING, 1),
         (DETOUR, {"objective": "length"}, Status.SOLVED_SATISFICING, 1),
         (DETOUR, {"exactly": 3}, Status.UNSOLVABLE_INCOMPLETELY, None),
+        (DETOUR, {"strategy": "mutexes"}, Status.UNSOLVABLE_INCOMPLETELY, None),
         (DETOUR, {"time_limit": 1e-9}, Status.TIMEOUT, None),
         (roads({"ab": 1}), {}, Status.UNSOLVABLE_PROVEN, None),
         (roads({"ab": "1/3", "bc": "1/3", "ac": 200}), {}, Status.SOLVED_OPTIMALLY, 2),
