@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Formula(ABC):
 
     def new_vars(self, *shape: int) -> Ints:
         first = self.num_vars + 1
-        self.num_vars += int(np.prod(shape))
+        self.num_vars += int(prod(shape))
         return np.arange(first, self.num_vars + 1, dtype=np.int32).reshape(shape)
 
     @abstractmethod
@@ -36,7 +37,9 @@ class Formula(ABC):
 
     def add_columns(self, *columns: Ints | int) -> None:
         """Add a clause at each position of the broadcast arrays: in `(-a, b)`, a implies b."""
-        table = np.stack(np.broadcast_arrays(*columns), axis=-1).astype(np.int32, copy=False)
+        table = np.empty((*np.broadcast(*columns).shape, len(columns)), np.int32)
+        for index, column in enumerate(columns):
+            table[..., index] = column
         starts = np.arange(0, table.size + 1, len(columns), dtype=np.int32)
         self.add_clauses(Rows(starts, table.ravel()))
 
