@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "batch.results_file": ["read_rows"],
+    "batch.results_file": ["export_csv", "read_rows"],
     "batch.run": ["run_batch"],
-    "batch.spreadsheet": ["export_csv"],
     "commands.actions": ["ActionUsage", "action_usage"],
     "commands.check": ["Verdict", "check"],
     "commands.compile": ["warm_up"],
@@ -31,18 +30,17 @@ _EXPORTS = {
     "model.plans": ["Validation"],
     "options": ["Encoding", "Engine", "Objective", "Strategy"],
     "problem": ["Problem"],
-    "render.batch_page": ["write_batch_page", "write_comparison_page"],
     "render.json": ["to_json"],
-    "render.plan_file": ["write_plan"],
-    "render.result_page": ["write_html"],
+    "render.pages": ["write_batch_page", "write_comparison_page", "write_html"],
+    "render.solve": ["write_plan"],
     "results": ["CrossCheck", "Result", "Status"],
     "results.batch": ["BatchSummary", "Row"],
 }
 
 if TYPE_CHECKING:  # the same names, for type checkers and editors
+    from satplan.batch.results_file import export_csv as export_csv
     from satplan.batch.results_file import read_rows as read_rows
     from satplan.batch.run import run_batch as run_batch
-    from satplan.batch.spreadsheet import export_csv as export_csv
     from satplan.commands.actions import ActionUsage as ActionUsage
     from satplan.commands.actions import action_usage as action_usage
     from satplan.commands.check import Verdict as Verdict
@@ -70,11 +68,11 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.options import Objective as Objective
     from satplan.options import Strategy as Strategy
     from satplan.problem import Problem as Problem
-    from satplan.render.batch_page import write_batch_page as write_batch_page
-    from satplan.render.batch_page import write_comparison_page as write_comparison_page
     from satplan.render.json import to_json as to_json
-    from satplan.render.plan_file import write_plan as write_plan
-    from satplan.render.result_page import write_html as write_html
+    from satplan.render.pages import write_batch_page as write_batch_page
+    from satplan.render.pages import write_comparison_page as write_comparison_page
+    from satplan.render.pages import write_html as write_html
+    from satplan.render.solve import write_plan as write_plan
     from satplan.results import CrossCheck as CrossCheck
     from satplan.results import Result as Result
     from satplan.results import Status as Status

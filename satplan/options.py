@@ -71,7 +71,7 @@ class Option(NamedTuple):
     aliases: tuple[str, ...] = ()
     reads: bool = False
     writes: str = ""
-    """The kind of file, as `satplan.runtime.outputs` names them."""
+    """The kind of file, as `satplan.runtime.files` names them."""
     shapes_answer: bool = True
     """Whether results that were stored under another value are out of date."""
 

@@ -3,7 +3,6 @@
 import logging
 import pickle
 import time
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
@@ -92,16 +91,15 @@ class ClusterExecutor:
 
 def _run_remotely(call: partial[Any]) -> tuple[Any, bytes | None]:
     """On a Dask worker: the call's result, and the content of its certificate."""
-    with TemporaryDirectory() as folder, cancelled_when(_abandonment()):
+    worker: Any = get_worker()
+    key = worker.get_current_task()
+
+    def is_abandoned() -> bool:  # Dask cannot stop a running task, but it marks it
+        return getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled"
+
+    with TemporaryDirectory() as folder, cancelled_when(is_abandoned):
         proof, wanted = Path(folder, "certificate"), call.keywords.get("certificate")
         result = call(certificate=proof) if wanted else call()
         if getattr(result, "certificate", None):
             return replace(result, certificate=wanted), proof.read_bytes()
         return result, None
-
-
-def _abandonment() -> Callable[[], bool]:
-    """Whether the batch has gone. Dask cannot stop a running task, but it marks it."""
-    worker: Any = get_worker()
-    key = worker.get_current_task()
-    return lambda: getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled"

@@ -1,23 +1,33 @@
-"""Reads a manifest: a table or JSON Lines, each row a problem and what to ask of it."""
+"""The entries of a batch, and how a manifest lists them: as a table, or as JSON Lines."""
 
 import csv
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from difflib import SequenceMatcher
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
-from satplan.batch.entry import Entry, Reply
 from satplan.commands import Request
 from satplan.errors import InputError
-from satplan.options import SHARED, Declared, Objective, parse_cost
-from satplan.results import Status
+from satplan.options import (
+    SHARED,
+    Declared,
+    Limits,
+    Objective,
+    Query,
+    Settings,
+    declared,
+    parse_cost,
+)
+from satplan.results import Status, words
 from satplan.runtime.files import failing_to
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
@@ -49,6 +59,74 @@ _PATH = re.compile(
 )
 _LABEL_MARK = re.compile(r"(?i)^label\s*:\s*")
 _AS_LABEL = "if it is a label, name the column 'label:{}'"
+
+
+class Reply(NamedTuple):
+    """A plan that stands in the manifest itself."""
+
+    manifest: str
+    line: int
+    text: str
+    is_blank: bool
+    """Unlike the empty list of actions, whose text is empty too."""
+
+    def __str__(self) -> str:
+        return f"{self.manifest}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    problem: str
+    domain_file: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    """Keywords of `solve`, with checked values."""
+    expected: Decimal | Status | None = None
+    plan: str | Reply | None = None
+    """The plan to grade, or its path."""
+    labels: dict[str, str] = field(default_factory=dict)
+    is_listed: bool = False
+    """From a manifest, where even a repeated row gets a row of results."""
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.problem] if self.domain_file is None else [self.domain_file, self.problem]
+
+    @cached_property
+    def question(self) -> str:
+        """The query as it would be typed."""
+        return " ".join(
+            each.flag if item is True else f"{each.flag} {_spelled(item)}"
+            for each, value in self._chosen(Query)
+            for item in (value if isinstance(value, tuple) else [value])
+        )
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """All the options that shape the answer, but for the limits."""
+        chosen = self._chosen(Settings)
+        return [self.question, *(o.name if x is True else f"{o.name}={x}" for o, x in chosen)]
+
+    @property
+    def limits(self) -> dict[str, float | None]:
+        return {name: self.options.get(name) for name in declared(Limits)}
+
+    @property
+    def stem(self) -> str:
+        """The problem's folder and name, safe as part of a file name on any system."""
+        path = Path(os.path.abspath(self.problem))  # noqa: PTH100
+        return re.sub("[^A-Za-z0-9]", "-", f"{path.parent.name[-40:]}-{path.stem[:60]}").strip("-")
+
+    def _chosen(self, group: type) -> list[tuple[Declared, Any]]:
+        """Defaults are left out, so that an option added later does not void stored rows."""
+        return [
+            (each, self.options[name])
+            for name, each in declared(group).items()
+            if each.option.shapes_answer and self.options.get(name, each.default) != each.default
+        ]
+
+
+def _spelled(value: object) -> str:
+    return words.number(value) if isinstance(value, int | Decimal) else shlex.quote(str(value))
 
 
 class _JsonObject(dict[str, Any]):

@@ -12,19 +12,16 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Annotated, Any, NamedTuple
 
-from satplan.batch import tasks
-from satplan.batch.results_file import ResultsFile, read_rows
+from satplan.batch import results_file, tasks
 from satplan.batch.sources import InputFile, find_entries, read_input, read_sources
-from satplan.batch.spreadsheet import export_csv
 from satplan.batch.worklist import Item, Worklist
 from satplan.commands import Request, command
 from satplan.errors import InputError
 from satplan.options import SHARED, Limits, Option, Query
-from satplan.render.plan_file import write_plan
+from satplan.render.solve import write_plan
 from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary
-from satplan.runtime.files import make_folder
-from satplan.runtime.outputs import guard
+from satplan.runtime.files import guard, make_folder
 from satplan.runtime.workers import cancelled_when
 
 Progress = Callable[[BatchSummary, int], object]
@@ -63,8 +60,8 @@ def run_batch(
     jobs = Request.of((), checked).settings.jobs
     folders = [Path(folder) if folder else None for folder in (plans, certificates)]
     wanted = (output, "results"), (csv, "spreadsheet"), (html, "page")
-    outputs, results = [(path, kind) for path, kind in wanted if path], ResultsFile(output)
-    with closing(Worklist(results.path, folders)) as worklist:
+    outputs, results = [(path, kind) for path, kind in wanted if path], Path(output)
+    with closing(Worklist(results, folders)) as worklist:
         columns: set[str] = set()
         named = list(dict.fromkeys(map(str, paths)))
         for entry in find_entries(named, str(domain) if domain else None, checked):
@@ -75,20 +72,20 @@ def run_batch(
         for folder in filter(None, folders):
             make_folder(folder)
         guard(outputs, [file for path, _ in outputs for file in worklist.inputs_at(path)])
-        with results.locked():
+        with results_file.locked(results):
             run = _Run(worklist, results, folders, progress or (lambda *_: None))
             run.resume(columns)
             if run.summary.resumed < worklist.size:
                 with closing(_executor(scheduler, jobs)) as executor:
                     run.finish(executor)
-            results.drop(worklist.replaced())
+            results_file.drop(results, worklist.replaced())
             run.summary.other_rows -= sum(1 for _ in worklist.replaced())
     if csv:
-        export_csv(output, csv)
+        results_file.export_csv(output, csv)
     if html:
-        from satplan.render.batch_page import write_batch_page
+        from satplan.render.pages import write_batch_page
 
-        write_batch_page(read_rows(output), html)
+        write_batch_page(results_file.read_rows(output), html)
     return run.summary
 
 
@@ -137,7 +134,7 @@ class _Run:
     """Solves each problem once, then grades the plans that wait for its optimum."""
 
     worklist: Worklist
-    results: ResultsFile
+    results: Path
     folders: list[Path | None]
     """For plans, and for certificates."""
     progress: Progress
@@ -146,7 +143,7 @@ class _Run:
 
     def resume(self, columns: set[str]) -> None:
         """`columns` are the options that manifests set, which older rows may hold as labels."""
-        for position, row in enumerate(self.results.recover()):
+        for position, row in enumerate(results_file.recover(self.results)):
             kept = zip(self.folders, (row.plan_file, row.certificate), strict=True)
             is_whole = all((at / Path(path).name).exists() for at, path in kept if at and path)
             if claimed := self.worklist.claim(position, row, is_whole):
@@ -156,7 +153,7 @@ class _Run:
             self.summary.other_rows += 1
             if row.statistics is None and (name := min(columns & {*row.labels}, default="")):
                 cause = f"{name} is a label here, and now an option; name the column 'label:{name}'"
-                raise InputError(f"{cause}, or use a new results file", str(self.results.path))
+                raise InputError(f"{cause}, or use a new results file", str(self.results))
         self.progress(self.summary, self.worklist.size)
 
     def finish(self, executor: _LocalExecutor) -> None:
@@ -232,7 +229,7 @@ class _Run:
             members |= tasks.expectation_members(entry.expected, result)
         if graded is not None:
             members |= tasks.grade_members(graded, result)
-        row = self.results.append(entry.problem, result, **members)
+        row = results_file.append(self.results, entry.problem, result, **members)
         self.worklist.mark_done(item, row)
         self.summary.add(row)
         self.progress(self.summary, self.worklist.size)

@@ -13,8 +13,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from satplan.batch.entry import Entry
-from satplan.batch.manifest import SUFFIXES, read_manifest
+from satplan.batch.manifest import SUFFIXES, Entry, read_manifest
 from satplan.errors import InputError
 from satplan.frontends.pddl.files import domain_beside
 from satplan.runtime.files import read_text

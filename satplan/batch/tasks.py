@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from satplan.batch.entry import Reply
+from satplan.batch.manifest import Reply
 from satplan.batch.sources import InputFile
 from satplan.commands import Request
 from satplan.commands.solve import solve_request

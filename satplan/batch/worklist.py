@@ -15,13 +15,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from satplan.batch.entry import Entry, Reply
+from satplan.batch.manifest import Entry, Reply
 from satplan.batch.sources import digest, listed, read_input, read_sources
 from satplan.batch.tasks import BUG, grade
 from satplan.options import Limits
 from satplan.results import Status
 from satplan.results.batch import UNREAD_FILE, Row
-from satplan.runtime.outputs import file_identity
+from satplan.runtime.files import file_identity
 
 _SCHEMA = """
 pragma journal_mode = off;

@@ -13,7 +13,7 @@ from satplan.cli.console import Exit, answer, show
 from satplan.cli.parameters import like
 from satplan.render.batch import describe_batch, describe_totals
 from satplan.results.batch import BatchSummary
-from satplan.runtime.outputs import guard
+from satplan.runtime.files import guard
 
 _PATHS = typer.Argument(
     metavar="PATH", help="Problems, folders, globs, or manifests in CSV or JSON Lines."

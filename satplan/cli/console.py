@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import typer
 
+import satplan
 from satplan import tuning
 from satplan.render.text import printable
 from satplan.results import Status
@@ -48,7 +49,7 @@ def exit_code(result: object) -> Exit:
 def answer(result: _Answer, describe: Callable[[_Answer], Iterable[str]], as_json: bool) -> Exit:
     """Print a result, as JSON or as the lines that `describe` gives, and return its exit code."""
     if as_json:
-        _print_json(result)
+        typer.echo(satplan.to_json(result))
     else:
         show(describe(result))
     return exit_code(result)
@@ -65,13 +66,7 @@ def complain(message: str, as_json: bool, advice: str = "") -> None:
     lines = f"satplan: {message}\n{advice}".rstrip().split("\n")
     print(*map(printable, lines), sep="\n", file=sys.stderr)
     if as_json:
-        _print_json({"status": Status.ERROR, "message": message})
-
-
-def _print_json(result: object) -> None:
-    from satplan.render.json import to_json
-
-    typer.echo(to_json(result))
+        typer.echo(satplan.to_json({"status": Status.ERROR, "message": message}))
 
 
 @contextmanager

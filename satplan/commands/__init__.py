@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.load import Source, load_problem, path_of
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
-from satplan.runtime.outputs import guard
+from satplan.runtime.files import guard
 from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
 
 _Params = ParamSpec("_Params")

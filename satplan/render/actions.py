@@ -2,9 +2,9 @@
 
 from satplan.commands.actions import ActionUsage
 from satplan.render.solve import headline
-from satplan.render.text import abridged, describe_check, filled, in_steps, paragraphs, sentence
+from satplan.render.text import abridged, describe_check, filled, paragraphs, sentence
 from satplan.results import Result
-from satplan.results.words import action_noun, describe_bounds, plural
+from satplan.results.words import action_noun, describe_bounds, in_steps, plural
 
 MAX_LISTED = 200
 
@@ -17,9 +17,7 @@ def describe(usage: ActionUsage) -> list[str]:
         "Undecided": usage.undecided,
     }
     total = sum(map(len, groups.values()))
-    notes = sentence(usage.message)
-    if check := describe_check(usage.cross_check, usage.checked_by).strip():
-        notes.append(check)
+    notes = sentence(usage.message) + describe_check(usage.cross_check, usage.checked_by)
     if not total:
         first = headline(Result(usage.status, length=0, query=usage.query, kind=usage.kind))
         return [first, *notes]

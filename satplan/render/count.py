@@ -1,9 +1,9 @@
 """The answer of `count` in words."""
 
 from satplan.commands.count import Count
-from satplan.render.text import describe_check, in_steps, sentence
+from satplan.render.text import describe_check, sentence
 from satplan.results import CountStatus
-from satplan.results.words import describe_bounds, plural
+from satplan.results.words import describe_bounds, in_steps, plural
 
 
 def describe(result: Count) -> list[str]:
@@ -19,4 +19,4 @@ def describe(result: Count) -> list[str]:
         lines = [f"{plural(result.count, 'plan')}{bounds}."]
     method = "over states" if result.engine == "astar" else f"by enumerating with {result.engine}"
     check = describe_check(result.cross_check, result.checked_by)
-    return [*lines, f"Counted {method} in {result.seconds:.2f} s.{check}"]
+    return [*lines, " ".join([f"Counted {method} in {result.seconds:.2f} s.", *check])]

@@ -34,7 +34,7 @@ def _lines(describer: str, result: object) -> list[str]:
 
 
 def _as_html(describer: str, result: object) -> str:
-    from satplan.render.html import fill
+    from satplan.render.pages import fill
 
     return fill("notebook.html", lines=_lines(describer, result))
 

@@ -2,9 +2,9 @@
 
 from satplan.commands.plans import Listing, ListingState, RankedPlan
 from satplan.render.solve import headline
-from satplan.render.text import describe_check, in_steps, numbered, sentence
+from satplan.render.text import describe_check, numbered, sentence
 from satplan.results import Result, Status
-from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.results.words import action_noun, describe_bounds, in_steps, number, plural
 
 
 def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
@@ -14,21 +14,17 @@ def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
 
 
 def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
-    check = describe_check(state.cross_check, state.checked_by).strip()
-    return [*_ending(listed, state, unordered), *filter(None, [check])]
-
-
-def _ending(listed: int, state: ListingState, unordered: bool) -> list[str]:
+    check = describe_check(state.cross_check, state.checked_by)
     if not listed:
         first = headline(Result(state.status, query=state.query, kind=state.kind))
-        return [first, *sentence(state.message)]
+        return [first, *sentence(state.message), *check]
     bounds = describe_bounds(state.query, state.kind) + in_steps(state.steps)
     plans = plural(listed, "plan") + bounds + ", leaving out reorderings" * unordered
     if state.status is Status.UNKNOWN:
-        return [f"Unknown: stopped after {plans}.", *sentence(state.message)]
+        return [f"Unknown: stopped after {plans}.", *sentence(state.message), *check]
     if state.complete:
-        return [f"That is all: {plans}."]
-    return [f"Listed {plans}. No other is better; raise --limit to look for more."]
+        return [f"That is all: {plans}.", *check]
+    return [f"Listed {plans}. No other is better; raise --limit to look for more.", *check]
 
 
 def listing_to_json(listing: Listing) -> str:

@@ -1,20 +1,18 @@
-"""The answer of `solve` in words. Each sentence claims only what its status proves."""
+"""The answer of `solve`, in words and as a plan file.
+
+Each sentence claims only what its status proves.
+"""
 
 from dataclasses import replace
+from pathlib import Path
 
+from satplan.errors import InputError
 from satplan.options import Objective
-from satplan.render.text import (
-    abridged,
-    describe_check,
-    filled,
-    in_steps,
-    numbered,
-    paragraphs,
-    sentence,
-)
+from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.render.towers import draw_change, towers
 from satplan.results import Cost, Result, Status
-from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.results.words import action_noun, describe_bounds, in_steps, number, plural
+from satplan.runtime.files import guard, write_atomically
 
 MAX_LISTED_FACTS = 60
 
@@ -60,7 +58,7 @@ def provenance(result: Result) -> str:
     if result.status is Status.UNKNOWN or not result.engine:
         return f"Took {result.seconds:.2f} s."
     found = f"Answered by {result.engine} in {result.seconds:.2f} s."
-    return found + describe_check(result.cross_check, result.checked_by)
+    return " ".join([found, *describe_check(result.cross_check, result.checked_by)])
 
 
 def describe_progress(partial: Result) -> str:
@@ -135,3 +133,13 @@ def uniqueness(result: Result) -> list[str]:
     if result.unique:
         return ["It is unique: no other plan is as good."]
     return ["It is not unique. This plan is as good:", *numbered(result.alternative or [])]
+
+
+def write_plan(result: Result, path: str | Path) -> None:
+    """Write the plan in the IPC's format, which VAL reads: an action a line, then the cost."""
+    if result.plan is None or result.cost is None:
+        raise InputError(f"a result that is {result.status} has no plan to write", str(path))
+    guard([(path, "plan")])
+    lines = [*result.plan, f"; cost = {number(result.cost)}", ""]
+    with write_atomically(path) as file:
+        file.write("\n".join(lines).encode())

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from satplan.results import CrossCheck
-from satplan.results.words import plural
 
 WIDTH = 100
 
@@ -47,14 +46,9 @@ def paragraphs(*blocks: list[str]) -> list[str]:
     return [line for lines in blocks if lines for line in ["", *lines]][1:]
 
 
-def in_steps(steps: int | None) -> str:
-    """Words that follow "plan" or its bounds, with a leading space."""
-    return "" if steps is None else f" in {plural(steps, 'parallel step')}"
-
-
-def describe_check(cross_check: CrossCheck, checked_by: str | None) -> str:
-    """A sentence on the cross-check, with a leading space."""
+def describe_check(cross_check: CrossCheck, checked_by: str | None) -> list[str]:
+    """A sentence on the cross-check; no line if it was skipped."""
     if cross_check is not CrossCheck.AGREES:
-        return " No cross-check finished." * (cross_check is CrossCheck.GAVE_UP)
+        return ["No cross-check finished."] if cross_check is CrossCheck.GAVE_UP else []
     methods = {"astar": "The A* reference", "certificate": "A checked certificate"}
-    return f" {methods.get(str(checked_by), f'Enumerating with {checked_by}')} agrees."
+    return [f"{methods.get(str(checked_by), f'Enumerating with {checked_by}')} agrees."]

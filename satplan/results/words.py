@@ -20,6 +20,11 @@ def action_noun(kind: str | None) -> str:
     return "move" if kind == "blocks" else "action"
 
 
+def in_steps(steps: int | None) -> str:
+    """Words that follow "plan" or its bounds, with a leading space."""
+    return "" if steps is None else f" in {plural(steps, 'parallel step')}"
+
+
 def describe_bounds(query: Query, kind: str | None) -> str:
     """The bounds as words that follow "plan", with a leading space; empty if there are none."""
     noun = action_noun(kind)

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from satplan import InputError
-from satplan.batch.entry import Reply
-from satplan.batch.manifest import read_manifest
+from satplan.batch.manifest import Reply, read_manifest
 from tests.batch.problems import write
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import satplan as package
-from satplan.runtime.outputs import guard
+from satplan.runtime.files import guard
 
 ENCODINGS = Path(__file__).parents[2] / "encodings"
 

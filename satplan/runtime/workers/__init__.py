@@ -18,7 +18,6 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, NamedTuple
 
 from satplan import tuning
-from satplan.runtime.workers import channel as channels
 from satplan.runtime.workers.channel import Channel as Channel
 from satplan.runtime.workers.channel import Frame, Kind, pack, read_frames, write_all
 from satplan.runtime.workers.launch import current_folder, launch
@@ -136,8 +135,8 @@ class Worker(AbstractContextManager["Worker"]):
     def _count_process(self, pid: int) -> None:
         if pid not in self._pids:
             self._pids.append(pid)
-        if channels.to_caller is not None:
-            channels.to_caller.write(pack(Kind.PROCESS, pid))
+        if Channel.to_caller is not None:
+            Channel.to_caller.write(pack(Kind.PROCESS, pid))
 
     def _read(self, pipe: IO[bytes]) -> None:
         for kind, body in read_frames(pipe):
@@ -222,7 +221,7 @@ def _disown_all() -> None:
                 pipe.close()
     _living.clear()
     _idle.clear()
-    channels.to_caller = None
+    Channel.to_caller = None
 
 
 _MAX_IDLE = max(4, os.cpu_count() or 1)

@@ -8,9 +8,10 @@ import pickle
 import struct
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import IntEnum
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 _HEADER = struct.Struct("<BQ")
 
@@ -41,12 +42,10 @@ def write_all(pipe: IO[bytes], data: bytes) -> None:
 
 def read_frames(pipe: IO[bytes]) -> Iterator[Frame]:
     """Yield frames until the other end closes. One that was cut short is dropped."""
-    try:
+    with suppress(EOFError, OSError):
         while True:
             kind, size = _HEADER.unpack(_read_exactly(pipe, _HEADER.size))
             yield Kind(kind), _read_exactly(pipe, size)
-    except (EOFError, OSError):
-        return
 
 
 def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
@@ -62,8 +61,11 @@ def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
 class Channel:
     """A worker's end of the line to its caller. A message is anything that pickles but None."""
 
+    to_caller: ClassVar["Channel | None"] = None
+    """Set in a process that is itself a worker."""
+
     def __init__(self, pipe: IO[bytes]) -> None:
-        self.inbox: SimpleQueue[Frame] = SimpleQueue()
+        self.inbox: SimpleQueue[bytes] = SimpleQueue()
         self._pipe = pipe
         self._lock = threading.Lock()
 
@@ -74,7 +76,7 @@ class Channel:
     def receive(self, timeout: float | None = None) -> Any:
         """The next message, or None if none comes in time."""
         try:
-            return pickle.loads(self.inbox.get(timeout=timeout)[1])
+            return pickle.loads(self.inbox.get(timeout=timeout))
         except Empty:
             return None
 
@@ -85,7 +87,3 @@ class Channel:
     def write(self, frame: bytes) -> None:
         with self._lock:
             write_all(self._pipe, frame)
-
-
-to_caller: Channel | None = None
-"""Set in a process that is itself a worker."""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import IO
+from typing import IO, Any
 
 from satplan.runtime.workers import lifeline
 
@@ -49,23 +49,16 @@ def launch(
         return _start(preload, theirs, stdin, pass_fds=shared), held
 
 
-def _start(
-    preload: Sequence[str],
-    lifeline_end: int | None,
-    stdin: int | None,
-    creationflags: int = 0,
-    pass_fds: Sequence[int] = (),
-) -> subprocess.Popen[bytes]:
+def _start(*args: object, **options: Any) -> subprocess.Popen[bytes]:
+    """`args` are those of `serve.main`, and `options` are for `Popen`."""
     root = __file__.rsplit(os.sep, 4)[0]
-    args = list(preload), lifeline_end, stdin
     return subprocess.Popen(
         [sys.executable, "-P", "-c", _BOOTSTRAP.format(root=root, path=_module_path(), args=args)],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | _SINGLE_THREADED,
-        creationflags=creationflags,
-        pass_fds=pass_fds,
+        **options,
     )
 
 

@@ -10,18 +10,17 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from satplan.runtime.workers import channel as channels
 from satplan.runtime.workers import lifeline
 from satplan.runtime.workers.channel import Channel, Kind, pack, read_frames
 
-_Call = tuple[bytes, SimpleQueue[channels.Frame]]
+_Call = tuple[bytes, SimpleQueue[bytes]]
 
 
 def main(preload: list[str], lifeline_end: int | None, caller_stdin: int | None) -> None:
     if sys.platform != "win32" and lifeline_end is not None:
         lifeline.die_when_closed(lifeline_end)
     incoming, outgoing = _take_over_standard_streams(caller_stdin)
-    channel = channels.to_caller = Channel(outgoing)
+    channel = Channel.to_caller = Channel(outgoing)
     calls: SimpleQueue[_Call] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, calls), daemon=True).start()
     if sys.platform == "win32":  # a virtual environment's python.exe is only a launcher
@@ -50,13 +49,13 @@ def _take_over_standard_streams(caller_stdin: int | None) -> tuple[IO[bytes], IO
 
 def _listen(pipe: IO[bytes], calls: SimpleQueue[_Call]) -> None:
     """Each call has its own inbox, so that a late message cannot reach the next one."""
-    inbox: SimpleQueue[channels.Frame] = SimpleQueue()
+    inbox: SimpleQueue[bytes] = SimpleQueue()
     for kind, body in read_frames(pipe):
         if kind is Kind.CALL:
             inbox = SimpleQueue()
             calls.put((body, inbox))
         else:
-            inbox.put((kind, body))
+            inbox.put(body)
     os._exit(0)
 
 

@@ -1,48 +1,113 @@
-"""The web page of one batch run, or of two side by side."""
+"""The web pages: of one result, of one batch run, and of runs side by side.
+
+Their templates escape every value, and load nothing from the network.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
-from satplan.render.html import write_page
-from satplan.results import Status
+import jinja2
+
+from satplan.commands import files_among
+from satplan.commands.check import check
+from satplan.commands.explain import explain
+from satplan.frontends.load import Source, path_of
+from satplan.problem import Problem
+from satplan.render import solve
+from satplan.render.towers import places, towers
+from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary, Row
-from satplan.runtime.outputs import guard
+from satplan.results.words import action_noun, number, plural
+from satplan.runtime.files import guard, write_atomically
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=lambda value: "" if value is None else value,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["number"] = lambda value: None if value is None else number(value)
+_TEMPLATES.filters["plural"] = plural
 
 SHORTEST_TIME = 0.001
 """Shorter times count as this, since the plot and the ratio take logarithms."""
 
 
-@dataclass(frozen=True)
-class _Comparison:
-    """A problem with its row in each run; None where a run lacks it."""
+def fill(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)
 
-    rows: list[Row | None]
+
+def _write_page(path: str | Path, template: str, **values: Any) -> None:
+    with write_atomically(path) as file:
+        file.write(fill(template, **values).encode(errors="replace"))
+
+
+def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any) -> None:
+    """Write the page of a result that `solve` gave for `problem`, to step through its plan.
+
+    This explains the plan and checks the result's certificate, each within the limits.
+    """
+    guard([(path, "page")], files_among(problem))
+    explanation = verdict = None
+    if result.plan is not None:
+        explanation = explain(*problem, plan=result.plan, **limits)
+    if result.certificate is not None and Path(result.certificate).is_file():
+        verdict = check(*problem, certificate=result.certificate, **limits)
+    steps = explanation.steps if explanation and explanation.valid else None
+    start = towers(result.initial_state or []) if result.kind == "blocks" else None
+    walk = {
+        "initial": result.initial_state,
+        "changes": [(step.added, step.deleted) for step in steps or []],
+        "blocks": None if start is None else places(start, result.plan or []),
+    }
+    _write_page(
+        path,
+        "result.html",
+        result=result,
+        name=", ".join(map(_name, problem)),
+        noun=action_noun(result.kind),
+        words=solve,
+        explanation=explanation,
+        steps=steps,
+        walk=walk,
+        verdict=verdict,
+    )
+
+
+def _name(source: Source) -> str:
+    return source.name if isinstance(source, Problem) else Path(path_of(source) or "a problem").name
+
+
+class _Comparison(list[Row | None]):
+    """A problem's row in each run; None where a run lacks it."""
 
     @property
     def first(self) -> Row:
-        return next(row for row in self.rows if row is not None)
+        return next(row for row in self if row is not None)
 
     @property
     def questions(self) -> str:
         """What was asked, as options; for each run if they differ."""
-        asked = [row.question for row in self.rows if row is not None]
+        asked = [row.question for row in self if row is not None]
         return asked[0] if len(set(asked)) == 1 else " / ".join(q or "defaults" for q in asked)
 
     @property
     def speed_up(self) -> float | None:
         """How many times as fast the second run was, if both answered."""
-        match [_seconds(row) for row in self.rows if row is not None and row.is_answered]:
+        match [_seconds(row) for row in self if row is not None and row.is_answered]:
             case [before, after]:
                 return before / after
         return None
 
     @property
     def differs(self) -> bool:
-        return len({row and (row.status, row.cost) for row in self.rows}) > 1
+        return len({row and (row.status, row.cost) for row in self}) > 1
 
 
 def write_batch_page(rows: Iterable[Row], path: str | Path) -> None:
@@ -57,7 +122,7 @@ def write_comparison_page(runs: Mapping[str, Iterable[Row]], path: str | Path) -
     lines = _match(list(listed.values()))
     speed_ups = [ratio for line in lines if (ratio := line.speed_up)]
     times = {name: sorted(_seconds(r) for r in listed[name] if r.is_answered) for name in listed}
-    write_page(
+    _write_page(
         path,
         "batch.html",
         summaries={name: BatchSummary.of(rows) for name, rows in listed.items()},
@@ -89,7 +154,7 @@ def _match(runs: list[list[Row]]) -> list[_Comparison]:
             details = (row.question, row.graded_plan or "", row.domain_file or "")
             key = (row.problem, *(details if row.problem in repeated else ()))
             seen[key] += 1
-            lines.setdefault((key, seen[key]), _Comparison([None] * len(runs))).rows[column] = row
+            lines.setdefault((key, seen[key]), _Comparison([None] * len(runs)))[column] = row
     return [lines[key] for key in sorted(lines)]
 
 
