@@ -21,8 +21,8 @@ from satplan.task.question import Question
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
-from satplan.verify.provers.obligation import Obligation
 from satplan.verify.provers.refutation import refute
 
 _SAMPLE = load_problem("""

@@ -112,12 +112,12 @@ def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
 
 
 def _is_confirmed_unique(problem: Problem, query: Query, gap: Gap, settings: Settings) -> bool:
-    from satplan.verify.plan_sets import check_count
+    from satplan.verify.plan_sets import PlanSetCheck
 
     assert gap.incumbent is not None
     as_good = as_good_as(query, gap.task, gap.incumbent.plan)
     can_be_asked = query.objective is not Objective.STEPS
-    return can_be_asked and bool(check_count(problem, as_good, 1, Engine.ASTAR, settings))
+    return can_be_asked and bool(PlanSetCheck(problem, as_good, Engine.ASTAR, settings).count(1))
 
 
 class _Progress:

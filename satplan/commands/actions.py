@@ -59,7 +59,7 @@ def _classify(
     from satplan.enumeration.usage import find_usage, usage_with_steps_of
     from satplan.solving import any_plan, only_optimal
     from satplan.transforms.monitors import pose
-    from satplan.verify.plan_sets import check_count, check_usage
+    from satplan.verify.plan_sets import PlanSetCheck
 
     query, best = only_optimal(problem, query, settings) if optimal else (query, None)
     posed, question = pose(problem, replace(query, objective=Objective.NONE))
@@ -92,9 +92,7 @@ def _classify(
     report(result := replace(result, cross_check=CrossCheck.GAVE_UP))
     if result.steps is not None:  # no bound speaks of steps
         return result
-    if result.status is Status.FEASIBLE:
-        used = {*result.always, *result.sometimes}
-        method = check_usage(problem, query, set(result.always), used, engine, settings)
-    else:
-        method = check_count(problem, query, 0, engine, settings)
+    check = PlanSetCheck(problem, query, engine, settings)
+    always, used = set(result.always), {*result.always, *result.sometimes}
+    method = check.usage(always, used) if result.status is Status.FEASIBLE else check.count(0)
     return replace(result, cross_check=CrossCheck.of(method), checked_by=method)

@@ -8,10 +8,8 @@ from typing import Annotated, Any
 from satplan.commands import LIMITS, Report, Request, command
 from satplan.errors import InputError
 from satplan.frontends.load import Source
-from satplan.options import Objective, Option, Query
+from satplan.options import Option
 from satplan.problem import Problem
-from satplan.results import Cost, Status
-from satplan.results.words import action_noun, describe_bounds, number, plural
 from satplan.verify.checker.audit import Audit, Condition, Rejected
 
 
@@ -63,15 +61,15 @@ def check_certificate(
     drat: str | None,
     report: Report[Verdict],
 ) -> Verdict:
-    from satplan.verify.checker import export, file_format
+    from satplan.verify.checker import file_format
     from satplan.verify.checker.checker import TRUSTED, verify
+    from satplan.verify.checker.formula import write_dimacs, write_drat
     from satplan.verify.checker.kinds import Refutation, kind_of
 
     verdict, audit = Verdict(Decision.UNKNOWN, trusted=list(TRUSTED)), Audit()
     try:
         certificate = file_format.read(path)
-        claim, proof = certificate.claim, certificate.proof
-        words = _in_words(claim.status, claim.query, claim.plan, claim.cost, problem.kind)
+        words, proof = certificate.claim.in_words(problem.kind), certificate.proof
         report(verdict := replace(verdict, claim=words, proof=kind_of(proof)))
         formula = verify(problem, certificate, audit)
     except Rejected as error:
@@ -79,9 +77,9 @@ def check_certificate(
         return replace(rejected, conditions=audit.conditions)
     if formula is not None and isinstance(proof, Refutation):
         if dimacs is not None:
-            export.write_dimacs(formula, dimacs)
+            write_dimacs(formula, dimacs)
         if drat is not None:
-            export.write_drat(formula, proof, drat)
+            write_drat(formula, proof, drat)
     elif dimacs is not None or drat is not None:
         raise InputError(
             "the certificate is checked, but holds no refutation to export; "
@@ -89,24 +87,3 @@ def check_certificate(
             str(path),
         )
     return replace(verdict, verdict=Decision.CHECKED, conditions=audit.conditions)
-
-
-def _in_words(
-    status: Status, query: Query, actions: list[str] | None, cost: Cost | None, kind: str
-) -> str:
-    bounds, noun = describe_bounds(query, kind), action_noun(kind)
-    if status is Status.UNSOLVABLE:
-        return "there is no plan at all"
-    if actions is None or cost is None:
-        return f"there is no plan{bounds}"
-    plan = f"the plan of {plural(len(actions), noun)} and cost {number(cost)} is legal"
-    if status is Status.FEASIBLE or query.objective is Objective.NONE:
-        return f"{plan}, and is a plan{bounds}" if bounds else plan
-    better = {
-        Objective.COST: "is cheaper",
-        Objective.LENGTH: "is shorter",
-        Objective.STEPS: "has fewer parallel steps",
-    }[query.objective]
-    if bounds:
-        return f"{plan}; among plans{bounds}, of which it is one, none {better}"
-    return f"{plan}, and no plan {better}"

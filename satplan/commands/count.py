@@ -60,15 +60,14 @@ def count_plans(
     from satplan.enumeration import totals
     from satplan.solving import any_plan, only_optimal
     from satplan.transforms.monitors import pose
-    from satplan.verify.plan_sets import check_count
+    from satplan.verify.plan_sets import PlanSetCheck
 
     report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
     query, best = only_optimal(problem, query, settings) if optimal else (query, None)
     posed, question = pose(problem, replace(query, objective=Objective.NONE))
     engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
     result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
-    by_steps = best is not None and query.objective is Objective.STEPS
-    if best is not None and by_steps:
+    if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=best.value)
         series = totals.count_with_steps_of(posed.task, question, best.plan)
     elif engine is Engine.ASTAR:
@@ -88,11 +87,11 @@ def count_plans(
 
     number = total.plans if total.status is CountStatus.EXACT else None
     settled = replace(result, status=total.status, count=number, lower_bound=most)
-    if by_steps:
+    if result.steps is not None:  # no bound speaks of steps
         return settled
     if settings.cross_check:
         report(replace(result, lower_bound=most, message="the cross-check did not finish"))
     else:
         report(replace(settled, cross_check=CrossCheck.GAVE_UP))
-    method = check_count(problem, query, number, engine, settings)
+    method = PlanSetCheck(problem, query, engine, settings).count(number)
     return replace(settled, cross_check=CrossCheck.of(method), checked_by=method)

@@ -116,7 +116,7 @@ def list_plans(
     from satplan.solving import as_good_as
     from satplan.task.interference import split_into_steps
     from satplan.transforms.monitors import pose
-    from satplan.verify.plan_sets import ListingCheck
+    from satplan.verify.plan_sets import PlanSetCheck
     from satplan.verify.replays import Replays
 
     if query.objective is Objective.NONE:
@@ -142,7 +142,7 @@ def list_plans(
         found = listing.list_models(task, question, best.plan, selection, engine.value)
 
     replays = Replays(problem, query, posed)
-    check = ListingCheck(problem, query, unordered, settings)
+    check = PlanSetCheck(problem, query, engine, settings)
     name, costs = cache(task.action_names.__getitem__), task.costs.tolist()
     batch: list[RankedPlan] = []
     rank = 0
@@ -164,5 +164,5 @@ def list_plans(
     status = without_plan(query) if best is None else Status.OPTIMAL
     ended = replace(state, status=status, complete=rank != limit, cross_check=CrossCheck.GAVE_UP)
     yield batch, state if settings.cross_check else ended
-    method = check.run(engine, ended.complete)
+    method = check.listing(unordered, ended.complete)
     yield [], replace(ended, cross_check=CrossCheck.of(method), checked_by=method)

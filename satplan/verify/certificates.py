@@ -8,8 +8,7 @@ from satplan.problem import Problem
 from satplan.results import Result
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.audit import Audit, Rejected
-from satplan.verify.checker.canonical import fingerprint
-from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.checker.claim import Claim, denied_plans, fingerprint, pose_claim
 from satplan.verify.checker.file_format import Certificate
 
 
@@ -26,8 +25,7 @@ def certify(
         task, bounds = pose_claim(problem, claim)
         if (denied := denied_plans(problem, task, bounds, claim, Audit())) is not None:
             from satplan.verify.checker.checker import verify_no_plan
-            from satplan.verify.provers import portfolio
-            from satplan.verify.provers.obligation import Obligation
+            from satplan.verify.provers import Obligation, portfolio
 
             if kind is ProofKind.AUTO:
                 proof = yield from portfolio.prove(Obligation(task, denied), for_export=not checked)

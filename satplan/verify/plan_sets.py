@@ -5,150 +5,138 @@ with invariants that the checker has proved.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from decimal import MAX_PREC, Context, Decimal
 from itertools import accumulate
 from math import inf
+from time import process_time
 
 from satplan import tuning
 from satplan.errors import InternalError
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
-from satplan.runtime.scheduler import Work, finish, within
 from satplan.task import Task
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.reference import Reference
 
-_Judge = Callable[[Task, Iterator[Sequence[int] | None]], Work[bool]]
+_Judge = Callable[[Task, Iterator[Sequence[int]]], None]
 """Goes through the other engine's plans. Raises `InternalError` if they do not fit the answer."""
 
 
-def check_count(
-    problem: Problem, query: Query, count: int | None, engine: Engine, settings: Settings
-) -> str | None:
-    """The method that agrees, if one finished. A count of None is infinite."""
+@dataclass(frozen=True)
+class PlanSetCheck:
+    """Of an answer that `engine` gave. Each check returns the method that agrees, if one ended."""
 
-    def judge(task: Task, plans: Iterator[Sequence[int] | None]) -> Work[bool]:
-        found: float = 0
-        for plan in plans:
-            if plan is not None:
-                found += inf if _can_be_pumped(task, query, plan) else 1
-            if found == inf or (count is not None and found > count):
-                break
-            yield
-        if found != (inf if count is None else count):
-            ours = "infinitely many" if count is None else count
-            raise InternalError(f"the engines disagree: {ours} plans were counted, {found} listed")
-        return True
+    problem: Problem
+    query: Query
+    engine: Engine
+    settings: Settings
+    listed: list[tuple[list[str], Cost]] = field(default_factory=list)
 
-    if count == 0:
-        return _check_answer(problem, Result(without_plan(query), query=query), engine, settings)
-    return _check_plans(problem, query, count or 0, judge, engine, settings)
+    def count(self, count: int | None) -> str | None:
+        """A count of None is infinite."""
 
+        def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
+            found: float = 0
+            for plan in plans:
+                found += inf if _can_be_pumped(task, self.query, plan) else 1
+                if found == inf or (count is not None and found > count):
+                    break
+            if found != (inf if count is None else count):
+                ours = f"{'infinitely many' if count is None else count} plans were counted"
+                raise InternalError(f"the engines disagree: {ours}, {found} listed")
 
-def check_usage(
-    problem: Problem,
-    query: Query,
-    always: set[str],
-    used: set[str],
-    engine: Engine,
-    settings: Settings,
-) -> str | None:
-    """Of the actions in every plan, and those in any. Only finitely many can confirm them."""
+        if count == 0:
+            return self._answer(Result(without_plan(self.query), query=self.query))
+        return self._plans(self.query, count or 0, judge)
 
-    def judge(task: Task, plans: Iterator[Sequence[int] | None]) -> Work[bool]:
-        in_all, in_any = set(task.action_names), set[str]()
-        for plan in plans:
-            if plan is not None:
+    def usage(self, always: set[str], used: set[str]) -> str | None:
+        """Of the actions in every plan, and those in any. Only finitely many can confirm them."""
+
+        def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
+            in_all, in_any = set(task.action_names), set[str]()
+            for plan in plans:
                 names = {task.action_names[action] for action in plan}
                 in_all, in_any = in_all & names, in_any | names
                 if not always <= names <= used:
                     break
-            yield
-        if (in_all, in_any) != (always, used):
-            raise InternalError("the engines disagree on which actions the plans have")
-        return True
+            if (in_all, in_any) != (always, used):
+                raise InternalError("the engines disagree on which actions the plans have")
 
-    return _check_plans(problem, query, 0, judge, engine, settings)
-
-
-class ListingCheck:
-    """A listing claims to hold every plan that is better than its last or, if complete, all."""
-
-    def __init__(self, problem: Problem, query: Query, unordered: bool, settings: Settings) -> None:
-        self._problem, self._query, self._settings = problem, query, settings
-        self._unordered = unordered
-        self._listed: list[tuple[list[str], Cost]] = []
+        return self._plans(self.query, 0, judge)
 
     def note(self, plan: list[str], cost: Cost) -> None:
-        self._listed.append((plan, cost))
-        if len(self._listed) > tuning.CHECKED_PLANS and not self._settings.cross_check:
-            del self._listed[tuning.CHECKED_PLANS : -1]  # the last still tells whether all are best
+        self.listed.append((plan, cost))
+        if len(self.listed) > tuning.CHECKED_PLANS and not self.settings.cross_check:
+            del self.listed[tuning.CHECKED_PLANS : -1]  # the last still tells whether all are best
 
-    def run(self, engine: Engine, is_complete: bool) -> str | None:
-        """The method that agrees, if one finished."""
-        problem, query, settings, listed = self._problem, self._query, self._settings, self._listed
+    def listing(self, unordered: bool, is_complete: bool) -> str | None:
+        """The plans noted hold every plan that is better than the last or, if complete, all."""
+        query, listed = self.query, self.listed
         if not listed:
-            return check_count(problem, query, 0, engine, settings)
+            return self.count(0)
         if query.objective is Objective.STEPS:
             return None  # no bound speaks of steps
         by_cost = query.objective is Objective.COST
         values = [cost if by_cost else len(plan) for plan, cost in listed]
         if not is_complete and values[0] == values[-1]:
             plan, cost = listed[0]
-            best = Result(Status.OPTIMAL, plan, cost, len(plan), query=query)
-            return _check_answer(problem, best, engine, settings)
+            return self._answer(Result(Status.OPTIMAL, plan, cost, len(plan), query=query))
         if not is_complete and by_cost:
-            unit = Decimal(1).scaleb(-problem.task.cost_decimals)
+            unit = Decimal(1).scaleb(-self.problem.task.cost_decimals)
             query = replace(query, max_cost=Context(prec=MAX_PREC).subtract(values[-1], unit))
         elif not is_complete:
             query = replace(query, at_most=len(listed[-1][0]) - 1)
-        order = sorted if self._unordered else list
+        order = sorted if unordered else list
         keys = {tuple(order(plan)) for plan, _ in listed}
 
-        def judge(task: Task, plans: Iterator[Sequence[int] | None]) -> Work[bool]:
+        def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
             for plan in plans:
-                names = [task.action_names[action] for action in plan or ()]
-                if plan is not None and tuple(order(names)) not in keys:
+                names = [task.action_names[action] for action in plan]
+                if tuple(order(names)) not in keys:
                     missing = " ".join(names) or "the empty plan"
                     raise InternalError(f"the engines disagree: the listing lacks {missing}")
-                yield
-            return True
 
-        return _check_plans(problem, query, len(listed), judge, engine, settings)
+        return self._plans(query, len(listed), judge)
 
+    def _answer(self, result: Result) -> str | None:
+        checker = CrossChecker(self.problem, self.query, self.settings)
+        checker.start()
+        return checker.check(replace(result, engine=self.engine.value))
 
-def _check_answer(
-    problem: Problem, result: Result, engine: Engine, settings: Settings
-) -> str | None:
-    checker = CrossChecker(problem, result.query, settings)
-    checker.start()
-    return checker.check(replace(result, engine=engine.value))
-
-
-def _check_plans(
-    problem: Problem, query: Query, expected: int, judge: _Judge, engine: Engine, settings: Settings
-) -> str | None:
-    is_small = (
-        expected <= tuning.CHECKED_PLANS and problem.task.num_actions <= tuning.LISTED_ACTIONS
-    )
-    if not (is_small or settings.cross_check):
-        return None
-    if engine is Engine.ASTAR:
-        method, work = Engine.SAT, judge(*_models(problem, query))
-    else:
-        method, work = Engine.ASTAR, judge(problem.task, Reference(problem, query).plans())
-    agrees = finish(within(inf if settings.cross_check else tuning.LISTING_CHECK_SECONDS, work))
-    return method.value if agrees else None
+    def _plans(self, query: Query, expected: int, judge: _Judge) -> str | None:
+        task, must_finish = self.problem.task, self.settings.cross_check
+        is_small = expected <= tuning.CHECKED_PLANS and task.num_actions <= tuning.LISTED_ACTIONS
+        if not (is_small or must_finish):
+            return None
+        if self.engine is Engine.ASTAR:
+            method, (task, plans) = Engine.SAT, _models(self.problem, query)
+        else:
+            method, plans = Engine.ASTAR, Reference(self.problem, query).plans()
+        try:
+            judge(task, _within(inf if must_finish else tuning.LISTING_CHECK_SECONDS, plans))
+        except TimeoutError:
+            return None
+        return method.value
 
 
-def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[Sequence[int] | None]]:
+def _within(seconds: float, found: Iterator[object]) -> Iterator[Sequence[int]]:
+    """The plans among an engine's signs of life, for this much processor time."""
+    deadline = process_time() + seconds
+    for each in found:
+        if isinstance(each, Sequence):
+            yield each
+        if process_time() >= deadline:
+            raise TimeoutError
+
+
+def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
     from satplan.enumeration.models import enumerate_models
     from satplan.task.question import Question
     from satplan.verify.checker.audit import Audit, Rejected
     from satplan.verify.checker.claim import Claim, pose_claim
-    from satplan.verify.provers.obligation import Obligation
+    from satplan.verify.provers import Obligation
 
     task, bounds = pose_claim(problem, Claim(Status.NO_PLAN, query))
     obligation = Obligation(task, bounds)
@@ -157,8 +145,7 @@ def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[Sequence[int
     except Rejected as error:
         raise InternalError(f"the answer cannot be checked: {error}") from None
     question = Question(bounds.min_length, bounds.max_length, bounds.max_cost, bounds.no_revisit)
-    models = enumerate_models(obligation.structure, question, Engine.SAT)
-    return task, (found if isinstance(found, tuple) else None for found in models)
+    return task, enumerate_models(obligation.structure, question, Engine.SAT)
 
 
 def _can_be_pumped(task: Task, query: Query, plan: Sequence[int]) -> bool:

@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import cache
 
 from satplan.options import Objective
-from satplan.verify.checker.canonical import canonical
-from satplan.verify.checker.claim import Bounds
+from satplan.verify.checker.claim import Bounds, canonical
+from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
-from satplan.verify.provers.obligation import Obligation
 from satplan.verify.provers.portfolio import add_up_landmarks, list_prefixes
 from satplan.verify.provers.refutation import refute
 from tests.support.brute_force import best_value

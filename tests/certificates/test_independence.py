@@ -20,9 +20,8 @@ from satplan.task import Task
 from satplan.task.features import Feature
 from satplan.verify.checker import kinds
 from satplan.verify.checker.audit import Audit, Rejected
-from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import TRUSTED, verify_no_plan
-from satplan.verify.checker.claim import Bounds, Claim, pose_claim
+from satplan.verify.checker.claim import Bounds, Claim, canonical, pose_claim
 from satplan.verify.checker.steps import count_steps
 from tests.certificates.claims import true_proofs
 from tests.support.random_tasks import make_task, random_task

@@ -16,7 +16,7 @@ from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.claim import Bounds, Claim, Measure, denied_plans
 from satplan.verify.checker.formula import Clauses
 from satplan.verify.checker.projections import DEAD_END, MAX_TABLES_IN_SUM
-from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove
 from tests.certificates.claims import PROVERS, true_proofs
 from tests.certificates.test_conditions import WALK, closed, marks, plain

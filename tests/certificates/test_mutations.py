@@ -13,8 +13,7 @@ from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants
-from satplan.verify.provers import refutation
-from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers import Obligation, refutation
 from tests.certificates.claims import PROVERS, SEEDS, random_claims, true_proofs
 from tests.support.random_tasks import random_task
 

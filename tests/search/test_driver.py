@@ -19,7 +19,7 @@ from satplan.search.space import state_space
 from satplan.task.features import Feature
 from satplan.task.question import Question
 from satplan.verify.checker.claim import Bounds
-from satplan.verify.provers.obligation import Obligation
+from satplan.verify.provers import Obligation
 from tests.certificates.claims import PROVERS
 from tests.support.random_tasks import make_task
 

@@ -1,17 +1,20 @@
 """Decides whether a certificate proves its claim about a problem."""
 
+import numpy as np
+
 from satplan.problem import Problem
+from satplan.rows import Bools, Rows
 from satplan.task import Task
-from satplan.verify.checker import closed_set, kinds, landmarks, prefixes
-from satplan.verify.checker.audit import Audit, Rejected, require
-from satplan.verify.checker.canonical import fingerprint
-from satplan.verify.checker.claim import Bounds, denied_plans, pose_claim
+from satplan.verify.checker import closed_set, kinds
+from satplan.verify.checker.audit import Audit, Rejected, require, require_within
+from satplan.verify.checker.claim import MAX_BUDGET, Bounds, denied_plans, fingerprint, pose_claim
 from satplan.verify.checker.file_format import Certificate
 from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Proof, Refutation
 from satplan.verify.checker.unit_propagation import replay
 
+MAX_DEPTH = 1000
 TRUSTED = (
     "the reader, which parses the problem and the names of its actions",
     "the grounder, which lists its actions",
@@ -52,13 +55,62 @@ def verify_no_plan(
         audit.passed("conflicts that end the refutation", 1)
         return formula
     if isinstance(proof, Landmarks):
-        landmarks.verify(task, bounds, proof, audit)
+        _verify_landmarks(task, bounds, proof, audit)
     elif isinstance(proof, ClosedSet):
         closed_set.verify(task, bounds, proof, audit)
     elif isinstance(proof, Prefixes):
-        prefixes.verify(task, bounds, proof, audit)
+        _verify_prefixes(task, bounds, proof, audit)
     elif bounds.are_contradictory:
         audit.passed("comparisons that leave no number of moves within the bounds", 1)
     else:
         raise Rejected("the claim needs a proof, and there is none")
     return None
+
+
+def _verify_prefixes(task: Task, bounds: Bounds, proof: Prefixes, audit: Audit) -> None:
+    """The last resort, for bounds that depend on a plan's whole history."""
+    kinds.require_tree(task, proof)
+    prefixes: list[tuple[int, ...]] = [()]
+    for parent, action in zip(proof.parents.tolist(), proof.actions.tolist(), strict=True):
+        require(len(prefixes[parent]) < MAX_DEPTH, f"a prefix has over {MAX_DEPTH} moves")
+        prefixes.append((*prefixes[parent], action))
+    listed = set(prefixes)
+    for prefix in prefixes:
+        require(not bounds.admit(task, prefix), "a listed prefix is a plan")
+        require(listed.issuperset(bounds.extensions(task, prefix)), "a prefix is missing")
+    audit.passed("prefixes that are no plan, with every extension listed", len(listed))
+
+
+def _verify_landmarks(task: Task, bounds: Bounds, proof: Landmarks, audit: Audit) -> None:
+    """Every plan must pay more than the budget to enter the zones."""
+    unspent, budget = bounds.budget(task, proof.measure)
+    require_within(proof.zones.items, 0, 2 * task.num_facts, "a literal of a landmark")
+    require_within(proof.shares, 0, MAX_BUDGET + 1, "the share of a landmark")
+    require(len(proof.shares) == proof.zones.height, "landmarks and shares do not pair up")
+    for literals, share in zip(proof.zones.lists(), proof.shares.tolist(), strict=True):
+        zone = np.zeros(2 * task.num_facts, bool)
+        zone[literals] = True
+        unspent[_entrances(task, zone)] -= share
+        require(unspent.min(initial=0) >= 0, "the landmarks charge an action more than its cost")
+    require(sum(proof.shares.tolist()) > budget, "the landmarks do not add up to the bound")
+    audit.passed("landmarks re-derived, which add up to more than the bound", len(proof.shares))
+    audit.passed("actions charged no more than their cost", task.num_actions)
+
+
+def _entrances(task: Task, zone: Bools) -> Bools:
+    """The actions that can make the first literal of the zone true. Every plan has one of them."""
+
+    def touches(rows: Rows) -> Bools:
+        return rows.count_where(zone[rows.items]) > 0
+
+    rules, conditional = task.rules, task.conditional
+    true_at_start = 2 * np.arange(task.num_fluents) + ~task.initial
+    require(zone[task.goal].any(), "the goal does not need a landmark")
+    require(not zone[true_at_start].any(), "a landmark holds at the start")
+    negates_derived = zone[2 * task.num_fluents + 1 :: 2].any()
+    needs_zone = touches(rules.bodies)[zone[2 * rules.heads]]
+    require(not negates_derived and needs_zone.all(), "a landmark can be reached by rules alone")
+    enters = touches(task.effects)
+    from_outside = zone[conditional.literals] & ~touches(conditional.conditions)
+    enters[conditional.actions[from_outside]] = True
+    return enters & ~touches(task.preconditions)

@@ -1,9 +1,10 @@
-"""What a certificate asserts, and the set of plans that its proof must show to be empty."""
+"""What a certificate asserts, and the task and bounds in which its proof must find no plan."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 from enum import IntEnum
+from hashlib import sha256
 
 import msgspec
 import numpy as np
@@ -12,10 +13,11 @@ from satplan.errors import InputError
 from satplan.options import Objective, Query, parse_cost
 from satplan.problem import Problem
 from satplan.results import Status
-from satplan.rows import Ints
-from satplan.task import Task
+from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.rows import Ints, Rows
+from satplan.task import ConditionalEffects, Rules, Task
 from satplan.verify.checker.audit import Audit, Rejected, require
-from satplan.verify.checker.canonical import canonical
+from satplan.verify.checker.kinds import BOOLEAN_TASKS, require_supported
 from satplan.verify.checker.steps import count_steps
 
 _WITH_PLAN = (Status.OPTIMAL, Status.FEASIBLE)
@@ -37,9 +39,27 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise InputError(f"'{self.status}' is no claim")
         if {self.plan is not None, self.cost is not None} != {self.status in _WITH_PLAN}:
             raise InputError("a plan and its cost go with 'optimal' or 'feasible', and only there")
-        for number in (self.cost, self.query.max_cost):
-            if number is not None:
-                parse_cost(number, "a cost")
+        for cost in (self.cost, self.query.max_cost):
+            if cost is not None:
+                parse_cost(cost, "a cost")
+
+    def in_words(self, kind: str) -> str:
+        bounds, noun = describe_bounds(self.query, kind), action_noun(kind)
+        if self.status is Status.UNSOLVABLE:
+            return "there is no plan at all"
+        if self.plan is None or self.cost is None:
+            return f"there is no plan{bounds}"
+        plan = f"the plan of {plural(len(self.plan), noun)} and cost {number(self.cost)} is legal"
+        if self.status is Status.FEASIBLE or self.query.objective is Objective.NONE:
+            return f"{plan}, and is a plan{bounds}" if bounds else plan
+        better = {
+            Objective.COST: "is cheaper",
+            Objective.LENGTH: "is shorter",
+            Objective.STEPS: "has fewer parallel steps",
+        }[self.query.objective]
+        if bounds:
+            return f"{plan}; among plans{bounds}, of which it is one, none {better}"
+        return f"{plan}, and no plan {better}"
 
 
 class Measure(IntEnum):
@@ -123,6 +143,12 @@ class Bounds:
             and (self.max_steps is None or count_steps(task, actions) <= self.max_steps)
         )
 
+    def extensions(self, task: Task, prefix: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        state = task.trajectory(prefix)[-1]
+        for action in range(task.num_actions):
+            if task.is_applicable(action, state) and self.allow_prefix(task, (*prefix, action)):
+                yield (*prefix, action)
+
     def admit(self, task: Task, actions: Sequence[int]) -> bool:
         """Whether the actions are a plan within the bounds."""
         states = task.trajectory(actions)
@@ -164,3 +190,76 @@ def denied_plans(
     if claim.status is Status.FEASIBLE:
         return None
     return bounds.better_than(task, plan, claim.query.objective).normalized(task)
+
+
+def canonical(task: Task, required: Collection[str] = (), forbidden: Collection[str] = ()) -> Task:
+    """The task with its fluents, derived facts and actions each sorted by name, and with monitors.
+
+    The sorting makes a certificate depend on content and not on layout. Monitors are the last
+    fluents, and start false. Each required action sets one of its own, which the goal needs. All
+    forbidden actions need the very last, which nothing sets.
+    """
+    require_supported(task, BOOLEAN_TASKS, "the checker")  # any other field would be lost below
+    names, first_monitor = list(task.fact_names), task.num_fluents - task.num_monitors
+    fluents = sorted(range(first_monitor), key=names.__getitem__)
+    fluents += range(first_monitor, task.num_fluents)
+    derived = sorted(range(task.num_fluents, task.num_facts), key=names.__getitem__)
+    actions = np.array(sorted(range(task.num_actions), key=task.action_names.__getitem__), int)
+    action_names = [task.action_names[action] for action in actions.tolist()]
+
+    used = {name: 2 * fact for fact, name in enumerate(sorted(set(required)), task.num_fluents)}
+    monitors = [*(f"<used {name}>" for name in used), "<forbidden>"] if used or forbidden else []
+    never = 2 * (task.num_fluents + len(used))
+    needs = Rows.of([never] if name in forbidden else [] for name in action_names)
+    sets = Rows.of([used[name]] if name in used else [] for name in action_names)
+    new_fact, new_action = np.argsort(fluents + derived), np.argsort(actions)
+    new_fact[task.num_fluents :] += len(monitors)
+
+    def renamed(literals: Ints) -> Ints:
+        return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
+
+    def renamed_rows(rows: Rows) -> Rows:
+        return rows.with_items(renamed(rows.items)).distinct()
+
+    effects, rules = task.conditional, task.rules
+    owners, literals, conditions = _sorted_together(
+        new_action[effects.actions], renamed(effects.literals), renamed_rows(effects.conditions)
+    )
+    strata, heads, bodies = _sorted_together(
+        rules.strata, new_fact[rules.heads], renamed_rows(rules.bodies)
+    )
+    return Task(
+        fact_names=[*(names[f] for f in fluents), *monitors, *(names[f] for f in derived)],
+        action_names=action_names,
+        initial=np.append(task.initial[fluents], np.zeros(len(monitors), bool)),
+        goal=np.array(sorted({*renamed(task.goal).tolist(), *used.values()}), np.int32),
+        preconditions=renamed_rows(task.preconditions.take(actions)).beside(needs).distinct(),
+        effects=renamed_rows(task.effects.take(actions)).beside(sets),
+        costs=task.costs[actions],
+        cost_decimals=task.cost_decimals,
+        conditional=ConditionalEffects(owners, conditions, literals),
+        rules=Rules(heads, bodies, strata),
+        num_monitors=task.num_monitors + len(monitors),
+    )
+
+
+def _sorted_together(first: Ints, second: Ints, rows: Rows) -> tuple[Ints, Ints, Rows]:
+    keys = list(zip(first.tolist(), second.tolist(), rows.lists(), strict=True))
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
+    return first[order].astype(np.int32), second[order].astype(np.int32), rows.take(order)
+
+
+def fingerprint(task: Task) -> str:
+    """Tells problems apart. Soundness does not rest on it: proofs are checked against the task."""
+    effects, rules = task.conditional, task.rules
+    parts: Sequence[object] = (
+        *(task.initial, task.goal, *task.preconditions, *task.effects),
+        *(task.costs, [task.cost_decimals]),
+        *(effects.actions, *effects.conditions, effects.literals, rules.heads, *rules.bodies),
+    )
+    names = [*task.fact_names[: task.num_fluents], *task.action_names]
+    digest = sha256("\n".join(names).encode(errors="replace"))
+    for part in parts:
+        numbers = np.asarray(part, "<i8")
+        digest.update(len(numbers).to_bytes(8, "little") + numbers.tobytes())
+    return digest.hexdigest()

@@ -11,8 +11,7 @@ from satplan.verify.checker import states as st
 from satplan.verify.checker.audit import Audit, require
 from satplan.verify.checker.claim import Bounds
 from satplan.verify.checker.invariants import Invariants
-from satplan.verify.checker.kinds import ClosedSet
-from satplan.verify.checker.prefixes import require_tree
+from satplan.verify.checker.kinds import ClosedSet, require_tree
 from satplan.verify.checker.projections import Projector, verify_tables
 
 MAX_WORDS = 2**30

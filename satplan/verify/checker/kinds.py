@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from satplan.rows import Ints, Rows
 from satplan.task import Task
 from satplan.task.features import Feature
@@ -81,6 +83,14 @@ def require_supported(task: Task, supported: Feature, by: str) -> None:
     others = task.features & ~supported
     require(not others, f"{by} does not support {others.in_words()}")
     require_within(task.costs, 0, MAX_WEIGHT, "the cost of an action")
+
+
+def require_tree(task: Task, proof: Prefixes | ClosedSet) -> None:
+    parents = proof.parents
+    require(len(parents) == len(proof.actions) < 2**30, "parents and actions do not pair up")
+    require_within(proof.actions, 0, task.num_actions, "an action")
+    require_within(parents, 0, len(parents), "a parent")
+    require((parents <= np.arange(len(parents))).all(), "a parent comes after its child")
 
 
 def kind_of(proof: Proof | None) -> str | None:

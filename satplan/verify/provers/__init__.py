@@ -1,1 +1,59 @@
 """Provers, which find the proofs that the checker checks. Nothing here has to be trusted."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from satplan.analysis.structure import Structure
+from satplan.errors import InternalError
+from satplan.rows import Rows
+from satplan.task import Task
+from satplan.task.features import Feature
+from satplan.verify.checker.claim import Bounds, Measure
+from satplan.verify.checker.invariants import Invariants
+from satplan.verify.checker.kinds import Proof
+
+Prover = Generator[None, None, Proof | None]
+"""Yields every few tens of milliseconds. Returns None if its kind of proof does not fit."""
+
+
+@dataclass(frozen=True)
+class Obligation:
+    """To show that no plan of the task lies within the bounds."""
+
+    task: Task
+    bounds: Bounds
+
+    @property
+    def features(self) -> Feature:
+        return self.task.features
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure(self.task)
+
+    @cached_property
+    def invariants(self) -> Invariants:
+        groups = self.structure.mutex_groups
+        partners = groups.take(groups.owners)
+        grouped = 2 * np.column_stack([groups.items[partners.owners], partners.items])
+        pairs = np.concatenate([grouped[grouped[:, 0] < grouped[:, 1]], self.structure.mutex_pairs])
+        exclusions = Rows.grouped(pairs[:, 0], pairs[:, 1], 2 * self.task.num_fluents)
+        return Invariants(self.task, exclusions.distinct())
+
+    @property
+    def measure(self) -> Measure:
+        """The bound that is most likely to tell."""
+        if self.bounds.max_cost is not None:
+            return Measure.COST
+        return Measure.NOTHING if self.bounds.max_length is None else Measure.LENGTH
+
+    def confirm_no_counterexample(self, actions: Sequence[int]) -> None:
+        """Provers call this with what they found in a relaxation."""
+        if self.bounds.admit(self.task, actions):
+            plan = " ".join(self.task.action_names[action] for action in actions) or "no action"
+            raise InternalError(
+                f"the answer cannot be certified, as it rules out this plan: {plan}"
+            )

@@ -37,7 +37,7 @@ from satplan.verify.checker import states
 from satplan.verify.checker.closed_set import are_too_few
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
-from satplan.verify.provers.obligation import Obligation, Prover
+from satplan.verify.provers import Obligation, Prover
 
 _MEMBERS = FIRST_OWN
 _OPEN = -1

@@ -10,11 +10,11 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.audit import Rejected
+from satplan.verify.checker.checker import MAX_DEPTH
 from satplan.verify.checker.formula import horizon
 from satplan.verify.checker.kinds import Landmarks, Prefixes, Proof
-from satplan.verify.checker.prefixes import MAX_DEPTH, Prefix, extensions
+from satplan.verify.provers import Obligation, Prover
 from satplan.verify.provers.closed_set import close_set
-from satplan.verify.provers.obligation import Obligation, Prover
 from satplan.verify.provers.refutation import refute
 
 
@@ -82,13 +82,13 @@ def add_up_landmarks(obligation: Obligation) -> Landmarks | None:
 
 @supports(CLASSICAL)
 def list_prefixes(obligation: Obligation) -> Prover:
-    prefixes: list[Prefix] = [()]
+    prefixes: list[tuple[int, ...]] = [()]
     parents = []
     for number, prefix in enumerate(prefixes):
         if len(prefix) > MAX_DEPTH:
             return None
         obligation.confirm_no_counterexample(prefix)
-        for longer in extensions(obligation.task, obligation.bounds, prefix):
+        for longer in obligation.bounds.extensions(obligation.task, prefix):
             prefixes.append(longer)
             parents.append(number)
         yield

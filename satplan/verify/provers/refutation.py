@@ -15,7 +15,7 @@ from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.audit import Rejected
 from satplan.verify.checker.formula import MAX_LITERALS, PlanFormula, horizon
 from satplan.verify.checker.kinds import Refutation
-from satplan.verify.provers.obligation import Obligation, Prover
+from satplan.verify.provers import Obligation, Prover
 
 _FIRST_VARIABLE = TRUE + 1
 _DELETION = ord("d")
