@@ -27,7 +27,7 @@ _EXPORTS = {
     "explanation": ["Explanation"],
     "frontends.load": ["load_problem"],
     "frontends.plan_text": ["UnreadablePlan"],
-    "model.plans": ["Validation"],
+    "model.replay": ["Validation"],
     "options": ["Encoding", "Engine", "Objective", "Strategy"],
     "problem": ["Problem"],
     "render.json": ["to_json"],
@@ -62,7 +62,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.explanation import Explanation as Explanation
     from satplan.frontends.load import load_problem as load_problem
     from satplan.frontends.plan_text import UnreadablePlan as UnreadablePlan
-    from satplan.model.plans import Validation as Validation
+    from satplan.model.replay import Validation as Validation
     from satplan.options import Encoding as Encoding
     from satplan.options import Engine as Engine
     from satplan.options import Objective as Objective

@@ -6,11 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satplan.errors import InputError
-from satplan.grounding import ground
-from satplan.model.calls import Notation, join_call
-from satplan.model.expressions import atoms_in, conjuncts, show, show_value
-from satplan.model.plans import Validation
-from satplan.model.replay import Replayer, bind_action, replay
+from satplan.model.calls import Notation, join_call, show_value
+from satplan.model.expressions import atoms_in, conjuncts, show
+from satplan.model.replay import Replayer, Validation, bind_action, replay
 from satplan.model.schemas import Model
 
 if TYPE_CHECKING:
@@ -38,6 +36,8 @@ class Problem:
 
     @cached_property
     def _grounding(self) -> "tuple[Task, Bits]":
+        from satplan.grounding import ground  # it imports numpy
+
         return ground(self.model)
 
     def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:

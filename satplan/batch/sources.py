@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from satplan.batch.manifest import SUFFIXES, Entry, read_manifest
 from satplan.errors import InputError
-from satplan.frontends.pddl.files import domain_beside
+from satplan.frontends.pddl.syntax import domain_beside
 from satplan.runtime.files import read_text
 
 _MODEL_SUFFIXES = (".toml", ".json")

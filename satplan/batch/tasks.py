@@ -12,7 +12,7 @@ from satplan.commands import Request
 from satplan.commands.solve import solve_request
 from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
-from satplan.model.plans import Validation
+from satplan.model.replay import Validation
 from satplan.options import Limits, Objective
 from satplan.results import Cost, Result, Status
 from satplan.results.words import number

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from satplan.commands import LIMITS, Request, command
 from satplan.frontends.load import Source
-from satplan.model.plans import Validation
+from satplan.model.replay import Validation
 from satplan.options import Option
 from satplan.problem import Problem
 from satplan.results import Status

@@ -7,7 +7,7 @@ from satplan.commands import LIMITS, Report, Request, command
 from satplan.errors import InternalError
 from satplan.frontends.load import Source
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
-from satplan.model.plans import Validation
+from satplan.model.replay import Validation
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status

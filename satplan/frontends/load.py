@@ -55,8 +55,8 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
     files = [_text_of(source) for source in sources]
     models = [file for file in files if _is_model_file(*file)]
     if not models:
-        from satplan.frontends.pddl.files import domain_and_problem
         from satplan.frontends.pddl.reader import read_model
+        from satplan.frontends.pddl.syntax import domain_and_problem
 
         return Problem(read_model(*domain_and_problem(files, path_of(sources[0]) is not None)))
     if len(files) > 1:

@@ -14,11 +14,18 @@ _Shape = TypeVar("_Shape")
 
 def decode(text: str, path: str) -> dict[str, Any]:
     """The file's keys and values. Numbers with a fraction become exact `Decimal`s."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in table:
+                raise error_at(f"the key '{key}' is given twice", path, text, [key, key])
+            table[key] = value
+        return table
+
     try:
         if path.lower().endswith(".json") or text.lstrip().startswith("{"):
-            data = json.loads(
-                text, parse_float=Decimal, object_pairs_hook=lambda p: _unique(p, path, text)
-            )
+            data = json.loads(text, parse_float=Decimal, object_pairs_hook=unique)
         else:
             data = tomllib.loads(text, parse_float=Decimal)
     except json.JSONDecodeError as error:
@@ -64,15 +71,6 @@ def error_at(cause: str, path: str, text: str, trail: Sequence[str]) -> InputErr
         if found := next((m for m in comment_or_word.finditer(text, start) if m[1]), None):
             offset, start = found.span()
     return InputError(cause, path) if offset is None else error_at_offset(cause, path, text, offset)
-
-
-def _unique(pairs: list[tuple[str, Any]], path: str, text: str) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise error_at(f"the key '{key}' is given twice", path, text, [key, key])
-        table[key] = value
-    return table
 
 
 def _toml_error(message: str, path: str, text: str) -> InputError:

@@ -12,7 +12,6 @@ from typing import Literal, NamedTuple
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
 from satplan.model.calls import join_call, split_call
-from satplan.model.plans import WrittenPlan
 from satplan.runtime.files import read_text
 
 PlanSource = str | Path | Sequence[str]
@@ -76,6 +75,13 @@ _ENGLISH = re.compile(
 _SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
 _NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
 _CUT_SHORT = "the plan seems to be cut short"
+
+
+class WrittenPlan(NamedTuple):
+    actions: list[str]
+    """Each as `(name argument ...)`, in the order in which they start."""
+    starts: list[Decimal] | None = None
+    """The time of each action, if the plan gives times. Actions at one time are simultaneous."""
 
 
 class UnreadablePlan(InputError):

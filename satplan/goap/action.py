@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from weakref import WeakSet
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import Written
+from satplan.frontends.goap import Written
 from satplan.options import parse_cost
 from satplan.results import Cost
 

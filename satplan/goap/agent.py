@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Mapping
 
-from satplan.frontends.goap.model import Written
+from satplan.frontends.goap import Written
 from satplan.goap.action import Action
 from satplan.goap.catalog import PlanResult
 from satplan.goap.planner import DEFAULT_BUDGET, ActionPlanner

@@ -7,13 +7,12 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import Written, build_model, pose
+from satplan.frontends.goap import Written, build_model, pose
 from satplan.goap.action import EDITING, Action, from_units
 from satplan.goap.catalog import NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult
 from satplan.goap.search.kernel import MAX_QUESTIONS
 from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.model.expressions import conjuncts
-from satplan.model.schemas import Schema
 from satplan.model.world import World
 from satplan.problem import Problem
 from satplan.results import Cost, Status
@@ -193,8 +192,13 @@ class ActionPlanner:
     def describe(self) -> str:
         """Every action, with its cost, requirements and effects."""
         catalog = self._build()
-        pairs = zip(catalog.actions, catalog.schemas, strict=True)
-        return "\n".join(line for pair in pairs for line in _describe(*pair))
+        lines = []
+        for action, schema in zip(catalog.actions, catalog.schemas, strict=True):
+            note = "" if action.enabled else ", not enabled"
+            lines.append(f"{action.name} (cost {action.cost}{note})")
+            parts = {"requires": conjuncts(schema.precondition), "effects": schema.assignments}
+            lines += [f"  {key}: {', '.join(map(str, v))}" for key, v in parts.items() if v]
+        return "\n".join(lines)
 
     def problem(self, state: Written, goal: Written, *, costs: Costs | None = None) -> Problem:
         """A snapshot for `satplan.solve`, `count`, `explain` and the rest.
@@ -273,10 +277,3 @@ def _world(catalog: Catalog, state: Written) -> World:
     catalog.codec.state(state)  # for its errors
     model = catalog.model
     return World(model, {(name, ()): state.get(name, False) for name in model.kinds})
-
-
-def _describe(action: Action, schema: Schema) -> list[str]:
-    parts = {"requires": conjuncts(schema.precondition), "effects": schema.assignments}
-    title = f"{action.name} (cost {action.cost}{'' if action.enabled else ', not enabled'})"
-    lines = [f"  {key}: {', '.join(map(str, each))}" for key, each in parts.items() if each]
-    return [title, *lines]

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import Written
-from satplan.frontends.goap.values import kind_of, read_assignment, read_comparison
+from satplan.frontends.goap import Written, kind_of, read_assignment, read_comparison
 from satplan.model.schemas import Integer
 
 

@@ -1,23 +1,19 @@
 """The grounder: from a `Model` to a `Task`.
 
 A model that is pruned goes through `build`: `reachability` has clingo find the facts that may ever
-hold, `instantiate` joins each schema with those facts in numpy, and `prune` removes what cannot
-change. One that keeps everything needs none of that, and `exhaustive` lists its instances.
+hold, `instantiate` joins each schema with those facts in numpy, and what cannot change is
+removed. One that keeps everything needs none of that, and `exhaustive` lists its instances.
 """
 
-from typing import TYPE_CHECKING
+from satplan.errors import InternalError
+from satplan.grounding.bits import Bits
+from satplan.grounding.exhaustive import all_instances, as_bits
+from satplan.model.schemas import Model
+from satplan.task import Task
 
-if TYPE_CHECKING:
-    from satplan.grounding.bits import Bits
-    from satplan.model.schemas import Model
-    from satplan.task import Task
 
-
-def ground(model: "Model") -> "tuple[Task, Bits]":
+def ground(model: Model) -> tuple[Task, Bits]:
     """The task, and where the state variables are among its facts."""
-    from satplan.errors import InternalError
-    from satplan.grounding.bits import Bits
-
     bits = Bits()
     if model.kinds and (model.is_pruned or model.arities):
         raise InternalError("state variables cannot be pruned, or be ground beside predicates")
@@ -25,6 +21,4 @@ def ground(model: "Model") -> "tuple[Task, Bits]":
         from satplan.grounding.build import reachable_instances  # clingo is slow to import
 
         return reachable_instances(model), bits
-    from satplan.grounding.exhaustive import all_instances, as_bits
-
     return all_instances(model) if model.arities else as_bits(model, bits), bits

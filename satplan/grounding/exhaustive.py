@@ -9,8 +9,7 @@ import numpy as np
 
 from satplan.errors import InternalError
 from satplan.grounding.bits import DERIVED, Bits
-from satplan.grounding.facts import MAX_GROUND_SIZE, too_large
-from satplan.grounding.names import Names
+from satplan.grounding.facts import MAX_GROUND_SIZE, Names, too_large
 from satplan.model.calls import join_call
 from satplan.model.costs import cost_of, whole_costs
 from satplan.model.expressions import EQUALS, TRUE, Atom, Fact, Objects, conjuncts

@@ -1,7 +1,8 @@
-"""The atoms that may be true, as relations in numpy: their literals, and joins over them."""
+"""Ground atoms as tables of object numbers in numpy: their literals, joins and names."""
 
-from collections.abc import Sequence
-from itertools import chain
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
 from math import prod
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.errors import InputError
+from satplan.model.calls import join_call
 from satplan.model.expressions import EQUALS, Atom, Objects, Variables
 from satplan.model.schemas import Model
 from satplan.rows import Bools, Ints
@@ -157,8 +159,9 @@ class Joiner:
         domains = {name: self._members[types] for name, types in variables.items()}
         if len(origins) * prod(map(len, domains.values())) <= tuning.FEW_BINDINGS:
             for name, domain in domains.items():
-                rows, table = _cross(table, name, domain)
-                origins = origins[rows]
+                rows, picks = np.divmod(np.arange(len(origins) * len(domain)), len(domain) or 1)
+                values = np.concatenate([table.values[rows], domain[picks, None]], axis=1)
+                origins, table = origins[rows], Table((*table.variables, name), values)
             return origins, table
 
         wanted = (*table.variables, *variables)
@@ -245,7 +248,34 @@ class Joiner:
         return rows, Table((*table.variables, *fresh), values)
 
 
-def _cross(table: Table, variable: str, domain: Ints) -> tuple[Ints, Table]:
-    rows, picks = np.divmod(np.arange(len(table.values) * len(domain)), len(domain) or 1)
-    values = np.concatenate([table.values[rows], domain[picks, None]], axis=1)
-    return rows, Table((*table.variables, variable), values)
+class Names(Sequence[str]):
+    """Facts or actions, spelled on demand. A group is a head and a row of objects for each name.
+
+    A head that starts with `<` is the name of an auxiliary fact, and gets no round brackets.
+    """
+
+    def __init__(self, objects: Sequence[str], groups: Sequence[tuple[str, Ints]]) -> None:
+        narrow = np.int16 if len(objects) < 2**15 else np.int32
+        self._objects = objects
+        self._groups = [(head, table.astype(narrow)) for head, table in groups if len(table)]
+        self._starts = [0, *accumulate(len(table) for _, table in self._groups)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        index = range(len(self))[index]
+        group = bisect_right(self._starts, index) - 1
+        head, table = self._groups[group]
+        return self._spell(head, table[index - self._starts[group]].tolist())
+
+    def __iter__(self) -> Iterator[str]:
+        for head, table in self._groups:
+            for row in table.tolist():
+                yield self._spell(head, row)
+
+    def _spell(self, head: str, row: list[int]) -> str:
+        words = [head, *map(self._objects.__getitem__, row)]
+        return f"{' '.join(words)}>" if head[0] == "<" else join_call(words)

@@ -1,7 +1,7 @@
 """Ground conditions, effects and rules, for all the bindings of a formula at once."""
 
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from satplan.task import ConditionalEffects, Rules
 
 MAX_GROUND_LITERALS = 50_000_000
 """In all ground conditions and effects together."""
+
+_Batch = TypeVar("_Batch", ConditionalEffects, Rules)
 
 
 class RawTask(NamedTuple):
@@ -69,13 +71,13 @@ class Instantiator:
         atoms, others = _split(model.goal)
         goal = [_rows(self._literals(atoms, Table()).T)]
         goal += [self._condition(part, Table()) for part in others]
-        conditional = ConditionalEffects(*_joined(self._conditional))
+        conditional = _joined(self._conditional)
         return RawTask(
             np.arange(self._num_actions),
             Rows.stacked(*self._preconditions),
             Rows.stacked(*self._effects),
-            take_effects(conditional, conditional.actions.argsort(kind="stable")),
-            Rules(*_joined(self._rules)),
+            take(conditional, conditional.actions.argsort(kind="stable")),
+            _joined(self._rules),
             Rows.stacked(*goal),
         )
 
@@ -195,14 +197,14 @@ def _rows(matrix: Ints) -> Rows:
     return Rows(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel())
 
 
-def _joined(batches: list[ConditionalEffects] | list[Rules]) -> tuple[Ints, Rows, Ints]:
+def _joined(batches: list[_Batch]) -> _Batch:
     firsts, rows, lasts = zip(*batches, strict=True)
-    return np.concatenate(firsts), Rows.stacked(*rows), np.concatenate(lasts)
+    return type(batches[0])(np.concatenate(firsts), Rows.stacked(*rows), np.concatenate(lasts))
 
 
-def take_effects(conditional: ConditionalEffects, indices: Ints) -> ConditionalEffects:
-    actions, conditions, literals = conditional
-    return ConditionalEffects(actions[indices], conditions.take(indices), literals[indices])
+def take(batch: _Batch, indices: Ints) -> _Batch:
+    firsts, rows, lasts = batch
+    return type(batch)(firsts[indices], rows.take(indices), lasts[indices])
 
 
 def _by_cases(formula: Quantified) -> list[Quantified]:

@@ -1,4 +1,4 @@
-"""A name with arguments, such as an action or a fact, however it is punctuated."""
+"""How actions, facts and values are spelled. A call is a name with its arguments."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,10 @@ def split_call(text: str) -> list[str]:
 
 def join_call(words: Iterable[str]) -> str:
     return f"({' '.join(words)})"
+
+
+def show_value(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Notation:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from satplan.model.calls import join_call
+from satplan.model.calls import join_call, show_value
 
 Types = tuple[str, ...]
 """One type, or the members of an `either`."""
@@ -165,7 +165,3 @@ def show(formula: Formula, binding: Mapping[str, str]) -> str:
 
 def show_types(types: Types) -> str:
     return types[0] if len(types) == 1 else join_call(["either", *types])
-
-
-def show_value(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)

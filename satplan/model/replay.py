@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 from itertools import groupby
@@ -23,10 +24,9 @@ from satplan.model.expressions import (
     show,
     show_types,
 )
-from satplan.model.plans import Validation
 from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, Changes, World
-from satplan.results import Cost
+from satplan.results import Cost, Status
 from satplan.results.words import plural
 
 _Difference = frozenset[tuple[Fact, Value]]
@@ -34,6 +34,38 @@ _Difference = frozenset[tuple[Fact, Value]]
 _Scope = dict[str, str | Types]
 _Pattern = tuple[str, tuple[str | Types, ...]]
 """Facts that a condition reads. A type stands for each of its objects."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    valid: bool | None
+    """None only if a limit came before the replay ended; `status` is then `unknown`."""
+    plan: list[str] = field(default_factory=list)
+    length: int = 0
+    cost: Cost | None = None
+    """Known once every step is legal, even if the goal is then unmet."""
+    failed_step: int | None = None
+    """The first step that cannot be taken, counted from 1."""
+    reason: str | None = None
+    """Why the plan is invalid, as a sentence without its full stop."""
+    condition: str | None = None
+    """The precondition that is false at `failed_step`."""
+    caused_by: int | None = None
+    """The earlier step that made `condition` false; None if it has been false from the start."""
+    unmet_goals: list[str] = field(default_factory=list)
+    best_status: Status | None = None
+    """With `optimal=True`: how the search for the best plan ended."""
+    optimal: bool | None = None
+    """If asked and settled: whether no plan is cheaper."""
+    best_cost: Cost | None = None
+    """The cost of the cheapest plan known; the optimum if `best_status` is `optimal`."""
+    best_plan: list[str] | None = None
+    lower_bound: Cost | None = None
+    gap: Cost | None = None
+    """`cost` minus `best_cost`."""
+    message: str | None = None
+    """The limit that stopped the replay, or the search for the best plan."""
+    status: Status | None = None
 
 
 def replay(

@@ -1,6 +1,6 @@
 """The reports of `validate` and `decode` as text."""
 
-from satplan.model.plans import Validation
+from satplan.model.replay import Validation
 from satplan.render.text import numbered
 from satplan.results import Status
 from satplan.results.words import number, plural

@@ -27,28 +27,7 @@ from satplan.problem import Problem
 from satplan.render.solve import headline
 from satplan.results import Result, Status
 from satplan.runtime.workers import cancelled_when
-from satplan.up.translation import Translation
-
-FEATURES = (
-    "ACTION_BASED",
-    "FLAT_TYPING",
-    "HIERARCHICAL_TYPING",
-    "NEGATIVE_CONDITIONS",
-    "DISJUNCTIVE_CONDITIONS",
-    "EQUALITIES",
-    "EXISTENTIAL_CONDITIONS",
-    "UNIVERSAL_CONDITIONS",
-    "CONDITIONAL_EFFECTS",
-    "FORALL_EFFECTS",
-    "STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
-    "FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
-    "PLAN_LENGTH",
-    "ACTIONS_COST",
-    "INT_NUMBERS_IN_ACTIONS_COST",
-    "REAL_NUMBERS_IN_ACTIONS_COST",
-    "STATIC_FLUENTS_IN_ACTIONS_COST",
-    "UNDEFINED_INITIAL_NUMERIC",
-)
+from satplan.up.translation import FEATURES, Translation
 
 _ROUNDED = "the costs have no common unit of which each is at most 10^12, so they were rounded"
 
@@ -118,7 +97,7 @@ class SatplanEngine(
             yield engines.PlanGenerationResult(UpStatus.TIMEOUT, None, self.name)
             return
         try:
-            translation = _translate(problem)
+            translation = Translation(problem)
             ours, scale, is_exact = translation.priced(first)
             if options.get("max_cost") is not None and scale != 1:
                 if not is_exact:
@@ -146,7 +125,7 @@ class SatplanEngine(
     def _validate(self, problem: Any, plan: Any) -> Any:
         statuses, reasons = engines.ValidationResultStatus, engines.FailedValidationReason
         try:
-            translation = _translate(problem)
+            translation = Translation(problem)
             priced = {
                 metric: translation.with_costs(metric)
                 for metric in problem.quality_metrics
@@ -174,13 +153,6 @@ class SatplanEngine(
             world, steps = World(model), (bind_action(model, Notation(), a) for a in actions)
             values[metric] = sum(world.number(s.effects[-1].costs[0], b) for s, b in steps)
         return engines.ValidationResult(statuses.VALID, self.name, [], values or None)
-
-
-def _translate(problem: Any) -> Translation:
-    """An engine that is asked for by name gets any problem, after a mere warning."""
-    if unsupported := problem.kind.features - set(FEATURES):
-        raise InputError(f"not supported: {', '.join(sorted(unsupported))}", str(problem.name))
-    return Translation(problem)
 
 
 def _improvements(problem: Problem, options: dict[str, Any]) -> Iterator[tuple[Result, bool]]:

@@ -35,6 +35,27 @@ from satplan.model.schemas import Effect, Model, Schema
 from satplan.model.world import World
 from satplan.problem import Problem
 
+FEATURES = (
+    "ACTION_BASED",
+    "FLAT_TYPING",
+    "HIERARCHICAL_TYPING",
+    "NEGATIVE_CONDITIONS",
+    "DISJUNCTIVE_CONDITIONS",
+    "EQUALITIES",
+    "EXISTENTIAL_CONDITIONS",
+    "UNIVERSAL_CONDITIONS",
+    "CONDITIONAL_EFFECTS",
+    "FORALL_EFFECTS",
+    "STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
+    "FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
+    "PLAN_LENGTH",
+    "ACTIONS_COST",
+    "INT_NUMBERS_IN_ACTIONS_COST",
+    "REAL_NUMBERS_IN_ACTIONS_COST",
+    "STATIC_FLUENTS_IN_ACTIONS_COST",
+    "UNDEFINED_INITIAL_NUMERIC",
+)
+
 _ARITHMETIC = {Op.PLUS: "+", Op.MINUS: "-", Op.TIMES: "*", Op.DIV: "/"}
 
 _Scope = dict[Any, str]
@@ -45,6 +66,9 @@ class Translation:
     """Raises `InputError` for what satplan cannot read. `model` has no costs."""
 
     def __init__(self, source: Any) -> None:
+        # An engine that is asked for by name gets any problem, after a mere warning.
+        if unsupported := source.kind.features - set(FEATURES):
+            raise InputError(f"not supported: {', '.join(sorted(unsupported))}", str(source.name))
         self.source, self._fresh = source, count()
         self._actions, self._objects = _named(source.actions), _named(source.all_objects)
         self._fluents = _named(source.fluents)

@@ -9,7 +9,7 @@ import pytest
 import satplan
 from satplan.commands.explain import explain_answer
 from satplan.explanation.causes import explain_plan
-from satplan.model.plans import Validation
+from satplan.model.replay import Validation
 from satplan.model.schemas import Model
 from satplan.options import Objective, Query, Settings
 from satplan.problem import Problem

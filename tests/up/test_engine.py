@@ -15,7 +15,7 @@ from unified_planning.plans import ActionInstance, SequentialPlan
 from unified_planning.test.examples import get_example_problems
 
 from satplan.up import SatplanEngine
-from satplan.up.engine import FEATURES
+from satplan.up.translation import FEATURES
 
 EXAMPLES = {
     name: example

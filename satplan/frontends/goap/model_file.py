@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from satplan.errors import InputError
-from satplan.frontends.goap.model import ModelError, build_model, pose
+from satplan.frontends.goap import ModelError, build_model, pose
 from satplan.frontends.model_file import convert, error_at
 from satplan.problem import Problem
 

@@ -53,14 +53,8 @@ class FormulaReader:
         self._times_bound.clear()
         return self.bind(node, first)
 
-    def bracketed(self, parent: Node, item: int, what: str) -> Node:
-        node: Node | str = parent[item]
-        if isinstance(node, str):
-            raise self.source.error(f"expected {what} in brackets, not {node!r}", parent, item)
-        return node
-
     def condition(self, parent: Node, item: int, scope: Scope, positive: bool = True) -> Formula:
-        node = self.bracketed(parent, item, "a condition")
+        node = self.source.bracketed(parent, item, "a condition")
         head = node[0] if node else "and"
         if head in ("and", "or"):
             parts = [self.condition(node, i, scope, positive) for i in range(1, len(node))]
@@ -74,7 +68,7 @@ class FormulaReader:
             return junction(not positive, [premise, self.condition(node, 2, scope, positive)])
         if head in ("exists", "forall"):
             self._expect(node, 2, f"({head} (VARIABLES) CONDITION)")
-            bound = self.bind(self.bracketed(node, 1, "variables"), 0)
+            bound = self.bind(self.source.bracketed(node, 1, "variables"), 0)
             body = self.condition(node, 2, scope | bound, positive)
             needs_all, variables = (head == "forall") == positive, dict(bound.values())
             if isinstance(body, Quantified) and body.needs_all == needs_all:
@@ -136,17 +130,19 @@ class FormulaReader:
     def _effect(
         self, parent: Node, item: int, scope: Scope, current: Effect, effects: list[Effect]
     ) -> None:
-        node = self.bracketed(parent, item, "an effect")
+        node = self.source.bracketed(parent, item, "an effect")
         head = node[0] if node else "and"
         if head == "and":
             for part in range(1, len(node)):
                 self._effect(node, part, scope, current, effects)
         elif head == "not":
             self._expect(node, 1, "(not FACT)")
-            current.literals.append(self.atom(self.bracketed(node, 1, "a fact"), scope, False))
+            current.literals.append(
+                self.atom(self.source.bracketed(node, 1, "a fact"), scope, False)
+            )
         elif head == "forall":
             self._expect(node, 2, "(forall (VARIABLES) EFFECT)")
-            bound = self.bind(self.bracketed(node, 1, "variables"), 0)
+            bound = self.bind(self.source.bracketed(node, 1, "variables"), 0)
             variables = current.variables | dict(bound.values())
             effects.append(Effect(variables, current.condition, [], []))
             self._effect(node, 2, scope | bound, effects[-1], effects)

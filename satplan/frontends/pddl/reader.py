@@ -1,10 +1,9 @@
 """From the outlines of a domain and a problem to one checked `Model`."""
 
 from satplan.errors import did_you_mean
-from satplan.frontends.pddl.files import Outline
 from satplan.frontends.pddl.formulas import FormulaReader
-from satplan.frontends.pddl.syntax import Node
-from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary, checked_name
+from satplan.frontends.pddl.syntax import Node, Outline
+from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary
 from satplan.model.calls import join_call
 from satplan.model.costs import cost_terms
 from satplan.model.expressions import EQUALS, TRUE, Atom, Formula, Quantified, atoms_in, terms_in
@@ -45,7 +44,7 @@ def read_model(domain: Outline, problem: Outline) -> Model:
 
 def _check_domain_name(domain: Outline, problem: Outline) -> None:
     if node := problem.single(":domain"):
-        wanted = checked_name(problem.source, node, 1, "the domain's name")
+        wanted = problem.source.name(node, 1, "the domain's name")
         if len(node) > 2:
             raise problem.source.error("expected (:domain NAME)", node)
         if wanted != domain.name:
@@ -85,7 +84,7 @@ def _metric(problem: Outline, vocabulary: Vocabulary) -> str | None:
 
 def _schema(reader: FormulaReader, node: Node) -> Schema:
     source = reader.source
-    name = checked_name(source, node, 1, "the action's name")
+    name = source.name(node, 1, "the action's name")
     place: dict[str, int] = {}
     for item in range(2, len(node), 2):
         key = node[item]
@@ -96,9 +95,9 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
             raise source.error(f"{key} must be given once, with a value", node, item)
         place[key] = item + 1
     parameters, local, precondition, effect = map(place.get, _ACTION_KEYS)
-    declared = reader.bracketed(node, parameters, "the parameters") if parameters else []
+    declared = source.bracketed(node, parameters, "the parameters") if parameters else []
     scope = reader.parameters(declared, 0)
-    hidden = reader.bind(reader.bracketed(node, local, "the variables"), 0) if local else {}
+    hidden = reader.bind(source.bracketed(node, local, "the variables"), 0) if local else {}
     schema = Schema(
         name,
         dict(scope.values()),
@@ -116,7 +115,7 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
 
 
 def _add_timeless(model: Model, reader: FormulaReader, section: Node) -> None:
-    nodes = (reader.bracketed(section, item, "a fact") for item in range(1, len(section)))
+    nodes = (reader.source.bracketed(section, item, "a fact") for item in range(1, len(section)))
     for predicate, objects, _ in [reader.atom(node, {}) for node in nodes]:
         if predicate in model.strata:
             raise reader.source.error("a derived predicate cannot be :timeless", section)
@@ -127,8 +126,8 @@ def _add_timeless(model: Model, reader: FormulaReader, section: Node) -> None:
 def _axiom(reader: FormulaReader, node: Node) -> Axiom:
     if len(node) != 3:
         raise reader.source.error("expected (:derived (PREDICATE VARIABLES) CONDITION)", node)
-    head = reader.bracketed(node, 1, "a predicate")
-    name = checked_name(reader.source, head, 0, "a predicate's name")
+    head = reader.source.bracketed(node, 1, "a predicate")
+    name = reader.source.name(head, 0, "a predicate's name")
     signature = reader.vocabulary.predicates.get(name)
     if signature is None:
         raise reader.unknown_predicate(head)
@@ -166,7 +165,7 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline, metric: st
     denied: list[tuple[Atom, Node]] = []
     for section in problem.sections[":init"]:
         for item in range(1, len(section)):
-            node = reader.bracketed(section, item, "a fact")
+            node = reader.source.bracketed(section, item, "a fact")
             head = node[0] if node else None
             if head == EQUALS and len(node) == 3:
                 call, value = reader.call(node, 1, {}), reader.number(node, 2)
@@ -175,7 +174,7 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline, metric: st
                 if value and call.function == metric:
                     raise error(f"({metric}) must start at 0", node, 2)
             elif head == "not" and len(node) == 2:
-                denied.append((reader.atom(reader.bracketed(node, 1, "a fact"), {}), node))
+                denied.append((reader.atom(reader.source.bracketed(node, 1, "a fact"), {}), node))
             elif head in ("and", "or", "forall"):
                 raise error(f":init is a plain list of facts, without '{head}'", node, 0)
             elif head == "at" and len(node) == 3 and isinstance(node[2], list):

@@ -1,29 +1,17 @@
 """What a domain and problem declare: types, objects, predicates and functions."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
-from satplan.frontends.pddl.syntax import Node, Syntax
+from satplan.frontends.pddl.syntax import NAME, Node, Syntax
 from satplan.model.expressions import Types, show_types
 
 ANY: Types = ("object",)
 TOTAL_COST = "total-cost"
 
-_NAME = re.compile(r"\w[\w\-.+*/'@#$%&!^~:<>=|]*")
 _KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "when")
-
-
-def checked_name(source: Syntax, node: Node, item: int, what: str, prefix: str = "") -> str:
-    word = node[item] if item < len(node) else None
-    if not isinstance(word, str):
-        raise source.error(f"expected {what}", node, item)
-    if not (word.startswith(prefix) and _NAME.fullmatch(word, len(prefix))):
-        hint = "; PDDL separates names by spaces, not commas" if "," in word else ""
-        raise source.error(f"expected {what}, not {word!r}{hint}", node, item)
-    return word
 
 
 class Vocabulary:
@@ -52,7 +40,7 @@ class Vocabulary:
 
     def declare_types(self, source: Syntax, section: Node) -> None:
         for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
-            checked_name(source, section, item, "a type")
+            source.name(section, item, "a type")
             self.subtypes.setdefault(name, set())
             for parent in parents:
                 self.subtypes.setdefault(parent, set()).update({name} - {parent, "object"})
@@ -65,7 +53,7 @@ class Vocabulary:
     def declare_objects(self, source: Syntax, section: Node) -> None:
         """An object may be declared again with the same type, a subtype or a supertype."""
         for item, name, types in self._typed_list(source, section, 1):
-            checked_name(source, section, item, "an object's name")
+            source.name(section, item, "an object's name")
             earlier = self.objects.setdefault(name, types)
             if self.below(earlier).issuperset(types):
                 self.objects[name] = types
@@ -88,7 +76,7 @@ class Vocabulary:
 
     def variables(self, source: Syntax, node: Node, first: int) -> Iterator[tuple[int, str, Types]]:
         for item, name, types in self._typed_list(source, node, first):
-            checked_name(source, node, item, "a variable such as ?x", prefix="?")
+            source.name(node, item, "a variable such as ?x", prefix="?")
             yield item, name, types
 
     def _declare_signature(
@@ -97,7 +85,7 @@ class Vocabulary:
         node = section[item]
         if isinstance(node, str):
             raise source.error(f"expected a {what} in brackets, such as ({node})", section, item)
-        name = checked_name(source, node, 0, f"a {what}'s name")
+        name = source.name(node, 0, f"a {what}'s name")
         if name in _KEYWORDS:
             raise source.error(f"'{name}' is a keyword and cannot name a {what}", node, 0)
         signature = [types for _, _, types in self.variables(source, node, 1)]
@@ -115,7 +103,8 @@ class Vocabulary:
             if not isinstance(word, str):
                 raise source.error("expected a name, not a list", node, item)
             if not word.startswith("-"):
-                typed = word.endswith("-") and self._is_type(node[item + 1 : item + 2])
+                following = node[item + 1 : item + 2] if word.endswith("-") else ()
+                typed = any(isinstance(part, list) or part in self.subtypes for part in following)
                 waiting.append((item, word[:-1] if typed else word))
                 if not typed:
                     continue
@@ -125,9 +114,6 @@ class Vocabulary:
             yield from ((position, name, types) for position, name in waiting)
             waiting.clear()
         yield from ((position, name, ANY) for position, name in waiting)
-
-    def _is_type(self, following: Node) -> bool:
-        return any(isinstance(part, list) or part in self.subtypes for part in following)
 
     def _types(self, source: Syntax, node: Node, item: int, declares_types: bool) -> Types:
         if item == len(node):
@@ -141,8 +127,8 @@ class Vocabulary:
         for parent, position in places:
             word = parent[position]
             name = word.removeprefix("-") if isinstance(word, str) else ""
-            if not _NAME.fullmatch(name):
-                checked_name(source, parent, position, "a type")
+            if not NAME.fullmatch(name):
+                source.name(parent, position, "a type")
             if not declares_types and name not in self.subtypes:
                 cause = f"the type '{name}' is not declared{did_you_mean(name, self.subtypes)}"
                 raise source.error(cause, parent, position)
