@@ -16,7 +16,8 @@ from satplan.model.replay import Validation
 from satplan.options import Limits, Objective
 from satplan.results import Cost, Result, Status
 from satplan.results.words import number
-from satplan.runtime.workers.supervise import Stop, run_limited
+from satplan.runtime.workers import WorkerDied
+from satplan.runtime.workers.supervise import run_limited
 
 BUG = "a bug in satplan: "
 
@@ -30,7 +31,7 @@ def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     except (InputError, InternalError) as error:
         return _message(error)
     result: Result = outcome.value
-    has_crashed = outcome.stop is Stop.CRASH and result.plan is None
+    has_crashed = isinstance(outcome.stop, WorkerDied) and result.plan is None
     return replace(result, status=Status.ERROR) if has_crashed else result
 
 

@@ -29,16 +29,8 @@ def all_commands() -> list[str]:
     return ["solve", *sorted({*command_names(), *_OWN_CODE} - {"solve"})]
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"satplan {__version__}")
-        raise typer.Exit
-
-
 def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
 ) -> None:
     """Plan with SAT and CP-SAT, for PDDL, GOAP and blocks-world problems.
 
@@ -85,7 +77,7 @@ def _run_reporting_errors(arguments: list[str]) -> int:
     as_json = "--json" in arguments  # known even when the line does not parse
     try:
         return _invoke(arguments)
-    except typer.Exit as stop:  # after --help or --version
+    except typer.Exit as stop:  # after --help
         return stop.exit_code
     except typer.TyperException as error:
         command = f"satplan {arguments[0]}" if arguments[0] in all_commands() else "satplan"
@@ -117,8 +109,10 @@ def _invoke(arguments: list[str]) -> int:
     first = arguments[0]
     if first.endswith((".pddl", ".toml", ".json")):
         raise typer.TyperException(f"a command comes first; did you mean 'satplan solve {first}'?")
-    needed = [first] if first in _OWN_CODE else [] if first == "--version" else all_commands()
-    needed = [first] if first in needed else needed
+    if first == "--version":
+        typer.echo(f"satplan {__version__}")
+        return Exit.YES
+    needed = [first] if first in _OWN_CODE or first in all_commands() else all_commands()
     group = typer.main.get_command(build_app(needed))
     if "_SATPLAN_COMPLETE" in os.environ:
         group.main(prog_name="satplan")

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from textwrap import fill
 from typing import Annotated
 
 import typer
@@ -51,8 +52,6 @@ def examples(
 
 
 def _listing(files: dict[Path, Path]) -> list[str]:
-    from textwrap import fill
-
     lines = ["Copy these examples into a folder with: satplan examples FOLDER"]
     for name, path in files.items():
         if asked := re.search(r"Question:(.*?)Answer:", read_text(path), re.DOTALL):

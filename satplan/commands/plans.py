@@ -13,7 +13,7 @@ from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
 from satplan.problem import Problem
 from satplan.results import Cost, CrossCheck, Status, without_plan
-from satplan.runtime.workers.supervise import Stopped
+from satplan.runtime.workers import Stopped
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Listing(Iterator[RankedPlan], AbstractContextManager["Listing"]):
                 batch, self.state = next(self._stream)
             except Stopped as stopped:
                 if self.state.status is Status.UNKNOWN:
-                    self.state = replace(self.state, message=stopped.message)
+                    self.state = replace(self.state, message=str(stopped))
                 raise StopIteration from None
             self._ready += batch
         return self._ready.popleft()

@@ -1,7 +1,5 @@
 """A batch's summary for the terminal."""
 
-from collections.abc import Iterator
-
 from satplan.render.text import printable
 from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row, Totals
@@ -37,23 +35,20 @@ def _failures(totals: Totals) -> dict[str, int]:
     return counts | {"not graded": totals.graded - totals.valid - sum(counts.values())}
 
 
-def _columns(totals: Totals) -> Iterator[tuple[str, int]]:
-    yield "problems", totals.problems
-    yield from ((status.replace("_", " "), totals.statuses[status]) for status in Status)
-    yield "missed", totals.missed
-    yield "graded", totals.graded
-    yield "valid", totals.valid
-    yield from _failures(totals).items()
-    yield "at optimum", totals.graded_optimal
+def _columns(totals: Totals) -> dict[str, int]:
+    statuses = {status.replace("_", " "): totals.statuses[status] for status in Status}
+    grades = {"graded": totals.graded, "valid": totals.valid, **_failures(totals)}
+    answers = {"problems": totals.problems, **statuses, "missed": totals.missed}
+    return answers | grades | {"at optimum": totals.graded_optimal}
 
 
 def _table(summary: BatchSummary) -> list[str]:
     """A line for each domain. Columns that would hold only zeros are left out."""
-    shown = [name for name, count in _columns(summary.total) if count]
+    shown = [name for name, count in _columns(summary.total).items() if count]
     groups = [(printable(name) or "?", summary.domains[name]) for name in sorted(summary.domains)]
     rows = [["domain", *shown, "seconds"]]
     for name, totals in [*groups, ("total", summary.total)] if len(groups) > 1 else groups:
-        counts = dict(_columns(totals))
+        counts = _columns(totals)
         rows.append([name, *(str(counts[column]) for column in shown), f"{totals.seconds:.2f}"])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from satplan.explanation import ExplainedStep, Explanation, Reason, Remedy
 from satplan.render.solve import headline
-from satplan.render.text import paragraphs, sentence
+from satplan.render.text import abridged, paragraphs, sentence
 from satplan.results import Result, Status
 from satplan.results.words import action_noun, number, plural
 
@@ -68,8 +68,7 @@ def _reason(label: str, reason: Reason, noun: str, indent: int) -> Iterator[str]
 
 
 def _some(items: list[str], separator: str = ", ") -> str:
-    more = len(items) - MAX_LISTED
-    return separator.join(items[:MAX_LISTED] + [f"and {more} more"] * (more > 0))
+    return separator.join(abridged(items, MAX_LISTED, hint=""))
 
 
 def _conflict(explanation: Explanation) -> Iterator[str]:

@@ -31,9 +31,8 @@ def filled(items: Iterable[str], separator: str = " ") -> list[str]:
     return lines
 
 
-def abridged(items: list[str], most: int) -> list[str]:
-    more = len(items) - most
-    return [*items[:most], f"and {more} more (--json lists all)"] if more > 0 else items
+def abridged(items: list[str], most: int, hint: str = " (--json lists all)") -> list[str]:
+    return [*items[:most], f"and {len(items) - most} more{hint}"] if len(items) > most else items
 
 
 def sentence(message: str | None) -> list[str]:

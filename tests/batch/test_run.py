@@ -10,7 +10,8 @@ import satplan
 from satplan import InputError, Status, run_batch
 from satplan.batch import tasks
 from satplan.cli.app import run
-from satplan.runtime.workers.supervise import Outcome, Stop
+from satplan.runtime.workers import WorkerDied
+from satplan.runtime.workers.supervise import Outcome
 from tests.batch.problems import DOMAIN, costs, rows, write, write_corridor, write_tower
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -55,7 +56,7 @@ def test_a_limit_gives_a_row_that_is_tried_again_only_with_more_room(limit, monk
 
 def test_a_crash_gives_an_error_row(monkeypatch):
     monkeypatch.setattr(
-        "satplan.commands.run_limited", lambda *_: Outcome(None, Stop.CRASH, "signal 11")
+        "satplan.commands.run_limited", lambda *_: Outcome(None, WorkerDied("signal 11"))
     )
     batch("towers")
     assert [(row["status"], row["message"]) for row in rows()] == [("error", "signal 11")] * 3

@@ -84,9 +84,9 @@ def test_a_commands_memory_limit_counts_the_command_itself():
 from satplan.options import Limits
 prestart("json")
 ballast = b"x" * (100 << 20)
-print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).stop)
+print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).message)
 """
-    assert output(script.format(HERE=HERE)) == ("memory\n", "")
+    assert output(script.format(HERE=HERE)) == ("the memory limit of 100 MB was reached\n", "")
 
 
 def test_the_users_files_shadow_no_module(tmp_path):

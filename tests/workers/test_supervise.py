@@ -7,9 +7,9 @@ import pytest
 from satplan import tuning
 from satplan.errors import InputError, InternalError
 from satplan.options import Limits
-from satplan.runtime.workers import Finished, Worker, cancelled_when, supervise
+from satplan.runtime.workers import Finished, Stopped, Worker, WorkerDied, cancelled_when, supervise
 from satplan.runtime.workers.memory import cgroup_pools
-from satplan.runtime.workers.supervise import Stop, Stopped, run_limited, stream_limited
+from satplan.runtime.workers.supervise import run_limited, stream_limited
 from tests.workers.subjects import HERE
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses the C library's sleep and signals")
@@ -35,21 +35,22 @@ def test_errors_reach_the_caller():
         run("fail", "input")
     with pytest.raises(InternalError, match=r"(?s)oops.*subjects\.py"):
         run("fail", "bug")
-    assert run("fail", "memory").stop is Stop.MEMORY
+    assert run("fail", "memory").message == "the machine ran short of memory"
 
 
 @posix
 def test_the_time_limit_keeps_the_last_report():
     pid, reports = run("own_pid").value, []
     outcome = run("report_then_hang", limits=Limits(time_limit=0.5), on_report=reports.append)
-    assert (outcome.stop, outcome.value, reports) == (Stop.TIME, pid, ["first", pid])
+    assert (outcome.value, reports) == (pid, ["first", pid])
+    assert outcome.message == "the time limit of 0.5 s was reached"
     assert run("own_pid").value != pid
 
 
 @posix
 def test_a_crash_keeps_the_last_report():
     outcome = run("report_then_crash")
-    assert (outcome.stop, outcome.value) == (Stop.CRASH, "best so far")
+    assert (type(outcome.stop), outcome.value) == (WorkerDied, "best so far")
     assert "signal 9" in outcome.message
 
 
@@ -58,20 +59,20 @@ def test_a_run_can_be_cancelled():
     cancel = Event()
     with cancelled_when(cancel.is_set):
         outcome = run("report_then_hang", on_report=lambda _: cancel.set())
-    assert outcome.stop is Stop.CANCELLED
+    assert outcome.message == "the run was cancelled"
 
 
 @posix
 def test_the_memory_limit_counts_a_workers_own_workers():
     outcome = run("start_worker", 200, limits=Limits(60, 150))
-    assert outcome.stop is Stop.MEMORY
+    assert outcome.message == "the memory limit of 150 MB was reached"
 
 
 @posix
 def test_without_a_limit_a_full_machine_stops_the_run(monkeypatch):
     monkeypatch.setattr(supervise, "spare_megabytes", lambda: -1)
     outcome = run("start_worker", 120, limits=Limits(time_limit=60))
-    assert outcome.stop is Stop.MEMORY
+    assert type(outcome.stop) is Stopped
     assert "short of memory" in outcome.message
 
 
@@ -113,9 +114,9 @@ def test_a_stream_ends_at_its_limit():
     run("own_pid")
     stream = stream_limited(f"{HERE}:one_then_hang", [], Limits(time_limit=0.5))
     assert next(stream) is None
-    with pytest.raises(Stopped) as stopped:
+    with pytest.raises(Stopped, match="the time limit"):
         next(stream)
-    assert (stopped.value.stop, list(stream)) == (Stop.TIME, [])
+    assert list(stream) == []
 
 
 def test_both_sides_can_send_more_than_a_pipe_holds():

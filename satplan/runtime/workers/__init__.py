@@ -1,27 +1,105 @@
 """Work runs in child processes, so that limits hold even inside a call that never returns.
 
-Here is a worker as its caller sees it, and the pool that keeps workers warm between calls. It
-imports little, since the command line calls `prestart` before it has imported anything else.
+Here are the two ends of the line, `Worker` and `Channel`, and the pool that keeps workers warm.
+A thread at each end reads whatever arrives, so that two senders never wait for each other on full
+pipes. Threads are also the one way to wait for a pipe that works on every system.
+
+It imports little, since the command line calls `prestart` before it has imported anything else.
 """
 
 import atexit
 import os
 import pickle
 import signal
+import struct
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from enum import IntEnum
 from queue import Empty, SimpleQueue
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
 from satplan import tuning
-from satplan.runtime.workers.channel import Channel as Channel
-from satplan.runtime.workers.channel import Frame, Kind, pack, read_frames, write_all
 from satplan.runtime.workers.launch import current_folder, launch
 from satplan.runtime.workers.memory import resident_megabytes
+
+_HEADER = struct.Struct("<BQ")
+
+
+class Kind(IntEnum):
+    CALL = 0
+    MESSAGE = 1
+    RETURN = 2
+    RAISE = 3
+    PROCESS = 4
+    """The id of a process whose memory counts as the sender's."""
+    CLOSED = 5
+
+
+Frame = tuple[Kind, bytes]
+
+
+def pack(kind: Kind, value: object) -> bytes:
+    body = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return _HEADER.pack(kind, len(body)) + body
+
+
+def _write_all(pipe: IO[bytes], data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[pipe.write(rest) :]
+
+
+def read_frames(pipe: IO[bytes]) -> Iterator[Frame]:
+    """Yield frames until the other end closes. One that was cut short is dropped."""
+    with suppress(EOFError, OSError):
+        while True:
+            kind, size = _HEADER.unpack(_read_exactly(pipe, _HEADER.size))
+            yield Kind(kind), _read_exactly(pipe, size)
+
+
+def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
+    chunks = []
+    while size:
+        if not (chunk := pipe.read(min(size, 2**20))):
+            raise EOFError
+        chunks.append(chunk)
+        size -= len(chunk)
+    return b"".join(chunks)
+
+
+class Channel:
+    """A worker's end of the line to its caller. A message is anything that pickles but None."""
+
+    to_caller: ClassVar["Channel | None"] = None
+    """Set in a process that is itself a worker."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self.inbox: SimpleQueue[bytes] = SimpleQueue()
+        self._pipe = pipe
+        self._lock = threading.Lock()
+
+    def send(self, message: object) -> None:
+        """Once this returns, the message survives even if the worker is killed."""
+        self.write(pack(Kind.MESSAGE, message))
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """The next message, or None if none comes in time."""
+        try:
+            return pickle.loads(self.inbox.get(timeout=timeout))
+        except Empty:
+            return None
+
+    def poll(self) -> list[Any]:
+        """The messages that have arrived, without waiting."""
+        return [self.receive() for _ in range(self.inbox.qsize())]
+
+    def write(self, frame: bytes) -> None:
+        with self._lock:
+            _write_all(self._pipe, frame)
 
 
 class Finished(NamedTuple):
@@ -30,7 +108,11 @@ class Finished(NamedTuple):
     value: Any
 
 
-class WorkerDied(Exception):
+class Stopped(Exception):
+    """A call ended before its function did. The text says why, for the user."""
+
+
+class WorkerDied(Stopped):
     """The process ended in the middle of a call."""
 
 
@@ -160,7 +242,7 @@ class Worker(AbstractContextManager["Worker"]):
     def _write(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:  # the reader reports the death
             while (frame := self._outbox.get()) is not None:
-                write_all(pipe, frame)
+                _write_all(pipe, frame)
                 del frame  # it may be a whole task
 
 

@@ -1,4 +1,9 @@
-"""Starts a worker process. It never imports the caller's main module, so needs no main guard."""
+"""Starts a worker process that ends with its parent, even by `kill -9` while C code holds the GIL.
+
+On POSIX the parent holds one end of a pipe that is never written, the lifeline, and the kernel
+signals the worker when that end closes. Unlike Linux's PR_SET_PDEATHSIG, this does not fire when
+the thread that started the worker ends. On Windows, a job object takes its members with it.
+"""
 
 import os
 import signal
@@ -8,12 +13,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import IO, Any
 
-from satplan.runtime.workers import lifeline
-
 # Thread pools for linear algebra slow numpy's import, and we do none.
 _SINGLE_THREADED = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# It never imports the caller's main module, which therefore needs no main guard.
 _BOOTSTRAP = (
     "import sys; sys.path.insert(0, {root!a}); import satplan; sys.path[:] = {path!a}; "
     "from satplan.runtime.workers.serve import main; main(*{args!a})"
@@ -26,7 +30,7 @@ def launch(
     """The process, with pipes as its standard streams, and our end of its lifeline."""
     if sys.platform == "win32":
         process = _start(preload, None, None, creationflags=subprocess.CREATE_NO_WINDOW)
-        lifeline.adopt(process.pid)
+        _adopt(process.pid)
         return process, None
     with ExitStack() as cleanup:
         from fcntl import F_DUPFD_CLOEXEC, fcntl
@@ -85,3 +89,30 @@ def _inherited_descriptors() -> list[int]:
             if is_descriptor and os.get_inheritable(int(number)):
                 found.append(int(number))
     return found
+
+
+if sys.platform == "win32":
+    import ctypes
+    from functools import cache
+
+    _EXTENDED_LIMIT_INFORMATION = 9
+    _KILL_ON_JOB_CLOSE = 0x2000
+    _SET_QUOTA_AND_TERMINATE = 0x0101
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
+
+    @cache
+    def _job() -> ctypes.c_void_p:
+        job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
+        limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, on 64 bits
+        limits[4] = _KILL_ON_JOB_CLOSE
+        _kernel.SetInformationJobObject(
+            job, _EXTENDED_LIMIT_INFORMATION, limits, ctypes.sizeof(limits)
+        )
+        return job
+
+    def _adopt(pid: int) -> None:
+        """Tie a process to this one."""
+        process = ctypes.c_void_p(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
+        _kernel.AssignProcessToJobObject(_job(), process)
+        _kernel.CloseHandle(process)

@@ -59,10 +59,9 @@ def cgroup_pools(membership: str, root: str) -> Iterator[tuple[int, int]]:
 
 @cache
 def _own_cgroups() -> str:
-    try:
+    with suppress(OSError):
         return _read("/proc/self/cgroup")
-    except OSError:
-        return ""
+    return ""
 
 
 def _read(path: str) -> str:

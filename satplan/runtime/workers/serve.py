@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -10,15 +11,14 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from satplan.runtime.workers import lifeline
-from satplan.runtime.workers.channel import Channel, Kind, pack, read_frames
+from satplan.runtime.workers import Channel, Kind, pack, read_frames
 
 _Call = tuple[bytes, SimpleQueue[bytes]]
 
 
 def main(preload: list[str], lifeline_end: int | None, caller_stdin: int | None) -> None:
-    if sys.platform != "win32" and lifeline_end is not None:
-        lifeline.die_when_closed(lifeline_end)
+    if lifeline_end is not None:
+        _die_when_closed(lifeline_end)
     incoming, outgoing = _take_over_standard_streams(caller_stdin)
     channel = Channel.to_caller = Channel(outgoing)
     calls: SimpleQueue[_Call] = SimpleQueue()
@@ -34,6 +34,26 @@ def main(preload: list[str], lifeline_end: int | None, caller_stdin: int | None)
             call, channel.inbox = calls.get()
             channel.write(_answer(call, channel))
     os._exit(0)
+
+
+def _die_when_closed(descriptor: int) -> None:
+    """Have the kernel end this process when the lifeline's other end closes."""
+    import fcntl
+
+    if sys.platform == "linux":
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGKILL)
+    else:  # the BSDs always send SIGIO; a handler in C needs no GIL
+        import ctypes
+
+        libc = ctypes.CDLL(None)
+        libc.signal(signal.SIGIO, libc._exit)
+    fcntl.fcntl(descriptor, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    try:
+        os.read(descriptor, 1)
+    except BlockingIOError:
+        return
+    os._exit(1)  # the parent died before the signal was set up
 
 
 def _take_over_standard_streams(caller_stdin: int | None) -> tuple[IO[bytes], IO[bytes]]:

@@ -5,38 +5,26 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from satplan import tuning
 from satplan.options import Limits
-from satplan.runtime.workers import Finished, Worker, WorkerDied, is_cancelled
+from satplan.runtime.workers import Finished, Stopped, Worker, WorkerDied, is_cancelled
 from satplan.runtime.workers.memory import spare_megabytes
-
-
-class Stop(StrEnum):
-    TIME = "time"
-    MEMORY = "memory"
-    CRASH = "crash"
-    CANCELLED = "cancelled"
-
-
-class Stopped(Exception):
-    def __init__(self, stop: Stop, message: str) -> None:
-        self.stop = stop
-        self.message = message
 
 
 @dataclass(frozen=True)
 class Outcome:
     value: Any
     """What the function returned or, if it was stopped, last reported; else None."""
-    stop: Stop | None = None
-    message: str | None = None
-    """Why it was stopped, for the user."""
+    stop: Stopped | None = None
     seconds: float = 0.0
     peak_memory: float = 0.0
     """Megabytes, as often as the limits were checked."""
+
+    @property
+    def message(self) -> str | None:
+        return None if self.stop is None else str(self.stop)
 
 
 def run_limited(
@@ -64,7 +52,7 @@ def run_limited(
                     if isinstance(message, Finished):
                         return watch.outcome(message.value)
                     (latest,) = message
-            return watch.outcome(latest, stopped.stop, stopped.message)
+            return watch.outcome(latest, stopped)
         return watch.outcome(message.value)
 
 
@@ -101,12 +89,9 @@ class _Watch:
         self.worker = Worker.borrow(min(leftovers, tuning.IDLE_MEGABYTES))
         self._start = self._next_check = self.worker.prestarted_at or time.monotonic()
 
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._start
-
-    def outcome(self, value: Any, stop: Stop | None = None, message: str | None = None) -> Outcome:
-        return Outcome(value, stop, message, self.seconds, max(self._peak, self.worker.megabytes()))
+    def outcome(self, value: Any, stop: Stopped | None = None) -> Outcome:
+        seconds = time.monotonic() - self._start
+        return Outcome(value, stop, seconds, max(self._peak, self.worker.megabytes()))
 
     def receive(self) -> Any:
         try:
@@ -116,26 +101,24 @@ class _Watch:
                 message = self.worker.receive(self._next_check - time.monotonic())
                 if message is not None:
                     return message
-        except WorkerDied as death:
-            raise Stopped(Stop.CRASH, str(death)) from None
         except MemoryError:
-            raise self._end(Stop.MEMORY, "the machine ran short of memory") from None
+            raise self._end("the machine ran short of memory") from None
 
     def _check(self) -> float:
         """Stop the worker if it is past a limit. Otherwise, the seconds until the next check."""
         if self._is_cancelled():
-            raise self._end(Stop.CANCELLED, "the run was cancelled")
-        if (seconds_left := self._seconds - self.seconds) <= 0:
-            raise self._end(Stop.TIME, f"the time limit of {self._seconds:g} s was reached")
+            raise self._end("the run was cancelled")
+        if (seconds_left := self._start + self._seconds - time.monotonic()) <= 0:
+            raise self._end(f"the time limit of {self._seconds:g} s was reached")
         size = self.worker.megabytes()
         self._peak = max(self._peak, size)
         if (room := self._megabytes - size) < 0:
-            raise self._end(Stop.MEMORY, f"the memory limit of {self._megabytes:g} MB was reached")
+            raise self._end(f"the memory limit of {self._megabytes:g} MB was reached")
         if size > tuning.SMALL_MEGABYTES and (room := min(room, spare_megabytes())) < 0:
-            raise self._end(Stop.MEMORY, f"the machine ran short of memory at {size:.0f} MB")
+            raise self._end(f"the machine ran short of memory at {size:.0f} MB")
         pause = max(room / tuning.FASTEST_GROWTH, tuning.SHORTEST_PAUSE)
         return min(pause, tuning.LONGEST_PAUSE, seconds_left)
 
-    def _end(self, stop: Stop, message: str) -> Stopped:
+    def _end(self, message: str) -> Stopped:
         self.worker.kill()
-        return Stopped(stop, message)
+        return Stopped(message)
