@@ -93,14 +93,14 @@ def only_optimal(
 
 def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
     """Another plan that is as good as the incumbent; without an objective, any other plan."""
-    from satplan.enumeration.listing import Selection, another_plan, list_by_steps
+    from satplan.enumeration.listing import Selection, another_plan, list_distinct
 
     assert gap.incumbent is not None
     task, known = gap.task, gap.incumbent.plan
     query = as_good_as(query, task, known)
     posed, question = pose(problem, query)
     if query.objective is Objective.STEPS:
-        as_good = list_by_steps(task, question, known, Selection(), only_best=True)
+        as_good = list_distinct(task, question, known, Selection(fewest_steps=True))
         other = next((plan for plan in as_good if plan not in (None, known)), None)
     else:
         other = another_plan(task, question, known)

@@ -111,7 +111,7 @@ def list_plans(
     must_end: bool,
 ) -> Iterator[tuple[list[RankedPlan], ListingState]]:
     """Batches of plans, each replayed on the problem as written. None waits for a slow plan."""
-    from satplan.enumeration import listing
+    from satplan.enumeration.listing import Selection, list_distinct
     from satplan.portfolio.settle import solve_task
     from satplan.solving import as_good_as
     from satplan.task.interference import split_into_steps
@@ -129,17 +129,10 @@ def list_plans(
         question = pose(problem, query)[1]
     by_steps = query.objective is Objective.STEPS
     engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
-    state = ListingState(engine=engine.value, query=query, kind=problem.kind)
-    selection = listing.Selection(unordered, must_end)
-    if best is None:
-        found: listing.Plans = iter(())
-    elif by_steps:
-        state = replace(state, steps=best.value if optimal else None)
-        found = listing.list_by_steps(task, question, best.plan, selection, optimal)
-    elif engine is Engine.ASTAR:
-        found = listing.list_over_states(task, question, best.plan, selection)
-    else:
-        found = listing.list_models(task, question, best.plan, selection, engine.value)
+    fewest = best.value if best is not None and by_steps and optimal else None
+    state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)
+    selection = Selection(unordered, must_end, optimal, engine)
+    found = () if best is None else list_distinct(task, question, best.plan, selection)
 
     replays = Replays(problem, query, posed)
     check = PlanSetCheck(problem, query, engine, settings)

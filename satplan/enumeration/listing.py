@@ -5,16 +5,15 @@ that the next plan may take a while.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 
 from satplan.analysis.structure import Structure
 from satplan.enumeration.plan_graph import PlanGraph
-from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.ranking import Plan, ranked_plans
-from satplan.enumeration.steps import PlansBySteps
+from satplan.enumeration.plan_set import PlanSet
+from satplan.enumeration.ranking import Plan, PlansBySteps, ranked_plans
 from satplan.errors import InputError, InternalError
-from satplan.options import Objective
+from satplan.options import Engine, Objective
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
@@ -32,48 +31,75 @@ class Selection:
     """One plan for each multiset of actions."""
     must_end: bool = False
     """Raise `InputError` once the plans turn out to be infinitely many."""
+    fewest_steps: bool = False
+    """If steps are the objective, only the best plans. No bound can say so."""
+    engine: Engine = Engine.ASTAR
 
 
-def list_over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
-    def candidates() -> Plans:
-        """Each larger graph is ranked from the start, so plans come again; new ones in order."""
-        plans = PlanSet(task, question, skips_reorderings=selection.unordered)
-        optimum = sum(plans.main.weights[list(plans.simplified.plan_forward(best))].tolist())
-        for subgraph in plans.subgraphs(best):
-            if selection.must_end and plans.is_infinite(plans.trimmed(subgraph.graph)):
-                raise InputError(_ENDLESS)
-            # No plan that is still unexplored weighs less than the floor.
-            certain = min(max(subgraph.floor, optimum), plans.main.most)
-            for graph, most in _stages(plans, subgraph.graph, optimum, certain):
-                yield from ranked_plans(plans, graph, selection.unordered, most)
-                yield None
+def list_distinct(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
+    assert question.objective is not Objective.NONE
+    prices = question.weights(task).tolist()
 
-    return _distinct(task, question, best, candidates(), selection.unordered)
+    def value(plan: Plan) -> int:
+        if question.objective is Objective.STEPS:
+            return len(split_into_steps(task, plan))
+        return sum(map(prices.__getitem__, plan))
 
-
-def list_by_steps(
-    task: Task, question: Question, best: Plan, selection: Selection, only_best: bool
-) -> Plans:
-    def candidates() -> Plans:
-        by_steps = PlansBySteps(task, question, best)
-        if only_best:
-            yield from ranked_plans(by_steps.plans, by_steps.like_known(), selection.unordered)
-        elif selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
-            raise InputError(_ENDLESS)
-        else:
-            yield from by_steps.ranked(selection.unordered)
-
-    return _distinct(task, question, best, candidates(), selection.unordered)
+    latest = value(best)
+    if question.objective is Objective.STEPS:
+        found = _by_steps(task, question, best, selection)
+    elif selection.engine is Engine.ASTAR:
+        found = _over_states(task, question, best, selection)
+    elif 0 in prices and question.max_length is None and question.max_cost != latest:
+        limitation = f"engine {selection.engine} can rank plans only within a length bound"
+        raise InputError(f"some actions are free, so {limitation}")
+    else:
+        found = _from_models(task, question, latest, selection)
+    yield best
+    yield None
+    seen = {tuple(sorted(best)) if selection.unordered else best}
+    for plan in found:
+        if plan is None:
+            yield None
+        elif (key := tuple(sorted(plan)) if selection.unordered else plan) not in seen:
+            seen.add(key)
+            earlier, latest = latest, value(plan)
+            if latest < earlier:
+                raise InternalError(
+                    f"the engines disagree: a plan of value {latest} follows one of {earlier}"
+                )
+            yield plan
 
 
 def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     """Any other plan within the bounds. The known one need not be best."""
-    plans = PlanSet(task, by_tighter_bound(task, question))
-    for subgraph in plans.subgraphs(known):
-        for plan in ranked_plans(plans, subgraph.graph):
-            if plan not in (None, known):
-                return plan
-    return None
+    plans = PlanSet(task, replace(question, objective=Objective.NONE))
+    found = (plan for graph in plans.subgraphs(known) for plan in ranked_plans(plans, graph))
+    return next((plan for plan in found if plan not in (None, known)), None)
+
+
+def _by_steps(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
+    by_steps = PlansBySteps(task, question, best)
+    if selection.fewest_steps:
+        yield from ranked_plans(by_steps.plans, by_steps.like_known(), selection.unordered)
+    elif selection.must_end and by_steps.plans.is_infinite(by_steps.graph):
+        raise InputError(_ENDLESS)
+    else:
+        yield from by_steps.ranked(selection.unordered)
+
+
+def _over_states(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
+    """Each larger graph is ranked from the start, so plans come again; new ones in order."""
+    plans = PlanSet(task, question, skips_reorderings=selection.unordered)
+    optimum = sum(plans.main.weights[list(plans.simplified.plan_forward(best))].tolist())
+    for explored in plans.subgraphs(best):
+        if selection.must_end and plans.is_infinite(plans.trimmed(explored)):
+            raise InputError(_ENDLESS)
+        # No plan that is still unexplored weighs less than the floor.
+        certain = min(max(explored.floor, optimum), plans.main.most)
+        for graph, most in _stages(plans, explored, optimum, certain):
+            yield from ranked_plans(plans, graph, selection.unordered, most)
+            yield None
 
 
 def _stages(
@@ -89,58 +115,21 @@ def _stages(
     yield graph, most
 
 
-def list_models(
-    task: Task, question: Question, best: Plan, selection: Selection, backend: str
-) -> Plans:
+def _from_models(task: Task, question: Question, optimum: int, selection: Selection) -> Plans:
+    """Models come shortest first, and wait until no longer one can be lighter."""
     from satplan.enumeration.models import enumerate_models, has_free_loop
 
     prices = question.weights(task).tolist()
-    lightest, optimum = min(prices, default=1), sum(prices[action] for action in best)
-    if not lightest and question.max_length is None and question.max_cost != optimum:
-        raise InputError(
-            f"some actions are free, so engine {backend} can rank plans only within a length bound"
-        )
-
-    def candidates() -> Plans:
-        """Models come shortest first, and wait until no longer one can be lighter."""
-        waiting: list[tuple[int, Plan]] = []
-        certain = optimum
-        for found in enumerate_models(Structure(task), question, backend):
-            if isinstance(found, int):
-                certain = max(optimum, found * lightest)
-            elif selection.must_end and has_free_loop(task, question, found):
-                raise InputError(_ENDLESS)
-            else:
-                heappush(waiting, (sum(prices[action] for action in found), found))
-            while waiting and waiting[0][0] <= certain:
-                yield heappop(waiting)[1]
-            yield None
-        yield from (plan for _, plan in sorted(waiting))
-
-    return _distinct(task, question, best, candidates(), selection.unordered)
-
-
-def _distinct(task: Task, question: Question, best: Plan, found: Plans, unordered: bool) -> Plans:
-    assert question.objective is not Objective.NONE
-    prices = question.weights(task).tolist()
-
-    def value(plan: Plan) -> int:
-        if question.objective is Objective.STEPS:
-            return len(split_into_steps(task, plan))
-        return sum(map(prices.__getitem__, plan))
-
-    yield best
-    yield None
-    seen = {tuple(sorted(best)) if unordered else best}
-    latest = value(best)
-    for plan in found:
-        if plan is None:
-            yield None
-        elif (key := tuple(sorted(plan)) if unordered else plan) not in seen:
-            seen.add(key)
-            earlier, latest = latest, value(plan)
-            if latest < earlier:
-                raise InternalError(
-                    f"the engines disagree: a plan of value {latest} follows one of {earlier}"
-                )
-            yield plan
+    certain, lightest = optimum, min(prices, default=1)
+    waiting: list[tuple[int, Plan]] = []
+    for found in enumerate_models(Structure(task), question, selection.engine.value):
+        if isinstance(found, int):
+            certain = max(optimum, found * lightest)
+        elif selection.must_end and has_free_loop(task, question, found):
+            raise InputError(_ENDLESS)
+        else:
+            heappush(waiting, (sum(prices[action] for action in found), found))
+        while waiting and waiting[0][0] <= certain:
+            yield heappop(waiting)[1]
+        yield None
+    yield from (plan for _, plan in sorted(waiting))

@@ -32,6 +32,12 @@ class PlanGraph:
     is_goal: Bools
     worlds: Ints
     """By node, a row of words: what must not occur twice in a plan without revisits."""
+    floor: int
+    """Of the plans asked about, the graph has every one whose main sum is below this."""
+
+    @property
+    def is_complete(self) -> bool:
+        return self.floor == DEAD_END
 
     @property
     def num_nodes(self) -> int:
@@ -74,7 +80,7 @@ class PlanGraph:
         number = np.cumsum(is_kept, dtype=np.int32) - 1
         edges = Edges(number[sources[keep]], number[targets[keep]], actions[keep])
         is_goal = self.is_goal & (ahead <= limit.most)
-        return PlanGraph(edges, is_goal[is_kept], self.worlds[is_kept])
+        return PlanGraph(edges, is_goal[is_kept], self.worlds[is_kept], self.floor)
 
     def product(
         self, start: _Label, moves: Callable[[_Label, list[int]], Iterable[tuple[int, _Label]]]
@@ -95,7 +101,7 @@ class PlanGraph:
         new_sources, new_targets, originals = np.array(copies, np.int32).reshape(-1, 3).T.copy()
         edges = Edges(new_sources, new_targets, self.edges.actions[originals])
         nodes, labels = [node for node, _ in pairs], [label for _, label in pairs]
-        return PlanGraph(edges, self.is_goal[nodes], self.worlds[nodes]), labels
+        return PlanGraph(edges, self.is_goal[nodes], self.worlds[nodes], self.floor), labels
 
     def with_counter(self, limit: Limit, least: int = 0) -> "PlanGraph":
         """The graph of just the paths whose sum is from `least` to the limit's most."""

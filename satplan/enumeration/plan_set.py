@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,22 +20,14 @@ from satplan.transforms import Keeps
 from satplan.transforms.simplification import simplify
 
 
-class Subgraph(NamedTuple):
-    graph: PlanGraph
-    floor: int
-    """The graph has every plan whose main sum is below this."""
-
-    @property
-    def is_complete(self) -> bool:
-        return self.floor == DEAD_END
-
-
 class PlanSet:
-    """Its main limit is cost if that is the objective, and else length. The other is its side."""
+    """Its main limit is the objective, or else the tighter bound. The other one is its side."""
 
     @supports(CLASSICAL | ANY_QUESTION)
     def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
         """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
+        if question.objective not in (Objective.COST, Objective.LENGTH):
+            question = _by_tighter_bound(task, question)
         needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
         self.simplified = simplify(task, needed)
         self.task = self.simplified.task
@@ -58,18 +49,18 @@ class PlanSet:
         """The complete graph, if it is small."""
         explorer = self._explorer(BLIND)
         if not self.question.admits(self.question.min_length, 0):
-            return self._subgraph(explorer).graph  # nothing is expanded, so nothing is a goal
+            return replace(self._subgraph(explorer), floor=DEAD_END)  # unexpanded, so without goals
         explorer.advance(tuning.SMALL_EDGES)
-        return self._subgraph(explorer).graph if explorer.ending else None
+        return self._subgraph(explorer) if explorer.ending else None
 
-    def growing_graphs(self, most_edges: int) -> Iterator[tuple[PlanGraph, bool]]:
-        """Graphs around the start that double in size, each with whether it is complete."""
+    def growing_graphs(self, most_edges: int) -> Iterator[PlanGraph]:
+        """Graphs around the start that double in size."""
         explorer = self._explorer(BLIND)
         while not explorer.ending and explorer.num_edges < most_edges:
             explorer.advance(2 * explorer.num_edges + 64)
-            yield self._subgraph(explorer).graph, bool(explorer.ending)
+            yield self._subgraph(explorer)
 
-    def subgraphs(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[Subgraph]:
+    def subgraphs(self, plan: Sequence[int], most_edges: int = DEAD_END) -> Iterator[PlanGraph]:
         """Graphs up to a complete one. The first are the surroundings of a known plan.
 
         Its reorderings, detours and free loops lie there, and cost no search.
@@ -80,16 +71,15 @@ class PlanSet:
         shown = 0
         while shown < tuning.NEARBY_EDGES:
             explorer.widen(tuning.NEARBY_EDGES)
-            if explorer.ending:
-                yield self._subgraph(explorer)
-                return
-            if explorer.num_edges >= min(2 * shown, tuning.NEARBY_EDGES):
+            if explorer.ending or explorer.num_edges >= min(2 * shown, tuning.NEARBY_EDGES):
                 shown = explorer.num_edges
                 yield self._subgraph(explorer)
+            if explorer.ending:
+                return
         if most_edges > tuning.NEARBY_EDGES:
             yield from self.guided_subgraphs(plan, most_edges)
 
-    def guided_subgraphs(self, plan: Sequence[int], most_edges: int) -> Iterator[Subgraph]:
+    def guided_subgraphs(self, plan: Sequence[int], most_edges: int) -> Iterator[PlanGraph]:
         """Graphs from a search with pattern databases, up to a complete one or to this size.
 
         Unlike that of `subgraphs`, this plan is in the simplified task's numbers.
@@ -146,10 +136,10 @@ class PlanSet:
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 
-    def _subgraph(self, explorer: Explorer) -> Subgraph:
+    def _subgraph(self, explorer: Explorer) -> PlanGraph:
         edges, is_goal, states = explorer.expanded()
         worlds = states & world_mask(self.task) if self.question.no_revisit else states[:, :0]
-        return Subgraph(PlanGraph(edges, is_goal, worlds), explorer.floor)
+        return PlanGraph(edges, is_goal, worlds, explorer.floor)
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -161,16 +151,16 @@ def runs_out_of_states(task: Task, question: Question) -> bool:
     if not (question.no_revisit and question.min_length):
         return False
     plans = PlanSet(task, Question(no_revisit=True, objective=Objective.LENGTH))
-    for graph, is_complete in plans.growing_graphs(tuning.PIGEONHOLE_EDGES):
-        if is_complete:
+    for graph in plans.growing_graphs(tuning.PIGEONHOLE_EDGES):
+        if graph.is_complete:
             return bool(plans.trimmed(graph).places.max() < question.min_length)
         if graph.places.max() >= 2 * question.min_length:
             break
     return False
 
 
-def by_tighter_bound(task: Task, question: Question) -> Question:
-    """For a question without a ranking: make the objective that bound which prunes more."""
+def _by_tighter_bound(task: Task, question: Question) -> Question:
+    """Make the objective that bound which prunes more."""
     by_cost = question.max_cost is not None and (
         question.max_length is None
         or question.max_cost * task.num_actions < question.max_length * sum(task.costs.tolist())

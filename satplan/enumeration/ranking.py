@@ -1,4 +1,4 @@
-"""The paths of a plan graph, lightest first, one at a time.
+"""The paths of a plan graph, one at a time: the lightest first, or those of fewest steps.
 
 A path is the tree of lightest routes with some sidetracks (Eppstein 1998). Each queued prefix is
 completed along the tree, so a path takes time in proportion to its length, and free cycles
@@ -6,17 +6,27 @@ never hold the search up.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
+from satplan.rows import Bools, Ints
+from satplan.task import Task
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+from satplan.task.interference import relied_on, split_into_steps
+from satplan.task.question import Question
 
 Plan = tuple[int, ...]
+_Progress = tuple[int, frozenset[int]]
+"""The steps so far, and the actions that may still join the last one."""
 
 _STOP = -1
 """In place of an action: the plan ends here."""
@@ -118,3 +128,67 @@ def ranked_plans(
             yield tuple(map(origins.__getitem__, plan))
         elif next(failures) % tuning.DEAD_PREFIXES == 0:
             yield None
+
+
+class PlansBySteps:
+    """Plans by their number of parallel steps, which is no sum over their actions.
+
+    `split_into_steps` lets an action join the current step whenever it may, so a prefix's future
+    depends on its `_Progress` alone. No heuristic speaks of steps, so every state is explored.
+    """
+
+    @supports(CLASSICAL | ANY_QUESTION)
+    def __init__(self, task: Task, question: Question, known: Plan) -> None:
+        self.plans = plans = PlanSet(task, question)
+        complete = (graph for graph in plans.subgraphs(known) if graph.is_complete)
+        self.graph = plans.trimmed(plans.small_graph() or next(complete))
+        self._known_steps = len(split_into_steps(task, known))
+        writes = task.possible_effects.take(plans.simplified.origins)
+        needs = relied_on(task).take(plans.simplified.origins).beside(writes)
+        writers, needers = (rows.transposed(2 * task.num_fluents) for rows in (writes, needs))
+
+        @cache
+        def excluded_by(action: int) -> frozenset[int]:
+            harmed = needers.take(writes.row(action) ^ 1)
+            harming = writers.take(needs.row(action) ^ 1)
+            return frozenset([action, *harmed.items.tolist(), *harming.items.tolist()])
+
+        self._excluded_by = excluded_by
+
+    def like_known(self) -> PlanGraph:
+        """The graph of the plans with just as many steps as the known one. It has no cycle."""
+        graph, counts = self._counting_up_to(self._known_steps + 1)
+        return self._ending_at(graph, counts == self._known_steps)
+
+    def ranked(self, merges_reorderings: bool) -> Iterator[Plan | None]:
+        """The plans of as many steps as the known one, then of one more, and so on."""
+        for steps in count(self._known_steps):
+            graph, counts = self._counting_up_to(steps + 1)
+            these = self._ending_at(graph, counts == steps)
+            yield from ranked_plans(self.plans, these, merges_reorderings)
+            yield None
+            longer = self._ending_at(graph, counts > steps)
+            if all(plan is None for plan in ranked_plans(self.plans, longer)):
+                return
+
+    def _ending_at(self, graph: PlanGraph, may_end: Bools) -> PlanGraph:
+        return self.plans.trimmed(replace(graph, is_goal=graph.is_goal & may_end))
+
+    def _counting_up_to(self, most: int) -> tuple[PlanGraph, Ints]:
+        """A graph of the same plans, and by node the steps so far, where `most` means or more.
+
+        An action that joins a step could as well have opened it, so trimming has kept that edge.
+        """
+        actions, nothing = self.graph.edges.actions.tolist(), frozenset[int]()
+
+        def moves(progress: _Progress, edges: list[int]) -> Iterator[tuple[int, _Progress]]:
+            steps, may_join = progress
+            applicable = frozenset(actions[edge] for edge in edges)
+            for edge in edges:
+                joins = actions[edge] in may_join
+                after = min(steps + (not joins), most)
+                rest = (may_join if joins else applicable) - self._excluded_by(actions[edge])
+                yield edge, (after, rest if after < most else nothing)
+
+        graph, labels = self.graph.product((0, nothing), moves)
+        return graph, np.array([steps for steps, _ in labels])

@@ -11,8 +11,8 @@ from satplan import tuning
 from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
 from satplan.enumeration.plan_graph import PlanGraph
-from satplan.enumeration.plan_set import PlanSet, by_tighter_bound, runs_out_of_states
-from satplan.enumeration.steps import PlansBySteps
+from satplan.enumeration.plan_set import PlanSet, runs_out_of_states
+from satplan.enumeration.ranking import PlansBySteps
 from satplan.results import CountStatus
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
@@ -35,17 +35,17 @@ PlanFinder = Callable[[Task, Question], tuple[int, ...] | None]
 
 
 def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> Iterator[Total]:
-    plans = PlanSet(task, by_tighter_bound(task, question))
+    plans = PlanSet(task, question)
     if runs_out_of_states(task, question):
         yield Total(0, CountStatus.EXACT)
     elif (graph := plans.small_graph()) is not None:
-        yield from _count_paths(plans, graph, is_complete=True)
+        yield from _count_paths(plans, graph)
     elif (plan := any_plan(task, question)) is None:
         yield Total(0, CountStatus.EXACT)
     else:
         yield Total(1)
-        for subgraph in plans.subgraphs(plan):
-            for total in _count_paths(plans, subgraph.graph, subgraph.is_complete):
+        for graph in plans.subgraphs(plan):
+            for total in _count_paths(plans, graph):
                 yield total
                 if total.status is not CountStatus.UNKNOWN:
                     return
@@ -55,10 +55,10 @@ def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     """The plans that have as many parallel steps as this one."""
     yield Total(1)
     by_steps = PlansBySteps(task, question, best)
-    yield from _count_paths(by_steps.plans, by_steps.like_known(), is_complete=True)
+    yield from _count_paths(by_steps.plans, by_steps.like_known())
 
 
-def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterator[Total]:
+def _count_paths(plans: PlanSet, graph: PlanGraph) -> Iterator[Total]:
     """In a graph that is not complete, only about as much work is spent as exploring it took."""
     effort = graph.num_edges
     graph, count = plans.trimmed(graph), 0
@@ -66,16 +66,16 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, is_complete: bool) -> Iterato
         yield Total(0, CountStatus.INFINITE)
         return
     if plans.question.no_revisit and graph.may_revisit():
-        for count, _ in count_simple_paths(plans, graph, inf if is_complete else 20 * effort):
+        for count, _ in count_simple_paths(plans, graph, inf if graph.is_complete else 20 * effort):
             yield Total(count)
     elif plans.length.most == plans.cost.most == SATURATED and graph.has_cycle():
         raise total_too_high()  # plans go round it until they reach a bound that is past the limit
     else:
         for depth, count in enumerate(accumulate(_count_by_length(plans, graph))):
             yield Total(count)
-            if not is_complete and depth * graph.num_edges > 200 * effort:
+            if not graph.is_complete and depth * graph.num_edges > 200 * effort:
                 break
-    if is_complete:
+    if graph.is_complete:
         yield Total(count, CountStatus.EXACT)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from satplan import tuning
 from satplan.enumeration.plan_graph import PlanGraph
-from satplan.enumeration.plan_set import PlanSet, by_tighter_bound
-from satplan.enumeration.steps import PlansBySteps
+from satplan.enumeration.plan_set import PlanSet
+from satplan.enumeration.ranking import PlansBySteps
 from satplan.enumeration.totals import PlanFinder, count_simple_paths
 from satplan.task import Task
 from satplan.task.question import Question
@@ -41,11 +41,11 @@ def find_usage(
     usage = Usage(task, plan)
     yield usage
     if may_search:
-        plans = PlanSet(task, by_tighter_bound(task, question))
+        plans = PlanSet(task, question)
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = tuning.USAGE_EDGES if question.is_bounded else tuning.NEARBY_EDGES
-        for subgraph in plans.subgraphs(plan, most_edges):
-            if _read_graph(usage, plans, subgraph.graph, subgraph.is_complete, tuning.USAGE_STEPS):
+        for graph in plans.subgraphs(plan, most_edges):
+            if _read_graph(usage, plans, graph, tuning.USAGE_STEPS):
                 usage.never, usage.always = ~usage.used, ~usage.avoidable
                 yield usage
                 return
@@ -58,19 +58,18 @@ def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     usage = Usage(task, best)
     yield usage
     by_steps = PlansBySteps(task, question, best)
-    _read_graph(usage, by_steps.plans, by_steps.like_known(), is_complete=True, most_steps=inf)
+    _read_graph(usage, by_steps.plans, by_steps.like_known(), most_steps=inf)
     usage.never, usage.always = ~usage.used, ~usage.avoidable
     yield usage
 
 
-def _read_graph(
-    usage: Usage, plans: PlanSet, graph: PlanGraph, is_complete: bool, most_steps: float
-) -> bool:
+def _read_graph(usage: Usage, plans: PlanSet, graph: PlanGraph, most_steps: float) -> bool:
     """Take in the graph's plans, and say whether they were all that there are."""
     original = plans.simplified.origins
     graph = plans.trimmed(graph)
     if plans.question.no_revisit and graph.may_revisit():
-        for count, plans_with in count_simple_paths(plans, graph, most_steps if is_complete else 0):
+        steps = most_steps if graph.is_complete else 0
+        for count, plans_with in count_simple_paths(plans, graph, steps):
             if plans_with is not None:
                 usage.used[original] |= plans_with > 0
                 usage.avoidable[original] |= plans_with < count
@@ -82,7 +81,7 @@ def _read_graph(
         without = graph.with_edges(graph.edges.actions != action)
         lightest = without.to_goal(plans.main.weights).distance[:1]
         usage.avoidable[original[action]] = plans.main.admits(0, 0, lightest)[0]
-    return is_complete
+    return graph.is_complete
 
 
 def _ask_solver(

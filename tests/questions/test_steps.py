@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from satplan.enumeration.listing import Selection, list_by_steps
+from satplan.enumeration.listing import Selection, list_distinct
 from satplan.enumeration.totals import Total, count_with_steps_of
 from satplan.enumeration.usage import usage_with_steps_of
 from satplan.options import Objective
@@ -25,12 +25,10 @@ def cases():
 def test_plans_come_by_rising_steps():
     parallel = 0
     for task, question, steps, best in cases():
-        listed = [
-            p for p in list_by_steps(task, question, best, Selection(), False) if p is not None
-        ]
+        listed = [p for p in list_distinct(task, question, best, Selection()) if p is not None]
         assert sorted(listed) == sorted(steps)
         assert [steps[plan] for plan in listed] == sorted(steps.values())
-        unordered = list_by_steps(task, question, best, Selection(unordered=True), False)
+        unordered = list_distinct(task, question, best, Selection(unordered=True))
         multisets = [tuple(sorted(plan)) for plan in unordered if plan is not None]
         assert sorted(multisets) == sorted({tuple(sorted(plan)) for plan in steps})
         parallel += any(count < len(plan) for plan, count in steps.items())

@@ -15,7 +15,7 @@ import pytest
 from satplan.analysis.lmcut import landmarks
 from satplan.analysis.relaxation import DEAD_END
 from satplan.analysis.structure import Structure
-from satplan.enumeration.listing import Selection, list_over_states
+from satplan.enumeration.listing import Selection, list_distinct
 from satplan.enumeration.totals import Total, count_over_states
 from satplan.enumeration.usage import find_usage
 from satplan.errors import InputError
@@ -90,7 +90,7 @@ def used(task, question):
 
 
 def listed(best, task, question):
-    plans = list_over_states(task, question, best, Selection())
+    plans = list_distinct(task, question, best, Selection())
     return sorted(plan for plan in plans if plan is not None)
 
 
