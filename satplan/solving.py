@@ -21,7 +21,7 @@ from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
-from satplan.verify.replays import Replays
+from satplan.verify.plan_sets import PlanSetCheck, Replays
 
 
 def solve_problem(
@@ -112,7 +112,6 @@ def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
 
 
 def _is_confirmed_unique(problem: Problem, query: Query, gap: Gap, settings: Settings) -> bool:
-    from satplan.verify.plan_sets import PlanSetCheck
 
     assert gap.incumbent is not None
     as_good = as_good_as(query, gap.task, gap.incumbent.plan)

@@ -112,22 +112,18 @@ def list_plans(
 ) -> Iterator[tuple[list[RankedPlan], ListingState]]:
     """Batches of plans, each replayed on the problem as written. None waits for a slow plan."""
     from satplan.enumeration.listing import Selection, list_distinct
-    from satplan.portfolio.settle import solve_task
-    from satplan.solving import as_good_as
+    from satplan.solving import only_optimal
     from satplan.task.interference import split_into_steps
     from satplan.transforms.monitors import pose
-    from satplan.verify.plan_sets import PlanSetCheck
-    from satplan.verify.replays import Replays
+    from satplan.verify.plan_sets import PlanSetCheck, Replays
 
     if query.objective is Objective.NONE:
         # Without an objective every plan is a best one. The shortest come first.
         query, optimal = replace(query, objective=Objective.LENGTH), False
+    narrowed, best = only_optimal(problem, query, settings)
+    query = narrowed if optimal else query
     posed, question = pose(problem, query)
-    task, best = posed.task, solve_task(posed.task, question, settings).incumbent
-    if best is not None and optimal:
-        query = as_good_as(query, task, best.plan)
-        question = pose(problem, query)[1]
-    by_steps = query.objective is Objective.STEPS
+    task, by_steps = posed.task, query.objective is Objective.STEPS
     engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
     fewest = best.value if best is not None and by_steps and optimal else None
     state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)

@@ -1,4 +1,4 @@
-"""Checking a claim about all plans, such as a count: the other engine enumerates the plans anew.
+"""Checking a set of plans: each one is replayed, and the other engine enumerates the set anew.
 
 After a solver that is the reference. After search it is SAT, on the checker's form of the task and
 with invariants that the checker has proved.
@@ -7,6 +7,7 @@ with invariants that the checker has proved.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import MAX_PREC, Context, Decimal
+from functools import cache, lru_cache
 from itertools import accumulate
 from math import inf
 from time import process_time
@@ -17,11 +18,52 @@ from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
 from satplan.task import Task
+from satplan.task.question import Question
+from satplan.transforms import Transformed
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.reference import Reference
 
 _Judge = Callable[[Task, Iterator[Sequence[int]]], None]
 """Goes through the other engine's plans. Raises `InternalError` if they do not fit the answer."""
+
+
+class Replays:
+    def __init__(self, problem: Problem, query: Query, posed: Transformed) -> None:
+        """Plans come in the numbers of the `posed` task."""
+        self._query, self._posed = query, posed
+        self._required = set(map(problem.resolve_action, query.require))
+        self._forbidden = set(map(problem.resolve_action, query.forbid))
+        self._replayer = cache(problem.replayer)
+        self._start = cache(problem.task.initial_state)
+        self._successor = lru_cache(100_000)(problem.task.successor)
+
+    def check(self, plan: Sequence[int], names: list[str], cost: Cost) -> None:
+        """Raise `InternalError` unless this is a plan within the bounds, at this cost."""
+        fault: str | None
+        if (replayed := self._replayer()(names)) == cost:
+            fault = self.broken_bound(plan, names, cost)
+        else:
+            fault = "it is invalid" if replayed is None else f"it costs {replayed}, not {cost}"
+        if fault:
+            raise InternalError(f"a listed plan fails replay: {fault}: {' '.join(names)}")
+
+    def broken_bound(self, plan: Sequence[int], names: list[str], cost: Cost) -> str | None:
+        """Why a legal plan is not one that the query asks about, if it is not."""
+        query = self._query
+        is_too_long = query.at_most is not None and len(plan) > query.at_most
+        if is_too_long or query.exactly not in (None, len(plan)):
+            return "its length is out of bounds"
+        if query.max_cost is not None and cost > query.max_cost:
+            return "it costs too much"
+        if not (self._required.issubset(names) and self._forbidden.isdisjoint(names)):
+            return "it lacks a required action or has a forbidden one"
+        if query.no_revisit:
+            states = [self._start()]
+            for action in self._posed.plan_back(plan):
+                states.append(self._successor(action, states[-1]))
+            if len(set(states)) < len(states):
+                return "it revisits a state"
+        return None
 
 
 @dataclass(frozen=True)
@@ -133,7 +175,6 @@ def _within(seconds: float, found: Iterator[object]) -> Iterator[Sequence[int]]:
 
 def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
     from satplan.enumeration.models import enumerate_models
-    from satplan.task.question import Question
     from satplan.verify.checker.audit import Audit, Rejected
     from satplan.verify.checker.claim import Claim, pose_claim
     from satplan.verify.provers import Obligation

@@ -13,7 +13,7 @@ from satplan.enumeration.totals import Total
 from satplan.options import Query, Settings
 from satplan.results import CountStatus
 from satplan.transforms import Transformed
-from satplan.verify.replays import Replays
+from satplan.verify.plan_sets import Replays
 
 BLOCKS = Path(__file__).parents[2] / "encodings" / "blocks-world.toml"
 
