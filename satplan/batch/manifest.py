@@ -245,12 +245,12 @@ def _is_near(name: str, known: str) -> bool:
 
 
 def _text(name: str, value: object) -> str:
-    """A label may be any JSON, and is kept as text."""
+    """A label or a reply may be any JSON, and is kept as text."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
     if not isinstance(value, list | dict):
         return "" if value is None else str(value).strip()
-    if _column(name):
+    if _column(name) not in (None, "plan"):
         raise InputError(f"{name} must be text, a number or a list of text")
     return json.dumps(value, ensure_ascii=False)
 

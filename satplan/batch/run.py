@@ -75,18 +75,26 @@ def run_batch(
         with results_file.locked(results):
             run = _Run(worklist, results, folders, progress or (lambda *_: None))
             run.resume(columns)
-            if run.summary.resumed < worklist.size:
-                with closing(_executor(scheduler, jobs)) as executor:
-                    run.finish(executor)
+            try:
+                if run.summary.resumed < worklist.size:
+                    with closing(_executor(scheduler, jobs)) as executor:
+                        run.finish(executor)
+            except KeyboardInterrupt:  # an earlier run's page must not pass for this one's
+                _export(results, csv, html)
+                raise
             results_file.drop(results, worklist.replaced())
             run.summary.other_rows -= sum(1 for _ in worklist.replaced())
+    _export(results, csv, html)
+    return run.summary
+
+
+def _export(results: Path, csv: _Path, html: _Path) -> None:
     if csv:
-        results_file.export_csv(output, csv)
+        results_file.export_csv(results, csv)
     if html:
         from satplan.render.pages import write_batch_page
 
-        write_batch_page(results_file.read_rows(output), html)
-    return run.summary
+        write_batch_page(results_file.read_rows(results), html)
 
 
 class _LocalExecutor:

@@ -44,3 +44,22 @@ def test_a_mistyped_path_is_an_error_until_the_file_is_there():
         write("ada.pln", text)
         assert run_batch("m.csv", output="out.jsonl").total.errors == 0
         assert [row["grade"] for row in rows()] == [grade]
+
+
+def test_a_structured_reply_is_one_row():
+    replies = [[["go", "r0", "r1"]], {"plan": PLAN.split("\n")}, {"cost": 1.5}]
+    lines = (json.dumps({"problem": "corridor/p2.pddl", "plan": reply}) for reply in replies)
+    write("m.jsonl", "\n".join(lines))
+    run_batch("m.jsonl", output="out.jsonl", jobs=1)
+    assert [row["grade"] for row in rows()] == ["unreadable", "valid", "unreadable"]
+
+
+def test_an_interrupted_run_leaves_no_older_page():
+    def interrupt(summary, _size):
+        if summary.total.problems:
+            raise KeyboardInterrupt
+
+    write("page.html", "<html>the old page")
+    with pytest.raises(KeyboardInterrupt):
+        run_batch("corridor/p2.pddl", output="out.jsonl", html="page.html", progress=interrupt)
+    assert "p2.pddl" in Path("page.html").read_text()
