@@ -51,7 +51,7 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
     if len(sources) == 1 and isinstance(sources[0], Problem):
         return sources[0]
     if len(sources) == 1 and isinstance(sources[0], Mapping):
-        return _read_model(dict(sources[0]), _UNNAMED, "")
+        return _read_model(_UNNAMED, "", sources[0])
     files = [_text_of(source) for source in sources]
     models = [file for file in files if _is_model_file(*file)]
     if not models:
@@ -61,10 +61,7 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
         return Problem(read_model(*domain_and_problem(files, path_of(sources[0]) is not None)))
     if len(files) > 1:
         raise InputError(f"a model file is a whole problem; {_USAGE}", models[0].path)
-    from satplan.frontends.model_file import decode
-
-    path, text = files[0]
-    return _read_model(decode(text, path), path, text)
+    return _read_model(*files[0])
 
 
 def _text_of(source: Source) -> SourceText:
@@ -89,9 +86,10 @@ def _is_model_file(path: str, text: str) -> bool:
     return re.match(r"\s*+[^(;]", text) is not None
 
 
-def _read_model(data: dict[str, Any], path: str, text: str) -> Problem:
-    from satplan.frontends.model_file import error_at
+def _read_model(path: str, text: str, content: Mapping[str, Any] | None = None) -> Problem:
+    from satplan.frontends.model_file import decode, error_at
 
+    data = decode(text, path) if content is None else dict(content)
     if "kind" not in data:
         cause = 'a model file needs kind = "blocks" or kind = "goap"'
         raise InputError(cause, path, 1 if text else None)

@@ -18,6 +18,7 @@ from satplan.grounding import ground
 from satplan.grounding.bits import Binary, Field, IntegerField
 from satplan.model.expressions import TRUE, Comparison, Fluent
 from satplan.model.schemas import Boolean, Enum, Integer, Kind, Schema
+from satplan.model.world import World
 from satplan.results import Cost, Status
 from satplan.runtime.bits import words_for
 from satplan.task import literal
@@ -201,6 +202,10 @@ class Catalog:
         if name not in self._by_name:
             raise InputError(f"there is no action {name!r}{did_you_mean(str(name), self._by_name)}")
         return self._by_name[name]
+
+    def world(self, state: Written) -> World:
+        self.codec.state(state)  # for its errors
+        return World(self.model, {(name, ()): state.get(name, False) for name in self.model.kinds})
 
     def prices_now(self, costs: Costs | None) -> memoryview:
         """Asks the hooks."""

@@ -13,7 +13,6 @@ from satplan.goap.catalog import NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult
 from satplan.goap.search.kernel import MAX_QUESTIONS
 from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.model.expressions import conjuncts
-from satplan.model.world import World
 from satplan.problem import Problem
 from satplan.results import Cost, Status
 from satplan.runtime.files import read_text
@@ -155,7 +154,7 @@ class ActionPlanner:
     def possible_actions(self, state: Written) -> list[Action]:
         """The actions that could be taken next."""
         catalog = self._build()
-        world, prices = _world(catalog, state), catalog.prices_now(None)
+        world, prices = catalog.world(state), catalog.prices_now(None)
         listed = zip(catalog.actions, catalog.schemas, prices, strict=False)
         return [action for action, s, price in listed if price >= 0 and world.allows(s, {})]
 
@@ -164,7 +163,7 @@ class ActionPlanner:
     ) -> list[Step]:
         """The state and the cost after each action. Stops before one that cannot be taken."""
         catalog = self._build()
-        world, prices = _world(catalog, state), catalog.prices_now(costs)
+        world, prices = catalog.world(state), catalog.prices_now(costs)
         steps, shown, spent = [], WorldState(state), 0
         for action in plan:
             if not isinstance(action, Action):
@@ -271,9 +270,3 @@ def _deadline(budget: int, time_limit: float | None) -> float | None:
     if not isinstance(time_limit, int | float) or not time_limit >= 0:
         raise InputError(f"time_limit must be a number of seconds, not {time_limit!r}")
     return perf_counter() + time_limit
-
-
-def _world(catalog: Catalog, state: Written) -> World:
-    catalog.codec.state(state)  # for its errors
-    model = catalog.model
-    return World(model, {(name, ()): state.get(name, False) for name in model.kinds})

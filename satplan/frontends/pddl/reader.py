@@ -14,7 +14,7 @@ _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
 
 def read_model(domain: Outline, problem: Outline) -> Model:
     _check_domain_name(domain, problem)
-    vocabulary = _vocabulary(domain, problem)
+    vocabulary = Vocabulary(domain, problem)
     metric = _metric(problem, vocabulary)
     model = Model(
         name=problem.name,
@@ -50,20 +50,6 @@ def _check_domain_name(domain: Outline, problem: Outline) -> None:
         if wanted != domain.name:
             actual = f"{domain.source.path} defines '{domain.name}'"
             raise problem.source.error(f"this is for the domain '{wanted}', but {actual}", node, 1)
-
-
-def _vocabulary(domain: Outline, problem: Outline) -> Vocabulary:
-    vocabulary = Vocabulary()
-    for outline, keyword, declare in (
-        (domain, ":types", vocabulary.declare_types),
-        (domain, ":constants", vocabulary.declare_objects),
-        (domain, ":predicates", vocabulary.declare_predicates),
-        (domain, ":functions", vocabulary.declare_functions),
-        (problem, ":objects", vocabulary.declare_objects),
-    ):
-        for section in outline.sections[keyword]:
-            declare(outline.source, section)
-    return vocabulary
 
 
 def _metric(problem: Outline, vocabulary: Vocabulary) -> str | None:

@@ -41,7 +41,27 @@ class Syntax:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.root: Node = []
-        self._parse()
+        code = _COMMENT.sub("", text).lower()
+        tokens = code.replace("(", " ( ").replace(")", " ) ").replace("?", " ?").split()
+        node = self.root
+        enclosing: list[Node] = []
+        for index, token in enumerate(tokens):
+            if token == "(":
+                child: Node = []
+                node.append(child)
+                enclosing.append(node)
+                node = child
+                if len(enclosing) > MAX_NESTING:
+                    cause = f"brackets are nested deeper than the limit of {MAX_NESTING}"
+                    raise self._error_at_token(cause, index)
+            elif token != ")":
+                node.append(token)
+            elif enclosing:
+                node = enclosing.pop()
+            else:
+                raise self._surplus_bracket(index)
+        if enclosing:
+            raise self._missing_bracket(node, tokens)
 
     def error(self, cause: str, node: Node, item: int | None = None) -> InputError:
         """An error at the node's opening bracket, or at one of its items."""
@@ -68,29 +88,6 @@ class Syntax:
     def _error_at_token(self, cause: str, index: int) -> InputError:
         offsets = (match.start() for match in _COMMENT_OR_TOKEN.finditer(self.text) if match[1])
         return error_at_offset(cause, self.path, self.text, next(islice(offsets, index, None), 0))
-
-    def _parse(self) -> None:
-        code = _COMMENT.sub("", self.text).lower()
-        tokens = code.replace("(", " ( ").replace(")", " ) ").replace("?", " ?").split()
-        node = self.root
-        enclosing: list[Node] = []
-        for index, token in enumerate(tokens):
-            if token == "(":
-                child: Node = []
-                node.append(child)
-                enclosing.append(node)
-                node = child
-                if len(enclosing) > MAX_NESTING:
-                    cause = f"brackets are nested deeper than the limit of {MAX_NESTING}"
-                    raise self._error_at_token(cause, index)
-            elif token != ")":
-                node.append(token)
-            elif enclosing:
-                node = enclosing.pop()
-            else:
-                raise self._surplus_bracket(index)
-        if enclosing:
-            raise self._missing_bracket(node, tokens)
 
     def _surplus_bracket(self, index: int) -> InputError:
         """What was pushed out of its list shows better where the fault is than the file's end."""

@@ -5,7 +5,7 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
-from satplan.frontends.pddl.syntax import NAME, Node, Syntax
+from satplan.frontends.pddl.syntax import NAME, Node, Outline, Syntax
 from satplan.model.expressions import Types, show_types
 
 ANY: Types = ("object",)
@@ -15,13 +15,22 @@ _KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "when")
 
 
 class Vocabulary:
-    def __init__(self) -> None:
+    def __init__(self, domain: Outline, problem: Outline) -> None:
         self.subtypes: dict[str, set[str]] = {"object": set()}
         self.objects: dict[str, Types] = {}
         self.predicates: dict[str, list[Types]] = {}
         self.functions: dict[str, list[Types]] = {TOTAL_COST: []}
         self.variable_types: set[Types] = set()
         self.below, self.members = cache(self._below), cache(self._members)
+        for outline, keyword, declare in (
+            (domain, ":types", self._declare_types),
+            (domain, ":constants", self._declare_objects),
+            (domain, ":predicates", self._declare_predicates),
+            (domain, ":functions", self._declare_functions),
+            (problem, ":objects", self._declare_objects),
+        ):
+            for section in outline.sections[keyword]:
+                declare(outline.source, section)
 
     def _below(self, types: Types) -> frozenset[str]:
         """These types and all their subtypes."""
@@ -38,7 +47,7 @@ class Vocabulary:
         below = self.below(types)
         return {name: None for name, own in self.objects.items() if not below.isdisjoint(own)}
 
-    def declare_types(self, source: Syntax, section: Node) -> None:
+    def _declare_types(self, source: Syntax, section: Node) -> None:
         for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
             source.name(section, item, "a type")
             self.subtypes.setdefault(name, set())
@@ -50,7 +59,7 @@ class Vocabulary:
             cycle = ", ".join(sorted(set(error.args[1])))
             raise source.error(f"the types {cycle} are subtypes of each other", section) from None
 
-    def declare_objects(self, source: Syntax, section: Node) -> None:
+    def _declare_objects(self, source: Syntax, section: Node) -> None:
         """An object may be declared again with the same type, a subtype or a supertype."""
         for item, name, types in self._typed_list(source, section, 1):
             source.name(section, item, "an object's name")
@@ -61,11 +70,11 @@ class Vocabulary:
                 both = f"{show_types(earlier)} and {show_types(types)}"
                 raise source.error(f"'{name}' is declared with two types, {both}", section, item)
 
-    def declare_predicates(self, source: Syntax, section: Node) -> None:
+    def _declare_predicates(self, source: Syntax, section: Node) -> None:
         for item in range(1, len(section)):
             self._declare_signature(source, section, item, self.predicates, "predicate")
 
-    def declare_functions(self, source: Syntax, section: Node) -> None:
+    def _declare_functions(self, source: Syntax, section: Node) -> None:
         for item, part in enumerate(section[1:], 1):
             if part in ("-", "number", "-number"):
                 continue
