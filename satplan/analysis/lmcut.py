@@ -12,7 +12,7 @@ from satplan.analysis.relaxation import DEAD_END, SATURATED, Relaxation, list_tr
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import pack
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
-from satplan.runtime.native import Kernel, jitable
+from satplan.runtime.native import Kernel, copy, fill, jitable
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -99,25 +99,21 @@ def _next_landmark(space: CutSpace, state: Ints) -> int:
 @jitable
 def h_max(space: CutSpace, state: Ints) -> int:
     relaxation, distance, heap = space.relaxation, space.distance, space.heap
-    needs, needed_by = relaxation.needs, relaxation.needed_by
     space.shared[0] = 0
-    for action in range(len(space.weights)):
-        space.left[action] = space.weights[action]
+    copy(space.weights, space.left)
     for operator in range(len(space.waiting)):
-        space.waiting[operator] = needs.starts[operator + 1] - needs.starts[operator]
+        space.waiting[operator] = len(relaxation.needs.row(operator))
         space.supporter[operator] = -1
-    for atom in range(len(distance)):
-        distance[atom] = DEAD_END
-    for i in range(list_true_atoms(relaxation, state, space.stack)):
-        distance[space.stack[i]] = 0
-        push(heap, 0, space.stack[i])
+    fill(distance, DEAD_END)
+    for atom in space.stack[: list_true_atoms(relaxation, state, space.stack)]:
+        distance[atom] = 0
+        push(heap, 0, atom)
     while heap[0]:
         reached, atom = top_key(heap), top_payload(heap)
         pop(heap)
         if reached > distance[atom]:
             continue
-        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
-            operator = needed_by.items[i]
+        for operator in relaxation.needed_by.row(atom):
             space.waiting[operator] -= 1
             if space.waiting[operator] == 0 and space.left[relaxation.action_of[operator]] >= 0:
                 space.supporter[operator] = atom
@@ -127,13 +123,12 @@ def h_max(space: CutSpace, state: Ints) -> int:
 
 @jitable
 def _relax_effects(space: CutSpace, operator: int) -> None:
-    makes = space.relaxation.makes
     reached = space.distance[space.supporter[operator]]
     reached = min(reached + space.left[space.relaxation.action_of[operator]], SATURATED)
-    for i in range(makes.starts[operator], makes.starts[operator + 1]):
-        if reached < space.distance[makes.items[i]]:
-            space.distance[makes.items[i]] = reached
-            push(space.heap, reached, makes.items[i])
+    for atom in space.relaxation.makes.row(operator):
+        if reached < space.distance[atom]:
+            space.distance[atom] = reached
+            push(space.heap, reached, atom)
 
 
 @jitable
@@ -144,51 +139,45 @@ def cut_once(space: CutSpace, state: Ints) -> int:
         return 0
     _mark_goal_zone(space)
     space.cut[0] = size = _collect_cut(space, state)
-    for i in range(1, size + 1):
-        share = min(share, space.left[space.cut[i]])
+    for action in space.cut[1 : size + 1]:
+        share = min(share, space.left[action])
     space.shared[0] += share
-    operators_of = space.operators_of
-    for i in range(1, size + 1):
-        action = space.cut[i]
+    for action in space.cut[1 : size + 1]:
         space.in_cut[action] = 0
         space.left[action] -= share
-        for j in range(operators_of.starts[action], operators_of.starts[action + 1]):
-            if space.supporter[operators_of.items[j]] >= 0:
-                _resupport(space, operators_of.items[j])
+        for operator in space.operators_of.row(action):
+            if space.supporter[operator] >= 0:
+                _resupport(space, operator)
     needed_by, heap = space.relaxation.needed_by, space.heap
     while heap[0]:
         reached, atom = top_key(heap), top_payload(heap)
         pop(heap)
         if reached == space.distance[atom]:
-            for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
-                if space.supporter[needed_by.items[i]] == atom:
-                    _resupport(space, needed_by.items[i])
+            for operator in needed_by.row(atom):
+                if space.supporter[operator] == atom:
+                    _resupport(space, operator)
     return share
 
 
 @jitable
 def _resupport(space: CutSpace, operator: int) -> None:
-    needs = space.relaxation.needs
-    for i in range(needs.starts[operator], needs.starts[operator + 1]):
-        if space.distance[needs.items[i]] > space.distance[space.supporter[operator]]:
-            space.supporter[operator] = needs.items[i]
+    for atom in space.relaxation.needs.row(operator):
+        if space.distance[atom] > space.distance[space.supporter[operator]]:
+            space.supporter[operator] = atom
     _relax_effects(space, operator)
 
 
 @jitable
 def _mark_goal_zone(space: CutSpace) -> None:
     """Mark the atoms from which free operators lead to the goal."""
-    zone, stack, made_by = space.zone, space.stack, space.made_by
-    for atom in range(len(zone)):
-        zone[atom] = _UNSEEN
+    zone, stack = space.zone, space.stack
+    fill(zone, _UNSEEN)
     stack[0] = space.relaxation.goal
     zone[stack[0]] = _GOAL_ZONE
     size = 1
     while size:
         size -= 1
-        atom = stack[size]
-        for i in range(made_by.starts[atom], made_by.starts[atom + 1]):
-            operator = made_by.items[i]
+        for operator in space.made_by.row(stack[size]):
             supporter = space.supporter[operator]
             is_free = space.left[space.relaxation.action_of[operator]] == 0
             if is_free and supporter >= 0 and zone[supporter] == _UNSEEN:
@@ -200,21 +189,19 @@ def _mark_goal_zone(space: CutSpace) -> None:
 @jitable
 def _collect_cut(space: CutSpace, state: Ints) -> int:
     relaxation, zone, stack = space.relaxation, space.zone, space.stack
-    needed_by, makes = relaxation.needed_by, relaxation.makes
     size = list_true_atoms(relaxation, state, stack)
-    for i in range(size):
-        zone[stack[i]] = BEFORE_CUT
+    for atom in stack[:size]:
+        zone[atom] = BEFORE_CUT
     found = 0
     while size:
         size -= 1
         atom = stack[size]
-        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
-            operator = needed_by.items[i]
+        for operator in relaxation.needed_by.row(atom):
             if space.supporter[operator] != atom:
                 continue
             crosses = False
-            for j in range(makes.starts[operator], makes.starts[operator + 1]):
-                crosses |= zone[makes.items[j]] == _GOAL_ZONE
+            for made in relaxation.makes.row(operator):
+                crosses |= zone[made] == _GOAL_ZONE
             action = relaxation.action_of[operator]
             if crosses:
                 if not space.in_cut[action]:
@@ -222,9 +209,9 @@ def _collect_cut(space: CutSpace, state: Ints) -> int:
                     found += 1
                     space.cut[found] = action
                 continue
-            for j in range(makes.starts[operator], makes.starts[operator + 1]):
-                if zone[makes.items[j]] == _UNSEEN:
-                    zone[makes.items[j]] = BEFORE_CUT
-                    stack[size] = makes.items[j]
+            for made in relaxation.makes.row(operator):
+                if zone[made] == _UNSEEN:
+                    zone[made] = BEFORE_CUT
+                    stack[size] = made
                     size += 1
     return found

@@ -14,7 +14,7 @@ import numpy as np
 from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, pack, unpack, words_for
-from satplan.runtime.native import Kernel, bit, jitable, lowest_bit
+from satplan.runtime.native import Kernel, bit, copy, jitable, lowest_bit
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -142,29 +142,23 @@ def _fixpoint(
     while progress:
         progress = False
         for action in range(len(alive)):
-            first, last = needs.starts[action], needs.starts[action + 1]
-            latest = changed_at[any_atom] if first == last else 0
-            for i in range(first, last):
-                latest = max(latest, changed_at[needs.items[i]])
+            latest = 0 if len(needs.row(action)) else changed_at[any_atom]
+            for atom in needs.row(action):
+                latest = max(latest, changed_at[atom])
             if not alive[action] or latest <= applied_at[action]:
                 continue
-            if not _all_together(needs, action, together, width):
+            if not all_together(needs.row(action), together, width):
                 continue
-            if not _all_together(leaves, action, allowed, width):
+            if not all_together(leaves.row(action), allowed, width):
                 alive[action] = False
                 continue
             applied_at[action] = clock
             clock += 1
-            for word in range(width):
-                context[word] = possible[word]
-            _intersect(context, needs, action, together)
-            for i in range(clears.starts[action], clears.starts[action + 1]):
-                context[clears.items[i] >> 6] &= ~bit(clears.items[i])
-            for i in range(makes.starts[action], makes.starts[action + 1]):
-                context[makes.items[i] >> 6] |= bit(makes.items[i])
-            _intersect(context, leaves, action, allowed)
-            for i in range(makes.starts[action], makes.starts[action + 1]):
-                atom = makes.items[i]
+            copy(possible, context)
+            keep_compatible(context, needs.row(action), together)
+            change_atoms(context, clears.row(action), makes.row(action))
+            keep_compatible(context, leaves.row(action), allowed)
+            for atom in makes.row(action):
                 if not has_bit(context, atom):
                     continue
                 if not has_bit(possible, atom) and has_bit(allowed, 64 * width * atom + atom):
@@ -188,19 +182,29 @@ def _fixpoint(
 
 
 @jitable
-def _all_together(rows: Rows, row: int, matrix: Ints, width: int) -> bool:
-    for i in range(rows.starts[row], rows.starts[row + 1]):
-        for j in range(i, rows.starts[row + 1]):
-            if not has_bit(matrix, 64 * width * rows.items[i] + rows.items[j]):
+def all_together(atoms: Ints, matrix: Ints, width: int) -> bool:
+    """Whether a packed, symmetric matrix has every pair of the atoms."""
+    for i in range(len(atoms)):
+        for other in atoms[i:]:
+            if not has_bit(matrix, 64 * width * atoms[i] + other):
                 return False
     return True
 
 
 @jitable
-def _intersect(context: Ints, rows: Rows, row: int, matrix: Ints) -> None:
+def change_atoms(context: Ints, cleared: Ints, made: Ints) -> None:
+    for atom in cleared:
+        context[atom >> 6] &= ~bit(atom)
+    for atom in made:
+        context[atom >> 6] |= bit(atom)
+
+
+@jitable
+def keep_compatible(context: Ints, atoms: Ints, matrix: Ints) -> None:
+    """Reduce a packed set to what the matrix pairs with each of the atoms."""
     width = len(context)
-    for i in range(rows.starts[row], rows.starts[row + 1]):
-        base = max(0, rows.items[i] * width)  # a provably positive index lets LLVM vectorise
+    for atom in atoms:
+        base = max(0, atom * width)  # a provably positive index lets LLVM vectorise
         for word in range(width):
             context[word] &= matrix[base + word]
 

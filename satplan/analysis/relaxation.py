@@ -129,21 +129,18 @@ def _add_layers(
     relaxation: Relaxation, atoms: _Distances, ops: _Distances, left: Ints, queue: Ints, size: int
 ) -> int:
     """`left` counts the preconditions that each operator still waits for."""
-    needed_by, makes = relaxation.needed_by, relaxation.makes
     head = 0
     while head < size:
         atom = queue[head]
         head += 1
-        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
-            operator = needed_by.items[i]
+        for operator in relaxation.needed_by.row(atom):
             estimate = min(ops.estimates[operator] + atoms.estimates[atom], MAX_ESTIMATE)
             ops.estimates[operator] = estimate
             left[operator] -= 1
             if left[operator]:
                 continue
             ops.layers[operator] = atoms.layers[atom]
-            for j in range(makes.starts[operator], makes.starts[operator + 1]):
-                made = makes.items[j]
+            for made in relaxation.makes.row(operator):
                 if atoms.layers[made] == UNREACHED:
                     atoms.layers[made] = atoms.layers[atom] + 1
                     atoms.estimates[made] = estimate + 1
@@ -159,8 +156,7 @@ def list_true_atoms(relaxation: Relaxation, state: Ints, atoms: Ints) -> int:
     """Write the atoms that hold in a packed state to `atoms`, and return their number."""
     atoms[0] = relaxation.always
     count = 1
-    for i in range(len(relaxation.inputs)):
-        lit = relaxation.inputs[i]
+    for lit in relaxation.inputs:
         atoms[count] = lit
         count += has_bit(state, lit >> 1) ^ (lit & 1)
     return count

@@ -24,14 +24,12 @@ def _regress(needs: Rows, made_by: Rows, needed: Bools, relevant: Bools, stack: 
         size += needed[atom]
     while size:
         size -= 1
-        atom = stack[size]
-        for i in range(made_by.starts[atom], made_by.starts[atom + 1]):
-            operator = made_by.items[i]
+        for operator in made_by.row(stack[size]):
             if not relevant[operator]:
                 relevant[operator] = True
-                for j in range(needs.starts[operator], needs.starts[operator + 1]):
-                    if not needed[needs.items[j]]:
-                        needed[needs.items[j]] = True
-                        stack[size] = needs.items[j]
+                for atom in needs.row(operator):
+                    if not needed[atom]:
+                        needed[atom] = True
+                        stack[size] = atom
                         size += 1
     return 0

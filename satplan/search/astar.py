@@ -13,7 +13,7 @@ from satplan import tuning
 from satplan.analysis.relaxation import DEAD_END, total_too_high
 from satplan.rows import Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, top_key
-from satplan.runtime.native import Kernel, jitable, prefetch
+from satplan.runtime.native import Kernel, copy, jitable, prefetch
 from satplan.search.driver import (
     BUDGET,
     EXHAUSTED,
@@ -38,7 +38,7 @@ from satplan.search.nodes import (
     register,
     room,
 )
-from satplan.search.space import StateSpace, apply, copy_words, derive, list_applicable, matches
+from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
 BOUND, BOUND_USED = FIRST_OWN, FIRST_OWN + 1
@@ -219,8 +219,7 @@ def advance(search: Search) -> int:
         for first in range(0, count, tuning.PREFETCHED):
             for i in range(_generate(search, node, first, min(count, first + tuning.PREFETCHED))):
                 at = i * (space.width + 2)
-                for word in range(space.width):
-                    successor[word] = search.batch[at + 2 + word]
+                copy(search.batch[at + 2 :][: space.width], successor)
                 child = _reach(search, node, search.batch[at], search.batch[at + 1])
                 if child >= 0:
                     registers[BUDGET] -= 1
@@ -236,10 +235,9 @@ def _generate(search: Search, parent: int, first: int, last: int) -> int:
     space, successor, table = search.space, search.successor, search.nodes.table
     salt = search.depth[parent] + 1 if search.sides.is_exact and parent >= 0 else 0
     count = 0
-    for i in range(first, last):
-        action = search.applicable[i]
+    for action in search.applicable[first:last]:
         if parent < 0:
-            copy_words(space.start, successor, space.width)
+            copy(space.start[: space.width], successor)
         elif search.weights[action] >= 0:
             apply(space, action, search.state, successor)
             search.pruning.canonicalize(search.pruning.equivalence, successor)
@@ -251,8 +249,7 @@ def _generate(search: Search, parent: int, first: int, last: int) -> int:
         at = count * (space.width + 2)
         search.batch[at] = action
         search.batch[at + 1] = digest
-        for word in range(space.width):
-            search.batch[at + 2 + word] = successor[word]
+        copy(successor[: space.width], search.batch[at + 2 :])
         count += 1
     return count
 

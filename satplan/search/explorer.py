@@ -233,8 +233,7 @@ def _expand(data: _Exploration, node: int) -> bool:
     else:
         count = data.pruning.select(data.pruning.data, state, data.applicable, count)
     labels.first_edge[node] = edge
-    for i in range(count):
-        action = data.applicable[i]
+    for action in data.applicable[:count]:
         apply(space, action, state, successor)
         child, is_new = add_if_new(nodes, successor, node, action)
         if is_new:

@@ -12,7 +12,7 @@ import numpy as np
 from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_payload
-from satplan.runtime.native import Kernel, jitable
+from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FIRST_OWN, FULL, PAUSED, Driver
 from satplan.search.heuristics.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
 from satplan.search.heuristics.novelty import Novelty, new_novelty, novelty_of
@@ -20,7 +20,6 @@ from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
 from satplan.search.space import (
     StateSpace,
     apply,
-    copy_words,
     derive,
     holds,
     list_applicable,
@@ -154,8 +153,8 @@ def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     state = search.successor
     search.tried[node] = 0
     search.next_preferred[node] = used = registers[_NOTES_USED]
-    for i in range(length):
-        action = planner.relaxation.action_of[planner.plan[i]]
+    for operator in planner.plan[:length]:
+        action = planner.relaxation.action_of[operator]
         if matches(search.space.preconditions, action, state):
             search.notes[used] = action
             other = used - _random(registers) % (used - search.next_preferred[node] + 1)
@@ -164,8 +163,8 @@ def _enqueue(search: _Greedy, node: int, length: int) -> bool:
     search.notes[used] = -1
     registers[_NOTES_USED] = used + 1
     unmet = 0
-    for i in range(len(search.goal)):
-        unmet += not holds(state, search.goal[i])
+    for lit in search.goal:
+        unmet += not holds(state, lit)
     novelty = novelty_of(search.novelty, (length << 10) + unmet, state)
     push(queues.preferred, length, node)
     push(queues.everything, length, node)
@@ -232,8 +231,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
     may_substitute = is_on_trial = False
     while length:
         before, kept = used, 0
-        for i in range(length):
-            operator = planner.plan[i]
+        for operator in planner.plan[:length]:
             if holds(state, planner.purpose[operator]) and not is_on_trial:
                 continue
             action = _achiever(search, operator, may_substitute)
@@ -243,7 +241,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
                 continue
             is_on_trial = may_substitute and not search.is_goal[planner.purpose[operator]]
             may_substitute = False
-            copy_words(state, search.state, len(state))
+            copy(state, search.state)
             apply(space, action, search.state, state)
             derive(space, state)
             search.notes[used] = action
@@ -255,7 +253,7 @@ def _look_ahead(search: _Greedy, length: int) -> int:
             break
         if is_on_trial:
             used -= 1
-            copy_words(search.state, state, len(state))
+            copy(search.state, state)
         may_substitute, is_on_trial = True, False
     search.notes[used] = -1
     registers[_NOTES_USED] = used + 1
@@ -265,11 +263,11 @@ def _look_ahead(search: _Greedy, length: int) -> int:
 @jitable
 def _achiever(search: _Greedy, operator: int, may_substitute: bool) -> int:
     """The operator's action if it applies; else, if allowed, another for its purpose; or -1."""
-    action_of, made_by = search.planner.relaxation.action_of, search.made_by
+    action_of = search.planner.relaxation.action_of
     if matches(search.space.preconditions, action_of[operator], search.successor):
         return int(action_of[operator])
-    wanted = search.planner.purpose[operator]
-    for i in range(made_by.starts[wanted], made_by.starts[wanted + 1] if may_substitute else 0):
-        if matches(search.space.preconditions, action_of[made_by.items[i]], search.successor):
-            return int(action_of[made_by.items[i]])
+    if may_substitute:
+        for other in search.made_by.row(search.planner.purpose[operator]):
+            if matches(search.space.preconditions, action_of[other], search.successor):
+                return int(action_of[other])
     return -1

@@ -6,7 +6,7 @@ import numpy as np
 
 from satplan.rows import Ints
 from satplan.runtime.heap import push, top_payload
-from satplan.runtime.native import Kernel, jitable
+from satplan.runtime.native import Kernel, copy, equal, jitable
 
 _ID_BITS = 0x7FFFFFFF
 
@@ -67,12 +67,12 @@ def path_to(nodes: Nodes, node: int) -> list[int]:
 
 @Kernel
 def _rehash(old: Ints, new: Ints) -> int:
-    for i in range(len(old)):
-        if old[i]:
-            slot = old[i] >> 31 & (len(new) - 1)
+    for entry in old:
+        if entry:
+            slot = entry >> 31 & (len(new) - 1)
             while new[slot]:
                 slot = (slot + 1) & (len(new) - 1)
-            new[slot] = old[i]
+            new[slot] = entry
     return 0
 
 
@@ -94,18 +94,13 @@ def hash_state(state: Ints, width: int, salt: int) -> int:
 @jitable
 def probe(nodes: Nodes, state: Ints, digest: int, slot: int) -> int:
     """The first slot from `slot` on that is empty or holds this state. Start at the digest."""
-    table, width = nodes.table, nodes.width
+    table = nodes.table
     while True:
         slot &= len(table) - 1
         if table[slot] == 0:
             return slot
-        if table[slot] >> 31 == digest:
-            base = node_in(nodes, slot) * width
-            word = 0
-            while word < width and nodes.states[base + word] == state[word]:
-                word += 1
-            if word == width:
-                return slot
+        if table[slot] >> 31 == digest and equal(state_of(nodes, node_in(nodes, slot)), state):
+            return slot
         slot += 1
 
 
@@ -119,8 +114,7 @@ def node_in(nodes: Nodes, slot: int) -> int:
 def add_node(nodes: Nodes, state: Ints, parent: int, action: int) -> int:
     node = int(nodes.count_[0])
     nodes.count_[0] += 1
-    for word in range(nodes.width):
-        nodes.states[node * nodes.width + word] = state[word]
+    copy(state[: nodes.width], state_of(nodes, node))
     nodes.parents[node] = parent
     nodes.actions[node] = action
     return node
@@ -144,9 +138,13 @@ def add_if_new(nodes: Nodes, state: Ints, parent: int, action: int) -> tuple[int
 
 
 @jitable
+def state_of(nodes: Nodes, node: int) -> Ints:
+    return nodes.states[node * nodes.width :][: nodes.width]
+
+
+@jitable
 def load(nodes: Nodes, node: int, state: Ints) -> None:
-    for word in range(nodes.width):
-        state[word] = nodes.states[node * nodes.width + word]
+    copy(state_of(nodes, node), state)
 
 
 @jitable

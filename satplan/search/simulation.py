@@ -9,8 +9,8 @@ import numpy as np
 from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
-from satplan.runtime.native import Kernel, jitable
-from satplan.search.space import StateSpace, apply, copy_words, derive, matches, state_space
+from satplan.runtime.native import Kernel, copy, jitable
+from satplan.search.space import StateSpace, apply, derive, matches, state_space
 from satplan.task import State, Task
 from satplan.task.features import CLASSICAL, supports
 from satplan.task.renumbering import restrict
@@ -72,7 +72,7 @@ class Simulation:
 def _advance(space: StateSpace, action: int, state: Ints, scratch: Ints) -> None:
     if action >= 0:
         apply(space, action, state, scratch)
-        copy_words(scratch, state, space.width)
+        copy(scratch[: space.width], state)
     derive(space, state)
 
 
@@ -80,8 +80,7 @@ def _advance(space: StateSpace, action: int, state: Ints, scratch: Ints) -> None
 def _record(space: StateSpace, plan: Ints, state: Ints, scratch: Ints, states: Ints) -> int:
     for step in range(len(plan) + 1):
         _advance(space, plan[step - 1] if step else -1, state, scratch)
-        for word in range(len(state)):
-            states[step * len(state) + word] = state[word]
+        copy(state, states[step * len(state) :])
     return 0
 
 
@@ -98,7 +97,7 @@ def _eliminate(
 ) -> int:
     """One pass over the plan. Returns how often it dropped something."""
     dropped = 0
-    copy_words(space.start, state, len(state))
+    copy(space.start, state)
     last = -1
     for step in range(len(plan)):
         if not keep[step] or trials[0] < 0:
@@ -106,7 +105,7 @@ def _eliminate(
         trials[0] -= len(plan) - step
         _advance(space, last, state, scratch)
         last = plan[step]
-        copy_words(state, trial, len(state))
+        copy(state, trial)
         would_keep[step] = False
         for later in range(step + 1, len(plan)):
             would_keep[later] = keep[later] and matches(space.preconditions, plan[later], trial)
@@ -115,8 +114,7 @@ def _eliminate(
         if matches(space.goal, 0, trial):
             dropped += 1
             last = -1
-            for later in range(step, len(plan)):
-                keep[later] = would_keep[later]
+            copy(would_keep[step:], keep[step:])
     return dropped
 
 

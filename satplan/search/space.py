@@ -10,7 +10,7 @@ import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack, words_for
-from satplan.runtime.native import bit, jitable, lowest_bit
+from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -127,12 +127,6 @@ def _derivation(task: Task, bodies: Rows, heads: Ints, bits: int) -> Derivation:
 
 
 @jitable
-def copy_words(source: Ints, target: Ints, count: int) -> None:
-    for word in range(count):
-        target[word] = source[word]
-
-
-@jitable
 def holds(state: Ints, fluent_literal: int) -> int:
     return has_bit(state, fluent_literal >> 1) ^ (fluent_literal & 1)
 
@@ -150,8 +144,7 @@ def matches(masks: Masks, row: int, state: Ints) -> bool:
 def derive(space: StateSpace, state: Ints) -> None:
     """Bring the derived facts of a working state up to date."""
     strata, heads, outside, inside, waiting_on, waiting, stack = space.derivation
-    for word in range(space.width, len(state)):
-        state[word] = 0
+    fill(state[space.width :], 0)
     for stratum in range(len(strata) - 1):
         size = 0
         for rule in range(strata[stratum], strata[stratum + 1]):
@@ -165,8 +158,7 @@ def derive(space: StateSpace, state: Ints) -> None:
             if has_bit(state, head) or not matches(outside, stack[size], state):
                 continue
             state[head >> 6] |= bit(head)
-            for i in range(waiting_on.starts[head], waiting_on.starts[head + 1]):
-                rule = waiting_on.items[i]
+            for rule in waiting_on.row(head):
                 waiting[rule] -= 1
                 if waiting[rule] == 0:
                     stack[size] = rule
@@ -176,16 +168,15 @@ def derive(space: StateSpace, state: Ints) -> None:
 @jitable
 def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
     """Write the actions that apply in a working state to `actions`, and return their number."""
-    watchers = space.watchers
     count = 0
     for word in range(len(state) + 1):
         unvisited = state[word] if word < len(state) else 1
         while unvisited:
             watched = 64 * word + lowest_bit(unvisited)
             unvisited ^= bit(watched)
-            for i in range(watchers.starts[watched], watchers.starts[watched + 1]):
-                if matches(space.preconditions, watchers.items[i], state):
-                    actions[count] = watchers.items[i]
+            for action in space.watchers.row(watched):
+                if matches(space.preconditions, action, state):
+                    actions[count] = action
                     count += 1
     return count
 
@@ -193,7 +184,7 @@ def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
 @jitable
 def apply(space: StateSpace, action: int, state: Ints, successor: Ints) -> None:
     """Write the fluents that follow from a working state to `successor`, another array."""
-    copy_words(state, successor, space.width)
+    copy(state[: space.width], successor)
     _apply_conditional(space, action, 1, state, successor)
     triples = space.effects.triples
     for at in range(space.effects.starts[action], space.effects.starts[action + 1], 3):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from satplan.runtime.native import Kernel, bit, jitable, lowest_bit, machine_code
+from satplan.rows import Rows
+from satplan.runtime.native import Kernel, bit, copy, equal, fill, jitable, lowest_bit, machine_code
 
 
 class Words(NamedTuple):
@@ -45,6 +46,25 @@ def test_machine_code_matches_the_interpreter_and_survives_a_damaged_cache(tmp_p
         assert np.flatnonzero(found).tolist() == [0, 1, 2, 63]
         (cached,) = tmp_path.iterdir()
         cached.write_bytes(damage(cached.read_bytes()))
+
+
+def slices_and_rows(rows, out):
+    fill(out[1:], -1)
+    copy(rows.row(2), out[2:])
+    for index in range(3):
+        for place, item in enumerate(rows.row(index)):
+            if item < 0:
+                break
+            out[0] += (place + 1) * item << 8
+    out[1] = len(rows.row(1)) + 10 * len(out[3:][:2]) + 100 * len(out[2:])
+    return equal(rows.row(2), out[2:]) + 2 * equal(rows.row(0), out[2:])
+
+
+@pytest.mark.parametrize("run", [lambda call: call.interpret(), lambda call: call.compile().run()])
+def test_slices_and_rows_are_the_same_interpreted_and_compiled(run):
+    out = np.zeros(7, np.int64)
+    assert run(Kernel(slices_and_rows).bind(Rows.of([[3, 2**30], [], [3, -4, 5]]), out)) == 1
+    assert out.tolist() == [(3 + 2**31 + 3) << 8, 520, 3, -4, 5, -1, -1]
 
 
 def test_strided_arrays_are_refused():

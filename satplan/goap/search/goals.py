@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
-from satplan.runtime.native import bit, jitable, lowest_bit
+from satplan.runtime.native import bit, fill, jitable, lowest_bit
 from satplan.search.pruning.stubborn import Stubborn, add_achievers, add_setters, begin, close
 from satplan.search.space import holds
 
@@ -94,30 +94,26 @@ def keep_relevant(pruning: GoalPruning, start: Ints, prices: Ints, weights: Ints
     A literal that holds at the start needs no action until a kept one may undo it.
     """
     target, wants, stubborn, marks, stack = pruning
-    set_by, may_set = stubborn.links.set_by, stubborn.links.may_set
     literals = len(stubborn.literal_marks)
-    for action in range(len(weights)):
-        weights[action] = -1
+    fill(weights, -1)
     for subgoal in range(len(marks)):
         marks[subgoal] = 0 if subgoal < literals and holds(start, subgoal) else _AT_RISK
     size = 0
-    for i in range(1, target.literals[0] + 1):
-        size = _mark(target.literals[i], _NEEDED, marks, stack, size)
+    for lit in target.literals[1 : target.literals[0] + 1]:
+        size = _mark(lit, _NEEDED, marks, stack, size)
     for i in range(len(marks) - literals):
         at = 2 * target.width + i
         if target.record[at] & ~TESTED or target.record[at ^ 1] & NEGATED:
             size = _mark(literals + i, _NEEDED, marks, stack, size)
     while size:
         size -= 1
-        subgoal = stack[size]
-        for i in range(set_by.starts[subgoal], set_by.starts[subgoal + 1]):
-            action = set_by.items[i]
+        for action in stubborn.links.set_by.row(stack[size]):
             if weights[action] < 0 <= prices[action]:
                 weights[action] = prices[action]
-                for j in range(wants.starts[action], wants.starts[action + 1]):
-                    size = _mark(wants.items[j], _NEEDED, marks, stack, size)
-                for j in range(may_set.starts[action], may_set.starts[action + 1]):
-                    size = _mark(may_set.items[j] ^ 1, _AT_RISK, marks, stack, size)
+                for subgoal in wants.row(action):
+                    size = _mark(subgoal, _NEEDED, marks, stack, size)
+                for lit in stubborn.links.may_set.row(action):
+                    size = _mark(lit ^ 1, _AT_RISK, marks, stack, size)
 
 
 @jitable
@@ -134,7 +130,7 @@ def select(pruning: GoalPruning, state: Ints, actions: Ints, count: int) -> int:
     target, stubborn = pruning.target, pruning.stubborn
     if not begin(stubborn):
         return count
-    if not add_achievers(stubborn, target.literals, 1, target.literals[0] + 1, state):
+    if not add_achievers(stubborn, target.literals[1 : target.literals[0] + 1], state):
         at = 3 * out_of_range(target, state)
         for lit in range(2 * target.integers[at], 2 * target.integers[at + 1]):
             add_setters(stubborn, lit)

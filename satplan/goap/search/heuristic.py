@@ -22,8 +22,7 @@ from satplan.analysis.lmcut import BEFORE_CUT, CutSpace, cut_once, cut_space, h_
 from satplan.analysis.relaxation import DEAD_END
 from satplan.goap.search.goals import NEGATED, TESTED, Target, level
 from satplan.rows import Ints, Rows
-from satplan.runtime.native import bit, jitable
-from satplan.search.space import copy_words
+from satplan.runtime.native import bit, copy, fill, jitable
 from satplan.task import Task
 
 _COLLECTIONS = 8
@@ -103,12 +102,12 @@ def set_goal(pool: LandmarkPool, relies_on: Rows, marks: Ints) -> None:
     always = 2 * pool.never + 1
     for lit in range(len(inputs)):
         marks[lit] = lit == always
-    for i in range(1, target.literals[0] + 1):
-        marks[target.literals[i]] = 1
+    for lit in target.literals[1 : target.literals[0] + 1]:
+        marks[lit] = 1
     for action in range(idle_operator):
         if pool.space.weights[action] >= 0:
-            for i in range(relies_on.starts[action], relies_on.starts[action + 1]):
-                marks[relies_on.items[i]] = 1
+            for lit in relies_on.row(action):
+                marks[lit] = 1
     count = 0
     for lit in range(len(inputs)):
         needed_by.items[needed_by.starts[lit + 1] - 1] = idle_operator
@@ -116,8 +115,7 @@ def set_goal(pool: LandmarkPool, relies_on: Rows, marks: Ints) -> None:
             inputs[count] = lit
             count += 1
     pool.registers[_INPUTS], pool.registers[_DRAFT] = count, 0
-    for i in range(count, len(inputs)):
-        inputs[i] = always ^ 1
+    fill(inputs[count:], always ^ 1)
     first = needs.starts[goal_operator]
     for i in range(target.literals[0] + 1):
         lit = target.literals[i] if i else always
@@ -173,8 +171,7 @@ def refine(pool: LandmarkPool, state: Ints) -> bool:
 def _draft_cuts(pool: LandmarkPool, state: Ints) -> int:
     space, draft = pool.space, pool.registers[_DRAFT]
     stride = 1 + 2 * pool.target.width
-    for action in range(len(pool.landmarks_of)):
-        pool.landmarks_of[action] = 0
+    fill(pool.landmarks_of, 0)
     is_dead_end = h_max(space, state) == DEAD_END
     for atom in range(len(space.distance) if is_dead_end else 0):
         if DEAD_END // 2 <= space.distance[atom] < DEAD_END:
@@ -192,13 +189,12 @@ def _draft_cuts(pool: LandmarkPool, state: Ints) -> int:
         at = (draft * _CUTS + size) * stride
         for i in range(stride):
             pool.cuts[at + i] = 0 if i else share
-        for i in range(pool.registers[_INPUTS]):
-            lit = space.relaxation.inputs[i]
+        for lit in space.relaxation.inputs[: pool.registers[_INPUTS]]:
             if space.zone[lit] != BEFORE_CUT:
                 pool.cuts[at + 1 + 2 * (lit >> 7) + (lit & 1)] |= bit(lit >> 1)
         pool.members[CONSTRAINTS + size], pool.times[CONSTRAINTS + size] = space.cut[0], 1
-        for i in range(1, space.cut[0] + 1):
-            pool.landmarks_of[space.cut[i]] |= 1 << (CONSTRAINTS + size)
+        for action in space.cut[1 : space.cut[0] + 1]:
+            pool.landmarks_of[action] |= 1 << (CONSTRAINTS + size)
         size, total = size + 1, total + share
     pool.sizes[2 * draft], pool.sizes[2 * draft + 1] = size, 0
     return total
@@ -209,11 +205,11 @@ def _draft_constraints(pool: LandmarkPool, state: Ints, without: int) -> int:
     """Add constraints to the draft, if its estimate is then at least what it is `without` them."""
     reduced, draft = pool.space.left, pool.registers[_DRAFT]
     size, stride = pool.sizes[2 * draft], 1 + 2 * pool.target.width
-    copy_words(pool.space.weights, reduced, len(pool.space.weights))
+    copy(pool.space.weights, reduced)
     constraints = total = 0
-    for i in range(len(pool.flows.order)):
+    for resource in pool.flows.order:
         if constraints < CONSTRAINTS and total < DEAD_END:
-            _draft_constraint(pool, constraints, pool.flows.order[i])
+            _draft_constraint(pool, constraints, resource)
             value = _dual_value(pool, draft, constraints, state)
             if value or pool.times[constraints]:
                 _add_constraint(pool, constraints)

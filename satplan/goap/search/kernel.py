@@ -13,12 +13,12 @@ from satplan import tuning
 from satplan.goap.search.goals import GoalPruning, keep_relevant, list_literals, update_in_range
 from satplan.goap.search.heuristic import KEPT, LandmarkPool, refine, set_goal
 from satplan.rows import Ints
-from satplan.runtime.native import Kernel, jitable
+from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search.astar import BOUND_USED, Search, advance
 from satplan.search.driver import BUDGET, EXHAUSTED, FULL, MAX_VERSION, PAUSED, VERSION
-from satplan.search.nodes import first_node, hash_state, load
+from satplan.search.nodes import first_node, hash_state, load, state_of
 from satplan.search.pruning.stubborn import switch
-from satplan.search.space import apply, copy_words, derive, matches
+from satplan.search.space import apply, derive, matches
 
 UNSOLVABLE, GAVE_UP, NO_ROOM, BROKEN = -1, -2, -3, -4
 """What stands in `Batch.costs` for a question without a plan. BROKEN: its plan failed replay."""
@@ -88,14 +88,12 @@ def _begin(batch: Batch, search: Search) -> None:
     pruning: GoalPruning = search.pruning.data
     target, width, question = pruning.target, space.width, registers[CURRENT]
     if question == 0 or not registers[SHARES_GOAL]:
-        for i in range(len(target.record)):
-            target.record[i] = batch.goals[question * len(target.record) + i]
+        copy(batch.goals[question * len(target.record) :][: len(target.record)], target.record)
         for word in range(width):
             space.goal.triples[3 * word + 1] = target.record[word]
             space.goal.triples[3 * word + 2] = target.record[width + word]
         list_literals(target)
-    for word in range(width):
-        space.start[word] = batch.starts[question * width + word]
+    copy(batch.starts[question * width :][:width], space.start)
     update_in_range(target, space.start)
     keep_relevant(pruning, space.start, batch.prices, search.weights)
     _forget(search)
@@ -111,8 +109,7 @@ def _forget(search: Search) -> None:
     """Clear only the used runs of the hash table, which is far larger than most searches."""
     nodes = search.nodes
     for node in range(nodes.count_[0]):
-        load(nodes, node, search.state)
-        slot = hash_state(search.state, nodes.width, 0) & (len(nodes.table) - 1)
+        slot = hash_state(state_of(nodes, node), nodes.width, 0) & (len(nodes.table) - 1)
         while nodes.table[slot]:
             nodes.table[slot] = 0
             slot = (slot + 1) & (len(nodes.table) - 1)
@@ -169,9 +166,8 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
         for skipped in range(end - 1, first - 1, -1):
             is_free = batch.prices[steps[skipped]] == 0
             if is_free and _replay(batch, search, first, end, skipped) == cost:
+                copy(steps[skipped + 1 : end], steps[skipped:])
                 end -= 1
-                for at in range(skipped, end):
-                    steps[at] = steps[at + 1]
     if _replay(batch, search, first, end, -1) != cost:
         return BROKEN
     batch.ends[batch.registers[CURRENT] + 1] = end
@@ -182,7 +178,7 @@ def _write_plan(batch: Batch, search: Search, goal_node: int) -> int:
 def _replay(batch: Batch, search: Search, first: int, end: int, skipped: int) -> int:
     """The cost of these steps from the start, or -1 if they are no plan."""
     space, state, successor = search.space, search.state, search.successor
-    copy_words(space.start, state, space.width)
+    copy(space.start[: space.width], state)
     cost = 0
     for at in range(first, end):
         action = batch.steps[at]
@@ -191,7 +187,7 @@ def _replay(batch: Batch, search: Search, first: int, end: int, skipped: int) ->
             if batch.prices[action] < 0 or not matches(space.preconditions, action, state):
                 return -1
             apply(space, action, state, successor)
-            copy_words(successor, state, space.width)
+            copy(successor[: space.width], state)
             cost += batch.prices[action]
     update_in_range(search.pruning.data.target, state)
     return cost if matches(space.goal, 0, state) else -1

@@ -7,7 +7,8 @@ costs well under a microsecond, however many arrays it passes; and it releases t
 A kernel
 - takes ints, contiguous one-dimensional arrays, `@jitable` functions and NamedTuples of these;
 - returns an int, raises nothing and allocates nothing: callers pass scratch arrays;
-- uses arrays only by `len` and by single indices from 0 up, which machine code does not check;
+- uses arrays only by `len`, `for`, indices, slices without a step, and `Rows.row`;
+- keeps indices and slices between 0 and the length, which machine code does not check;
 - keeps integers within the signed range of the array that stores them, and calls only `@jitable`s.
 """
 
@@ -26,6 +27,9 @@ import numpy as np
 from satplan import tuning
 from satplan.runtime.native.machine_code import MachineCode
 from satplan.runtime.native.primitives import bit as bit
+from satplan.runtime.native.primitives import copy as copy
+from satplan.runtime.native.primitives import equal as equal
+from satplan.runtime.native.primitives import fill as fill
 from satplan.runtime.native.primitives import jitable as jitable
 from satplan.runtime.native.primitives import lowest_bit as lowest_bit
 from satplan.runtime.native.primitives import prefetch as prefetch

@@ -6,19 +6,25 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload_method, register_jitable
 
-from satplan.runtime.native.lowering import ENTRY_SIGNATURE, span_at
+from satplan.rows import Rows
+from satplan.runtime.native.lowering import ENTRY_SIGNATURE, span_at, types
 from satplan.runtime.native.primitives import unregistered
 
 # Without numba's runtime there is no reference counting, and nothing to link against.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {"no_cfunc_wrapper": True, "forceinline": True, **_OPTIONS}
+
+overload_method(types.BaseNamedTuple, "row", jit_options=_INLINED, strict=False)(
+    lambda rows, index: Rows.row if rows.instance_class is Rows else None
+)
 
 
 def object_code(layout: tuple[Any, ...], machine: Any) -> bytes:
     """Object code whose one symbol, `entry`, rebuilds the arguments and calls the kernel."""
     while unregistered:
-        register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(unregistered.pop())
+        register_jitable(**_INLINED)(unregistered.pop())
     scope: dict[str, Any] = {"span_at": span_at, "__name__": __name__}
     exec(f"def entry(table): return {_spell(layout, scope, count(0, 2))}", scope)
     compiled = numba.cfunc(ENTRY_SIGNATURE, **_OPTIONS)(scope["entry"])

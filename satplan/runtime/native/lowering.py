@@ -10,7 +10,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import extending
-from numba.core import cgutils
+from numba.core import cgutils, imputils
 
 from satplan.runtime.native.primitives import lowest_bit, prefetch
 
@@ -18,15 +18,28 @@ types: Any = numba.types  # its stubs are incomplete
 ENTRY_SIGNATURE = types.int64(types.CPointer(types.int64))
 
 
-class Span(types.Type):  # type: ignore[misc]
+class Span(types.IterableType):  # type: ignore[misc]
     def __init__(self, item: Any) -> None:
-        self.item = item
         super().__init__(f"span_{item}")
+        self.item = item
+        # Integers are read as int64, so that arithmetic on them is that of the interpreter.
+        self.read_as = types.int64 if isinstance(item, types.Integer) else item
+        self.members = [("items", types.CPointer(item)), ("length", types.int64)]
+
+    @property
+    def iterator_type(self) -> "SpanIterator":
+        return SpanIterator(self)
 
 
-def _span_model(manager: Any, span: Span) -> Any:
-    members = [("items", types.CPointer(span.item)), ("length", types.int64)]
-    return extending.models.StructModel(manager, span, members)
+class SpanIterator(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self, span: Span) -> None:
+        super().__init__(f"iterator_{span}", span.read_as)
+        self.span = span
+        self.members = [("span", span), ("index", types.EphemeralPointer(types.int64))]
+
+
+def _model(manager: Any, kind: Span | SpanIterator) -> Any:
+    return extending.models.StructModel(manager, kind, kind.members)
 
 
 def _type_span_at(_typing: Any, table: Any, _slot: Any, dtype: Any) -> Any:
@@ -49,9 +62,30 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    item = signature.args[0].item
-    value = context.unpack_value(builder, item, _address(context, builder, signature, args))
-    return context.cast(builder, value, item, signature.return_type)
+    span, index = signature.args
+    if isinstance(index, types.SliceType):
+        start, stop, _ = cgutils.unpack_tuple(builder, args[1], 3)
+        items, length = cgutils.unpack_tuple(builder, args[0], 2)
+        is_open = builder.icmp_signed("==", stop, stop.type(types.int64.maxval))
+        length = builder.sub(builder.select(is_open, length, stop), start)
+        items = builder.gep(items, [start], inbounds=True)
+        return cgutils.make_anonymous_struct(builder, [items, length])
+    value = context.unpack_value(builder, span.item, _address(context, builder, signature, args))
+    return context.cast(builder, value, span.item, span.read_as)
+
+
+def _iterate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    index = cgutils.alloca_once_value(builder, ir.IntType(64)(0))
+    return cgutils.make_anonymous_struct(builder, [args[0], index])
+
+
+def _next(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    span, counter = cgutils.unpack_tuple(builder, args[0], 2)
+    index, kind = builder.load(counter), signature.args[0].span
+    result.set_valid(builder.icmp_signed("<", index, builder.extract_value(span, 1)))
+    with builder.if_then(result.is_valid()):
+        result.yield_(_get(context, builder, kind.read_as(kind, types.int64), [span, index]))
+        builder.store(cgutils.increment_index(builder, index), counter)
 
 
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -78,11 +112,12 @@ def _lowest_bit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.zext(builder.cttz(args[0], ir.IntType(1)(0)), ir.IntType(64))
 
 
-def _read_as(span: Any) -> Any:
-    """Integers are read as int64, so that arithmetic on them is that of the interpreter."""
+def _type_get(span: Any, index: Any) -> Any:
     if not isinstance(span, Span):
         return None
-    return types.int64 if isinstance(span.item, types.Integer) else span.item
+    if isinstance(index, types.SliceType):
+        return None if index.has_step else span
+    return span.read_as
 
 
 def _if_span(span: Any, result: Any) -> Any:
@@ -94,9 +129,14 @@ def _define(function: Any, typer: Any, lower: Any, *argument_types: Any) -> None
     extending.lower_builtin(function, *argument_types)(lower)
 
 
-extending.register_model(Span)(_span_model)
+extending.register_model(Span)(_model)
+extending.register_model(SpanIterator)(_model)
+extending.lower_builtin("getiter", Span)(_iterate)
+extending.lower_builtin("iternext", SpanIterator)(
+    imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next)
+)
 span_at = extending.intrinsic(_type_span_at)
-_define(operator.getitem, lambda span, index: _read_as(span), _get, Span, types.Any)
+_define(operator.getitem, _type_get, _get, Span, types.Any)
 _define(
     operator.setitem,
     lambda span, index, value: _if_span(span, types.none),

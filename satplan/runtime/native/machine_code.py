@@ -13,6 +13,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from satplan.errors import InputError
+from satplan.rows import Rows
 from satplan.runtime.files import write_atomically
 
 Entry = Callable[[int], int]
@@ -34,7 +35,8 @@ class MachineCode:
     def path(self) -> Path:
         from hashlib import blake2b
 
-        digest = blake2b(repr(list(_fingerprint(self._layout, set()))).encode(), digest_size=12)
+        parts = list(_fingerprint((self._layout, Rows.row), set()))
+        digest = blake2b(repr(parts).encode(), digest_size=12)
         for name in ("compiler.py", "lowering.py"):
             digest.update(Path(__file__).with_name(name).read_bytes())
         return cache_folder() / f"{self._layout[0].__name__}-{digest.hexdigest()}.o"

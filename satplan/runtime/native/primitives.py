@@ -28,6 +28,28 @@ def bit(index: int) -> int:
     return 1 << (index & 63) if index & 63 < 63 else -1 << 63
 
 
+@jitable
+def fill(array: NDArray[Any], value: int) -> None:
+    for i in range(len(array)):
+        array[i] = value
+
+
+@jitable
+def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """To the front of `target`, from the first item on."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@jitable
+def equal(items: NDArray[Any], other: NDArray[Any]) -> bool:
+    """Whether `other`, which is no shorter, begins with these items."""
+    i = 0
+    while i < len(items) and items[i] == other[i]:
+        i += 1
+    return i == len(items)
+
+
 def lowest_bit(word: int) -> int:
     """The index of the lowest set bit. It compiles to one instruction."""
     return (word & -word).bit_length() - 1

@@ -14,7 +14,7 @@ from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.heap import pop, push, top_key, top_payload
-from satplan.runtime.native import Kernel, bit, jitable, lowest_bit, prefetch, reserve
+from satplan.runtime.native import Kernel, bit, fill, jitable, lowest_bit, prefetch, reserve
 from satplan.search.heuristics.projection import GOAL, MAX_STATES, MAX_USES, Pool
 
 UNREACHABLE = 2**60
@@ -59,8 +59,7 @@ def saturate_in_order(
     """
     distances = saturator.distances
     largest = 0
-    for i in range(1, order[0] + 1):
-        index = order[i]
+    for index in order[1 : order[0] + 1]:
         _find_distances(pool, saturator, index)
         rim = perimeter[index]
         cap = MAX_DISTANCE if rim < 0 else min(distances[rim], MAX_DISTANCE)
@@ -80,8 +79,7 @@ def saturate_in_order(
 @jitable
 def _find_distances(pool: Pool, saturator: Saturator, index: int) -> None:
     costs, distances, heap = saturator.shares, saturator.distances, saturator.heap
-    for label in range(pool.label_starts[index], pool.label_starts[index + 1]):
-        costs[label] = MAX_DISTANCE
+    fill(costs[pool.label_starts[index] : pool.label_starts[index + 1]], MAX_DISTANCE)
     for use in range(pool.use_starts[index], pool.use_starts[index + 1]):
         label = pool.use_labels[use]
         costs[label] = min(costs[label], saturator.remaining[pool.use_actions[use]])
@@ -191,8 +189,7 @@ def estimate(lookup: Lookup, state: Ints) -> int:
                 lookup.moved[count] = seen_by.items[i]
                 count += 1
     rows = 0
-    for i in range(count):
-        index = lookup.moved[i]
+    for index in lookup.moved[:count]:
         new, old = COLUMNS * lookup.states[index], COLUMNS * lookup.summed[index]
         lookup.summed[index] = lookup.states[index]
         prefetch(table, new)

@@ -10,7 +10,7 @@ import numpy as np
 from satplan.analysis.relaxation import MAX_ESTIMATE, UNREACHED, Relaxation, list_true_atoms, relax
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
-from satplan.runtime.native import jitable
+from satplan.runtime.native import copy, fill, jitable
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -59,7 +59,6 @@ def new_relaxed_planner(task: Task) -> RelaxedPlanner:
 def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
     """Fill `plan`, with each action once, and return its length; -1 at a dead end."""
     relaxation, heap, stack = planner.relaxation, planner.heap, planner.stack
-    needs = relaxation.needs
     if not _explore(planner, state):
         return -1
     heap[0] = 0
@@ -73,10 +72,10 @@ def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
         if relaxation.action_of[operator] + 1 < len(planner.is_planned):
             planner.purpose[operator] = stack[size]
             push(heap, planner.distance[stack[size]], operator)
-        for i in range(needs.starts[operator], needs.starts[operator + 1]):
-            if not planner.is_marked[needs.items[i]]:
-                planner.is_marked[needs.items[i]] = True
-                stack[size] = needs.items[i]
+        for atom in relaxation.needs.row(operator):
+            if not planner.is_marked[atom]:
+                planner.is_marked[atom] = True
+                stack[size] = atom
                 size += 1
     length = 0
     while heap[0]:
@@ -86,8 +85,8 @@ def relaxed_plan(planner: RelaxedPlanner, state: Ints) -> int:
             planner.is_planned[relaxation.action_of[operator]] = True
             planner.plan[length] = operator
             length += 1
-    for i in range(length):
-        planner.is_planned[relaxation.action_of[planner.plan[i]]] = False
+    for operator in planner.plan[:length]:
+        planner.is_planned[relaxation.action_of[operator]] = False
     return length
 
 
@@ -99,17 +98,14 @@ def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
     """
     relaxation, heap = planner.relaxation, planner.heap
     distance, progress = planner.distance, planner.progress
-    needed_by, makes = relaxation.needed_by, relaxation.makes
-    for operator in range(len(progress)):
-        progress[operator] = planner.fresh[operator]
-    for atom in range(len(distance)):
-        distance[atom] = UNREACHED
-        planner.supporter[atom] = -1
-        planner.is_marked[atom] = False
+    copy(planner.fresh, progress)
+    fill(distance, UNREACHED)
+    fill(planner.supporter, -1)
+    fill(planner.is_marked, False)
     heap[0] = 0
     true_atoms = list_true_atoms(relaxation, state, planner.stack)
-    for i in range(true_atoms):
-        distance[planner.stack[i]] = 0
+    for atom in planner.stack[:true_atoms]:
+        distance[atom] = 0
     while distance[relaxation.goal] == UNREACHED:
         if true_atoms:
             true_atoms -= 1
@@ -122,16 +118,15 @@ def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
         else:
             return False
         step = (reached << _WAITING_BITS) - 1
-        for i in range(needed_by.starts[atom], needed_by.starts[atom + 1]):
-            operator = needed_by.items[i]
+        for operator in relaxation.needed_by.row(atom):
             now = progress[operator] + step
             progress[operator] = now
             if now & (2**_WAITING_BITS - 1):
                 continue
             cost = min(now >> _WAITING_BITS, MAX_ESTIMATE)
-            for j in range(makes.starts[operator], makes.starts[operator + 1]):
-                if cost < distance[makes.items[j]]:
-                    distance[makes.items[j]] = cost
-                    planner.supporter[makes.items[j]] = operator
-                    push(heap, cost, makes.items[j])
+            for made in relaxation.makes.row(operator):
+                if cost < distance[made]:
+                    distance[made] = cost
+                    planner.supporter[made] = operator
+                    push(heap, cost, made)
     return True

@@ -11,7 +11,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Bools, Ints
-from satplan.runtime.native import Kernel, jitable, reserve
+from satplan.runtime.native import Kernel, fill, jitable, reserve
 from satplan.search.heuristics.variables import Variables, may_coexist
 
 MAX_PATTERNS = 4_000
@@ -99,11 +99,9 @@ def new_draft(num_actions: int) -> Draft:
 def project(variables: Variables, pool: Pool, draft: Draft) -> int:
     """Build the candidate for `draft.pattern`. Returns its transitions, or -1 if too large."""
     index, size = pool.size[0], draft.pattern[0]
-    values = variables.values
     draft.strides[1] = 1
     for k in range(1, size + 1):
-        radix = values.starts[draft.pattern[k] + 1] - values.starts[draft.pattern[k]]
-        draft.strides[k + 1] = draft.strides[k] * radix
+        draft.strides[k + 1] = draft.strides[k] * len(variables.values.row(draft.pattern[k]))
         if draft.strides[k + 1] > len(draft.stack):
             return -1
     base, states = pool.state_starts[index], draft.strides[size + 1]
@@ -158,19 +156,17 @@ def _class_of(variables: Variables, draft: Draft, k: int, action: int) -> int:
 def _assign_labels(variables: Variables, pool: Pool, draft: Draft) -> None:
     index, size, changed_by = pool.size[0], draft.pattern[0], variables.changed_by
     first_use = uses = pool.use_starts[index]
-    for k in range(1, size + 1):
-        variable = draft.pattern[k]
-        for i in range(changed_by.starts[variable], changed_by.starts[variable + 1]):
-            if draft.label_of[changed_by.items[i]] < 0:
-                draft.label_of[changed_by.items[i]] = 0
-                pool.use_actions[uses] = changed_by.items[i]
+    for variable in draft.pattern[1 : size + 1]:
+        for action in changed_by.row(variable):
+            if draft.label_of[action] < 0:
+                draft.label_of[action] = 0
+                pool.use_actions[uses] = action
                 uses += 1
     pool.use_starts[index + 1] = uses
     slots = 1
     while slots < 2 * (uses - first_use):
         slots *= 2
-    for slot in range(slots):
-        draft.table[slot] = -1
+    fill(draft.table[:slots], -1)
     labels = 0
     for use in range(first_use, uses):
         action = pool.use_actions[use]
@@ -248,10 +244,9 @@ def _guards_allow(variables: Variables, draft: Draft) -> bool:
     for k in range(1, size + 1):
         guard = variables.moves[draft.digits[k] + 2]
         for other in range(1, size + 1 if guard >= 0 else 0):
-            first = values.starts[draft.pattern[other]]
-            current = first + variables.moves[draft.digits[other]]
-            for i in range(first, values.starts[draft.pattern[other] + 1]):
-                if values.items[i] == guard >> 1 and (i == current) == guard & 1:
+            current = variables.moves[draft.digits[other]]
+            for value, fluent in enumerate(values.row(draft.pattern[other])):
+                if fluent == guard >> 1 and (value == current) == guard & 1:
                     return False
     return True
 
@@ -282,8 +277,7 @@ def _drop_unreached(variables: Variables, pool: Pool, draft: Draft, base: int, s
 @jitable
 def _store_by_target(pool: Pool, draft: Draft, base: int, states: int, edges: int) -> None:
     cursor = draft.last_edge
-    for state in range(states):
-        cursor[state] = 0
+    fill(cursor[:states], 0)
     for edge in range(edges):
         cursor[draft.edges[4 * edge + 1]] += pool.kinds[base + draft.edges[4 * edge]] != IMPOSSIBLE
     for state in range(states):

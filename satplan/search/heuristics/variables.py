@@ -13,7 +13,7 @@ from satplan.analysis.mutexes import always_one_true
 from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit
-from satplan.runtime.native import Kernel, jitable, reserve
+from satplan.runtime.native import Kernel, equal, jitable, reserve
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
@@ -141,23 +141,26 @@ def may_coexist(variables: Variables, one: int, other: int) -> bool:
 @Kernel
 def _classify(variables: Variables, work: _Classing) -> int:
     """Give the variable its row of `classes`, unless there is no room."""
-    values, used, table = variables.values, variables.used, work.table
+    used, table = variables.used, work.table
     starts, moves = variables.move_starts, variables.moves
-    first, last = values.starts[work.variable[0]], values.starts[work.variable[0] + 1]
+    num_values = len(variables.values.row(work.variable[0]))
     num_actions = len(work.conditional) - 1
     if used[0] + num_actions > len(variables.classes) or used[1] + num_actions >= len(starts):
         return 0
     for action in range(num_actions):
         begin = starts[used[1]]
         effects = work.conditional[action + 1] - work.conditional[action]
-        if begin + 3 * (last - first) * (effects + 1) > len(moves):
+        if begin + 3 * num_values * (effects + 1) > len(moves):
             return 0
         end = _list_moves(variables, work, action, begin)
         digest = 0
-        for i in range(begin, end):
-            digest = (digest + moves[i] + 2) * 0x2545F491 & 0x7FFFFFFF
+        for item in moves[begin:end]:
+            digest = (digest + item + 2) * 0x2545F491 & 0x7FFFFFFF
         slot = (digest >> 7) & (len(table) - 1)
-        while table[slot] >= 0 and not _same_moves(variables, table[slot], begin, end):
+        while table[slot] >= 0:
+            known = moves[starts[table[slot]] : starts[table[slot] + 1]]
+            if len(known) == end - begin and equal(known, moves[begin:end]):
+                break
             slot = (slot + 1) & (len(table) - 1)
         if table[slot] < 0:
             table[slot] = used[1]
@@ -170,29 +173,15 @@ def _classify(variables: Variables, work: _Classing) -> int:
 
 
 @jitable
-def _same_moves(variables: Variables, known: int, begin: int, end: int) -> bool:
-    at = variables.move_starts[known]
-    if variables.move_starts[known + 1] - at != end - begin:
-        return False
-    while begin < end and variables.moves[at] == variables.moves[begin]:
-        at += 1
-        begin += 1
-    return begin == end
-
-
-@jitable
 def _list_moves(variables: Variables, work: _Classing, action: int, end: int) -> int:
     """Append the action's moves on the variable to `moves` at `end`, and return the new end."""
-    values, effects, value_of = variables.values, work.effects, work.value_of
-    first = values.starts[work.variable[0]]
-    has_none = values.items[first] < 0
-    for before in range(values.starts[work.variable[0] + 1] - first):
-        fluent = values.items[first + before]
-        if not _may_hold(variables, work, work.preconditions, action, fluent):
+    fluents, value_of = variables.values.row(work.variable[0]), work.value_of
+    has_none = fluents[0] < 0
+    for before, fluent in enumerate(fluents):
+        if not _may_hold(variables, work, work.preconditions.row(action), fluent):
             continue
         added, is_deleted = -1, False
-        for i in range(effects.starts[action], effects.starts[action + 1]):
-            lit = effects.items[i]
+        for lit in work.effects.row(action):
             if lit & 1:
                 is_deleted |= lit >> 1 == fluent
             elif value_of[lit >> 1] >= 0:
@@ -203,8 +192,8 @@ def _list_moves(variables: Variables, work: _Classing, action: int, end: int) ->
             concerns_us = lit >> 1 == fluent if lit & 1 else value_of[lit >> 1] >= 0
             if added >= 0 or not concerns_us or (lit & 1 and not has_none):
                 continue
-            if _may_hold(variables, work, work.conditions, effect, fluent):
-                guard = _foreign_literal(work.conditions, effect, value_of)
+            if _may_hold(variables, work, work.conditions.row(effect), fluent):
+                guard = _foreign_literal(work.conditions.row(effect), value_of)
                 end = _put(variables, end, before, 0 if lit & 1 else value_of[lit >> 1], guard)
                 is_replaced |= guard < 0 and not lit & 1
                 is_deleted |= guard < 0 and lit & 1 == 1
@@ -224,10 +213,10 @@ def _put(variables: Variables, end: int, before: int, after: int, guard: int) ->
 
 
 @jitable
-def _may_hold(variables: Variables, work: _Classing, rows: Rows, row: int, fluent: int) -> bool:
+def _may_hold(variables: Variables, work: _Classing, condition: Ints, fluent: int) -> bool:
     """Whether a condition can hold while the variable's value is `fluent`."""
-    for i in range(rows.starts[row], rows.starts[row + 1]):
-        fact, negated = rows.items[i] >> 1, rows.items[i] & 1
+    for lit in condition:
+        fact, negated = lit >> 1, lit & 1
         if work.value_of[fact] >= 0:
             if (fact == fluent) == negated:
                 return False
@@ -237,9 +226,9 @@ def _may_hold(variables: Variables, work: _Classing, rows: Rows, row: int, fluen
 
 
 @jitable
-def _foreign_literal(conditions: Rows, row: int, value_of: Ints) -> int:
+def _foreign_literal(condition: Ints, value_of: Ints) -> int:
     """A literal of the condition that is not about this variable, or -1."""
-    for i in range(conditions.starts[row], conditions.starts[row + 1]):
-        if value_of[conditions.items[i] >> 1] < 0:
-            return int(conditions.items[i])
+    for lit in condition:
+        if value_of[lit >> 1] < 0:
+            return int(lit)
     return -1

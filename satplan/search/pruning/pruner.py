@@ -8,10 +8,10 @@ from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit
-from satplan.runtime.native import Kernel, bit, jitable
+from satplan.runtime.native import Kernel, bit, copy, jitable
 from satplan.search.astar import Pruning
 from satplan.search.pruning.stubborn import link, new_stubborn, select
-from satplan.search.space import StateSpace, apply, copy_words, derive
+from satplan.search.space import StateSpace, apply, derive
 from satplan.task.features import ANY_QUESTION, CLASSICAL, Feature, supports
 from satplan.task.question import Question
 
@@ -90,5 +90,5 @@ def _step(space: StateSpace, orbits: Orbits, action: Ints, state: Ints, successo
     derive(space, state)
     apply(space, action[0], state, successor)
     canonicalize(orbits, successor)
-    copy_words(successor, state, space.width)
+    copy(successor[: space.width], state)
     return 0

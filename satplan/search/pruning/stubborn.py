@@ -13,15 +13,13 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
-from satplan.runtime.native import jitable
+from satplan.runtime.native import fill, jitable
 from satplan.search.space import holds
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 from satplan.task.interference import relied_on
 
 _IS_ON, _OFFERED, _DROPPED, _SIZE = range(4)
-
-
 _APPLIES, _MEMBER = 1, 2
 _SETTERS_IN, _USERS_IN = 1, 2
 
@@ -83,7 +81,7 @@ def switch(stubborn: Stubborn, is_on: int) -> None:
 @jitable
 def select(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
     """Keep the applicable actions that are in a stubborn set of this state."""
-    if begin(stubborn) and add_achievers(stubborn, stubborn.goal, 0, len(stubborn.goal), state):
+    if begin(stubborn) and add_achievers(stubborn, stubborn.goal, state):
         return close(stubborn, state, actions, count)
     return count
 
@@ -94,10 +92,8 @@ def begin(stubborn: Stubborn) -> bool:
     if not stubborn.registers[_IS_ON]:
         return False
     stubborn.registers[_SIZE] = 0
-    for action in range(len(stubborn.action_marks)):
-        stubborn.action_marks[action] = 0
-    for lit in range(len(stubborn.literal_marks)):
-        stubborn.literal_marks[lit] = 0
+    fill(stubborn.action_marks, 0)
+    fill(stubborn.literal_marks, 0)
     return True
 
 
@@ -106,21 +102,20 @@ def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
     """Grow the set until it is stubborn, and keep only its members among the applicable actions."""
     registers, marks, links = stubborn.registers, stubborn.action_marks, stubborn.links
     offered = 0
-    for i in range(count):
-        marks[actions[i]] |= _APPLIES
-        offered += stubborn.weights[actions[i]] >= 0
+    for action in actions[:count]:
+        marks[action] |= _APPLIES
+        offered += stubborn.weights[action] >= 0
     done = kept = 0
     while done < registers[_SIZE] and kept < offered:
         action = stubborn.members[done]
         done += 1
-        first, last = links.preconditions.starts[action], links.preconditions.starts[action + 1]
         if marks[action] & _APPLIES:
             actions[kept] = action
             kept += 1
             _add_disturbed(stubborn, action)
-        elif not add_achievers(stubborn, links.preconditions.items, first, last, state):
-            for i in range(links.relies_on.starts[action], links.relies_on.starts[action + 1]):
-                add_setters(stubborn, links.relies_on.items[i])  # a derived fact is in the way
+        elif not add_achievers(stubborn, links.preconditions.row(action), state):
+            for lit in links.relies_on.row(action):
+                add_setters(stubborn, lit)  # a derived fact is in the way
     registers[_OFFERED] += offered
     registers[_DROPPED] += offered - kept
     registers[_IS_ON] = registers[_OFFERED] < max(tuning.STUBBORN_TRIAL, 5 * registers[_DROPPED])
@@ -128,11 +123,10 @@ def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
 
 
 @jitable
-def add_achievers(stubborn: Stubborn, literals: Ints, first: int, last: int, state: Ints) -> bool:
+def add_achievers(stubborn: Stubborn, literals: Ints, state: Ints) -> bool:
     """Add the setters of one false fluent literal, if possible one whose setters are in already."""
     chosen = -1
-    for i in range(first, last):
-        lit = literals[i]
+    for lit in literals:
         if lit < len(stubborn.literal_marks) and not holds(state, lit):
             if stubborn.literal_marks[lit] & _SETTERS_IN:
                 return True
@@ -150,13 +144,12 @@ def add_setters(stubborn: Stubborn, lit: int) -> None:
 @jitable
 def _add_disturbed(stubborn: Stubborn, action: int) -> None:
     links = stubborn.links
-    for i in range(links.may_set.starts[action], links.may_set.starts[action + 1]):
-        undone = links.may_set.items[i] ^ 1
-        add_setters(stubborn, undone)
-        _add_row(stubborn, links.relied_on_by, undone, _USERS_IN)
+    for lit in links.may_set.row(action):
+        add_setters(stubborn, lit ^ 1)
+        _add_row(stubborn, links.relied_on_by, lit ^ 1, _USERS_IN)
     if links.is_conditional[action]:  # it must do at the front what it did in its old place
-        for i in range(links.relies_on.starts[action], links.relies_on.starts[action + 1]):
-            add_setters(stubborn, links.relies_on.items[i] ^ 1)
+        for lit in links.relies_on.row(action):
+            add_setters(stubborn, lit ^ 1)
 
 
 @jitable
@@ -164,8 +157,7 @@ def _add_row(stubborn: Stubborn, rows: Rows, lit: int, flag: int) -> None:
     if stubborn.literal_marks[lit] & flag:
         return
     stubborn.literal_marks[lit] |= flag
-    for i in range(rows.starts[lit], rows.starts[lit + 1]):
-        action = rows.items[i]
+    for action in rows.row(lit):
         if stubborn.weights[action] >= 0 and not stubborn.action_marks[action] & _MEMBER:
             stubborn.action_marks[action] |= _MEMBER
             stubborn.members[stubborn.registers[_SIZE]] = action

@@ -166,20 +166,20 @@ def _choose_achievers(
         last = -1
         for _ in range(achievers):
             best = _NEVER
-            for i in range(made_by.starts[atom], made_by.starts[atom + 1]):
-                if last < keys[made_by.items[i]] < best:
-                    best = keys[made_by.items[i]]
+            for achiever in made_by.row(atom):
+                if last < keys[achiever] < best:
+                    best = keys[achiever]
             if best == _NEVER:
                 break
             last = best
             operator = best & (1 << _OPERATOR_BITS) - 1
             chosen[operator] = True
-            for i in range(needs.starts[operator], needs.starts[operator + 1]):
-                stack[size] = needs.items[i]
-                size += not needed[needs.items[i]] and not safe[needs.items[i]]
-                needed[needs.items[i]] = True
-            for i in range(undoes.starts[operator], undoes.starts[operator + 1]):
-                stack[size] = undoes.items[i]
-                size += needed[undoes.items[i]] and safe[undoes.items[i]]
-                safe[undoes.items[i]] = False
+            for need in needs.row(operator):
+                stack[size] = need
+                size += not needed[need] and not safe[need]
+                needed[need] = True
+            for undone in undoes.row(operator):
+                stack[size] = undone
+                size += needed[undone] and safe[undone]
+                safe[undone] = False
     return 0

@@ -12,9 +12,10 @@ import numpy as np
 
 from satplan import tuning
 from satplan.analysis.lmcut import landmarks
+from satplan.analysis.mutexes import all_together, change_atoms, keep_compatible
 from satplan.rows import Ints, Rows
-from satplan.runtime.bits import has_bit, pack
-from satplan.runtime.native import Call, Kernel, bit, jitable, lowest_bit
+from satplan.runtime.bits import pack
+from satplan.runtime.native import Call, Kernel, bit, copy, fill, jitable, lowest_bit
 from satplan.strategies.operator_counting.program import Constraint, Point
 from satplan.transforms.strips import Strips
 
@@ -128,8 +129,7 @@ class _Singles(NamedTuple):
 
 @jitable
 def _reach_adds(actions: _StripsRows, singles: _Singles, action: int, end: int) -> int:
-    for i in range(actions.adds.starts[action], actions.adds.starts[action + 1]):
-        atom = actions.adds.items[i]
+    for atom in actions.adds.row(action):
         if not singles.reached[atom]:
             singles.reached[atom] = 1
             singles.trail[end] = atom
@@ -149,20 +149,18 @@ def _spread(actions: _StripsRows, growth: _Growth, singles: _Singles, end: int) 
             break
         atom = singles.trail[done]
         done += 1
-        growth.work[0] += users.starts[atom + 1] - users.starts[atom]
-        for i in range(users.starts[atom], users.starts[atom + 1]):
-            action = users.items[i]
+        growth.work[0] += len(users.row(atom))
+        for action in users.row(atom):
             singles.missing[action] -= 1
             if singles.missing[action] == 0 and growth.enabled[action]:
                 end = _reach_adds(actions, singles, action, end)
     if done == end:
         return False
-    for position in range(end):
-        atom = singles.trail[position]
+    for atom in singles.trail[:end]:
         singles.reached[atom] = 0
-        if position < done:
-            for i in range(users.starts[atom], users.starts[atom + 1]):
-                singles.missing[users.items[i]] += 1
+    for atom in singles.trail[:done]:
+        for action in users.row(atom):
+            singles.missing[action] += 1
     return True
 
 
@@ -174,14 +172,13 @@ def _grow_by_singles(actions: _StripsRows, growth: _Growth, singles: _Singles, t
     singles.fatal[target[0]] = 1
     for action in range(len(growth.order)):
         growth.enabled[action] = 0
-        singles.missing[action] = actions.needs.starts[action + 1] - actions.needs.starts[action]
+        singles.missing[action] = len(actions.needs.row(action))
     for i in range(len(actions.initial)):
         singles.trail[i] = actions.initial[i]
         singles.reached[actions.initial[i]] = 1
     _spread(actions, growth, singles, len(actions.initial))
     size = uses = 0
-    for position in range(len(growth.order)):
-        action = growth.order[position]
+    for action in growth.order:
         growth.enabled[action] = 1
         if singles.missing[action] == 0:
             fresh = _reach_adds(actions, singles, action, 0)
@@ -217,28 +214,13 @@ class _Pairs(NamedTuple):
 
 
 @jitable
-def _together(pairs: _Pairs, first: int, second: int) -> bool:
-    return has_bit(pairs.table, 64 * first * len(pairs.after) + second) != 0
-
-
-@jitable
-def _all_together(pairs: _Pairs, atoms: Ints, start: int, end: int) -> bool:
-    for i in range(start, end):
-        for j in range(i, end):
-            if not _together(pairs, atoms[i], atoms[j]):
-                return False
-    return True
-
-
-@jitable
 def _mark(pairs: _Pairs, atom: int, word: int, bits: int) -> None:
     row = atom * len(pairs.after)
     if not pairs.saved[atom]:
         pairs.saved[atom] = 1
         pairs.trail[pairs.sizes[0]] = atom
         pairs.sizes[0] += 1
-        for i in range(row, row + len(pairs.after)):
-            pairs.backup[i] = pairs.table[i]
+        copy(pairs.table[row:][: len(pairs.after)], pairs.backup[row:])
     if not pairs.is_changed[atom]:
         pairs.is_changed[atom] = 1
         pairs.changed[pairs.sizes[1]] = atom
@@ -248,21 +230,13 @@ def _mark(pairs: _Pairs, atom: int, word: int, bits: int) -> None:
 
 @jitable
 def _apply(actions: _StripsRows, pairs: _Pairs, action: int) -> None:
-    needs, adds, deletes = actions.needs, actions.adds, actions.deletes
-    if not _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
-        return
     width = len(pairs.after)
-    for word in range(width):
-        pairs.after[word] = -1
-    for i in range(needs.starts[action], needs.starts[action + 1]):
-        for word in range(width):
-            pairs.after[word] &= pairs.table[needs.items[i] * width + word]
-    for i in range(deletes.starts[action], deletes.starts[action + 1]):
-        pairs.after[deletes.items[i] >> 6] &= ~bit(deletes.items[i])
-    for i in range(adds.starts[action], adds.starts[action + 1]):
-        pairs.after[adds.items[i] >> 6] |= bit(adds.items[i])
-    for i in range(adds.starts[action], adds.starts[action + 1]):
-        atom = adds.items[i]
+    if not all_together(actions.needs.row(action), pairs.table, width):
+        return
+    fill(pairs.after, -1)
+    keep_compatible(pairs.after, actions.needs.row(action), pairs.table)
+    change_atoms(pairs.after, actions.deletes.row(action), actions.adds.row(action))
+    for atom in actions.adds.row(action):
         for word in range(width):
             fresh = pairs.after[word] & ~pairs.table[atom * width + word]
             if fresh:
@@ -278,33 +252,29 @@ def _settle(
     actions: _StripsRows, growth: _Growth, pairs: _Pairs, target: Ints, pending: int
 ) -> bool:
     """Apply the pending actions until nothing changes, or undo all on reaching the target."""
-    users = actions.needed_by
+    users, width = actions.needed_by, len(pairs.after)
     reached = False
     while pending:
-        growth.work[0] += pending * (8 + len(pairs.after))
-        for i in range(pending):
-            pairs.is_pending[pairs.pending[i]] = 0
-            _apply(actions, pairs, pairs.pending[i])
+        growth.work[0] += pending * (8 + width)
+        for action in pairs.pending[:pending]:
+            pairs.is_pending[action] = 0
+            _apply(actions, pairs, action)
         pending = 0
-        reached = _all_together(pairs, target, 0, len(target))
-        for position in range(pairs.sizes[1]):
-            atom = pairs.changed[position]
+        reached = all_together(target, pairs.table, width)
+        for atom in pairs.changed[: pairs.sizes[1]]:
             pairs.is_changed[atom] = 0
             if not reached:
-                growth.work[0] += users.starts[atom + 1] - users.starts[atom]
-                for i in range(users.starts[atom], users.starts[atom + 1]):
-                    action = users.items[i]
+                growth.work[0] += len(users.row(atom))
+                for action in users.row(atom):
                     if growth.enabled[action] and not pairs.is_pending[action]:
                         pairs.is_pending[action] = 1
                         pairs.pending[pending] = action
                         pending += 1
         pairs.sizes[1] = 0
-    for position in range(pairs.sizes[0]):
-        atom = pairs.trail[position]
+    for atom in pairs.trail[: pairs.sizes[0]]:
         pairs.saved[atom] = 0
         if reached:
-            for i in range(atom * len(pairs.after), (atom + 1) * len(pairs.after)):
-                pairs.table[i] = pairs.backup[i]
+            copy(pairs.backup[atom * width :][:width], pairs.table[atom * width :])
     pairs.sizes[0] = 0
     return reached
 
@@ -316,11 +286,9 @@ def _grow_by_pairs(actions: _StripsRows, growth: _Growth, pairs: _Pairs, target:
     Actions are tried in batches, which grow after a success and shrink after a failure. Once the
     effort reaches `tuning.LANDMARK_WORK`, every further action that applies is refused untried.
     """
-    for i in range(len(pairs.table)):
-        pairs.table[i] = pairs.start_table[i]
+    copy(pairs.start_table, pairs.table)
+    fill(growth.enabled, 0)
     total = len(growth.order)
-    for action in range(total):
-        growth.enabled[action] = 0
     position = size = uses = 0
     batch = 16
     deadline = growth.work[0] + tuning.LANDMARK_WORK
@@ -343,10 +311,8 @@ def _grow_by_pairs(actions: _StripsRows, growth: _Growth, pairs: _Pairs, target:
             if uses >= FULL_USE:
                 return -1
         batch = max(1, batch // 4)
-    needs = actions.needs
-    for i in range(position, total):
-        action = growth.order[i]
-        if _all_together(pairs, needs.items, needs.starts[action], needs.starts[action + 1]):
+    for action in growth.order[position:]:
+        if all_together(actions.needs.row(action), pairs.table, len(pairs.after)):
             growth.landmark[size] = action
             size += 1
             uses += growth.uses[action]

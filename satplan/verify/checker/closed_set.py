@@ -70,14 +70,15 @@ def _rebuild(space: st.Space, members: _Members, parents: Ints, actions: Ints) -
     """Any states would do as members, so the actions that describe them need not apply."""
     states, spent, slots = members
     width = len(space.start)
-    slots[st.find(slots, states, 0, width)] = 0
+    slots[st.find(slots, states, space.start)] = 0
     for i in range(len(parents)):
         spent[i + 1] = spent[parents[i]] + space.weights[actions[i]]
         if spent[i + 1] > space.budget:
             return 0
-        st.inspect(space, states, parents[i] * width)
-        st.apply(space, states, parents[i] * width, actions[i], (i + 1) * width)
-        slots[st.find(slots, states, (i + 1) * width, width)] = i + 1
+        parent, state = states[parents[i] * width :][:width], states[(i + 1) * width :][:width]
+        st.inspect(space, parent)
+        st.apply(space, parent, actions[i], state)
+        slots[st.find(slots, states, state)] = i + 1
     return 1
 
 
@@ -85,17 +86,18 @@ def _rebuild(space: st.Space, members: _Members, parents: Ints, actions: Ints) -
 def _is_closed(space: st.Space, tables: st.Tables, members: _Members, tally: Ints) -> int:
     states, spent, slots = members
     width = len(space.start)
-    successor = len(spent) * width
+    successor = states[len(spent) * width :]
     for node in range(len(spent)):
-        st.inspect(space, states, node * width)
-        tally[_GOALS] += st.is_goal(space, states, node * width)
-        for i in range(st.list_applicable(space)):
-            st.apply(space, states, node * width, space.applicable[i], successor)
-            total = spent[node] + space.weights[space.applicable[i]]
-            member = slots[st.find(slots, states, successor, width)]
+        state = states[node * width :][:width]
+        st.inspect(space, state)
+        tally[_GOALS] += st.is_goal(space, state)
+        for action in space.applicable[: st.list_applicable(space)]:
+            st.apply(space, state, action, successor)
+            total = spent[node] + space.weights[action]
+            member = slots[st.find(slots, states, successor)]
             if member >= 0 and spent[member] <= total:
                 tally[_INSIDE] += 1
-            elif st.is_out_of_bounds(space, tables, states, successor, total):
+            elif st.is_out_of_bounds(space, tables, successor, total):
                 tally[_OUTSIDE] += 1
             else:
                 return 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
-from satplan.runtime.native import jitable
+from satplan.runtime.native import copy, equal, fill, jitable
 from satplan.task import Task
 from satplan.verify.checker.audit import require
 from satplan.verify.checker.claim import MAX_BUDGET, Bounds
@@ -164,48 +164,43 @@ def make_tables(proof: ClosedSet) -> Tables:
     )
 
 
-# Below, a state is the words of `states` from an index on.
-
-
 @jitable
-def _unpack(layout: Layout, states: Ints, at: int, values: Ints) -> None:
+def _unpack(layout: Layout, state: Ints, values: Ints) -> None:
     for v in range(len(layout.words)):
-        values[v] = states[at + layout.words[v]] >> layout.shifts[v] & layout.masks[v]
+        values[v] = state[layout.words[v]] >> layout.shifts[v] & layout.masks[v]
 
 
 @jitable
-def _holds(space: Space, rows: Rows, row: int) -> bool:
-    for i in range(rows.starts[row], rows.starts[row + 1]):
-        fact = rows.items[i] >> 1
+def _holds(space: Space, literals: Ints) -> bool:
+    for lit in literals:
+        fact = lit >> 1
         is_true = space.values[space.layout.variable_of[fact]] == space.layout.value_of[fact]
-        if is_true == rows.items[i] & 1:
+        if is_true == lit & 1:
             return False
     return True
 
 
 @jitable
-def inspect(space: Space, states: Ints, at: int) -> None:
+def inspect(space: Space, state: Ints) -> None:
     """Make this the current state, and derive its facts."""
     values, variable_of = space.values, space.layout.variable_of
-    _unpack(space.layout, states, at, values)
-    for variable in range(len(space.layout.words), len(values)):
-        values[variable] = 0
+    _unpack(space.layout, state, values)
+    fill(values[len(space.layout.words) :], 0)
     for stratum in range(len(space.strata) - 1):
         changed = True
         while changed:
             changed = False
             for rule in range(space.strata[stratum], space.strata[stratum + 1]):
                 head = variable_of[space.heads[rule]]
-                if not values[head] and _holds(space, space.bodies, rule):
+                if not values[head] and _holds(space, space.bodies.row(rule)):
                     values[head] = 1
                     changed = True
 
 
 @jitable
-def is_goal(space: Space, states: Ints, at: int) -> bool:
-    """Whether a plan may end in the current state, which is at `at`."""
-    clock = states[at + len(space.start) - 1]
-    return bool(clock >= space.earliest) and _holds(space, space.goal, 0)
+def is_goal(space: Space, state: Ints) -> bool:
+    """Whether a plan may end in `state`, which is the current one."""
+    return bool(state[len(state) - 1] >= space.earliest) and _holds(space, space.goal.items)
 
 
 @jitable
@@ -217,59 +212,52 @@ def list_applicable(space: Space) -> int:
         if variable < len(space.layout.words):
             if not space.values[variable]:
                 continue
-            key = variables.items[variables.starts[variable] + space.values[variable] - 1]
-        for i in range(candidates.starts[key], candidates.starts[key + 1]):
-            if _holds(space, space.preconditions, candidates.items[i]):
-                space.applicable[count] = candidates.items[i]
+            key = variables.row(variable)[space.values[variable] - 1]
+        for action in candidates.row(key):
+            if _holds(space, space.preconditions.row(action)):
+                space.applicable[count] = action
                 count += 1
     return count
 
 
 @jitable
-def apply(space: Space, states: Ints, at: int, action: int, to: int) -> None:
-    """Write the successor of the current state, which is at `at`."""
-    layout, width = space.layout, len(space.start)
-    for word in range(width):
-        states[to + word] = states[at + word]
-    states[to + width - 1] += space.tick
+def apply(space: Space, state: Ints, action: int, successor: Ints) -> None:
+    """Write the successor of `state`, which is the current one."""
+    layout = space.layout
+    copy(state, successor)
+    successor[len(state) - 1] += space.tick
     for effect in range(space.effects.starts[action], space.effects.starts[action + 1]):
-        if _holds(space, space.conditions, effect):
+        if _holds(space, space.conditions.row(effect)):
             lit = space.effects.items[effect]
             variable, value = layout.variable_of[lit >> 1], layout.value_of[lit >> 1]
-            word, shift = to + layout.words[variable], layout.shifts[variable]
-            old = states[word] >> shift & layout.masks[variable]
+            word, shift = layout.words[variable], layout.shifts[variable]
+            old = successor[word] >> shift & layout.masks[variable]
             if not lit & 1:
-                states[word] ^= (old ^ value) << shift
+                successor[word] ^= (old ^ value) << shift
             elif old == value:
-                states[word] ^= old << shift
+                successor[word] ^= old << shift
 
 
 @jitable
-def find(slots: Ints, states: Ints, at: int, width: int) -> int:
+def find(slots: Ints, states: Ints, state: Ints) -> int:
     """The slot with this state's number, or the free one (-1) where it belongs."""
     slot = 0
-    for word in range(width):
-        bits = states[at + word]
+    for bits in state:
         slot = (slot & _LOW) * 0x2C1B3C6D + (bits & _LOW) * 0x297A2D39 + (bits >> 30) * 0x1B873593
         slot ^= slot >> 29
     while True:
         slot &= len(slots) - 1
-        if slots[slot] < 0:
-            return slot
-        word = 0
-        while word < width and states[slots[slot] * width + word] == states[at + word]:
-            word += 1
-        if word == width:
+        if slots[slot] < 0 or equal(state, states[slots[slot] * len(state) :]):
             return slot
         slot += 1
 
 
 @jitable
-def is_out_of_bounds(space: Space, tables: Tables, states: Ints, at: int, spent: int) -> bool:
+def is_out_of_bounds(space: Space, tables: Tables, state: Ints, spent: int) -> bool:
     """Whether no plan within the bounds passes through this state, having spent this much."""
-    if spent > space.budget or states[at + len(space.start) - 1] > space.latest:
+    if spent > space.budget or state[len(state) - 1] > space.latest:
         return True
-    _unpack(space.layout, states, at, tables.values)
+    _unpack(space.layout, state, tables.values)
     patterns, num_sums = tables.patterns, len(tables.sums) - 1
     for turn in range(num_sums):
         which = (tables.favourite[0] + turn) % num_sums

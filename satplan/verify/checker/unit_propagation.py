@@ -76,39 +76,37 @@ def _advance(checker: _Checker, clauses: Rows, lemmas: Rows, lifetimes: Ints) ->
         index = counters[_NEXT]
         counters[_NEXT] += 1
         lemma = index - given
-        rows, row = (clauses, index) if lemma < 0 else (lemmas, lemma)
+        literals = clauses.row(index) if lemma < 0 else lemmas.row(lemma)
         work += 1 if lemma < 0 else 1000
-        if lemma >= 0 and not _is_implied(checker, lemmas, lemma):
+        if lemma >= 0 and not _is_implied(checker, literals, lemma):
             return _NOT_IMPLIED
-        if not _store(checker, rows, row, lifetimes[index]) or not _propagate(checker, lemma):
+        if not _store(checker, literals, lifetimes[index]) or not _propagate(checker, lemma):
             return _REFUTED
     return _RUNNING
 
 
 @jitable
-def _is_implied(checker: _Checker, lemmas: Rows, lemma: int) -> bool:
+def _is_implied(checker: _Checker, literals: Ints, lemma: int) -> bool:
     true, counters = checker.true, checker.counters
     settled = counters[_TRAIL]
     conflict = False
-    for position in range(lemmas.starts[lemma], lemmas.starts[lemma + 1]):
-        lit = lemmas.items[position]
+    for lit in literals:
         if true[lit]:
             conflict = True
         elif not true[lit ^ 1]:
             _assign(checker, lit ^ 1)
     conflict = conflict or not _propagate(checker, lemma)
-    for position in range(settled, counters[_TRAIL]):
-        true[checker.trail[position]] = 0
+    for lit in checker.trail[settled : counters[_TRAIL]]:
+        true[lit] = 0
     counters[_TRAIL] = counters[_PROPAGATED] = settled
     return conflict
 
 
 @jitable
-def _store(checker: _Checker, rows: Rows, row: int, lifetime: int) -> bool:
+def _store(checker: _Checker, literals: Ints, lifetime: int) -> bool:
     """Keep a clause without its repeated and false literals. False if none is left."""
     arena, clause, size = checker.arena, checker.counters[_USED], 0
-    for position in range(rows.starts[row], rows.starts[row + 1]):
-        lit = rows.items[position]
+    for lit in literals:
         if checker.true[lit]:
             return True
         if not checker.true[lit ^ 1] and checker.seen[lit] != checker.counters[_NEXT]:

@@ -30,6 +30,7 @@ from satplan.search.nodes import (
     probe,
     register,
     room,
+    state_of,
 )
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
@@ -52,8 +53,7 @@ class _Frontier(NamedTuple):
     """Each node's number in the closed set, or `_OPEN`."""
     heap: Ints
     registers: Ints
-    pair: Ints
-    """A successor, and then the state that it came from."""
+    successor: Ints
 
 
 @supports(CLASSICAL)
@@ -167,7 +167,7 @@ class _Closing(GuidedDriver[_Frontier]):
             np.full(capacity, _OPEN, np.int32),
             new_heap(capacity),
             np.zeros(_MEMBERS + 1, np.int64),
-            np.zeros(2 * width, np.int64),
+            np.zeros(width, np.int64),
         )
         super().__init__(_advance, frontier, frontier.registers)
         self._met_goal = False
@@ -218,7 +218,7 @@ class _Closing(GuidedDriver[_Frontier]):
         words, layout, variables = space.start, space.layout, space.variables
         if heap[0]:
             node = heap[2 * self._rng.integers(1, heap[0] + 1) + 1]
-            words = self.data.nodes.states[node * len(words) :]
+            words = state_of(self.data.nodes, node)
         values = words[layout.words] >> layout.shifts & layout.masks
         true = np.zeros(max(1, self._obligation.task.num_fluents), bool)
         true[variables.items[(variables.starts[:-1] + values - 1)[values > 0]]] = True
@@ -237,8 +237,7 @@ def _relevant_facts(task: Task) -> Bools:
 
 @Kernel
 def _advance(frontier: _Frontier) -> int:
-    space, tables, nodes, spent, numbers, heap, registers, pair = frontier
-    width = nodes.width
+    space, tables, nodes, spent, numbers, heap, registers, successor = frontier
     if not nodes.count_[0]:
         add_if_new(nodes, space.start, 0, 0)
         push(heap, 0, 0)
@@ -247,15 +246,14 @@ def _advance(frontier: _Frontier) -> int:
             return PAUSED
         registers[BUDGET] -= 1
         node = top_payload(heap)
-        for word in range(width):
-            pair[width + word] = nodes.states[node * width + word]
+        state = state_of(nodes, node)
         # The tables may have improved since the node was queued. The start is always a member.
         if top_key(heap) > spent[node] or (
-            node > 0 and states.is_out_of_bounds(space, tables, pair, width, spent[node])
+            node > 0 and states.is_out_of_bounds(space, tables, state, spent[node])
         ):
             pop(heap)
             continue
-        states.inspect(space, pair, width)
+        states.inspect(space, state)
         count = states.list_applicable(space)
         if count > room(nodes) or count > heap_room(heap):
             return FULL
@@ -263,22 +261,24 @@ def _advance(frontier: _Frontier) -> int:
         numbers[node] = registers[_MEMBERS]
         registers[_MEMBERS] += 1
         registers[BUDGET] -= count
-        for i in range(count):
-            action = space.applicable[i]
-            states.apply(space, pair, width, action, 0)
-            total, digest = spent[node] + space.weights[action], hash_state(pair, width, 0)
-            slot = probe(nodes, pair, digest, digest)
+        for action in space.applicable[:count]:
+            states.apply(space, state, action, successor)
+            total, digest = (
+                spent[node] + space.weights[action],
+                hash_state(successor, nodes.width, 0),
+            )
+            slot = probe(nodes, successor, digest, digest)
             child = node_in(nodes, slot)
             if child < 0:
-                if states.is_out_of_bounds(space, tables, pair, 0, total):
+                if states.is_out_of_bounds(space, tables, successor, total):
                     continue
-                child = add_node(nodes, pair, node, action)
+                child = add_node(nodes, successor, node, action)
                 register(nodes, child, digest, slot)
                 numbers[child] = _OPEN
             elif spent[child] <= total:
                 continue
             spent[child], nodes.parents[child], nodes.actions[child] = total, node, action
             push(heap, total, child)
-        if states.is_goal(space, pair, width):
+        if states.is_goal(space, state):
             return node
     return EXHAUSTED
