@@ -2,7 +2,7 @@
 
 Its atoms are the task's literals and two more, one always true and one for the goal. Its operators
 are the actions, then the conditional effects, the rules and the goal. A negated derived fact is
-taken to hold, which keeps every estimate admissible.
+taken to hold, which keeps every estimate admissible. `regress` goes backward, to what is relevant.
 """
 
 from collections.abc import Sequence
@@ -160,3 +160,32 @@ def list_true_atoms(relaxation: Relaxation, state: Ints, atoms: Ints) -> int:
         atoms[count] = lit
         count += has_bit(state, lit >> 1) ^ (lit & 1)
     return count
+
+
+def regress(needs: Rows, makes: Rows, wanted: Ints, num_atoms: int) -> tuple[Bools, Bools]:
+    """The operators that make a needed atom, and the atoms that are wanted or that those need."""
+    relevant, needed = np.zeros(needs.height, bool), np.zeros(num_atoms, bool)
+    needed[wanted] = True
+    stack = np.zeros(num_atoms + 1, np.int32)
+    call = _regress.bind(needs, makes.transposed(num_atoms), needed, relevant, stack)
+    call.sized(4 * len(needs.items)).run()
+    return relevant, needed
+
+
+@Kernel
+def _regress(needs: Rows, made_by: Rows, needed: Bools, relevant: Bools, stack: Ints) -> int:
+    size = 0
+    for atom in range(len(needed)):
+        stack[size] = atom
+        size += needed[atom]
+    while size:
+        size -= 1
+        for operator in made_by.row(stack[size]):
+            if not relevant[operator]:
+                relevant[operator] = True
+                for atom in needs.row(operator):
+                    if not needed[atom]:
+                        needed[atom] = True
+                        stack[size] = atom
+                        size += 1
+    return 0

@@ -32,8 +32,7 @@ def _depth_first(graph: Rows, roots: Ints) -> tuple[Ints, Ints]:
 @Kernel
 def _visit(graph: Rows, roots: Ints, cursor: Ints, stack: Ints, order: Ints, root_of: Ints) -> int:
     finished = 0
-    for i in range(len(roots)):
-        root = roots[i]
+    for root in roots:
         if root_of[root] >= 0:
             continue
         root_of[root] = stack[0] = root

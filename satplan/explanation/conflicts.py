@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
-from satplan.analysis.relevance import regress
+from satplan.analysis.relaxation import RelaxedPlanningGraph, regress, relax
 from satplan.explanation import Explanation, Remedy
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
 from satplan.problem import Problem

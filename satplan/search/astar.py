@@ -14,17 +14,7 @@ from satplan.analysis.relaxation import DEAD_END, total_too_high
 from satplan.rows import Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, top_key
 from satplan.runtime.native import Kernel, copy, jitable, prefetch
-from satplan.search.driver import (
-    BUDGET,
-    EXHAUSTED,
-    EXPANDED,
-    FIRST_OWN,
-    FULL,
-    PAUSED,
-    VERSION,
-    Ending,
-    GuidedDriver,
-)
+from satplan.search import driver
 from satplan.search.nodes import (
     Nodes,
     add_node,
@@ -41,7 +31,7 @@ from satplan.search.nodes import (
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
-BOUND, BOUND_USED = FIRST_OWN, FIRST_OWN + 1
+BOUND, BOUND_USED = driver.FIRST_OWN, driver.FIRST_OWN + 1
 """Only paths of a weight below BOUND are sought. BOUND_USED is set once a bound has cut."""
 
 NO_BOUND = MAX_TOTAL + 1
@@ -154,7 +144,7 @@ def new_search(
     )
 
 
-class AStar(GuidedDriver[Search]):
+class AStar(driver.GuidedDriver[Search]):
     """Each node keeps the best estimate that any heuristic has given it."""
 
     def __init__(self, search: Search) -> None:
@@ -170,7 +160,7 @@ class AStar(GuidedDriver[Search]):
 
     def run(self, budget: int) -> None:
         super().run(budget)
-        is_exhausted = self.ending is Ending.EXHAUSTED
+        is_exhausted = self.ending is driver.Ending.EXHAUSTED
         if is_exhausted and self.lower_bound == MAX_TOTAL < self.registers[BOUND]:
             raise total_too_high()
 
@@ -189,19 +179,19 @@ def advance(search: Search) -> int:
         node, count = -1, 1  # the root is generated like a successor, by no action
         if nodes.count_[0]:
             if not search.open[0]:
-                return EXHAUSTED
+                return driver.EXHAUSTED
             if top_key(search.open) >= min(registers[BOUND], MAX_TOTAL):
                 registers[BOUND_USED] = 1
-                return EXHAUSTED
-            if registers[BUDGET] <= 0:
-                return PAUSED
-            registers[BUDGET] -= 1
+                return driver.EXHAUSTED
+            if registers[driver.BUDGET] <= 0:
+                return driver.PAUSED
+            registers[driver.BUDGET] -= 1
             node = first_node(search.open)
             if search.version[node] == _CLOSED:
                 pop(search.open)
                 continue
             load(nodes, node, state)
-            if search.version[node] != registers[VERSION]:
+            if search.version[node] != registers[driver.VERSION]:
                 pop(search.open)
                 _open(search, node, state)
                 continue
@@ -211,18 +201,18 @@ def advance(search: Search) -> int:
                 return node
             count = list_applicable(space, state, search.applicable)
             if count > room(nodes) or count > heap_room(search.open):
-                return FULL
+                return driver.FULL
             count = pruning.select(pruning.data, state, search.applicable, count)
             pop(search.open)
             search.version[node] = _CLOSED
-            registers[EXPANDED] += 1
+            registers[driver.EXPANDED] += 1
         for first in range(0, count, tuning.PREFETCHED):
             for i in range(_generate(search, node, first, min(count, first + tuning.PREFETCHED))):
                 at = i * (space.width + 2)
                 copy(search.batch[at + 2 :][: space.width], successor)
                 child = _reach(search, node, search.batch[at], search.batch[at + 1])
                 if child >= 0:
-                    registers[BUDGET] -= 1
+                    registers[driver.BUDGET] -= 1
                     _open(search, child, successor)
 
 
@@ -316,7 +306,7 @@ def _was_visited(nodes: Nodes, node: int, state: Ints, world: Ints) -> bool:
 def _open(search: Search, node: int, state: Ints) -> None:
     """Bring a node's estimate up to date, and queue it unless it is out of bounds."""
     registers, sides = search.registers, search.sides
-    if search.version[node] != registers[VERSION]:
+    if search.version[node] != registers[driver.VERSION]:
         estimate = search.heuristic.estimate(search.heuristic.data, state)
         search.h[node] = max(search.h[node], estimate)
     search.version[node] = _CLOSED
@@ -335,5 +325,5 @@ def _open(search: Search, node: int, state: Ints) -> None:
     if f >= registers[BOUND]:
         registers[BOUND_USED] = 1
         return
-    search.version[node] = registers[VERSION]
+    search.version[node] = registers[driver.VERSION]
     enqueue(search.open, node, f, h)

@@ -9,7 +9,7 @@ from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime import counters
 from satplan.runtime.native import Kernel
-from satplan.search.nodes import doubled, first_node, path_to
+from satplan.search.nodes import doubled, first_node, path_to, state_of
 
 PAUSED, FULL, EXHAUSTED = -1, -2, -3
 """What a kernel returns when it has no goal node to return."""
@@ -89,7 +89,6 @@ class GuidedDriver(Driver[_Data]):
     @property
     def next_state(self) -> Ints:
         """The packed state that would be expanded next, or else the start."""
-        nodes, width = self.data.nodes, self.data.nodes.width
         if not self.data.open[0]:
-            return self.data.space.start[:width]  # type: ignore[no-any-return]
-        return nodes.states[first_node(self.data.open) * width :][:width].copy()  # type: ignore[no-any-return]
+            return self.data.space.start[: self.data.nodes.width]  # type: ignore[no-any-return]
+        return state_of(self.data.nodes, first_node(self.data.open)).copy()

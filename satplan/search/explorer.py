@@ -14,21 +14,12 @@ from satplan.analysis.relaxation import DEAD_END, SATURATED, total_too_high
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import heap_room, new_heap, pop, top_key
 from satplan.runtime.native import Kernel, jitable
+from satplan.search import driver
 from satplan.search.astar import Heuristic, Pruning
-from satplan.search.driver import (
-    BUDGET,
-    EXHAUSTED,
-    EXPANDED,
-    FIRST_OWN,
-    FULL,
-    PAUSED,
-    VERSION,
-    GuidedDriver,
-)
 from satplan.search.nodes import Nodes, add_if_new, enqueue, first_node, load, new_nodes, room
 from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
 
-_CEILING, _EDGES = FIRST_OWN, FIRST_OWN + 1
+_CEILING, _EDGES = driver.FIRST_OWN, driver.FIRST_OWN + 1
 _URGENT = -1
 """A key that comes before every estimate."""
 
@@ -91,7 +82,7 @@ class _Exploration(NamedTuple):
     applicable: Ints
 
 
-class Explorer(GuidedDriver[_Exploration]):
+class Explorer(driver.GuidedDriver[_Exploration]):
     """Explores the states that a plan within both limits may visit. Node 0 is the start."""
 
     def __init__(
@@ -192,29 +183,29 @@ class Explorer(GuidedDriver[_Exploration]):
 
 @Kernel
 def _explore(data: _Exploration) -> int:
-    registers, labels = data.registers, data.labels
-    while data.open[0] and top_key(data.open) <= registers[_CEILING] and registers[BUDGET] > 0:
-        node = first_node(data.open)
+    registers, labels, heap = data.registers, data.labels, data.open
+    while heap[0] and top_key(heap) <= registers[_CEILING] and registers[driver.BUDGET] > 0:
+        node = first_node(heap)
         if labels.is_queued[node] and labels.first_edge[node] < 0:
-            if top_key(data.open) != _URGENT and labels.version[node] != registers[VERSION]:
-                pop(data.open)
+            if top_key(heap) != _URGENT and labels.version[node] != registers[driver.VERSION]:
+                pop(heap)
                 labels.is_queued[node] = 0
-                registers[BUDGET] -= 1
+                registers[driver.BUDGET] -= 1
                 load(data.nodes, node, data.state)
                 _estimate(data, node, data.state)
                 _queue(data, node, labels.main[node], labels.side[node])
                 continue
             if not _expand(data, node):
-                return FULL
-        if labels.degree[node] > heap_room(data.open):
-            return FULL
-        pop(data.open)
-        registers[BUDGET] -= 1
+                return driver.FULL
+        if labels.degree[node] > heap_room(heap):
+            return driver.FULL
+        pop(heap)
+        registers[driver.BUDGET] -= 1
         if labels.is_queued[node]:
             labels.is_queued[node] = 0
-            registers[BUDGET] -= labels.degree[node]
+            registers[driver.BUDGET] -= labels.degree[node]
             _relax_edges(data, node)
-    return PAUSED if data.open[0] else EXHAUSTED
+    return driver.PAUSED if heap[0] else driver.EXHAUSTED
 
 
 @jitable
@@ -227,7 +218,7 @@ def _expand(data: _Exploration, node: int) -> bool:
     count = list_applicable(space, state, data.applicable)
     if count > room(nodes) or edge + count > len(edges.sources):
         return False
-    data.registers[EXPANDED] += 1
+    data.registers[driver.EXPANDED] += 1
     if matches(space.goal, 0, state):
         labels.is_goal[node] = 1
     else:
@@ -267,7 +258,7 @@ def _relax_edges(data: _Exploration, node: int) -> None:
 def _estimate(data: _Exploration, node: int, state: Ints) -> None:
     estimate = data.heuristic.estimate(data.heuristic.data, state)
     data.labels.estimate[node] = max(data.labels.estimate[node], estimate)
-    data.labels.version[node] = data.registers[VERSION]
+    data.labels.version[node] = data.registers[driver.VERSION]
 
 
 @jitable

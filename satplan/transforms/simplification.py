@@ -4,7 +4,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.analysis import mutexes
-from satplan.analysis.relevance import regress
+from satplan.analysis.relaxation import regress
 from satplan.rows import Bools, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL

@@ -15,19 +15,8 @@ import numpy as np
 
 from satplan import tuning
 from satplan.errors import SatplanError
-from satplan.goap.search import goals, heuristic
+from satplan.goap.search import goals, heuristic, kernel
 from satplan.goap.search.domain import Domain
-from satplan.goap.search.kernel import (
-    ALLOWANCE,
-    COUNT,
-    CURRENT,
-    GAVE_UP,
-    SHARES_GOAL,
-    SLICE,
-    UNDERWAY,
-    answer_batch,
-    new_batch,
-)
 from satplan.runtime.native import Call
 from satplan.search.astar import Heuristic, Pruning, new_search
 from satplan.search.pruning.stubborn import new_stubborn
@@ -57,8 +46,8 @@ class Workspace:
         pruning = Pruning(goals.select, data, goals.update_in_range, target)
         guide = Heuristic(heuristic.estimate, pool)
         search = new_search(space, weights, guide, pruning, capacity=capacity)
-        batch = new_batch(search)
-        self.call = answer_batch.bind(batch, search)
+        batch = kernel.new_batch(search)
+        self.call = kernel.answer_batch.bind(batch, search)
         self.prices, self.costs = batch.prices.data.cast("B").cast("q"), batch.costs.data
         self.ends, self.steps = batch.ends.data, batch.steps.data
         self._registers = batch.registers.data
@@ -73,16 +62,16 @@ class Workspace:
         self._starts[: len(starts)] = starts
         self._goals[: len(records)] = records
         registers = self._registers
-        registers[COUNT] = count
-        registers[SHARES_GOAL] = len(records) == self._goal_size
-        registers[ALLOWANCE] = budget
-        registers[SLICE] = tuning.GOAP_SLICE if deadline is None else tuning.GOAP_TIMED_SLICE
+        registers[kernel.COUNT] = count
+        registers[kernel.SHARES_GOAL] = len(records) == self._goal_size
+        registers[kernel.ALLOWANCE] = budget
+        registers[kernel.SLICE] = tuning.GOAP_SLICE if deadline is None else tuning.GOAP_TIMED_SLICE
         while not self._run():
             if deadline is not None and perf_counter() > deadline:
-                for question in range(registers[CURRENT], count):
-                    self.costs[question] = GAVE_UP
+                for question in range(registers[kernel.CURRENT], count):
+                    self.costs[question] = kernel.GAVE_UP
                     self.ends[question + 1] = self.ends[question]
-                registers[CURRENT] = registers[UNDERWAY] = 0
+                registers[kernel.CURRENT] = registers[kernel.UNDERWAY] = 0
                 return
 
     def _interpret(self) -> int:

@@ -37,8 +37,7 @@ class MachineCode:
 
         parts = list(_fingerprint((self._layout, Rows.row), set()))
         digest = blake2b(repr(parts).encode(), digest_size=12)
-        for name in ("compiler.py", "lowering.py"):
-            digest.update(Path(__file__).with_name(name).read_bytes())
+        digest.update(Path(__file__).with_name("compiler.py").read_bytes())
         return cache_folder() / f"{self._layout[0].__name__}-{digest.hexdigest()}.o"
 
     @property

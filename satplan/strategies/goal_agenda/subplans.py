@@ -153,7 +153,7 @@ def _choose_achievers(
 ) -> int:
     """Choose achievers for what is needed, unless it is safe: true, and undone by none chosen.
 
-    `analysis.relevance.regress` would need every atom's achievers ranked first. On IPC tasks of
+    `analysis.relaxation.regress` would need every atom's achievers ranked first. On IPC tasks of
     2,000 to 9,000 actions, that sort alone took 2 to 6 times as long as choosing a whole pattern.
     """
     size = 0

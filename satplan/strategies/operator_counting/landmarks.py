@@ -167,8 +167,8 @@ def _spread(actions: _StripsRows, growth: _Growth, singles: _Singles, end: int) 
 @Kernel
 def _grow_by_singles(actions: _StripsRows, growth: _Growth, singles: _Singles, target: Ints) -> int:
     """The target is one atom, false at the start."""
-    for atom in range(len(singles.reached)):
-        singles.reached[atom] = singles.fatal[atom] = 0
+    fill(singles.reached, 0)
+    fill(singles.fatal, 0)
     singles.fatal[target[0]] = 1
     for action in range(len(growth.order)):
         growth.enabled[action] = 0

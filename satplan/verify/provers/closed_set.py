@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis.relevance import regress
+from satplan.analysis.relaxation import regress
 from satplan.analysis.structure import Structure
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import pack
