@@ -148,12 +148,12 @@ def cut_once(space: CutSpace, state: Ints) -> int:
         for operator in space.operators_of.row(action):
             if space.supporter[operator] >= 0:
                 _resupport(space, operator)
-    needed_by, heap = space.relaxation.needed_by, space.heap
+    heap = space.heap
     while heap[0]:
         reached, atom = top_key(heap), top_payload(heap)
         pop(heap)
         if reached == space.distance[atom]:
-            for operator in needed_by.row(atom):
+            for operator in space.relaxation.needed_by.row(atom):
                 if space.supporter[operator] == atom:
                     _resupport(space, operator)
     return share

@@ -263,10 +263,8 @@ def _advance(frontier: _Frontier) -> int:
         registers[BUDGET] -= count
         for action in space.applicable[:count]:
             states.apply(space, state, action, successor)
-            total, digest = (
-                spent[node] + space.weights[action],
-                hash_state(successor, nodes.width, 0),
-            )
+            total = spent[node] + space.weights[action]
+            digest = hash_state(successor, nodes.width, 0)
             slot = probe(nodes, successor, digest, digest)
             child = node_in(nodes, slot)
             if child < 0:
