@@ -10,7 +10,7 @@ from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, World
 
 MAX_WHOLE_COST = 10**12
-"""`task.MAX_ACTION_COST`, which cannot be imported without numpy."""
+"""Of one action, in a task's integer units. Two million such costs still fit `task.MAX_TOTAL`."""
 
 _MAX_DIGITS = 100
 _MAX_SCALE: int = 10**_MAX_DIGITS

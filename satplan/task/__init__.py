@@ -20,9 +20,6 @@ from satplan.task.features import Feature
 State = frozenset[int]
 """The facts that are true, derived ones included."""
 
-MAX_ACTION_COST = 10**12
-"""In a task's own integer units."""
-
 MAX_TOTAL = 2**61
 """Kernels add in 64 bits. A question that needs a total this high is refused, never denied."""
 
@@ -84,7 +81,7 @@ class Task:
     effects: Rows
     """The unconditional effects of each action."""
     costs: Ints
-    """int64, from 0 to `MAX_ACTION_COST`, in units of `10 ** -cost_decimals`."""
+    """int64, from 0 to `model.costs.MAX_WHOLE_COST`, in units of `10 ** -cost_decimals`."""
     cost_decimals: int = _optional(0, Feature.DECIMAL_COSTS)
     conditional: ConditionalEffects = _optional(ConditionalEffects(), Feature.CONDITIONAL_EFFECTS)
     rules: Rules = _optional(Rules(), Feature.AXIOMS)
