@@ -7,18 +7,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.grounding.facts import ALWAYS, MAX_GROUND_SIZE, NEVER, Facts, Joiner, Table, too_large
-from satplan.model.expressions import (
-    TRUE,
-    Atom,
-    Formula,
-    Junction,
-    Quantified,
-    Variables,
-    conjuncts,
-    junction,
-    operands,
-    terms_in,
-)
+from satplan.model import expressions as ex
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules
@@ -86,7 +75,7 @@ class Instantiator:
         _, table = self._extend(Table(), schema.parameters, atoms)
         if len(table.values) > 1:
             table = table.take(self._facts.encode(table.values).argsort())
-        plain = [e for e in schema.effects if not e.variables and e.condition == TRUE]
+        plain = [e for e in schema.effects if not e.variables and e.condition == ex.TRUE]
         literals = self._literals(atoms + [a for e in plain for a in e.literals], table)
         possible = (literals[:, : len(atoms)] != NEVER).all(axis=1)
         if not possible.all():
@@ -99,7 +88,7 @@ class Instantiator:
             self._preconditions.append(_rows(literals[:, : len(atoms)]))
         self._effects.append(_rows(literals[:, len(atoms) :]))
         for effect in schema.effects:
-            if effect.literals and (effect.variables or effect.condition != TRUE):
+            if effect.literals and (effect.variables or effect.condition != ex.TRUE):
                 self._add_conditional(effect, table)
         self.instances.append((schema.name, table.values))
         self._num_actions += len(table.values)
@@ -119,12 +108,12 @@ class Instantiator:
         owners, written = actions[rows] + self._num_actions, literals[rows, columns]
         self._conditional.append(ConditionalEffects(owners, conditions.take(rows), written))
 
-    def _condition(self, formula: Formula, table: Table) -> Rows:
+    def _condition(self, formula: ex.Formula, table: Table) -> Rows:
         """For each binding, the literals whose conjunction is the formula."""
         atoms, others = _split(formula)
         parts = [_rows(self._literals(atoms, table))]
         for part in others:
-            terms = terms_in(part)
+            terms = ex.terms_in(part)
             variables = tuple(name for name in table.variables if name in terms)
             values = table.columns(variables)
             firsts, positions = self._facts.distinct(values)
@@ -137,8 +126,8 @@ class Instantiator:
             rows = Rows.grouped(owners, np.concatenate([part.items for part in parts]), rows.height)
         return rows.where(rows.items != ALWAYS)
 
-    def _compound(self, formula: Junction | Quantified, table: Table) -> Rows:
-        if isinstance(formula, Quantified) and formula.needs_all:
+    def _compound(self, formula: ex.Junction | ex.Quantified, table: Table) -> Rows:
+        if isinstance(formula, ex.Quantified) and formula.needs_all:
             origins, wider, body = self._open(formula, table)
             each = self._condition(body, wider)
             return Rows.grouped(origins[each.owners], each.items, len(table.values)).distinct()
@@ -146,10 +135,10 @@ class Instantiator:
         self._add_rules(heads, formula, table)
         return _rows(2 * heads[:, None])
 
-    def _add_rules(self, heads: Ints, formula: Formula, table: Table) -> None:
+    def _add_rules(self, heads: Ints, formula: ex.Formula, table: Table) -> None:
         """One rule for each way in which the formula can hold."""
-        for case in operands(False, formula):
-            if isinstance(case, Quantified) and not case.needs_all:
+        for case in ex.operands(False, formula):
+            if isinstance(case, ex.Quantified) and not case.needs_all:
                 for alternative in _by_cases(case):
                     origins, wider, body = self._open(alternative, table)
                     self._add_rules(heads[origins], body, wider)
@@ -159,7 +148,7 @@ class Instantiator:
             strata = np.full(len(possible), self._stratum, np.int32)
             self._rules.append(Rules(heads[possible], bodies.take(possible), strata))
 
-    def _open(self, formula: Quantified, table: Table) -> tuple[Ints, Table, Formula]:
+    def _open(self, formula: ex.Quantified, table: Table) -> tuple[Ints, Table, ex.Formula]:
         """The quantifier's instances, the row that each comes from, and what each must satisfy."""
         atoms = formula.deciding_atoms()
         if len(formula.variables) == 1:
@@ -171,7 +160,7 @@ class Instantiator:
         except OverflowError:
             return np.arange(len(table.values)), table, narrow
 
-    def _literals(self, atoms: list[Atom], table: Table) -> Ints:
+    def _literals(self, atoms: list[ex.Atom], table: Table) -> Ints:
         self._count_literals(len(atoms) * len(table.values))
         return self._facts.literals(atoms, table)
 
@@ -180,17 +169,19 @@ class Instantiator:
         if self._num_literals > MAX_GROUND_LITERALS:
             raise too_large(self._model, "the conditions and effects", MAX_GROUND_LITERALS)
 
-    def _extend(self, table: Table, variables: Variables, atoms: list[Atom]) -> tuple[Ints, Table]:
+    def _extend(
+        self, table: Table, variables: ex.Variables, atoms: list[ex.Atom]
+    ) -> tuple[Ints, Table]:
         try:
             return self._joiner.extend(table, variables, atoms, MAX_GROUND_SIZE)
         except OverflowError:
             raise too_large(self._model, f"the instances of {self._place}") from None
 
 
-def _split(formula: Formula) -> tuple[list[Atom], list[Junction | Quantified]]:
-    parts = conjuncts(formula)
-    others = [part for part in parts if isinstance(part, (Junction, Quantified))]
-    return [part for part in parts if isinstance(part, Atom)], others
+def _split(formula: ex.Formula) -> tuple[list[ex.Atom], list[ex.Junction | ex.Quantified]]:
+    parts = ex.conjuncts(formula)
+    others = [part for part in parts if isinstance(part, (ex.Junction, ex.Quantified))]
+    return [part for part in parts if isinstance(part, ex.Atom)], others
 
 
 def _rows(matrix: Ints) -> Rows:
@@ -207,21 +198,21 @@ def take(batch: _Batch, indices: Ints) -> _Batch:
     return type(batch)(firsts[indices], rows.take(indices), lasts[indices])
 
 
-def _by_cases(formula: Quantified) -> list[Quantified]:
+def _by_cases(formula: ex.Quantified) -> list[ex.Quantified]:
     """An `exists` over atoms and one disjunction, as one `exists` for each of its cases.
 
     The atoms of a case can then guide the join, and the disjunction needs no fact of its own.
     """
-    parts = conjuncts(formula.body)
-    atoms: list[Formula] = [part for part in parts if isinstance(part, Atom)]
-    match [part for part in parts if not isinstance(part, Atom)]:
-        case [Junction(_, cases)] if len(atoms) * len(cases) <= tuning.ATOMS_COPIED:
-            bodies = (junction(True, [*atoms, case]) for case in cases)
+    parts = ex.conjuncts(formula.body)
+    atoms: list[ex.Formula] = [part for part in parts if isinstance(part, ex.Atom)]
+    match [part for part in parts if not isinstance(part, ex.Atom)]:
+        case [ex.Junction(_, cases)] if len(atoms) * len(cases) <= tuning.ATOMS_COPIED:
+            bodies = (ex.junction(True, [*atoms, case]) for case in cases)
             return [part for body in bodies for part in _by_cases(formula._replace(body=body))]
     return [formula]
 
 
-def _narrowed(formula: Quantified, model: Model) -> tuple[Formula, int]:
+def _narrowed(formula: ex.Quantified, model: Model) -> tuple[ex.Formula, int]:
     """Bucket elimination (Dechter 1999). Also gives the most instances that any part has.
 
     `(exists (?a ?b ?c) (and (p ?a ?b) (q ?b ?c)))` has n^3 instances. With each quantifier around
@@ -229,7 +220,7 @@ def _narrowed(formula: Quantified, model: Model) -> tuple[Formula, int]:
     """
     needs_all, variables, body = formula
     sizes = {name: len(model.members[types]) for name, types in variables.items()}
-    parts = [(part, terms_in(part) & sizes.keys()) for part in operands(not needs_all, body)]
+    parts = [(part, ex.terms_in(part) & sizes.keys()) for part in ex.operands(not needs_all, body)]
 
     def neighbours(name: str) -> set[str]:
         return {name}.union(*(names for _, names in parts if name in names))
@@ -241,8 +232,11 @@ def _narrowed(formula: Quantified, model: Model) -> tuple[Formula, int]:
     for _ in variables:
         name = min(sizes, key=instances)
         most = max(most, instances(name))
-        inside = junction(not needs_all, [part for part, names in parts if name in names])
-        bucket = Quantified(needs_all, {name: variables[name]}, inside), neighbours(name) - {name}
+        inside = ex.junction(not needs_all, [part for part, names in parts if name in names])
+        bucket = (
+            ex.Quantified(needs_all, {name: variables[name]}, inside),
+            neighbours(name) - {name},
+        )
         parts = [*(pair for pair in parts if name not in pair[1]), bucket]
         del sizes[name]
-    return junction(not needs_all, [part for part, _ in parts]), most
+    return ex.junction(not needs_all, [part for part, _ in parts]), most

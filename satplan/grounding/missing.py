@@ -4,18 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from satplan import tuning
+from satplan.model import expressions as ex
 from satplan.model.calls import split_call
-from satplan.model.expressions import (
-    Atom,
-    Formula,
-    Junction,
-    Quantified,
-    Variables,
-    conjuncts,
-    junction,
-    show,
-    terms_in,
-)
 from satplan.model.schemas import Model
 from satplan.model.world import Binding, World
 from satplan.task import Task
@@ -28,13 +18,15 @@ def missing_facts(model: Model, task: Task, literal: int) -> list[str]:
     """Follow the actions that come nearest to applying, back to conditions that nothing sets."""
     name = task.fact_names[literal >> 1]
     predicate, *objects = split_call(name)
-    wanted = [part for part in conjuncts(model.goal) if show(part, {}) == name and not literal & 1]
+    wanted = [
+        part for part in ex.conjuncts(model.goal) if ex.show(part, {}) == name and not literal & 1
+    ]
     if predicate in model.arities or predicate == "=":
-        wanted = [Atom(predicate, tuple(objects), not literal & 1)]
+        wanted = [ex.Atom(predicate, tuple(objects), not literal & 1)]
     regression = _Regression(model, task)
-    roots: list[Atom] = []
+    roots: list[ex.Atom] = []
     with suppress(OverflowError, RecursionError):
-        pending = regression.lacking(junction(True, wanted), {})
+        pending = regression.lacking(ex.junction(True, wanted), {})
         for atom in pending:
             regression.followed.add(atom)
             ways = sorted(regression.ways(atom), key=regression.distance)
@@ -42,7 +34,7 @@ def missing_facts(model: Model, task: Task, literal: int) -> list[str]:
             nearest = [w for w in ways if regression.distance(w) == regression.distance(ways[0])]
             fresh = {part: None for way in nearest[:_MOST_SHOWN] for part in way}
             pending += [part for part in fresh if part not in pending]
-    return [show(atom, {}) for atom in roots[:_MOST_SHOWN]]
+    return [ex.show(atom, {}) for atom in roots[:_MOST_SHOWN]]
 
 
 class _Regression:
@@ -50,20 +42,20 @@ class _Regression:
         self._model, self._start, self._tests = model, World(model), 0
         settable = {*task.possible_effects.items.tolist(), *(2 * task.rules.heads).tolist()}
         self._settable = {(task.fact_names[lit >> 1], not lit & 1) for lit in settable}
-        self.followed: set[Atom] = set()
+        self.followed: set[ex.Atom] = set()
 
-    def distance(self, lacking: list[Atom]) -> tuple[bool, int, int]:
+    def distance(self, lacking: list[ex.Atom]) -> tuple[bool, int, int]:
         """Going in a circle is worst, and a static condition is worse than one that may be set."""
         static = sum(atom.predicate not in self._model.changing for atom in lacking)
         circles = any(a in self.followed and a.predicate in self._model.changing for a in lacking)
         return circles, static, len(lacking)
 
-    def ways(self, atom: Atom) -> Iterator[list[Atom]]:
+    def ways(self, atom: ex.Atom) -> Iterator[list[ex.Atom]]:
         """What is lacking for some of the actions and rules that would make the literal true."""
-        makers: list[tuple[Atom, Variables, Formula]] = list(self._model.axioms)
+        makers: list[tuple[ex.Atom, ex.Variables, ex.Formula]] = list(self._model.axioms)
         for _, parameters, precondition, effects in self._model.schemas.values():
             for effect in effects:
-                body = junction(True, [precondition, effect.condition])
+                body = ex.junction(True, [precondition, effect.condition])
                 makers += [(head, parameters | effect.variables, body) for head in effect.literals]
         for head, variables, body in makers:
             if (head.predicate, head.positive) == (atom.predicate, atom.positive):
@@ -72,18 +64,18 @@ class _Regression:
                 if all(binding.get(term, term) == name for term, name in pairs):
                     yield from self._instances(variables, body, binding)
 
-    def lacking(self, formula: Formula, binding: Binding) -> list[Atom]:
+    def lacking(self, formula: ex.Formula, binding: Binding) -> list[ex.Atom]:
         """The ground literals that never hold, in the formula's most promising case."""
         self._tests += 1
         if self._tests > tuning.HINT_TESTS:
             raise OverflowError
-        if isinstance(formula, Atom):
+        if isinstance(formula, ex.Atom):
             atom = formula._replace(terms=tuple(binding.get(t, t) for t in formula.terms))
-            is_set = (show(atom._replace(positive=True), {}), atom.positive) in self._settable
+            is_set = (ex.show(atom._replace(positive=True), {}), atom.positive) in self._settable
             is_unknown = not atom.positive and atom.predicate in self._model.strata
             return [] if is_set or is_unknown or self._start.holds(atom, {}) else [atom]
-        assert isinstance(formula, Junction | Quantified)
-        if isinstance(formula, Junction):
+        assert isinstance(formula, ex.Junction | ex.Quantified)
+        if isinstance(formula, ex.Junction):
             cases = [self.lacking(part, binding) for part in formula.parts]
         else:
             cases = self._instances(formula.variables, formula.body, binding, formula.needs_all)
@@ -92,14 +84,14 @@ class _Regression:
         return min(cases, key=self.distance, default=[])
 
     def _instances(
-        self, variables: Variables, body: Formula, binding: Binding, worst: bool = False
-    ) -> list[list[Atom]]:
+        self, variables: ex.Variables, body: ex.Formula, binding: Binding, worst: bool = False
+    ) -> list[list[ex.Atom]]:
         """What the best instances lack, or the worst: a beam search, a variable at a time."""
         free = [name for name in variables if name not in binding]
-        beam: list[tuple[Binding, list[Atom]]] = [(binding, [])]
-        waiting = [(part, terms_in(part)) for part in conjuncts(body)]
+        beam: list[tuple[Binding, list[ex.Atom]]] = [(binding, [])]
+        waiting = [(part, ex.terms_in(part)) for part in ex.conjuncts(body)]
         for done, name in enumerate([None, *free]):
-            ready = junction(True, [p for p, terms in waiting if terms.isdisjoint(free[done:])])
+            ready = ex.junction(True, [p for p, terms in waiting if terms.isdisjoint(free[done:])])
             waiting = [(p, terms) for p, terms in waiting if not terms.isdisjoint(free[done:])]
             if name is not None:
                 objects = self._members(variables, name)
@@ -109,5 +101,5 @@ class _Regression:
             del beam[tuning.HINT_BEAM :]
         return [lacking for _, lacking in beam]
 
-    def _members(self, variables: Variables, term: str) -> dict[str, None]:
+    def _members(self, variables: ex.Variables, term: str) -> dict[str, None]:
         return self._model.members[variables[term]] if term in variables else {}

@@ -14,18 +14,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.grounding.facts import MAX_GROUND_SIZE, too_large
-from satplan.model.expressions import (
-    EQUALS,
-    Atom,
-    Formula,
-    Junction,
-    Quantified,
-    Types,
-    Variables,
-    atoms_in,
-    conjuncts,
-    terms_in,
-)
+from satplan.model import expressions as ex
 from satplan.model.schemas import Model, Schema
 from satplan.rows import Ints
 
@@ -82,7 +71,7 @@ class _Program:
         self._places = _constant_and_variable_places(model)
         self._terms = {name: str(i) for i, name in enumerate(model.objects)}
         self._types = {types: f"t{i}" for i, types in enumerate(model.members)}
-        self._type_of: dict[str, Types] = {}
+        self._type_of: dict[str, ex.Types] = {}
         self._read: set[str] = set()
         self._shown: dict[str, int] = {}
         self._fresh = count()
@@ -130,18 +119,18 @@ class _Program:
         if not adding:
             return
         needed = {term for _, adds in adding for atom in adds for term in atom.terms}
-        needed = needed.union(*(terms_in(effect.condition) for effect, _ in adding))
+        needed = needed.union(*(ex.terms_in(effect.condition) for effect, _ in adding))
         body = self._relax(schema.precondition, self._bind(schema.parameters), needed)
         applicable = self._project(body, needed) if len(adding) > 1 else None
         for effect, adds in adding:
             context = [*([applicable] if applicable else body), *self._bind(effect.variables)]
             self._add_rules(adds, self._relax(effect.condition, context, needed))
 
-    def _add_rules(self, heads: list[Atom], body: list[_Literal]) -> None:
+    def _add_rules(self, heads: list[ex.Atom], body: list[_Literal]) -> None:
         fired = self._project(body, {term for head in heads for term in head.terms})
         self._lines += [f"{self._literal(head).text}:-{fired.text}." for head in heads]
 
-    def _bind(self, variables: Variables) -> list[_Literal]:
+    def _bind(self, variables: ex.Variables) -> list[_Literal]:
         self._type_of |= variables
         for name in variables:
             self._terms.setdefault(name, f"V{len(self._terms)}")
@@ -150,25 +139,27 @@ class _Program:
             for name, types in variables.items()
         ]
 
-    def _relax(self, formula: Formula, context: list[_Literal], needed: set[str]) -> list[_Literal]:
+    def _relax(
+        self, formula: ex.Formula, context: list[_Literal], needed: set[str]
+    ) -> list[_Literal]:
         """A body that holds whenever context and formula can, and that binds what is `needed`.
 
         Universals and negated fluents are taken to hold. Each disjunction filters the bindings that
         the rest allows, so it neither multiplies the rules nor ranges over whole types.
         """
-        body, disjunctions, pending = list(context), [], list(conjuncts(formula))
+        body, disjunctions, pending = list(context), [], list(ex.conjuncts(formula))
         for part in pending:
-            if isinstance(part, Atom):
+            if isinstance(part, ex.Atom):
                 if part.positive or part.predicate not in self._model.changing:
                     body.append(self._literal(part))
-            elif isinstance(part, Quantified) and not part.needs_all:
+            elif isinstance(part, ex.Quantified) and not part.needs_all:
                 body += self._bind(part.variables)
-                pending += conjuncts(part.body)
-            elif isinstance(part, Junction) and not self._is_free(part):
+                pending += ex.conjuncts(part.body)
+            elif isinstance(part, ex.Junction) and not self._is_free(part):
                 disjunctions.append(part)
         needs = [needed]
         for disjunction in reversed(disjunctions):
-            needs.append(needs[-1] | (terms_in(disjunction) & _variables_of(body).keys()))
+            needs.append(needs[-1] | (ex.terms_in(disjunction) & _variables_of(body).keys()))
         for disjunction in disjunctions:
             needed_before = needs.pop()
             if len(body) * len(disjunction.parts) > tuning.ATOMS_COPIED:
@@ -179,13 +170,13 @@ class _Program:
             body = [after]
         return body
 
-    def _is_free(self, formula: Formula) -> bool:
+    def _is_free(self, formula: ex.Formula) -> bool:
         """Whether the relaxation always satisfies the formula."""
-        if isinstance(formula, Atom):
+        if isinstance(formula, ex.Atom):
             return not formula.positive and formula.predicate in self._model.changing
-        if isinstance(formula, Junction):
+        if isinstance(formula, ex.Junction):
             return (all if formula.needs_all else any)(map(self._is_free, formula.parts))
-        return not isinstance(formula, Quantified) or formula.needs_all
+        return not isinstance(formula, ex.Quantified) or formula.needs_all
 
     def _project(self, body: list[_Literal], needed: set[str]) -> _Literal:
         head = self._auxiliary(name for name in _variables_of(body) if name in needed)
@@ -221,15 +212,15 @@ class _Program:
         names = tuple(variables)
         return _Literal(f"a{next(self._fresh)}({','.join([self._terms[n] for n in names])})", names)
 
-    def _literal(self, atom: Atom) -> _Literal:
-        if atom.predicate == EQUALS:
+    def _literal(self, atom: ex.Atom) -> _Literal:
+        if atom.predicate == ex.EQUALS:
             text = ("=" if atom.positive else "!=").join(self._terms[term] for term in atom.terms)
         else:
             self._read.add(atom.predicate)
             name, arguments = self._spell(atom.predicate, atom.terms)
             text = f"{'' if atom.positive else 'not '}{name}({arguments})"
         variables = tuple([term for term in atom.terms if term[0] == "?"])
-        return _Literal(text, variables, atom.positive and atom.predicate != EQUALS)
+        return _Literal(text, variables, atom.positive and atom.predicate != ex.EQUALS)
 
 
 def _variables_of(body: list[_Literal]) -> dict[str, None]:
@@ -248,11 +239,11 @@ def _constant_and_variable_places(model: Model) -> dict[str, tuple[list[int], li
 
     In domains that come partly ground, each new fact then wakes a few rules instead of thousands.
     """
-    atoms = [atom for head, _, body in model.axioms for atom in (head, *atoms_in(body))]
+    atoms = [atom for head, _, body in model.axioms for atom in (head, *ex.atoms_in(body))]
     for schema in model.schemas.values():
-        atoms += atoms_in(schema.precondition)
+        atoms += ex.atoms_in(schema.precondition)
         for effect in schema.effects:
-            atoms += [*atoms_in(effect.condition), *effect.literals]
+            atoms += [*ex.atoms_in(effect.condition), *effect.literals]
     varies = {(a.predicate, i) for a in atoms for i, term in enumerate(a.terms) if term[0] == "?"}
     return {
         name: (

@@ -8,31 +8,18 @@ from functools import partial
 from itertools import groupby
 
 from satplan.errors import InputError, did_you_mean
+from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
 from satplan.model.costs import as_written, cost_of
-from satplan.model.expressions import (
-    Atom,
-    Comparison,
-    Fact,
-    Formula,
-    Junction,
-    Number,
-    Quantified,
-    Types,
-    Value,
-    conjuncts,
-    show,
-    show_types,
-)
 from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, Changes, World
 from satplan.results import Cost, Status
 from satplan.results.words import plural
 
-_Difference = frozenset[tuple[Fact, Value]]
+_Difference = frozenset[tuple[ex.Fact, ex.Value]]
 """A state, as what differs from the start."""
-_Scope = dict[str, str | Types]
-_Pattern = tuple[str, tuple[str | Types, ...]]
+_Scope = dict[str, str | ex.Types]
+_Pattern = tuple[str, tuple[str | ex.Types, ...]]
 """Facts that a condition reads. A type stands for each of its objects."""
 
 
@@ -74,13 +61,13 @@ def replay(
     steps = [join_call(notation.words(action)) for action in plan]
     world = World(model)
     history: list[Changes] = []  # what each step overwrote
-    cost: Number = 0
+    cost: ex.Number = 0
     invalid = partial(Validation, False, steps, len(steps))
 
     def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
         for part, instance in _false_parts(world, model.needs[schema.name], binding):
             culprit = _step_that_undid(world, history, part, instance)
-            condition, since = show(part, instance), "has been false from the start"
+            condition, since = ex.show(part, instance), "has been false from the start"
             if culprit:
                 since = f"step {culprit}, {steps[culprit - 1]}, made false"
             reason = f"{steps[step - 1]} needs {condition}, which {since}"
@@ -114,7 +101,7 @@ def replay(
                 error.cause = f"step {step} cannot be judged: {error.cause}"
                 raise
             history.append(world.update(world.changes(*action)))
-    unmet = [show(*false) for false in _false_parts(world, conjuncts(model.goal), {})]
+    unmet = [ex.show(*false) for false in _false_parts(world, ex.conjuncts(model.goal), {})]
     if not unmet:
         return Validation(True, steps, len(steps), as_written(cost))
     shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
@@ -136,26 +123,26 @@ def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Bi
         if (value := binding[parameter]) not in model.members[types]:
             if value not in model.objects:
                 raise InputError(f"unknown object '{value}'{did_you_mean(value, model.objects)}")
-            wanted = f"argument {place} of '{name}' must have type {show_types(types)}"
+            wanted = f"argument {place} of '{name}' must have type {ex.show_types(types)}"
             raise InputError(f"{wanted}, which '{value}' has not")
     return schema, binding
 
 
 def _false_parts(
-    world: World, parts: Iterable[Formula], binding: Binding
-) -> Iterator[tuple[Formula, Binding]]:
+    world: World, parts: Iterable[ex.Formula], binding: Binding
+) -> Iterator[tuple[ex.Formula, Binding]]:
     """The smallest parts that must hold and do not, looking inside `forall`."""
     for part in parts:
-        if isinstance(part, Quantified) and part.needs_all:
+        if isinstance(part, ex.Quantified) and part.needs_all:
             found = world.deciding_instances(part, binding)
             for instance in sorted(found, key=lambda values: sorted(values.items())):
-                yield from _false_parts(world, conjuncts(part.body), instance)
+                yield from _false_parts(world, ex.conjuncts(part.body), instance)
         elif not world.holds(part, binding):
             yield part, binding
 
 
 def _step_that_undid(
-    world: World, history: list[Changes], condition: Formula, binding: Binding
+    world: World, history: list[Changes], condition: ex.Formula, binding: Binding
 ) -> int | None:
     """Rewind `world` to the last state in which the condition held."""
     for step in range(len(history), 0, -1):
@@ -174,7 +161,7 @@ class _Happening:
         self._readers: dict[_Pattern, int] = {}
         self._open: list[_Pattern] = []
         """The patterns read that hold a type, and so cannot be looked up."""
-        self._writers: defaultdict[Fact, dict[object, int]] = defaultdict(dict)
+        self._writers: defaultdict[ex.Fact, dict[object, int]] = defaultdict(dict)
         """By what is written: increments agree with each other, and so do equal truth values."""
 
     def add(self, step: int, schema: Schema, binding: Binding) -> tuple[int, str] | None:
@@ -202,15 +189,15 @@ class _Happening:
         self._readers.update(dict.fromkeys(reads, step))
         return None
 
-    def _reads(self, pending: list[tuple[Formula, _Scope]]) -> Iterator[_Pattern]:
+    def _reads(self, pending: list[tuple[ex.Formula, _Scope]]) -> Iterator[_Pattern]:
         """A derived predicate reads whatever its rules read."""
         seen: set[_Pattern] = set()
         for formula, scope in pending:
-            if isinstance(formula, Comparison):
+            if isinstance(formula, ex.Comparison):
                 yield formula.left
-            elif isinstance(formula, Junction):
+            elif isinstance(formula, ex.Junction):
                 pending += [(part, scope) for part in formula.parts]
-            elif not isinstance(formula, Atom):
+            elif not isinstance(formula, ex.Atom):
                 pending.append((formula.body, {**scope, **formula.variables}))
             elif (read := (formula[0], tuple(scope.get(t, t) for t in formula.terms))) not in seen:
                 seen.add(read)
@@ -219,13 +206,13 @@ class _Happening:
                     if head.predicate == formula.predicate:
                         pending.append((body, dict(zip(parameters, read[1], strict=True))))
 
-    def _matches(self, pattern: _Pattern, fact: Fact) -> bool:
+    def _matches(self, pattern: _Pattern, fact: ex.Fact) -> bool:
         return pattern[0] == fact[0] and all(
             term == name if isinstance(term, str) else name in self._model.members[term]
             for term, name in zip(pattern[1], fact[1], strict=True)
         )
 
-    def _which(self, fact: Fact) -> str:
+    def _which(self, fact: ex.Fact) -> str:
         name = fact[0] if fact[0] in self._model.kinds else join_call([fact[0], *fact[1]])
         return f"{name}, which that step"
 
@@ -245,7 +232,7 @@ class Replayer:
         """The first value of all that has changed so far."""
         self._current: _Difference = frozenset()
         self._states: dict[_Difference, _Difference] = {}
-        self._steps: dict[tuple[_Difference, str], tuple[_Difference, Number]] = {}
+        self._steps: dict[tuple[_Difference, str], tuple[_Difference, ex.Number]] = {}
 
     def __call__(self, plan: Sequence[str]) -> Cost | None:
         """The plan's cost, or None if it is invalid."""
@@ -253,7 +240,7 @@ class Replayer:
             self._states.clear()
             self._steps.clear()
         state: _Difference = frozenset()
-        cost: Number = 0
+        cost: ex.Number = 0
         for action in plan:
             step = self._steps.get((state, action)) or self._take(state, action)
             if step is None:
@@ -262,7 +249,7 @@ class Replayer:
             cost += step[1]
         return as_written(cost) if self._at(state).holds(self._model.goal, {}) else None
 
-    def _take(self, state: _Difference, action: str) -> tuple[_Difference, Number] | None:
+    def _take(self, state: _Difference, action: str) -> tuple[_Difference, ex.Number] | None:
         schema, binding = bind_action(self._model, self._notation, action)
         if not (world := self._at(state)).allows(schema, binding):
             return None

@@ -5,21 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from satplan.model.expressions import (
-    TRUE,
-    Assignment,
-    Atom,
-    Comparison,
-    Expression,
-    Fact,
-    Fluent,
-    Formula,
-    Objects,
-    Types,
-    Value,
-    Variables,
-    conjuncts,
-)
+from satplan.model import expressions as ex
 
 
 class Boolean:
@@ -41,49 +27,49 @@ Kind = Boolean | Integer | Enum
 class Effect(NamedTuple):
     """For every value of `variables` under which `condition` held before the action."""
 
-    variables: Variables
-    condition: Formula
-    literals: list[Atom]
-    costs: list[Expression]
-    assignments: Sequence[Assignment] = ()
+    variables: ex.Variables
+    condition: ex.Formula
+    literals: list[ex.Atom]
+    costs: list[ex.Expression]
+    assignments: Sequence[ex.Assignment] = ()
 
 
 class Schema(NamedTuple):
     name: str
-    parameters: Variables
-    precondition: Formula
+    parameters: ex.Variables
+    precondition: ex.Formula
     effects: list[Effect]
 
     @property
-    def assignments(self) -> list[Assignment]:
+    def assignments(self) -> list[ex.Assignment]:
         return [assignment for effect in self.effects for assignment in effect.assignments]
 
 
 class Axiom(NamedTuple):
-    head: Atom
-    parameters: Variables
-    body: Formula
+    head: ex.Atom
+    parameters: ex.Variables
+    body: ex.Formula
 
 
 @dataclass(eq=False)
 class Model:
     name: str
     schemas: dict[str, Schema] = field(default_factory=dict)
-    goal: Formula = TRUE
+    goal: ex.Formula = ex.TRUE
     objects: list[str] = field(default_factory=list)
-    members: dict[Types, dict[str, None]] = field(default_factory=dict)
+    members: dict[ex.Types, dict[str, None]] = field(default_factory=dict)
     """The objects of each type that some variable has, as an ordered set."""
     arities: dict[str, int] = field(default_factory=dict)
-    init: dict[str, set[Objects]] = field(default_factory=dict)
+    init: dict[str, set[ex.Objects]] = field(default_factory=dict)
     """The true facts of each predicate."""
-    timeless: set[Fact] = field(default_factory=set)
+    timeless: set[ex.Fact] = field(default_factory=set)
     """Facts of `init` that stay true whatever an effect says."""
     axioms: list[Axiom] = field(default_factory=list)
     strata: dict[str, int] = field(default_factory=dict)
     """For each derived predicate."""
     kinds: dict[str, Kind] = field(default_factory=dict)
     """The state variables: the functions that may be compared and assigned."""
-    values: dict[Fluent, Value] = field(default_factory=dict)
+    values: dict[ex.Fluent, ex.Value] = field(default_factory=dict)
     """Of all functions, at the start."""
     has_metric: bool = False
     """Without one, every action costs 1."""
@@ -102,12 +88,12 @@ class Model:
         return {atom.predicate for effect in effects for atom in effect.literals} | {*self.strata}
 
     @cached_property
-    def needs(self) -> dict[str, list[Formula]]:
+    def needs(self) -> dict[str, list[ex.Formula]]:
         """By schema: its precondition's conjuncts, and what keeps its increments within range."""
-        needs = {name: list(conjuncts(s.precondition)) for name, s in self.schemas.items()}
+        needs = {name: list(ex.conjuncts(s.precondition)) for name, s in self.schemas.items()}
         for name, schema in self.schemas.items():
             for fluent, operator, step in schema.assignments:
                 if operator == "+=" and isinstance(kind := self.kinds[fluent.function], Integer):
                     sign, end = ("<=", kind.max) if int(step) > 0 else (">=", kind.min)
-                    needs[name].append(Comparison(fluent, sign, end - int(step)))
+                    needs[name].append(ex.Comparison(fluent, sign, end - int(step)))
         return needs

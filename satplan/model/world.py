@@ -5,43 +5,26 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
-from satplan.model.expressions import (
-    EQUALS,
-    OPERATORS,
-    Arithmetic,
-    Atom,
-    Comparison,
-    Expression,
-    Fact,
-    Fluent,
-    Formula,
-    Junction,
-    Number,
-    Objects,
-    Quantified,
-    Value,
-    Variables,
-    terms_in,
-)
+from satplan.model import expressions as ex
 from satplan.model.schemas import Axiom, Model, Schema
 
 Binding = dict[str, str]
-Changes = dict[Fact, Value]
-_Index = dict[Objects, set[Objects]]
+Changes = dict[ex.Fact, ex.Value]
+_Index = dict[ex.Objects, set[ex.Objects]]
 
 
 class World:
-    def __init__(self, model: Model, values: dict[Fact, Any] | None = None) -> None:
+    def __init__(self, model: Model, values: dict[ex.Fact, Any] | None = None) -> None:
         """The model's start, or one with these `values` of the functions."""
         self.model = model
         self._values: dict[Any, Any] = values or dict(model.values)
         self._true = {name: set(rows) for name, rows in model.init.items()}
-        self._true[EQUALS] = {(name, name) for name in model.objects}
+        self._true[ex.EQUALS] = {(name, name) for name in model.objects}
         self._indexes: dict[str, dict[tuple[int, ...], _Index]] = {p: {} for p in self._true}
         self._axioms: dict[str, list[Axiom]] = {}
         for axiom in model.axioms:
             self._axioms.setdefault(axiom.head.predicate, []).append(axiom)
-        self._derived: dict[Fact, bool] = {}
+        self._derived: dict[ex.Fact, bool] = {}
         self._terms: dict[int, list[str]] = {}
         self._quantified: dict[tuple[object, ...], bool] = {}
         """Results in this state. Without them, nested quantifiers take exponential time."""
@@ -50,7 +33,7 @@ class World:
     def allows(self, schema: Schema, binding: Binding) -> bool:
         return all(self.holds(part, binding) for part in self.model.needs[schema.name])
 
-    def writes(self, schema: Schema, binding: Binding) -> Iterator[tuple[Fact, str, Value]]:
+    def writes(self, schema: Schema, binding: Binding) -> Iterator[tuple[ex.Fact, str, ex.Value]]:
         """The effects that the action would have: where, `=` or `+=`, and the value."""
         for variables, condition, literals, _, assignments in schema.effects:
             for instance in self.instances(variables, condition, binding):
@@ -62,7 +45,7 @@ class World:
 
     def changes(self, schema: Schema, binding: Binding) -> Changes:
         """The values after the action. Increments add up, and an add wins over a delete."""
-        after: dict[Fact, Any] = {}
+        after: dict[ex.Fact, Any] = {}
         for fact, operator, value in self.writes(schema, binding):
             if operator == "+=":
                 after[fact] = after.get(fact, self._values[fact]) + value
@@ -89,27 +72,27 @@ class World:
             self._quantified.clear()
         return old
 
-    def number(self, expression: Expression, binding: Binding) -> Number:
+    def number(self, expression: ex.Expression, binding: Binding) -> ex.Number:
         """Exact. Raises `KeyError` for a function without a value."""
-        if isinstance(expression, Fluent):
-            value: Number = self._values[expression.function, _bound(expression.terms, binding)]
+        if isinstance(expression, ex.Fluent):
+            value: ex.Number = self._values[expression.function, _bound(expression.terms, binding)]
             return value
-        if isinstance(expression, Arithmetic):
+        if isinstance(expression, ex.Arithmetic):
             values = [self.number(part, binding) for part in expression.operands]
-            return reduce(OPERATORS[expression.operator], values)
+            return reduce(ex.OPERATORS[expression.operator], values)
         return expression
 
-    def holds(self, formula: Formula, binding: Binding) -> bool:
-        if isinstance(formula, Atom):
+    def holds(self, formula: ex.Formula, binding: Binding) -> bool:
+        if isinstance(formula, ex.Atom):
             predicate, terms, positive = formula
             row = _bound(terms, binding)
             if predicate in self._axioms:
                 return self._is_derived((predicate, row)) == positive
             return (row in self._true[predicate]) == positive
-        if isinstance(formula, Comparison):
+        if isinstance(formula, ex.Comparison):
             function, terms = formula.left
             return formula.admits(self._values[function, _bound(terms, binding)])
-        if isinstance(formula, Junction):
+        if isinstance(formula, ex.Junction):
             for part in formula.parts:
                 if self.holds(part, binding) != formula.needs_all:
                     return not formula.needs_all
@@ -117,16 +100,16 @@ class World:
         if self._open:  # a fixpoint may yet change the answer
             return self._quantified_holds(formula, binding)
         if id(formula) not in self._terms:
-            self._terms[id(formula)] = [term for term in terms_in(formula) if term[0] == "?"]
+            self._terms[id(formula)] = [term for term in ex.terms_in(formula) if term[0] == "?"]
         key = id(formula), *map(binding.get, self._terms[id(formula)])
         if key not in self._quantified:
             self._quantified[key] = self._quantified_holds(formula, binding)
         return self._quantified[key]
 
-    def _quantified_holds(self, formula: Quantified, binding: Binding) -> bool:
+    def _quantified_holds(self, formula: ex.Quantified, binding: Binding) -> bool:
         return (next(self.deciding_instances(formula, binding), None) is None) == formula.needs_all
 
-    def deciding_instances(self, formula: Quantified, binding: Binding) -> Iterator[Binding]:
+    def deciding_instances(self, formula: ex.Quantified, binding: Binding) -> Iterator[Binding]:
         """The witnesses of an `exists`, or the counterexamples of a `forall`."""
         atoms = formula.deciding_atoms()
         guides = [atom for atom in atoms if atom.positive and atom.predicate not in self._axioms]
@@ -134,13 +117,15 @@ class World:
             if self.holds(formula.body, instance) != formula.needs_all:
                 yield instance
 
-    def instances(self, variables: Variables, formula: Formula, binding: Binding) -> list[Binding]:
+    def instances(
+        self, variables: ex.Variables, formula: ex.Formula, binding: Binding
+    ) -> list[Binding]:
         if not variables:
             return [binding] if self.holds(formula, binding) else []
-        return list(self.deciding_instances(Quantified(False, variables, formula), binding))
+        return list(self.deciding_instances(ex.Quantified(False, variables, formula), binding))
 
     def _candidates(
-        self, variables: Variables, guides: list[Atom], binding: Binding
+        self, variables: ex.Variables, guides: list[ex.Atom], binding: Binding
     ) -> Iterator[Binding]:
         """Values for the variables that make the guides true, the most selective guide first."""
         free = [name for name in variables if name not in binding]
@@ -161,7 +146,7 @@ class World:
             else:
                 yield from self._candidates(variables, rest, extended)
 
-    def _matching(self, atom: Atom, binding: Binding) -> set[Objects]:
+    def _matching(self, atom: ex.Atom, binding: Binding) -> set[ex.Objects]:
         """The true rows of the atom's predicate that agree with what is already known."""
         terms = _bound(atom.terms, binding)
         places = tuple([i for i, term in enumerate(terms) if term[0] != "?"])
@@ -172,7 +157,7 @@ class World:
                 index.setdefault(tuple([row[i] for i in places]), set()).add(row)
         return indexes[places].get(tuple([terms[i] for i in places]), set())
 
-    def _is_derived(self, fact: Fact) -> bool:
+    def _is_derived(self, fact: ex.Fact) -> bool:
         """Tabled evaluation: only the derived facts that are asked for are worked out.
 
         Within a stratum a fact counts as false until it is proved, and whatever read it is then
@@ -196,7 +181,7 @@ class World:
             self._derived.setdefault(asked, False)
         return self._derived[fact]
 
-    def _has_support(self, fact: Fact) -> bool:
+    def _has_support(self, fact: ex.Fact) -> bool:
         for _, parameters, body in self._axioms[fact[0]]:
             binding = dict(zip(parameters, fact[1], strict=True))
             fits = all(binding[name] in self.model.members[t] for name, t in parameters.items())
@@ -205,19 +190,19 @@ class World:
         return False
 
 
-def _bound(terms: tuple[str, ...], binding: Binding) -> Objects:
+def _bound(terms: tuple[str, ...], binding: Binding) -> ex.Objects:
     return tuple(map(binding.get, terms, terms)) if binding else terms
 
 
 class _Fixpoint:
     """The facts of one stratum that are being worked out. The dicts are ordered sets."""
 
-    def __init__(self, stratum: int, fact: Fact) -> None:
+    def __init__(self, stratum: int, fact: ex.Fact) -> None:
         self.stratum, self.current = stratum, fact
-        self.pending: dict[Fact, None] = {fact: None}
-        self.readers: dict[Fact, dict[Fact, None]] = {fact: {}}
+        self.pending: dict[ex.Fact, None] = {fact: None}
+        self.readers: dict[ex.Fact, dict[ex.Fact, None]] = {fact: {}}
 
-    def note_read(self, fact: Fact) -> None:
+    def note_read(self, fact: ex.Fact) -> None:
         if fact not in self.readers:
             self.readers[fact] = {}
             self.pending[fact] = None

@@ -12,25 +12,9 @@ from unified_planning.model import OperatorKind as Op
 from unified_planning.plans import ActionInstance, SequentialPlan
 
 from satplan.errors import InputError
+from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
 from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
-from satplan.model.expressions import (
-    EQUALS,
-    TRUE,
-    Arithmetic,
-    Atom,
-    Expression,
-    Fluent,
-    Formula,
-    Number,
-    Objects,
-    Quantified,
-    Types,
-    Variables,
-    conjuncts,
-    junction,
-    terms_in,
-)
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.model.world import World
 from satplan.problem import Problem
@@ -81,7 +65,7 @@ class Translation:
         self._read_start()
         try:
             model.schemas = {name: self._schema(name, a) for a, name in self._actions.items()}
-            model.goal = junction(True, [self._condition(goal, {}) for goal in source.goals])
+            model.goal = ex.junction(True, [self._condition(goal, {}) for goal in source.goals])
         except RecursionError:
             raise InputError("a condition is nested too deeply", model.path) from None
 
@@ -134,31 +118,31 @@ class Translation:
         for action, name in self._actions.items():
             schema, theirs = base.schemas[name], metric.get_action_cost(action)
             cost = 0 if theirs is None else self._expression(theirs, self._scopes[action])
-            read = {p: types for p, types in schema.parameters.items() if p in terms_in(cost)}
-            static: list[Formula] = [
+            read = {p: types for p, types in schema.parameters.items() if p in ex.terms_in(cost)}
+            static: list[ex.Formula] = [
                 part
-                for part in conjuncts(schema.precondition)
-                if isinstance(part, Atom) and part.predicate not in base.changing
+                for part in ex.conjuncts(schema.precondition)
+                if isinstance(part, ex.Atom) and part.predicate not in base.changing
                 if all(term in read or term[0] != "?" for term in part.terms)
             ]
             needs, defined = [schema.precondition], f"cost-of:{name}"
             rows, is_total = set(), True
-            for binding in world.instances(read, junction(True, static), {}):
+            for binding in world.instances(read, ex.junction(True, static), {}):
                 row = tuple(binding[parameter] for parameter in read)
                 try:
-                    model.values[Fluent(name, row)] = world.number(cost, binding)
+                    model.values[ex.Fluent(name, row)] = world.number(cost, binding)
                     rows.add(row)
                 except (KeyError, ZeroDivisionError):
                     is_total = False
             if not is_total:
                 model.arities[defined], model.init[defined] = len(read), rows
-                needs.append(Atom(defined, tuple(read)))
-            effects = [*schema.effects, Effect({}, TRUE, [], [Fluent(name, tuple(read))])]
-            model.schemas[name] = Schema(name, schema.parameters, junction(True, needs), effects)
+                needs.append(ex.Atom(defined, tuple(read)))
+            effects = [*schema.effects, Effect({}, ex.TRUE, [], [ex.Fluent(name, tuple(read))])]
+            model.schemas[name] = Schema(name, schema.parameters, ex.junction(True, needs), effects)
         return model
 
     def _read_start(self) -> None:
-        start: dict[tuple[Any, Objects], Any] = {}
+        start: dict[tuple[Any, ex.Objects], Any] = {}
         for fluent, default in self.source.fluents_defaults.items():
             if not default.is_false():
                 members = [self.model.members[self._type(p.type)] for p in fluent.signature]
@@ -168,7 +152,7 @@ class Translation:
         for (fluent, row), value in start.items():
             name = self._name(self._fluents, fluent)
             if not fluent.type.is_bool_type():
-                self.model.values[Fluent(name, row)] = value.constant_value()
+                self.model.values[ex.Fluent(name, row)] = value.constant_value()
             elif value.is_true():
                 self.model.init[name].add(row)
 
@@ -180,56 +164,60 @@ class Translation:
             variables, inner = self._bind(effect.forall, scope)
             condition = self._condition(effect.condition, inner)
             for value in (True, False):
-                when = junction(True, [condition, self._condition(effect.value, inner, value)])
+                when = ex.junction(True, [condition, self._condition(effect.value, inner, value)])
                 if not effect.value.is_bool_constant() or effect.value.is_true() == value:
                     atom = self._atom(effect.fluent, inner, value)
                     effects.append(Effect(variables, when, [atom], []))
         needs = [self._condition(part, scope) for part in action.preconditions]
-        return Schema(name, parameters, junction(True, needs), effects)
+        return Schema(name, parameters, ex.junction(True, needs), effects)
 
-    def _condition(self, node: Any, scope: _Scope, positive: bool = True) -> Formula:
+    def _condition(self, node: Any, scope: _Scope, positive: bool = True) -> ex.Formula:
         kind, parts = node.node_type, list(node.args)
         match kind:
             case Op.AND | Op.OR:
                 for part in parts:  # a loop that writes `goal &= part` nests very deeply
                     parts += part.args if part.node_type is kind else ()
                 flat = [self._condition(p, scope, positive) for p in parts if p.node_type != kind]
-                return junction((kind is Op.AND) == positive, flat)
+                return ex.junction((kind is Op.AND) == positive, flat)
             case Op.NOT:
                 return self._condition(parts[0], scope, not positive)
             case Op.IMPLIES:
                 premise = self._condition(parts[0], scope, not positive)
-                return junction(not positive, [premise, self._condition(parts[1], scope, positive)])
+                return ex.junction(
+                    not positive, [premise, self._condition(parts[1], scope, positive)]
+                )
             case Op.IFF:
                 sides = [[(parts[0], sign), (parts[1], sign == positive)] for sign in (True, False)]
                 cases = [[self._condition(p, scope, sign) for p, sign in side] for side in sides]
-                return junction(False, [junction(True, case) for case in cases])
+                return ex.junction(False, [ex.junction(True, case) for case in cases])
             case Op.EXISTS | Op.FORALL:
                 variables, inner = self._bind(node.variables(), scope)
                 body = self._condition(parts[0], inner, positive)
-                return Quantified((kind is Op.FORALL) == positive, variables, body)
+                return ex.Quantified((kind is Op.FORALL) == positive, variables, body)
             case Op.FLUENT_EXP:
                 return self._atom(node, scope, positive)
             case Op.EQUALS if parts[0].type.is_user_type():
-                return Atom(EQUALS, self._terms(parts, scope), positive)
+                return ex.Atom(ex.EQUALS, self._terms(parts, scope), positive)
         if not (constant := node.simplify()).is_bool_constant():
             raise InputError(f"the condition {node} is not supported", self.model.path)
-        return junction(constant.is_true() == positive, [])
+        return ex.junction(constant.is_true() == positive, [])
 
-    def _expression(self, node: Any, scope: _Scope) -> Expression:
+    def _expression(self, node: Any, scope: _Scope) -> ex.Expression:
         if node.is_fluent_exp():
-            return Fluent(self._name(self._fluents, node.fluent()), self._terms(node.args, scope))
+            return ex.Fluent(
+                self._name(self._fluents, node.fluent()), self._terms(node.args, scope)
+            )
         if node.node_type in _ARITHMETIC:
             operands = tuple(self._expression(part, scope) for part in node.args)
-            return Arithmetic(_ARITHMETIC[node.node_type], operands)
-        number: Number = node.constant_value()
+            return ex.Arithmetic(_ARITHMETIC[node.node_type], operands)
+        number: ex.Number = node.constant_value()
         return number
 
-    def _atom(self, node: Any, scope: _Scope, positive: bool) -> Atom:
+    def _atom(self, node: Any, scope: _Scope, positive: bool) -> ex.Atom:
         name = self._name(self._fluents, node.fluent())
-        return Atom(name, self._terms(node.args, scope), positive)
+        return ex.Atom(name, self._terms(node.args, scope), positive)
 
-    def _terms(self, nodes: Iterable[Any], scope: _Scope) -> Objects:
+    def _terms(self, nodes: Iterable[Any], scope: _Scope) -> ex.Objects:
         return tuple(
             self._name(self._objects, node.object())
             if node.is_object_exp()
@@ -237,11 +225,11 @@ class Translation:
             for node in nodes
         )
 
-    def _bind(self, theirs: Iterable[Any], scope: _Scope) -> tuple[Variables, _Scope]:
+    def _bind(self, theirs: Iterable[Any], scope: _Scope) -> tuple[ex.Variables, _Scope]:
         names = {variable: f"?{variable.name};{next(self._fresh)}" for variable in theirs}
         return {name: self._type(variable.type) for variable, name in names.items()}, scope | names
 
-    def _type(self, theirs: Any) -> Types:
+    def _type(self, theirs: Any) -> ex.Types:
         if not theirs.is_user_type():
             raise InputError(f"a variable of type {theirs} is not supported", self.model.path)
         if (theirs.name,) not in self.model.members:

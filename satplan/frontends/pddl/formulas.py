@@ -7,24 +7,11 @@ from fractions import Fraction
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.pddl.syntax import Node, Syntax
 from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
-from satplan.model.expressions import (
-    EQUALS,
-    TRUE,
-    Arithmetic,
-    Atom,
-    Expression,
-    Fluent,
-    Formula,
-    Number,
-    Quantified,
-    Types,
-    junction,
-    show_types,
-)
+from satplan.model import expressions as ex
 from satplan.model.schemas import Effect
 from satplan.results.words import plural
 
-Scope = dict[str, tuple[str, Types]]
+Scope = dict[str, tuple[str, ex.Types]]
 """For each variable as written, its unique name and its type."""
 
 NUMERIC = "numeric fluents other than action costs are not supported"
@@ -53,45 +40,45 @@ class FormulaReader:
         self._times_bound.clear()
         return self.bind(node, first)
 
-    def condition(self, parent: Node, item: int, scope: Scope, positive: bool = True) -> Formula:
+    def condition(self, parent: Node, item: int, scope: Scope, positive: bool = True) -> ex.Formula:
         node = self.source.bracketed(parent, item, "a condition")
         head = node[0] if node else "and"
         if head in ("and", "or"):
             parts = [self.condition(node, i, scope, positive) for i in range(1, len(node))]
-            return junction((head == "and") == positive, parts)
+            return ex.junction((head == "and") == positive, parts)
         if head == "not":
             self._expect(node, 1, "(not CONDITION)")
             return self.condition(node, 1, scope, not positive)
         if head == "imply":
             self._expect(node, 2, "(imply CONDITION CONDITION)")
             premise = self.condition(node, 1, scope, not positive)
-            return junction(not positive, [premise, self.condition(node, 2, scope, positive)])
+            return ex.junction(not positive, [premise, self.condition(node, 2, scope, positive)])
         if head in ("exists", "forall"):
             self._expect(node, 2, f"({head} (VARIABLES) CONDITION)")
             bound = self.bind(self.source.bracketed(node, 1, "variables"), 0)
             body = self.condition(node, 2, scope | bound, positive)
             needs_all, variables = (head == "forall") == positive, dict(bound.values())
-            if isinstance(body, Quantified) and body.needs_all == needs_all:
-                return Quantified(needs_all, variables | body.variables, body.body)
-            return Quantified(needs_all, variables, body)
-        if head == EQUALS:
+            if isinstance(body, ex.Quantified) and body.needs_all == needs_all:
+                return ex.Quantified(needs_all, variables | body.variables, body.body)
+            return ex.Quantified(needs_all, variables, body)
+        if head == ex.EQUALS:
             if any(isinstance(part, list) for part in node):
                 raise self.source.error(NUMERIC, node)
-            return Atom(EQUALS, self._terms(node, [ANY, ANY], scope), positive)
+            return ex.Atom(ex.EQUALS, self._terms(node, [ANY, ANY], scope), positive)
         return self.atom(node, scope, positive)
 
-    def atom(self, node: Node, scope: Scope, positive: bool = True) -> Atom:
+    def atom(self, node: Node, scope: Scope, positive: bool = True) -> ex.Atom:
         predicates = self.vocabulary.predicates
         if not node or not isinstance(node[0], str) or node[0] not in predicates:
             raise self.unknown_predicate(node)
-        return Atom(node[0], self._terms(node, predicates[node[0]], scope), positive)
+        return ex.Atom(node[0], self._terms(node, predicates[node[0]], scope), positive)
 
     def effects(self, parent: Node, item: int, scope: Scope) -> list[Effect]:
-        effects = [Effect({}, TRUE, [], [])]
+        effects = [Effect({}, ex.TRUE, [], [])]
         self._effect(parent, item, scope, effects[0], effects)
         return [effect for effect in effects if effect.literals or effect.costs]
 
-    def call(self, parent: Node, item: int, scope: Scope) -> Fluent:
+    def call(self, parent: Node, item: int, scope: Scope) -> ex.Fluent:
         """A function without parameters may be written without brackets."""
         node, functions = parent[item], self.vocabulary.functions
         name = node if isinstance(node, str) else node[0] if node else None
@@ -101,12 +88,12 @@ class FormulaReader:
             cause = f"the function {name!r} is not declared{did_you_mean(name, functions)}"
             raise self.source.error(cause, parent, item)
         if isinstance(node, list):
-            return Fluent(name, self._terms(node, functions[name], scope))
+            return ex.Fluent(name, self._terms(node, functions[name], scope))
         if functions[name]:
             raise self.source.error(f"the function '{name}' needs its arguments", parent, item)
-        return Fluent(name, ())
+        return ex.Fluent(name, ())
 
-    def number(self, parent: Node, item: int) -> Number:
+    def number(self, parent: Node, item: int) -> ex.Number:
         word = parent[item]
         if isinstance(word, list) and len(word) == 2 and word[0] == "-":
             return -self.number(word, 1)
@@ -120,7 +107,7 @@ class FormulaReader:
             cause = "expected a predicate's name; join several conditions or effects with 'and'"
         elif name in _UNSUPPORTED:
             cause = f"'{name}': {_UNSUPPORTED[name]}"
-        elif name in (*_CONNECTIVES, EQUALS):
+        elif name in (*_CONNECTIVES, ex.EQUALS):
             cause = f"'{name}' is not allowed here"
         else:
             nearest = did_you_mean(name, [*self.vocabulary.predicates, *_CONNECTIVES])
@@ -148,7 +135,7 @@ class FormulaReader:
             self._effect(node, 2, scope | bound, effects[-1], effects)
         elif head == "when":
             self._expect(node, 2, "(when CONDITION EFFECT)")
-            condition = junction(True, [current.condition, self.condition(node, 1, scope)])
+            condition = ex.junction(True, [current.condition, self.condition(node, 1, scope)])
             effects.append(Effect(current.variables, condition, [], []))
             self._effect(node, 2, scope, effects[-1], effects)
         elif head == "increase" and head not in self.vocabulary.predicates:
@@ -161,7 +148,7 @@ class FormulaReader:
         else:
             current.literals.append(self.atom(node, scope))
 
-    def _amount(self, parent: Node, item: int, scope: Scope) -> Expression:
+    def _amount(self, parent: Node, item: int, scope: Scope) -> ex.Expression:
         node = parent[item]
         if isinstance(node, str) and node[0] in "+-.0123456789":
             number = self.number(parent, item)
@@ -172,7 +159,7 @@ class FormulaReader:
             amounts = [self._amount(node, i, scope) for i in range(1, len(node))]
             if len(amounts) < (1 if node[0] == "-" else 2):
                 raise self.source.error(f"'{node[0]}' needs two numbers or functions", node)
-            return Arithmetic(node[0], tuple(amounts) if len(amounts) > 1 else (0, *amounts))
+            return ex.Arithmetic(node[0], tuple(amounts) if len(amounts) > 1 else (0, *amounts))
         call = self.call(parent, item, scope)
         if call.function in (self.cost_function, TOTAL_COST):
             raise self.source.error("state-dependent costs are not supported", parent, item)
@@ -189,7 +176,7 @@ class FormulaReader:
             self.vocabulary.variable_types.add(types)
         return bound
 
-    def _terms(self, node: Node, signature: list[Types], scope: Scope) -> tuple[str, ...]:
+    def _terms(self, node: Node, signature: list[ex.Types], scope: Scope) -> tuple[str, ...]:
         """A variable may have a wider type than its place, as long as some object could fit."""
         if len(node) != len(signature) + 1:
             wanted = plural(len(signature), "argument")
@@ -208,15 +195,15 @@ class FormulaReader:
             terms.append(word)
         return tuple(terms)
 
-    def _overlap(self, one: Types, other: Types) -> bool:
+    def _overlap(self, one: ex.Types, other: ex.Types) -> bool:
         below, members = self.vocabulary.below, self.vocabulary.members
         return bool(below(one) & below(other)) or not members(one).keys().isdisjoint(members(other))
 
-    def _misfit(self, node: Node, item: int, expected: Types, scope: Scope) -> InputError:
+    def _misfit(self, node: Node, item: int, expected: ex.Types, scope: Scope) -> InputError:
         word, objects = node[item], self.vocabulary.objects
         if word in scope or word in objects:
-            actual = show_types(scope[word][1] if word in scope else objects[word])
-            place = f"argument {item} of '{node[0]}' must have type {show_types(expected)}"
+            actual = ex.show_types(scope[word][1] if word in scope else objects[word])
+            place = f"argument {item} of '{node[0]}' must have type {ex.show_types(expected)}"
             cause = f"'{word}' has type {actual}, but {place}"
         else:
             what = "variable" if word.startswith("?") else "object"
