@@ -51,10 +51,7 @@ def solve_problem(
     result = replace(result, cross_check=CrossCheck.of(method), checked_by=method)
     if settings.unique and result.plan is not None:
         report(replace(result, message="whether the plan is unique was not settled"))
-        alternative = _second_best(problem, query, gap)
-        if alternative is None and not _is_confirmed_unique(problem, query, gap, settings):
-            result = replace(result, cross_check=CrossCheck.GAVE_UP, checked_by=None)
-        result = replace(result, unique=alternative is None, alternative=alternative)
+        result = _with_uniqueness(result, problem, gap, settings)
     if settings.certificate is not None:
         from satplan.verify.certificates import certify
         from satplan.verify.checker.file_format import write
@@ -91,32 +88,26 @@ def only_optimal(
     return query if best is None else as_good_as(query, posed.task, best.plan), best
 
 
-def _second_best(problem: Problem, query: Query, gap: Gap) -> list[str] | None:
-    """Another plan that is as good as the incumbent; without an objective, any other plan."""
+def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Settings) -> Result:
+    """Look for another plan that is as good; without an objective, for any other plan."""
     from satplan.enumeration.listing import Selection, another_plan, list_distinct
 
     assert gap.incumbent is not None
     task, known = gap.task, gap.incumbent.plan
-    query = as_good_as(query, task, known)
+    query = as_good_as(result.query, task, known)
     posed, question = pose(problem, query)
-    if query.objective is Objective.STEPS:
+    if by_steps := query.objective is Objective.STEPS:
         as_good = list_distinct(task, question, known, Selection(fewest_steps=True))
         other = next((plan for plan in as_good if plan not in (None, known)), None)
     else:
         other = another_plan(task, question, known)
-    if other is None:
-        return None
-    names = [task.action_names[action] for action in other]
-    Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))
-    return names
-
-
-def _is_confirmed_unique(problem: Problem, query: Query, gap: Gap, settings: Settings) -> bool:
-
-    assert gap.incumbent is not None
-    as_good = as_good_as(query, gap.task, gap.incumbent.plan)
-    can_be_asked = query.objective is not Objective.STEPS
-    return can_be_asked and bool(PlanSetCheck(problem, as_good, Engine.ASTAR, settings).count(1))
+    if other is not None:
+        names = [task.action_names[action] for action in other]
+        Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))
+        return replace(result, unique=False, alternative=names)
+    if by_steps or not PlanSetCheck(problem, query, Engine.ASTAR, settings).count(1):
+        result = replace(result, cross_check=CrossCheck.GAVE_UP, checked_by=None)
+    return replace(result, unique=True)
 
 
 class _Progress:

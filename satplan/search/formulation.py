@@ -6,16 +6,7 @@ import numpy as np
 
 from satplan.options import Objective
 from satplan.rows import Ints
-from satplan.search.astar import (
-    BOUND,
-    NO_BOUND,
-    NO_PRUNING,
-    AStar,
-    Heuristic,
-    Pruning,
-    SideBounds,
-    new_search,
-)
+from satplan.search import astar
 from satplan.search.space import state_space, world_mask
 from satplan.task import MAX_TOTAL, Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
@@ -31,13 +22,15 @@ class Formulation:
     """Those of the objective. Without one, lengths."""
     bound: int
     """The question admits no plan that weighs this much."""
-    sides: SideBounds
+    sides: astar.SideBounds
 
-    def start(self, heuristic: Heuristic, pruning: Pruning = NO_PRUNING) -> AStar:
-        search = new_search(state_space(self.task), self.weights, heuristic, pruning, self.sides)
-        astar = AStar(search)
-        astar.registers[BOUND] = self.bound
-        return astar
+    def start(
+        self, heuristic: astar.Heuristic, pruning: astar.Pruning = astar.NO_PRUNING
+    ) -> astar.AStar:
+        space = state_space(self.task)
+        search = astar.AStar(astar.new_search(space, self.weights, heuristic, pruning, self.sides))
+        search.registers[astar.BOUND] = self.bound
+        return search
 
     def moves(self, path: list[int]) -> list[int]:
         """The plan for the question's task."""
@@ -57,7 +50,7 @@ def formulate(task: Task, question: Question) -> Formulation:
     lightest, heaviest = (int(weights.min()), int(weights.max())) if len(weights) else (1, 1)
 
     # A bound on what the weights measure needs no counter in the nodes.
-    bound, max_length, max_cost = NO_BOUND, question.max_length, question.max_cost
+    bound, max_length, max_cost = astar.NO_BOUND, question.max_length, question.max_cost
     if max_cost is not None and np.array_equal(weights, task.costs):
         bound, max_cost = min(bound, max_cost + 1), None
     if max_length is not None and not question.min_length and lightest == heaviest > 0:
@@ -67,7 +60,7 @@ def formulate(task: Task, question: Question) -> Formulation:
     if max_cost is not None and max_cost >= MAX_TOTAL:
         max_cost = None  # too high to count against, so the caller checks the plan
 
-    sides = SideBounds(
+    sides = astar.SideBounds(
         max_length=-1 if max_length is None else max_length,
         is_exact=question.min_length > 0,
         max_cost=-1 if max_cost is None else max_cost,
