@@ -63,11 +63,6 @@ class Problem:
         schema, binding = bind_action(self.model, self.notation, text)
         return join_call([schema.name, *binding.values()])
 
-    @property
-    def action_names(self) -> dict[str, int]:
-        """The number of parameters of each schema, by which a plan's steps are told from prose."""
-        return {name: len(schema.parameters) for name, schema in self.model.schemas.items()}
-
     def static_preconditions(self, action: str) -> list[str]:
         """The action's preconditions that no action can change, if `task` leaves them out."""
         if not self.model.is_pruned:

@@ -64,7 +64,7 @@ def _replay(texts: tuple[SourceText, ...], plan: InputFile | Reply, report: obje
     problem = _load(texts)
     try:
         source = str(plan) if isinstance(plan, Reply) else plan.path
-        written = parse_plan(plan.text, source, problem.action_names)
+        written = parse_plan(plan.text, source, problem.model)
     except UnreadablePlan as error:
         if isinstance(plan, Reply):  # `manifest:6:3` would read as a line and a column
             place = f"line {error.line or 1} of the reply"

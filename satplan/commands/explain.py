@@ -39,7 +39,7 @@ def explain(
 def _explain_given(problem: Problem, plan: PlanSource, report: object) -> Explanation:
     from satplan.explanation.causes import explain_plan
 
-    return explain_plan(problem, *read_plan(plan, problem.action_names))
+    return explain_plan(problem, *read_plan(plan, problem.model))
 
 
 def explain_answer(

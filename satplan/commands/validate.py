@@ -37,7 +37,7 @@ def validate(
 def _validate(
     problem: Problem, plan: PlanSource, settings: Settings | None, report: Report[Validation]
 ) -> Validation:
-    written = read_plan(plan, problem.action_names)
+    written = read_plan(plan, problem.model)
     report(Validation(None, written.actions, len(written.actions), status=Status.UNKNOWN))
     validation = problem.replay(*written)
     if settings is None or not validation.valid:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -12,12 +12,11 @@ from typing import Literal, NamedTuple
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
 from satplan.model.calls import join_call, split_call
+from satplan.model.schemas import Model
 from satplan.runtime.files import read_text
 
 PlanSource = str | Path | Sequence[str]
 """A plan file, the text of one, or a list of actions."""
-ActionNames = Mapping[str, int]
-"""The number of parameters of each action schema; 0 for the whole name of a GOAP action."""
 
 _LOG_END = r"(?i)(?=\n\n *+(?!step)[^\s\d(]|^(\[t=.*\] )?plan[ -](length|cost):|^\d++ actions |\Z)"
 _ENCLOSURES = {  # what opens a plan and what closes it; the text around is ignored
@@ -102,20 +101,20 @@ def opened(plan: PlanSource) -> SourceText | list[str]:
     return plan if isinstance(plan, SourceText) else list(plan)
 
 
-def read_plan(plan: PlanSource, action_names: ActionNames | None = None) -> WrittenPlan:
+def read_plan(plan: PlanSource, model: Model | None = None) -> WrittenPlan:
     if isinstance(plan := opened(plan), SourceText):
-        return parse_plan(plan.text, plan.path, action_names)
-    return _Reader("the plan", action_names).listed(plan, None)
+        return parse_plan(plan.text, plan.path, model)
+    return _Reader("the plan", model).listed(plan, None)
 
 
-def parse_plan(text: str, source: str, action_names: ActionNames | None = None) -> WrittenPlan:
-    """`source` names the text in messages. Without `action_names`, prose is told by shape alone."""
+def parse_plan(text: str, source: str, model: Model | None = None) -> WrittenPlan:
+    """`source` names the text in messages. Without a model, prose is told by shape alone."""
     text = "\n".join(line.rstrip() for line in text.translate(_INVISIBLE).splitlines())
     start = thoughts.end() if (thoughts := _THOUGHTS.match(text)) else 0
     line = 1 + text.count("\n", 0, start)
     if re.match(r"\s*+<(think|reasoning)", text[start:]) or (start and not text[start:].strip()):
         raise UnreadablePlan("the reply ends before it gives a plan", source, line)
-    return _Reader(source, action_names).enclosed(text[start:], line)
+    return _Reader(source, model).enclosed(text[start:], line)
 
 
 class _Line(NamedTuple):
@@ -145,9 +144,11 @@ class _Line(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, source: str, action_names: ActionNames | None) -> None:
+    def __init__(self, source: str, model: Model | None) -> None:
         self.source = source
-        self.arities = {_key(name): arity for name, arity in (action_names or {}).items()}
+        schemas = model.schemas if model else {}
+        self.arities = {_key(name): len(schema.parameters) for name, schema in schemas.items()}
+        self.objects = {name.casefold() for name in (model.objects if model else ())}
         self.verbs = {name.partition(" ")[0] for name in self.arities}
 
     def enclosed(self, text: str, line: int, depth: int = 3) -> WrittenPlan:
@@ -247,6 +248,10 @@ class _Reader:
             known = [self._may_be_known(action) for action in step.actions]
             if len(steps) > 1 and known[0] and not all(known) and self.arities:
                 raise self._refuse(step)  # such as (go a b) (frees a)
+            words = [] if known[0] or step.label[0] else _key(step.actions[0]).split()[1:]
+            is_foreign = words and self.objects and self.objects.isdisjoint(words)
+            if is_foreign and not _are_symbols(words):
+                raise self._refuse(step)  # such as (doors open)
         for line in prose:
             is_words = _BARE.fullmatch(line.text) and not re.search(r"^#|[.)]$", line.written)
             if is_words and (is_bare or line.text[0].islower()):  # perhaps an unknown action

@@ -6,8 +6,16 @@ import pytest
 
 from satplan import InputError
 from satplan.frontends.plan_text import UnreadablePlan, parse_plan, read_plan
+from satplan.model.expressions import TRUE
+from satplan.model.schemas import Model, Schema
 
-NAMES = {"go": 2, "stop": 0}
+
+def model_of(arities, objects=()):
+    schemas = {name: Schema(name, [("?x", ())] * k, TRUE, []) for name, k in arities.items()}
+    return Model("hall", schemas, objects=list(objects))
+
+
+NAMES = model_of({"go": 2, "stop": 0}, ["a", "b", "c", "home"])
 PLAN = ["(go a b)", "(stop)"]
 
 LOGS = {
@@ -306,12 +314,12 @@ def test_the_empty_plan(text):
 @pytest.mark.parametrize("name", ["Go to the shop", "Say: it is late.", "3", "a [b", "Eat (fast)"])
 def test_a_goap_name_is_never_prose(name):
     call = f"({name.replace('(', '').replace(')', '')})"
-    assert parse_plan(f"{call}\n{call}", "p", {name: 0}).actions == [call, call]
-    assert read_plan([name], {name: 0}).actions == [call]
+    assert parse_plan(f"{call}\n{call}", "p", model_of({name: 0})).actions == [call, call]
+    assert read_plan([name], model_of({name: 0})).actions == [call]
 
 
 def test_a_bare_goap_name():
-    assert actions_of("1. Go to the shop", {"go to the shop": 0}) == ["(go to the shop)"]
+    assert actions_of("1. Go to the shop", model_of({"go to the shop": 0})) == ["(go to the shop)"]
 
 
 @pytest.mark.parametrize(
@@ -372,6 +380,7 @@ def test_the_error_crosses_processes():
         "```\n(go a b)\n```\n(stop)",
         "(go a b)\n(stop)\n(finished)",
         "(go a b)\n(stop)\n(shortest path)",
+        "(go a b)\n(stop)\n(doors open)",
         "# Sorry, no plan\n",
     ],
 )
