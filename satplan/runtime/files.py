@@ -81,15 +81,15 @@ class _Kind(NamedTuple):
     words: str
     sign: str
     """How such a file begins. The first kind that matches counts."""
-    name: str = "^$"
-    """Text of no known kind is replaced only if this is in its file's name."""
+    names: str = ""
+    """Text of no known kind is replaced only if its file's name ends in such a word."""
 
 
 _KINDS = {
-    "certificate": _Kind("a certificate", r"satplan certificate ", "cert|proof"),
-    "results": _Kind("the results of a batch", r'\s*\{"satplan_batch"', r"\.jsonl$"),
-    "page": _Kind("a web page", r"\s*<(!doctype html|html)", r"\.html?$"),
-    "spreadsheet": _Kind("results as CSV", r"problem,status,domain,", r"\.csv$"),
+    "certificate": _Kind("a certificate", r"satplan certificate ", "cert|certificate|proof"),
+    "results": _Kind("the results of a batch", r'\s*\{"satplan_batch"', "jsonl"),
+    "page": _Kind("a web page", r"\s*<(!doctype html|html)", "html?"),
+    "spreadsheet": _Kind("results as CSV", r"problem,status,domain,", "csv"),
     "formula": _Kind("a formula", r"(c\b[^\n]*+\n)*+(p cnf |c\b[^\n]*+\Z)", "cnf|dimacs"),
     "lemmas": _Kind("a DRAT proof", r"((d )?(-?\d++ )*+0\n)++[-d\d ]*+\Z", "drat|proof"),
     "problem": _Kind(
@@ -97,8 +97,8 @@ _KINDS = {
         r"""(?ms).*?(^[^;\n]*?\(\s*define\s*\(|(^|[{,])[ \t]*["']?kind["']?\s*[=:]\s*["'])""",
     ),
     "manifest": _Kind("an input file, a manifest", r'([^\n]*[{,;\t]\s*)?"?problem"?\s*[:,;\t\r\n]'),
-    "plan": _Kind("a plan", r"(\s*+;[^\n]*+)*+\s*+([\d.]++:\s*+)?(\(|\Z)", r"plan\b|\.sol"),
-    "table": _Kind("a table of other data", r"[^\n]*[,;\t][^\n]*\n[^\n]*[,;\t]"),
+    "plan": _Kind("a plan", r"(\s*+;[^\n]*+)*+\s*+([\d.]++:\s*+)?(\(|\Z)", "plan|soln?"),
+    "table": _Kind("a table of other data", r"[^\n,;\t]*+[,;\t][^\n]*+\n[^\n]*[,;\t]"),
 }
 
 
@@ -148,7 +148,7 @@ def _other_content(path: Path, kind: str) -> str | None:
     for name, known in _KINDS.items():
         if re.match(known.sign, head, re.IGNORECASE):
             return None if name == kind else known.words
-    is_named_so = re.search(rf"(?i)^out(put)?(\.txt)?$|{_KINDS[kind].name}", path.name)
+    is_named_so = re.search(rf"(?i)(^out(put)?|(\b|_)({_KINDS[kind].names}))(\.txt)?$", path.name)
     return None if is_named_so and "\0" not in head else "a file of another kind"
 
 

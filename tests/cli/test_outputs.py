@@ -26,9 +26,10 @@ def files(satplan):
     Path("script.py").write_text("print(1)\n")
     Path("binary").write_bytes(b"\x89PNG\0")
     Path("marks.csv").write_text("name,mark\nada,3\n")
-    for name in ("notes.txt", "Makefile"):
+    notes = ["notes.txt", "Makefile", "plan.py", "proof.tex", "concert.txt", "floorplan"]
+    for name in notes:
         Path(name).write_text("all: lunch\n")
-    texts = ["script.py", "marks.csv", "notes.txt", "Makefile"]
+    texts = ["script.py", "marks.csv", *notes]
     return kinds, ["domain", "toml", "json", "manifest", "lines", "binary", *texts]
 
 
