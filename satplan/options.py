@@ -220,6 +220,10 @@ class Settings(_Group):
         if self.proof is not ProofKind.AUTO and self.certificate is None:
             raise InputError("--proof picks the kind of certificate, so it needs --certificate too")
 
+    @property
+    def enumerating_engine(self) -> Engine:
+        return Engine.ASTAR if self.engine is Engine.AUTO else self.engine
+
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """A user who names no number of jobs gets every core."""

@@ -69,7 +69,7 @@ def _classify(
     def named(marks: Any) -> list[str]:
         return sorted(names[action] for action in marks.nonzero()[0].tolist())
 
-    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
+    engine = settings.enumerating_engine
     result = ActionUsage(without_plan(query), query=query, kind=problem.kind)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=best.value)

@@ -65,7 +65,7 @@ def count_plans(
     report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
     query, best = only_optimal(problem, query, settings) if optimal else (query, None)
     posed, question = pose(problem, replace(query, objective=Objective.NONE))
-    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
+    engine = settings.enumerating_engine
     result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=best.value)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from satplan import tuning
 from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
 from satplan.frontends.load import Source
-from satplan.options import Engine, Objective, Option, Query, Settings, whole_number
+from satplan.options import Objective, Option, Query, Settings, whole_number
 from satplan.problem import Problem
 from satplan.results import Cost, CrossCheck, Status, without_plan
 from satplan.runtime.workers import Stopped
@@ -124,7 +124,7 @@ def list_plans(
     query = narrowed if optimal else query
     posed, question = pose(problem, query)
     task, by_steps = posed.task, query.objective is Objective.STEPS
-    engine = Engine.ASTAR if settings.engine is Engine.AUTO else settings.engine
+    engine = settings.enumerating_engine
     fewest = best.value if best is not None and by_steps and optimal else None
     state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)
     selection = Selection(unordered, must_end, optimal, engine)
