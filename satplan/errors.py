@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 
 class SatplanError(Exception):
@@ -55,3 +56,16 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     nearest = get_close_matches(name, list(known), n=1, cutoff=0.5)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+MAX_DIGITS = 1000
+"""Of a numerator or a denominator. Repeated squaring would otherwise fill the memory."""
+_TOO_LARGE: int = 10**MAX_DIGITS
+
+
+def is_too_large(number: int | Fraction) -> bool:
+    return max(abs(number.numerator), number.denominator) >= _TOO_LARGE
+
+
+def too_many_digits(name: str) -> InputError:
+    return InputError(f"{name} reaches the limit on numbers, {MAX_DIGITS:,} digits")

@@ -47,6 +47,8 @@ class Strategy(StrEnum):
     COST_DEEPENING = "cost-deepening"
     MUTEXES = "mutexes"
     PIGEONHOLE = "pigeonhole"
+    BITS = "bits"
+    RATIONAL = "rational"
 
 
 class Encoding(StrEnum):

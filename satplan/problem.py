@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from satplan.errors import InputError
 from satplan.model.calls import Notation, join_call, show_value
-from satplan.model.expressions import atoms_in, conjuncts, show
+from satplan.model.expressions import atoms_in, conjuncts, fluents_in, show, show_expression
 from satplan.model.replay import Replayer, Validation, bind_action, replay
 from satplan.model.schemas import Model
+from satplan.results import Cost, as_written
+from satplan.results.words import number
 
 if TYPE_CHECKING:
     from satplan.grounding.bits import Bits
@@ -72,6 +74,7 @@ class Problem:
             show(part, binding)
             for part in conjuncts(schema.precondition)
             if not any(atom.predicate in self.model.changing for atom in atoms_in(part))
+            and not any(fluent.function in self.model.assigned for fluent in fluents_in(part))
         ]
 
     def missing_facts(self, literal: int) -> list[str]:
@@ -90,6 +93,8 @@ class Problem:
             return self._grounding[1].meaning(lit)
         if not (name := self.task.fact_names[lit >> 1]).startswith("<"):
             return self.notation.describe(name, not lit & 1)
+        if not name.startswith("<or-"):  # a comparison, or whether a number has a value
+            return self.notation.describe(name[1:-1], not lit & 1)
         if not depth:
             return "(or ...)"
         heads, bodies, _ = self.task.rules
@@ -105,7 +110,28 @@ class Problem:
             values = sorted(self._grounding[1].decode(state).items())
             return [f"{name} = {show_value(v)}" for name, v in values if v is not False]
         names = map(self.task.fact_names.__getitem__, state)
-        return sorted(name for name in names if not name.startswith(self.notation.unlisted))
+        facts = sorted(name for name in names if not name.startswith(self.notation.unlisted))
+        if not self.task.numbers:
+            return facts
+        return facts + [f"(= {name} {number(v)})" for name, v in self.values_in(state).items()]
+
+    def values_in(self, state: "State") -> dict[str, Cost]:
+        """The numeric variables that have a value, by name and in the author's units."""
+        from satplan.task.numbers import value_flag, values_in
+
+        true = set(map(self.task.fact_names.__getitem__, state))
+        return {
+            name: as_written(value * unit)
+            for (name, _, unit, _), value in sorted(
+                zip(self.task.numbers.variables, values_in(state), strict=True)
+            )
+            if name not in self._undefined_at_start or value_flag(name) in true
+        }
+
+    @cached_property
+    def _undefined_at_start(self) -> set[str]:
+        names = {variable.name for variable in self.task.numbers.variables}
+        return names - {show_expression(fluent, {}) for fluent in self.model.values}
 
 
 def _abridged(keyword: str, parts: list[str]) -> str:

@@ -15,9 +15,10 @@ from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
 from satplan.search.simulation import Simulation
-from satplan.strategies.gap import Gap, Incumbent, News
+from satplan.strategies.gap import INFINITY, Gap, Incumbent, News
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
+from satplan.task.polynomials import Number
 from satplan.task.question import Question
 from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
@@ -37,10 +38,14 @@ def solve_problem(
     with one_job(progress.note_compiling):
         seconds = 0 if settings.engine is Engine.ASTAR else checker.start()
         if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
-            settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)
+            solver = Engine.CPSAT if gap.task.numbers else Engine.SAT
+            settle(gap, replace(settings, engine=solver, jobs=1), seconds)
         settle(gap, settings)
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
+        return replace(progress.result, message=message, statistics=Statistics(**counters))
+    if not gap.is_settled and gap.incumbent and gap.task.numbers.cost_may_fall:
+        message = "the metric may improve without end; bound the length to have it optimised"
         return replace(progress.result, message=message, statistics=Statistics(**counters))
     require_settled(gap)
 
@@ -73,7 +78,7 @@ def any_plan(settings: Settings, task: Task, question: Question) -> tuple[int, .
 def as_good_as(query: Query, task: Task, plan: Sequence[int]) -> Query:
     """The query narrowed to the plans that are no worse than this one. No bound speaks of steps."""
     if query.objective is Objective.COST:
-        return replace(query, max_cost=Decimal(task.written_cost(task.plan_cost(plan))))
+        return replace(query, max_cost=Decimal(str(task.written_cost(task.plan_cost(plan)))))
     if query.objective is Objective.LENGTH:
         return replace(query, at_most=len(plan))
     return query
@@ -157,7 +162,9 @@ class _Progress:
             return result
         return replace(result, status=Status.OPTIMAL)
 
-    def _written(self, value: int) -> Cost | None:
+    def _written(self, value: Number) -> Cost | None:
+        if value == -INFINITY:
+            return None
         if self._query.objective is Objective.COST:
             return self.gap.task.written_cost(value)
         return None if self._query.objective is Objective.NONE else value
@@ -178,7 +185,9 @@ class _Progress:
             raise InternalError(f"a plan found by {found.by.strategy} fails replay: {fault}")
 
         simulation, steps = Simulation(task, plan), None
-        is_cheap = len(task.rules.heads) * len(names) < tuning.CHEAP_RULE_CHECKS
+        is_cheap = (len(task.rules.heads) + len(task.numbers.conditions)) * len(
+            names
+        ) < tuning.CHEAP_RULE_CHECKS
         if is_cheap or query.objective is Objective.STEPS:
             unplaced = iter(names)
             cut = split_into_steps(simulation.task, simulation.plan.tolist())

@@ -20,6 +20,8 @@ LISTED_ACTIONS = 2000  # Nor would the plans of a task with more actions.
 # The portfolio
 SOLO_SECONDS = 0.04  # A question that is settled this soon never pays for a second process.
 SOLO_ACTIONS = 2_000  # A larger task is never settled that soon, so does not wait.
+IMPROVING_SECONDS = 1.0  # For a metric that may fall for ever, after the first plan.
+IMPROVED_LENGTH = 1000  # Longer plans than these are then not worth showing.
 PDR_ACTIONS = 200  # Up to here a state space is often small enough for PDR to close.
 SLICE = 0.02  # Seconds between yields: rare enough to cost nothing, soon enough to share news.
 BLIND_NODES = 2_500  # They settle a small problem sooner than any heuristic is built.
@@ -41,6 +43,8 @@ MUTEX_ATOMS = 12_000  # The matrix is quadratic. Larger tasks go without mutexes
 GROUPS_PER_FLUENT = 3  # A fluent in this many seeds no more, as cliques can be countless.
 CHEAP_MUTEX_WORK = 40_000_000  # Word operations: a moment, so worth it even for any plan.
 SYMMETRY_WORK = 12_000_000  # Edges visited in all: about a tenth of a second.
+WIDENING = 4  # Times that a variable's range may grow before it jumps to 0 or infinity.
+NARROWINGS = 4  # Rounds that shrink the ranges again. Each follows one more link of a chain.
 STRIPS_ATOMS = 8_000  # The mutex table takes a byte for each pair.
 STRIPS_ACTIONS = 150_000  # Each is a column of a linear program that is solved many times.
 CASES_EACH = 256  # For one condition or action. Cases multiply.

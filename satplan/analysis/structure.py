@@ -5,21 +5,38 @@ from math import prod
 
 import numpy as np
 
+from satplan.analysis.abstraction import BooleanPart, boolean_part
 from satplan.analysis.mutexes import Mutexes, always_one_true, find_mutexes, mutex_groups, partition
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, Feature, supports
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.task.ranges import Interval, ranges_of
 
 
 class Structure:
-    """All but `along_plans` and `dead_end_pairs` hold in every reachable state."""
+    """All but `along_plans` and `dead_end_pairs` hold in every reachable state.
+
+    A numeric task has `ranges`, and gets the rest from the structure of its `boolean` part.
+    """
 
     features = Feature.NONE
 
-    @supports(CLASSICAL)
+    @supports(CLASSICAL | NUMERIC)
     def __init__(self, task: Task) -> None:
         self.task, self.features = task, task.features
+
+    @cached_property
+    def ranges(self) -> list[Interval]:
+        return ranges_of(self.task)
+
+    @cached_property
+    def boolean(self) -> BooleanPart:
+        return boolean_part(self.task)
+
+    @cached_property
+    def boolean_structure(self) -> "Structure":
+        return Structure(self.boolean.task)
 
     @cached_property
     def mutexes(self) -> Mutexes | None:

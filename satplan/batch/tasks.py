@@ -14,7 +14,7 @@ from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
 from satplan.model.replay import Validation
 from satplan.options import Limits, Objective
-from satplan.results import Cost, Result, Status
+from satplan.results import Cost, Result, Status, difference
 from satplan.results.words import number
 from satplan.runtime.workers import WorkerDied
 from satplan.runtime.workers.supervise import run_limited
@@ -83,7 +83,7 @@ def _gap(graded: Validation, best: Result) -> Cost | None:
     value, optimum = values.get(best.query.objective, (None, None))
     if not graded.valid or best.status is not Status.OPTIMAL or value is None or optimum is None:
         return None
-    return value - optimum
+    return difference(value, optimum)
 
 
 def unless_refuted(best: Result, graded: object) -> Result:

@@ -72,7 +72,7 @@ def _classify(
     engine = settings.enumerating_engine
     result = ActionUsage(without_plan(query), query=query, kind=problem.kind)
     if best is not None and query.objective is Objective.STEPS:
-        result = replace(result, steps=best.value)
+        result = replace(result, steps=int(best.value))
         usages = usage_with_steps_of(posed.task, question, best.plan)
     else:
         may_search = engine is Engine.ASTAR

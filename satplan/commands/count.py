@@ -68,7 +68,7 @@ def count_plans(
     engine = settings.enumerating_engine
     result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
     if best is not None and query.objective is Objective.STEPS:
-        result = replace(result, steps=best.value)
+        result = replace(result, steps=int(best.value))
         series = totals.count_with_steps_of(posed.task, question, best.plan)
     elif engine is Engine.ASTAR:
         series = totals.count_over_states(posed.task, question, partial(any_plan, settings))

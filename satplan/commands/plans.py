@@ -125,7 +125,7 @@ def list_plans(
     posed, question = pose(problem, query)
     task, by_steps = posed.task, query.objective is Objective.STEPS
     engine = settings.enumerating_engine
-    fewest = best.value if best is not None and by_steps and optimal else None
+    fewest = int(best.value) if best is not None and by_steps and optimal else None
     state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)
     selection = Selection(unordered, must_end, optimal, engine)
     found = () if best is None else list_distinct(task, question, best.plan, selection)

@@ -10,7 +10,7 @@ from satplan.frontends.plan_text import PlanSource, opened, read_plan
 from satplan.model.replay import Validation
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
-from satplan.results import Result, Status
+from satplan.results import Result, Status, difference
 
 
 @command("engine", "encoding", "cross_check", *LIMITS)
@@ -67,5 +67,5 @@ def _compared(validation: Validation, best: Result) -> Validation:
         best_cost=best_cost,
         best_plan=best_plan,
         lower_bound=lower_bound,
-        gap=cost - best_cost,
+        gap=difference(cost, best_cost),
     )

@@ -57,7 +57,7 @@ class BoundedPlans:
         The objective must also stay under `below`, which may only fall from call to call.
         """
         question = self.question
-        bounds = {Objective.LENGTH: question.max_length, Objective.COST: question.max_cost}
+        bounds = {Objective.LENGTH: question.max_length, Objective.COST: question.whole_cost}
         if below is not None and question.objective is not Objective.NONE:
             given = bounds.get(question.objective)
             bounds[question.objective] = below - 1 if given is None else min(given, below - 1)

@@ -181,7 +181,7 @@ def _in_lengths(task: Task, question: Question) -> Question:
 
 
 def _cost_limit(task: Task, question: Question) -> Limit:
-    most, longest = question.max_cost, question.max_length
+    most, longest = question.whole_cost, question.max_length
     if most is None or (longest is not None and longest * int(task.costs.max(initial=0)) <= most):
         return Limit(np.zeros_like(task.costs))
     weights = np.ascontiguousarray(task.costs, np.int64)

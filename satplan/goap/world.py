@@ -25,8 +25,9 @@ class WorldState(dict[str, Any]):
         for name, written in effects.items():
             after[name] = written
             if isinstance(written, str) and isinstance(kind := kind_of(self.get(name)), Integer):
-                _, operator, value = read_assignment(kind, written, name)
-                after[name] = int(self[name]) + int(value) if operator == "+=" else value
+                change = read_assignment(kind, written, name)
+                before = int(self[name]) if change.operator == "+=" else 0
+                after[name] = before + int(change.constant)
         return after
 
     def masks(self, names: Iterable[str]) -> tuple[int, int]:

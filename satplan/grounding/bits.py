@@ -110,7 +110,7 @@ class Field(ABC):
 
     def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
         """`tests` hold before the change, and keep it within range."""
-        return (([], lit) for lit in self.exactly(change.value))
+        return (([], lit) for lit in self.exactly(change.constant))
 
     def exactly(self, value: Value) -> list[int]:
         bits = self.encode(value)
@@ -150,7 +150,7 @@ class OneHot(Field):
         return [literal(fact, False) for fact in facts if fact not in allowed] if allowed else None
 
     def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
-        target = self.first + self.names.index(change.value)
+        target = self.first + self.names.index(change.constant)
         return (([], literal(f, f == target)) for f in sorted(self._allowed(tests) | {target}))
 
     def _allowed(self, tests: Sequence[Comparison]) -> set[int]:
@@ -200,7 +200,7 @@ class IntegerField(Field):
     def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
         if change.operator == "=":
             return super().effects(change, tests)
-        step = int(change.value)
+        step = int(change.constant)
         return self._increment(step, *self.levels(tests)) if step else iter(())
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from satplan import tuning
 from satplan.grounding.facts import ALWAYS, NEVER, Facts, Names, Table
 from satplan.grounding.instantiate import Instantiator, RawTask, take
+from satplan.grounding.numbers import NumberFacts
 from satplan.grounding.reachability import reachable_facts
 from satplan.model.costs import cost_of, cost_terms, whole_costs
 from satplan.model.expressions import Atom, Number, conjuncts, show
@@ -23,15 +24,20 @@ def reachable_instances(model: Model) -> Task:
 
     sizes = [len(rows) for _, rows in facts.groups]
     auxiliary = np.repeat([head.startswith("<") for head, _ in facts.groups], sizes)
+    numeric = instantiator.numbers
+    auxiliary[numeric.fluents] = False
     derived = auxiliary | np.repeat([head in model.strata for head, _ in facts.groups], sizes)
+    auxiliary[numeric.negated] = False
     initial = np.zeros(facts.count, bool)
-    initial[facts.initially_true] = True
-    draft = _prune(draft, initial, derived, auxiliary)
+    initial[facts.initially_true] = initial[numeric.true_at_start()] = True
+    draft = _prune(draft, initial, derived, auxiliary, numeric)
+    derived[[condition.fact for condition in numeric.conditions.values()]] = True
 
     used = np.zeros(facts.count, bool)
     for literals in (_literals_read(draft), draft.effects.items, draft.conditional.literals):
         used[literals >> 1] = True
-    used[NEVER] = False
+    used[NEVER] = used[list(numeric.changes)] = False
+    marked, draft = draft, _without_markers(draft, used) if numeric.changes else draft
     goal, hopeless = _goal(model, draft.goal)
     fluents, others = np.flatnonzero(used & ~derived), np.flatnonzero(used & derived)
     num_fluents = len(fluents) + len(hopeless)
@@ -53,7 +59,7 @@ def reachable_instances(model: Model) -> Task:
     costs, decimals = _costs(model, facts, action_groups)
     actions, conditions, written = draft.conditional
     heads, bodies, strata = draft.rules
-    return Task(
+    task = Task(
         fact_names=Names(model.objects, fact_groups),
         action_names=Names(model.objects, action_groups),
         initial=np.array([*initial[fluents], *hopeless.values()], bool),
@@ -64,6 +70,18 @@ def reachable_instances(model: Model) -> Task:
         cost_decimals=decimals,
         conditional=ConditionalEffects(actions, rename(conditions), renamed[written]),
         rules=Rules(numbers[heads], rename(bodies), strata),
+    )
+    if model.is_numeric:
+        from satplan.grounding.normal_form import with_numbers
+
+        return with_numbers(task, model, numeric, marked, renamed, used)
+    return task
+
+
+def _without_markers(draft: RawTask, used: Bools) -> RawTask:
+    return draft._replace(
+        effects=draft.effects.where(used[draft.effects.items >> 1]),
+        conditional=take(draft.conditional, np.flatnonzero(used[draft.conditional.literals >> 1])),
     )
 
 
@@ -93,7 +111,7 @@ def _select(groups: list[tuple[str, Ints]], chosen: Ints) -> list[tuple[str, Int
 
 def _costs(model: Model, facts: Facts, groups: list[tuple[str, Ints]]) -> tuple[Ints, int]:
     """Only actions that survive are priced, so values that no action needs may be missing."""
-    if not model.has_metric or not groups:
+    if model.is_numeric or not model.has_metric or not groups:
         return np.ones(sum(len(rows) for _, rows in groups), np.int64), 0
     world = World(model)
     amounts: list[Number] = []
@@ -111,12 +129,14 @@ def _costs(model: Model, facts: Facts, groups: list[tuple[str, Ints]]) -> tuple[
     return np.array(units, np.int64)[np.concatenate(positions)], decimals
 
 
-def _prune(draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools) -> RawTask:
+def _prune(
+    draft: RawTask, initial: Bools, derived: Bools, auxiliary: Bools, numeric: NumberFacts
+) -> RawTask:
     """Keeps every plan and state. The arrays mark facts. Then only the goal can hold `NEVER`."""
     for rounds in count(1):
         draft = _tidy(draft)
         read = _literals_read(draft)
-        constant, value = _constants(draft, initial, derived)
+        constant, value = _constants(draft, initial, derived, numeric)
         shortcuts = _shortcuts(draft.rules, auxiliary & ~constant)
         replaced = constant.copy()
         replaced[[NEVER, *shortcuts]] = [False] + [True] * len(shortcuts)
@@ -219,12 +239,14 @@ def _contains(rows: Rows, owners: Ints, items: Ints) -> Bools:
     return found
 
 
-def _constants(draft: RawTask, initial: Bools, derived: Bools) -> tuple[Bools, Bools]:
+def _constants(
+    draft: RawTask, initial: Bools, derived: Bools, numeric: NumberFacts
+) -> tuple[Bools, Bools]:
     """Which facts have one value in every state, and that value."""
     written = np.zeros(2 * len(initial), bool)
     written[draft.effects.items] = written[draft.conditional.literals] = True
     constant = ~np.where(initial, written[1::2], written[0::2])
-    constant[draft.rules.heads] = False
+    constant[draft.rules.heads] = constant[numeric.varying(written[0::2])] = False
     unconditional = draft.rules.heads[draft.rules.bodies.sizes == 0]
     value = initial & ~derived
     constant[unconditional] = value[unconditional] = True

@@ -1,5 +1,6 @@
 """Ground conditions, effects and rules, for all the bindings of a formula at once."""
 
+from collections.abc import Iterable
 from math import prod
 from typing import NamedTuple, TypeVar
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.grounding.facts import ALWAYS, MAX_GROUND_SIZE, NEVER, Facts, Joiner, Table, too_large
+from satplan.grounding.numbers import NumberFacts
 from satplan.model import expressions as ex
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.rows import Ints, Rows
@@ -35,6 +37,7 @@ class Instantiator:
     def __init__(self, model: Model, facts: Facts) -> None:
         self._model, self._facts = model, facts
         self._joiner = Joiner(model, facts)
+        self.numbers = NumberFacts(model, facts)
         self.instances: list[tuple[str, Ints]] = []
         """The name of each schema, with the arguments of its actions."""
         self._num_actions = 0
@@ -60,15 +63,32 @@ class Instantiator:
         atoms, others = _split(model.goal)
         goal = [_rows(self._literals(atoms, Table()).T)]
         goal += [self._condition(part, Table()) for part in others]
-        conditional = _joined(self._conditional)
+        preconditions, conditional = Rows.stacked(*self._preconditions), _joined(self._conditional)
+        if self.numbers.changes:
+            preconditions, conditional = self._guarded(preconditions, conditional)
         return RawTask(
             np.arange(self._num_actions),
-            Rows.stacked(*self._preconditions),
+            preconditions,
             Rows.stacked(*self._effects),
             take(conditional, conditional.actions.argsort(kind="stable")),
             _joined(self._rules),
             Rows.stacked(*goal),
         )
+
+    def _guarded(
+        self, preconditions: Rows, effects: ConditionalEffects
+    ) -> tuple[Rows, ConditionalEffects]:
+        by_action, by_effect, rules = self.numbers.guards(*effects)
+        heads = np.array([head for head, _ in rules], np.int32)
+        strata = np.full(len(rules), self._stratum + 1, np.int32)
+        self._rules.append(Rules(heads, Rows.of(body for _, body in rules), strata))
+
+        def extended(rows: Rows, pairs: list[tuple[int, int]]) -> Rows:
+            owners, literals = np.array(pairs, np.int32).reshape(-1, 2).T
+            return rows.beside(Rows.grouped(owners, literals, rows.height))
+
+        conditions = extended(effects.conditions, by_effect)
+        return extended(preconditions, by_action), effects._replace(conditions=conditions)
 
     def _add_schema(self, schema: Schema) -> None:
         atoms, others = _split(schema.precondition)
@@ -90,6 +110,8 @@ class Instantiator:
         for effect in schema.effects:
             if effect.literals and (effect.variables or effect.condition != ex.TRUE):
                 self._add_conditional(effect, table)
+            if self._model.is_numeric and (effect.assignments or effect.costs):
+                self._add_markers(effect, table)
         self.instances.append((schema.name, table.values))
         self._num_actions += len(table.values)
         if self._num_actions + self._facts.count > MAX_GROUND_SIZE:
@@ -108,16 +130,43 @@ class Instantiator:
         owners, written = actions[rows] + self._num_actions, literals[rows, columns]
         self._conditional.append(ConditionalEffects(owners, conditions.take(rows), written))
 
+    def _add_markers(self, effect: Effect, table: Table) -> None:
+        actions, table = self._extend(table, effect.variables, _split(effect.condition)[0])
+        conditions = self._condition(effect.condition, table)
+        possible = np.flatnonzero(conditions.count_where(conditions.items == NEVER) == 0)
+        owners, table = actions[possible] + self._num_actions, table.take(possible)
+        conditions = conditions.take(possible)
+        costs = effect.costs if self._model.has_metric else []
+        changes: list[ex.Assignment | ex.Expression] = [*effect.assignments, *costs]
+        for change in changes:
+            parts: list[ex.Expression] = (
+                [change.fluent, change.expression]
+                if isinstance(change, ex.Assignment)
+                else [change]
+            )
+            # Each instance of a `forall` has a marker of its own, since equal increases add up.
+            distinct, positions = self._projected(table, *map(ex.terms_in, parts), effect.variables)
+            self._count_literals(2 * (len(positions) + len(conditions.items)))
+            for literals in self.numbers.markers(change, distinct):
+                self._conditional.append(
+                    ConditionalEffects(owners, conditions, literals[positions])
+                )
+
+    def _projected(self, table: Table, *terms: Iterable[str]) -> tuple[Table, Ints]:
+        """The distinct bindings of the variables among the terms, and which one each row has."""
+        wanted = set[str]().union(*terms)
+        variables = tuple(name for name in table.variables if name in wanted)
+        values = table.columns(variables)
+        firsts, positions = self._facts.distinct(values)
+        return Table(variables, values[firsts]), positions
+
     def _condition(self, formula: ex.Formula, table: Table) -> Rows:
         """For each binding, the literals whose conjunction is the formula."""
         atoms, others = _split(formula)
         parts = [_rows(self._literals(atoms, table))]
         for part in others:
-            terms = ex.terms_in(part)
-            variables = tuple(name for name in table.variables if name in terms)
-            values = table.columns(variables)
-            firsts, positions = self._facts.distinct(values)
-            distinct = self._compound(part, Table(variables, values[firsts]))
+            bindings, positions = self._projected(table, ex.terms_in(part))
+            distinct = self._compound(part, bindings)
             self._count_literals(int(distinct.sizes[positions].sum()))
             parts.append(distinct.take(positions))
         rows = parts[0]
@@ -126,7 +175,11 @@ class Instantiator:
             rows = Rows.grouped(owners, np.concatenate([part.items for part in parts]), rows.height)
         return rows.where(rows.items != ALWAYS)
 
-    def _compound(self, formula: ex.Junction | ex.Quantified, table: Table) -> Rows:
+    def _compound(self, formula: ex.Formula, table: Table) -> Rows:
+        if isinstance(formula, ex.Relation):
+            if formula.operator != "!=":
+                return self.numbers.comparisons(formula, table)
+            formula = ex.Junction(False, tuple(formula._replace(operator=sign) for sign in "<>"))
         if isinstance(formula, ex.Quantified) and formula.needs_all:
             origins, wider, body = self._open(formula, table)
             each = self._condition(body, wider)
@@ -178,9 +231,9 @@ class Instantiator:
             raise too_large(self._model, f"the instances of {self._place}") from None
 
 
-def _split(formula: ex.Formula) -> tuple[list[ex.Atom], list[ex.Junction | ex.Quantified]]:
+def _split(formula: ex.Formula) -> tuple[list[ex.Atom], list[ex.Formula]]:
     parts = ex.conjuncts(formula)
-    others = [part for part in parts if isinstance(part, (ex.Junction, ex.Quantified))]
+    others: list[ex.Formula] = [part for part in parts if not isinstance(part, ex.Atom)]
     return [part for part in parts if isinstance(part, ex.Atom)], others
 
 

@@ -74,7 +74,8 @@ class _Regression:
             is_set = (ex.show(atom._replace(positive=True), {}), atom.positive) in self._settable
             is_unknown = not atom.positive and atom.predicate in self._model.strata
             return [] if is_set or is_unknown or self._start.holds(atom, {}) else [atom]
-        assert isinstance(formula, ex.Junction | ex.Quantified)
+        if not isinstance(formula, ex.Junction | ex.Quantified):
+            return []
         if isinstance(formula, ex.Junction):
             cases = [self.lacking(part, binding) for part in formula.parts]
         else:

@@ -1,13 +1,13 @@
 """The exact costs of actions."""
 
 from collections.abc import Iterable
-from decimal import Decimal
 
 from satplan.errors import InputError
 from satplan.model.calls import join_call
 from satplan.model.expressions import Number, terms_in
 from satplan.model.schemas import Model, Schema
-from satplan.model.world import Binding, World
+from satplan.model.world import Binding, Inapplicable, World
+from satplan.results import as_written
 
 MAX_WHOLE_COST = 10**12
 """Of one action, in a task's integer units. Two million such costs still fit `task.MAX_TOTAL`."""
@@ -17,7 +17,7 @@ _MAX_SCALE: int = 10**_MAX_DIGITS
 
 
 def cost_of(world: World, schema: Schema, binding: Binding) -> Number:
-    """The conditions of costs are static, so any state will do."""
+    """In the state before the action. Unless the model is numeric, any state will do."""
     if not world.model.has_metric:
         return 1
     total: Number = 0
@@ -30,11 +30,8 @@ def cost_of(world: World, schema: Schema, binding: Binding) -> Number:
             return total
         unwritable = f"cannot be written with {_MAX_DIGITS} digits on each side of the point"
         fault = "is negative" if total < 0 else unwritable
-    except KeyError as missing:
-        function, objects = missing.args[0]
-        fault = f"needs {join_call([function, *objects])}, which :init leaves out"
-    except ZeroDivisionError:
-        fault = "divides by zero"
+    except Inapplicable as undefined:
+        fault = str(undefined)
     action = join_call([schema.name, *binding.values()])
     raise InputError(f"the cost of {action} {fault}", world.model.path, world.model.init_line)
 
@@ -67,8 +64,3 @@ def whole_costs(model: Model, costs: list[Number]) -> tuple[list[int], int]:
         limit = f"with the point removed, a cost may be at most {MAX_WHOLE_COST:,}"
         raise InputError(f"{cause}; {limit}", model.path, model.init_line)
     return whole, decimals
-
-
-def as_written(cost: Number) -> int | Decimal:
-    decimals = decimals_of([cost])
-    return Decimal(f"{int(cost * 10**decimals)}e-{decimals}") if decimals else int(cost)

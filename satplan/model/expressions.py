@@ -1,15 +1,18 @@
 """Conditions, in negation normal form, and the expressions whose values they compare.
 
 A term is an object's name, or a variable, which starts with `?`. Within one action, rule or goal no
-two variables share a name: a name that is bound again gets a suffix such as `;2`.
+two variables share a name: a name that is bound again gets a suffix such as `;2`. So does a
+function that has the name of a predicate.
 """
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from satplan.model.calls import join_call, show_value
+from satplan.results import as_written
+from satplan.results.words import number
 
 Types = tuple[str, ...]
 """One type, or the members of an `either`."""
@@ -28,6 +31,8 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "/": Fraction,
     "=": operator.eq,
     "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
     "<=": operator.le,
     ">=": operator.ge,
     "in": lambda value, values: value in values,
@@ -40,6 +45,13 @@ class Fluent(NamedTuple):
     function: str
     terms: tuple[str, ...] = ()
 
+    def bound(self, binding: Mapping[str, str]) -> "Fluent":
+        return Fluent(self.function, tuple(map(binding.get, self.terms, self.terms)))
+
+
+TOTAL_TIME = Fluent("total-time")
+"""Only a metric reads it."""
+
 
 class Arithmetic(NamedTuple):
     operator: str
@@ -49,7 +61,17 @@ class Arithmetic(NamedTuple):
 Expression = Number | Fluent | Arithmetic
 
 
+class Relation(NamedTuple):
+    """Between numbers. It fails if a side has no value, and so does its opposite."""
+
+    left: Expression
+    operator: str
+    right: Expression
+
+
 class Comparison(NamedTuple):
+    """Of a state variable with constants."""
+
     left: Fluent
     operator: str
     right: Value | range | list[str]
@@ -70,11 +92,20 @@ class Comparison(NamedTuple):
 class Assignment(NamedTuple):
     fluent: Fluent
     operator: Literal["=", "+="]
-    value: Value
+    value: Value | Expression
+
+    @property
+    def expression(self) -> Expression:
+        return cast("Expression", self.value)
+
+    @property
+    def constant(self) -> Value:
+        """A state variable is only set to, or changed by, a constant."""
+        return cast("Value", self.value)
 
     def __str__(self) -> str:
-        if self.operator == "+=" and int(self.value) < 0:
-            return f"{self.fluent.function} -= {-int(self.value)}"
+        if self.operator == "+=" and int(self.constant) < 0:
+            return f"{self.fluent.function} -= {-int(self.constant)}"
         return f"{self.fluent.function} {self.operator} {show_value(self.value)}"
 
 
@@ -104,7 +135,7 @@ class Quantified(NamedTuple):
         return [Atom(a.predicate, a.terms, a.positive != self.needs_all) for a in atoms]
 
 
-Formula = Atom | Comparison | Junction | Quantified
+Formula = Atom | Comparison | Relation | Junction | Quantified
 TRUE = Junction(True, ())
 
 
@@ -132,12 +163,18 @@ def _leaves(root: Formula | Expression) -> Iterator[Atom | Fluent]:
             yield part
         elif isinstance(part, Junction | Arithmetic):
             pending += part[1]
+        elif isinstance(part, Relation):
+            pending += [part.right, part.left]
         elif isinstance(part, Quantified | Comparison):
             pending.append(part.body if isinstance(part, Quantified) else part.left)
 
 
 def atoms_in(formula: Formula) -> list[Atom]:
     return [leaf for leaf in _leaves(formula) if isinstance(leaf, Atom)]
+
+
+def fluents_in(root: Formula | Expression) -> list[Fluent]:
+    return [leaf for leaf in _leaves(root) if isinstance(leaf, Fluent)]
 
 
 def terms_in(root: Formula | Expression) -> set[str]:
@@ -148,6 +185,10 @@ def show(formula: Formula, binding: Mapping[str, str]) -> str:
     """The formula as it is written, with objects in place of the bound variables."""
     if isinstance(formula, Comparison):
         return str(formula)
+    if isinstance(formula, Relation):
+        left, right = (show_expression(side, binding) for side in (formula.left, formula.right))
+        is_negated = formula.operator == "!="
+        return f"(not (= {left} {right}))" if is_negated else f"({formula.operator} {left} {right})"
     if isinstance(formula, Atom):
         terms = (binding.get(term, term).partition(";")[0] for term in formula.terms)
         text = join_call([formula.predicate, *terms])
@@ -161,6 +202,16 @@ def show(formula: Formula, binding: Mapping[str, str]) -> str:
     )
     keyword = "forall" if formula.needs_all else "exists"
     return join_call([keyword, variables, show(formula.body, binding)])
+
+
+def show_expression(expression: Expression, binding: Mapping[str, str]) -> str:
+    if isinstance(expression, Fluent):
+        function, terms = expression.bound(binding)
+        return join_call(word.partition(";")[0] for word in (function, *terms))
+    if isinstance(expression, Arithmetic):
+        operands = [show_expression(part, binding) for part in expression.operands]
+        return join_call([expression.operator, *operands])
+    return number(as_written(expression))
 
 
 def show_types(types: Types) -> str:

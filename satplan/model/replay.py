@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from itertools import groupby
@@ -10,13 +10,13 @@ from itertools import groupby
 from satplan.errors import InputError, did_you_mean
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
-from satplan.model.costs import as_written, cost_of
+from satplan.model.costs import cost_of
 from satplan.model.schemas import Model, Schema
-from satplan.model.world import Binding, Changes, World
-from satplan.results import Cost, Status
-from satplan.results.words import plural
+from satplan.model.world import Binding, Changes, Inapplicable, World
+from satplan.results import Cost, Status, as_written
+from satplan.results.words import number, plural
 
-_Difference = frozenset[tuple[ex.Fact, ex.Value]]
+_Difference = frozenset[tuple[ex.Fact, ex.Value | None]]
 """A state, as what differs from the start."""
 _Scope = dict[str, str | ex.Types]
 _Pattern = tuple[str, tuple[str | ex.Types, ...]]
@@ -53,6 +53,8 @@ class Validation:
     message: str | None = None
     """The limit that stopped the replay, or the search for the best plan."""
     status: Status | None = None
+    values: dict[str, Cost | None] = field(default_factory=dict)
+    """The numbers that `condition` or `unmet_goals` read there. None is for one without a value."""
 
 
 def replay(
@@ -66,12 +68,19 @@ def replay(
 
     def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
         for part, instance in _false_parts(world, model.needs[schema.name], binding):
+            values = world.values_read(part, instance)
             culprit = _step_that_undid(world, history, part, instance)
             condition, since = ex.show(part, instance), "has been false from the start"
             if culprit:
                 since = f"step {culprit}, {steps[culprit - 1]}, made false"
-            reason = f"{steps[step - 1]} needs {condition}, which {since}"
-            return invalid(failed_step=step, reason=reason, condition=condition, caused_by=culprit)
+            reason = f"{steps[step - 1]} needs {condition}, which {since}{_where(values)}"
+            failure = invalid(failed_step=step, reason=reason, condition=condition)
+            return replace(failure, caused_by=culprit, values=values)
+        try:
+            if model.is_numeric:
+                world.changes(schema, binding)
+        except Inapplicable as fault:
+            return invalid(failed_step=step, reason=f"{steps[step - 1]} {fault}")
         return None
 
     numbered = range(1, len(steps) + 1)
@@ -84,7 +93,11 @@ def replay(
             except InputError as error:
                 return invalid(failed_step=step, reason=error.cause)
             if happening:
-                if clash := happening.add(step, *action):
+                try:
+                    clash = happening.add(step, *action)
+                except Inapplicable:
+                    clash = None  # `blocked` says why
+                if clash:
                     other = f"step {clash[0]}, {steps[clash[0] - 1]}"
                     reason = f"{steps[step - 1]} is simultaneous with {other}, at time {start}"
                     return invalid(failed_step=step, reason=f"{reason}, but {clash[1]}")
@@ -101,12 +114,20 @@ def replay(
                 error.cause = f"step {step} cannot be judged: {error.cause}"
                 raise
             history.append(world.update(world.changes(*action)))
-    unmet = [ex.show(*false) for false in _false_parts(world, ex.conjuncts(model.goal), {})]
+    cost = cost if model.metric is None else world.metric(len(steps))
+    false_parts = list(_false_parts(world, ex.conjuncts(model.goal), {}))
+    unmet = [ex.show(*false) for false in false_parts]
     if not unmet:
         return Validation(True, steps, len(steps), as_written(cost))
     shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
-    reason = f"the plan ends without reaching the goal; unmet: {shown}"
-    return invalid(cost=as_written(cost), reason=reason, unmet_goals=unmet)
+    values = {name: v for part in false_parts for name, v in world.values_read(*part).items()}
+    reason = f"the plan ends without reaching the goal; unmet: {shown}{_where(values)}"
+    return invalid(cost=as_written(cost), reason=reason, unmet_goals=unmet, values=values)
+
+
+def _where(values: dict[str, Cost | None]) -> str:
+    said = [f"{n} has no value" if v is None else f"{n} is {number(v)}" for n, v in values.items()]
+    return "; " + ", ".join(said[:10]) + (", ..." if len(said) > 10 else "") if said else ""
 
 
 def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Binding]:
@@ -166,10 +187,19 @@ class _Happening:
 
     def add(self, step: int, schema: Schema, binding: Binding) -> tuple[int, str] | None:
         """An earlier step with which this one interferes, and how."""
-        conditions = [(effect.condition, binding | effect.variables) for effect in schema.effects]
+        conditions: list[tuple[ex.Formula, _Scope]] = [
+            (part, binding | effect.variables)
+            for effect in schema.effects
+            for part in (effect.condition, *map(_value_read, effect.assignments))
+        ]
         reads = dict.fromkeys(self._reads([(schema.precondition, {**binding}), *conditions]))
         writes = [
-            (fact, operator if operator == "+=" else (step if type(value) is int else (value,)))
+            (
+                fact,
+                operator
+                if operator == "+="
+                else ((value,) if isinstance(value, bool | str) else step),
+            )
             for fact, operator, value in self._world.writes(schema, binding)
         ]
         for pattern in reads:
@@ -195,6 +225,9 @@ class _Happening:
         for formula, scope in pending:
             if isinstance(formula, ex.Comparison):
                 yield formula.left
+            elif isinstance(formula, ex.Relation):
+                for function, terms in ex.fluents_in(formula):
+                    yield function, tuple(scope.get(term, term) for term in terms)
             elif isinstance(formula, ex.Junction):
                 pending += [(part, scope) for part in formula.parts]
             elif not isinstance(formula, ex.Atom):
@@ -213,8 +246,13 @@ class _Happening:
         )
 
     def _which(self, fact: ex.Fact) -> str:
-        name = fact[0] if fact[0] in self._model.kinds else join_call([fact[0], *fact[1]])
+        name = fact[0] if fact[0] in self._model.kinds else ex.show_expression(ex.Fluent(*fact), {})
         return f"{name}, which that step"
+
+
+def _value_read(change: ex.Assignment) -> ex.Formula:
+    """A formula that reads what the new value does."""
+    return ex.Relation(change.expression, "=", 0)
 
 
 def _is_open(pattern: _Pattern) -> bool:
@@ -247,18 +285,23 @@ class Replayer:
                 return None
             state = step[0]
             cost += step[1]
-        return as_written(cost) if self._at(state).holds(self._model.goal, {}) else None
+        if not (world := self._at(state)).holds(self._model.goal, {}):
+            return None
+        return as_written(cost if self._model.metric is None else world.metric(len(plan)))
 
     def _take(self, state: _Difference, action: str) -> tuple[_Difference, ex.Number] | None:
         schema, binding = bind_action(self._model, self._notation, action)
         if not (world := self._at(state)).allows(schema, binding):
             return None
-        changes = world.changes(schema, binding)
+        try:
+            changes, cost = world.changes(schema, binding), cost_of(world, schema, binding)
+        except Inapplicable:
+            return None
         old = world.update(changes)
         fresh = [(f, changes[f]) for f in old if changes[f] != self._start.setdefault(f, old[f])]
         after = state.difference(old.items()).union(fresh)
         self._current = self._states.setdefault(after, after)  # one object makes lookups quick
-        self._steps[state, action] = step = self._current, cost_of(world, schema, binding)
+        self._steps[state, action] = step = self._current, cost
         return step
 
     def _at(self, state: _Difference) -> World:

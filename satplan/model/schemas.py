@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from satplan.model import expressions as ex
 
@@ -68,11 +68,14 @@ class Model:
     strata: dict[str, int] = field(default_factory=dict)
     """For each derived predicate."""
     kinds: dict[str, Kind] = field(default_factory=dict)
-    """The state variables: the functions that may be compared and assigned."""
+    """The state variables: functions with a declared, finite set of values."""
     values: dict[ex.Fluent, ex.Value] = field(default_factory=dict)
     """Of all functions, at the start."""
     has_metric: bool = False
-    """Without one, every action costs 1."""
+    """Whether a plan costs the sum of its effects' `costs`. If not, every action costs 1."""
+    metric: ex.Expression | None = None
+    """If given, a plan's cost is this in its last state instead. It is linear."""
+    maximises: bool = False
     is_pruned: bool = True
     """Whether the task leaves out what cannot apply or change. If not, conditions must be
     conjunctions, and no action may name a fact twice in its precondition or in its effects. Only
@@ -88,12 +91,28 @@ class Model:
         return {atom.predicate for effect in effects for atom in effect.literals} | {*self.strata}
 
     @cached_property
+    def assigned(self) -> set[str]:
+        """The functions that some effect changes. The others are static."""
+        schemas = self.schemas.values()
+        return {change.fluent.function for schema in schemas for change in schema.assignments}
+
+    @property
+    def is_numeric(self) -> bool:
+        return not self.kinds and (bool(self.assigned) or self.metric is not None)
+
+    def number(self, fluent: ex.Fluent) -> ex.Number:
+        """Its value at the start, or 0 if it has none."""
+        return cast("ex.Number", self.values.get(fluent, 0))
+
+    @cached_property
     def needs(self) -> dict[str, list[ex.Formula]]:
         """By schema: its precondition's conjuncts, and what keeps its increments within range."""
         needs = {name: list(ex.conjuncts(s.precondition)) for name, s in self.schemas.items()}
         for name, schema in self.schemas.items():
-            for fluent, operator, step in schema.assignments:
-                if operator == "+=" and isinstance(kind := self.kinds[fluent.function], Integer):
-                    sign, end = ("<=", kind.max) if int(step) > 0 else (">=", kind.min)
-                    needs[name].append(ex.Comparison(fluent, sign, end - int(step)))
+            for change in schema.assignments:
+                kind = self.kinds.get(change.fluent.function)
+                if change.operator == "+=" and isinstance(kind, Integer):
+                    step = int(change.constant)
+                    sign, end = ("<=", kind.max) if step > 0 else (">=", kind.min)
+                    needs[name].append(ex.Comparison(change.fluent, sign, end - step))
         return needs

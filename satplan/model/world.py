@@ -1,16 +1,24 @@
 """One state of a model, on which formulas are evaluated as written, without grounding."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import reduce
 from itertools import product
 from typing import Any
 
+from satplan.errors import is_too_large, too_many_digits
 from satplan.model import expressions as ex
 from satplan.model.schemas import Axiom, Model, Schema
+from satplan.results import Cost, as_written
 
 Binding = dict[str, str]
-Changes = dict[ex.Fact, ex.Value]
+Changes = dict[ex.Fact, ex.Value | None]
+"""None is for a function without a value."""
 _Index = dict[ex.Objects, set[ex.Objects]]
+
+
+class Inapplicable(Exception):
+    """An effect or an expression is undefined. The text follows the name of what has it."""
 
 
 class World:
@@ -41,16 +49,26 @@ class World:
                     if (fact := (predicate, _bound(terms, instance))) not in self.model.timeless:
                         yield fact, "=", positive
                 for (function, terms), operator, value in assignments:
+                    if isinstance(value, ex.Fluent | ex.Arithmetic):
+                        value = self.number(value, instance)
                     yield (function, _bound(terms, instance)), operator, value
 
     def changes(self, schema: Schema, binding: Binding) -> Changes:
-        """The values after the action. Increments add up, and an add wins over a delete."""
+        """The values after the action. Increments add up, and an add wins over a delete.
+
+        Raises `Inapplicable` if an effect is undefined, or two disagree about a number.
+        """
         after: dict[ex.Fact, Any] = {}
+        increased = set()
         for fact, operator, value in self.writes(schema, binding):
-            if operator == "+=":
-                after[fact] = after.get(fact, self._values[fact]) + value
-            elif after.get(fact) is not True:
-                after[fact] = value
+            if isinstance(value, bool):
+                after[fact] = value or after.get(fact, False)
+            elif operator == "+=" and (fact in increased or fact not in after):
+                after[fact] = after.get(fact, self.number(ex.Fluent(*fact), {})) + value
+                increased.add(fact)
+            elif operator == "+=" or fact in increased or after.setdefault(fact, value) != value:
+                name = ex.show_expression(ex.Fluent(*fact), {})
+                raise Inapplicable(f"assigns {name} and also changes it in another way")
         return after
 
     def update(self, changes: Changes) -> Changes:
@@ -58,9 +76,11 @@ class World:
         old: Changes = {}
         for fact, value in changes.items():
             name, row = fact
-            if name in self.model.kinds:
-                if self._values[fact] != value:
-                    old[fact], self._values[fact] = self._values[fact], value
+            if name in self.model.kinds or name not in self._true:
+                if isinstance(value, int | Fraction) and is_too_large(value):
+                    raise too_many_digits(ex.show_expression(ex.Fluent(*fact), {}))
+                if self._values.get(fact) != value:
+                    old[fact], self._values[fact] = self._values.get(fact), value
             elif (row in self._true[name]) != value:
                 old[fact] = not value
                 self._true[name] ^= {row}
@@ -73,14 +93,34 @@ class World:
         return old
 
     def number(self, expression: ex.Expression, binding: Binding) -> ex.Number:
-        """Exact. Raises `KeyError` for a function without a value."""
+        """Exact. Raises `Inapplicable` if it has no value."""
         if isinstance(expression, ex.Fluent):
-            value: ex.Number = self._values[expression.function, _bound(expression.terms, binding)]
-            return value
+            value = self._values.get((expression.function, _bound(expression.terms, binding)))
+            if value is None:
+                name = ex.show_expression(expression, binding)
+                raise Inapplicable(f"needs {name}, which :init leaves out")
+            return value  # type: ignore[no-any-return]
         if isinstance(expression, ex.Arithmetic):
             values = [self.number(part, binding) for part in expression.operands]
+            if expression.operator == "/" and 0 in values[1:]:
+                raise Inapplicable("divides by zero")
             return reduce(ex.OPERATORS[expression.operator], values)
         return expression
+
+    def metric(self, total_time: ex.Number) -> ex.Number:
+        assert self.model.metric is not None
+        self._values[ex.TOTAL_TIME] = total_time
+        return self.number(self.model.metric, {})
+
+    def values_read(self, formula: ex.Formula, binding: Binding) -> dict[str, Cost | None]:
+        """By name, the functions that a condition compares, outside its quantifiers."""
+        fluents = [fluent.bound(binding) for fluent in ex.fluents_in(formula)]
+        values = {f: self._values.get(f) for f in fluents if all(t[0] != "?" for t in f.terms)}
+        return {
+            ex.show_expression(fluent, {}): None if value is None else as_written(value)
+            for fluent, value in values.items()
+            if fluent.function not in self.model.kinds
+        }
 
     def holds(self, formula: ex.Formula, binding: Binding) -> bool:
         if isinstance(formula, ex.Atom):
@@ -92,6 +132,12 @@ class World:
         if isinstance(formula, ex.Comparison):
             function, terms = formula.left
             return formula.admits(self._values[function, _bound(terms, binding)])
+        if isinstance(formula, ex.Relation):
+            try:
+                sides = self.number(formula.left, binding), self.number(formula.right, binding)
+            except Inapplicable:
+                return False
+            return bool(ex.OPERATORS[formula.operator](*sides))
         if isinstance(formula, ex.Junction):
             for part in formula.parts:
                 if self.holds(part, binding) != formula.needs_all:

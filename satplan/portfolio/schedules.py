@@ -29,8 +29,8 @@ def schedule_for(job: Job, settings: Settings) -> Schedule:
     if settings.strategy is not Strategy.AUTO:
         return Schedule([Slot(settings.strategy, engine=engine)], [])
     if engine is Engine.AUTO and settings.encoding is not Encoding.AUTO:
-        engine = Engine.SAT
-    first, second = _for_two_workers(job, engine)
+        engine = Engine.CPSAT if job.has_numbers else Engine.SAT
+    first, second = (_for_numbers if job.has_numbers else _for_two_workers)(job, engine)
     if not job.task.num_actions:
         return Schedule([Slot(Strategy.MUTEXES, engine=engine), *first], [])
     if settings.jobs > 1:
@@ -47,6 +47,28 @@ def _for_two_workers(job: Job, engine: Engine) -> Schedule:
     if job.question.objective is Objective.NONE:
         return _for_any_plan(job, engine)
     return _for_optima(job, engine)
+
+
+def _for_numbers(job: Job, engine: Engine) -> Schedule:
+    if engine is Engine.SAT:
+        return Schedule([Slot(Strategy.BITS, engine=engine)], [])
+    is_any = job.question.objective is Objective.NONE and job.question.is_monotone
+    finding, proving = (5, 1) if is_any else (1, 8)
+    search = [
+        Slot(Strategy.GREEDY, finding),
+        Slot(Strategy.LOOKAHEAD, finding),
+        Slot(Strategy.ASTAR, proving),
+        Slot(Strategy.RATIONAL, 0.1, 0.5),
+    ]
+    solvers = [
+        Slot(Strategy.GOAL_AGENDA, finding),
+        Slot(Strategy.GEOMETRIC_HORIZONS, finding),
+        Slot(Strategy.OPERATOR_COUNTING, proving),
+        Slot(Strategy.HORIZONS, 1),
+    ]
+    if engine is Engine.AUTO:
+        return Schedule(search, solvers)
+    return Schedule(solvers if engine is Engine.CPSAT else search, [])
 
 
 def _for_general_questions(job: Job, engine: Engine) -> Schedule:

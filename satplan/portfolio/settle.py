@@ -6,6 +6,7 @@ from functools import partial
 from math import inf
 from time import process_time
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.errors import InputError, InternalError
 from satplan.options import Engine, Objective, Settings, Strategy
@@ -14,7 +15,7 @@ from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
 from satplan.search.simulation import shorten, without_loops
 from satplan.strategies import engines_of, implementation
-from satplan.strategies.gap import Gap, Incumbent, News
+from satplan.strategies.gap import Bound, Gap, Incumbent, News
 from satplan.strategies.job import Job
 from satplan.task import Task
 from satplan.task.features import Feature
@@ -38,9 +39,10 @@ def require_settled(gap: Gap) -> None:
 
 def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
     """Work until the gap is closed, no strategy has more to add, or the processor time is up."""
-    engines = () if settings.strategy is Strategy.AUTO else engines_of(settings.strategy)
-    if engines and settings.engine not in (Engine.AUTO, *engines):
-        raise InputError(f"strategy {settings.strategy} needs engine {' or '.join(engines)}")
+    if (strategy := settings.strategy) is not Strategy.AUTO:
+        engines = engines_of(strategy, bool(gap.task.numbers))
+        if settings.engine not in (Engine.AUTO, *engines):
+            raise InputError(f"strategy {strategy} needs engine {' or '.join(engines)}")
     if not gap.is_settled:
         _Portfolio(settings, process_time() + seconds).settle(gap)
 
@@ -53,11 +55,15 @@ class _Portfolio:
     def settle(self, gap: Gap) -> None:
         task, question = gap.task, gap.question
         is_alone = self.settings.strategy is not Strategy.AUTO
-        if question.no_revisit and not question.min_length and not task.num_monitors:
+        if task.numbers.cost_may_fall and question.counts_cost:
+            # Neither a shorter plan nor one without loops need be as cheap.
+            is_endless = question.max_length is None and question.objective is Objective.COST
+            self._improve_for_a_while(gap) if is_endless else self._run(gap)
+        elif question.no_revisit and not question.min_length and not task.num_monitors:
             # Cutting a loop out of a plan makes it no longer, dearer or slower.
             relaxed = replace(question, no_revisit=False)
             self.settle(_relay(gap, task, relaxed, partial(without_loops, task)))
-        elif question.objective is Objective.NONE and self._is_best_optimised(question):
+        elif question.objective is Objective.NONE and self._is_best_optimised(task, question):
             self._stop_at_first_plan(gap)
         elif question.min_length and not is_alone:
             self._exact_length(gap)
@@ -68,18 +74,33 @@ class _Portfolio:
         else:
             self._run(gap)
 
-    def _is_best_optimised(self, question: Question) -> bool:
+    def _is_best_optimised(self, task: Task, question: Question) -> bool:
         """Optimising what is bounded is how "no" gets proved. Some strategies can do no other."""
         strategy = self.settings.strategy
         only_optimises = (
             strategy is not Strategy.AUTO
-            and Feature.NO_OBJECTIVE not in implementation(strategy).supports
+            and Feature.NO_OBJECTIVE not in implementation(strategy, bool(task.numbers)).supports
         )
         return question.is_monotone and (question.is_bounded or only_optimises)
 
     def _stop_at_first_plan(self, gap: Gap) -> None:
         objective = Objective.LENGTH if gap.question.max_cost is None else Objective.COST
         self._run(_relay(gap, gap.task, replace(gap.question, objective=objective), list), gap)
+
+    def _improve_for_a_while(self, gap: Gap) -> None:
+        """Where costs may fall for ever, there may be no best plan. Find one, then better ones."""
+        self.settle(_relay(gap, gap.task, replace(gap.question, objective=Objective.NONE), list))
+        if gap.incumbent is None:
+            return
+        brief = replace(
+            self, deadline=min(self.deadline, process_time() + tuning.IMPROVING_SECONDS)
+        )
+        longest = len(gap.incumbent.plan)
+        while process_time() < brief.deadline and longest < tuning.IMPROVED_LENGTH:
+            within = Gap(gap.task, replace(gap.question, max_length=(longest := 2 * longest + 1)))
+            within.absorb(gap.incumbent)
+            within.announce = lambda news: None if isinstance(news, Bound) else gap.publish(news)
+            brief.settle(within)
 
     def _exact_length(self, gap: Gap) -> None:
         """Ask "at most k" first: it may prune, its "no" is ours too, and its plan is a start."""
@@ -98,7 +119,7 @@ class _Portfolio:
             gap.rule_out_better()
             return
         gap.offer_plan(shorter.incumbent.plan)
-        if task.num_actions:
+        if task.num_actions and not task.numbers.cost_may_fall:
             gap.raise_bound(question.min_length * int(question.weights(task).min()))
         self._run(gap, shorter_plan=shorter.incumbent.plan)
 
@@ -113,14 +134,14 @@ class _Portfolio:
         if is_done():
             return
         question, strategy = gap.question, self.settings.strategy
-        simplified = simplify(gap.task, needed_for(question))
+        simplified = simplify(gap.task, needed_for(question), question.counts_cost)
         inner = _relay(gap, simplified.task, question, simplified.plan_back)
         inner.absorb(gap.bound)
         job = Job(simplified.task, question, simplified.structure, inner, self.settings.encoding)
         if shorter_plan is not None:
             job = replace(job, shorter_plan=simplified.plan_forward(shorter_plan))
         if strategy is not Strategy.AUTO and (
-            unsupported := job.features & ~implementation(strategy).supports
+            unsupported := job.features & ~implementation(strategy, job.has_numbers).supports
         ):
             raise InputError(f"strategy {strategy} does not support {unsupported.in_words()}")
         run_schedule(job, schedule_for(job, self.settings), is_done)
@@ -131,7 +152,8 @@ def _has_side_bound(task: Task, question: Question) -> bool:
     if question.objective is Objective.STEPS:
         return question.is_bounded
     other = question.max_length if question.objective is Objective.COST else question.max_cost
-    return other is not None and bool((task.costs != 1).any())
+    is_uniform = (task.costs == 1).all() and Feature.VARIABLE_COSTS not in task.features
+    return other is not None and not is_uniform
 
 
 def _relay(
@@ -140,7 +162,7 @@ def _relay(
     """A gap for an equivalent question, whose news is passed on to `outer`."""
     # Even a best plan can hold needless actions, if they are free under the objective.
     may_idle = question.is_monotone and question.objective is not Objective.NONE
-    may_idle = may_idle and not question.weights(task).all()
+    may_idle = may_idle and not question.weights(task).all() and not task.numbers.cost_may_fall
 
     def pass_on(news: News) -> None:
         if isinstance(news, Attempt):

@@ -42,7 +42,8 @@ def _in_turns(job: Job, slots: list[Slot]) -> Work[None]:
 
 def _run(job: Job, slot: Slot) -> Work[None]:
     """A strategy that does not support the job is passed over."""
-    strategy, engines = implementation(slot.strategy), engines_of(slot.strategy)
+    strategy = implementation(slot.strategy, job.has_numbers)
+    engines = engines_of(slot.strategy, job.has_numbers)
     engine = slot.engine if slot.engine in engines else engines[0]
     if job.features in strategy.supports:
         job.gap.working = credit = Credit(slot.strategy.value, engine.value)

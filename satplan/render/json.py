@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from fractions import Fraction
 from os import PathLike
 from typing import Any
 
@@ -36,6 +37,8 @@ def _encode(value: Any) -> str:
         return json.dumps(value)
     if isinstance(value, int | Decimal):
         return number(value)
+    if isinstance(value, Fraction):  # JSON has no way to write a third
+        return number(Decimal(value.numerator) / value.denominator)
     if isinstance(value, PathLike):
         return json.dumps(str(value))
     if is_dataclass(value) or isinstance(value, Mapping):

@@ -3,10 +3,31 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
+from fractions import Fraction
+from itertools import count
+from typing import TYPE_CHECKING
 
 from satplan.options import Query
 
-Cost = int | Decimal
+if TYPE_CHECKING:
+    Cost = int | Decimal | Fraction
+    """Exact. It is a `Fraction` only if it is no finite decimal."""
+else:
+    Cost = int | Decimal  # as JSON holds it: schemas are derived from the types at run time
+
+
+def as_written(number: int | Fraction) -> Cost:
+    top, bottom = int(number.numerator), int(number.denominator)
+    if bottom == 1:
+        return top
+    if 10 ** bottom.bit_length() % bottom:
+        return number
+    decimals = next(places for places in count() if 10**places % bottom == 0)
+    return Decimal(f"{top * 10**decimals // bottom}e-{decimals}")
+
+
+def difference(one: Cost, other: Cost) -> Cost:
+    return as_written(Fraction(one) - Fraction(other))
 
 
 class Status(StrEnum):

@@ -1,16 +1,19 @@
 """Numbers and bounds in words, for the sentences in results and for their renderers."""
 
 from decimal import Decimal
+from fractions import Fraction
 
 from satplan.options import Query
 
 
-def number(value: int | Decimal) -> str:
+def number(value: int | Decimal | Fraction) -> str:
     """Every digit, with no exponent. `str` refuses integers of over 4,300 digits."""
+    if isinstance(value, Fraction):
+        return f"{number(value.numerator)}/{number(value.denominator)}"
     return f"{Decimal(value):f}"
 
 
-def plural(count: int | Decimal, noun: str) -> str:
+def plural(count: int | Decimal | Fraction, noun: str) -> str:
     """Such as `1 move` and `5 moves`."""
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 

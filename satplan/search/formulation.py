@@ -50,7 +50,7 @@ def formulate(task: Task, question: Question) -> Formulation:
     lightest, heaviest = (int(weights.min()), int(weights.max())) if len(weights) else (1, 1)
 
     # A bound on what the weights measure needs no counter in the nodes.
-    bound, max_length, max_cost = astar.NO_BOUND, question.max_length, question.max_cost
+    bound, max_length, max_cost = astar.NO_BOUND, question.max_length, question.whole_cost
     if max_cost is not None and np.array_equal(weights, task.costs):
         bound, max_cost = min(bound, max_cost + 1), None
     if max_length is not None and not question.min_length and lightest == heaviest > 0:

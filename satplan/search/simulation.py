@@ -12,12 +12,12 @@ from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search.space import StateSpace, apply, derive, matches, state_space
 from satplan.task import State, Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.renumbering import restrict
 
 
 class Simulation:
-    @supports(CLASSICAL)
+    @supports(CLASSICAL | NUMERIC)
     def __init__(self, task: Task, plan: Sequence[int]) -> None:
         used = np.zeros(task.num_actions, bool)
         used[list(plan)] = True
@@ -33,7 +33,10 @@ class Simulation:
 
     def ends(self) -> tuple[State, State]:
         """The first and the last state."""
-        if self._work + len(self.plan) * self.task.num_facts < tuning.PLAIN_WORK:
+        if (
+            self.task.numbers
+            or self._work + len(self.plan) * self.task.num_facts < tuning.PLAIN_WORK
+        ):
             states = self.task.trajectory(self.plan.tolist())
             return states[0], states[-1]
         first, last = map(self.unpacked, self.states()[[0, -1]])
@@ -119,12 +122,18 @@ def _eliminate(
 
 
 def shorten(task: Task, plan: Sequence[int]) -> list[int]:
+    if task.numbers:
+        return list(plan)
     return list(compress(plan, Simulation(task, plan).needed_steps().tolist()))
 
 
 def without_loops(task: Task, plan: Sequence[int]) -> list[int]:
     """Cut out whatever lies between two visits to one state."""
-    states = [state.tobytes() for state in Simulation(task, plan).states()]
+    states: list[object] = (
+        [*task.trajectory(plan)]
+        if task.numbers
+        else [state.tobytes() for state in Simulation(task, plan).states()]
+    )
     last_visit = {state: step for step, state in enumerate(states)}
     kept = []
     step = last_visit[states[0]]

@@ -11,6 +11,7 @@ from typing import Any
 from satplan.options import Engine, Strategy
 
 _SEARCH, _SAT, _SOLVERS = (Engine.ASTAR,), (Engine.SAT,), (Engine.SAT, Engine.CPSAT)
+_CPSAT = (Engine.CPSAT,)
 
 _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.ASTAR: ("search:astar", _SEARCH),
@@ -28,11 +29,28 @@ _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
 }
 """Each is named by its path, so that a run imports only those that get a turn."""
 
+_NUMERIC_TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
+    Strategy.ASTAR: ("numeric.astar:astar", _SEARCH),
+    Strategy.GREEDY: ("numeric.greedy:greedy", _SEARCH),
+    Strategy.LOOKAHEAD: ("numeric.greedy:lookahead", _SEARCH),
+    Strategy.RATIONAL: ("numeric.rational:rational", _SEARCH),
+    Strategy.HORIZONS: ("numeric.horizons:horizons", _CPSAT),
+    Strategy.GEOMETRIC_HORIZONS: ("numeric.patterns:geometric_horizons", _CPSAT),
+    Strategy.GOAL_AGENDA: ("numeric.patterns:goal_agenda", _CPSAT),
+    Strategy.OPERATOR_COUNTING: ("numeric.operator_counting:operator_counting", _CPSAT),
+    Strategy.BITS: ("numeric.bits:bits", (Engine.SAT, Engine.ASTAR)),
+}
+"""What the names stand for when the task has numbers."""
 
-def implementation(strategy: Strategy) -> Any:
-    return resolve_name(f"{__name__}.{_TABLE[strategy][0]}")
+
+def _entry(strategy: Strategy, has_numbers: bool) -> tuple[str, tuple[Engine, ...]]:
+    return (_TABLE | _NUMERIC_TABLE if has_numbers else _NUMERIC_TABLE | _TABLE)[strategy]
 
 
-def engines_of(strategy: Strategy) -> tuple[Engine, ...]:
+def implementation(strategy: Strategy, has_numbers: bool = False) -> Any:
+    return resolve_name(f"{__name__}.{_entry(strategy, has_numbers)[0]}")
+
+
+def engines_of(strategy: Strategy, has_numbers: bool = False) -> tuple[Engine, ...]:
     """The engines under which it can run, the usual one first."""
-    return _TABLE[strategy][1]
+    return _entry(strategy, has_numbers)[1]

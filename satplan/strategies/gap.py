@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.errors import InternalError
@@ -9,6 +10,7 @@ from satplan.options import Objective
 from satplan.results import Attempt
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
+from satplan.task.polynomials import Number
 from satplan.task.question import Question
 
 INFINITY = 2**62
@@ -25,14 +27,14 @@ class Incumbent(NamedTuple):
     """A plan within the bounds, and its value under the objective."""
 
     plan: tuple[int, ...]
-    value: int
+    value: Number
     by: Credit
 
 
 class Bound(NamedTuple):
     """Every plan within the bounds has at least this value; `INFINITY` if there is none."""
 
-    value: int
+    value: Number
     by: Credit
     unsolvable: bool = False
     """Proved without the help of the bounds: the task has no plan at all."""
@@ -55,12 +57,16 @@ class Gap:
     working: Credit = Credit()
     """Whose turn it is. What is posted counts as theirs."""
 
+    def __post_init__(self) -> None:
+        if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
+            self.bound = Bound(-INFINITY, Credit())
+
     @property
-    def lower_bound(self) -> int:
+    def lower_bound(self) -> Number:
         return self.bound.value
 
     @property
-    def upper_bound(self) -> int:
+    def upper_bound(self) -> Number:
         """Only a plan of a value strictly below this is still of interest."""
         if self.incumbent is not None:
             return self.incumbent.value
@@ -78,17 +84,18 @@ class Gap:
 
     def offer_plan(self, plan: Sequence[int]) -> None:
         """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
-        if not self.question.admits(len(plan), self.task.plan_cost(plan)):
+        value, objective = self.task.plan_cost(plan), self.question.objective
+        if not self.question.admits(len(plan), value):
             return
-        if self.question.objective is Objective.STEPS:
+        if objective is Objective.STEPS:
             value = len(split_into_steps(self.task, plan))
-        else:
-            value = sum(self.question.weights(self.task)[list(plan)].tolist())
+        elif objective is not Objective.COST:
+            value = len(plan) * (objective is Objective.LENGTH)
         self.publish(Incumbent(tuple(map(int, plan)), value, self.working))
 
-    def raise_bound(self, value: int) -> None:
+    def raise_bound(self, value: Number) -> None:
         """Record that no plan within the bounds has a lower value."""
-        self.publish(Bound(int(value), self.working))
+        self.publish(Bound(value if isinstance(value, Fraction) else int(value), self.working))
 
     def rule_out_better(self) -> None:
         """Record that no plan lies below `upper_bound`: the best is optimal, or there is none."""

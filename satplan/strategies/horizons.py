@@ -115,7 +115,7 @@ class _Ascent:
         """Look for a plan, or only its prefix, that stays below the gap's upper bound."""
         plans, solver, gap = self._plans, self._solver, self._job.gap
         while True:
-            below = gap.incumbent.value if gap.incumbent else None
+            below = int(gap.incumbent.value) if gap.incumbent else None
             assumptions = plans.is_plan(below) if whole_plan else plans.within_bounds(below)
             answer = solver.solve(assumptions, solver.turn)
             if answer and _must_watch_states(self._job) and plans.refine(solver):

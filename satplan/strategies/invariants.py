@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from satplan.analysis.structure import count_states
 from satplan.strategies.job import Job
-from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, supports
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -15,7 +15,7 @@ def mutexes(job: Job) -> Iterator[None]:
     yield
 
 
-@supports(CLASSICAL | ANY_QUESTION)
+@supports(CLASSICAL | NUMERIC | ANY_QUESTION)
 def pigeonhole(job: Job) -> Iterator[None]:
     """An exact length may exceed the upper bound or, without revisits, the number of states.
 
@@ -30,6 +30,8 @@ def pigeonhole(job: Job) -> Iterator[None]:
 def _has_few_states(job: Job) -> bool:
     from satplan.enumeration.plan_set import runs_out_of_states
 
+    if job.has_numbers:
+        return False
     may_search = job.engine == "astar"
     return count_states(job.structure) <= job.question.min_length or (
         may_search and runs_out_of_states(job.task, job.question)

@@ -33,6 +33,10 @@ class Job:
     def features(self) -> Feature:
         return self.task.features | self.question.features
 
+    @property
+    def has_numbers(self) -> bool:
+        return bool(self.task.numbers)
+
     def offer_first_plan(self, finder: Work[list[int] | None]) -> Iterator[None]:
         """Run the finder until there is an incumbent. A plan that breaks a bound is ignored."""
         try:

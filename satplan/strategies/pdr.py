@@ -204,10 +204,10 @@ def pdr(job: Job) -> Iterator[None]:
 def _limits(job: Job) -> list[tuple[Ints, int]]:
     """The weights and the limit of each sum that a better plan must keep to."""
     question, best, costs = job.question, job.gap.incumbent, job.task.costs
-    length, cost = question.max_length, question.max_cost
+    length, cost = question.max_length, question.whole_cost
     if best and question.objective is Objective.LENGTH:
-        length = best.value - 1
+        length = int(best.value) - 1
     if best and question.objective is Objective.COST:
-        cost = best.value - 1
+        cost = int(best.value) - 1
     sums = ((np.ones_like(costs), length), (costs, cost))
     return [(weights, limit) for weights, limit in sums if limit is not None]

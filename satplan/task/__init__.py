@@ -3,22 +3,26 @@
 Facts are numbered from 0: first the fluents, which actions change, then the derived facts, which
 rules compute from them. A literal is `2 * fact` (true) or `2 * fact + 1` (false), so `literal ^ 1`
 is its opposite. Every condition is a conjunction of literals. A disjunction or an existential
-becomes a derived fact, so that one action as written is always one action here.
+becomes a derived fact, so that one action as written is always one action here. So does a
+comparison of numbers: see `numbers`.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from satplan.results import Cost, as_written
 from satplan.rows import Bools, Ints, Rows
 from satplan.task.features import Feature
+from satplan.task.numbers import COST, Metric, Numbers, NumericEffect, NumericState, values_in
+from satplan.task.polynomials import Number, exact
 
 State = frozenset[int]
-"""The facts that are true, derived ones included."""
+"""The facts that are true, derived ones included. With numbers, it is a `NumericState`."""
 
 MAX_TOTAL = 2**61
 """Kernels add in 64 bits. A question that needs a total this high is refused, never denied."""
@@ -81,17 +85,20 @@ class Task:
     effects: Rows
     """The unconditional effects of each action."""
     costs: Ints
-    """int64, from 0 to `model.costs.MAX_WHOLE_COST`, in units of `10 ** -cost_decimals`."""
+    """int64, from 0 to `model.costs.MAX_WHOLE_COST`, in units of `10 ** -cost_decimals`. Effects on
+    `numbers.COST` add to them."""
     cost_decimals: int = _optional(0, Feature.DECIMAL_COSTS)
     conditional: ConditionalEffects = _optional(ConditionalEffects(), Feature.CONDITIONAL_EFFECTS)
     rules: Rules = _optional(Rules(), Feature.AXIOMS)
     num_monitors: int = _optional(0, Feature.MONITORS)
     """The last fluents may record the plan's history. They do not tell visited states apart."""
+    numbers: Numbers = _optional(Numbers(), Feature.NUMBERS)
+    metric: Metric = _optional(Metric(), Feature.METRIC)
 
     @cached_property
     def features(self) -> Feature:
         """A field with a default must name its feature, or this raises `KeyError`."""
-        features = Feature.NONE
+        features = self.numbers.features
         for part in fields(self):
             if part.default is not MISSING or part.default_factory is not MISSING:
                 feature = part.metadata["feature"]
@@ -110,20 +117,33 @@ class Task:
     def num_actions(self) -> int:
         return len(self.costs)
 
-    def written_cost(self, units: int) -> int | Decimal:
-        """A cost in this task's units as the exact number that the user would write."""
-        whole, fraction = divmod(int(units), 10**self.cost_decimals)
-        if not fraction:
-            return int(whole)
-        return Decimal(f"{whole}.{fraction:0{self.cost_decimals}d}".rstrip("0"))
+    def written_cost(self, units: Number) -> Cost:
+        """The metric's value after a plan of this cost, as the user would write it."""
+        return as_written(self.metric.start + units * self._cost_unit)
 
-    def plan_cost(self, plan: Sequence[int]) -> int:
+    def written_change(self, units: Number) -> Cost:
+        """What an action of this cost adds to the metric."""
+        return as_written(units * self._cost_unit)
+
+    def cost_in_units(self, written: Cost) -> Number:
+        """The inverse of `written_cost`."""
+        return exact((Fraction(written) - self.metric.start) / self._cost_unit)
+
+    @cached_property
+    def _cost_unit(self) -> Number:
+        return exact(Fraction(self.metric.factor, 10**self.cost_decimals))
+
+    def plan_cost(self, plan: Sequence[int]) -> Number:
+        """Of a legal plan."""
+        if Feature.VARIABLE_COSTS in self.features:
+            return exact(sum(map(self.step_cost, plan, self.trajectory(plan))))
         return sum(self.costs[list(plan)].tolist())
 
     # The meaning of an action, in its plainest form. Encodings and kernels are tested against it.
 
     def initial_state(self) -> State:
-        return self.derive(np.flatnonzero(self.initial).tolist())
+        values = [variable.initial for variable in self.numbers.variables]
+        return self.derive(np.flatnonzero(self.initial).tolist(), values)
 
     def is_goal(self, state: State) -> bool:
         return holds(self.goal.tolist(), state)
@@ -139,13 +159,26 @@ class Task:
                 fired.append(int(self.conditional.literals[effect]))
         return fired
 
+    def fired_changes(self, action: int, state: State) -> list[NumericEffect]:
+        return [e for e in self.numbers.effects_of(action) if holds(e.condition, state)]
+
+    def step_cost(self, action: int, state: State) -> Number:
+        priced = [e for e in self.fired_changes(action, state) if e.variable == COST]
+        return int(self.costs[action]) + sum(e.change(values_in(state)) for e in priced)
+
     def successor(self, action: int, state: State) -> State:
         """The state after the action. When a fluent is both added and deleted, the add wins."""
         fired = self.fired_effects(action, state)
         deleted = {lit >> 1 for lit in fired if lit & 1}
         added = {lit >> 1 for lit in fired if not lit & 1}
         num_fluents = self.num_fluents
-        return self.derive({fact for fact in state if fact < num_fluents} - deleted | added)
+        before = values_in(state)
+        values = list(before)
+        for effect in self.fired_changes(action, state):
+            if (variable := effect.variable) != COST:
+                total = values[variable] + effect.change(before)
+                values[variable] = self.numbers.checked(variable, total)
+        return self.derive({fact for fact in state if fact < num_fluents} - deleted | added, values)
 
     def trajectory(self, plan: Iterable[int]) -> list[State]:
         """The states along a plan, the start included. Stops before an inapplicable action."""
@@ -159,11 +192,11 @@ class Task:
     def world(self, state: State) -> State:
         """The part of a state that counts when no state may be revisited."""
         first_monitor = self.num_fluents - self.num_monitors
-        return frozenset(fact for fact in state if fact < first_monitor)
+        return _state((fact for fact in state if fact < first_monitor), values_in(state))
 
-    def derive(self, fluents: Iterable[int]) -> State:
+    def derive(self, fluents: Iterable[int], values: Sequence[Number] = ()) -> State:
         """The state in which just these fluents are true."""
-        true = set(fluents)
+        true = {*fluents, *(each.fact for each in self.numbers.conditions if each.holds(values))}
         for rules, waiting_on in self._strata:
             pending = list(rules)
             while pending:
@@ -171,7 +204,7 @@ class Task:
                 if head not in true and all((lit >> 1 in true) != lit & 1 for lit in body):
                     true.add(head)
                     pending += waiting_on.get(head, ())
-        return frozenset(true)
+        return _state(true, values)
 
     @cached_property
     def conditional_by_action(self) -> Rows:
@@ -206,3 +239,11 @@ class Task:
 
 
 _Rule = tuple[int, list[int]]
+
+
+def _state(facts: Iterable[int], values: Sequence[Number]) -> State:
+    if not values:
+        return frozenset(facts)
+    state = NumericState(facts)
+    state.values = tuple(values)
+    return state

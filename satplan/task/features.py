@@ -21,6 +21,12 @@ class Feature(Flag):
     CONDITIONAL_EFFECTS = auto()
     AXIOMS = auto()
     MONITORS = auto()
+    METRIC = auto()
+    NUMBERS = auto()
+    NONLINEAR = auto()
+    FRACTIONS = auto()
+    VARIABLE_COSTS = auto()
+    FALLING_COSTS = auto()
     # Of a question:
     UPPER_BOUNDS = auto()
     EXACT_LENGTH = auto()
@@ -32,8 +38,19 @@ class Feature(Flag):
         return ", ".join(str(feature.name).lower().replace("_", " ") for feature in self)
 
 
-CLASSICAL = Feature.DECIMAL_COSTS | Feature.CONDITIONAL_EFFECTS | Feature.AXIOMS | Feature.MONITORS
+CLASSICAL = (
+    Feature.DECIMAL_COSTS
+    | Feature.METRIC
+    | Feature.CONDITIONAL_EFFECTS
+    | Feature.AXIOMS
+    | Feature.MONITORS
+)
 """Tasks with finitely many states, all of them Boolean. Numbers and time must not be added here."""
+
+LINEAR = Feature.NUMBERS | Feature.VARIABLE_COSTS
+"""Whole numbers under linear conditions and effects. There may be infinitely many states."""
+
+NUMERIC = LINEAR | Feature.NONLINEAR | Feature.FRACTIONS | Feature.FALLING_COSTS
 
 MONOTONE = Feature.UPPER_BOUNDS | Feature.PARALLEL_STEPS | Feature.NO_OBJECTIVE
 """Questions whose bounds a plan still meets once needless actions are dropped."""

@@ -2,6 +2,7 @@
 
 Two actions interfere if one may set a literal whose opposite the other relies on or may set.
 Distinct actions that all apply in a state and do not interfere run in any order, to the same end.
+So actions also interfere if one changes a numeric variable that the other reads; increases commute.
 """
 
 from collections.abc import Sequence
@@ -10,27 +11,50 @@ import numpy as np
 
 from satplan.rows import Rows
 from satplan.task import Task
+from satplan.task.numbers import COST
 
 
 def relied_on(task: Task) -> Rows:
     """For each action, the fluent literals that must not be undone beside it.
 
     These are its preconditions and both values of what its effect conditions read. A derived
-    literal stands for every fluent literal that can support it.
+    literal stands for every fluent literal that can support it. Variable v counts as the fluent
+    `num_facts + v`, on whose falsity its readers rely, and which its writers set.
     """
-    if not len(task.conditional.actions) and task.num_facts == task.num_fluents:
+    if not (task.conditional or task.numbers) and task.num_facts == task.num_fluents:
         return task.preconditions
     read = task.effect_conditions
+    if effects := task.numbers.effects:
+        read = read.beside(Rows.of([lit for e in each for lit in e.condition] for each in effects))
     direct = task.preconditions.beside(read).beside(read.with_items(read.items ^ 1)).distinct()
     used, position = np.unique(direct.items, return_inverse=True)
     supports = _supports(task, used.tolist()).take(position)
-    return Rows.grouped(direct.owners[supports.owners], supports.items, task.num_actions).distinct()
+    relied = Rows.grouped(direct.owners[supports.owners], supports.items, task.num_actions)
+    if effects:
+        amounts = (
+            [v for e in es for v in e.amount.variables | e.divisor.variables] for es in effects
+        )
+        variables = Rows.of(amounts)
+        relied = relied.beside(variables.with_items(2 * (task.num_facts + variables.items) + 1))
+    return relied.distinct()
+
+
+def written(task: Task) -> Rows:
+    """For each action, the literals that it may set. Variables count as in `relied_on`."""
+    if not task.numbers.effects:
+        return task.possible_effects
+    variables = Rows.of(
+        [e.variable for e in es if e.variable != COST] for es in task.numbers.effects
+    )
+    return task.possible_effects.beside(
+        variables.with_items(2 * (task.num_facts + variables.items))
+    )
 
 
 def _supports(task: Task, literals: list[int]) -> Rows:
     bodies = task.rules.bodies
     feeds = Rows.grouped(task.rules.heads[bodies.owners], bodies.items, task.num_facts).lists()
-    supports = []
+    supports, conditions = [], task.numbers.by_fact
     for root in literals:
         seen, pending = {root}, [root]
         while pending:
@@ -38,7 +62,9 @@ def _supports(task: Task, literals: list[int]) -> Rows:
             fresh = {part ^ (lit & 1) for part in feeds[lit >> 1]} - seen
             seen |= fresh
             pending += fresh
-        supports.append([lit for lit in seen if lit >> 1 < task.num_fluents])
+        compared = [conditions[lit >> 1].polynomial for lit in seen if lit >> 1 in conditions]
+        variables = [2 * (task.num_facts + v) + 1 for each in compared for v in each.variables]
+        supports.append([lit for lit in seen if lit >> 1 < task.num_fluents] + variables)
     return Rows.of(supports)
 
 
@@ -47,24 +73,24 @@ def split_into_steps(task: Task, plan: Sequence[int]) -> list[list[int]]:
 
     Taking as many actions as fit is best, since any part of a step is a step.
     """
-    relies = relied_on(task)
+    relies, sets = relied_on(task), written(task)
     steps: list[list[int]] = []
     needed: set[int] = set()
-    written: set[int] = set()
+    touched: set[int] = set()
     start: frozenset[int] = frozenset()
     for action, state in zip(plan, task.trajectory(plan), strict=False):
-        writes = set(task.possible_effects.row(action).tolist())
+        writes = set(sets.row(action).tolist())
         needs = writes.union(relies.row(action).tolist())
         if (
             not steps
             or action in steps[-1]
             or not task.is_applicable(action, start)
             or any(lit ^ 1 in needed for lit in writes)
-            or any(lit ^ 1 in written for lit in needs)
+            or any(lit ^ 1 in touched for lit in needs)
         ):
             steps.append([])
-            needed, written, start = set(), set(), state
+            needed, touched, start = set(), set(), state
         steps[-1].append(action)
         needed |= needs
-        written |= writes
+        touched |= writes
     return steps

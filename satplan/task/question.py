@@ -1,6 +1,7 @@
 """What is asked of a task."""
 
 from dataclasses import dataclass
+from math import floor
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from satplan.options import Objective
 from satplan.rows import Ints
 from satplan.task import Task
 from satplan.task.features import Feature
+from satplan.task.polynomials import Number
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,8 @@ class Question:
     min_length: int = 0
     """Either 0 or, for "exactly", at least `max_length`."""
     max_length: int | None = None
-    max_cost: int | None = None
-    """Exact, so it may exceed `MAX_TOTAL`."""
+    max_cost: Number | None = None
+    """Exact, so it may exceed `MAX_TOTAL`. It is negative only if costs may fall."""
     no_revisit: bool = False
     objective: Objective = Objective.COST
 
@@ -42,7 +44,16 @@ class Question:
     def is_bounded(self) -> bool:
         return self.max_length is not None or self.max_cost is not None
 
-    def admits(self, length: int, cost: int) -> bool:
+    @property
+    def counts_cost(self) -> bool:
+        return self.objective is Objective.COST or self.max_cost is not None
+
+    @property
+    def whole_cost(self) -> int | None:
+        """`max_cost`, for a task whose costs are whole."""
+        return None if self.max_cost is None else floor(self.max_cost)
+
+    def admits(self, length: int, cost: Number) -> bool:
         return (
             self.min_length <= length
             and (self.max_length is None or length <= self.max_length)
@@ -50,7 +61,10 @@ class Question:
         )
 
     def weights(self, task: Task) -> Ints:
-        """What each action adds to the objective. Steps are not such a sum, and get zeros."""
+        """What each action adds to the objective. Steps are not such a sum, and get zeros.
+
+        Where costs depend on the state, this is only their constant part.
+        """
         if self.objective is Objective.COST:
             return task.costs
         return np.full(task.num_actions, self.objective is Objective.LENGTH, np.int64)

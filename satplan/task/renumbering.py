@@ -1,6 +1,6 @@
 """Adding and dropping facts and actions. A new field of `Task` must be renumbered here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.numbers import Numbers, NumericEffect
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def with_monitors(task: Task, names: list[str]) -> Task:
     """Add fluents that start false, numbered from `task.num_fluents`."""
     first = task.num_fluents
@@ -34,10 +35,11 @@ def with_monitors(task: Task, names: list[str]) -> Task:
         conditional=ConditionalEffects(actions, shifted_rows(conditions), literals),
         rules=Rules(heads + len(names), shifted_rows(bodies), strata),
         num_monitors=task.num_monitors + len(names),
+        numbers=_renumbered(task.numbers, lambda fact: fact + len(names) * (fact >= first)),
     )
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def restrict(task: Task, actions: Bools, facts: Bools) -> Task:
     """The task with only the marked actions and facts. What is kept must read only kept facts."""
     if actions.all() and facts.all():
@@ -72,6 +74,31 @@ def restrict(task: Task, actions: Bools, facts: Bools) -> Task:
         ),
         rules=Rules(number[heads[rules]], rows(bodies, rules), strata[rules]),
         num_monitors=int(facts[task.num_fluents - task.num_monitors : task.num_fluents].sum()),
+        numbers=_renumbered(task.numbers, lambda fact: int(number[fact]), kept_actions, facts),
+    )
+
+
+def _renumbered(
+    numbers: Numbers,
+    new_fact: Callable[[int], int],
+    actions: Iterable[int] | None = None,
+    facts: Bools | None = None,
+) -> Numbers:
+    def moved(effect: NumericEffect) -> NumericEffect:
+        condition = tuple(2 * new_fact(lit >> 1) + (lit & 1) for lit in effect.condition)
+        return effect._replace(condition=condition)
+
+    if not numbers:
+        return numbers
+    effects = numbers.effects if actions is None else map(numbers.effects_of, actions)
+    return replace(
+        numbers,
+        conditions=[
+            condition._replace(fact=new_fact(condition.fact))
+            for condition in numbers.conditions
+            if facts is None or facts[condition.fact]
+        ],
+        effects=[tuple(moved(e) if e.condition else e for e in each) for each in effects],
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from fractions import Fraction
+from math import floor
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from satplan.options import Objective, Query
 from satplan.problem import Problem
 from satplan.rows import Bools, Rows
 from satplan.task import MAX_TOTAL, Task, literal
-from satplan.task.features import CLASSICAL
+from satplan.task.features import CLASSICAL, NUMERIC, Feature
 from satplan.task.question import Question
 from satplan.task.renumbering import with_monitors
 from satplan.transforms import Keeps, Transformed, transformation
@@ -29,13 +29,13 @@ def pose(problem: Problem, query: Query) -> tuple[Transformed, Question]:
     return posed, _question(posed.task, query)
 
 
-@transformation(Keeps.ALL, CLASSICAL)
+@transformation(Keeps.ALL, CLASSICAL | NUMERIC)
 def forbid(source: Transformed, actions: Bools) -> Transformed:
     """The plans without these actions."""
     return source.restricted(~actions)
 
 
-@transformation(Keeps.ALL, CLASSICAL)
+@transformation(Keeps.ALL, CLASSICAL | NUMERIC)
 def require(source: Transformed, groups: Mapping[str, Bools]) -> Transformed:
     """The plans with an action of each group. Each gets a monitor, which the goal needs."""
     first = source.task.num_fluents
@@ -55,5 +55,10 @@ def _question(task: Task, query: Query) -> Question:
     lengths = [bound for bound in (query.exactly, query.at_most) if bound is not None]
     max_cost = None
     if query.max_cost is not None:
-        max_cost = int(Fraction(query.max_cost) * 10**task.cost_decimals)
+        if task.metric.factor < 0:
+            raise InputError("max-cost has no meaning for a metric that is maximised")
+        max_cost = task.cost_in_units(query.max_cost)
+        max_cost = max_cost if Feature.FRACTIONS in task.features else floor(max_cost)
+        if max_cost < 0 and not task.numbers.cost_may_fall:  # the metric starts above the bound
+            return Question(1, 0, objective=query.objective)
     return Question(least, min(lengths, default=None), max_cost, query.no_revisit, query.objective)

@@ -7,18 +7,29 @@ from satplan.analysis import mutexes
 from satplan.analysis.relaxation import regress
 from satplan.rows import Bools, Rows
 from satplan.task import Task
-from satplan.task.features import CLASSICAL
+from satplan.task.features import CLASSICAL, Feature
 from satplan.transforms import Keeps, Transformed, transformation
 
 
-def simplify(task: Task, needed: Keeps) -> Transformed:
+def simplify(task: Task, needed: Keeps, counts_cost: bool = True) -> Transformed:
     def relevant_part(source: Transformed) -> Transformed:
         for strongest in (drop_irrelevant, drop_irrelevant_actions, drop_unread_facts):
             if strongest.may_run(source, needed):
                 return strongest(source)
         return source
 
-    relevant = relevant_part(Transformed.of(task))
+    source = Transformed.of(task)
+    if task.numbers:
+        from satplan.transforms import numeric_relevance as numeric
+
+        source = source if counts_cost else numeric.ignore_variable_costs(source)
+        if Feature.NUMBERS in source.features and numeric.drop_irrelevant_numbers.may_run(
+            source, needed
+        ):
+            source = numeric.drop_irrelevant_numbers(source)
+        if source.task.numbers:
+            return source
+    relevant = relevant_part(source)
     budget = tuning.CHEAP_MUTEX_WORK * (1 if needed is Keeps.EXISTENCE else 25)
     if mutexes.work(relevant.task) > budget or not drop_dead_actions.may_run(relevant, needed):
         return relevant

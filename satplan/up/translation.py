@@ -16,7 +16,7 @@ from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
 from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
 from satplan.model.schemas import Effect, Model, Schema
-from satplan.model.world import World
+from satplan.model.world import Inapplicable, World
 from satplan.problem import Problem
 
 FEATURES = (
@@ -132,7 +132,7 @@ class Translation:
                 try:
                     model.values[ex.Fluent(name, row)] = world.number(cost, binding)
                     rows.add(row)
-                except (KeyError, ZeroDivisionError):
+                except Inapplicable:
                     is_total = False
             if not is_total:
                 model.arities[defined], model.init[defined] = len(read), rows

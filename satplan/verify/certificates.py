@@ -1,8 +1,9 @@
 """Certifying an answer: its claim is proved anew, whichever strategy gave it."""
 
 from decimal import Decimal
+from fractions import Fraction
 
-from satplan.errors import InternalError
+from satplan.errors import InternalError, NoProof
 from satplan.options import ProofKind
 from satplan.problem import Problem
 from satplan.results import Result
@@ -10,6 +11,7 @@ from satplan.runtime.scheduler import Work
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.claim import Claim, denied_plans, fingerprint, pose_claim
 from satplan.verify.checker.file_format import Certificate
+from satplan.verify.checker.kinds import BOOLEAN_TASKS
 
 
 def certify(
@@ -19,6 +21,8 @@ def certify(
 
     Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
     """
+    if problem.task.features not in BOOLEAN_TASKS or isinstance(result.cost, Fraction):
+        raise NoProof("no kind of proof covers numbers or their metrics")
     cost = None if result.cost is None else Decimal(result.cost)
     claim, proof = Claim(result.status, result.query, result.plan, cost), None
     try:

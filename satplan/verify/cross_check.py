@@ -32,7 +32,7 @@ class CrossChecker:
         They are 0 unless the question is small, which is to say that the reference has settled it.
         """
         task, reference = self._problem.task, self._reference
-        if task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
+        if task.numbers or task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
             return 0
         for slices, _ in enumerate(islice(reference.steps, tuning.REFERENCE_SLICES)):
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
@@ -45,6 +45,8 @@ class CrossChecker:
 
     def check(self, result: Result, seconds_taken: float = 0) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
+        if self._problem.task.numbers:
+            return None
         by_search, must_finish = result.engine == Engine.ASTAR, self._settings.cross_check
         if self._reference.is_finished:
             self._compare(result)

@@ -127,7 +127,9 @@ class PlanSetCheck:
             return self._answer(Result(Status.OPTIMAL, plan, cost, len(plan), query=query))
         if not is_complete and by_cost:
             unit = Decimal(1).scaleb(-self.problem.task.cost_decimals)
-            query = replace(query, max_cost=Context(prec=MAX_PREC).subtract(values[-1], unit))
+            query = replace(
+                query, max_cost=Context(prec=MAX_PREC).subtract(Decimal(str(values[-1])), unit)
+            )
         elif not is_complete:
             query = replace(query, at_most=len(listed[-1][0]) - 1)
         order = sorted if unordered else list

@@ -169,8 +169,7 @@ class Reference:
 
 
 def _in_units(cost: Decimal, task: Task) -> int:
-    numerator, denominator = cost.as_integer_ratio()
-    return int(numerator * 10**task.cost_decimals // denominator)
+    return task.cost_in_units(cost) // 1
 
 
 class _Space:

@@ -29,9 +29,9 @@ from tests.support.random_tasks import make_task, random_task
 ROOT = Path(satplan.__file__).parents[1]
 COVERED = {
     "the reader": ["frontends.*"],
-    "the grounder": ["grounding.*"],
+    "the grounder": ["grounding.*", "task.ranges"],
     "the replay": ["model.*", "problem"],
-    "the ground task": ["task", "task.features"],
+    "the ground task": ["task", "task.features", "task.numbers", "task.polynomials"],
     "the code that holds the claim": ["options", "results", "results.words", "errors"],
     "the integer tables": ["rows", "tuning", "runtime", "runtime.files"],
     "the kernel compiler": ["runtime.native.*"],

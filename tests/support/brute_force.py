@@ -58,7 +58,7 @@ def best_value(task, question):
                 state, longer = task.successor(action, states[-1]), (*plan, action)
                 if question.no_revisit and task.world(state) in map(task.world, states):
                     continue
-                if question.min_length == 0 and state in states:
+                if question.min_length == 0 and state in states and not task.numbers.cost_may_fall:
                     continue
                 key = (state, task.plan_cost(longer))
                 if question.min_length:

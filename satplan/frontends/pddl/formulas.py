@@ -1,12 +1,13 @@
-"""Reading conditions, effects and costs, and checking their names, arities and types."""
+"""Reading conditions, effects and expressions, and checking their names, arities and types."""
 
 import re
 from collections import Counter
 from fractions import Fraction
+from typing import cast
 
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.pddl.syntax import Node, Syntax
-from satplan.frontends.pddl.vocabulary import ANY, TOTAL_COST, Vocabulary
+from satplan.frontends.pddl.vocabulary import ANY, Vocabulary
 from satplan.model import expressions as ex
 from satplan.model.schemas import Effect
 from satplan.results.words import plural
@@ -14,25 +15,25 @@ from satplan.results.words import plural
 Scope = dict[str, tuple[str, ex.Types]]
 """For each variable as written, its unique name and its type."""
 
-NUMERIC = "numeric fluents other than action costs are not supported"
-
 _NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.ASCII)
 _UNSUPPORTED = {
-    **dict.fromkeys(["<", "<=", ">", ">="], NUMERIC),
-    **dict.fromkeys(["assign", "decrease", "scale-up", "scale-down"], NUMERIC),
     **dict.fromkeys(["oneof", "probabilistic", "unknown"], "uncertainty is not supported"),
     **dict.fromkeys(["always", "sometime", "at-most-once"], "constraints are not supported"),
     "preference": "preferences are not supported",
 }
-_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when", "increase")
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!="}
+_CHANGES = {"assign": "", "increase": "", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 
 
 class FormulaReader:
     """Reads the formulas of one file."""
 
-    def __init__(self, source: Syntax, vocabulary: Vocabulary, cost_function: str) -> None:
+    def __init__(self, source: Syntax, vocabulary: Vocabulary) -> None:
         self.source, self.vocabulary = source, vocabulary
-        self.cost_function = cost_function
+        self.has_compared = self.has_decreased = False
+        self.negative_increases: dict[ex.Fluent, Node] = {}
+        """Each is an error if it turns out to be an action's cost."""
         self._times_bound: Counter[str] = Counter()
 
     def parameters(self, node: Node, first: int) -> Scope:
@@ -61,11 +62,22 @@ class FormulaReader:
             if isinstance(body, ex.Quantified) and body.needs_all == needs_all:
                 return ex.Quantified(needs_all, variables | body.variables, body.body)
             return ex.Quantified(needs_all, variables, body)
+        if isinstance(head, str) and head in _OPPOSITES and self._compares_numbers(node):
+            self._expect(node, 2, f"({head} NUMBER NUMBER)", joins=False)
+            self.has_compared = True
+            left, right = (self.expression(node, side, scope) for side in (1, 2))
+            return ex.Relation(left, head if positive else _OPPOSITES[head], right)
         if head == ex.EQUALS:
-            if any(isinstance(part, list) for part in node):
-                raise self.source.error(NUMERIC, node)
             return ex.Atom(ex.EQUALS, self._terms(node, [ANY, ANY], scope), positive)
         return self.atom(node, scope, positive)
+
+    def _compares_numbers(self, node: Node) -> bool:
+        objects, functions = self.vocabulary.objects, self.vocabulary.functions
+        return node[0] != ex.EQUALS or any(
+            isinstance(side, list)
+            or (side not in objects and (side in functions or _NUMBER.fullmatch(side)))
+            for side in node[1:]
+        )
 
     def atom(self, node: Node, scope: Scope, positive: bool = True) -> ex.Atom:
         predicates = self.vocabulary.predicates
@@ -74,9 +86,9 @@ class FormulaReader:
         return ex.Atom(node[0], self._terms(node, predicates[node[0]], scope), positive)
 
     def effects(self, parent: Node, item: int, scope: Scope) -> list[Effect]:
-        effects = [Effect({}, ex.TRUE, [], [])]
+        effects = [Effect({}, ex.TRUE, [], [], [])]
         self._effect(parent, item, scope, effects[0], effects)
-        return [effect for effect in effects if effect.literals or effect.costs]
+        return [effect for effect in effects if effect.literals or effect.assignments]
 
     def call(self, parent: Node, item: int, scope: Scope) -> ex.Fluent:
         """A function without parameters may be written without brackets."""
@@ -87,11 +99,12 @@ class FormulaReader:
         if name not in functions:
             cause = f"the function {name!r} is not declared{did_you_mean(name, functions)}"
             raise self.source.error(cause, parent, item)
+        unique = f"{name};2" if name in self.vocabulary.predicates else name
         if isinstance(node, list):
-            return ex.Fluent(name, self._terms(node, functions[name], scope))
+            return ex.Fluent(unique, self._terms(node, functions[name], scope))
         if functions[name]:
             raise self.source.error(f"the function '{name}' needs its arguments", parent, item)
-        return ex.Fluent(name, ())
+        return ex.Fluent(unique, ())
 
     def number(self, parent: Node, item: int) -> ex.Number:
         word = parent[item]
@@ -107,10 +120,12 @@ class FormulaReader:
             cause = "expected a predicate's name; join several conditions or effects with 'and'"
         elif name in _UNSUPPORTED:
             cause = f"'{name}': {_UNSUPPORTED[name]}"
-        elif name in (*_CONNECTIVES, ex.EQUALS):
+        elif name in (*_CONNECTIVES, *_OPPOSITES, *_CHANGES):
             cause = f"'{name}' is not allowed here"
+        elif name in self.vocabulary.functions:
+            cause = f"'{name}' is a function, and needs a comparison or a change such as 'assign'"
         else:
-            nearest = did_you_mean(name, [*self.vocabulary.predicates, *_CONNECTIVES])
+            nearest = did_you_mean(name, [*self.vocabulary.predicates, *_CONNECTIVES, *_CHANGES])
             cause = f"the predicate {name!r} is not declared{nearest}"
         return self.source.error(cause, node, 0)
 
@@ -131,39 +146,48 @@ class FormulaReader:
             self._expect(node, 2, "(forall (VARIABLES) EFFECT)")
             bound = self.bind(self.source.bracketed(node, 1, "variables"), 0)
             variables = current.variables | dict(bound.values())
-            effects.append(Effect(variables, current.condition, [], []))
+            effects.append(Effect(variables, current.condition, [], [], []))
             self._effect(node, 2, scope | bound, effects[-1], effects)
         elif head == "when":
             self._expect(node, 2, "(when CONDITION EFFECT)")
             condition = ex.junction(True, [current.condition, self.condition(node, 1, scope)])
-            effects.append(Effect(current.variables, condition, [], []))
+            effects.append(Effect(current.variables, condition, [], [], []))
             self._effect(node, 2, scope, effects[-1], effects)
-        elif head == "increase" and head not in self.vocabulary.predicates:
-            self._expect(node, 2, "(increase (total-cost) AMOUNT)")
-            target, amount = self.call(node, 1, scope).function, self._amount(node, 2, scope)
-            if target == self.cost_function:
-                current.costs.append(amount)
-            elif target != TOTAL_COST:
-                raise self.source.error(f"'{target}' is increased, but {NUMERIC}", node, 1)
+        elif isinstance(head, str) and head in _CHANGES and not self._is_fact(node):
+            self._expect(node, 2, f"({head} FUNCTION AMOUNT)", joins=False)
+            change = self._assignment(node, scope)
+            cast("list[ex.Assignment]", current.assignments).append(change)
         else:
             current.literals.append(self.atom(node, scope))
 
-    def _amount(self, parent: Node, item: int, scope: Scope) -> ex.Expression:
+    def _is_fact(self, node: Node) -> bool:
+        """A predicate may be called `assign` or `increase`."""
+        return node[0] in self.vocabulary.predicates and not any(type(p) is list for p in node)
+
+    def _assignment(self, node: Node, scope: Scope) -> ex.Assignment:
+        target, amount = self.call(node, 1, scope), self.expression(node, 2, scope)
+        if node[0] == "increase" and isinstance(amount, int | Fraction) and amount < 0:
+            self.negative_increases.setdefault(target, node)
+        if operator := _CHANGES[node[0]]:
+            amount = ex.Arithmetic(operator, (0 if operator == "-" else target, amount))
+        self.has_decreased |= node[0] == "decrease"
+        return ex.Assignment(target, "+=" if node[0] in ("increase", "decrease") else "=", amount)
+
+    def expression(
+        self, parent: Node, item: int, scope: Scope, special: ex.Fluent | None = None
+    ) -> ex.Expression:
+        """`special` may be read here without being declared."""
         node = parent[item]
+        if special is not None and node in (special.function, [special.function]):
+            return special
         if isinstance(node, str) and node[0] in "+-.0123456789":
-            number = self.number(parent, item)
-            if number < 0 and parent[0] == "increase":
-                raise self.source.error("an action's cost must not be negative", parent, item)
-            return number
+            return self.number(parent, item)
         if isinstance(node, list) and node and node[0] in ("+", "-", "*", "/"):
-            amounts = [self._amount(node, i, scope) for i in range(1, len(node))]
-            if len(amounts) < (1 if node[0] == "-" else 2):
+            amounts = [self.expression(node, i, scope, special) for i in range(1, len(node))]
+            if len(amounts) < (1 if node[0] in "+-" else 2):
                 raise self.source.error(f"'{node[0]}' needs two numbers or functions", node)
             return ex.Arithmetic(node[0], tuple(amounts) if len(amounts) > 1 else (0, *amounts))
-        call = self.call(parent, item, scope)
-        if call.function in (self.cost_function, TOTAL_COST):
-            raise self.source.error("state-dependent costs are not supported", parent, item)
-        return call
+        return self.call(parent, item, scope)
 
     def bind(self, node: Node, first: int) -> Scope:
         bound: Scope = {}
@@ -210,7 +234,7 @@ class FormulaReader:
             cause = f"the {what} {word!r} is not declared{did_you_mean(word, [*scope, *objects])}"
         return self.source.error(cause, node, item)
 
-    def _expect(self, node: Node, count: int, form: str) -> None:
+    def _expect(self, node: Node, count: int, form: str, joins: bool = True) -> None:
         if len(node) != count + 1:
-            hint = "; join several parts with 'and'" if len(node) > count + 1 else ""
+            hint = "; join several parts with 'and'" if joins and len(node) > count + 1 else ""
             raise self.source.error(f"expected {form}{hint}", node)

@@ -1,12 +1,22 @@
 """From the outlines of a domain and a problem to one checked `Model`."""
 
+from itertools import chain
+
 from satplan.errors import did_you_mean
 from satplan.frontends.pddl.formulas import FormulaReader
+from satplan.frontends.pddl.metric import add_metric
 from satplan.frontends.pddl.syntax import Node, Outline
-from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary
-from satplan.model.calls import join_call
-from satplan.model.costs import cost_terms
-from satplan.model.expressions import EQUALS, TRUE, Atom, Formula, Quantified, atoms_in, terms_in
+from satplan.frontends.pddl.vocabulary import Vocabulary
+from satplan.model.expressions import (
+    EQUALS,
+    TRUE,
+    Atom,
+    Formula,
+    Quantified,
+    atoms_in,
+    show_expression,
+    terms_in,
+)
 from satplan.model.schemas import Axiom, Model, Schema
 
 _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
@@ -15,7 +25,6 @@ _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
 def read_model(domain: Outline, problem: Outline) -> Model:
     _check_domain_name(domain, problem)
     vocabulary = Vocabulary(domain, problem)
-    metric = _metric(problem, vocabulary)
     model = Model(
         name=problem.name,
         path=problem.source.path,
@@ -23,10 +32,9 @@ def read_model(domain: Outline, problem: Outline) -> Model:
         objects=list(vocabulary.objects),
         arities={name: len(signature) for name, signature in vocabulary.predicates.items()},
         init={name: set() for name in vocabulary.predicates},
-        has_metric=metric is not None,
     )
-    in_domain = FormulaReader(domain.source, vocabulary, metric or TOTAL_COST)
-    in_problem = FormulaReader(problem.source, vocabulary, metric or TOTAL_COST)
+    in_domain = FormulaReader(domain.source, vocabulary)
+    in_problem = FormulaReader(problem.source, vocabulary)
     for node in domain.sections[":action"]:
         schema = _schema(in_domain, node)
         if model.schemas.setdefault(schema.name, schema) is not schema:
@@ -35,10 +43,11 @@ def read_model(domain: Outline, problem: Outline) -> Model:
     model.strata = _strata(domain, model.axioms)
     for node in domain.sections[":timeless"]:
         _add_timeless(model, in_domain, node)
-    _add_start(model, in_problem, problem, metric)
+    _add_start(model, in_problem, problem)
     model.goal = _goal(in_problem, problem)
     model.members = {t: vocabulary.members(t) for t in sorted(vocabulary.variable_types)}
     _check_effects(domain, model)
+    add_metric(model, in_problem, in_domain, problem)
     return model
 
 
@@ -50,22 +59,6 @@ def _check_domain_name(domain: Outline, problem: Outline) -> None:
         if wanted != domain.name:
             actual = f"{domain.source.path} defines '{domain.name}'"
             raise problem.source.error(f"this is for the domain '{wanted}', but {actual}", node, 1)
-
-
-def _metric(problem: Outline, vocabulary: Vocabulary) -> str | None:
-    """The function to minimise; None when every action costs 1."""
-    node = problem.single(":metric")
-    if node is None:
-        return None
-    if node[1:2] == ["maximize"]:
-        raise problem.source.error("maximize is not supported, only minimize", node, 1)
-    if len(node) == 3 and node[1] == "minimize":
-        term = node[2] if isinstance(node[2], list) else [node[2]]
-        if term == ["total-time"]:
-            return None
-        if len(term) == 1:
-            return FormulaReader(problem.source, vocabulary, TOTAL_COST).call(node, 2, {}).function
-    raise problem.source.error("only (:metric minimize (total-cost)) is supported", node)
 
 
 def _schema(reader: FormulaReader, node: Node) -> Schema:
@@ -94,7 +87,8 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
         return schema
     variables = dict(hidden.values())
     parts = [part for each in schema.effects for part in (each.condition, *each.literals)]
-    if cost_terms(schema).union(*map(terms_in, parts)) & variables.keys():
+    numbers = [part for each in schema.assignments for part in (each.fluent, each.expression)]
+    if variables.keys() & {*chain(*map(terms_in, parts), *map(terms_in, numbers))}:
         cause = "PDDL 1.2 :vars are not supported in effects; move them to :parameters"
         raise source.error(cause, node, place[":vars"] - 1)
     return schema._replace(precondition=Quantified(False, variables, schema.precondition))
@@ -146,19 +140,21 @@ def _strata(domain: Outline, axioms: list[Axiom]) -> dict[str, int]:
     return strata
 
 
-def _add_start(model: Model, reader: FormulaReader, problem: Outline, metric: str | None) -> None:
+def _add_start(model: Model, reader: FormulaReader, problem: Outline) -> None:
     error = reader.source.error
+    undeclared: list[Node] = []
     denied: list[tuple[Atom, Node]] = []
     for section in problem.sections[":init"]:
         for item in range(1, len(section)):
             node = reader.source.bracketed(section, item, "a fact")
             head = node[0] if node else None
             if head == EQUALS and len(node) == 3:
+                if type(node[1]) is list and _is_undeclared(node[1], reader.vocabulary):
+                    undeclared.append(node)
+                    continue
                 call, value = reader.call(node, 1, {}), reader.number(node, 2)
                 if model.values.setdefault(call, value) != value:
-                    raise error(f"{join_call([call.function, *call.terms])} has two values", node)
-                if value and call.function == metric:
-                    raise error(f"({metric}) must start at 0", node, 2)
+                    raise error(f"{show_expression(call, {})} has two values", node)
             elif head == "not" and len(node) == 2:
                 denied.append((reader.atom(reader.source.bracketed(node, 1, "a fact"), {}), node))
             elif head in ("and", "or", "forall"):
@@ -173,6 +169,25 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline, metric: st
     for atom, node in denied:
         if atom.terms in model.init[atom.predicate]:
             raise error(":init says that this fact is both true and false", node)
+    for node in undeclared:
+        if _is_misspelt(node[1], model, reader.vocabulary):
+            reader.call(node, 1, {})
+
+
+def _is_undeclared(call: Node, vocabulary: Vocabulary) -> bool:
+    is_flat = bool(call) and all(isinstance(word, str) for word in call)
+    return is_flat and call[0] not in vocabulary.functions
+
+
+def _is_misspelt(call: Node, model: Model, vocabulary: Vocabulary) -> bool:
+    """A value that nothing can read is harmless, unless a similar function lacks just that one."""
+    name, *objects = call
+    lacking = [
+        function
+        for function, signature in vocabulary.functions.items()
+        if len(signature) == len(objects) and (function, tuple(objects)) not in model.values
+    ]
+    return bool(did_you_mean(name, lacking))
 
 
 def _goal(reader: FormulaReader, problem: Outline) -> Formula:
@@ -186,18 +201,7 @@ def _goal(reader: FormulaReader, problem: Outline) -> Formula:
 
 def _check_effects(domain: Outline, model: Model) -> None:
     for schema, node in zip(model.schemas.values(), domain.sections[":action"], strict=True):
-        for effect in schema.effects:
-            causes = [
-                f"'{atom.predicate}' is derived, so no effect can set it"
-                for atom in effect.literals
-                if atom.predicate in model.strata
-            ]
-            if effect.costs and model.has_metric:
-                causes += [
-                    f"the cost of '{schema.name}' depends on '{atom.predicate}', which can change; "
-                    "state-dependent costs are not supported, so write one action for each case"
-                    for atom in atoms_in(effect.condition)
-                    if atom.predicate in model.changing
-                ]
-            if causes:
-                raise domain.source.error(causes[0], node, node.index(":effect"))
+        for atom in (atom for effect in schema.effects for atom in effect.literals):
+            if atom.predicate in model.strata:
+                cause = f"'{atom.predicate}' is derived, so no effect can set it"
+                raise domain.source.error(cause, node, node.index(":effect"))

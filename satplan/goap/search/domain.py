@@ -76,7 +76,7 @@ def _sides(
 ) -> list[_Flow]:
     """For an integer's level and for its headroom; nothing if the action never applies."""
     low, high = field.levels(tests)
-    least = most = int(change.value) if change else 0
+    least = most = int(change.constant) if change else 0
     if change and change.operator == "=":
         least, most = least - field.min - high, most - field.min - low
     sides = [(most, low), (-least, field.span - high)] if low <= high else []

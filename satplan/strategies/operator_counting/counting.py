@@ -68,7 +68,7 @@ class _CountingSearch:
     def _solve_in_integers(self, seed: int) -> Work[_Candidate | None]:
         """Only values a little above the bound are looked at, as few actions fit in those."""
         planes = self._planes
-        most = min(planes.gap.upper_bound - 1, planes.bound + planes.bound // 20)
+        most = min(int(planes.gap.upper_bound) - 1, planes.bound + planes.bound // 20)
         bound, counts, is_open = yield from planes.program.solve_in_integers(
             planes.duals, planes.bound, most, self._effort, seed
         )
@@ -84,7 +84,7 @@ class _CountingSearch:
     ) -> Iterator[None]:
         gap = self._planes.gap
         key = np.bincount(classes, counts)[classes].tobytes()
-        is_of_interest = gap.lower_bound <= counts @ self._strips.weights < gap.upper_bound
+        is_of_interest = gap.lower_bound <= int(counts @ self._strips.weights) < gap.upper_bound
         if is_of_interest and key not in self._tried:
             self._tried.add(key)
             plan = yield from sequence(self._strips, counts, classes, conflicts)

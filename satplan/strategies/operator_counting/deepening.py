@@ -39,11 +39,11 @@ def _deepen(planes: CuttingPlanes) -> Iterator[None]:
     is_uniform = gap.task.costs.min() == gap.task.costs.max()
     symmetries = find_symmetries(strips.as_task()) if is_uniform or not others else []
     while not gap.is_settled:
-        planes.raise_bound(gap.lower_bound)
+        planes.raise_bound(int(gap.lower_bound))
         value = planes.bound
         if strips.weights.max() > planes.unit:  # values are many, so take ever longer strides
             value += (value - planes.duals.bound) // 3
-        value = min(value, gap.upper_bound - 1)
+        value = min(value, int(gap.upper_bound) - 1)
         if not gap.is_settled:
             yield from _ask(planes, [(strips.weights, value), *others], symmetries)
         yield from planes.tighten(4)
@@ -70,7 +70,7 @@ def _limits_in_other_units(planes: CuttingPlanes) -> list[Limit]:
     if question.objective is Objective.COST:
         each, most = np.ones_like(costs), question.max_length
     else:
-        each, most = costs, question.max_cost
+        each, most = costs, question.whole_cost
     return [] if most is None else [(np.append(each, 0)[origins], most)]
 
 

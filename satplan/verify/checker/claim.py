@@ -91,7 +91,7 @@ class Bounds:
     def better_than(self, task: Task, plan: Sequence[int], objective: Objective) -> "Bounds":
         """The plans within these bounds that beat `plan`, which is itself within them."""
         if objective is Objective.COST:
-            return replace(self, max_cost=task.plan_cost(plan) - 1)
+            return replace(self, max_cost=int(task.plan_cost(plan)) - 1)
         if objective is Objective.STEPS:
             return replace(self, max_steps=count_steps(task, plan) - 1)
         require(objective in (Objective.LENGTH, Objective.NONE), "the objective is not supported")

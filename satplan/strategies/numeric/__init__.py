@@ -1,0 +1,1 @@
+"""The strategies for tasks with numbers. Most have a classical namesake."""

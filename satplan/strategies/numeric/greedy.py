@@ -1,0 +1,16 @@
+"""Not built yet."""
+
+from collections.abc import Iterator
+
+from satplan.strategies.job import Job
+from satplan.task.features import Feature, supports
+
+
+@supports(Feature.NONE)
+def greedy(job: Job) -> Iterator[None]:
+    yield
+
+
+@supports(Feature.NONE)
+def lookahead(job: Job) -> Iterator[None]:
+    yield

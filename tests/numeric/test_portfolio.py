@@ -1,0 +1,50 @@
+"""Numeric tasks through the portfolio, against the brute force."""
+
+from dataclasses import replace
+
+import pytest
+
+from satplan.options import Settings
+from satplan.portfolio.settle import settle
+from satplan.strategies.gap import Gap
+from satplan.task.features import CLASSICAL, NUMERIC
+from satplan.task.question import Question
+from satplan.transforms import Transformed
+from satplan.transforms.numeric_relevance import drop_irrelevant_numbers
+from tests.support import brute_force
+from tests.support.random_numeric import random_numeric_tasks
+from tests.support.random_tasks import random_question
+
+
+def bounded_question(seed):
+    question = random_question(seed)
+    return question if question.max_length is not None else replace(question, max_length=4)
+
+
+@pytest.mark.parametrize("settings", [Settings(strategy="rational")], ids=str)
+def test_bounded_questions(settings):
+    for seed, task in random_numeric_tasks(300, CLASSICAL | NUMERIC):
+        gap = Gap(task, bounded_question(seed))
+        settle(gap, settings)
+        brute_force.assert_settled_rightly(gap)
+
+
+def test_dropping_what_is_irrelevant_keeps_the_optimum():
+    smaller = 0
+    for seed, task in random_numeric_tasks(300, drop_irrelevant_numbers.supports):
+        result = drop_irrelevant_numbers(Transformed.of(task))
+        smaller += result.task.num_actions < task.num_actions
+        question = Question(max_length=4)
+        best = brute_force.best_value(task, question)
+        assert brute_force.best_value(result.task, question) == best, seed
+        for plan in brute_force.plans(result.task, Question(max_length=3)):
+            brute_force.assert_is_plan(task, question, result.plan_back(plan))
+    assert smaller > 50
+
+
+def test_every_plan_is_one_of_the_boolean_part():
+    for _, task in random_numeric_tasks(100, CLASSICAL | NUMERIC):
+        part = Transformed.of(task).structure.boolean.task
+        assert part.features in CLASSICAL
+        for plan in brute_force.plans(task, Question(max_length=3)):
+            brute_force.assert_is_plan(part, Question(), plan)
