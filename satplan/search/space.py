@@ -1,7 +1,8 @@
 """A task's states as packed bits, and its conditions and effects as masks over their words.
 
-A stored state holds the fluents. A working state is wider: after `derive`, further words hold
-the derived facts.
+A stored state holds the fluents, and then a word for each numeric variable. A working state is
+wider: after `derive`, further words hold the derived facts. Comparisons that only preconditions
+read are left out of these, and tested when an action's other preconditions hold.
 """
 
 from typing import NamedTuple
@@ -11,8 +12,9 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack, words_for
 from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
+from satplan.search.arithmetic import NumericPart, condition_numbers, numeric_part
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 
 class Masks(NamedTuple):
@@ -38,11 +40,14 @@ class Derivation(NamedTuple):
 class StateSpace(NamedTuple):
     width: int
     """Words in a stored state."""
+    first_value: int
+    """The word of the first numeric variable."""
     start: Ints
     """A working state. Like `goal`, it may be overwritten between searches."""
     goal: Masks
     """One row, with a triple for every word."""
     preconditions: Masks
+    """Without the comparisons: see `is_applicable`."""
     effects: Masks
     watchers: Rows
     """By bit, the actions to test when it is set. The last row is tested always."""
@@ -51,11 +56,13 @@ class StateSpace(NamedTuple):
     conditions: Masks
     conditional_literals: Ints
     derivation: Derivation
+    numbers: NumericPart
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def state_space(task: Task) -> StateSpace:
-    width = max(1, words_for(task.num_fluents))
+    first_value = max(1, words_for(task.num_fluents))
+    width = first_value + len(task.numbers.variables)
     num_derived = task.num_facts - task.num_fluents
     bits = 64 * (width + words_for(num_derived))
     place = np.append(np.arange(task.num_fluents), 64 * width + np.arange(num_derived))
@@ -67,10 +74,16 @@ def state_space(task: Task) -> StateSpace:
     goal[0] = np.arange(bits // 64)
     stated = _masks(placed(Rows.sized([len(task.goal)], task.goal))).triples.reshape(-1, 3)
     goal[:, stated[:, 0]] = stated.T
-    preconditions = placed(task.preconditions)
+    preconditions = task.preconditions
+    if task.numbers:
+        preconditions = preconditions.where(condition_numbers(task)[preconditions.items >> 1] < 0)
+    preconditions = placed(preconditions)
+    start = pack(np.append(task.initial, np.zeros(bits - task.num_fluents, bool)))
+    numbers, start[first_value:width] = numeric_part(task, first_value, place)
     return StateSpace(
         width,
-        pack(np.append(task.initial, np.zeros(bits - task.num_fluents, bool))),
+        first_value,
+        start,
         Masks(np.array([0, goal.size], np.int32), goal.T.flatten()),
         _masks(preconditions),
         _masks(task.effects),
@@ -79,12 +92,19 @@ def state_space(task: Task) -> StateSpace:
         _masks(placed(task.conditional.conditions)),
         np.ascontiguousarray(task.conditional.literals, np.int32),
         _derivation(task, placed(task.rules.bodies), place[task.rules.heads], bits),
+        numbers,
     )
+
+
+def is_exact(space: StateSpace) -> bool:
+    """Whether no number has been too large or rounded so far. If one has, nothing is proved."""
+    return not (space.numbers.data and space.numbers.data.inexact[0])
 
 
 def world_mask(task: Task) -> Ints:
     """The bits of a stored state that tell one visit from another: all but the monitors."""
-    return pack(np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors)
+    mask = pack(np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors)
+    return np.append(mask, np.full(len(task.numbers.variables), -1))
 
 
 def _masks(rows: Rows) -> Masks:
@@ -145,6 +165,7 @@ def derive(space: StateSpace, state: Ints) -> None:
     """Bring the derived facts of a working state up to date."""
     strata, heads, outside, inside, waiting_on, waiting, stack = space.derivation
     fill(state[space.width :], 0)
+    space.numbers.compare(space.numbers.data, state)
     for stratum in range(len(strata) - 1):
         size = 0
         for rule in range(strata[stratum], strata[stratum + 1]):
@@ -166,16 +187,32 @@ def derive(space: StateSpace, state: Ints) -> None:
 
 
 @jitable
+def is_applicable(space: StateSpace, action: int, state: Ints) -> bool:
+    numbers = space.numbers
+    return matches(space.preconditions, action, state) and numbers.admits(
+        numbers.data, action, state
+    )
+
+
+@jitable
+def extra_cost(space: StateSpace, action: int, state: Ints) -> int:
+    """What the action costs in a working state beyond `task.costs`, within 2^61 of 0."""
+    return space.numbers.price(space.numbers.data, action, state)
+
+
+@jitable
 def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
     """Write the actions that apply in a working state to `actions`, and return their number."""
     count = 0
     for word in range(len(state) + 1):
+        if space.first_value <= word < space.width:
+            continue
         unvisited = state[word] if word < len(state) else 1
         while unvisited:
             watched = 64 * word + lowest_bit(unvisited)
             unvisited ^= bit(watched)
             for action in space.watchers.row(watched):
-                if matches(space.preconditions, action, state):
+                if is_applicable(space, action, state):
                     actions[count] = action
                     count += 1
     return count
@@ -183,13 +220,14 @@ def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
 
 @jitable
 def apply(space: StateSpace, action: int, state: Ints, successor: Ints) -> None:
-    """Write the fluents that follow from a working state to `successor`, another array."""
+    """Write the stored state that follows from a working state to `successor`, another array."""
     copy(state[: space.width], successor)
     _apply_conditional(space, action, 1, state, successor)
     triples = space.effects.triples
     for at in range(space.effects.starts[action], space.effects.starts[action + 1], 3):
         successor[triples[at]] = successor[triples[at]] & ~triples[at + 1] | triples[at + 2]
     _apply_conditional(space, action, 0, state, successor)
+    space.numbers.change(space.numbers.data, action, state, successor)
 
 
 @jitable

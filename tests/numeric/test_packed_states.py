@@ -1,0 +1,77 @@
+"""Packed states with numbers, against the task's own meaning."""
+
+import random
+
+import numpy as np
+import pytest
+
+from satplan.frontends.load import load_problem
+from satplan.runtime.native import Kernel, compiling_at_once
+from satplan.search import space as packed
+from satplan.task.features import Feature
+from satplan.task.numbers import values_in
+from tests.support.random_numeric import random_problem
+
+
+@Kernel
+def _step(space, action, state, successor, actions, cost):
+    packed.derive(space, state)
+    if action >= 0:
+        packed.apply(space, action, state, successor)
+        cost[0] = packed.extra_cost(space, action, state)
+    return 2 * packed.list_applicable(space, state, actions) + packed.matches(space.goal, 0, state)
+
+
+def walk(task, rng, steps=12):
+    """Compare along a random walk for as long as the space claims to be exact."""
+    space, state = packed.state_space(task), task.initial_state()
+    words, after = space.start.copy(), space.start.copy()
+    actions, cost = np.zeros(task.num_actions + 1, np.int32), np.zeros(1, np.int64)
+    for _ in range(steps):
+        legal = [a for a in range(task.num_actions) if task.is_applicable(a, state)]
+        action = rng.choice(legal or [-1])
+        count, is_goal = divmod(_step(space, action, words, after, actions, cost), 2)
+        if not packed.is_exact(space):
+            return False
+        assert (sorted(actions[:count]), is_goal) == (legal, task.is_goal(state))
+        if not legal:
+            break
+        assert task.costs[action] + cost[0] == task.step_cost(action, state)
+        state, words, after = task.successor(action, state), after, words
+        scales = space.numbers.data.scales if task.numbers else ()
+        expected = [v * int(scale) for v, scale in zip(values_in(state), scales, strict=True)]
+        assert words[space.first_value : space.width].tolist() == expected
+    return True
+
+
+def test_random_walks_agree_with_the_task():
+    exact = []
+    with compiling_at_once():
+        for seed in range(150):
+            task = random_problem(seed).problem.task
+            if walk(task, random.Random(seed)):
+                exact.append(task.features)
+    assert len(exact) > 120
+    assert sum(Feature.FRACTIONS in features for features in exact) > 3
+
+
+def one_action(effect, start, goal="(< (x) 0)"):
+    return load_problem(
+        (
+            f"(define (domain d) (:functions (x)) (:action a :parameters () :effect {effect}))",
+            f"(define (problem p) (:domain d) (:init (= (x) {start})) (:goal {goal}))",
+        )
+    ).task
+
+
+@pytest.mark.parametrize(
+    ("effect", "start"),
+    [
+        ("(assign (x) (* (x) (x)))", 3),
+        ("(scale-down (x) 7)", 1),
+        ("(increase (x) 1)", 2**53 - 3),
+        ("(increase (x) 1)", 2**70),
+    ],
+)
+def test_what_is_too_large_or_too_fine_is_flagged(effect, start):
+    assert not walk(one_action(effect, start, "(= (x) 2)"), random.Random(0))
