@@ -1,7 +1,8 @@
 """Checking an answer by a method that shares no search, encoding or transformation with it.
 
 The reference A* checks a solver. A certificate checks either engine, since its checker poses the
-question and steps through states by itself. Both trust the grounder.
+question and steps through states by itself. No certificate covers numbers, so there search and
+CP-SAT also check each other, on the task before it is simplified. All trust the grounder.
 """
 
 from contextlib import suppress
@@ -9,16 +10,26 @@ from dataclasses import replace
 from importlib import import_module
 from itertools import islice
 from math import inf
+from time import process_time
 
 from satplan import tuning
 from satplan.errors import InternalError, NoProof
 from satplan.options import Engine, Objective, ProofKind, Query, Settings
+from satplan.portfolio.schedules import schedule_for
+from satplan.portfolio.workers import run_schedule
 from satplan.problem import Problem
 from satplan.results import Result
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.runtime.workers import Channel, Worker, WorkerDied, warm_spare
+from satplan.strategies.job import Job
+from satplan.task.polynomials import Number
+from satplan.transforms.monitors import pose
 from satplan.verify.reference import Reference
+
+# Tuned
+SMALL_NUMERIC_SECONDS = 0.1  # CP-SAT's first turn. The reference can vouch for search instead.
+FIRST_ROUND_SECONDS = 0.5  # Of the other engine, which then starts again with twice as long.
 
 
 class CrossChecker:
@@ -32,7 +43,7 @@ class CrossChecker:
         They are 0 unless the question is small, which is to say that the reference has settled it.
         """
         task, reference = self._problem.task, self._reference
-        if task.numbers or task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
+        if task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
             return 0
         for slices, _ in enumerate(islice(reference.steps, tuning.REFERENCE_SLICES)):
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
@@ -41,17 +52,20 @@ class CrossChecker:
             import_module("llvmlite.binding")  # kernels are then linked at once, not interpreted
             return 0
         is_short = reference.length <= tuning.SHORT_PLAN
+        if task.numbers:
+            return SMALL_NUMERIC_SECONDS if is_short and reference.value is not None else 0
         return tuning.SMALL_SECONDS if is_short else tuning.LONG_PLAN_SECONDS
 
     def check(self, result: Result, seconds_taken: float = 0) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
-        if self._problem.task.numbers:
-            return None
         by_search, must_finish = result.engine == Engine.ASTAR, self._settings.cross_check
+        has_numbers = bool(self._problem.task.numbers)
         if self._reference.is_finished:
             self._compare(result)
-            if not by_search:
+            if not by_search or (has_numbers and not must_finish):
                 return Engine.ASTAR.value
+        if has_numbers and result.plan is not None and result.query.objective is Objective.NONE:
+            return "replay"  # of the plan on the problem as written, and nothing more is claimed
         if must_finish:
             # Where no kind of proof fits, the reference is all that is left, even for search.
             return finish(self._race(result, inf)) or finish(self._by_reference(result))
@@ -64,12 +78,41 @@ class CrossChecker:
         return None
 
     def _race(self, result: Result, seconds: float) -> Work[str | None]:
+        if self._problem.task.numbers:
+            return within(seconds, take_turns(self._numeric_turns(result, seconds)))
         turns: list[Turn[str]] = [Turn(_by_certificate(self._problem, result, ProofKind.AUTO))]
         if result.engine != Engine.ASTAR:
             turns.append(Turn(self._by_reference(result), 0.2))
         if self._settings.jobs > 1:
             turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.05))
         return within(seconds, take_turns(turns))
+
+    def _numeric_turns(self, result: Result, seconds: float) -> list[Turn[str]]:
+        """Neither is sure to end. The one that differs more from the answer's engine goes first."""
+        if seconds < inf:
+            return [Turn(self._by_reference(result))]
+        checks = [self._by_reference(result), self._by_other_engine(result)]
+        first, second = checks[::-1] if result.engine == Engine.ASTAR else checks
+        return [Turn(first), Turn(second, 1, FIRST_ROUND_SECONDS)]
+
+    def _by_other_engine(self, result: Result) -> Work[str | None]:
+        engine = Engine.CPSAT if result.engine == Engine.ASTAR else Engine.ASTAR
+        posed, question = pose(self._problem, result.query)
+        job, seconds = Job.of(posed.task, question), FIRST_ROUND_SECONDS
+        gap, schedule = job.gap, schedule_for(job, Settings(engine, jobs=1))
+
+        def is_done() -> bool:
+            return gap.is_settled or process_time() > deadline
+
+        while True:
+            deadline, seconds = process_time() + seconds, 2 * seconds
+            run_schedule(job, schedule, is_done)
+            if gap.is_settled:
+                self._agree(result, gap.incumbent.value if gap.incumbent else None, engine.value)
+                return engine.value
+            if not is_done():
+                return None
+            yield
 
     def _by_reference(self, result: Result) -> Work[str]:
         for _ in self._reference.steps:  # not `yield from`: closing this must not end the search
@@ -78,7 +121,10 @@ class CrossChecker:
         return Engine.ASTAR.value
 
     def _compare(self, result: Result) -> None:
-        value, objective = self._reference.value, result.query.objective
+        self._agree(result, self._reference.value, "the A* reference")
+
+    def _agree(self, result: Result, value: Number | None, method: str) -> None:
+        objective = result.query.objective
         if value is not None and objective is Objective.COST:
             theirs: object = self._problem.task.written_cost(value)
         else:
@@ -92,7 +138,7 @@ class CrossChecker:
         if ours != theirs:
             said = ["no plan" if v is None else f"a best plan of value {v}" for v in (ours, theirs)]
             raise InternalError(
-                f"the engines disagree: {result.engine} found {said[0]}, the A* reference {said[1]}"
+                f"the engines disagree: {result.engine} found {said[0]}, {method} {said[1]}"
             )
 
 

@@ -84,7 +84,7 @@ def test_no_certificate_is_made_of_a_false_answer(tower):
 
 @each_engine
 def test_a_bug_in_the_simplification(monkeypatch, tower, engine):
-    monkeypatch.setattr(settle, "simplify", lambda task, _: without_needed(Transformed.of(task)))
+    monkeypatch.setattr(settle, "simplify", lambda task, *_: without_needed(Transformed.of(task)))
     with withheld:
         solving.solve_problem(tower, Query(at_most=5), Settings(engine))
 
@@ -144,7 +144,7 @@ def test_counts_and_listings_are_checked_by_the_other_engine(monkeypatch, tower,
 
 
 def test_a_count_of_none_is_checked_too(monkeypatch, tower):
-    monkeypatch.setattr(plan_set, "simplify", lambda task, _: without_needed(Transformed.of(task)))
+    monkeypatch.setattr(plan_set, "simplify", lambda task, *_: without_needed(Transformed.of(task)))
     with withheld:
         count_plans(tower, Query(exactly=5), Settings(), False, lambda _: None)
 
@@ -160,7 +160,7 @@ def test_uniqueness_and_usage_are_checked_too(monkeypatch, tower):
     sole = only(forbid="(move d c e)")
     assert (usage().checked_by, sole.unique, sole.cross_check) == ("sat", True, "agrees")
 
-    def faulty(task, _):
+    def faulty(task, *_):
         kept = np.array([name not in sole.plan[1:2] for name in task.action_names])
         return Transformed.of(task).restricted(kept)
 
