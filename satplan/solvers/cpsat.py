@@ -21,8 +21,8 @@ from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
 
 _LARGEST = 2**62 - 1
-_LARGEST_SUM = 3 << 60
-"""Far enough below `_LARGEST` for floating point to tell which sums are safe."""
+_MOST = 3 << 60
+"""For the terms of one sum. It leaves CP-SAT some room to rewrite them."""
 _TOO_LARGE = "the numbers may add up to more than the 62 bits that CP-SAT has for them"
 
 
@@ -30,6 +30,11 @@ def _references(literals: Sequence[int] | Ints) -> Ints:
     """CP-SAT counts variables from 0, and writes the opposite of i as -i - 1."""
     signed = np.asarray(literals, np.int32)
     return signed - (signed > 0)
+
+
+def _signed(literals: Ints, weights: Ints) -> tuple[list[int], list[int]]:
+    """The same sum over variables, but for a constant."""
+    return np.abs(literals).tolist(), (np.sign(literals) * weights).tolist()
 
 
 class _Solving(threading.Thread):
@@ -64,12 +69,13 @@ class CpSat(IntegerSolver):
     turn = 2000
 
     def __init__(self, **options: float) -> None:
-        """`options` are CP-SAT's own parameters."""
-        self._options = options
+        self.options = options
+        """CP-SAT's own parameters. They may change between searches."""
         self._proto = cp.CpModelProto()
         self._pending: list[str] = []
         """Constraints in protobuf's text format. The model must not change under a search."""
-        self._known_ranges = np.zeros((0, 2), np.int64)
+        self._ranges: dict[int, tuple[int, int]] = {TRUE: (1, 1)}
+        self._sizes: dict[int, int] = {}
         self._room = _LARGEST
         """CP-SAT also adds up the sizes of all ranges."""
         self._assumed: list[int] = []
@@ -79,7 +85,8 @@ class CpSat(IntegerSolver):
         self.add_clause([TRUE])
 
     def add_clause(self, literals: Sequence[int] | Ints) -> None:
-        self._pending.append(f"constraints{{bool_or{{literals:{_references(literals).tolist()}}}}}")
+        references = [lit - (lit > 0) for lit in map(int, literals)]
+        self._pending.append(f"constraints{{bool_or{{literals:{references}}}}}")
 
     def add_clauses(self, clauses: Rows) -> None:
         self._add_rows("bool_or", without_constants(clauses))
@@ -94,41 +101,67 @@ class CpSat(IntegerSolver):
             self._pending.append(text)
 
     def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
-        size = sum(map(abs, [*least, *most]))
+        return np.array(list(map(self.new_integer, least, most)), np.int32)
+
+    def new_integer(self, least: int, most: float) -> int:
+        size = abs(least) + abs(most)
         if size > self._room:
             raise BeyondSolver(_TOO_LARGE)
         self._room -= int(size)
-        self._known_ranges = np.vstack([self._ranges(), np.array([least, most], np.int64).T])
-        return self.new_vars(len(least))
+        variable = self.new_var()
+        self._ranges[variable] = int(least), int(most)
+        self._sizes[variable] = int(max(-least, most))
+        return variable
 
-    def _ranges(self) -> Ints:
-        """The least and the greatest value of each variable."""
-        if booleans := self.num_vars + 1 - len(self._known_ranges):
-            self._known_ranges = np.vstack([self._known_ranges, np.tile([0, 1], (booleans, 1))])
-        return self._known_ranges
+    def range_of(self, variable: int) -> tuple[int, int]:
+        return self._ranges.get(variable, (0, 1))
 
     def add_linear(
         self, terms: Ints, weights: Ints, least: float, most: float = inf, when: int = TRUE
     ) -> None:
+        offset = sum(weights[terms < 0].tolist())
+        self.add_sum(*_signed(terms, weights), least - offset, most - offset, when)
+
+    def add_sum(
+        self, variables: list[int], weights: list[int], least: float, most: float, when: int = TRUE
+    ) -> None:
         if least > most:
             self.add_clause([-when])
             return
-        text, offset = self._sum(terms, weights), int(weights[terms < 0].sum())
+        text = self._sum(variables, weights)
         # The sum lies strictly within `_LARGEST`, so this changes no constraint's meaning.
-        domain = [max(-_LARGEST, min(limit - offset, _LARGEST)) for limit in (least, most)]
-        condition = "" if when == TRUE else f"enforcement_literal:{_references([when])[0]}"
+        domain = [max(-_LARGEST, min(limit, _LARGEST)) for limit in (least, most)]
+        condition = "" if when == TRUE else f"enforcement_literal:{when - (when > 0)}"
         self._pending.append(f"constraints{{{condition} linear{{{text} domain:{domain}}}}}")
 
-    def _sum(self, terms: Ints, weights: Ints) -> str:
-        variables = np.abs(terms)
-        if np.abs(weights, dtype=float) @ np.abs(self._ranges()[variables]).max(1) > _LARGEST_SUM:
+    def new_product(self, one: int, two: int) -> int:
+        corners = [a * b for a in self.range_of(one) for b in self.range_of(two)]
+        product = self.new_integer(min(corners), max(corners))
+        target, left, right = (self._sum([variable], [1]) for variable in (product, one, two))
+        parts = f"target{{{target}}} exprs{{{left}}} exprs{{{right}}}"
+        self._pending.append(f"constraints{{int_prod{{{parts}}}}}")
+        return product
+
+    def _sum(self, variables: list[int], weights: list[int]) -> str:
+        size = self._sizes.get
+        if sum(abs(w) * (size(v) or 1) for v, w in zip(variables, weights, strict=True)) > _MOST:
             raise BeyondSolver(_TOO_LARGE)
-        return f"vars:{(variables - 1).tolist()} coeffs:{(np.sign(terms) * weights).tolist()}"
+        return f"vars:{[variable - 1 for variable in variables]} coeffs:{weights}"
 
     def minimise(self, terms: Ints, weights: Ints) -> None:
         _stop(self._running)
         self._proto.clear_objective()
-        self._merge(f"objective{{{self._sum(terms, weights)}}}")
+        self._merge(f"objective{{{self._sum(*_signed(terms, weights))}}}")
+
+    def hint_last_model(self) -> None:
+        """Start the next search from it."""
+        _stop(self._running)
+        self._proto.clear_solution_hint()
+        self._proto.solution_hint.vars.extend(range(len(self._model) - 1))
+        self._proto.solution_hint.values.extend(self._model[1:].tolist())
+
+    def value_of(self, variable: int) -> int:
+        return int(self._model[variable])
 
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
         assumed = _references(assumptions).tolist()
@@ -154,15 +187,16 @@ class CpSat(IntegerSolver):
 
     def _restart(self, assumed: list[int]) -> None:
         _stop(self._running)
-        fresh = self._ranges()[len(self._proto.variables) + 1 :].T.tolist()
-        self._merge("".join(map("variables{{domain:[{},{}]}}".format, *fresh)), *self._pending)
+        fresh = map(self.range_of, range(len(self._proto.variables) + 1, self.num_vars + 1))
+        domains = "".join(f"variables{{domain:[{least},{most}]}}" for least, most in fresh)
+        self._merge(domains, "".join(self._pending))
         self._pending.clear()
         self._assumed, self._bound = assumed, -inf
         self._proto.assumptions.clear()
         self._proto.assumptions.extend(assumed)
         self.num_clauses = len(self._proto.constraints)
         self._count(self._counted[2])
-        self._running.append(_Solving(self._proto, self._options))
+        self._running.append(_Solving(self._proto, self.options))
 
     def _merge(self, *texts: str) -> None:
         if not all(map(self._proto.merge_text_format, texts)):
@@ -174,7 +208,7 @@ class CpSat(IntegerSolver):
         if response is None:
             raise MemoryError  # the only exception that the solver raises
         self._count(self._counted[2] + response.num_conflicts)
-        if response.status == cp.UNKNOWN and "max_deterministic_time" in self._options:
+        if response.status == cp.UNKNOWN and "max_deterministic_time" in self.options:
             return None
         if response.status == cp.INFEASIBLE:
             core = response.sufficient_assumptions_for_infeasibility

@@ -111,3 +111,24 @@ class IntegerSolver(Solver, LinearSolver):
         self, terms: Ints, weights: Ints, least: float, most: float = inf, when: int = TRUE
     ) -> None:
         """The terms may also be literals. The constraint applies only if `when` holds."""
+
+    @abstractmethod
+    def add_sum(
+        self, variables: list[int], weights: list[int], least: float, most: float, when: int = TRUE
+    ) -> None:
+        """Like `add_linear`, for plain ints of any size and without negated literals."""
+
+    @abstractmethod
+    def new_integer(self, least: int, most: float) -> int:
+        """One that ranges from 0 to 1 is also a literal."""
+
+    @abstractmethod
+    def new_product(self, one: int, two: int) -> int:
+        """A variable that equals the product of these two."""
+
+    @abstractmethod
+    def range_of(self, variable: int) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def value_of(self, variable: int) -> int:
+        """In the last model."""
