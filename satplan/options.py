@@ -47,7 +47,6 @@ class Strategy(StrEnum):
     COST_DEEPENING = "cost-deepening"
     MUTEXES = "mutexes"
     PIGEONHOLE = "pigeonhole"
-    BITS = "bits"
     RATIONAL = "rational"
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from satplan.commands import BOUNDS, LIMITS, Request, command
 from satplan.errors import InputError
 from satplan.frontends.load import Source
-from satplan.options import Encoding, Limits, Option, Query, whole_number
+from satplan.options import Encoding, Limits, Objective, Option, Query, whole_number
 from satplan.problem import Problem
 from satplan.results import Status
 from satplan.runtime.files import write_atomically
@@ -83,6 +83,15 @@ def encode_problem(
         encoding = Encoding.SEQUENTIAL if steps is None else Encoding.FORALL
     if question.no_revisit and encoding is not Encoding.SEQUENTIAL:
         raise InputError("no-revisit needs the sequential encoding, which has every state")
+
+    if posed.task.numbers:
+        from satplan.transforms.bits import numbers_as_bits
+
+        if steps is not None:
+            raise InputError(
+                "a formula with numbers has no parallel steps: give exactly or at-most"
+            )
+        posed = numbers_as_bits(posed, replace(question, objective=Objective.NONE))
 
     cnf = Cnf()
     plans = BoundedPlans(cnf, posed.task, posed.structure, question, encoding)

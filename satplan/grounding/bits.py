@@ -7,11 +7,12 @@ and carries are derived facts.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from satplan.model.expressions import Assignment, Comparison, Formula, Value
 from satplan.model.schemas import Enum, Integer, Kind
+from satplan.rows import Rows
 from satplan.task import State, literal
 
 MAX_RUNGS = 32
@@ -69,6 +70,11 @@ class Bits:
             if isinstance(field, Switch):
                 names[field.first] = f"({name})"
         return names + [f"<{true}>" for true, _ in self.derived]
+
+    def rows(self, listed: Iterable[list[int]], between: int = 0) -> Rows:
+        """With the derived facts in their places, after the fluents and this many other facts."""
+        table, gap = Rows.of(listed), DERIVED - len(self.fluents) - between
+        return table.with_items(table.items - 2 * gap * (table.items >= 2 * DERIVED))
 
     def meaning(self, lit: int) -> str:
         fact, count = lit >> 1, len(self.fluents)
@@ -169,7 +175,12 @@ class IntegerField(Field):
         """The literal, for a level from 1 to `span`."""
 
     @abstractmethod
-    def _increment(self, step: int, low: int, high: int) -> Effects: ...
+    def increment(self, step: int, low: int, high: int) -> Effects:
+        """From a level between `low` and `high`, which must keep the result within range."""
+
+    def digits(self) -> list[tuple[int, tuple[int, ...]]]:
+        """The level is the sum of these weights, each times how many of its literals hold."""
+        return [(1, tuple(self.at_least(level + 1) for level in range(self.span)))]
 
     def levels(self, tests: Sequence[Comparison]) -> tuple[int, int]:
         """The lowest and the highest level that the tests other than `!=` allow."""
@@ -201,7 +212,7 @@ class IntegerField(Field):
         if change.operator == "=":
             return super().effects(change, tests)
         step = int(change.constant)
-        return self._increment(step, *self.levels(tests)) if step else iter(())
+        return self.increment(step, *self.levels(tests)) if step else iter(())
 
 
 class Ladder(IntegerField):
@@ -219,7 +230,7 @@ class Ladder(IntegerField):
     def at_least(self, level: int) -> int:
         return literal(self.first + level - 1)
 
-    def _increment(self, step: int, low: int, high: int) -> Effects:
+    def increment(self, step: int, low: int, high: int) -> Effects:
         """A rung takes the value that the rung `step` below it had."""
         falls = step < 0
         for level in range(low + min(step, 0) + 1, high + max(step, 0) + 1):
@@ -243,6 +254,9 @@ class Binary(IntegerField):
     def at_least(self, level: int) -> int:
         return self._reaches(self.size, level)
 
+    def digits(self) -> list[tuple[int, tuple[int, ...]]]:
+        return [(1 << i, (literal(self.first + i),)) for i in range(self.size)]
+
     def _reaches(self, bits: int, level: int) -> int:
         """The literal "the lowest `bits` bits are at least `level`", which is not 0."""
         top, half = literal(self.first + bits - 1), 1 << (bits - 1)
@@ -255,7 +269,7 @@ class Binary(IntegerField):
             name, value = f"the low {bits} bits of {name}", level
         return self.facts.any_of(bodies, f"{name} >= {value}", f"{name} <= {value - 1}")
 
-    def _increment(self, step: int, low: int, high: int) -> Effects:
+    def increment(self, step: int, low: int, high: int) -> Effects:
         """Add in two's complement: a bit flips if the step's bit or the carry is set, not both."""
         for i in range(self.size):
             bit, is_set = literal(self.first + i), step >> i & 1

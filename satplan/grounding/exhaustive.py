@@ -1,6 +1,5 @@
 """Tasks that keep every action and fact of their model, whether or not it can be reached."""
 
-from collections.abc import Iterable
 from itertools import accumulate
 from math import prod
 from typing import Any, cast
@@ -117,12 +116,7 @@ def as_bits(model: Model, bits: Bits) -> Task:
         if (size := size + len(literals) + len(changes)) > MAX_GROUND_SIZE:
             raise too_large(model, "the conditions and effects")
     goal = [lit for part in conjuncts(model.goal) for lit in bits.compile([part])[0]]
-    gap = DERIVED - len(bits.fluents)
-
-    def rows(listed: Iterable[list[int]]) -> Rows:
-        table = Rows.of(listed)
-        return table.with_items(table.items - 2 * gap * (table.items >= 2 * DERIVED))
-
+    gap, rows = DERIVED - len(bits.fluents), bits.rows
     start = [lit for (name, _), v in model.values.items() for lit in bits.fields[name].exactly(v)]
     initial = np.zeros(len(bits.fluents), bool)
     initial[[lit >> 1 for lit in start if not lit & 1]] = True

@@ -50,8 +50,6 @@ def _for_two_workers(job: Job, engine: Engine) -> Schedule:
 
 
 def _for_numbers(job: Job, engine: Engine) -> Schedule:
-    if engine is Engine.SAT:
-        return Schedule([Slot(Strategy.BITS, engine=engine)], [])
     is_any = job.question.objective is Objective.NONE and job.question.is_monotone
     finding, proving = (5, 1) if is_any else (1, 8)
     search = [

@@ -40,7 +40,7 @@ def require_settled(gap: Gap) -> None:
 def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
     """Work until the gap is closed, no strategy has more to add, or the processor time is up."""
     if (strategy := settings.strategy) is not Strategy.AUTO:
-        engines = engines_of(strategy, bool(gap.task.numbers))
+        engines = engines_of(strategy, bool(gap.task.numbers) and settings.engine is not Engine.SAT)
         if settings.engine not in (Engine.AUTO, *engines):
             raise InputError(f"strategy {strategy} needs engine {' or '.join(engines)}")
     if not gap.is_settled:
@@ -55,7 +55,13 @@ class _Portfolio:
     def settle(self, gap: Gap) -> None:
         task, question = gap.task, gap.question
         is_alone = self.settings.strategy is not Strategy.AUTO
-        if task.numbers.cost_may_fall and question.counts_cost:
+        if task.numbers and self.settings.engine is Engine.SAT:
+            from satplan.transforms.bits import numbers_as_bits
+
+            simplified = simplify(task, needed_for(question), question.counts_cost)
+            bits = numbers_as_bits(simplified, question)
+            self.settle(_relay(gap, bits.task, question, bits.plan_back))
+        elif task.numbers.cost_may_fall and question.counts_cost:
             # Neither a shorter plan nor one without loops need be as cheap.
             is_endless = question.max_length is None and question.objective is Objective.COST
             self._improve_for_a_while(gap) if is_endless else self._run(gap)

@@ -50,4 +50,5 @@ def describe_check(cross_check: CrossCheck, checked_by: str | None) -> list[str]
     if cross_check is not CrossCheck.AGREES:
         return ["No cross-check finished."] if cross_check is CrossCheck.GAVE_UP else []
     methods = {"astar": "The A* reference", "certificate": "A checked certificate"}
+    methods |= {"cpsat": "CP-SAT", "search": "Search", "replay": "The replay"}
     return [f"{methods.get(str(checked_by), f'Enumerating with {checked_by}')} agrees."]

@@ -38,7 +38,6 @@ _NUMERIC_TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.GEOMETRIC_HORIZONS: ("numeric.patterns:geometric_horizons", _CPSAT),
     Strategy.GOAL_AGENDA: ("numeric.patterns:goal_agenda", _CPSAT),
     Strategy.OPERATOR_COUNTING: ("numeric.operator_counting:operator_counting", _CPSAT),
-    Strategy.BITS: ("numeric.bits:bits", (Engine.SAT, Engine.ASTAR)),
 }
 """What the names stand for when the task has numbers."""
 

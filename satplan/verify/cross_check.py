@@ -109,7 +109,7 @@ class CrossChecker:
             run_schedule(job, schedule, is_done)
             if gap.is_settled:
                 self._agree(result, gap.incumbent.value if gap.incumbent else None, engine.value)
-                return engine.value
+                return "search" if engine is Engine.ASTAR else engine.value
             if not is_done():
                 return None
             yield
