@@ -88,10 +88,7 @@ def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart
     numbers = task.numbers
     if not numbers:
         return _NO_NUMBERS, np.zeros(0, np.int64)
-    scales = [
-        1 if each.is_whole else lcm(RESOLUTION, each.initial.denominator)
-        for each in numbers.variables
-    ]
+    scales = scales_of(task)
     values = [int(v.initial * scale) for v, scale in zip(numbers.variables, scales, strict=True)]
     has_fractions = Feature.FRACTIONS in task.features
     rows = [
@@ -153,6 +150,11 @@ def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart
     )
     start = np.array([max(-_LARGEST, min(value, _LARGEST)) for value in values], np.int64)
     return NumericPart(_compare, _admits, _change, _price, arithmetic), start
+
+
+def scales_of(task: Task) -> list[int]:
+    variables = task.numbers.variables
+    return [1 if v.is_whole else lcm(RESOLUTION, v.initial.denominator) for v in variables]
 
 
 def condition_numbers(task: Task) -> Ints:

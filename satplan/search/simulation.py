@@ -1,6 +1,10 @@
-"""Running a legal plan on packed states, and dropping the parts that it does not need."""
+"""Running a legal plan on packed states, and dropping the parts that it does not need.
 
-from collections.abc import Sequence
+Where packed numbers turn out too large or too fine, the task's own exact meaning takes over.
+"""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import compress
 
@@ -10,10 +14,24 @@ from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, copy, jitable
-from satplan.search.space import StateSpace, apply, derive, matches, state_space
+from satplan.search.arithmetic import scales_of
+from satplan.search.space import (
+    StateSpace,
+    apply,
+    derive,
+    extra_cost,
+    is_applicable,
+    is_exact,
+    matches,
+    state_space,
+)
 from satplan.task import State, Task
-from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.task.polynomials import Number, exact
 from satplan.task.renumbering import restrict
+
+# Tuned
+NUMERIC_STEP_WORK = 8  # A step with numbers, in steps without. It also keeps long plans prompt.
 
 
 class Simulation:
@@ -25,65 +43,128 @@ class Simulation:
         """The task with just the plan's actions."""
         self.plan = (np.cumsum(used) - 1)[list(plan)]
         """The plan in that task's numbers."""
-        self._work = (len(plan) + 1) * (20 + 5 * len(task.rules.heads))
+        self._derived = len(task.rules.heads) + len(task.numbers.conditions)
+        self._work = (len(plan) + 1) * (20 + 5 * self._derived + len(task.numbers.variables))
+        self._is_small = self._work + len(plan) * task.num_facts < tuning.PLAIN_WORK
 
     @cached_property
     def _space(self) -> StateSpace:
         return state_space(self.task)
 
+    @cached_property
+    def _derives(self) -> bool:
+        """Whether an action reads the derived words. If not, only the goal needs them."""
+        task, space = self.task, self._space
+        reads = [masks.triples[::3] for masks in (space.preconditions, space.conditions)]
+        return bool((np.concatenate(reads) >= space.width).any()) or any(
+            effect.condition for each in task.numbers.effects for effect in each
+        )
+
+    @cached_property
+    def _run(self) -> tuple[Ints, Ints] | None:
+        """The stored states and the extra costs, unless plain Python is quicker or needed."""
+        if self._is_small:
+            return None
+        run = self._record(self._space.width, self._derives)
+        return run if is_exact(self._space) else None
+
     def ends(self) -> tuple[State, State]:
         """The first and the last state."""
-        if (
-            self.task.numbers
-            or self._work + len(self.plan) * self.task.num_facts < tuning.PLAIN_WORK
-        ):
+        if not self._is_small and not self.task.numbers:
+            first, last = map(self.unpacked, self.states()[[0, -1]])
+        elif self._run is not None:
+            first, last = map(self._with_numbers, self._run[0][[0, -1]])
+        else:
             states = self.task.trajectory(self.plan.tolist())
-            return states[0], states[-1]
-        first, last = map(self.unpacked, self.states()[[0, -1]])
+            first, last = states[0], states[-1]
         return first, last
+
+    def cost(self) -> Number:
+        if Feature.VARIABLE_COSTS not in self.task.features or self._run is None:
+            return self.task.plan_cost(self.plan.tolist())
+        return sum(self.task.costs[self.plan].tolist() + self._run[1].tolist())
+
+    def visits(self) -> Sequence[Hashable]:
+        """Something for each state along the plan that is equal only where the states are."""
+        if self._run is None:
+            return self.task.trajectory(self.plan.tolist())
+        return [state.tobytes() for state in self._run[0]]
 
     def states(self) -> Ints:
         """The packed working states, one to a row, from the start to the end."""
-        start = self._space.start
-        states = np.zeros((len(self.plan) + 1, len(start)), np.int64)
-        call = _record.bind(self._space, self.plan, start.copy(), start.copy(), states.ravel())
-        call.sized(self._work).run()
-        return states
+        return self._record(len(self._space.start), True)[0]
+
+    def _record(self, width: int, derives: bool) -> tuple[Ints, Ints]:
+        space, plan = self._space, self.plan
+        states, costs = np.zeros((len(plan) + 1, width), np.int64), np.zeros(len(plan), np.int64)
+        scratch = space.start.copy(), space.start.copy()
+        call = _record.bind(space, plan, derives, *scratch, width, states.ravel(), costs)
+        call.sized(self._work if derives else 20 * len(plan)).run()
+        return states, costs
 
     def unpacked(self, state: Ints) -> State:
+        """Of a working state without numbers."""
         width, fluents = self._space.width, self.task.num_fluents
         derived = unpack(state[width:], self.task.num_facts - fluents)
         return frozenset(np.flatnonzero(np.append(unpack(state, fluents), derived)).tolist())
+
+    def _with_numbers(self, stored: Ints) -> State:
+        task = self.task
+        words = stored[self._space.first_value :].tolist()
+        values = [exact(Fraction(*pair)) for pair in zip(words, scales_of(task), strict=True)]
+        return task.derive(np.flatnonzero(unpack(stored, task.num_fluents)).tolist(), values)
 
     def needed_steps(self) -> Bools:
         """Greedy action elimination (Nakhost and Mueller 2010): which steps to keep.
 
         A step goes, along with those that then no longer apply, if the goal is still reached.
         """
-        keep = np.ones(len(self.plan), bool)
-        scratch = [self._space.start.copy() for _ in range(3)]
-        work_per_step = 10 + len(scratch[0]) + len(self.task.rules.heads)
-        trials = np.array([tuning.ELIMINATION_WORK // work_per_step])
-        call = _eliminate.bind(self._space, self.plan, keep, keep.copy(), trials, *scratch)
+        keep, space, derives = np.ones(len(self.plan), bool), self._space, self._derives
+        scratch = [space.start.copy() for _ in range(3)]
+        per_step = 10 + len(space.start) + self._derived * derives
+        if self.task.numbers:
+            per_step = NUMERIC_STEP_WORK * (per_step + self._derived // (len(keep) + 1))
+        trials = np.array([tuning.ELIMINATION_WORK // per_step])
+        call = _eliminate.bind(space, self.plan, derives, keep, keep.copy(), trials, *scratch)
         call.sized(self._work * len(self.plan) // 4)
         while call.run():
             pass
+        if not is_exact(space) and not is_plan(self.task, self.plan[keep].tolist()):
+            keep[:] = True
         return keep
 
 
+def is_plan(task: Task, actions: Sequence[int]) -> bool:
+    """By the task's exact meaning."""
+    states = task.trajectory(actions)
+    return len(states) > len(actions) and task.is_goal(states[-1])
+
+
 @jitable
-def _advance(space: StateSpace, action: int, state: Ints, scratch: Ints) -> None:
+def _advance(space: StateSpace, action: int, derives: bool, state: Ints, scratch: Ints) -> None:
     if action >= 0:
         apply(space, action, state, scratch)
         copy(scratch[: space.width], state)
-    derive(space, state)
+    if derives:
+        derive(space, state)
 
 
 @Kernel
-def _record(space: StateSpace, plan: Ints, state: Ints, scratch: Ints, states: Ints) -> int:
+def _record(
+    space: StateSpace,
+    plan: Ints,
+    derives: bool,
+    state: Ints,
+    scratch: Ints,
+    width: int,
+    states: Ints,
+    costs: Ints,
+) -> int:
     for step in range(len(plan) + 1):
-        _advance(space, plan[step - 1] if step else -1, state, scratch)
-        copy(state, states[step * len(state) :])
+        _advance(space, plan[step - 1] if step else -1, derives, state, scratch)
+        copy(state[:width], states[step * width :])
+        if step < len(plan):
+            costs[step] = extra_cost(space, plan[step], state)
     return 0
 
 
@@ -91,6 +172,7 @@ def _record(space: StateSpace, plan: Ints, state: Ints, scratch: Ints, states: I
 def _eliminate(
     space: StateSpace,
     plan: Ints,
+    derives: bool,
     keep: Bools,
     would_keep: Bools,
     trials: Ints,
@@ -105,15 +187,19 @@ def _eliminate(
     for step in range(len(plan)):
         if not keep[step] or trials[0] < 0:
             continue
+        _advance(space, last, derives, state, scratch)
+        if plan[step] == last:  # dropping it would be the same as dropping the one before
+            continue
         trials[0] -= len(plan) - step
-        _advance(space, last, state, scratch)
         last = plan[step]
         copy(state, trial)
         would_keep[step] = False
         for later in range(step + 1, len(plan)):
-            would_keep[later] = keep[later] and matches(space.preconditions, plan[later], trial)
+            would_keep[later] = keep[later] and is_applicable(space, plan[later], trial)
             if would_keep[later]:
-                _advance(space, plan[later], trial, scratch)
+                _advance(space, plan[later], derives, trial, scratch)
+        if not derives:
+            derive(space, trial)
         if matches(space.goal, 0, trial):
             dropped += 1
             last = -1
@@ -122,18 +208,18 @@ def _eliminate(
 
 
 def shorten(task: Task, plan: Sequence[int]) -> list[int]:
-    if task.numbers:
-        return list(plan)
-    return list(compress(plan, Simulation(task, plan).needed_steps().tolist()))
+    """A plan of some of its steps that costs no more."""
+    simulation = Simulation(task, plan)
+    shorter = list(compress(plan, simulation.needed_steps().tolist()))
+    may_rise = len(shorter) < len(plan) and Feature.VARIABLE_COSTS in task.features
+    return (
+        list(plan) if may_rise and Simulation(task, shorter).cost() > simulation.cost() else shorter
+    )
 
 
 def without_loops(task: Task, plan: Sequence[int]) -> list[int]:
     """Cut out whatever lies between two visits to one state."""
-    states: list[object] = (
-        [*task.trajectory(plan)]
-        if task.numbers
-        else [state.tobytes() for state in Simulation(task, plan).states()]
-    )
+    states = Simulation(task, plan).visits()
     last_visit = {state: step for step, state in enumerate(states)}
     kept = []
     step = last_visit[states[0]]

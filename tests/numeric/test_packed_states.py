@@ -5,9 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from satplan import tuning
 from satplan.frontends.load import load_problem
 from satplan.runtime.native import Kernel, compiling_at_once
 from satplan.search import space as packed
+from satplan.search.simulation import Simulation, is_plan, shorten, without_loops
 from satplan.task.features import Feature
 from satplan.task.numbers import values_in
 from tests.support.random_numeric import random_problem
@@ -75,3 +77,32 @@ def one_action(effect, start, goal="(< (x) 0)"):
 )
 def test_what_is_too_large_or_too_fine_is_flagged(effect, start):
     assert not walk(one_action(effect, start, "(= (x) 2)"), random.Random(0))
+
+
+def test_simulating_and_shortening_keep_to_the_task(monkeypatch):
+    monkeypatch.setattr(tuning, "PLAIN_WORK", 0)
+    dropped = 0
+    for seed in range(120):
+        task, rng, plan = random_problem(seed).problem.task, random.Random(seed), []
+        states = [task.initial_state()]
+        while len(plan) < 7 and (
+            legal := [a for a in range(task.num_actions) if task.is_applicable(a, states[-1])]
+        ):
+            plan.append(rng.choice(legal))
+            states.append(task.successor(plan[-1], states[-1]))
+        assert Simulation(task, plan).ends() == (states[0], states[-1])
+        assert Simulation(task, plan).cost() == task.plan_cost(plan)
+        visited = task.trajectory(without_loops(task, plan))
+        assert visited[-1] == states[-1]
+        assert len(set(visited)) == len(visited)
+        if task.is_goal(states[-1]):
+            shorter = shorten(task, plan)
+            assert is_plan(task, shorter)
+            assert task.plan_cost(shorter) <= task.plan_cost(plan)
+            dropped += len(plan) - len(shorter)
+    assert dropped > 30
+
+
+def test_shortening_does_not_trust_rounded_numbers():
+    task = one_action("(increase (x) 1)", 2**53, f"(>= (x) {2**53 + 1})")
+    assert shorten(task, [0]) == [0]
