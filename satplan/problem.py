@@ -42,6 +42,22 @@ class Problem:
 
         return ground(self.model)
 
+    @cached_property
+    def with_numbers(self) -> "Problem | None":
+        """If `task` counts in binary: this problem with its integers as numeric variables.
+
+        That task has the same actions, and is only for solving. Certificates refer to this one.
+        """
+        from satplan.grounding.bits import Binary
+
+        fields = self._grounding[1].fields
+        changes = (
+            change for schema in self.model.schemas.values() for change in schema.assignments
+        )
+        counted = (change.fluent.function for change in changes if change.operator == "+=")
+        is_wide = any(isinstance(fields.get(name), Binary) for name in counted)
+        return _WithNumbers(self.model, self.notation) if is_wide else None
+
     def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
         """Run actions such as `(move e d table)` on the model, without `task`.
 
@@ -132,6 +148,14 @@ class Problem:
     def _undefined_at_start(self) -> set[str]:
         names = {variable.name for variable in self.task.numbers.variables}
         return names - {show_expression(fluent, {}) for fluent in self.model.values}
+
+
+class _WithNumbers(Problem):
+    @cached_property
+    def task(self) -> "Task":
+        from satplan.grounding.integers import with_numeric_integers
+
+        return with_numeric_integers(self.model)
 
 
 def _abridged(keyword: str, parts: list[str]) -> str:

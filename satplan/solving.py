@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from satplan import tuning
 from satplan.errors import InternalError, NoProof
-from satplan.options import Engine, Objective, Query, Settings, Strategy
+from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import require_settled, settle, solve_task
 from satplan.problem import Problem
 from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Status, without_plan
@@ -25,6 +25,10 @@ from satplan.verify.cross_check import CrossChecker
 from satplan.verify.plan_sets import PlanSetCheck, Replays
 
 
+# Tuned
+NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
+
+
 def solve_problem(
     problem: Problem,
     query: Query,
@@ -40,6 +44,8 @@ def solve_problem(
         if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
             solver = Engine.CPSAT if gap.task.numbers else Engine.SAT
             settle(gap, replace(settings, engine=solver, jobs=1), seconds)
+        if not gap.is_settled and (numeric := _numeric_form(problem, query, settings)):
+            _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings)
         settle(gap, settings)
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
@@ -68,6 +74,25 @@ def solve_problem(
             return replace(result, message=f"there is no certificate: {reason}")
         result = replace(result, certificate=str(settings.certificate))
     return result
+
+
+def _numeric_form(problem: Problem, query: Query, settings: Settings) -> Problem | None:
+    """Named strategies and encodings work on bits, and so does the count of parallel steps."""
+    is_free = settings.strategy is Strategy.AUTO and settings.encoding is Encoding.AUTO
+    may_differ = settings.engine is not Engine.SAT and query.objective is not Objective.STEPS
+    return problem.with_numbers if is_free and may_differ else None
+
+
+def _settle_in_both_forms(gap: Gap, numeric: Task, settings: Settings) -> None:
+    """Numbers are mostly far quicker, but bits have the stronger methods for the Boolean part."""
+    twin, seconds = Gap(numeric, gap.question, gap.publish), NUMERIC_FORM_SECONDS
+    while not gap.is_settled:
+        for news in (gap.incumbent, gap.bound):
+            if news is not None:
+                twin.absorb(news)
+        settle(twin, settings, seconds)
+        settle(gap, settings, seconds)
+        seconds *= 4
 
 
 def any_plan(settings: Settings, task: Task, question: Question) -> tuple[int, ...] | None:

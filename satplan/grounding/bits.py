@@ -182,6 +182,10 @@ class IntegerField(Field):
         """The level is the sum of these weights, each times how many of its literals hold."""
         return [(1, tuple(self.at_least(level + 1) for level in range(self.span)))]
 
+    def only_at(self, level: int) -> list[int]:
+        """Literals that all hold at just this level, which is neither the lowest nor the highest."""
+        return self.exactly(self.min + level)
+
     def levels(self, tests: Sequence[Comparison]) -> tuple[int, int]:
         """The lowest and the highest level that the tests other than `!=` allow."""
         low, high = self.min, self.min + self.span
@@ -199,7 +203,7 @@ class IntegerField(Field):
         for value in (cast("int", test.right) for test in tests if test.operator == "!="):
             level = value - self.min
             if low < level < high:
-                bodies = [[lit ^ 1] for lit in self.exactly(value)]
+                bodies = [[lit ^ 1] for lit in self.only_at(level)]
                 meaning = f"{self.name} != {value}", f"{self.name} = {value}"
                 literals.append(self.facts.any_of(bodies, *meaning))
             low, high = low + (level == low), high - (level == high)

@@ -92,7 +92,7 @@ class _Compiler:
             self._literals[2 * fact : 2 * fact + 2] = holds, holds ^ 1
         num_comparing = len(bits.rules)
 
-        origins, costs, needs, effects = [], [], [], []
+        origins, costs, needs, effects = list[int](), [], [], []
         conditional: list[tuple[int, list[int], int]] = []
         for action in range(task.num_actions):
             self.subject = task.action_names[action]

@@ -54,7 +54,9 @@ class CrossChecker:
         is_short = reference.length <= tuning.SHORT_PLAN
         if task.numbers:
             return SMALL_NUMERIC_SECONDS if is_short and reference.value is not None else 0
-        return tuning.SMALL_SECONDS if is_short else tuning.LONG_PLAN_SECONDS
+        if is_short:
+            return tuning.SMALL_SECONDS
+        return 0 if self._problem.with_numbers else tuning.LONG_PLAN_SECONDS
 
     def check(self, result: Result, seconds_taken: float = 0) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
@@ -83,9 +85,17 @@ class CrossChecker:
         turns: list[Turn[str]] = [Turn(_by_certificate(self._problem, result, ProofKind.AUTO))]
         if result.engine != Engine.ASTAR:
             turns.append(Turn(self._by_reference(result), 0.2))
+        if seconds == inf and result.query.objective is not Objective.STEPS:
+            turns += self._in_numeric_form(result)
         if self._settings.jobs > 1:
             turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.05))
         return within(seconds, take_turns(turns))
+
+    def _in_numeric_form(self, result: Result) -> list[Turn[str]]:
+        if (numeric := self._problem.with_numbers) is None:
+            return []
+        turns = CrossChecker(numeric, result.query, self._settings)._numeric_turns(result, inf)
+        return [replace(turn, delay=turn.delay + FIRST_ROUND_SECONDS) for turn in turns]
 
     def _numeric_turns(self, result: Result, seconds: float) -> list[Turn[str]]:
         """Neither is sure to end. The one that differs more from the answer's engine goes first."""
