@@ -24,7 +24,6 @@ from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.plan_sets import PlanSetCheck, Replays
 
-
 # Tuned
 NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
 

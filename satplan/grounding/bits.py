@@ -183,7 +183,7 @@ class IntegerField(Field):
         return [(1, tuple(self.at_least(level + 1) for level in range(self.span)))]
 
     def only_at(self, level: int) -> list[int]:
-        """Literals that all hold at just this level, which is neither the lowest nor the highest."""
+        """Literals that all hold at just this level, which lies strictly inside the range."""
         return self.exactly(self.min + level)
 
     def levels(self, tests: Sequence[Comparison]) -> tuple[int, int]:
