@@ -23,6 +23,7 @@ class Objective(StrEnum):
     COST = "cost"
     LENGTH = "length"
     STEPS = "steps"
+    MAKESPAN = "makespan"
     NONE = "none"
 
 
@@ -48,6 +49,9 @@ class Strategy(StrEnum):
     MUTEXES = "mutexes"
     PIGEONHOLE = "pigeonhole"
     RATIONAL = "rational"
+    COMPRESSION = "compression"
+    NEIGHBOURHOODS = "neighbourhoods"
+    INTERVALS = "intervals"
 
 
 class Encoding(StrEnum):
@@ -134,6 +138,21 @@ def parse_cost(value: int | float | str | Decimal, name: str = "max-cost") -> De
     raise InputError(f"{name} must be a number from 0 to 1e30, not {value!r}")
 
 
+def _time(value: Any, name: str) -> Decimal:
+    try:
+        if 0 <= (time := Decimal(str(value))) < 10**15 and time.adjusted() > -100:
+            return time
+    except InvalidOperation:
+        pass
+    raise InputError(f"{name} must be a number from 0 to 1e15, not {value!r}")
+
+
+def _epsilon(value: Any, name: str) -> Decimal:
+    if (epsilon := _time(value, name)) < Decimal("0.000001"):
+        raise InputError(f"{name} must be at least 0.000001, not {value!r}")
+    return epsilon
+
+
 def _positive(value: Any, name: str) -> float:
     if not (isinstance(value, int | float) and value > 0):
         raise InputError(f"{name} must be a number above 0, not {value!r}")
@@ -182,13 +201,20 @@ class Query(_Group):
         Sequence[str], Option("Only plans without this action. Likewise.", "ACTION", _actions)
     ] = ()
     objective: Annotated[
-        Objective, Option("Minimise cost (the default), actions, parallel steps or nothing.")
+        Objective,
+        Option("Minimise cost (the default), actions, parallel steps, the makespan or nothing."),
     ] = Objective.COST
+    deadline: Annotated[
+        Decimal | None, Option("Only timed plans that end by time T.", "T", _time)
+    ] = None
+    epsilon: Annotated[
+        Decimal, Option("How far apart events that interfere must be (0.001).", "E", _epsilon)
+    ] = Decimal("0.001")
 
     @property
     def is_narrowed(self) -> bool:
         """Whether a "no" leaves room for other plans."""
-        bounds = (self.exactly, self.at_most, self.max_cost)
+        bounds = (self.exactly, self.at_most, self.max_cost, self.deadline)
         return bool(self.require or self.forbid) or any(bound is not None for bound in bounds)
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from satplan.errors import InputError
 from satplan.model.calls import Notation, join_call, show_value
-from satplan.model.expressions import atoms_in, conjuncts, fluents_in, show, show_expression
+from satplan.model.expressions import conjuncts, show, show_expression
 from satplan.model.replay import Replayer, Validation, bind_action, replay
 from satplan.model.schemas import Model
-from satplan.results import Cost, as_written
+from satplan.results import Cost, TimedAction, as_written
 from satplan.results.words import number
 
 if TYPE_CHECKING:
@@ -38,6 +39,11 @@ class Problem:
 
     @cached_property
     def _grounding(self) -> "tuple[Task, Bits]":
+        if self.model.is_temporal:
+            cause = "this has no meaning with durative actions or timed literals"
+            raise InputError(
+                f"{cause}; solve, validate, explain and batch take them", self.model.path
+            )
         from satplan.grounding import ground  # it imports numpy
 
         return ground(self.model)
@@ -69,6 +75,13 @@ class Problem:
             cause = "conditions and derived predicates are nested too deeply to evaluate"
             raise InputError(cause, self.model.path) from None
 
+    def replay_timed(
+        self, schedule: Sequence[TimedAction], epsilon: Decimal, exactly: bool = False
+    ) -> Validation:
+        from satplan.model.timed_replay import replay_timed
+
+        return replay_timed(self.model, self.notation, schedule, Fraction(epsilon), exactly)
+
     def replayer(self) -> Replayer:
         """For many plans with names from `task`: a function that gives the cost of a valid one."""
         return Replayer(self.model, self.notation)
@@ -89,8 +102,7 @@ class Problem:
         return [
             show(part, binding)
             for part in conjuncts(schema.precondition)
-            if not any(atom.predicate in self.model.changing for atom in atoms_in(part))
-            and not any(fluent.function in self.model.assigned for fluent in fluents_in(part))
+            if self.model.is_static(part)
         ]
 
     def missing_facts(self, literal: int) -> list[str]:

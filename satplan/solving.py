@@ -35,6 +35,10 @@ def solve_problem(
     report: Callable[[Result], None] = lambda _: None,
 ) -> Result:
     """`report` takes the result that stands if the run is stopped now."""
+    if problem.model.is_temporal:
+        from satplan.timed_solving import solve_timed
+
+        return solve_timed(problem, query, settings, report)
     counters.clear()
     progress, checker = _Progress(problem, query, report), CrossChecker(problem, query, settings)
     gap, start = progress.gap, time.process_time()

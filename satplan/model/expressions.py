@@ -8,7 +8,7 @@ function that has the name of a predicate.
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from satplan.model.calls import join_call, show_value
 from satplan.results import as_written
@@ -51,6 +51,7 @@ class Fluent(NamedTuple):
 
 TOTAL_TIME = Fluent("total-time")
 """Only a metric reads it."""
+DURATION = Fluent("?duration")
 
 
 class Arithmetic(NamedTuple):
@@ -137,6 +138,7 @@ class Quantified(NamedTuple):
 
 Formula = Atom | Comparison | Relation | Junction | Quantified
 TRUE = Junction(True, ())
+_Part = TypeVar("_Part", Formula, Expression)
 
 
 def junction(needs_all: bool, parts: list[Formula]) -> Formula:
@@ -169,7 +171,7 @@ def _leaves(root: Formula | Expression) -> Iterator[Atom | Fluent]:
             pending.append(part.body if isinstance(part, Quantified) else part.left)
 
 
-def atoms_in(formula: Formula) -> list[Atom]:
+def atoms_in(formula: Formula | Expression) -> list[Atom]:
     return [leaf for leaf in _leaves(formula) if isinstance(leaf, Atom)]
 
 
@@ -179,6 +181,23 @@ def fluents_in(root: Formula | Expression) -> list[Fluent]:
 
 def terms_in(root: Formula | Expression) -> set[str]:
     return {term for leaf in _leaves(root) for term in leaf.terms}
+
+
+def substituted(part: _Part, meanings: Mapping[Fluent, Expression]) -> _Part:
+    """A formula or an expression with these expressions in place of those fluents."""
+    new: Formula | Expression = part
+    if isinstance(part, Fluent):
+        new = meanings.get(part, part)
+    elif isinstance(part, Arithmetic):
+        new = Arithmetic(part.operator, tuple(substituted(p, meanings) for p in part.operands))
+    elif isinstance(part, Relation):
+        left, right = (substituted(side, meanings) for side in (part.left, part.right))
+        new = Relation(left, part.operator, right)
+    elif isinstance(part, Junction):
+        new = Junction(part.needs_all, tuple(substituted(p, meanings) for p in part.parts))
+    elif isinstance(part, Quantified):
+        new = part._replace(body=substituted(part.body, meanings))
+    return cast("_Part", new)
 
 
 def show(formula: Formula, binding: Mapping[str, str]) -> str:
@@ -205,6 +224,8 @@ def show(formula: Formula, binding: Mapping[str, str]) -> str:
 
 
 def show_expression(expression: Expression, binding: Mapping[str, str]) -> str:
+    if expression == DURATION:
+        return DURATION.function
     if isinstance(expression, Fluent):
         function, terms = expression.bound(binding)
         return join_call(word.partition(";")[0] for word in (function, *terms))

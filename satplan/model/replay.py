@@ -1,16 +1,17 @@
 """Running a plan on the model as written, which checks the grounder independently."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 from satplan.errors import InputError, did_you_mean
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
 from satplan.model.costs import cost_of
+from satplan.model.happening import Happening, access_of
 from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, Changes, Inapplicable, World
 from satplan.results import Cost, Status, as_written
@@ -18,9 +19,6 @@ from satplan.results.words import number, plural
 
 _Difference = frozenset[tuple[ex.Fact, ex.Value | None]]
 """A state, as what differs from the start."""
-_Scope = dict[str, str | ex.Types]
-_Pattern = tuple[str, tuple[str | ex.Types, ...]]
-"""Facts that a condition reads. A type stands for each of its objects."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,15 @@ class Validation:
     status: Status | None = None
     values: dict[str, Cost | None] = field(default_factory=dict)
     """The numbers that `condition` or `unmet_goals` read there. None is for one without a value."""
+    makespan: Cost | None = None
+    """Of a timed plan, once every step is legal."""
+    time: Cost | None = None
+    """When a timed plan fails."""
+    is_rounded: bool = False
+    """Whether a timed plan gives a rounded number for a time that it could not write in full."""
+
+    def failed(self, step: int | None, reason: str, **details: Any) -> "Validation":
+        return replace(self, valid=False, failed_step=step, reason=reason, **details)
 
 
 def replay(
@@ -67,13 +74,13 @@ def replay(
     invalid = partial(Validation, False, steps, len(steps))
 
     def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
-        for part, instance in _false_parts(world, model.needs[schema.name], binding):
+        for part, instance in false_parts(world, model.needs[schema.name], binding):
             values = world.values_read(part, instance)
             culprit = _step_that_undid(world, history, part, instance)
             condition, since = ex.show(part, instance), "has been false from the start"
             if culprit:
                 since = f"step {culprit}, {steps[culprit - 1]}, made false"
-            reason = f"{steps[step - 1]} needs {condition}, which {since}{_where(values)}"
+            reason = f"{steps[step - 1]} needs {condition}, which {since}{in_words(values)}"
             failure = invalid(failed_step=step, reason=reason, condition=condition)
             return replace(failure, caused_by=culprit, values=values)
         try:
@@ -86,7 +93,7 @@ def replay(
     numbered = range(1, len(steps) + 1)
     for start, group in groupby(numbered, lambda step: starts[step - 1] if starts else step):
         together, actions = list(group), []
-        happening = _Happening(world) if len(together) > 1 else None
+        happening = Happening(model) if len(together) > 1 else None
         for step in together:
             try:
                 action = bind_action(model, notation, steps[step - 1])
@@ -94,9 +101,11 @@ def replay(
                 return invalid(failed_step=step, reason=error.cause)
             if happening:
                 try:
-                    clash = happening.add(step, *action)
-                except Inapplicable:
-                    clash = None  # `blocked` says why
+                    access = access_of(world, *action)
+                except Inapplicable as fault:
+                    return invalid(failed_step=step, reason=f"{steps[step - 1]} {fault}")
+                clash = happening.clash(access)
+                happening.add(step, access)
                 if clash:
                     other = f"step {clash[0]}, {steps[clash[0] - 1]}"
                     reason = f"{steps[step - 1]} is simultaneous with {other}, at time {start}"
@@ -114,18 +123,23 @@ def replay(
                 error.cause = f"step {step} cannot be judged: {error.cause}"
                 raise
             history.append(world.update(world.changes(*action)))
-    cost = cost if model.metric is None else world.metric(len(steps))
-    false_parts = list(_false_parts(world, ex.conjuncts(model.goal), {}))
-    unmet = [ex.show(*false) for false in false_parts]
-    if not unmet:
-        return Validation(True, steps, len(steps), as_written(cost))
+    return judged(world, steps, cost if model.metric is None else world.metric(len(steps)))
+
+
+def judged(world: World, steps: list[str], cost: ex.Number, **timing: Any) -> Validation:
+    """The verdict on a plan whose every step was legal, and that ended in this state."""
+    legal = Validation(True, steps, len(steps), as_written(cost), **timing)
+    unmet_parts = list(false_parts(world, ex.conjuncts(world.model.goal), {}))
+    if not unmet_parts:
+        return legal
+    unmet = [ex.show(*part) for part in unmet_parts]
     shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
-    values = {name: v for part in false_parts for name, v in world.values_read(*part).items()}
-    reason = f"the plan ends without reaching the goal; unmet: {shown}{_where(values)}"
-    return invalid(cost=as_written(cost), reason=reason, unmet_goals=unmet, values=values)
+    values = {name: v for part in unmet_parts for name, v in world.values_read(*part).items()}
+    reason = f"the plan ends without reaching the goal; unmet: {shown}{in_words(values)}"
+    return replace(legal, valid=False, reason=reason, unmet_goals=unmet, values=values)
 
 
-def _where(values: dict[str, Cost | None]) -> str:
+def in_words(values: dict[str, Cost | None]) -> str:
     said = [f"{n} has no value" if v is None else f"{n} is {number(v)}" for n, v in values.items()]
     return "; " + ", ".join(said[:10]) + (", ..." if len(said) > 10 else "") if said else ""
 
@@ -149,7 +163,7 @@ def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Bi
     return schema, binding
 
 
-def _false_parts(
+def false_parts(
     world: World, parts: Iterable[ex.Formula], binding: Binding
 ) -> Iterator[tuple[ex.Formula, Binding]]:
     """The smallest parts that must hold and do not, looking inside `forall`."""
@@ -157,7 +171,7 @@ def _false_parts(
         if isinstance(part, ex.Quantified) and part.needs_all:
             found = world.deciding_instances(part, binding)
             for instance in sorted(found, key=lambda values: sorted(values.items())):
-                yield from _false_parts(world, ex.conjuncts(part.body), instance)
+                yield from false_parts(world, ex.conjuncts(part.body), instance)
         elif not world.holds(part, binding):
             yield part, binding
 
@@ -171,92 +185,6 @@ def _step_that_undid(
         if world.holds(condition, binding):
             return step
     return None
-
-
-class _Happening:
-    """Actions at one time, under the mutex rule of PDDL 2.1 (Fox and Long 2003): none writes what
-    another reads, and no two write one thing differently."""
-
-    def __init__(self, world: World) -> None:
-        self._world, self._model = world, world.model
-        self._readers: dict[_Pattern, int] = {}
-        self._open: list[_Pattern] = []
-        """The patterns read that hold a type, and so cannot be looked up."""
-        self._writers: defaultdict[ex.Fact, dict[object, int]] = defaultdict(dict)
-        """By what is written: increments agree with each other, and so do equal truth values."""
-
-    def add(self, step: int, schema: Schema, binding: Binding) -> tuple[int, str] | None:
-        """An earlier step with which this one interferes, and how."""
-        conditions: list[tuple[ex.Formula, _Scope]] = [
-            (part, binding | effect.variables)
-            for effect in schema.effects
-            for part in (effect.condition, *map(_value_read, effect.assignments))
-        ]
-        reads = dict.fromkeys(self._reads([(schema.precondition, {**binding}), *conditions]))
-        writes = [
-            (
-                fact,
-                operator
-                if operator == "+="
-                else ((value,) if isinstance(value, bool | str) else step),
-            )
-            for fact, operator, value in self._world.writes(schema, binding)
-        ]
-        for pattern in reads:
-            for fact in self._writers if _is_open(pattern) else self._writers.keys() & {pattern}:
-                if self._matches(pattern, fact):
-                    return min(self._writers[fact].values()), f"reads {self._which(fact)} sets"
-        for fact, way in writes:
-            for pattern in (fact, *self._open):
-                if pattern in self._readers and self._matches(pattern, fact):
-                    return self._readers[pattern], f"sets {self._which(fact)} reads"
-            for other_way, other in self._writers.get(fact, {}).items():
-                if other_way != way:
-                    return other, f"sets {self._which(fact)} also sets"
-        for fact, way in writes:
-            self._writers[fact].setdefault(way, step)
-        self._open += [p for p in reads if _is_open(p) and p not in self._readers]
-        self._readers.update(dict.fromkeys(reads, step))
-        return None
-
-    def _reads(self, pending: list[tuple[ex.Formula, _Scope]]) -> Iterator[_Pattern]:
-        """A derived predicate reads whatever its rules read."""
-        seen: set[_Pattern] = set()
-        for formula, scope in pending:
-            if isinstance(formula, ex.Comparison):
-                yield formula.left
-            elif isinstance(formula, ex.Relation):
-                for function, terms in ex.fluents_in(formula):
-                    yield function, tuple(scope.get(term, term) for term in terms)
-            elif isinstance(formula, ex.Junction):
-                pending += [(part, scope) for part in formula.parts]
-            elif not isinstance(formula, ex.Atom):
-                pending.append((formula.body, {**scope, **formula.variables}))
-            elif (read := (formula[0], tuple(scope.get(t, t) for t in formula.terms))) not in seen:
-                seen.add(read)
-                yield read
-                for head, parameters, body in self._model.axioms:
-                    if head.predicate == formula.predicate:
-                        pending.append((body, dict(zip(parameters, read[1], strict=True))))
-
-    def _matches(self, pattern: _Pattern, fact: ex.Fact) -> bool:
-        return pattern[0] == fact[0] and all(
-            term == name if isinstance(term, str) else name in self._model.members[term]
-            for term, name in zip(pattern[1], fact[1], strict=True)
-        )
-
-    def _which(self, fact: ex.Fact) -> str:
-        name = fact[0] if fact[0] in self._model.kinds else ex.show_expression(ex.Fluent(*fact), {})
-        return f"{name}, which that step"
-
-
-def _value_read(change: ex.Assignment) -> ex.Formula:
-    """A formula that reads what the new value does."""
-    return ex.Relation(change.expression, "=", 0)
-
-
-def _is_open(pattern: _Pattern) -> bool:
-    return not all(isinstance(term, str) for term in pattern[1])
 
 
 class Replayer:

@@ -1,6 +1,6 @@
 """The typed, lifted model that every front end builds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -44,6 +44,35 @@ class Schema(NamedTuple):
     def assignments(self) -> list[ex.Assignment]:
         return [assignment for effect in self.effects for assignment in effect.assignments]
 
+    def substituted(self, meanings: Mapping[ex.Fluent, ex.Expression]) -> "Schema":
+        """With these expressions wherever it reads those fluents."""
+        effects = [
+            effect._replace(
+                condition=ex.substituted(effect.condition, meanings),
+                costs=[ex.substituted(cost, meanings) for cost in effect.costs],
+                assignments=[
+                    change._replace(value=ex.substituted(change.expression, meanings))
+                    for change in effect.assignments
+                ],
+            )
+            for effect in self.effects
+        ]
+        return self._replace(
+            precondition=ex.substituted(self.precondition, meanings), effects=effects
+        )
+
+
+class Durative(NamedTuple):
+    """The rest of a durative action, whose schema is its start. Any part may read `DURATION`."""
+
+    duration: tuple[ex.Relation, ...]
+    """Each has `DURATION` on its left, and reads the state before the start."""
+    invariant: ex.Formula
+    end: Schema
+    memory: tuple[Effect, ...] = ()
+    """Set hidden facts at the start, for conditional effects of the end. Where an action overlaps
+    itself, each occurrence has its own."""
+
 
 class Axiom(NamedTuple):
     head: ex.Atom
@@ -74,8 +103,13 @@ class Model:
     has_metric: bool = False
     """Whether a plan costs the sum of its effects' `costs`. If not, every action costs 1."""
     metric: ex.Expression | None = None
-    """If given, a plan's cost is this in its last state instead. It is linear."""
+    """If given, a plan's cost is this in its last state instead. It is linear. A timed plan with
+    neither kind of metric costs its makespan."""
     maximises: bool = False
+    durative: dict[str, Durative] = field(default_factory=dict)
+    """By the name of the schema."""
+    timed: list[tuple[ex.Number, list[Effect]]] = field(default_factory=list)
+    """Timed initial literals and values: each time once, in order, with what happens then."""
     is_pruned: bool = True
     """Whether the task leaves out what cannot apply or change. If not, conditions must be
     conjunctions, and no action may name a fact twice in its precondition or in its effects. Only
@@ -87,14 +121,37 @@ class Model:
     @cached_property
     def changing(self) -> set[str]:
         """The predicates that are derived or that some effect sets. The others are static."""
-        effects = (effect for schema in self.schemas.values() for effect in schema.effects)
-        return {atom.predicate for effect in effects for atom in effect.literals} | {*self.strata}
+        return {atom.predicate for each in self.effects() for atom in each.literals} | {
+            *self.strata
+        }
 
     @cached_property
     def assigned(self) -> set[str]:
         """The functions that some effect changes. The others are static."""
-        schemas = self.schemas.values()
-        return {change.fluent.function for schema in schemas for change in schema.assignments}
+        return {change.fluent.function for each in self.effects() for change in each.assignments}
+
+    def effects(self) -> Iterator[Effect]:
+        for schema in self.schemas.values():
+            yield from schema.effects
+        for durative in self.durative.values():
+            yield from (*durative.end.effects, *durative.memory)
+        for _, effects in self.timed:
+            yield from effects
+
+    def is_static(self, part: ex.Formula | ex.Expression) -> bool:
+        """Whether it has one value in all states."""
+        if any(f == ex.DURATION or f.function in self.assigned for f in ex.fluents_in(part)):
+            return False
+        return not any(atom.predicate in self.changing for atom in ex.atoms_in(part))
+
+    def fixed_duration(self, name: str) -> ex.Expression | None:
+        """Of a durative action, unless it is chosen or depends on the state."""
+        limits = self.durative[name].duration
+        return next((e for _, sign, e in limits if sign == "=" and self.is_static(e)), None)
+
+    @property
+    def is_temporal(self) -> bool:
+        return bool(self.durative or self.timed)
 
     @property
     def is_numeric(self) -> bool:

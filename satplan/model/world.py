@@ -107,6 +107,11 @@ class World:
             return reduce(ex.OPERATORS[expression.operator], values)
         return expression
 
+    def set_duration(self, duration: ex.Number | None) -> None:
+        if self._values.get(ex.DURATION) != duration:
+            self._values[ex.DURATION] = duration
+            self._quantified.clear()
+
     def metric(self, total_time: ex.Number) -> ex.Number:
         assert self.model.metric is not None
         self._values[ex.TOTAL_TIME] = total_time

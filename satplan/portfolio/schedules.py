@@ -33,8 +33,11 @@ def schedule_for(job: Job, settings: Settings) -> Schedule:
     first, second = (_for_numbers if job.has_numbers else _for_two_workers)(job, engine)
     if not job.task.num_actions:
         return Schedule([Slot(Strategy.MUTEXES, engine=engine), *first], [])
-    if settings.jobs > 1:
-        return Schedule(first, second)
+    return Schedule(first, second) if settings.jobs > 1 else on_one_core(Schedule(first, second))
+
+
+def on_one_core(schedule: Schedule) -> Schedule:
+    first, second = schedule
     first = [slot for slot in first if all(slot.strategy != other.strategy for other in second)]
     return Schedule(first + _scaled(second, sum(slot.share for slot in second) / 3, 0.3), [])
 

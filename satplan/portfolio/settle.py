@@ -23,6 +23,8 @@ from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.simplification import simplify
 
+_ONLY_TEMPORAL = (Strategy.COMPRESSION, Strategy.NEIGHBOURHOODS, Strategy.INTERVALS)
+
 
 def solve_task(task: Task, question: Question, settings: Settings) -> Gap:
     """A closed gap."""
@@ -40,7 +42,10 @@ def require_settled(gap: Gap) -> None:
 def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
     """Work until the gap is closed, no strategy has more to add, or the processor time is up."""
     if (strategy := settings.strategy) is not Strategy.AUTO:
-        engines = engines_of(strategy, bool(gap.task.numbers) and settings.engine is not Engine.SAT)
+        if strategy in _ONLY_TEMPORAL:
+            raise InputError(f"strategy {strategy} does not support tasks without durative actions")
+        is_boolean = settings.engine is Engine.SAT
+        engines = engines_of(strategy, Feature.NONE if is_boolean else gap.task.features)
         if settings.engine not in (Engine.AUTO, *engines):
             raise InputError(f"strategy {strategy} needs engine {' or '.join(engines)}")
     if not gap.is_settled:
@@ -85,7 +90,7 @@ class _Portfolio:
         strategy = self.settings.strategy
         only_optimises = (
             strategy is not Strategy.AUTO
-            and Feature.NO_OBJECTIVE not in implementation(strategy, bool(task.numbers)).supports
+            and Feature.NO_OBJECTIVE not in implementation(strategy, task.features).supports
         )
         return question.is_monotone and (question.is_bounded or only_optimises)
 
@@ -147,7 +152,7 @@ class _Portfolio:
         if shorter_plan is not None:
             job = replace(job, shorter_plan=simplified.plan_forward(shorter_plan))
         if strategy is not Strategy.AUTO and (
-            unsupported := job.features & ~implementation(strategy, job.has_numbers).supports
+            unsupported := job.features & ~implementation(strategy, job.features).supports
         ):
             raise InputError(f"strategy {strategy} does not support {unsupported.in_words()}")
         run_schedule(job, schedule_for(job, self.settings), is_done)

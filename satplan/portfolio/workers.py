@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
 
 from satplan import tuning
-from satplan.options import Encoding
 from satplan.portfolio.schedules import Schedule, Slot
 from satplan.runtime import counters
 from satplan.runtime.scheduler import Turn, Work, take_turns
@@ -15,35 +15,37 @@ from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
 from satplan.strategies import engines_of, implementation
 from satplan.strategies.gap import Credit, News
 from satplan.strategies.job import Job
-from satplan.task import Task
-from satplan.task.question import Question
+
+if TYPE_CHECKING:
+    from satplan.strategies.temporal.job import TimedJob
+
+AnyJob: TypeAlias = "Job | TimedJob"
 
 
-def run_schedule(job: Job, schedule: Schedule, is_done: Callable[[], bool]) -> None:
+def run_schedule(job: AnyJob, schedule: Schedule, is_done: Callable[[], bool]) -> None:
     """Run until `is_done`, or until no strategy has more to add."""
-    is_large = job.task.num_actions > tuning.SOLO_ACTIONS
     with ExitStack() as cleanup:
         turns = cleanup.enter_context(closing(_in_turns(job, schedule.first)))
         second: _SecondWorker | None = None
         start, is_busy = time.perf_counter(), True
         while not is_done() and (is_busy or (second and second.is_busy)):
             is_busy = next(turns, False) is None
-            is_due = is_large or time.perf_counter() - start > tuning.SOLO_SECONDS
+            is_due = job.is_large or time.perf_counter() - start > tuning.SOLO_SECONDS
             if schedule.second and second is None and (is_due or not is_busy) and not is_done():
                 second = cleanup.enter_context(closing(_SecondWorker(job, schedule.second)))
             if second is not None and not is_done():
                 second.listen(0 if is_busy else 1)
 
 
-def _in_turns(job: Job, slots: list[Slot]) -> Work[None]:
+def _in_turns(job: AnyJob, slots: list[Slot]) -> Work[None]:
     yield  # the second worker of a large task starts before the first strategy does
     yield from take_turns(Turn(_run(job, slot), slot.share, slot.delay) for slot in slots)
 
 
-def _run(job: Job, slot: Slot) -> Work[None]:
+def _run(job: AnyJob, slot: Slot) -> Work[None]:
     """A strategy that does not support the job is passed over."""
-    strategy = implementation(slot.strategy, job.has_numbers)
-    engines = engines_of(slot.strategy, job.has_numbers)
+    strategy = implementation(slot.strategy, job.features)
+    engines = engines_of(slot.strategy, job.features)
     engine = slot.engine if slot.engine in engines else engines[0]
     if job.features in strategy.supports:
         job.gap.working = credit = Credit(slot.strategy.value, engine.value)
@@ -55,17 +57,13 @@ def _run(job: Job, slot: Slot) -> Work[None]:
 class _SecondWorker:
     """Keeps the gap of another process in step with ours."""
 
-    def __init__(self, job: Job, slots: list[Slot]) -> None:
+    def __init__(self, job: AnyJob, slots: list[Slot]) -> None:
         self.is_busy = True
         self._gap = gap = job.gap
         self._announce = gap.announce
         self._worker = Worker.borrow()
-        nameless = replace(job.task, fact_names=[""] * job.task.num_facts, action_names=())
         known = [news for news in (gap.incumbent, gap.bound) if news is not None]
-        self._worker.start(
-            f"{__name__}:serve",
-            (nameless, job.question, job.encoding, job.shorter_plan, slots, known),
-        )
+        self._worker.start(f"{__name__}:serve", (*job.for_second_worker(), slots, known))
         gap.announce = self._announce_to_both
 
     def _announce_to_both(self, news: News) -> None:
@@ -97,10 +95,8 @@ class _SecondWorker:
 
 
 def serve(
-    task: Task,
-    question: Question,
-    encoding: Encoding,
-    shorter_plan: Sequence[int] | None,
+    make_job: Callable[..., AnyJob],
+    arguments: Sequence[object],
     slots: list[Slot],
     known: list[News],
     channel: Channel,
@@ -119,7 +115,7 @@ def serve(
         channel.send(news)
 
     counters.clear()
-    job = replace(Job.of(task, question, encoding), shorter_plan=shorter_plan)
+    job = make_job(*arguments)
     job.gap.announce = announce
     for news in known:
         job.gap.absorb(news)

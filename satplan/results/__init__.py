@@ -70,6 +70,22 @@ class Attempt:
     seconds: float
 
 
+WRITTEN_DECIMALS = 9
+"""A plan file rounds to so many places a time that has more, such as a third."""
+
+
+@dataclass(frozen=True)
+class TimedAction:
+    start: Cost
+    action: str
+    duration: Cost = 0
+    """0 for an instantaneous action."""
+
+    def written(self) -> "TimedAction":
+        start, duration = (as_written(Fraction(time)) for time in (self.start, self.duration))
+        return TimedAction(start, self.action, duration)
+
+
 @dataclass(frozen=True)
 class Statistics:
     """Totals over every strategy that had a turn. The cross-check is not counted."""
@@ -114,3 +130,7 @@ class Result:
     strategy: str | None = None
     """The one that settled the question, or found the plan."""
     statistics: Statistics = field(default_factory=Statistics)
+    makespan: Cost | None = None
+    """With durative actions: when the last action ends."""
+    schedule: list[TimedAction] | None = None
+    """With durative actions: the actions of `plan`, in the same order, with their times."""

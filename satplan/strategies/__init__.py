@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from satplan.options import Engine, Strategy
+from satplan.task.features import Feature
 
 _SEARCH, _SAT, _SOLVERS = (Engine.ASTAR,), (Engine.SAT,), (Engine.SAT, Engine.CPSAT)
 _CPSAT = (Engine.CPSAT,)
@@ -42,14 +43,29 @@ _NUMERIC_TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
 """What the names stand for when the task has numbers."""
 
 
-def _entry(strategy: Strategy, has_numbers: bool) -> tuple[str, tuple[Engine, ...]]:
-    return (_TABLE | _NUMERIC_TABLE if has_numbers else _NUMERIC_TABLE | _TABLE)[strategy]
+TEMPORAL_STRATEGIES: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
+    Strategy.COMPRESSION: ("temporal.compression:compression", _SEARCH + _SOLVERS),
+    Strategy.GREEDY: ("temporal.greedy:greedy", _SEARCH),
+    Strategy.NEIGHBOURHOODS: ("temporal.neighbourhoods:neighbourhoods", _CPSAT),
+    Strategy.HORIZONS: ("temporal.horizons:horizons", _CPSAT),
+    Strategy.INTERVALS: ("temporal.intervals:intervals", _CPSAT),
+}
+"""And when it has durative actions. These take a `TimedJob`."""
 
 
-def implementation(strategy: Strategy, has_numbers: bool = False) -> Any:
-    return resolve_name(f"{__name__}.{_entry(strategy, has_numbers)[0]}")
+def _entry(strategy: Strategy, features: Feature) -> tuple[str, tuple[Engine, ...]]:
+    if Feature.TIME in features:
+        return TEMPORAL_STRATEGIES[strategy]
+    if Feature.NUMBERS in features and strategy in _NUMERIC_TABLE:
+        return _NUMERIC_TABLE[strategy]
+    return _TABLE.get(strategy) or _NUMERIC_TABLE.get(strategy) or TEMPORAL_STRATEGIES[strategy]
 
 
-def engines_of(strategy: Strategy, has_numbers: bool = False) -> tuple[Engine, ...]:
+def implementation(strategy: Strategy, features: Feature = Feature.NONE) -> Any:
+    """The function that the name stands for on a job with these features."""
+    return resolve_name(f"{__name__}.{_entry(strategy, features)[0]}")
+
+
+def engines_of(strategy: Strategy, features: Feature = Feature.NONE) -> tuple[Engine, ...]:
     """The engines under which it can run, the usual one first."""
-    return _entry(strategy, has_numbers)[1]
+    return _entry(strategy, features)[1]

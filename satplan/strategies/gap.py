@@ -1,13 +1,14 @@
 """The incumbent and the lower bound that strategies share, until the gap between them closes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.errors import InternalError
 from satplan.options import Objective
-from satplan.results import Attempt
+from satplan.results import Attempt, TimedAction
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.polynomials import Number
@@ -29,6 +30,8 @@ class Incumbent(NamedTuple):
     plan: tuple[int, ...]
     value: Number
     by: Credit
+    schedule: tuple[TimedAction, ...] = ()
+    """In place of `plan`, for durative actions."""
 
 
 class Bound(NamedTuple):
@@ -43,55 +46,29 @@ class Bound(NamedTuple):
 News = Incumbent | Bound | Attempt
 
 
-@dataclass(eq=False)
-class Gap:
-    """Values are in the objective's units: cost, actions or steps. Without one, all are 0."""
+class BaseGap(ABC):
+    """What does not depend on the form of a plan."""
 
-    task: Task
-    question: Question
-    announce: Callable[[News], None] = lambda _: None
+    announce: Callable[[News], None]
+    attempts: list[Attempt]
     incumbent: Incumbent | None = None
     bound: Bound = Bound(0, Credit())
-    attempts: list[Attempt] = field(default_factory=list)
     settled_by: Credit | None = None
     working: Credit = Credit()
     """Whose turn it is. What is posted counts as theirs."""
-
-    def __post_init__(self) -> None:
-        if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
-            self.bound = Bound(-INFINITY, Credit())
 
     @property
     def lower_bound(self) -> Number:
         return self.bound.value
 
     @property
+    @abstractmethod
     def upper_bound(self) -> Number:
         """Only a plan of a value strictly below this is still of interest."""
-        if self.incumbent is not None:
-            return self.incumbent.value
-        limit = {
-            Objective.COST: self.question.max_cost,
-            Objective.LENGTH: self.question.max_length,
-            Objective.STEPS: self.question.max_length,
-            Objective.NONE: 0,
-        }[self.question.objective]
-        return INFINITY if limit is None else min(limit + 1, INFINITY)
 
     @property
     def is_settled(self) -> bool:
         return self.lower_bound >= self.upper_bound
-
-    def offer_plan(self, plan: Sequence[int]) -> None:
-        """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
-        value, objective = self.task.plan_cost(plan), self.question.objective
-        if not self.question.admits(len(plan), value):
-            return
-        if objective is Objective.STEPS:
-            value = len(split_into_steps(self.task, plan))
-        elif objective is not Objective.COST:
-            value = len(plan) * (objective is Objective.LENGTH)
-        self.publish(Incumbent(tuple(map(int, plan)), value, self.working))
 
     def raise_bound(self, value: Number) -> None:
         """Record that no plan within the bounds has a lower value."""
@@ -133,3 +110,40 @@ class Gap:
     def publish(self, news: News) -> None:
         if self.absorb(news):
             self.announce(news)
+
+
+@dataclass(eq=False)
+class Gap(BaseGap):
+    """Values are in the objective's units: cost, actions or steps. Without one, all are 0."""
+
+    task: Task
+    question: Question
+    announce: Callable[[News], None] = lambda _: None
+
+    def __post_init__(self) -> None:
+        self.attempts = []
+        if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
+            self.bound = Bound(-INFINITY, Credit())
+
+    @property
+    def upper_bound(self) -> Number:
+        if self.incumbent is not None:
+            return self.incumbent.value
+        limit = {
+            Objective.COST: self.question.max_cost,
+            Objective.LENGTH: self.question.max_length,
+            Objective.STEPS: self.question.max_length,
+            Objective.NONE: 0,
+        }[self.question.objective]
+        return INFINITY if limit is None else min(limit + 1, INFINITY)
+
+    def offer_plan(self, plan: Sequence[int]) -> None:
+        """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
+        value, objective = self.task.plan_cost(plan), self.question.objective
+        if not self.question.admits(len(plan), value):
+            return
+        if objective is Objective.STEPS:
+            value = len(split_into_steps(self.task, plan))
+        elif objective is not Objective.COST:
+            value = len(plan) * (objective is Objective.LENGTH)
+        self.publish(Incumbent(tuple(map(int, plan)), value, self.working))

@@ -1,8 +1,9 @@
 """What a strategy is given."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.options import Encoding
 from satplan.runtime.scheduler import Work
@@ -26,8 +27,13 @@ class Job:
     """For the strategies that can run under several."""
 
     @staticmethod
-    def of(task: Task, question: Question, encoding: Encoding = Encoding.AUTO) -> "Job":
-        return Job(task, question, Structure(task), Gap(task, question), encoding)
+    def of(
+        task: Task,
+        question: Question,
+        encoding: Encoding = Encoding.AUTO,
+        shorter_plan: Sequence[int] | None = None,
+    ) -> "Job":
+        return Job(task, question, Structure(task), Gap(task, question), encoding, shorter_plan)
 
     @property
     def features(self) -> Feature:
@@ -36,6 +42,15 @@ class Job:
     @property
     def has_numbers(self) -> bool:
         return bool(self.task.numbers)
+
+    @property
+    def is_large(self) -> bool:
+        return self.task.num_actions > tuning.SOLO_ACTIONS
+
+    def for_second_worker(self) -> tuple[Callable[..., "Job"], tuple[object, ...]]:
+        """A function and its arguments, which make the same job in another process."""
+        nameless = replace(self.task, fact_names=[""] * self.task.num_facts, action_names=())
+        return Job.of, (nameless, self.question, self.encoding, self.shorter_plan)
 
     def offer_first_plan(self, finder: Work[list[int] | None]) -> Iterator[None]:
         """Run the finder until there is an incumbent. A plan that breaks a bound is ignored."""

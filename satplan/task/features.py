@@ -27,6 +27,7 @@ class Feature(Flag):
     FRACTIONS = auto()
     VARIABLE_COSTS = auto()
     FALLING_COSTS = auto()
+    TIME = auto()
     # Of a question:
     UPPER_BOUNDS = auto()
     EXACT_LENGTH = auto()

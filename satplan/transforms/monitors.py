@@ -20,6 +20,8 @@ from satplan.transforms import Keeps, Transformed, transformation
 def pose(problem: Problem, query: Query) -> tuple[Transformed, Question]:
     """The task whose plans within the question's bounds are those that the query asks about."""
     posed = Transformed.of(problem.task)
+    if query.deadline is not None or query.objective is Objective.MAKESPAN:
+        raise InputError("a deadline or a makespan needs a problem with durative actions")
     if query.require or query.forbid:
         names = np.array(list(problem.task.action_names), object)
         required = sorted(set(map(problem.resolve_action, query.require)))

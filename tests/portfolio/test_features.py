@@ -71,7 +71,7 @@ def test_a_strategy_is_handed_only_what_it_supports(monkeypatch, engine):
     """Every slot starts at once here, and each strategy in turn gives up a feature."""
     handed = []
 
-    def spy(name, has_numbers):
+    def spy(name, features):
         def strategy(job):
             handed.append((job.features, strategy.supports))
             yield

@@ -115,5 +115,5 @@ def random_question(seed):
         max_length=max_length,
         max_cost=rng.choice([None, None, rng.randint(0, 8)]),
         no_revisit=min_length > 0 and rng.random() < 0.4,
-        objective=rng.choice([Objective.COST, *Objective]),
+        objective=Objective(rng.choice(["cost", "cost", "length", "steps", "none"])),
     )

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import cast
 
@@ -34,7 +36,14 @@ class FormulaReader:
         self.has_compared = self.has_decreased = False
         self.negative_increases: dict[ex.Fluent, Node] = {}
         """Each is an error if it turns out to be an action's cost."""
+        self._is_durative = False
         self._times_bound: Counter[str] = Counter()
+
+    @contextmanager
+    def allowing_duration(self) -> Iterator[None]:
+        self._is_durative = True
+        yield
+        self._is_durative = False
 
     def parameters(self, node: Node, first: int) -> Scope:
         """Begin a new action or rule."""
@@ -75,7 +84,10 @@ class FormulaReader:
         objects, functions = self.vocabulary.objects, self.vocabulary.functions
         return node[0] != ex.EQUALS or any(
             isinstance(side, list)
-            or (side not in objects and (side in functions or _NUMBER.fullmatch(side)))
+            or (
+                side not in objects
+                and (side in functions or side == ex.DURATION.function or _NUMBER.fullmatch(side))
+            )
             for side in node[1:]
         )
 
@@ -122,6 +134,8 @@ class FormulaReader:
             cause = f"'{name}': {_UNSUPPORTED[name]}"
         elif name in (*_CONNECTIVES, *_OPPOSITES, *_CHANGES):
             cause = f"'{name}' is not allowed here"
+        elif name in ("at", "over") and node[1:2] in (["start"], ["end"], ["all"]):
+            cause = f"'{name} {node[1]}' may only enclose a durative action's condition or effect"
         elif name in self.vocabulary.functions:
             cause = f"'{name}' is a function, and needs a comparison or a change such as 'assign'"
         else:
@@ -180,6 +194,10 @@ class FormulaReader:
         node = parent[item]
         if special is not None and node in (special.function, [special.function]):
             return special
+        if node == "#t":
+            raise self.source.error("continuous effects (#t) are not supported", parent, item)
+        if node == ex.DURATION.function and self._is_durative:
+            return ex.DURATION
         if isinstance(node, str) and node[0] in "+-.0123456789":
             return self.number(parent, item)
         if isinstance(node, list) and node and node[0] in ("+", "-", "*", "/"):

@@ -25,6 +25,7 @@ def add_metric(
             raise reader.source.error("maximize (total-cost) is not supported", node, 1)
     counts_actions = metric == ex.TOTAL_TIME and not model.maximises
     is_numeric = reader.has_compared or domain.has_compared or domain.has_decreased
+    is_numeric |= model.is_temporal
     if not (is_numeric or model.maximises) and _is_classical(model, metric):
         _as_action_costs(model, metric)
         if isinstance(metric, ex.Fluent) and (place := domain.negative_increases.get(metric)):

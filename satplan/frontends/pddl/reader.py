@@ -3,6 +3,7 @@
 from itertools import chain
 
 from satplan.errors import did_you_mean
+from satplan.frontends.pddl.durative import read_durative
 from satplan.frontends.pddl.formulas import FormulaReader
 from satplan.frontends.pddl.metric import add_metric
 from satplan.frontends.pddl.syntax import Node, Outline
@@ -10,14 +11,16 @@ from satplan.frontends.pddl.vocabulary import Vocabulary
 from satplan.model.expressions import (
     EQUALS,
     TRUE,
+    Assignment,
     Atom,
     Formula,
+    Number,
     Quantified,
     atoms_in,
     show_expression,
     terms_in,
 )
-from satplan.model.schemas import Axiom, Model, Schema
+from satplan.model.schemas import Axiom, Effect, Model, Schema
 
 _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
 
@@ -35,8 +38,11 @@ def read_model(domain: Outline, problem: Outline) -> Model:
     )
     in_domain = FormulaReader(domain.source, vocabulary)
     in_problem = FormulaReader(problem.source, vocabulary)
-    for node in domain.sections[":action"]:
-        schema = _schema(in_domain, node)
+    for node in _actions(domain):
+        if node[0] == ":action":
+            schema = _schema(in_domain, node)
+        else:
+            schema, model.durative[schema.name] = read_durative(model, in_domain, node)
         if model.schemas.setdefault(schema.name, schema) is not schema:
             raise domain.source.error(f"the action '{schema.name}' is defined twice", node, 1)
     model.axioms = [_axiom(in_domain, node) for node in domain.sections[":derived"]]
@@ -49,6 +55,10 @@ def read_model(domain: Outline, problem: Outline) -> Model:
     _check_effects(domain, model)
     add_metric(model, in_problem, in_domain, problem)
     return model
+
+
+def _actions(domain: Outline) -> list[Node]:
+    return domain.sections[":action"] + domain.sections[":durative-action"]
 
 
 def _check_domain_name(domain: Outline, problem: Outline) -> None:
@@ -64,16 +74,7 @@ def _check_domain_name(domain: Outline, problem: Outline) -> None:
 def _schema(reader: FormulaReader, node: Node) -> Schema:
     source = reader.source
     name = source.name(node, 1, "the action's name")
-    place: dict[str, int] = {}
-    for item in range(2, len(node), 2):
-        key = node[item]
-        if key not in _ACTION_KEYS:
-            hint = "; is 'and' missing?" if type(key) is list else did_you_mean(key, _ACTION_KEYS)
-            raise source.error(f"expected :parameters, :precondition or :effect{hint}", node, item)
-        if key in place or item + 1 == len(node):
-            raise source.error(f"{key} must be given once, with a value", node, item)
-        place[key] = item + 1
-    parameters, local, precondition, effect = map(place.get, _ACTION_KEYS)
+    parameters, local, precondition, effect = source.keyed(node, _ACTION_KEYS)
     declared = source.bracketed(node, parameters, "the parameters") if parameters else []
     scope = reader.parameters(declared, 0)
     hidden = reader.bind(source.bracketed(node, local, "the variables"), 0) if local else {}
@@ -90,7 +91,7 @@ def _schema(reader: FormulaReader, node: Node) -> Schema:
     numbers = [part for each in schema.assignments for part in (each.fluent, each.expression)]
     if variables.keys() & {*chain(*map(terms_in, parts), *map(terms_in, numbers))}:
         cause = "PDDL 1.2 :vars are not supported in effects; move them to :parameters"
-        raise source.error(cause, node, place[":vars"] - 1)
+        raise source.error(cause, node, node.index(":vars"))
     return schema._replace(precondition=Quantified(False, variables, schema.precondition))
 
 
@@ -143,6 +144,7 @@ def _strata(domain: Outline, axioms: list[Axiom]) -> dict[str, int]:
 def _add_start(model: Model, reader: FormulaReader, problem: Outline) -> None:
     error = reader.source.error
     undeclared: list[Node] = []
+    timed: dict[Number, list[Effect]] = {}
     denied: list[tuple[Atom, Node]] = []
     for section in problem.sections[":init"]:
         for item in range(1, len(section)):
@@ -160,7 +162,8 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline) -> None:
             elif head in ("and", "or", "forall"):
                 raise error(f":init is a plain list of facts, without '{head}'", node, 0)
             elif head == "at" and len(node) == 3 and isinstance(node[2], list):
-                raise error("timed initial literals are not supported", node)
+                time, effect = _timed_literal(model, reader, node)
+                timed.setdefault(time, []).append(effect)
             else:
                 predicate, objects, _ = reader.atom(node, {})
                 if predicate in model.strata:
@@ -169,9 +172,30 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline) -> None:
     for atom, node in denied:
         if atom.terms in model.init[atom.predicate]:
             raise error(":init says that this fact is both true and false", node)
+    model.timed = sorted(timed.items(), key=lambda pair: pair[0])
+    for time, effects in model.timed:
+        changes = {change for effect in effects for change in effect.assignments}
+        if len(changes) > len({change.fluent for change in changes}):
+            cause = f"a function gets two values at time {show_expression(time, {})}"
+            raise error(cause, problem.sections[":init"][0])
     for node in undeclared:
         if _is_misspelt(node[1], model, reader.vocabulary):
             reader.call(node, 1, {})
+
+
+def _timed_literal(model: Model, reader: FormulaReader, node: Node) -> tuple[Number, Effect]:
+    """`(at 9 (open))`, `(at 9 (not (open)))` or `(at 9 (= (price) 4))`."""
+    time, change, error = reader.number(node, 1), node[2], reader.source.error
+    if time < 0:
+        raise error("the time of a timed literal cannot be negative", node, 1)
+    if change[:1] == [EQUALS] and len(change) == 3:
+        assignment = Assignment(reader.call(change, 1, {}), "=", reader.number(change, 2))
+        return time, Effect({}, TRUE, [], [], [assignment])
+    is_negated = change[:1] == ["not"] and len(change) == 2
+    fact = reader.source.bracketed(change, 1, "a fact") if is_negated else change
+    if (atom := reader.atom(fact, {}, not is_negated)).predicate in model.strata:
+        raise error(f"'{atom.predicate}' is derived, so :init cannot set it", fact)
+    return time, Effect({}, TRUE, [atom], [])
 
 
 def _is_undeclared(call: Node, vocabulary: Vocabulary) -> bool:
@@ -200,8 +224,9 @@ def _goal(reader: FormulaReader, problem: Outline) -> Formula:
 
 
 def _check_effects(domain: Outline, model: Model) -> None:
-    for schema, node in zip(model.schemas.values(), domain.sections[":action"], strict=True):
-        for atom in (atom for effect in schema.effects for atom in effect.literals):
+    for schema, node in zip(model.schemas.values(), _actions(domain), strict=True):
+        at_end = model.durative[schema.name].end.effects if schema.name in model.durative else []
+        for atom in (atom for effect in schema.effects + at_end for atom in effect.literals):
             if atom.predicate in model.strata:
                 cause = f"'{atom.predicate}' is derived, so no effect can set it"
                 raise domain.source.error(cause, node, node.index(":effect"))

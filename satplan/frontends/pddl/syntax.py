@@ -23,12 +23,15 @@ NAME = re.compile(r"\w[\w\-.+*/'@#$%&!^~:<>=|]*")
 _COMMENT = re.compile(r";.*")
 _COMMENT_OR_TOKEN = re.compile(r";.*|([()]|\??[^\s();?]+|\?)")
 _OPENERS = (":action", ":derived", ":predicates", ":functions", ":objects", ":init", ":goal")
+_KEYS = (":metric", ":precondition", ":effect", ":durative-action", ":duration", ":condition")
 
 _DOMAIN = (":types", ":constants", ":predicates", ":functions", ":action", ":derived", ":timeless")
-_SECTIONS = {"domain": _DOMAIN, "problem": (":domain", ":objects", ":init", ":goal", ":metric")}
+_SECTIONS = {
+    "domain": (*_DOMAIN, ":durative-action"),
+    "problem": (":domain", ":objects", ":init", ":goal", ":metric"),
+}
 _IGNORED = (":requirements", ":length")
 _UNSUPPORTED = {
-    ":durative-action": "durative actions",
     ":constraints": "constraints and preferences",
     ":process": "processes",
     ":event": "events",
@@ -85,6 +88,20 @@ class Syntax:
             raise self.error(f"expected {what} in brackets, not {node!r}", parent, item)
         return node
 
+    def keyed(self, node: Node, keys: Sequence[str]) -> list[int | None]:
+        """In an action, where the value of each key is."""
+        place: dict[str, int] = {}
+        for item in range(2, len(node), 2):
+            key = node[item]
+            if key not in keys:
+                hint = "; is 'and' missing?" if type(key) is list else did_you_mean(key, keys)
+                *first, last = (key for key in keys if key != ":vars")
+                raise self.error(f"expected {', '.join(first)} or {last}{hint}", node, item)
+            if key in place or item + 1 == len(node):
+                raise self.error(f"{key} must be given once, with a value", node, item)
+            place[key] = item + 1
+        return list(map(place.get, keys))
+
     def _error_at_token(self, cause: str, index: int) -> InputError:
         offsets = (match.start() for match in _COMMENT_OR_TOKEN.finditer(self.text) if match[1])
         return error_at_offset(cause, self.path, self.text, next(islice(offsets, index, None), 0))
@@ -106,7 +123,7 @@ class Syntax:
                 opened.append(index)
             elif token == ")":
                 opened.pop()
-            elif token in (*_OPENERS, ":metric", ":precondition", ":effect") and len(opened) > 2:
+            elif token in (*_OPENERS, *_KEYS) and len(opened) > 2:
                 cause = f"this '(' is not closed before {token}"
                 return self._error_at_token(cause, opened[-2 if opened[-1] == index - 1 else -1])
         return self.error("this '(' is never closed", innermost)

@@ -60,13 +60,20 @@ class Vocabulary:
             raise source.error(f"the types {cycle} are subtypes of each other", section) from None
 
     def _declare_objects(self, source: Syntax, section: Node) -> None:
-        """An object may be declared again with the same type, a subtype or a supertype."""
+        """An object may be declared again with the same type, a subtype or a supertype.
+
+        It may have two types that are both of one kind; two unrelated ones are a slip.
+        """
+        kinds = self.subtypes.keys() - set(ANY)
         for item, name, types in self._typed_list(source, section, 1):
             source.name(section, item, "an object's name")
             earlier = self.objects.setdefault(name, types)
             if self.below(earlier).issuperset(types):
                 self.objects[name] = types
             elif not self.below(types).issuperset(earlier):
+                if any(self.below((kind,)) >= {*earlier, *types} for kind in kinds):
+                    self.objects[name] = (*earlier, *types)
+                    continue
                 both = f"{show_types(earlier)} and {show_types(types)}"
                 raise source.error(f"'{name}' is declared with two types, {both}", section, item)
 

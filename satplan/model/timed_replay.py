@@ -1,0 +1,243 @@
+"""Running a timed plan on the model as written, by PDDL 2.1 (Fox and Long 2003).
+
+A durative action is two events. Events at one time form a happening, and all read the state before
+it. Events that interfere must be at least epsilon apart. `over all` must hold before each
+happening after the start, the end included. The goal is tested after the last timed literal.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+from satplan.errors import InputError
+from satplan.model import expressions as ex
+from satplan.model.calls import Notation, join_call
+from satplan.model.costs import cost_of
+from satplan.model.happening import Access, Happening, access_of
+from satplan.model.replay import Validation, bind_action, false_parts, in_words, judged
+from satplan.model.schemas import Model, Schema
+from satplan.model.world import Binding, Changes, Inapplicable, World
+from satplan.results import WRITTEN_DECIMALS, Cost, TimedAction, as_written
+from satplan.results.words import number
+
+_FEWEST_DECIMALS = 3
+"""A duration may be rounded to so many places, as other planners write it, but to no fewer."""
+_ROUNDING = Fraction(2, 10**WRITTEN_DECIMALS)
+"""How far apart two equal times may be written, each a sum of two rounded numbers."""
+_SIMPLE_DENOMINATOR = 10**4
+
+
+class _Event(NamedTuple):
+    time: Fraction
+    step: int
+    """Counted from 1. Timed literals count down from -1."""
+    is_end: bool
+    schema: Schema
+    binding: Binding
+
+
+class _Fault(Exception):
+    def __init__(self, event: _Event, text: str, condition: str | None = None) -> None:
+        self.event, self.text, self.condition = event, text, condition
+        self.values: dict[str, Cost | None] = {}
+
+
+def replay_timed(
+    model: Model,
+    notation: Notation,
+    plan: Sequence[TimedAction],
+    epsilon: Fraction,
+    exactly: bool = False,
+) -> Validation:
+    """Unless `exactly`, a decimal may be the rounding of a time that has more places."""
+    return _Replay(model, notation, plan, epsilon, exactly).run()
+
+
+class _Replay:
+    def __init__(
+        self,
+        model: Model,
+        notation: Notation,
+        plan: Sequence[TimedAction],
+        epsilon: Fraction,
+        exactly: bool,
+    ) -> None:
+        self._model, self._notation, self._plan = model, notation, plan
+        self._names = [join_call(notation.words(each.action)) for each in plan]
+        self._world, self._epsilon = World(model), epsilon
+        self._durations: dict[int, ex.Number] = {}
+        """What `?duration` stands for in each step."""
+        self._running: dict[int, tuple[_Event, Changes]] = {}
+        """The start of each step that is under way, and what its end must remember."""
+        self._recent: deque[tuple[_Event, Access]] = deque()
+        self._cost: ex.Number = 0
+        self._may_round, self._last = not exactly, Fraction(0)
+        self._is_rounded = self._may_round and any(map(_fills_all_places, _numbers_in(plan)))
+        self._slack = _ROUNDING * self._is_rounded
+
+    def run(self) -> Validation:
+        result, events = Validation(False, self._names, len(self._names)), list[_Event]()
+        for step, each in enumerate(self._plan, 1):
+            try:
+                events += self._events(step, each)
+            except InputError as error:
+                return result.failed(step, error.cause, time=each.start)
+        makespan = max((event.time for event in events), default=Fraction(0))
+        for index, (time, effects) in enumerate(self._model.timed, 1):
+            events.append(
+                _Event(Fraction(time), -index, False, Schema("", {}, ex.TRUE, effects), {})
+            )
+        try:
+            for _, happening in groupby(self._snapped(events), lambda event: event.time):
+                self._happen(list(happening))
+        except _Fault as fault:
+            when, step = as_written(fault.event.time), fault.event.step
+            reason = f"at time {number(when)}, {fault.text}{in_words(fault.values)}"
+            details = {"time": when, "condition": fault.condition, "values": fault.values}
+            return result.failed(step if step > 0 else None, reason, **details)
+        cost = makespan if not self._model.has_metric else self._cost
+        cost = cost if self._model.metric is None else self._world.metric(makespan)
+        timing = {"makespan": as_written(makespan), "is_rounded": self._is_rounded}
+        return judged(self._world, self._names, cost, **timing)
+
+    def _events(self, step: int, written: TimedAction) -> Iterator[_Event]:
+        schema, binding = bind_action(self._model, self._notation, written.action)
+        start, duration = Fraction(written.start), Fraction(written.duration)
+        if min(start, duration) < 0:
+            raise InputError(f"{self._names[step - 1]} has a negative start or duration")
+        yield _Event(start, step, False, schema, binding)
+        if (durative := self._model.durative.get(schema.name)) is not None:
+            yield _Event(start + duration, step, True, durative.end, binding)
+
+    def _snapped(self, events: list[_Event]) -> list[_Event]:
+        """In order of time. Times that only rounding tells apart become one."""
+        events.sort(key=lambda event: (event.time, event.is_end, event.step))
+        for index, event in enumerate(events[1:] if self._slack else ()):
+            if event.time - events[index].time <= self._slack:
+                events[index + 1] = event._replace(time=events[index].time)
+        return sorted(events, key=lambda event: (event.time, event.is_end))
+
+    def _happen(self, events: list[_Event]) -> None:
+        now, world = events[0].time, self._world
+        for event in events:
+            if not event.is_end and event.schema.name in self._model.durative:
+                self._begin(event)
+        ends = {event.step for event in events if event.is_end}
+        for start, _ in self._running.values():
+            if start.time < now or start.step in ends:
+                invariant = self._model.durative[start.schema.name].invariant
+                self._require(start._replace(time=self._since(start)), invariant, "over all")
+        while self._recent and now - self._recent[0][0].time >= self._epsilon - self._slack:
+            self._recent.popleft()
+        near = Happening(self._model)
+        for earlier, access in self._recent:
+            near.add(earlier.step, access)
+        for event in events:
+            self._keep_apart(event, near)
+        for event in events:  # they do not interfere, so any order gives the same state
+            self._recall(event)
+            is_durative = event.schema.name in self._model.durative
+            when = ("at end" if event.is_end else "at start") if is_durative else ""
+            self._require(event, event.schema.precondition, when)
+            try:
+                changes = world.changes(event.schema, event.binding)
+            except Inapplicable as fault:
+                raise _Fault(event, f"{self._called(event)} {fault}") from None
+            self._cost += cost_of(world, event.schema, event.binding) if event.step > 0 else 0
+            world.update(changes)
+            if event.is_end:
+                del self._running[event.step]
+        self._last = now
+
+    def _since(self, start: _Event) -> Fraction:
+        """When the present state came about, or the action began in it."""
+        return max(start.time, self._last)
+
+    def _begin(self, event: _Event) -> None:
+        """Settle the duration, and note the start's conditions that the end's effects depend on."""
+        durative, world = self._model.durative[event.schema.name], self._world
+        written = self._plan[event.step - 1].duration
+        duration = Fraction(written)
+        if self._may_round and _fills_all_places(written):
+            simple = duration.limit_denominator(_SIMPLE_DENOMINATOR)
+            duration = simple if _is_rounding(written, simple) else duration
+        for _, sign, limit in durative.duration:
+            try:
+                exact = world.number(limit, event.binding)
+            except Inapplicable as fault:
+                raise _Fault(
+                    event, f"the duration of {self._called(event, False)} {fault}"
+                ) from None
+            is_met = ex.OPERATORS[sign](duration, exact)
+            if self._may_round and not is_met and _is_rounding(written, exact):
+                duration, self._is_rounded = Fraction(exact), True
+        self._durations[event.step] = int(duration) if duration.denominator == 1 else duration
+        self._require(event, ex.junction(True, list(durative.duration)), "for its duration")
+        memory = Schema("", {}, ex.TRUE, list(durative.memory))
+        self._running[event.step] = event, world.changes(memory, event.binding)
+
+    def _recall(self, event: _Event) -> None:
+        self._world.set_duration(self._durations.get(event.step))
+        if event.is_end:
+            self._world.update(self._running[event.step][1])
+
+    def _keep_apart(self, event: _Event, near: Happening) -> None:
+        self._recall(event)
+        durative = self._model.durative.get(event.schema.name)
+        also = (durative.duration, durative.memory) if durative and not event.is_end else ((), ())
+        try:
+            access = access_of(self._world, event.schema, event.binding, *also)
+        except Inapplicable:
+            return  # running the event says why
+        clash = near.clash(access, event.step < 0)
+        if clash is not None:
+            other = next(e for e, _ in reversed(self._recent) if e.step == clash[0])
+            apart = event.time - other.time
+            how = f"only {number(as_written(apart))} after" if apart else "at the same time as"
+            rule = f"such events must be {number(as_written(self._epsilon))} apart"
+            text = (
+                f"{self._called(event)} comes {how} {self._called(other)}, and {clash[1]}; {rule}"
+            )
+            raise _Fault(event if event.step > 0 else other._replace(time=event.time), text)
+        near.add(event.step, access)
+        self._recent.append((event, access))
+
+    def _require(self, event: _Event, formula: ex.Formula, when: str) -> None:
+        self._world.set_duration(self._durations.get(event.step))
+        for part, instance in false_parts(self._world, ex.conjuncts(formula), event.binding):
+            condition = ex.show(part, instance)
+            needs = " ".join(filter(None, (condition, when)))
+            fault = _Fault(event, f"{self._called(event, False)} needs {needs}", condition)
+            fault.values = self._world.values_read(part, instance)
+            raise fault
+
+    def _called(self, event: _Event, with_part: bool = True) -> str:
+        if event.step < 0:
+            return f"the timed literal of time {number(as_written(event.time))}"
+        name = f"step {event.step}, {self._names[event.step - 1]},"
+        if with_part and event.schema.name in self._model.durative:
+            return f"the {'end' if event.is_end else 'start'} of {name}"
+        return name
+
+
+def _numbers_in(plan: Sequence[TimedAction]) -> list[Cost]:
+    return [value for each in plan for value in (each.start, each.duration)]
+
+
+def _places(written: Cost) -> int:
+    return -int(written.as_tuple().exponent) if isinstance(written, Decimal) else 0
+
+
+def _fills_all_places(written: Cost) -> bool:
+    return _places(written) >= WRITTEN_DECIMALS
+
+
+def _is_rounding(written: Cost, exact: ex.Number) -> bool:
+    places = min(_places(written), WRITTEN_DECIMALS)
+    return (
+        places >= _FEWEST_DECIMALS
+        and 2 * 10**places * max(Fraction(written) - exact, exact - Fraction(written)) <= 1
+    )

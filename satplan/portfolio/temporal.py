@@ -1,0 +1,42 @@
+"""Settling a question about durative actions."""
+
+from satplan.errors import InputError
+from satplan.options import Engine, Objective, Settings, Strategy
+from satplan.portfolio.schedules import Schedule, Slot, on_one_core
+from satplan.portfolio.workers import run_schedule
+from satplan.strategies import TEMPORAL_STRATEGIES, engines_of, implementation
+from satplan.strategies.temporal.job import TimedJob
+
+
+def settle_timed(job: TimedJob, settings: Settings) -> None:
+    """Work until the gap is closed, or no strategy has more to add."""
+    run_schedule(job, _schedule_for(job, settings), lambda: job.gap.is_settled)
+
+
+def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
+    engine, strategy = settings.engine, settings.strategy
+    if strategy is not Strategy.AUTO:
+        if strategy not in TEMPORAL_STRATEGIES:
+            known = ", ".join(TEMPORAL_STRATEGIES)
+            raise InputError(f"strategy {strategy} does not support durative actions; {known} do")
+        if unsupported := job.features & ~implementation(strategy, job.features).supports:
+            raise InputError(f"strategy {strategy} does not support {unsupported.in_words()}")
+        return Schedule([Slot(strategy, engine=engine)], [])
+    is_any = job.question.objective is Objective.NONE
+    first = [
+        Slot(Strategy.COMPRESSION, 10, engine=engine),
+        Slot(Strategy.GREEDY, 5, 0.1),
+        Slot(Strategy.NEIGHBOURHOODS, 1 if is_any else 10, 0.05),
+    ]
+    second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]
+
+    def allowed(slots: list[Slot]) -> list[Slot]:
+        """Times are always CP-SAT's business, so the engine only says who may search."""
+        if engine in (Engine.AUTO, Engine.ASTAR):
+            return slots
+        return [
+            slot for slot in slots if engines_of(slot.strategy, job.features) != (Engine.ASTAR,)
+        ]
+
+    schedule = Schedule(allowed(first), allowed(second))
+    return schedule if settings.jobs > 1 else on_one_core(schedule)

@@ -1,0 +1,1 @@
+"""The strategies for durative actions. Each takes a `TimedJob`, and posts whole schedules."""
