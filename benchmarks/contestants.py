@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from argparse import ArgumentTypeError
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,14 @@ _SCORPION_SEARCH = (
     "cartesian(max_time=0.5)],saturator=perimstar,max_time=3,interval=10K,orders=greedy_orders()),"
     "pruning=limited_pruning(pruning=atom_centric_stubborn_sets(),min_required_pruning_ratio=0.2))"
 )
+_NFD_SEARCH = (
+    "orbit_astar(lmcutnumeric(use_second_order_simple=true,bound_iterations=10,"
+    "ceiling_less_than_one=true),symmetry=symmetry_state_pruning(goal_only))"
+)
+_PATTY_SEARCH = (
+    "-s jair --pattern enhanced --jair-search-strategy brave --jair-pattern-h complete "
+    "--jair-refinement yes"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Satplan:
     engine: str
     cores: int
     question: str | None
-    any_plan: bool = False
+    track: str = "optimal"
 
     @staticmethod
     def parse(text: str) -> "Satplan":
@@ -52,8 +60,9 @@ class Satplan:
         return self.question is None or (bool(task.optimum) and not task.has_costs)
 
     def command(self, task: Task, seconds: float) -> list[object]:
-        options = ["--engine", self.engine, "--jobs", self.cores, "--time-limit", seconds]
-        options += ["--any"] if self.any_plan else []
+        limit = seconds - (self.track == "quality")  # that run ends by its limit, yet must count
+        options = ["--engine", self.engine, "--jobs", self.cores, "--time-limit", limit]
+        options += ["--any"] if self.track == "any" else []
         options += QUESTIONS[self.question](int(task.optimum)) if self.question else []
         files = [task.domain, task.problem, "--plan-file", PLAN]
         return [*SATPLAN, "solve", *files, "--json", *options]
@@ -62,7 +71,7 @@ class Satplan:
         if not run.output.endswith("}\n"):
             return {"status": "error", "message": run.errors[-500:] or "no output in time"}
         result = json.loads(run.output)
-        keys = ("status", "cost", "length", "lower_bound", "engine", "cross_check", "message")
+        keys = ("status", "cost", "length", "lower_bound", "strategy", "cross_check", "message")
         return {key: result.get(key) for key in keys}
 
 
@@ -126,7 +135,50 @@ class Madagascar:
         return {"status": status, "cost": cost, "length": len(actions)}
 
 
-Contestant = Satplan | Downward | Madagascar
+@dataclass(frozen=True)
+class Peer:
+    """A numeric or temporal planner. `satplan validate` prices the last plan that it wrote."""
+
+    name: str
+    program: Path
+    arguments: str
+    is_optimal: bool = False
+    cores = 1
+    question = None
+
+    def takes(self, task: Task) -> bool:
+        return True
+
+    def command(self, task: Task, seconds: float) -> list[object]:
+        names = {
+            "D": task.domain,
+            "P": task.problem,
+            "PLAN": PLAN,
+            "S": seconds,
+            "S-1": seconds - 1,
+        }
+        return [self.program, *(names.get(word, word) for word in self.arguments.split())]
+
+    def answer(self, task: Task, run: Measurement, folder: Path) -> dict[str, Any]:
+        if ";;;; Solution Found" in run.output:  # OPTIC writes no file
+            (folder / PLAN).write_text(run.output)
+        plans = sorted(folder.glob(f"{PLAN}*"), key=lambda path: path.stat().st_mtime_ns)
+        if not plans:
+            return {"status": "unknown", "message": f"exit status {run.exit_code}"}
+        files = [task.domain, task.problem, "--plan", plans[-1], "--epsilon", "0.0001"]
+        replay = measure([*SATPLAN, "validate", *files, "--json"], folder, kill_after=60)
+        verdict = json.loads(replay.output or "{}")
+        status = "optimal" if self.is_optimal else "feasible"
+        if not verdict.get("valid"):  # it still counts as solved, but has no cost
+            return {"status": status, "cost": None, "message": verdict.get("reason", replay.errors)}
+        return {"status": status, "cost": verdict["cost"], "length": verdict["length"]}
+
+
+def _peer(name: str, arguments: str, is_optimal: bool = False) -> Callable[[Path], Peer]:
+    return lambda path: Peer(name, path, arguments, is_optimal)
+
+
+Contestant = Satplan | Downward | Madagascar | Peer
 
 
 def peers(track: str, paths: dict[str, Path]) -> list[Contestant]:
@@ -139,10 +191,19 @@ def peers(track: str, paths: dict[str, Path]) -> list[Contestant]:
             "symk": lambda path: Downward("symk", path, [], ["--search", "sym_bd()"]),
             "downward": lambda path: Downward("lmcut", path, ["--alias", "seq-opt-lmcut"]),
             "madagascar": lambda path: Madagascar(path, is_optimal=True),
+            "nfd": _peer("nfd", f"--plan-file PLAN D P --search {_NFD_SEARCH}", is_optimal=True),
         },
         "any": {
             "downward": lambda path: Downward("lama", path, ["--alias", "lama-first"], [], False),
             "madagascar": lambda path: Madagascar(path, is_optimal=False),
+            "kairos": _peer("kairos", "D P --timeout S --threads 1 --no-anytime --output PLAN"),
+            "enhsp": _peer("enhsp", "-o D -f P -planner sat-mq3h3n -sp PLAN"),
+            "patty": _peer("patty", f"-o D -f P {_PATTY_SEARCH} --save-plan PLAN"),
+            "lpg": _peer("lpg", "-o D -f P -n 1 -seed 1 -out PLAN"),
+            "optic": _peer("optic", "-N D P"),
+        },
+        "quality": {
+            "kairos": _peer("kairos", "D P --timeout S-1 --threads 1 --anytime --output PLAN"),
         },
         "language": {
             "downward": lambda path: Downward("blind", path, [], ["--search", "astar(blind())"]),

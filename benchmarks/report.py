@@ -64,7 +64,7 @@ def mistake(row: Row, cheapest: float | None) -> str | None:
     if status == "unsolvable" or (status == "no_plan" and row["question"] in (None, "exactly-k")):
         return f"{status}, but there is a plan of cost {cheapest:g}"
     claim = cost if status == "optimal" else row.get("lower_bound")
-    if row["track"] != "any" and row["question"] is None and (claim or 0) > cheapest:
+    if row["track"] != "any" and row["question"] is None and (claim or 0) > cheapest * (1 + 1e-12):
         return f"claims that no plan costs under {claim}, but one costs {cheapest:g}"
     return None
 
@@ -104,6 +104,19 @@ def cell(row: Row | None) -> str:
     return f"{row['seconds']:.2f} s, " + str(row["status"] if row["cost"] is None else row["cost"])
 
 
+def quality(contestants: dict[str, Runs]) -> Iterator[list[object]]:
+    """The sum, over tasks, of the best value that anyone found over one's own."""
+    costs = defaultdict(list)
+    for runs in contestants.values():
+        for task, row in runs.items():
+            costs[task] += [row["cost"]] if row.get("cost") is not None else []
+    for name, runs in contestants.items():
+        priced = {task: row["cost"] for task, row in runs.items() if row.get("cost") is not None}
+        score = sum(min(costs[task]) / cost if cost else 1 for task, cost in priced.items())
+        proved = sum(row["status"] == "optimal" for row in runs.values())
+        yield [name, f"{score:.1f}", len(priced), proved]
+
+
 def compare(question: str | None, contestants: dict[str, Runs]) -> None:
     ours = {name: runs for name, runs in contestants.items() if is_ours(name)}
     peers = {name: runs for name, runs in contestants.items() if not is_ours(name)}
@@ -114,6 +127,7 @@ def compare(question: str | None, contestants: dict[str, Runs]) -> None:
         lines.append(["any peer", len(solved), len(tasks), "", ""])
     suffix = f": {question}" if question else ""
     table(f"Solved{suffix}", ["planner", "solved", "of", "median MB", "peak MB"], lines)
+    table("Quality", ["planner", "score", "plans", "proved"], quality(contestants))
     pairs = [(us, peer, ours[us], peers[peer]) for us in ours for peer in peers]
     table(
         "Against each peer",

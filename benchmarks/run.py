@@ -26,6 +26,12 @@ PROGRAMS = {
     "scorpion": "Scorpion's fast-downward.py",
     "symk": "SymK's fast-downward.py",
     "madagascar": "Madagascar's MpC",
+    "nfd": "Numeric Fast Downward's fast-downward.py",
+    "kairos": "the kairos program",
+    "enhsp": "a script that starts ENHSP",
+    "patty": "a script that starts Patty's main.py",
+    "lpg": "the lpg program",
+    "optic": "optic-clp",
     "val": "VAL's Validate, which then checks our plans",
 }
 SETTLED = ("optimal", "no_plan", "unsolvable")
@@ -35,7 +41,9 @@ def parse_arguments() -> Namespace:
     parser = ArgumentParser(description=__doc__)
     add_task_arguments(parser)
     parser.add_argument("-o", "--results", type=Path, required=True, help="a file for one track")
-    parser.add_argument("--track", choices=("optimal", "any", "language"), default="optimal")
+    parser.add_argument(
+        "--track", choices=("optimal", "any", "quality", "language"), default="optimal"
+    )
     parser.add_argument(
         "--satplan",
         nargs="*",
@@ -69,10 +77,11 @@ def attempt(contestant: Contestant, task: Task, arguments: Namespace) -> dict[st
         run = measure(contestant.command(task, arguments.seconds), folder, kill_after)
         answer = contestant.answer(task, run, folder)
         if is_ours and arguments.val and (folder / PLAN).exists():
-            verdict = measure([arguments.val, task.domain, task.problem, PLAN], folder, 60)
-            if "Problem in domain definition" not in verdict.output + verdict.errors:
+            files = [task.domain, task.problem, PLAN]
+            verdict = measure([arguments.val, "-t", "0.0001", *files], folder, 60)
+            if "Checking plan" in verdict.output:  # otherwise VAL could not read the problem
                 answer["val_accepts"] = "Plan valid" in verdict.output
-    enough = (*SETTLED, "feasible") if arguments.track == "any" else SETTLED
+    enough = (*SETTLED, "feasible") if arguments.track in ("any", "quality") else SETTLED
     return {
         "contestant": contestant.name,
         "question": contestant.question,
@@ -119,7 +128,7 @@ def main() -> int:
     arguments = parse_arguments()
     programs = present_programs(arguments)
     arguments.val = programs.get("val")
-    ours = [replace(each, any_plan=arguments.track == "any") for each in arguments.satplan]
+    ours = [replace(each, track=arguments.track) for each in arguments.satplan]
     arguments.results.touch()
     rows = load_rows(arguments.results)
     if any((row["track"], row["limit"]) != (arguments.track, arguments.seconds) for row in rows):

@@ -17,7 +17,7 @@ _Want = int | tuple[int, int]
 """A literal that may need to hold, or a variable with a direction in which it may need to move."""
 
 
-@transformation(Keeps.ALL, CLASSICAL | NUMERIC)
+@transformation(Keeps.ALL & ~Keeps.STATES, CLASSICAL | NUMERIC)
 def ignore_variable_costs(source: Transformed) -> Transformed:
     """For a question that neither bounds nor minimises the cost."""
     numbers = source.task.numbers

@@ -7,7 +7,7 @@ from satplan.analysis import mutexes
 from satplan.analysis.relaxation import regress
 from satplan.rows import Bools, Rows
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, Feature
+from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, Transformed, transformation
 
 
@@ -22,10 +22,9 @@ def simplify(task: Task, needed: Keeps, counts_cost: bool = True) -> Transformed
     if task.numbers:
         from satplan.transforms import numeric_relevance as numeric
 
-        source = source if counts_cost else numeric.ignore_variable_costs(source)
-        if Feature.NUMBERS in source.features and numeric.drop_irrelevant_numbers.may_run(
-            source, needed
-        ):
+        if not counts_cost and numeric.ignore_variable_costs.may_run(source, needed):
+            source = numeric.ignore_variable_costs(source)
+        if source.task.numbers and numeric.drop_irrelevant_numbers.may_run(source, needed):
             source = numeric.drop_irrelevant_numbers(source)
         if source.task.numbers:
             return source
