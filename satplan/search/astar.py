@@ -28,7 +28,7 @@ from satplan.search.nodes import (
     register,
     room,
 )
-from satplan.search.space import StateSpace, apply, derive, list_applicable, matches
+from satplan.search.space import StateSpace, apply, derive, extra_cost, list_applicable, matches
 from satplan.task import MAX_TOTAL
 
 BOUND, BOUND_USED = driver.FIRST_OWN, driver.FIRST_OWN + 1
@@ -37,7 +37,12 @@ BOUND, BOUND_USED = driver.FIRST_OWN, driver.FIRST_OWN + 1
 NO_BOUND = MAX_TOTAL + 1
 """Above every key. Weights from `MAX_TOTAL` up share one key, at which the search gives up."""
 
-_CLOSED = -1
+CLOSED = -1
+
+
+@jitable
+def _never(_data: int, _nodes: Nodes, _g: Ints, _version: Ints, _node: int) -> bool:
+    return False
 
 
 class Heuristic(NamedTuple):
@@ -53,6 +58,10 @@ class Pruning(NamedTuple):
     canonicalize: Callable[[Any, Ints], None]
     """Of `equivalence` and a state: replace the state by an equivalent one."""
     equivalence: Any
+    is_dominated: Callable[[Any, Nodes, Ints, Ints, int], bool] = _never
+    """Of `dominance`, a search's nodes, `g` and `version`, and a node that was just reached. It
+    may close that node or others, in favour of ones that are at least as good."""
+    dominance: Any = 0
 
 
 class SideBounds(NamedTuple):
@@ -69,6 +78,8 @@ class SideBounds(NamedTuple):
     """The range of the weights, which turns estimates of weight into lengths and back."""
     step_action: int = -1
     """The action that opens a parallel step: it adds no length and revisits nothing."""
+    weighs_cost: bool = False
+    """Whether the part of a cost that depends on the state adds to the weight."""
 
 
 class Search(NamedTuple):
@@ -83,7 +94,7 @@ class Search(NamedTuple):
     g: Ints
     h: Ints
     version: Ints
-    """By node: that of the heuristic that gave `h`, or `_CLOSED`."""
+    """By node: that of the heuristic that gave `h`, or `CLOSED`."""
     depth: Ints
     spent: Ints
     """These two are used only if their side bound is set."""
@@ -187,7 +198,7 @@ def advance(search: Search) -> int:
                 return driver.PAUSED
             registers[driver.BUDGET] -= 1
             node = first_node(search.open)
-            if search.version[node] == _CLOSED:
+            if search.version[node] == CLOSED:
                 pop(search.open)
                 continue
             load(nodes, node, state)
@@ -204,14 +215,16 @@ def advance(search: Search) -> int:
                 return driver.FULL
             count = pruning.select(pruning.data, state, search.applicable, count)
             pop(search.open)
-            search.version[node] = _CLOSED
+            search.version[node] = CLOSED
             registers[driver.EXPANDED] += 1
         for first in range(0, count, tuning.PREFETCHED):
             for i in range(_generate(search, node, first, min(count, first + tuning.PREFETCHED))):
                 at = i * (space.width + 2)
                 copy(search.batch[at + 2 :][: space.width], successor)
                 child = _reach(search, node, search.batch[at], search.batch[at + 1])
-                if child >= 0:
+                if child >= 0 and not pruning.is_dominated(
+                    pruning.dominance, nodes, search.g, search.version, child
+                ):
                     registers[driver.BUDGET] -= 1
                     _open(search, child, successor)
 
@@ -251,9 +264,10 @@ def _reach(search: Search, parent: int, action: int, digest: int) -> int:
     counts_length, counts_cost = sides.max_length >= 0, sides.max_cost >= 0
     g = depth = spent = 0
     if parent >= 0:
-        g = search.g[parent] + search.weights[action]
+        extra = extra_cost(search.space, action, search.state)
+        g = search.g[parent] + search.weights[action] + extra * sides.weighs_cost
         depth = search.depth[parent] + (action != sides.step_action) if counts_length else 0
-        spent = search.spent[parent] + sides.costs[action] if counts_cost else 0
+        spent = search.spent[parent] + sides.costs[action] + extra if counts_cost else 0
     if (counts_length and depth > sides.max_length) or (counts_cost and spent > sides.max_cost):
         search.registers[BOUND_USED] = 1
         return -1
@@ -282,7 +296,7 @@ def _reach(search: Search, parent: int, action: int, digest: int) -> int:
         register(nodes, node, digest, slot)
     search.g[node] = g
     search.h[node] = 0
-    search.version[node] = _CLOSED
+    search.version[node] = CLOSED
     if counts_length:
         search.depth[node] = depth
     if counts_cost:
@@ -309,7 +323,7 @@ def _open(search: Search, node: int, state: Ints) -> None:
     if search.version[node] != registers[driver.VERSION]:
         estimate = search.heuristic.estimate(search.heuristic.data, state)
         search.h[node] = max(search.h[node], estimate)
-    search.version[node] = _CLOSED
+    search.version[node] = CLOSED
     h = search.h[node]
     if h >= DEAD_END:
         return

@@ -9,10 +9,13 @@ from satplan.rows import Ints
 from satplan.search import astar
 from satplan.search.space import state_space, world_mask
 from satplan.task import MAX_TOTAL, Task
-from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.parallel_steps import with_step_action
+
+SEARCHABLE = CLASSICAL | NUMERIC & ~Feature.FALLING_COSTS | ANY_QUESTION
+"""A* needs paths that never get lighter."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Formulation:
         return [action for action in path if action != self.sides.step_action]
 
 
-@supports(CLASSICAL | ANY_QUESTION)
+@supports(SEARCHABLE)
 def formulate(task: Task, question: Question) -> Formulation:
     step_action = -1
     if question.objective is Objective.STEPS:
@@ -48,10 +51,13 @@ def formulate(task: Task, question: Question) -> Formulation:
     else:
         weights = np.ones(task.num_actions, np.int64)
     lightest, heaviest = (int(weights.min()), int(weights.max())) if len(weights) else (1, 1)
+    costs_vary = Feature.VARIABLE_COSTS in task.features
+    weighs_cost = costs_vary and question.objective is Objective.COST
+    heaviest = MAX_TOTAL if weighs_cost else heaviest
 
     # A bound on what the weights measure needs no counter in the nodes.
     bound, max_length, max_cost = astar.NO_BOUND, question.max_length, question.whole_cost
-    if max_cost is not None and np.array_equal(weights, task.costs):
+    if max_cost is not None and weighs_cost == costs_vary and np.array_equal(weights, task.costs):
         bound, max_cost = min(bound, max_cost + 1), None
     if max_length is not None and not question.min_length and lightest == heaviest > 0:
         bound, max_length = min(bound, max_length * lightest + 1), None
@@ -69,5 +75,6 @@ def formulate(task: Task, question: Question) -> Formulation:
         lightest=lightest,
         heaviest=max(1, heaviest),
         step_action=step_action,
+        weighs_cost=weighs_cost,
     )
     return Formulation(task, weights, bound, sides)

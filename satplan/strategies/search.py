@@ -1,6 +1,7 @@
 """State-space search as strategies."""
 
 from collections.abc import Iterator
+from math import ceil
 
 from satplan import tuning
 from satplan.analysis.lmcut import cut_space, h_max
@@ -10,6 +11,7 @@ from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Heuristic
 from satplan.search.driver import Ending
 from satplan.search.formulation import Formulation, formulate
+from satplan.search.space import is_exact
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.task import MAX_TOTAL
@@ -19,17 +21,22 @@ from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
 @supports(CLASSICAL | ANY_QUESTION)
 def astar(job: Job) -> Iterator[None]:
     """A* with pattern databases and whatever pruning the question allows. It is complete."""
-    question, formulation = job.question, formulate(job.task, job.question)
-    if question.objective is Objective.STEPS:
-        yield from _fewest_steps(job.gap, formulation)
-        return
+    formulation = formulate(job.task, job.question)
+    if job.question.objective is Objective.STEPS:
+        heuristic = Heuristic(h_max, cut_space(formulation.task, formulation.weights))
+        yield from fewest_steps(job.gap, formulation, heuristic)
+    elif not (yield from ends_blindly(job.gap, formulation)):
+        yield from informed_astar(job, formulation)
+
+
+def ends_blindly(gap: Gap, formulation: Formulation) -> Work[bool]:
     first_try = formulation.start(BLIND)
     for _ in range(5):
         first_try.run(tuning.BLIND_NODES // 5)
-        if _post(job.gap, first_try, first_try.path):
-            return
+        if post(gap, first_try, first_try.path):
+            return True
         yield
-    yield from informed_astar(job, formulation)
+    return False
 
 
 def informed_astar(job: Job, formulation: Formulation) -> Iterator[None]:
@@ -42,14 +49,14 @@ def informed_astar(job: Job, formulation: Formulation) -> Iterator[None]:
     collection = Collection(job.task, job.structure, formulation.weights)
     search = formulation.start(collection.heuristic(), pruner.pruning)
     for _ in improving(collection, search):
-        if _post(job.gap, search, pruner.plan_back(search.data.space, search.path)):
+        if post(job.gap, search, pruner.plan_back(search.data.space, search.path)):
             return
         yield
 
 
-def _fewest_steps(gap: Gap, formulation: Formulation) -> Iterator[None]:
-    search = formulation.start(Heuristic(h_max, cut_space(formulation.task, formulation.weights)))
-    while not _post(gap, search, formulation.moves(search.path)):
+def fewest_steps(gap: Gap, formulation: Formulation, heuristic: Heuristic) -> Iterator[None]:
+    search = formulation.start(heuristic)
+    while not post(gap, search, formulation.moves(search.path)):
         yield
         search.run_for(tuning.SLICE)
 
@@ -77,8 +84,10 @@ def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
     return search.plan if search.ending is Ending.FOUND else None
 
 
-def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
+def post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     """Exchange news between the search and the gap, and say whether the search has ended."""
+    if not is_exact(search.data.space):
+        return True
     if search.ending is Ending.FOUND:
         most = gap.question.max_cost
         if most is not None and gap.task.plan_cost(plan) > most >= MAX_TOTAL:
@@ -87,6 +96,6 @@ def _post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     if search.ending:
         gap.rule_out_better()
     elif gap.question.objective is not Objective.NONE:
-        gap.raise_bound(min(search.lower_bound, int(search.registers[BOUND])))
-        search.registers[BOUND] = min(search.registers[BOUND], gap.upper_bound)
+        gap.raise_bound(min(search.lower_bound, int(search.registers[BOUND]), gap.upper_bound))
+        search.registers[BOUND] = min(search.registers[BOUND], ceil(gap.upper_bound))
     return search.ending is not None

@@ -6,13 +6,13 @@ import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects
-from satplan.task.features import CLASSICAL
-from satplan.task.interference import relied_on
+from satplan.task.features import CLASSICAL, NUMERIC
+from satplan.task.interference import relied_on, written
 from satplan.task.renumbering import with_monitors
 from satplan.transforms import Keeps, Transformed, transformation
 
 
-@transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
+@transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL | NUMERIC)
 def with_step_action(source: Transformed) -> Transformed:
     """Add a last action, which opens a parallel step. The others run only within such a step.
 
@@ -20,10 +20,14 @@ def with_step_action(source: Transformed) -> Transformed:
     it), and which literals the step has so far relied on and written.
     """
     task = source.task
-    actions, literals = task.num_actions, 2 * task.num_fluents
-    writes = task.possible_effects
-    needs = relied_on(task).beside(writes).distinct()
-    ready, needed, written, empty = task.num_fluents + np.cumsum([0, actions, literals, literals])
+    actions, literals = task.num_actions, 2 * (task.num_fluents + len(task.numbers.variables))
+    derived = 2 * (task.num_facts - task.num_fluents)  # these lie between fluents and variables
+    writes, relies = (
+        rows.with_items(rows.items - derived * (rows.items >= 2 * task.num_facts)).distinct()
+        for rows in (written(task), relied_on(task))
+    )
+    needs = relies.beside(writes).distinct()
+    ready, needed, changed, empty = task.num_fluents + np.cumsum([0, actions, literals, literals])
     task = with_monitors(task, ["<step monitor>"] * (actions + 2 * literals + 1))
 
     def each(values: Ints) -> Rows:
@@ -33,22 +37,23 @@ def with_step_action(source: Transformed) -> Transformed:
     preconditions = (
         each(is_ready)
         .beside(writes.with_items(2 * (needed + (writes.items ^ 1)) + 1))
-        .beside(needs.with_items(2 * (written + (needs.items ^ 1)) + 1))
+        .beside(needs.with_items(2 * (changed + (needs.items ^ 1)) + 1))
     )
     effects = (
         task.effects.beside(each(is_ready + 1))
         .beside(each(np.full(actions, 2 * empty + 1)))
         .beside(needs.with_items(2 * (needed + needs.items)))
-        .beside(writes.with_items(2 * (written + writes.items)))
+        .beside(writes.with_items(2 * (changed + writes.items)))
     )
     opening = [*range(2 * ready + 1, 2 * empty, 2), 2 * empty]
-    conditional = task.conditional
+    conditional, numbers = task.conditional, task.numbers
     stepped = replace(
         task,
         action_names=[*task.action_names, "(<open a step>)"],
         preconditions=Rows.stacked(preconditions, Rows.of([[2 * empty + 1]])),
         effects=Rows.stacked(effects, Rows.of([opening])),
         costs=np.append(task.costs, 0),
+        numbers=replace(numbers, effects=[*numbers.effects, ()]) if numbers.effects else numbers,
         conditional=ConditionalEffects(
             np.append(conditional.actions, np.full(actions, actions, np.int32)),
             Rows.stacked(conditional.conditions, task.preconditions),

@@ -74,7 +74,7 @@ def test_a_search_grows_and_counts_its_expansions(start):
 )
 def test_pruning_is_off_where_it_could_change_the_answer(question, applicable, image):
     lamps = make_task([False, False], [0, 2], [([1], [0], 1), ([3], [2], 1)])
-    select, data, canonicalize, orbits = Pruner(Structure(lamps), question).pruning
+    select, data, canonicalize, orbits, *_ = Pruner(Structure(lamps), question).pruning
     assert select(data, [0b00], [0, 1], 2) == applicable
     canonicalize(orbits, state := [0b10])
     assert state == [image]

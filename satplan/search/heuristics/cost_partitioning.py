@@ -168,15 +168,20 @@ def new_lookup(table: Ints, unit: int, bases: Ints, seen_by: Rows, strides: Ints
         states=bases.astype(np.int64),
         summed=bases.astype(np.int64),
         sums=np.append(entries.sum(axis=0, dtype=np.int64), (entries[:, 0] < 0).sum()),
-        moved=np.zeros(len(strides) + 1, np.int32),
+        moved=np.zeros(len(strides) + len(bases) + 1, np.int32),
         rows=np.zeros(2 * len(bases) + 2, np.uint32),
     )
 
 
 @jitable
 def estimate(lookup: Lookup, state: Ints) -> int:
-    seen_by, table, sums = lookup.seen_by, lookup.table, lookup.sums
-    count = 0
+    return add_up(lookup, follow_fluents(lookup, state))
+
+
+@jitable
+def follow_fluents(lookup: Lookup, state: Ints) -> int:
+    """Bring `states` up to date, list in `moved` those that may have changed, and count them."""
+    seen_by, count = lookup.seen_by, 0
     for word in range(len(lookup.fluents)):
         changed = state[word] ^ lookup.fluents[word]
         lookup.fluents[word] = state[word]
@@ -188,7 +193,12 @@ def estimate(lookup: Lookup, state: Ints) -> int:
                 lookup.states[seen_by.items[i]] += sign * lookup.strides[i]
                 lookup.moved[count] = seen_by.items[i]
                 count += 1
-    rows = 0
+    return count
+
+
+@jitable
+def add_up(lookup: Lookup, count: int) -> int:
+    table, sums, rows = lookup.table, lookup.sums, 0
     for index in lookup.moved[:count]:
         new, old = COLUMNS * lookup.states[index], COLUMNS * lookup.summed[index]
         lookup.summed[index] = lookup.states[index]

@@ -1,5 +1,7 @@
 """Pattern databases under saturated cost partitioning (Seipp, Keller and Helmert 2020)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from satplan import tuning
@@ -31,14 +33,17 @@ class Collection:
 
     @supports(CLASSICAL)
     def __init__(self, task: Task, structure: Structure, weights: Ints) -> None:
+        """Weights past the last action are for steps that a subclass adds."""
         self.task = task
+        self.places: Ints = np.arange(task.num_fluents)
+        """By fluent: its bit in the states that are looked up."""
         self.classifier = Classifier(task, structure)
         self.variables = self.classifier.variables
         self.unit = max(1, int(np.gcd.reduce(weights)), int(weights.max(initial=0)) // _MAX_WEIGHT)
         self.weights = weights // self.unit
         self.patterns: list[Pattern] = []
         self.pool = projection.new_pool()
-        self.saturator = new_saturator(task.num_actions)
+        self.saturator = new_saturator(len(weights))
         self.table = reserve(projection.MAX_STATES * COLUMNS, np.int32).reshape(-1, COLUMNS)
         self.domain_sizes: list[int] = self.variables.values.sizes.tolist()
 
@@ -62,6 +67,8 @@ class Collection:
         """Triples of a projection, a fluent, and how far the fluent moves its state."""
         self._samples: list[Ints] = []
         self._columns = 0
+        self._is_used = np.zeros(0, bool)
+        """By projection. One whose entries are all zero is never looked up."""
 
     @property
     def num_states(self) -> int:
@@ -82,11 +89,29 @@ class Collection:
         self._sums[self.pool.state_starts[index] : self.pool.state_starts[index + 1]] = 0
         return self._saturate.run()
 
+    def solve_candidate(self) -> None:
+        """Find its distances under the full costs."""
+        self.saturator.remaining[:] = self.weights
+        self.saturate(len(self.patterns))
+
+    def abstract_plan(self, state: int) -> Iterator[tuple[Ints, int]]:
+        """In the solved candidate: for each step, the cheapest actions and the state after it."""
+        pool, index = self.pool, len(self.patterns)
+        uses = slice(*pool.use_starts[index : index + 2])
+        actions, labels = pool.use_actions[uses], pool.use_labels[uses]
+        while (after := int(self.saturator.next_hop[state])) >= 0:
+            edges = slice(*pool.arrivals[after : after + 2])
+            fitting = pool.labels[edges][pool.sources[edges] == state]
+            choices = actions[(labels[:, None] == fitting[: tuning.CHOICES_TRIED]).any(axis=1)]
+            yield choices[self.weights[choices] == self.weights[choices].min()], after
+            state = after
+
     def keep_candidate(self) -> None:
         index, stride = len(self.patterns), 1
         for variable in self._candidate:
             fluents = self.variables.values.row(variable).tolist()
-            self._digits += [(index, f, stride * value) for value, f in enumerate(fluents) if value]
+            places = enumerate(self.places[fluents[1:]].tolist(), 1)
+            self._digits += [(index, place, stride * value) for value, place in places]
             stride *= len(fluents)
         self.patterns.append(self._candidate)
         self.pool.size[0] += 1
@@ -122,10 +147,11 @@ class Collection:
         """Valid until the next call of `partition_for`."""
         table, bases = self.table[: self.num_states], self.pool.state_starts[: len(self.patterns)]
         digits = np.array(self._digits, np.int64).reshape(-1, 3)
-        if len(bases):  # a projection whose entries are all zero is never looked up
+        if len(bases):
             entries = np.bitwise_or.reduceat(table.view(np.int64), bases)
-            digits = digits[np.bitwise_or.reduce(entries, axis=1)[digits[:, 0]] != 0]
-        width = max(1, words_for(self.task.num_fluents))
+            self._is_used = np.bitwise_or.reduce(entries, axis=1) != 0
+            digits = digits[self._is_used[digits[:, 0]]]
+        width = words_for(int(self.places.max(initial=0)) + 1)
         by_fluent = Rows.grouped(digits[:, 1], np.arange(len(digits)), 64 * width)
         indices, _, strides = digits[by_fluent.items].T
         lookup = new_lookup(table, self.unit, bases, by_fluent.with_items(indices), strides)
@@ -133,7 +159,7 @@ class Collection:
 
     def _abstract_states(self, states: Ints) -> Ints:
         indices, fluents, strides = np.array(self._digits, np.int64).reshape(-1, 3).T
-        which, digit = np.nonzero(unpack(states, self.task.num_fluents)[:, fluents])
+        which, digit = np.nonzero(unpack(states, int(fluents.max(initial=0)) + 1)[:, fluents])
         bases = self.pool.state_starts[: len(self.patterns)].astype(np.int64)
         abstract = np.tile(bases, (len(states), 1))
         np.add.at(abstract, (which, indices[digit]), strides[digit])
@@ -155,7 +181,7 @@ class Collection:
         self._measured = count
         uses = Rows(pool.use_starts[: count + 1], pool.use_actions[: pool.use_starts[count]])
         wanted = self._wanted[: len(uses.items)]
-        surplus = self.weights - np.bincount(uses.items, wanted, self.task.num_actions)
+        surplus = self.weights - np.bincount(uses.items, wanted, len(self.weights))
         stolen = np.clip(-surplus[uses.items], 0, wanted)
         self._stolen = np.maximum(1, np.bincount(uses.owners, stolen, count))
 

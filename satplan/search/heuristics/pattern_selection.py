@@ -5,7 +5,7 @@ Each chooser is a generator that adds to a collection and yields often.
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import cycle
 from math import prod
@@ -20,15 +20,26 @@ from satplan.search.heuristics.cost_partitioning import UNREACHABLE
 from satplan.search.heuristics.pattern_databases import Collection, Pattern
 
 
-def improving(collection: Collection, search: GuidedDriver[Any]) -> Iterator[None]:
-    """Rounds of doubling length: choose more patterns, then search and repartition by turns."""
+def improving(
+    collection: Collection,
+    search: GuidedDriver[Any],
+    choosers: Sequence[Callable[[float], Iterator[None]]] = (),
+) -> Iterator[None]:
+    """Rounds of doubling length: choose more patterns, then search and repartition by turns.
+
+    Any further `choosers` are told the length of the round.
+    """
     graph = CausalGraph(collection)
     seconds = tuning.FIRST_ROUND
+    is_coupled = any(graph.neighbours(goal) - {goal} for goal in graph.goals)
     while True:
         if seconds < tuning.LAST_CHOOSING_ROUND:
             max_states = int(seconds * tuning.STATES_PER_SECOND)
             yield from _in_slices(systematic(collection, graph, max_states, seconds / 7))
-            yield from _in_slices(refined(collection, graph, max_states, seconds / 12))
+            if is_coupled:
+                yield from _in_slices(refined(collection, graph, max_states, seconds / 12))
+            for choose in choosers:
+                yield from _in_slices(choose(seconds))
         partitioning = 0.0
         for turn in range(tuning.PARTITIONINGS):
             start = time.perf_counter()
@@ -150,8 +161,7 @@ def refined(
 def _solve_candidate(collection: Collection, pattern: Pattern) -> int:
     """Find its distances under the full costs, and return its initial state."""
     index = len(collection.patterns)
-    collection.saturator.remaining[:] = collection.weights
-    collection.saturate(index)
+    collection.solve_candidate()
     state, stride = int(collection.pool.state_starts[index]), 1
     for variable in pattern:
         state += stride * int(collection.variables.start[variable])
@@ -161,26 +171,19 @@ def _solve_candidate(collection: Collection, pattern: Pattern) -> int:
 
 def _flaws(collection: Collection, state: int, rng: random.Random) -> list[int]:
     """The variables of the preconditions or goals that fail first along the abstract plan."""
-    task, pool, saturator = collection.task, collection.pool, collection.saturator
-    index = len(collection.patterns)
-    uses = slice(*pool.use_starts[index : index + 2])
-    actions, labels = pool.use_actions[uses], pool.use_labels[uses]
+    task = collection.task
     # Derived facts and conditional effects are left out: a flaw that is missed only costs guidance.
     true = np.ones(2 * task.num_facts, bool)
     true[2 * np.arange(task.num_fluents) + task.initial] = False
     failed = task.goal[:0]
-    while not len(failed) and (after := int(saturator.next_hop[state])) >= 0:
-        edges = slice(*pool.arrivals[after : after + 2])
-        fitting = pool.labels[edges][pool.sources[edges] == state]
-        choices = actions[(labels[:, None] == fitting[: tuning.CHOICES_TRIED]).any(axis=1)]
-        choices = choices[collection.weights[choices] == collection.weights[choices].min()]
+    for choices, _ in collection.abstract_plan(state):
         needs = task.preconditions.take(choices)
         unmet = needs.where(~true[needs.items])
         best = rng.choice(np.flatnonzero(unmet.sizes == unmet.sizes.min()).tolist())
-        failed = unmet.row(best)
+        if len(failed := unmet.row(best)):
+            break
         effects = task.effects.row(choices[best])
         true[effects], true[effects ^ 1] = True, False
-        state = after
     if not len(failed):
         failed = task.goal[~true[task.goal]]
     variables: list[int] = collection.classifier.variables_of.take(failed >> 1).items.tolist()

@@ -119,7 +119,7 @@ def project(variables: Variables, pool: Pool, draft: Draft) -> int:
     if pool.arrivals[base] + edges > MAX_TRANSITIONS:
         return -1
     _drop_unreached(variables, pool, draft, base, states)
-    _store_by_target(pool, draft, base, states, edges)
+    store_by_target(pool, draft, base, states, edges)
     return edges
 
 
@@ -275,7 +275,7 @@ def _drop_unreached(variables: Variables, pool: Pool, draft: Draft, base: int, s
 
 
 @jitable
-def _store_by_target(pool: Pool, draft: Draft, base: int, states: int, edges: int) -> None:
+def store_by_target(pool: Pool, draft: Draft, base: int, states: int, edges: int) -> None:
     cursor = draft.last_edge
     fill(cursor[:states], 0)
     for edge in range(edges):

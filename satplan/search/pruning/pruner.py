@@ -7,18 +7,18 @@ import numpy as np
 from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
-from satplan.runtime.bits import has_bit
+from satplan.runtime.bits import has_bit, words_for
 from satplan.runtime.native import Kernel, bit, copy, jitable
-from satplan.search.astar import Pruning
+from satplan.search.astar import NO_PRUNING
 from satplan.search.pruning.stubborn import link, new_stubborn, select
 from satplan.search.space import StateSpace, apply, derive
-from satplan.task.features import ANY_QUESTION, CLASSICAL, Feature, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.question import Question
 
 STUBBORN_SETS = CLASSICAL | Feature.UPPER_BOUNDS | Feature.NO_OBJECTIVE
 """They need a monotone question, and a reordering may take more parallel steps."""
 
-SYMMETRIES = STUBBORN_SETS | Feature.EXACT_LENGTH
+SYMMETRIES = STUBBORN_SETS | NUMERIC | Feature.EXACT_LENGTH
 """Mirror images of a path have its length and cost, but a state and its image are not one visit."""
 
 
@@ -27,6 +27,8 @@ class Orbits(NamedTuple):
 
     swaps: Rows
     """By symmetry: the pairs of fluents that it exchanges, in order."""
+    value_swaps: Rows
+    """Likewise, the words of numeric variables."""
     log: Ints
     """How many symmetries the last `canonicalize` applied, and then which."""
 
@@ -34,17 +36,20 @@ class Orbits(NamedTuple):
 class Pruner:
     """Each method is on only if it supports the task and the question."""
 
-    @supports(CLASSICAL | ANY_QUESTION)
+    @supports(CLASSICAL | NUMERIC | ANY_QUESTION)
     def __init__(self, structure: Structure, question: Question) -> None:
         task, used = structure.task, structure.features | question.features
         self._symmetries = structure.symmetries if used in SYMMETRIES else []
-        swaps = []
-        for facts, _ in self._symmetries:
-            lower = np.flatnonzero(facts[: task.num_fluents] > np.arange(task.num_fluents))
-            swaps.append(np.column_stack([lower, facts[lower]]).ravel().tolist())
-        self._orbits = Orbits(Rows.of(swaps), np.zeros(tuning.SWAPS + 1, np.int32))
-        stubborn = new_stubborn(link(task), task.goal, task.costs, used in STUBBORN_SETS)
-        self.pruning = Pruning(select, stubborn, canonicalize, self._orbits)
+        images, first_value = [s.facts for s in self._symmetries], words_for(task.num_fluents or 1)
+        self._orbits = Orbits(
+            Rows.of(_pairs(image[: task.num_fluents], 0) for image in images),
+            Rows.of(_pairs(i[task.num_facts :] - task.num_facts, first_value) for i in images),
+            np.zeros(tuning.SWAPS + 1, np.int32),
+        )
+        self.pruning = NO_PRUNING._replace(canonicalize=canonicalize, equivalence=self._orbits)
+        if not task.numbers:
+            stubborn = new_stubborn(link(task), task.goal, task.costs, used in STUBBORN_SETS)
+            self.pruning = self.pruning._replace(select=select, data=stubborn)
 
     def plan_back(self, space: StateSpace, path: list[int]) -> list[int]:
         """The plan that a path through canonical states stands for."""
@@ -62,9 +67,15 @@ class Pruner:
         return plan
 
 
+def _pairs(image: Ints, offset: int) -> list[int]:
+    lower = np.flatnonzero(image > np.arange(len(image)))
+    pairs: list[int] = (offset + np.column_stack([lower, image[lower]])).ravel().tolist()
+    return pairs
+
+
 @jitable
 def canonicalize(orbits: Orbits, state: Ints) -> None:
-    """Apply symmetries for as long as one moves the true fluents forward."""
+    """Apply symmetries for as long as one moves the true fluents, or else high values, forward."""
     starts, pairs = orbits.swaps.starts, orbits.swaps.items
     count = len(starts) - 1
     applied = unchanged = symmetry = 0
@@ -73,7 +84,16 @@ def canonicalize(orbits: Orbits, state: Ints) -> None:
         while at < end and has_bit(state, pairs[at]) == has_bit(state, pairs[at + 1]):
             at += 2
         unchanged += 1
-        if at < end and has_bit(state, pairs[at + 1]):
+        words, word = orbits.value_swaps.row(symmetry), 0
+        while at == end and word < len(words) and state[words[word]] == state[words[word + 1]]:
+            word += 2
+        if at < end:
+            is_better = has_bit(state, pairs[at + 1]) > 0
+        else:
+            is_better = word < len(words) and state[words[word]] < state[words[word + 1]]
+        if is_better:
+            for i in range(word, len(words), 2):
+                state[words[i]], state[words[i + 1]] = state[words[i + 1]], state[words[i]]
             for i in range(at, end, 2):
                 if has_bit(state, pairs[i]) != has_bit(state, pairs[i + 1]):
                     state[pairs[i] >> 6] ^= bit(pairs[i])

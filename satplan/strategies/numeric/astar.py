@@ -1,11 +1,41 @@
-"""Not built yet."""
+"""A* on numeric tasks. It ends, and proves no more, if a number is too large or gets rounded."""
 
 from collections.abc import Iterator
 
+from satplan.options import Objective
+from satplan.search.astar import BLIND
+from satplan.search.formulation import SEARCHABLE, Formulation, formulate
 from satplan.strategies.job import Job
-from satplan.task.features import Feature, supports
+from satplan.strategies.search import ends_blindly, fewest_steps, post
+from satplan.task.features import supports
 
 
-@supports(Feature.NONE)
+@supports(SEARCHABLE)
 def astar(job: Job) -> Iterator[None]:
+    formulation = formulate(job.task, job.question)
+    if job.question.objective is Objective.STEPS:
+        yield from fewest_steps(job.gap, formulation, BLIND)
+    elif not (yield from ends_blindly(job.gap, formulation)):
+        yield from with_numeric_patterns(job, formulation)
+
+
+def with_numeric_patterns(job: Job, formulation: Formulation) -> Iterator[None]:
+    from satplan.analysis.numeric_projection import PROJECTABLE
+    from satplan.search.heuristics.numeric_databases import NumericCollection
+    from satplan.search.heuristics.numeric_patterns import NumericChooser
+    from satplan.search.heuristics.pattern_selection import improving
+    from satplan.search.pruning.dominance import with_dominance
+    from satplan.search.pruning.pruner import Pruner
+
+    pruner, sides = Pruner(job.structure, job.question), formulation.sides
+    pruning = with_dominance(pruner.pruning, job.task, sides)
     yield
+    collection = NumericCollection(job.structure, formulation.weights, sides.weighs_cost)
+    search = formulation.start(collection.heuristic(), pruning)
+    choosers = []
+    if job.task.features in PROJECTABLE:
+        choosers.append(NumericChooser(collection, sides.weighs_cost).choose)
+    for _ in improving(collection, search, choosers):
+        if post(job.gap, search, pruner.plan_back(search.data.space, search.path)):
+            return
+        yield

@@ -1,0 +1,326 @@
+"""Pattern databases with numeric variables (Gnad et al. 2025), beside the Boolean ones.
+
+Such a projection may have endless states, so it is explored breadth-first up to a limit. What lies
+beyond counts as a goal, and its states are looked up by hashing. All projections share one pool
+and one cost partitioning. For that, a cost that depends on the state becomes a second step, with
+a weight of its own for each amount that turns up.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan import tuning
+from satplan.analysis.numeric_projection import NumericProjection
+from satplan.analysis.structure import Structure
+from satplan.rows import Ints, Rows
+from satplan.runtime.bits import words_for
+from satplan.runtime.native import Kernel, jitable, reserve
+from satplan.runtime.scheduler import Work
+from satplan.search import driver
+from satplan.search.astar import Heuristic
+from satplan.search.heuristics import projection
+from satplan.search.heuristics.cost_partitioning import MAX_DISTANCE, Lookup, add_up, follow_fluents
+from satplan.search.heuristics.pattern_databases import Collection
+from satplan.search.nodes import (
+    Nodes,
+    add_if_new,
+    hash_state,
+    load,
+    new_nodes,
+    node_in,
+    probe,
+    room,
+)
+from satplan.search.space import (
+    StateSpace,
+    apply,
+    derive,
+    extra_cost,
+    is_exact,
+    list_applicable,
+    matches,
+    state_space,
+)
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.numbers import NumericEffect
+from satplan.task.ranges import Interval
+
+# Tuned
+PRICE_STEPS = 20_000  # Distinct amounts of state-dependent cost. Further ones count as free.
+
+_MAX_WORDS = 30_000_000
+"""Of the states and hash tables of all numeric projections: 240 MB."""
+_DONE, _EDGES = driver.FIRST_OWN, driver.FIRST_OWN + 1
+_INT64 = np.iinfo(np.int64)
+
+
+class _Exploration(NamedTuple):
+    space: StateSpace
+    registers: Ints
+    nodes: Nodes
+    most: int
+    """States, and a fifth of the edges."""
+    limits: Ints
+    """By word, quadruples: the ends of its proved range, and of its window."""
+    kinds: Ints
+    edges: Ints
+    """Quadruples: source, target, label, and the cost that depends on the state."""
+    state: Ints
+    successor: Ints
+    applicable: Ints
+
+
+@Kernel
+def _explore(work: _Exploration) -> int:
+    space, registers, nodes, most, limits, kinds, edges, state, successor, applicable = work
+    if not nodes.count_[0]:
+        add_if_new(nodes, state, 0, 0)
+    while registers[_DONE] < nodes.count_[0]:
+        node = registers[_DONE]
+        load(nodes, node, state)
+        derive(space, state)
+        count = list_applicable(space, state, applicable)
+        if nodes.count_[0] + count > most or registers[_EDGES] + count > 5 * most:
+            break
+        if count > room(nodes):
+            return driver.FULL
+        if registers[driver.BUDGET] <= 0:
+            return driver.PAUSED
+        registers[driver.BUDGET] -= 1 + count
+        registers[_DONE] += 1
+        kinds[node] = projection.GOAL if matches(space.goal, 0, state) else projection.ORDINARY
+        for label in applicable[:count]:
+            apply(space, label, state, successor)
+            is_possible = True
+            for word in range(space.first_value, space.width):
+                is_possible &= limits[4 * word] <= successor[word] <= limits[4 * word + 1]
+                successor[word] = _within(limits[4 * word :], successor[word])
+            target = add_if_new(nodes, successor, 0, 0)[0] if is_possible else node
+            if target != node:
+                edge = edges[4 * registers[_EDGES] :]
+                edge[0], edge[1], edge[2] = node, target, label
+                edge[3] = max(0, min(extra_cost(space, label, state), MAX_DISTANCE))
+                registers[_EDGES] += 1
+    return driver.EXHAUSTED
+
+
+@jitable
+def _within(quadruple: Ints, value: int) -> int:
+    return int(max(quadruple[2], min(value, quadruple[3])))
+
+
+class _Exploring(driver.Driver[_Exploration]):
+    def rooms(self) -> dict[tuple[str, ...], int]:
+        return {("nodes",): room(self.data.nodes)}
+
+
+class _Directory(NamedTuple):
+    """Finds the abstract states of numeric projections."""
+
+    entries: Ints
+    """Seven for each: its index, its first state, the state that stands for all unknown ones,
+    its width, and where in `words` its recipe, its hash table and its states start."""
+    words: Ints
+    """A recipe has a quadruple for each word: the word to read, a mask, and the window's ends."""
+    key: Ints
+    found: Ints
+    """By projection."""
+
+
+@jitable
+def _locate(directory: _Directory, at: int, state: Ints) -> int:
+    entry, words, key = directory.entries[at:], directory.words, directory.key
+    width = entry[3]
+    for word in range(width):
+        recipe = words[entry[4] + 4 * word :]
+        key[word] = _within(recipe, state[recipe[0]] & recipe[1])
+    nodes = Nodes(width, key, words[entry[6] :], key, key, words[entry[5] : entry[6]])
+    digest = hash_state(key, width, 0)
+    node = node_in(nodes, probe(nodes, key, digest, digest))
+    return int(entry[2] if node < 0 else entry[1] + node)
+
+
+@Kernel
+def _locate_all(directory: _Directory, state: Ints) -> int:
+    for at in range(0, len(directory.entries), 7):
+        directory.found[directory.entries[at]] = _locate(directory, at, state)
+    return 0
+
+
+class _NumericLookup(NamedTuple):
+    lookup: Lookup
+    directory: _Directory
+
+
+@jitable
+def _estimate(data: _NumericLookup, state: Ints) -> int:
+    lookup, directory = data
+    count = follow_fluents(lookup, state)
+    for at in range(0, len(directory.entries), 7):
+        lookup.states[directory.entries[at]] = _locate(directory, at, state)
+        lookup.moved[count] = directory.entries[at]
+        count += 1
+    return add_up(lookup, count)
+
+
+@Kernel
+def _store(
+    pool: projection.Pool, draft: projection.Draft, base: int, states: int, edges: int
+) -> int:
+    projection.store_by_target(pool, draft, base, states, edges)
+    return 0
+
+
+class Explored(NamedTuple):
+    """A numeric candidate. Its states from `expanded` on, as far as it has nodes, are cut off."""
+
+    recipe: Ints
+    nodes: Nodes
+    expanded: int
+
+
+class NumericCollection(Collection):
+    """Its `task` is the Boolean part. Estimates are for the states of the numeric task."""
+
+    @supports(CLASSICAL | NUMERIC)
+    def __init__(self, structure: Structure, weights: Ints, weighs_cost: bool) -> None:
+        spare = np.ones(PRICE_STEPS * weighs_cost, np.int64)
+        super().__init__(
+            structure.boolean.task, structure.boolean_structure, np.append(weights, spare)
+        )
+        self.structure, self.places = structure, structure.boolean.fluents
+        self._first_value = words_for(structure.task.num_fluents or 1)
+        self._price_steps: dict[tuple[tuple[NumericEffect, ...], int], int] = {}
+        self._entries: list[tuple[int, ...]] = []
+        self._words, self._used_words = reserve(_MAX_WORDS, np.int64), 0
+
+    def explore(self, seen: NumericProjection, most: int) -> Work[Explored | None]:
+        """Make this the candidate, with up to about `most` states. None if there is no room."""
+        pool, index, space = self.pool, len(self.patterns), state_space(seen.task)
+        base, has_prices = self.num_states, len(self.weights) > self.task.num_actions
+        most = min(most, tuning.PATTERN_STATES - 1, tuning.PATTERN_TRANSITIONS // 5)
+        most = max(1, most // 2 if has_prices else most)
+        if (
+            index == projection.MAX_PATTERNS
+            or base + tuning.PATTERN_STATES > projection.MAX_STATES
+            or pool.arrivals[base] + tuning.PATTERN_TRANSITIONS > projection.MAX_TRANSITIONS
+            or pool.use_starts[index] + len(self.weights) > projection.MAX_USES
+            or self._used_words + (most + 256) * (space.width + 8) > _MAX_WORDS
+        ):
+            return None
+        ranges = [self.structure.ranges[variable] for variable in seen.variables]
+        limits = _ends([Interval()] * len(seen.masks) + ranges)
+        windows = _ends([Interval()] * len(seen.masks) + seen.windows)
+        registers = np.zeros(_EDGES + 1, np.int64)
+        work = _Exploration(
+            space,
+            registers,
+            new_nodes(space.width, 256),
+            most,
+            np.hstack([limits, windows]).ravel(),
+            pool.kinds[base:],
+            self._draft.edges,
+            space.start.copy(),
+            space.start.copy(),
+            np.zeros(len(seen.actions) + 1, np.int32),
+        )
+        exploring = _Exploring(_explore, work, registers)
+        while not exploring.ending:
+            exploring.run(max(1000, int(registers[_EDGES]) // 4))
+            yield
+        if not is_exact(space):
+            return None
+        nodes, expanded = exploring.data.nodes, int(registers[_DONE])
+        self._complete(seen, expanded, int(nodes.count_[0]), int(registers[_EDGES]))
+        read = [*seen.masks, *(self._first_value + variable for variable in seen.variables)]
+        masks = np.array([*seen.masks.values(), *[2**64 - 1] * len(ranges)], np.uint64)
+        recipe = np.column_stack([read, masks.view(np.int64), windows])
+        return Explored(recipe.ravel(), nodes, expanded)
+
+    def _complete(self, seen: NumericProjection, expanded: int, states: int, edges: int) -> None:
+        """Enter the explored graph into the pool, with one more state for the unknown ones."""
+        pool, index, base = self.pool, len(self.patterns), self.num_states
+        pool.kinds[base + expanded : base + states + 1] = projection.GOAL
+        labels = [*seen.actions]
+        states, edges = self._add_price_steps(seen, labels, states + 1, edges)
+        uses = Rows.of(labels)
+        first_label, first_use = int(pool.label_starts[index]), int(pool.use_starts[index])
+        pool.state_starts[index + 1] = base + states
+        pool.label_starts[index + 1] = last_label = first_label + len(labels)
+        pool.use_starts[index + 1] = last_use = first_use + len(uses.items)
+        pool.has_loop[first_label:last_label] = (
+            True  # so no cost is given back, unseen paths need it
+        )
+        pool.use_actions[first_use:last_use] = uses.items
+        pool.use_labels[first_use:last_use] = first_label + uses.owners
+        self._draft.edges[2 : 4 * edges : 4] += first_label
+        _store.bind(pool, self._draft, base, states, edges).sized(10 * edges).run()
+
+    def _add_price_steps(
+        self, seen: NumericProjection, labels: list[list[int]], states: int, count: int
+    ) -> tuple[int, int]:
+        """Lead priced edges through a further state each, and count states and edges again."""
+        edges, spare = self._draft.edges.reshape(-1, 4), len(self.weights) - self.task.num_actions
+        priced = np.flatnonzero(edges[: count if spare else 0, 3])
+        keys = edges[priced, 2].astype(np.int64) << 32 | edges[priced, 3]
+        keys, which = np.unique(keys, return_inverse=True)
+        label_of_step: dict[int, int] = {}
+        new_labels = np.full(len(keys), -1)
+        for i, key in enumerate(keys.tolist()):
+            price, amount = seen.prices[key >> 32], key & 0xFFFFFFFF
+            if (price, amount) in self._price_steps or len(self._price_steps) < spare:
+                fresh = self.task.num_actions + len(self._price_steps)
+                step = self._price_steps.setdefault((price, amount), fresh)
+                self.weights[step] = amount // self.unit
+                new_labels[i] = label_of_step.setdefault(step, len(labels) + len(label_of_step))
+        labels += [[step] for step in label_of_step]
+        is_kept = new_labels[which] >= 0
+        priced, which = priced[is_kept], which[is_kept]
+        seconds, middle = np.unique(new_labels[which] << 32 | edges[priced, 1], return_inverse=True)
+        added = min(len(seconds), tuning.PATTERN_STATES - states)
+        edges[priced[middle < added], 1] = states + middle[middle < added]
+        second_steps = (
+            states + np.arange(added),
+            seconds[:added] & 0xFFFFFFFF,
+            seconds[:added] >> 32,
+        )
+        edges[count : count + added, :3] = np.column_stack(second_steps)
+        self.pool.kinds[self.num_states + states :][:added] = projection.ORDINARY
+        return states + added, count + added
+
+    def keep_explored(self, explored: Explored) -> None:
+        """It must still be the candidate."""
+        recipe, nodes, _ = explored
+        base, count, starts = self.num_states, int(nodes.count_[0]), []
+        for part in (recipe, nodes.table, nodes.states[: count * nodes.width]):
+            starts.append(self._used_words)
+            self._used_words += len(part)
+            self._words[starts[-1] : self._used_words] = part
+        self._entries.append((len(self.patterns), base, base + count, nodes.width, *starts))
+        self._candidate = ()
+        self.keep_candidate()
+
+    def heuristic(self) -> Heuristic:
+        lookup = super().heuristic().data
+        used = [entry for entry in self._entries if self._is_used[entry[0]]]
+        return Heuristic(_estimate, _NumericLookup(lookup, self._directory(used)))
+
+    def _directory(self, entries: list[tuple[int, ...]]) -> _Directory:
+        key = np.zeros(max((entry[3] for entry in entries), default=0), np.int64)
+        found = np.zeros(len(self.patterns), np.int64)
+        return _Directory(np.array(entries, np.int64).ravel(), self._words, key, found)
+
+    def _abstract_states(self, states: Ints) -> Ints:
+        abstract, directory = super()._abstract_states(states), self._directory(self._entries)
+        state, indices = states[0].copy(), directory.entries[::7]
+        locate = _locate_all.bind(directory, state)
+        for row, state[:] in zip(abstract, states, strict=True):
+            locate.run()
+            row[indices] = directory.found[indices]
+        return abstract
+
+
+def _ends(intervals: list[Interval]) -> Ints:
+    ends = [[int(max(_INT64.min, min(end, _INT64.max))) for end in each] for each in intervals]
+    return np.array(ends, np.int64)

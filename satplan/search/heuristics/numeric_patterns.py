@@ -1,0 +1,164 @@
+"""Choosing patterns with numeric variables, by the flaws of their abstract plans.
+
+A pattern starts from one goal and takes in what its plan fails on, as in `pattern_selection`. An
+addition that lowers the estimate has made the projection too large to explore, and is taken back.
+"""
+
+import random
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import cycle
+from typing import NamedTuple
+
+from satplan.analysis.numeric_projection import NumericProjector
+from satplan.runtime.scheduler import Work
+from satplan.search.heuristics.cost_partitioning import UNREACHABLE
+from satplan.search.heuristics.numeric_databases import Explored, NumericCollection
+from satplan.task import MAX_TOTAL
+from satplan.task.numbers import COST
+
+# Tuned
+NUMERIC_STATES_PER_SECOND = 150_000  # Of a round, for one projection.
+NUMERIC_CHOOSING = 0.5  # Of a round, in which the search gets 0.65.
+SETBACKS = (
+    3  # Additions taken back before a pattern is left as it is. Each costs a full projection.
+)
+
+
+class _Trial(NamedTuple):
+    pattern: frozenset[int]
+    distance: int
+    plan: list[list[int]]
+    """For each step, the actions that could take it."""
+    is_cut_off: bool
+    """Whether the plan only leads to where exploring stopped."""
+
+
+class NumericChooser:
+    def __init__(self, collection: NumericCollection, weighs_cost: bool) -> None:
+        self._collection, self._weighs_cost = collection, weighs_cost
+        self._task = task = collection.structure.task
+        self._projector = NumericProjector(task, collection.structure.ranges)
+        self._rng = random.Random(0)
+        self._goals = self._rng.sample(task.goal.tolist(), len(task.goal))
+        self._singles, self._untried = deque(self._goals), len(self._goals)
+        self._next_goals = cycle(self._goals)
+        self._unfinished = frozenset[int]()
+        """A pattern with several goals that was still growing when its time was up."""
+        self._kept: dict[frozenset[int], int] = {}
+        self._candidate: tuple[frozenset[int], Explored] | None = None
+        self._most, self._deadline = 0, 0.0
+        self._group_of: dict[int, list[int]] = {}
+        groups = collection.structure.boolean_structure.mutex_groups
+        for group in sorted(groups.with_items(collection.places[groups.items]).lists(), key=len):
+            self._group_of |= dict.fromkeys(group, group)
+
+    def choose(self, seconds: float) -> Iterator[None]:
+        """Each goal gets a pattern of its own, and then patterns take in other goals too."""
+        self._candidate = None  # the other choosers have overwritten it
+        self._most = int(seconds * NUMERIC_STATES_PER_SECOND)
+        start = time.perf_counter()
+        self._deadline = start + seconds * NUMERIC_CHOOSING * (1 if self._untried else 0.5)
+        for _ in range(len(self._singles)):
+            if time.perf_counter() < self._deadline:
+                goal = self._singles.popleft()
+                self._untried = max(0, self._untried - 1)
+                if not (yield from self._grow(self._projector.read_by([goal]), [goal])):
+                    self._singles.append(goal)
+        self._deadline = start + seconds * NUMERIC_CHOOSING
+        for _ in self._goals[1:]:
+            if time.perf_counter() < self._deadline:
+                first = self._unfinished or self._projector.read_by([next(self._next_goals)])
+                yield from self._grow(first, self._goals)
+
+    def _grow(self, first: Iterable[int], goals: list[int]) -> Work[bool]:
+        """Keep the last pattern that raised the estimate. True if more room would not help."""
+        self._unfinished = frozenset()
+        best = current = yield from self._try(first)
+        if best is None or current is None:
+            return True
+        ignored: set[int] = set()
+        setbacks = 0
+        while not current.is_cut_off and current.distance < UNREACHABLE and setbacks < SETBACKS:
+            if not (flaws := self._flaws(current, ignored, goals)):
+                break
+            if len(goals) > 1 and time.perf_counter() > self._deadline:
+                self._unfinished = current.pattern
+                break
+            if time.perf_counter() > self._deadline + self._most / NUMERIC_STATES_PER_SECOND:
+                setbacks += 1
+                break
+            trials = []
+            for item in self._rng.sample(sorted(flaws), min(2, len(flaws))):
+                trial = yield from self._try(current.pattern | {item})
+                if trial and trial.distance >= current.distance + trial.is_cut_off:
+                    trials.append(trial)
+                else:
+                    ignored.update(self._group_of.get(item, [item]))
+                if trial and trial.pattern >= flaws:
+                    break
+            setbacks += not trials
+            current = max(trials or [current], key=lambda trial: trial.distance)
+            best = current if current.distance > best.distance else best
+        has_variables = max(best.pattern, default=0) >= self._task.num_facts
+        if has_variables and best.distance > self._kept.get(best.pattern, 0):
+            if not self._candidate or self._candidate[0] != best.pattern:
+                yield from self._try(best.pattern)
+            if self._candidate:
+                self._collection.keep_explored(self._candidate[1])
+                self._kept[best.pattern], self._candidate = best.distance, None
+        return not (setbacks or current.is_cut_off)
+
+    def _try(self, items: Iterable[int]) -> Work[_Trial | None]:
+        collection, self._candidate = self._collection, None
+        pattern = self._projector.closed(f for i in items for f in self._group_of.get(i, [i]))
+        if pattern is None:
+            return None
+        explored = yield from collection.explore(self._projector.project(pattern), self._most)
+        if explored is None:
+            return None
+        self._candidate = pattern, explored
+        collection.solve_candidate()
+        start = end = collection.num_states
+        distance, plan = int(collection.saturator.distances[start]), []
+        for actions, after in collection.abstract_plan(start) if distance < UNREACHABLE else ():
+            end = after
+            if actions[0] < self._task.num_actions:
+                plan.append(actions[:20].tolist())
+        return _Trial(pattern, distance, plan, end - start >= explored.expanded)
+
+    def _flaws(self, trial: _Trial, ignored: set[int], goals: list[int]) -> set[int]:
+        """What the pattern lacks of the first condition or cost that its plan gets wrong."""
+        task, projector, known = self._task, self._projector, self._task.numbers.by_fact
+        true = {fluent for fluent, value in enumerate(task.initial.tolist()) if value}
+        values = [variable.initial for variable in task.numbers.variables]
+        settled = trial.pattern | ignored
+
+        def holds(lit: int) -> bool:
+            if lit >> 1 in known:
+                return known[lit >> 1].holds(values) != lit & 1
+            return lit >> 1 >= task.num_fluents or (lit >> 1 in true) != lit & 1
+
+        def lacking(literals: list[int]) -> list[set[int]]:
+            unmet = (projector.read_by([lit]) - settled for lit in literals if not holds(lit))
+            return [items for items in unmet if items]
+
+        for choices in trial.plan:
+            unmet, action = min(
+                ((lacking(projector.needs[action]), action) for action in choices),
+                key=lambda pair: len(pair[0]),
+            )
+            fired = [e for e in task.numbers.effects_of(action) if all(map(holds, e.condition))]
+            prices = [e for e in fired if e.variable == COST and self._weighs_cost]
+            unmet += filter(None, (projector.inputs_of(effect) - settled for effect in prices))
+            if unmet:
+                return self._rng.choice(unmet)
+            may_set = projector.may_set.get(action, ())
+            sets = projector.sets[action] + [lit for row, lit in may_set if all(map(holds, row))]
+            true.difference_update(lit >> 1 for lit in sets)
+            true.update(lit >> 1 for lit in sets if not lit & 1)
+            for variable, change in [(e.variable, e.change(values)) for e in fired]:
+                if variable != COST:
+                    values[variable] = max(-MAX_TOTAL, min(values[variable] + change, MAX_TOTAL))
+        return self._rng.choice(lacking(goals) or [set()])

@@ -1,0 +1,136 @@
+"""Dominance pruning for resources: numeric variables of which more (or less) is never worse.
+
+A state can follow every plan of one that differs only by having less of them, at the same cost
+(a simulation, as in Torralba and Hoffmann 2015). So if its path is no heavier, the other can go.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.rows import Ints
+from satplan.runtime.bits import words_for
+from satplan.runtime.native import jitable, reserve
+from satplan.search.arithmetic import as_float
+from satplan.search.astar import CLOSED, Pruning, SideBounds
+from satplan.search.nodes import Nodes, hash_state, state_of
+from satplan.task import Task
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.polynomials import Polynomial
+
+# Tuned
+RIVALS = 8  # Nodes that a new one is compared with: a cache line of them.
+RIVAL_SLOTS = 2**22  # For all of them. Forgetting a node only prunes less.
+DOMINANCE_TRIAL = 50_000  # Nodes after which it must be pruning one in twenty.
+BALANCED_RESOURCES = 300  # Among more, finding the constant sums would take too long.
+
+_TESTED, _PRUNED = range(2)
+
+
+class Dominance(NamedTuple):
+    signs: Ints
+    """By word of a state: 1 if more is better, -1 if less is, and 0 if it must be equal."""
+    rivals: Ints
+    """Buckets by the hash of what must be equal. A slot holds it above the node's number plus 1."""
+    key: Ints
+    registers: Ints
+
+
+@supports(CLASSICAL | NUMERIC)
+def with_dominance(pruning: Pruning, task: Task, sides: SideBounds) -> Pruning:
+    """It is off where more than the weight of a path counts."""
+    signs = np.append(np.zeros(words_for(task.num_fluents or 1), np.int64), resource_signs(task))
+    is_on = signs.any() and sides.max_length < 0 and sides.max_cost < 0 and not len(sides.world)
+    registers = np.array([0 if is_on else DOMINANCE_TRIAL, 0], np.int64)
+    dominance = Dominance(signs, reserve(RIVAL_SLOTS, np.int64), np.zeros_like(signs), registers)
+    return pruning._replace(is_dominated=_is_dominated, dominance=dominance)
+
+
+def resource_signs(task: Task) -> Ints:
+    numbers = task.numbers
+    wanted: dict[int, set[int]] = defaultdict(set)
+
+    def want(polynomial: Polynomial, sign: int) -> None:
+        for monomial, coefficient in polynomial.terms:
+            for variable in monomial:
+                wanted[variable].add((sign if coefficient > 0 else -sign) * (len(monomial) == 1))
+
+    needed = {*task.goal.tolist(), *np.unique(task.preconditions.items).tolist()}
+    read = {*task.rules.bodies.items.tolist(), *task.conditional.conditions.items.tolist()}
+    for effect in {effect for each in numbers.effects for effect in each}:
+        variable, amount, condition, divisor = effect
+        read.update(condition)
+        if not (condition or divisor.variables) and amount.coefficients.get(variable, 0) >= -1:
+            # Its new value does not fall as its old one rises.
+            amount = Polynomial(tuple(term for term in amount.terms if term[0] != (variable,)))
+        want(amount, 0)
+        want(divisor, 0)
+    for literals, sign in ((needed, 1), (read, 0)):
+        for lit in literals:
+            if lit >> 1 in numbers.by_fact:
+                want(numbers.by_fact[lit >> 1].polynomial, -sign if lit & 1 else sign)
+    signs = np.zeros(len(numbers.variables), np.int64)
+    for variable, directions in wanted.items():
+        signs[variable] = min(directions) if len(directions) == 1 else 0
+    signs[_balanced(task, np.flatnonzero(signs))] = 0
+    return signs
+
+
+def _balanced(task: Task, resources: Ints) -> Ints:
+    """Those in a sum that no action changes. One rises as another falls, so comparing is futile."""
+    if not 0 < len(resources) <= BALANCED_RESOURCES:
+        return resources[:0]
+    column = {variable: i for i, variable in enumerate(resources.tolist())}
+    gram = np.zeros((len(column), len(column)))
+    for effects in {tuple(e for e in own if e.variable in column) for own in task.numbers.effects}:
+        changes = np.zeros(len(column))
+        for effect in effects:
+            if effect.is_constant:
+                changes[column[effect.variable]] = as_float(effect.amount.constant)
+            else:
+                gram[column[effect.variable], column[effect.variable]] += 1
+        changes /= max(1, np.abs(changes).max())
+        gram += np.outer(changes, changes)
+    values, vectors = np.linalg.eigh(gram)
+    return np.asarray(resources[(np.abs(vectors[:, values < 1e-12]) > 1e-6).any(axis=1)])
+
+
+@jitable
+def _is_dominated(dominance: Dominance, nodes: Nodes, g: Ints, version: Ints, node: int) -> bool:
+    signs, rivals, key, registers = dominance
+    if registers[_TESTED] >= max(DOMINANCE_TRIAL, 20 * registers[_PRUNED]):
+        return False
+    registers[_TESTED] += 1
+    state = state_of(nodes, node)
+    for word in range(len(signs)):
+        key[word] = 0 if signs[word] else state[word]
+    digest = hash_state(key, len(key), 0)
+    bucket = rivals[RIVALS * digest & (len(rivals) - 1) :][:RIVALS]
+    free = registers[_TESTED] % RIVALS
+    for i in range(RIVALS):
+        rival = (bucket[i] & 0x7FFFFFFF) - 1
+        if rival < 0 or rival == node:
+            free = i
+        elif bucket[i] >> 31 == digest:
+            other = state_of(nodes, rival)
+            if g[rival] <= g[node] and _is_as_good(signs, other, state):
+                version[node] = CLOSED
+                registers[_PRUNED] += 1
+                return True
+            if g[node] <= g[rival] and _is_as_good(signs, state, other):
+                registers[_PRUNED] += version[rival] != CLOSED
+                version[rival] = CLOSED
+                bucket[i], free = 0, i
+    bucket[free] = digest << 31 | (node + 1)
+    return False
+
+
+@jitable
+def _is_as_good(signs: Ints, state: Ints, other: Ints) -> bool:
+    word = 0
+    while word < len(signs) and (
+        state[word] == other[word] or signs[word] == (1 if state[word] > other[word] else -1)
+    ):
+        word += 1
+    return word == len(signs)

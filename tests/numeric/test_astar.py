@@ -1,0 +1,204 @@
+"""A* on numeric tasks, with its heuristic and its pruning, against the brute force."""
+
+import random
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+
+from satplan.analysis.numeric_projection import PROJECTABLE, NumericProjector
+from satplan.analysis.structure import Structure
+from satplan.frontends.load import load_problem
+from satplan.options import Objective
+from satplan.runtime.bits import pack
+from satplan.runtime.native import Kernel
+from satplan.runtime.scheduler import finish
+from satplan.search.formulation import SEARCHABLE, formulate
+from satplan.search.heuristics.numeric_databases import NumericCollection
+from satplan.search.heuristics.numeric_patterns import NumericChooser
+from satplan.search.pruning.dominance import resource_signs
+from satplan.strategies.job import Job
+from satplan.strategies.numeric.astar import astar, with_numeric_patterns
+from satplan.task.features import Feature
+from satplan.task.numbers import values_in
+from satplan.task.question import Question
+from tests.support import brute_force
+from tests.support.random_numeric import random_numeric_tasks
+from tests.support.random_tasks import random_question
+
+TASKS = list(random_numeric_tasks(120, SEARCHABLE))
+
+
+def informed(job):
+    return with_numeric_patterns(job, formulate(job.task, job.question))
+
+
+def settled(strategy, task, question):
+    job = Job.of(task, question)
+    finish(strategy(job))
+    return job.gap
+
+
+def carriers(seed):
+    """Two carriers, mostly alike, that share a store of fuel and walk to and fro on a line."""
+    rng = random.Random(seed)
+    pick = rng.randint
+    price = rng.choice(["1", "2", "(fuel ?c)", "(+ 1 (x ?c))", "(store)"])
+    refill = rng.choice(["(assign (fuel ?c) 3)", "(increase (fuel ?c) 2)"])
+    limit = rng.choice(["", "", "(<= (fuel ?c) 1)"])
+    domain = f"""(define (domain d) (:types c) (:predicates (done ?c - c))
+      (:functions (x ?c - c) (fuel ?c - c) (store) (spent))
+      (:action on :parameters (?c - c) :precondition (and (< (x ?c) 3) (>= (fuel ?c) 1))
+        :effect (and (increase (x ?c) 1) (decrease (fuel ?c) 1) (increase (spent) {price})))
+      (:action back :parameters (?c - c) :precondition (> (x ?c) 0)
+        :effect (and (decrease (x ?c) 1) (increase (spent) {pick(0, 2)})))
+      (:action fill :parameters (?c - c) :precondition (and (<= (x ?c) 1) (>= (store) 1) {limit})
+        :effect (and {refill} (decrease (store) 1) (increase (spent) {pick(0, 2)})))
+      (:action work :parameters (?c - c) :precondition (>= (+ (x ?c) (fuel ?c)) {pick(2, 4)})
+        :effect (and (done ?c) (increase (spent) 1))))"""
+    problem = f"""(define (problem p) (:domain d) (:objects a b - c)
+      (:init (= (x a) 0) (= (x b) 0) (= (fuel a) 1) (= (fuel b) {rng.choice([1, 1, 1, 2])})
+        (= (store) {pick(1, 3)}) (= (spent) 0))
+      (:goal (and (done a) (done b) (>= (x a) 2) (>= (x b) {rng.choice([2, 2, 2, 3])})))
+      (:metric minimize (spent)))"""
+    return load_problem((domain, problem)).task
+
+
+def test_bounded_questions():
+    for seed, task in TASKS:
+        question = random_question(seed)
+        if question.max_length is None:
+            question = replace(question, max_length=4)
+        strategy = astar if seed % 2 or question.objective is Objective.STEPS else informed
+        gap = settled(strategy, task, question)
+        if gap.is_settled or Feature.FRACTIONS not in task.features:
+            brute_force.assert_settled_rightly(gap)
+
+
+def test_fewest_steps():
+    for _, task in TASKS[:60]:
+        if Feature.FRACTIONS not in task.features:
+            question = Question(max_length=4, objective=Objective.STEPS)
+            brute_force.assert_settled_rightly(settled(astar, task, question))
+
+
+def distances(task, most):
+    """The costs of the best plans among the first states. They are true if there are no more."""
+    states, edges = [task.initial_state()], []
+    seen = set(states)
+    for state in islice(states, most):
+        for action in range(task.num_actions):
+            if task.is_applicable(action, state):
+                after = task.successor(action, state)
+                edges.append((state, task.step_cost(action, state), after))
+                states += [after] * (after not in seen)
+                seen.add(after)
+    known, before = {state: 0 for state in states if task.is_goal(state)}, None
+    while known != before:
+        before = dict(known)
+        for state, cost, after in reversed(edges):
+            if after in known:
+                known[state] = min(known.get(state, np.inf), cost + known[after])
+    return known
+
+
+def packed(task, state):
+    fluents = pack(np.array([fact in state for fact in range(task.num_fluents or 1)]))
+    return np.append(fluents, np.array(values_in(state), np.int64))
+
+
+def test_pruning_keeps_the_optimum():
+    symmetric = with_resources = 0
+    for seed in range(12):
+        task = carriers(seed)
+        gap = settled(informed, task, Question())
+        assert gap.is_settled
+        best = distances(task, 10**6).get(task.initial_state())
+        assert (gap.incumbent and gap.incumbent.value) == best, seed
+        if gap.incumbent:
+            brute_force.assert_is_plan(task, Question(), gap.incumbent.plan)
+        symmetric += bool(Structure(task).symmetries)
+        with_resources += resource_signs(task).any()
+    assert 3 < symmetric < 12
+    assert with_resources > 6
+
+
+def test_more_of_a_resource_can_follow_every_plan():
+    followed = 0
+    for _, task in TASKS:
+        for variable, sign in enumerate(resource_signs(task).tolist()):
+            variables = list(task.numbers.variables)
+            variables[variable] = variables[variable]._replace(
+                initial=variables[variable].initial + 3 * sign
+            )
+            richer = replace(task, numbers=replace(task.numbers, variables=variables))
+            for plan in islice(brute_force.plans(task, Question(max_length=3)), 5 * abs(sign)):
+                brute_force.assert_is_plan(richer, Question(), plan)
+                assert richer.plan_cost(plan) == task.plan_cost(plan)
+                followed += 1
+    assert followed > 20
+
+
+def test_numeric_pattern_databases_never_overestimate():
+    informative = cut_off = 0
+    tasks = [task for _, task in TASKS if task.features in PROJECTABLE][:60]
+    for seed, task in enumerate([*tasks, *map(carriers, range(6))]):
+        rng, structure = random.Random(seed), Structure(task)
+        collection = NumericCollection(structure, task.costs, True)
+        projector = NumericProjector(task, structure.ranges)
+        variables = range(task.num_facts, task.num_facts + len(task.numbers.variables))
+        items = [*range(task.num_fluents), *variables]
+        choices = [each for size in (1, 2, 3, 4) for each in combinations(items, size)]
+        for pattern in map(projector.closed, rng.sample(choices, min(5, len(choices)))):
+            seen = pattern and projector.project(pattern)
+            if explored := seen and finish(collection.explore(seen, rng.choice([12, 100]))):
+                collection.keep_explored(explored)
+                cut_off += explored.expanded < explored.nodes.count_[0]
+        finish(NumericChooser(collection, True).choose(0.001))
+        truths = distances(task, 60 if seed < len(tasks) else 10**6)
+        truths = {s: cost for s, cost in truths.items() if max([0, *map(abs, values_in(s))]) < 1e9}
+        for state in list(truths)[:: 1 + len(truths) // 3]:
+            collection.partition_for(packed(task, state))
+        heuristic, words = collection.heuristic(), packed(task, task.initial_state())
+        look_up = Kernel(heuristic.estimate).bind(heuristic.data, words)
+        for state, truth in truths.items():
+            words[:] = packed(task, state)
+            estimate = look_up.interpret()
+            assert estimate <= truth, seed
+            informative += estimate > 0
+    assert informative > 500
+    assert cut_off > 20
+
+
+def single(effect, goal, price="1"):
+    return load_problem((
+        f"""(define (domain d) (:functions (x) (y) (spent))
+          (:action a :parameters () :effect (and {effect} (increase (spent) {price})))
+          (:action b :parameters () :effect (and (decrease (y) 1) (increase (spent) 1))))""",
+        f"""(define (problem p) (:domain d) (:init (= (x) 1) (= (y) 0) (= (spent) 0))
+          (:goal {goal}) (:metric minimize (spent)))""",
+    )).task  # fmt: skip
+
+
+def test_two_comparisons_bound_a_variable_without_the_other():
+    task = single("(increase (x) 1)", "(and (>= (+ (x) (y)) 9) (>= (- (x) (y)) 9))")
+    x = [variable.name for variable in task.numbers.variables].index("(x)")
+    seen = NumericProjector(task, Structure(task).ranges).project(frozenset([task.num_facts + x]))
+    assert (
+        brute_force.best_value(seen.task, Question(max_length=9, objective=Objective.LENGTH)) == 8
+    )
+
+
+@pytest.mark.parametrize(
+    ("effect", "goal"),
+    [
+        ("(scale-up (x) 1000000)", f"(> (x) {10**30})"),
+        ("(scale-down (x) 7)", "(< (x) 0.000000001)"),
+    ],
+)
+def test_nothing_is_proved_once_a_number_is_inexact(effect, goal):
+    task = single(effect, goal)
+    gap = settled(astar, task, Question(max_length=12))
+    assert not gap.is_settled
+    assert gap.lower_bound <= 6
