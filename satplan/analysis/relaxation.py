@@ -16,7 +16,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import MAX_TOTAL, ConditionalEffects, Rules, Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 DEAD_END = MAX_TOTAL
 """An estimate or a distance this high says that the goal is out of reach."""
@@ -55,6 +55,12 @@ class Relaxation(NamedTuple):
 
 @supports(CLASSICAL)
 def relax(task: Task) -> Relaxation:
+    return relax_comparisons(task, [])
+
+
+@supports(CLASSICAL | NUMERIC)
+def relax_comparisons(task: Task, comparisons: Sequence[int]) -> Relaxation:
+    """Both literals of these facts are atoms that nothing makes. That is left to the caller."""
     always, goal = 2 * task.num_facts, 2 * task.num_facts + 1
     actions, conditions, literals = task.conditional
     singles = np.concatenate([literals, 2 * task.rules.heads, [goal]])
@@ -65,7 +71,9 @@ def relax(task: Task) -> Relaxation:
         task.rules.bodies,
         Rows.sized([len(task.goal)], task.goal),
     )
-    needs = needs.where((needs.items < 2 * task.num_fluents) | (needs.items & 1 == 0))
+    has_negation = np.arange(task.num_facts) < task.num_fluents
+    has_negation[list(comparisons)] = True
+    needs = needs.where(has_negation[needs.items >> 1] | (needs.items & 1 == 0))
     if (empty := needs.sizes == 0).any():
         needs = needs.beside(Rows.marked(empty, always))
     needed_by = needs.transposed(goal + 1)

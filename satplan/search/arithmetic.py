@@ -6,8 +6,10 @@ or has to be rounded sets the flag `inexact`. While that is clear, all is as the
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from math import lcm, prod
+from functools import cache
+from math import gcd, lcm, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
-from satplan.task.numbers import COST, NumericEffect
+from satplan.task.numbers import COST, Numbers, NumericCondition, NumericEffect
 from satplan.task.polynomials import ONE, Polynomial
 
 Floats = NDArray[np.float64]
@@ -85,30 +87,16 @@ class NumericPart(NamedTuple):
 @supports(CLASSICAL | NUMERIC)
 def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart, Ints]:
     """With the words of the initial values. `place` has each fact's bit in a working state."""
-    numbers = task.numbers
-    if not numbers:
+    if not task.numbers:
         return _NO_NUMBERS, np.zeros(0, np.int64)
-    scales = scales_of(task)
+    numbers, scales = in_words(task), scales_of(task)
     values = [int(v.initial * scale) for v, scale in zip(numbers.variables, scales, strict=True)]
-    has_fractions = Feature.FRACTIONS in task.features
-    rows = [
-        _whole(each.polynomial, scales)[0] - ONE * each.is_strict
-        if has_fractions or each.is_strict
-        else each.polynomial
-        for each in numbers.conditions
-    ]
+    rows = [each.polynomial for each in numbers.conditions]
     known: dict[NumericEffect, tuple[int, int, int]] = {}
 
     def entry(effect: NumericEffect) -> tuple[int, int, int]:
         if (found := known.get(effect)) is None:
             amount, divisor = effect.amount, effect.divisor
-            if has_fractions:
-                scale = 1 if effect.variable == COST else scales[effect.variable]
-                (amount, up), (divisor, down) = (
-                    _whole(amount * scale, scales),
-                    _whole(divisor, scales),
-                )
-                amount, divisor = amount * down, divisor * up
             divides = divisor != ONE
             found = first_value + effect.variable, len(rows), len(rows) + 1 if divides else -1
             known[effect] = found
@@ -141,7 +129,7 @@ def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart
     arithmetic = Arithmetic(
         np.array([any(abs(value) >= _LARGEST for value in values)], np.int64),
         np.array([*map(as_float, scales)], np.float64),
-        _polynomials(rows, first_value),
+        tabulated(rows, first_value),
         place[facts],
         np.flatnonzero(read[facts]),
         tests.where(tests.items >= 0),
@@ -150,6 +138,31 @@ def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart
     )
     start = np.array([max(-_LARGEST, min(value, _LARGEST)) for value in values], np.int64)
     return NumericPart(_compare, _admits, _change, _price, arithmetic), start
+
+
+def in_words(task: Task) -> Numbers:
+    """Conditions and effects over the words of a state. Coefficients are whole, no condition is
+    strict, and a divisor may be constant."""
+    numbers, scales = task.numbers, scales_of(task)
+    if Feature.FRACTIONS not in task.features and not any(c.is_strict for c in numbers.conditions):
+        return numbers
+
+    @cache
+    def scaled(effect: NumericEffect) -> NumericEffect:
+        scale = 1 if effect.variable == COST else scales[effect.variable]
+        amount, up = _whole(effect.amount * scale, scales)
+        divisor, down = _whole(effect.divisor, scales)
+        common = gcd(up, down)
+        return effect._replace(amount=amount * (down // common), divisor=divisor * (up // common))
+
+    return replace(
+        numbers,
+        conditions=[
+            NumericCondition(fact, _whole(polynomial, scales)[0] - ONE * int(is_strict))
+            for fact, polynomial, is_strict in numbers.conditions
+        ],
+        effects=[tuple(map(scaled, each)) for each in numbers.effects],
+    )
 
 
 def scales_of(task: Task) -> list[int]:
@@ -175,7 +188,7 @@ def _whole(polynomial: Polynomial, scales: Sequence[int]) -> tuple[Polynomial, i
     return Polynomial(tuple((m, int(c * multiplier)) for m, c in terms)), multiplier
 
 
-def _polynomials(rows: Sequence[Polynomial], first_value: int) -> Polynomials:
+def tabulated(rows: Sequence[Polynomial], first_value: int) -> Polynomials:
     factors = Rows.of([v for monomial, _ in row.terms for v in monomial] for row in rows)
     coefficients: list[float] = []
     for row in rows:

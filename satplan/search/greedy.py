@@ -5,7 +5,8 @@ Successors are evaluated only when their turn comes, and those in the relaxed pl
 the relaxed plan as far as it goes often skips most of the search (Vidal 2004).
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from satplan.runtime.heap import new_heap, pop, push, top_payload
 from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FIRST_OWN, FULL, PAUSED, Driver
 from satplan.search.heuristics.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
-from satplan.search.heuristics.novelty import Novelty, new_novelty, novelty_of
+from satplan.search.heuristics.novelty import Novelty, new_novelty, novelty_of, value_words
 from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
 from satplan.search.space import (
     StateSpace,
     apply,
     derive,
     holds,
+    is_applicable,
     list_applicable,
     matches,
     state_space,
@@ -29,7 +31,7 @@ from satplan.search.space import (
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
-_SEED, _BEST, _NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
+_SEED, _BEST, NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
 
 
 class _Queues(NamedTuple):
@@ -41,7 +43,20 @@ class _Queues(NamedTuple):
     novel: Ints
 
 
-class _Greedy(NamedTuple):
+class Moves(NamedTuple):
+    """How the steps of a relaxed plan are run on `successor`."""
+
+    actions: Ints
+    """By step."""
+    is_met: Callable[[Any, int], bool]
+    """Of the search and an atom."""
+    take: Callable[[Any, int, int, int], int]
+    """Given the search, an action, its purpose and where to note it, returns the notes' new end."""
+    data: Any
+    """Without numbers: whether to look ahead."""
+
+
+class Greedy(NamedTuple):
     space: StateSpace
     goal: Ints
     is_goal: Bools
@@ -49,82 +64,100 @@ class _Greedy(NamedTuple):
     planner: RelaxedPlanner
     made_by: Rows
     novelty: Novelty
-    looks_ahead: bool
+    moves: Moves
     registers: Ints
     turns: Ints
     """By queue: the one with the fewest turns goes next."""
-    queues: _Queues
+    queues: Any
+    """`_Queues`, or a named tuple that begins like it."""
     nodes: Nodes
     notes: Ints
-    """Lists of actions, each ended by -1. A negative action -i stands for the list at i."""
+    """Lists of actions, each ended by -1. A lower item -n makes the action before it run n times.
+    As a node's action, -i stands for the list at i. The list at 0 is empty."""
     next_preferred: Ints
     """By node: where in `notes` its untried preferred actions are."""
     tried: Ints
     """By node: how many of all its actions have been tried."""
+    rivals: Ints
+    """By node, with numbers: the next node in its list for dominance, plus 1."""
     state: Ints
     successor: Ints
     applicable: Ints
 
 
-class GreedySearch(Driver[_Greedy]):
-    @supports(CLASSICAL)
-    def __init__(self, task: Task, looks_ahead: bool) -> None:
-        space, planner, capacity = state_space(task), new_relaxed_planner(task), 1024
-        relaxation = planner.relaxation
-        search = _Greedy(
-            space,
-            np.ascontiguousarray(task.goal[task.goal < 2 * task.num_fluents], np.int32),
-            np.bincount(task.goal, minlength=2 * task.num_facts) > 0,
-            planner,
-            relaxation.makes.transposed(relaxation.goal + 1),
-            new_novelty(space.width),
-            looks_ahead,
-            registers=np.array([0, 0, 0, 0, 2**62, 1, -1, 0], np.int64),
-            turns=np.zeros(len(_Queues._fields), np.int64),
-            queues=_Queues(*(new_heap(capacity) for _ in _Queues._fields)),
-            nodes=new_nodes(space.width, capacity),
-            notes=np.zeros(8 * len(planner.plan), np.int32),
-            next_preferred=np.empty(capacity, np.int32),
-            tried=np.empty(capacity, np.int32),
-            state=space.start.copy(),
-            successor=space.start.copy(),
-            applicable=np.zeros(task.num_actions + 1, np.int32),
-        )
-        super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
+def new_search(
+    task: Task, space: StateSpace, planner: RelaxedPlanner, makes: Rows, queues: Any, moves: Moves
+) -> Greedy:
+    """`makes` has the atoms of each operator, and `queues` is the class of the queues."""
+    capacity, atoms = 1024, planner.relaxation.goal + 1
+    return Greedy(
+        space,
+        np.ascontiguousarray(task.goal[task.goal < 2 * task.num_fluents], np.int32),
+        np.bincount(task.goal, minlength=atoms) > 0,
+        planner,
+        makes.transposed(atoms),
+        new_novelty(space.first_value + value_words(len(task.numbers.variables))),
+        moves,
+        registers=np.array([0, 0, 0, 0, 2**62, 1, -1, 0], np.int64),
+        turns=np.zeros(len(queues._fields), np.int64),
+        queues=queues(*(new_heap(capacity) for _ in queues._fields)),
+        nodes=new_nodes(space.width, capacity),
+        notes=np.full(8 * atoms, -1, np.int32),
+        next_preferred=np.empty(capacity, np.int32),
+        tried=np.empty(capacity, np.int32),
+        rivals=np.empty(capacity * bool(task.numbers), np.int32),
+        state=space.start.copy(),
+        successor=space.start.copy(),
+        applicable=np.zeros(task.num_actions + 1, np.int32),
+    )
 
+
+class GreedyDriver(Driver[Greedy]):
     def rooms(self) -> dict[tuple[str, ...], int]:
-        by_node = "nodes", "queues", "next_preferred", "tried"
-        return {by_node: room(self.data.nodes), ("notes",): _room_for_notes(self.data)}
+        by_node = "nodes", "queues", "next_preferred", "tried", "rivals"
+        return {by_node: room(self.data.nodes), ("notes",): room_for_notes(self.data)}
 
     @property
     def plan(self) -> list[int]:
         plan: list[int] = []
-        most = len(self.data.planner.plan) + 1
+        notes = self.data.notes.data
         for action in self.path:
-            listed = self.data.notes[-action:][:most].tolist() if action < 0 else [action, -1]
-            plan += listed[: listed.index(-1)]
+            for note in notes[-action:] if action < 0 else [action]:
+                if note == -1:
+                    break
+                plan += [note] if note >= 0 else plan[-1:] * (-note - 1)
         return plan
 
 
+class GreedySearch(GreedyDriver):
+    @supports(CLASSICAL)
+    def __init__(self, task: Task, looks_ahead: bool) -> None:
+        planner = new_relaxed_planner(task)
+        relaxation = planner.relaxation
+        moves = Moves(relaxation.action_of, _is_met, _take, looks_ahead)
+        search = new_search(task, state_space(task), planner, relaxation.makes, _Queues, moves)
+        super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
+
+
 @jitable
-def _room_for_notes(search: _Greedy) -> int:
+def room_for_notes(search: Greedy) -> int:
     """Positive if one more node's preferred actions and lookahead are sure to fit."""
-    return int(len(search.notes) - search.registers[_NOTES_USED] - 2 * len(search.planner.plan) - 1)
+    return int(len(search.notes) - search.registers[NOTES_USED] - 3 * len(search.planner.plan) - 4)
 
 
 @Kernel
-def _advance(search: _Greedy) -> int:
+def _advance(search: Greedy) -> int:
     space, nodes, registers = search.space, search.nodes, search.registers
     successor = search.successor
     parent, action = -1, 0
     is_ready = nodes.count_[0] == 0  # whether `successor` already holds the next state
     while True:
-        if not room(nodes) or _room_for_notes(search) <= 0:
+        if not room(nodes) or room_for_notes(search) <= 0:
             return FULL
         if not is_ready:
             if registers[BUDGET] <= 0:
                 return PAUSED
-            parent, action = _next_edge(search)
+            parent, action = next_edge(search)
             if parent < 0:
                 return EXHAUSTED
             apply(space, action, search.state, successor)
@@ -141,51 +174,64 @@ def _advance(search: _Greedy) -> int:
             continue
         registers[EXPANDED] += 1
         is_promising = _enqueue(search, node, length)
-        if search.looks_ahead and (is_promising or action >= 0):
-            parent, action = node, -registers[_NOTES_USED]
-            is_ready = _look_ahead(search, length) > 1
+        if search.moves.data and (is_promising or action >= 0):
+            parent, action = node, -registers[NOTES_USED]
+            is_ready = look_ahead(search, length) > 1
 
 
 @jitable
-def _enqueue(search: _Greedy, node: int, length: int) -> bool:
+def _enqueue(search: Greedy, node: int, length: int) -> bool:
     """Queue the node of `successor`, and say whether it is the nearest to the goal yet."""
-    planner, registers, queues = search.planner, search.registers, search.queues
     state = search.successor
-    search.tried[node] = 0
-    search.next_preferred[node] = used = registers[_NOTES_USED]
-    for operator in planner.plan[:length]:
-        action = planner.relaxation.action_of[operator]
-        if matches(search.space.preconditions, action, state):
-            search.notes[used] = action
-            other = used - _random(registers) % (used - search.next_preferred[node] + 1)
-            search.notes[used], search.notes[other] = search.notes[other], action
-            used += 1
-    search.notes[used] = -1
-    registers[_NOTES_USED] = used + 1
     unmet = 0
     for lit in search.goal:
         unmet += not holds(state, lit)
     novelty = novelty_of(search.novelty, (length << 10) + unmet, state)
-    push(queues.preferred, length, node)
-    push(queues.everything, length, node)
-    push(queues.novel_preferred, novelty << 50 | unmet << 25 | length, node)
-    push(queues.novel, novelty << 50 | length << 25 | unmet, node)
-    if length >= registers[_BEST]:
+    note_preferred(search, node, length)
+    return queue_node(search, node, length, unmet, novelty)
+
+
+@jitable
+def note_preferred(search: Greedy, node: int, length: int) -> None:
+    """The actions of the relaxed plan that apply in `successor`, in random order."""
+    registers = search.registers
+    search.tried[node] = 0
+    search.next_preferred[node] = used = registers[NOTES_USED]
+    for step in search.planner.plan[:length]:
+        action = search.moves.actions[step]
+        if is_applicable(search.space, action, search.successor):
+            search.notes[used] = action
+            other = used - random(registers) % (used - search.next_preferred[node] + 1)
+            search.notes[used], search.notes[other] = search.notes[other], action
+            used += 1
+    search.notes[used] = -1
+    registers[NOTES_USED] = used + 1
+
+
+@jitable
+def queue_node(search: Greedy, node: int, estimate: int, unmet: int, novelty: int) -> bool:
+    """In the first four queues. Says whether its estimate is the lowest yet."""
+    registers, queues = search.registers, search.queues
+    push(queues.preferred, estimate, node)
+    push(queues.everything, estimate, node)
+    push(queues.novel_preferred, novelty << 50 | unmet << 25 | estimate, node)
+    push(queues.novel, novelty << 50 | estimate << 25 | unmet, node)
+    if estimate >= registers[_BEST]:
         return False
-    registers[_BEST] = length
+    registers[_BEST] = estimate
     search.turns[0] = min(search.turns[0], search.turns[1] - tuning.BOOST)
     search.turns[2] = min(search.turns[2], search.turns[1] - tuning.BOOST)
     return True
 
 
 @jitable
-def _random(registers: Ints) -> int:
+def random(registers: Ints) -> int:
     registers[_SEED] = (registers[_SEED] * 1103515245 + 12345) & 0x7FFFFFFF
     return int(registers[_SEED] >> 8)
 
 
 @jitable
-def _next_edge(search: _Greedy) -> tuple[int, int]:
+def next_edge(search: Greedy) -> tuple[int, int]:
     """A node, which is loaded into `state`, and an action to try there; or -1 for the node."""
     space, registers, turns = search.space, search.registers, search.turns
     while search.queues.everything[0]:
@@ -207,7 +253,7 @@ def _next_edge(search: _Greedy) -> tuple[int, int]:
         if registers[_LISTED] != node:
             registers[_LISTED] = node
             registers[_LISTED_COUNT] = list_applicable(space, search.state, search.applicable)
-        if search.tried[node] == registers[_LISTED_COUNT]:
+        if search.tried[node] >= registers[_LISTED_COUNT]:
             pop(heap)
             continue
         turns[chosen] += 1
@@ -219,55 +265,67 @@ def _next_edge(search: _Greedy) -> tuple[int, int]:
 
 
 @jitable
-def _look_ahead(search: _Greedy, length: int) -> int:
+def look_ahead(search: Greedy, length: int) -> int:
     """Run as much of the relaxed plan as possible on `successor`, noting the actions taken.
 
     When it sticks, one action is replaced by another for the same purpose. That is taken back
     unless it meets a goal or lets the plan go on, which keeps idle detours out of the result.
     """
-    space, planner, registers = search.space, search.planner, search.registers
+    planner, registers, moves = search.planner, search.registers, search.moves
     state = search.successor
-    first = used = registers[_NOTES_USED]
+    first = last = used = registers[NOTES_USED]
     may_substitute = is_on_trial = False
     while length:
         before, kept = used, 0
-        for operator in planner.plan[:length]:
-            if holds(state, planner.purpose[operator]) and not is_on_trial:
+        for step in planner.plan[:length]:
+            purpose = planner.purpose[step]
+            is_met = moves.is_met(search, purpose)
+            if is_met and not is_on_trial:
                 continue
-            action = _achiever(search, operator, may_substitute)
-            if action < 0 or holds(state, planner.purpose[operator]):
-                planner.plan[kept] = operator
+            action = -1 if is_met else _achiever(search, step, may_substitute)
+            if action < 0:
+                planner.plan[kept] = step
                 kept += 1
                 continue
-            is_on_trial = may_substitute and not search.is_goal[planner.purpose[operator]]
+            is_on_trial = may_substitute and not search.is_goal[purpose]
             may_substitute = False
             copy(state, search.state)
-            apply(space, action, search.state, state)
-            derive(space, state)
-            search.notes[used] = action
-            used += 1
+            last, used = used, moves.take(search, action, purpose, used)
         length = kept
         if used > before:
             continue
         if may_substitute:
             break
         if is_on_trial:
-            used -= 1
+            used = last
             copy(search.state, state)
         may_substitute, is_on_trial = True, False
     search.notes[used] = -1
-    registers[_NOTES_USED] = used + 1
+    registers[NOTES_USED] = used + 1
     return int(used - first)
 
 
 @jitable
-def _achiever(search: _Greedy, operator: int, may_substitute: bool) -> int:
-    """The operator's action if it applies; else, if allowed, another for its purpose; or -1."""
+def _achiever(search: Greedy, step: int, may_substitute: bool) -> int:
+    """The step's action if it applies; else, if allowed, another for its purpose; or -1."""
     action_of = search.planner.relaxation.action_of
-    if matches(search.space.preconditions, action_of[operator], search.successor):
-        return int(action_of[operator])
+    if is_applicable(search.space, search.moves.actions[step], search.successor):
+        return int(search.moves.actions[step])
     if may_substitute:
-        for other in search.made_by.row(search.planner.purpose[operator]):
-            if matches(search.space.preconditions, action_of[other], search.successor):
+        for other in search.made_by.row(search.planner.purpose[step]):
+            if is_applicable(search.space, action_of[other], search.successor):
                 return int(action_of[other])
     return -1
+
+
+@jitable
+def _is_met(search: Greedy, atom: int) -> bool:
+    return bool(holds(search.successor, atom))
+
+
+@jitable
+def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
+    apply(search.space, action, search.state, search.successor)
+    derive(search.space, search.successor)
+    search.notes[used] = action
+    return used + 1

@@ -11,12 +11,14 @@ from itertools import compress
 import numpy as np
 
 from satplan import tuning
+from satplan.errors import InputError
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search.arithmetic import scales_of
 from satplan.search.space import (
     StateSpace,
+    actions_read_derived,
     apply,
     derive,
     extra_cost,
@@ -53,12 +55,7 @@ class Simulation:
 
     @cached_property
     def _derives(self) -> bool:
-        """Whether an action reads the derived words. If not, only the goal needs them."""
-        task, space = self.task, self._space
-        reads = [masks.triples[::3] for masks in (space.preconditions, space.conditions)]
-        return bool((np.concatenate(reads) >= space.width).any()) or any(
-            effect.condition for each in task.numbers.effects for effect in each
-        )
+        return actions_read_derived(self.task, self._space)
 
     @cached_property
     def _run(self) -> tuple[Ints, Ints] | None:
@@ -136,7 +133,10 @@ class Simulation:
 
 def is_plan(task: Task, actions: Sequence[int]) -> bool:
     """By the task's exact meaning."""
-    states = task.trajectory(actions)
+    try:
+        states = task.trajectory(actions)
+    except InputError:  # a number has too many digits
+        return False
     return len(states) > len(actions) and task.is_goal(states[-1])
 
 

@@ -101,6 +101,14 @@ def is_exact(space: StateSpace) -> bool:
     return not (space.numbers.data and space.numbers.data.inexact[0])
 
 
+def actions_read_derived(task: Task, space: StateSpace) -> bool:
+    """If not, a run of actions needs no `derive` until the goal is tested."""
+    reads = [masks.triples[::3] for masks in (space.preconditions, space.conditions)]
+    return bool((np.concatenate(reads) >= space.width).any()) or any(
+        effect.condition for each in task.numbers.effects for effect in each
+    )
+
+
 def world_mask(task: Task) -> Ints:
     """The bits of a stored state that tell one visit from another: all but the monitors."""
     mask = pack(np.arange(max(1, task.num_fluents)) < task.num_fluents - task.num_monitors)

@@ -14,7 +14,7 @@ from satplan.runtime.native import copy, fill, jitable
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
-_WAITING_BITS = 24
+WAITING_BITS = 24
 
 
 class RelaxedPlanner(NamedTuple):
@@ -37,9 +37,13 @@ class RelaxedPlanner(NamedTuple):
 @supports(CLASSICAL)
 def new_relaxed_planner(task: Task) -> RelaxedPlanner:
     relaxation = relax(task)
-    atoms = relaxation.goal + 1
     is_action = (relaxation.action_of < task.num_actions).astype(np.int64)
-    fresh = is_action << _WAITING_BITS | relaxation.needs.sizes
+    return planner_for(relaxation, task.num_actions, is_action)
+
+
+def planner_for(relaxation: Relaxation, num_actions: int, costs: Ints) -> RelaxedPlanner:
+    atoms = relaxation.goal + 1
+    fresh = costs << WAITING_BITS | relaxation.needs.sizes
     return RelaxedPlanner(
         relaxation,
         fresh,
@@ -47,7 +51,7 @@ def new_relaxed_planner(task: Task) -> RelaxedPlanner:
         distance=np.zeros(atoms, np.int32),
         supporter=np.zeros(atoms, np.int32),
         is_marked=np.zeros(atoms, bool),
-        is_planned=np.zeros(task.num_actions + 1, bool),
+        is_planned=np.zeros(num_actions + 1, bool),
         stack=np.zeros(atoms + 1, np.int32),
         heap=new_heap(atoms + len(relaxation.makes.items)),
         plan=np.zeros(atoms, np.int32),
@@ -117,13 +121,13 @@ def _explore(planner: RelaxedPlanner, state: Ints) -> bool:
                 continue
         else:
             return False
-        step = (reached << _WAITING_BITS) - 1
+        step = (reached << WAITING_BITS) - 1
         for operator in relaxation.needed_by.row(atom):
             now = progress[operator] + step
             progress[operator] = now
-            if now & (2**_WAITING_BITS - 1):
+            if now & (2**WAITING_BITS - 1):
                 continue
-            cost = min(now >> _WAITING_BITS, MAX_ESTIMATE)
+            cost = min(now >> WAITING_BITS, MAX_ESTIMATE)
             for made in relaxation.makes.row(operator):
                 if cost < distance[made]:
                     distance[made] = cost

@@ -9,7 +9,10 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints
-from satplan.runtime.native import bit, jitable, lowest_bit
+from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
+
+# Tuned
+VALUE_BITS = 16  # Values of a numeric variable that novelty tells apart. A power of two.
 
 
 class Novelty(NamedTuple):
@@ -22,6 +25,21 @@ class Novelty(NamedTuple):
 def new_novelty(width: int) -> Novelty:
     rows = 1 << (min(tuning.NOVELTY_WORDS // width, 2**15 * width).bit_length() - 1)
     return Novelty(width, rows, np.zeros(rows * width, np.int64))
+
+
+def value_words(variables: int) -> int:
+    return (variables * VALUE_BITS + 63) // 64
+
+
+@jitable
+def note_values(fluents: Ints, values: Ints, initial: Ints, features: Ints) -> None:
+    """Write the fluents to `features`, and after them a bit for each value that has changed."""
+    fill(features, 0)
+    copy(fluents, features)
+    for variable in range(len(values)):
+        if values[variable] != initial[variable]:
+            index = VALUE_BITS * variable + values[variable] % 8191 % VALUE_BITS
+            features[len(fluents) + (index >> 6)] |= bit(index)
 
 
 @jitable

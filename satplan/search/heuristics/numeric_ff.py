@@ -1,0 +1,236 @@
+"""Relaxed plans in which actions are repeated (Scala, Saetti, Serina and Gerevini 2020).
+
+A plan here is a list of atoms, each of which stands for its best supporter.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import MAX_ESTIMATE, UNREACHED, list_true_atoms
+from satplan.analysis.subgoaling import Subgoaling, relax_by_subgoals
+from satplan.rows import Ints
+from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
+from satplan.runtime.native import copy, fill, jitable
+from satplan.search.arithmetic import Arithmetic, Floats, evaluate, in_words, tabulated
+from satplan.search.heuristics.ff import WAITING_BITS, RelaxedPlanner, planner_for
+from satplan.search.space import StateSpace, apply
+from satplan.task import Task
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+
+# Tuned
+MOST_REPEATS = 2**15  # Of one action, in an estimate or a jump. Several such fit in an estimate.
+DOUBTFUL_REPEATS = 100  # Charged for an action that might help a comparison, but not in this state.
+
+
+class NumericPlanner(NamedTuple):
+    base: RelaxedPlanner
+    subgoaling: Subgoaling
+    arithmetic: Arithmetic
+    """With a polynomial for each comparison of the relaxation."""
+    compared: Ints
+    """The facts of those that something needs."""
+    rows: Ints
+    """By fact: its polynomial, or -1."""
+    weights: Ints
+    """By operator."""
+    slack: Floats
+    """By literal of a comparison: how far it is from failing; negative if it does."""
+    surplus: Floats
+    """By atom of the plan: the slack that the actions which need it would use up."""
+    repeats: Ints
+    depth: Ints
+    """By atom: about how many different actions lead up to it."""
+    actions: Ints
+    """By atom of the plan."""
+    counts: Ints
+    """By action. After `numeric_plan` the last item is the sum: the estimate."""
+    scratch: Ints
+
+
+@supports(CLASSICAL | NUMERIC)
+def new_numeric_planner(task: Task, space: StateSpace, weights: Ints) -> NumericPlanner:
+    """`weights` has a positive number for each action."""
+    subgoaling, conditions = relax_by_subgoals(replace(task, numbers=in_words(task)))
+    relaxation = subgoaling.relaxation
+    atoms, facts = relaxation.goal + 1, np.array([each.fact for each in conditions], np.int32)
+    rows = np.full(atoms // 2, -1, np.int32)
+    rows[facts] = np.arange(len(facts))
+    needed = relaxation.needed_by.sizes
+    polynomials = tabulated([each.polynomial for each in conditions], space.first_value)
+    by_operator = np.append(weights, 0)[relaxation.action_of].astype(np.int64)
+    room = atoms + len(relaxation.makes.items) + len(subgoaling.gains.rates)
+    return NumericPlanner(
+        planner_for(relaxation, task.num_actions, np.zeros_like(by_operator))._replace(
+            heap=new_heap(room),
+            purpose=np.arange(atoms, dtype=np.int32),
+        ),
+        subgoaling,
+        space.numbers.data._replace(polynomials=polynomials),
+        facts[needed[2 * facts] + needed[2 * facts + 1] > 0],
+        rows,
+        by_operator,
+        slack=np.zeros(atoms),
+        surplus=np.zeros(atoms),
+        repeats=np.zeros(atoms, np.int32),
+        depth=np.zeros(atoms, np.int32),
+        actions=np.zeros(atoms, np.int32),
+        counts=np.zeros(task.num_actions + 1, np.int64),
+        scratch=space.start.copy(),
+    )
+
+
+@jitable
+def slack_in(planner: NumericPlanner, atom: int, state: Ints) -> float:
+    value = evaluate(planner.arithmetic, planner.rows[atom >> 1], state)
+    return -1 - value if atom & 1 else value
+
+
+@jitable
+def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int:
+    """Fill `base.plan`, nearest atom first, and return its length; -1 at a dead end."""
+    base, counts, losses = planner.base, planner.counts, planner.subgoaling.losses
+    relaxation, heap = base.relaxation, base.heap
+    if not _explore(planner, space, state):
+        return -1
+    fill(base.is_marked, False)
+    heap[0] = length = estimate = 0
+    push(heap, 0, relaxation.goal)
+    while heap[0]:  # farthest first, so that an atom's consumers come before it
+        atom = top_payload(heap)
+        pop(heap)
+        operator = base.supporter[atom]
+        for needed in relaxation.needs.row(operator):
+            if not base.is_marked[needed] and base.distance[needed]:
+                base.is_marked[needed] = True
+                planner.surplus[needed] = 0
+                push(heap, -base.distance[needed], needed)
+        if not planner.weights[operator]:
+            continue
+        action, repeats = relaxation.action_of[operator], planner.repeats[atom]
+        planner.actions[atom] = action
+        base.stack[length] = atom
+        length += 1
+        estimate += planner.weights[operator] * max(0, repeats - counts[action])
+        counts[action] = max(counts[action], repeats)
+        wanted = float(repeats)
+        if planner.rows[atom >> 1] >= 0:
+            wanted = min(wanted * (1 - planner.surplus[atom] / planner.slack[atom]), MOST_REPEATS)
+        for at in range(losses.atoms.starts[operator], losses.atoms.starts[operator + 1]):
+            needed = losses.atoms.items[at]
+            planner.surplus[needed] = max(planner.surplus[needed], losses.rates[at] * (wanted - 1))
+    for at in range(length):
+        base.plan[at] = base.stack[length - 1 - at]
+        counts[planner.actions[base.plan[at]]] = 0
+    counts[len(counts) - 1] = min(estimate, MAX_ESTIMATE)
+    return length
+
+
+@jitable
+def plan_for_one_goal(planner: NumericPlanner, choice: int) -> int:
+    """After `numeric_plan`, keep just what serves one goal, in the order of a depth-first walk.
+
+    The goal is the nearest, or if `choice` is positive, any that is not met.
+    """
+    base = planner.base
+    relaxation, stack = base.relaxation, base.stack
+    fill(base.is_marked, False)
+    stack[0] = relaxation.goal
+    size, length = 1, 0
+    while size:
+        atom = stack[size - 1]
+        operator = base.supporter[atom]
+        best, best_rank = -1, -(2**62)
+        for needed in relaxation.needs.row(operator):
+            if base.distance[needed] and not base.is_marked[needed]:
+                rank = planner.depth[needed] << 32 | base.distance[needed]
+                if atom == relaxation.goal:
+                    rank = (needed + 1) * choice % 1009 if choice else -base.distance[needed]
+                if rank > best_rank:
+                    best, best_rank = needed, rank
+        if best >= 0:
+            base.is_marked[best] = True
+            size -= atom == relaxation.goal
+            stack[size] = best
+            size += 1
+            continue
+        size -= 1
+        if planner.weights[operator]:
+            base.plan[length] = atom
+            length += 1
+    return length
+
+
+@jitable
+def _explore(planner: NumericPlanner, space: StateSpace, state: Ints) -> bool:
+    """The additive heuristic, where a comparison costs as many repetitions as it takes."""
+    base, gains, slack = planner.base, planner.subgoaling.gains, planner.slack
+    relaxation, heap, distance, progress = base.relaxation, base.heap, base.distance, base.progress
+    copy(base.fresh, progress)
+    fill(distance, UNREACHED)
+    fill(base.supporter, -1)
+    heap[0] = 0
+    true_atoms = list_true_atoms(relaxation, state, base.stack)
+    for fact in planner.compared:
+        slack[2 * fact] = slack_in(planner, 2 * fact, state)
+        slack[2 * fact + 1] = -1 - slack[2 * fact]
+        base.stack[true_atoms] = 2 * fact + (slack[2 * fact] < 0)
+        true_atoms += 1
+    for atom in base.stack[:true_atoms]:
+        distance[atom] = planner.depth[atom] = 0
+    while distance[relaxation.goal] == UNREACHED:
+        if true_atoms:
+            true_atoms -= 1
+            reached, atom = 0, int(base.stack[true_atoms])
+        elif heap[0]:
+            reached, atom = top_key(heap), top_payload(heap)
+            pop(heap)
+            if reached > distance[atom]:
+                continue
+        else:
+            return False
+        for operator in relaxation.needed_by.row(atom):
+            now = progress[operator] + (reached << WAITING_BITS) - 1
+            progress[operator] = now
+            if now & (2**WAITING_BITS - 1):
+                continue
+            before, weight = now >> WAITING_BITS, planner.weights[operator]
+            for made in relaxation.makes.row(operator):
+                _support(planner, made, operator, before + weight, 1, atom)
+            for at in range(gains.atoms.starts[operator], gains.atoms.starts[operator + 1]):
+                made = gains.atoms.items[at]
+                if before + weight < distance[made]:
+                    repeats = _repeats(planner, space, operator, at, state)
+                    _support(planner, made, operator, before + weight * repeats, repeats, atom)
+    return True
+
+
+@jitable
+def _support(
+    planner: NumericPlanner, atom: int, operator: int, cost: int, repeats: int, trigger: int
+) -> None:
+    base, cost = planner.base, min(cost, MAX_ESTIMATE)
+    if cost < base.distance[atom]:
+        base.distance[atom] = cost
+        base.supporter[atom] = operator
+        planner.repeats[atom] = repeats
+        planner.depth[atom] = planner.depth[trigger] + 1
+        push(base.heap, cost, atom)
+
+
+@jitable
+def _repeats(
+    planner: NumericPlanner, space: StateSpace, operator: int, at: int, state: Ints
+) -> int:
+    subgoaling, slack = planner.subgoaling, planner.slack
+    atom, gain = subgoaling.gains.atoms.items[at], subgoaling.gains.rates[at]
+    if gain == 0:
+        apply(space, subgoaling.relaxation.action_of[operator], state, planner.scratch)
+        gain = slack_in(planner, atom, planner.scratch) - slack[atom]
+        if not gain > 0:
+            return DOUBTFUL_REPEATS
+    elif subgoaling.amounts[operator] >= 0:
+        gain *= max(1.0, slack[subgoaling.amounts[operator]] + 1)
+    needed = -slack[atom] / gain
+    return max(1, int(needed + 0.999999)) if 0 <= needed < MOST_REPEATS else MOST_REPEATS

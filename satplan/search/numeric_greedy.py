@@ -1,0 +1,234 @@
+"""Greedy search with numbers, on the queues and the lookahead of the classical one.
+
+Actions jump: in a lookahead they are repeated until their purpose is met, and elsewhere also for
+as long as they apply. Further queues go by the distance of the numbers from the goal, and values
+count toward novelty (Chen and Thiebaux 2024).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.rows import Bools, Ints
+from satplan.runtime.heap import push
+from satplan.runtime.native import Kernel, copy, jitable
+from satplan.search import greedy
+from satplan.search.dominance import RIVALS, Dominance, compare, list_of, new_dominance
+from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
+from satplan.search.greedy import NOTES_USED, Greedy, GreedyDriver, Moves
+from satplan.search.heuristics.novelty import note_values, novelty_of, value_words
+from satplan.search.heuristics.numeric_ff import (
+    MOST_REPEATS,
+    NumericPlanner,
+    new_numeric_planner,
+    numeric_plan,
+    plan_for_one_goal,
+    slack_in,
+)
+from satplan.search.nodes import add_if_new, load, room, state_of
+from satplan.search.space import (
+    actions_read_derived,
+    apply,
+    derive,
+    holds,
+    is_applicable,
+    matches,
+    state_space,
+)
+from satplan.task import Task
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+
+# Tuned
+PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new best estimate.
+LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
+
+_PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES = range(6)
+"""A probe is a chain of lookaheads. While `_PROBE_FROM` is a node, `successor` holds its next."""
+
+
+class _Queues(NamedTuple):
+    preferred: Ints
+    everything: Ints
+    novel_preferred: Ints
+    novel: Ints
+    near_preferred: Ints
+    near: Ints
+
+
+class _Numbers(NamedTuple):
+    planner: NumericPlanner
+    dominance: Dominance
+    serves_all_goals: bool
+    derives: bool
+    is_limited: Bools
+    """By action: whether it uses up something that it needs."""
+    features: Ints
+    registers: Ints
+
+
+class NumericGreedySearch(GreedyDriver):
+    """Exhaustion is a proof, and a path is a plan, only if the space is still exact."""
+
+    @supports(CLASSICAL | NUMERIC)
+    def __init__(self, task: Task, serves_all_goals: bool, weights: Ints) -> None:
+        """A lookahead serves all goals or one. The estimate adds up the actions' `weights`."""
+        space = state_space(task)
+        planner = new_numeric_planner(task, space, weights)
+        relaxation, gains, losses, _ = planner.subgoaling
+        limited = relaxation.action_of[losses.atoms.owners]
+        numbers = _Numbers(
+            planner,
+            new_dominance(task, space),
+            serves_all_goals,
+            actions_read_derived(task, space),
+            np.bincount(limited, minlength=task.num_actions + 1) > 0,
+            np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
+            np.array([-1, 0, -1, 0, 0, 0], np.int64),
+        )
+        moves = Moves(planner.actions, _is_met, _take, numbers)
+        makes = relaxation.makes.beside(gains.atoms)
+        search = greedy.new_search(task, space, planner.base, makes, _Queues, moves)
+        search = search._replace(goal=relaxation.needs.row(relaxation.needs.height - 1))
+        super().__init__(_advance, search, search.registers, 100 * len(relaxation.needs.items))
+
+
+@Kernel
+def _advance(search: Greedy) -> int:
+    space, nodes, registers = search.space, search.nodes, search.registers
+    numbers, successor = search.moves.data, search.successor
+    own = numbers.registers
+    while True:
+        if not room(nodes) or greedy.room_for_notes(search) <= 0:
+            return FULL
+        if registers[BUDGET] <= 0:
+            return PAUSED
+        registers[BUDGET] -= 1
+        parent, action = own[_PROBE_FROM], own[_PROBE_NOTES]
+        own[_PROBE_FROM] = -1
+        if parent < 0 and nodes.count_[0]:
+            parent, action = _next_edge_or_jump(search)
+            if parent < 0:
+                return EXHAUSTED
+            own[_PROBES] += 1  # most probes are short, and a few very long (Luby et al. 1993)
+            own[_PATIENCE] = own[_PROBES] & -own[_PROBES]
+        node, is_new = add_if_new(nodes, successor, parent, action)
+        if not is_new or _is_dominated(search, node):
+            if action < 0:
+                registers[NOTES_USED] = -action
+            continue
+        derive(space, successor)
+        if matches(space.goal, 0, successor):
+            return node
+        length = numeric_plan(numbers.planner, space, successor)
+        if length < 0:
+            continue
+        registers[EXPANDED] += 1
+        if _enqueue(search, node, length):
+            own[_PATIENCE] = max(own[_PATIENCE], PROBE_PATIENCE)
+        own[_PATIENCE] -= 1
+        if own[_PATIENCE] >= 0:
+            if not numbers.serves_all_goals:
+                choice = greedy.random(registers) if node > PROBE_PATIENCE else 0
+                length = plan_for_one_goal(numbers.planner, 0 if choice & 3 else choice)
+            own[_PROBE_FROM], own[_PROBE_NOTES] = node, -registers[NOTES_USED]
+            greedy.look_ahead(search, length)
+
+
+@jitable
+def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
+    """Write the next state to `successor`. An action that uses something up is followed by the
+    jump that repeats it for as long as it applies."""
+    numbers, used = search.moves.data, search.registers[NOTES_USED]
+    own = numbers.registers
+    parent, action = own[_JUMP_FROM], own[_JUMP_ACTION]
+    own[_JUMP_FROM] = -1
+    if parent >= 0:
+        load(search.nodes, parent, search.successor)
+        derive(search.space, search.successor)
+        end = _take(search, action, -1, used)
+        if end > used + 1:
+            search.notes[end] = -1
+            search.registers[NOTES_USED] = end + 1
+            return parent, -used
+    parent, action = greedy.next_edge(search)
+    if parent >= 0:
+        apply(search.space, action, search.state, search.successor)
+        if numbers.is_limited[action]:
+            own[_JUMP_FROM], own[_JUMP_ACTION] = parent, action
+    return parent, action
+
+
+@jitable
+def _is_dominated(search: Greedy, node: int) -> bool:
+    """If not, the node joins its list, and those that it dominates leave the search."""
+    dominance, rivals = search.moves.data.dominance, search.rivals
+    if not len(dominance.latest):
+        return False
+    index = list_of(dominance, search.successor)
+    last, rivals[node] = node, dominance.latest[index]
+    for _ in range(RIVALS):
+        rival = rivals[last] - 1
+        if rival < 0:
+            break
+        verdict = compare(dominance, search.successor, state_of(search.nodes, rival))
+        if verdict < 0:
+            dominance.latest[index] = rivals[node]
+            return True
+        if verdict > 0:
+            search.next_preferred[rival], search.tried[rival] = 0, len(search.applicable)
+            rivals[last] = rivals[rival]
+        else:
+            last = rival
+    dominance.latest[index] = node + 1
+    return False
+
+
+@jitable
+def _enqueue(search: Greedy, node: int, length: int) -> bool:
+    numbers, first, width = search.moves.data, search.space.first_value, search.space.width
+    planner, state = numbers.planner, search.successor
+    unmet, error = 0, 0.0
+    for atom in search.goal:
+        if planner.base.distance[atom]:
+            unmet += 1
+            error += -planner.slack[atom] if planner.rows[atom >> 1] >= 0 else 1.0
+    estimate = planner.counts[len(planner.counts) - 1]
+    note_values(state[:first], state[first:width], search.space.start[first:], numbers.features)
+    novelty = novelty_of(search.novelty, (estimate << 10) + unmet, numbers.features)
+    near = novelty_of(search.novelty, 2**31 + unmet, numbers.features) << 50
+    near += int(error) if error < 2**49 else 2**49
+    push(search.queues.near_preferred, near, node)
+    push(search.queues.near, near, node)
+    greedy.note_preferred(search, node, length)
+    return greedy.queue_node(search, node, estimate, unmet, novelty)
+
+
+@jitable
+def _is_met(search: Greedy, atom: int) -> bool:
+    planner = search.moves.data.planner
+    if planner.rows[atom >> 1] < 0:
+        return bool(holds(search.successor, atom))
+    return bool(slack_in(planner, atom, search.successor) >= planner.surplus[atom])
+
+
+@jitable
+def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
+    """Repeat the action while it applies and helps its purpose. For -1, while it applies."""
+    space, numbers, state = search.space, search.moves.data, search.successor
+    planner = numbers.planner
+    is_measured = purpose >= 0 and planner.rows[purpose >> 1] >= 0
+    most = MOST_REPEATS if is_measured else LONGEST_JUMP if purpose < 0 else 1
+    count, slack = 0, slack_in(planner, purpose, state) if is_measured else 0.0
+    while count < most and (count == 0 or is_applicable(space, action, state)):
+        apply(space, action, state, planner.scratch)
+        if is_measured:
+            before, slack = slack, slack_in(planner, purpose, planner.scratch)
+            if count and not slack > before:
+                break
+            most *= slack < planner.surplus[purpose]
+        copy(planner.scratch[: space.width], state)
+        if numbers.derives:
+            derive(space, state)
+        count += 1
+    search.notes[used], search.notes[used + 1] = action, -count
+    return used + 1 + (count > 1)
