@@ -49,7 +49,7 @@ def with_numbers(
     numbers = Numbers(
         found.variables,
         [each._replace(fact=int(renamed[2 * each.fact]) >> 1) for each in compared],
-        list(map(_merged, effects)),
+        list(map(cache(_merged), map(tuple, effects))),
     )
     numbers = _in_units(_relevant_part(_without_constants(numbers)))
     return _with_whole_costs(replace(task, numbers=numbers, metric=metric))
@@ -82,7 +82,8 @@ def _merged(effects: Iterable[NumericEffect]) -> tuple[NumericEffect, ...]:
 
 def _mapped(numbers: Numbers, rewrite: Callable[[NumericEffect], NumericEffect]) -> Numbers:
     rewrite = cache(rewrite)
-    return replace(numbers, effects=[_merged(map(rewrite, own)) for own in numbers.effects])
+    rewrite_all = cache(lambda own: _merged(map(rewrite, own)))
+    return replace(numbers, effects=list(map(rewrite_all, numbers.effects)))
 
 
 def _without_constants(numbers: Numbers) -> Numbers:
@@ -158,11 +159,13 @@ def _in_units(numbers: Numbers) -> Numbers:
 
     def scaled(polynomial: Polynomial) -> Polynomial:
         terms = polynomial.terms
+        if all(variables[variable].unit == 1 for variable in polynomial.variables):
+            return polynomial
         return Polynomial.of((m, c * prod(variables[v].unit for v in m)) for m, c in terms)
 
     def rewrite(effect: NumericEffect) -> NumericEffect:
         unit = 1 if effect.variable == COST else variables[effect.variable].unit
-        amount = scaled(effect.amount) * exact(1 / Fraction(unit))
+        amount = scaled(effect.amount) * (1 if unit == 1 else exact(1 / Fraction(unit)))
         return effect._replace(amount=amount, divisor=scaled(effect.divisor))
 
     conditions = [c._replace(polynomial=scaled(c.polynomial)) for c in numbers.conditions]
@@ -209,7 +212,10 @@ def _with_whole_costs(task: Task) -> Task:
             least = range_after(task, update, box()).low
         may_fall |= least < 0
         costs.append(floor(max(0, min(least, MAX_WHOLE_COST))))
-        effects.append(_merged([*own, NumericEffect(COST, Polynomial.number(-costs[-1]))]))
+        if all(effect.is_constant for effect in priced) and least == costs[-1]:
+            effects.append(tuple(effect for effect in own if effect.variable != COST))
+        else:
+            effects.append(_merged([*own, NumericEffect(COST, Polynomial.number(-costs[-1]))]))
     has_numbers = numbers.variables or any(effects)
     return replace(
         task,

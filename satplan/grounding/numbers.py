@@ -8,7 +8,7 @@ flag, which `assign` sets and which every reader needs.
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from satplan.errors import InputError
 from satplan.grounding.facts import ALWAYS, NEVER, Facts, Table
 from satplan.model import expressions as ex
 from satplan.model.schemas import Model
+from satplan.model.world import Inapplicable, World
 from satplan.rows import Bools, Ints, Rows
 from satplan.task.numbers import COST, NumericCondition, NumericVariable, value_flag
 from satplan.task.polynomials import ONE, ZERO, Polynomial
@@ -57,6 +58,8 @@ class NumberFacts:
         self.negated: list[int] = []
         """The derived facts that guards negate."""
         self._numbers: dict[ex.Fact, int] = {}
+        self._static: dict[int, tuple[ex.Expression, bool]] = {}
+        """By id, for which the expression is kept alive."""
         self._flags: dict[int, int] = {}
         """The literal of each variable that starts without a value."""
 
@@ -139,7 +142,8 @@ class NumberFacts:
     def _literals(self, relation: ex.Relation, binding: dict[str, str]) -> list[int]:
         left, operator, right = relation
         literals: list[int] = []
-        top, bottom = self._quotient(ex.Arithmetic("-", (left, right)), binding, literals)
+        sides = (self._quotient(side, binding, literals) for side in (left, right))
+        top, bottom = self._combined("-", *sides)
         difference = top * bottom if bottom.variables else top  # it has the quotient's sign
         for sign in (">=", "<=") if operator == "=" else (operator,):
             name = relation._replace(operator=sign), binding
@@ -177,6 +181,12 @@ class NumberFacts:
             return self._value(expression.bound(binding), guards), ONE
         if not isinstance(expression, ex.Arithmetic):
             return Polynomial.number(expression), ONE
+        if self._is_static(expression):
+            try:
+                return Polynomial.number(self._start.number(expression, binding)), ONE
+            except Inapplicable:
+                guards.append(NEVER)
+                return ZERO, ONE
         operands = [self._quotient(part, binding, guards) for part in expression.operands]
         if expression.operator == "/":
             for part, (top, _) in zip(expression.operands[1:], operands[1:], strict=True):
@@ -185,11 +195,22 @@ class NumberFacts:
                     guards.append(guard)
         return reduce(lambda one, two: self._combined(expression.operator, one, two), operands)
 
+    def _is_static(self, expression: ex.Expression) -> bool:
+        if (known := self._static.get(id(expression))) is None:
+            is_timeless = ex.TOTAL_TIME not in ex.fluents_in(expression)
+            known = expression, is_timeless and self._model.is_static(expression)
+            self._static[id(expression)] = known
+        return known[1]
+
+    @cached_property
+    def _start(self) -> World:
+        return World(self._model)
+
     def _combined(self, operator: str, one: _Quotient, two: _Quotient) -> _Quotient:
         (a, b), (c, d), times = one, two, self._product
         if operator in "+-":
             c = c if operator == "+" else -c
-            return (a + c, b) if b == d else (times(a, d) + times(c, b), times(b, d))
+            return (a + c, b) if b is d else (times(a, d) + times(c, b), times(b, d))
         if operator == "/":
             c, d = d, c
         return lowest_terms(times(a, c), times(b, d))
@@ -232,7 +253,7 @@ class NumberFacts:
 
 def lowest_terms(amount: Polynomial, divisor: Polynomial) -> _Quotient:
     """A constant divisor is divided out. If it is 0, a guard rules the quotient out."""
-    if divisor.variables:
+    if divisor is ONE or divisor.variables:
         return amount, divisor
     return amount * (1 / Fraction(divisor.constant)) if divisor else ZERO, ONE
 

@@ -77,11 +77,18 @@ class Polynomial:
             terms += product.terms
         return Polynomial.of(terms)
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.terms)
+
+    def __hash__(self) -> int:
+        return self._hash
+
     def __bool__(self) -> bool:
         return bool(self.terms)
 
     def __add__(self, other: "Polynomial") -> "Polynomial":
-        return Polynomial.of(self.terms + other.terms)
+        return Polynomial.of(self.terms + other.terms) if self and other else self or other
 
     def __neg__(self) -> "Polynomial":
         return Polynomial(tuple((monomial, -c) for monomial, c in self.terms))
@@ -90,6 +97,10 @@ class Polynomial:
         return self + -other
 
     def __mul__(self, other: "Polynomial | Number") -> "Polynomial":
+        if isinstance(other, Polynomial) and not (self.degree and other.degree):
+            return self * other.constant if self.degree else other * self.constant
+        if other == 1:
+            return self
         if not isinstance(other, Polynomial):
             return Polynomial(tuple((m, exact(c * other)) for m, c in self.terms if other))
         pairs = ((one, two) for one in self.terms for two in other.terms)

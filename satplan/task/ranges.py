@@ -66,6 +66,10 @@ def range_of(polynomial: Polynomial, box: Sequence[Interval]) -> Interval:
     total = Interval(0, 0)
     for monomial, coefficient in polynomial.terms:
         term = Interval(coefficient, coefficient)
+        if len(monomial) == 1:  # the common case
+            ends = [_product(coefficient, end) for end in box[monomial[0]]]
+            total = total.plus(Interval(*(ends if coefficient > 0 else reversed(ends))))
+            continue
         for variable in set(monomial):
             power, count = box[variable], monomial.count(variable)
             for _ in range(count - 1):
