@@ -1,11 +1,93 @@
-"""Not built yet."""
+"""Plan without time, by the engines for instantaneous actions, and then schedule the plan."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
+from satplan.analysis.scheduling import Event, Scheduler
+from satplan.errors import InputError
+from satplan.grounding import ground
+from satplan.options import Engine, Objective, Strategy
+from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.strategies import engines_of, implementation
+from satplan.strategies.gap import Gap
+from satplan.strategies.job import Job
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import Feature, supports
+from satplan.task.question import Question
+from satplan.transforms import needed_for
+from satplan.transforms.compression import Compression
+from satplan.transforms.simplification import simplify
+
+ANY_TIMED_QUESTION = (
+    Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
+)
+
+_SEARCHES = (Strategy.LOOKAHEAD, 1, 0), (Strategy.GREEDY, 1, 0.02), (Strategy.RATIONAL, 0.05, 0.5)
+_SOLVERS = (Strategy.GOAL_AGENDA, 1, 0), (Strategy.GEOMETRIC_HORIZONS, 1, 0.05)
+"""Each with its share and its delay."""
 
 
-@supports(Feature.NONE)
+class Compressed:
+    """The ground and simplified task of a compression, and the way back to schedules."""
+
+    def __init__(self, job: TimedJob, split: Collection[str] = ()) -> None:
+        model, asked = job.model, job.question
+        self._gap, self._compression = job.gap, Compression(model, asked.epsilon, split)
+        self.scheduler = Scheduler(model, job.shared.footprints, asked.epsilon)
+        self.question = Question(objective=Objective.NONE)
+        if not split and not model.timed:  # else one action is not one step
+            self.question = Question(asked.min_length, asked.max_length, objective=Objective.NONE)
+        task, _ = ground(self._compression.model)
+        simplified = simplify(task, needed_for(self.question), counts_cost=False)
+        self.task, self.structure = simplified.task, simplified.structure
+
+    def events(self, plan: Sequence[int]) -> list[Event]:
+        return self._compression.events(self.task.action_names[action] for action in plan)
+
+    def offer(self, plan: Sequence[int]) -> None:
+        if (schedule := self.scheduler.of_events(self.events(plan))) is not None:
+            self._gap.offer_schedule(schedule)
+
+
+def compressed(job: TimedJob, split: Collection[str] = ()) -> Compressed | None:
+    """None if the compression passes a limit of the grounder, which the problem itself may not."""
+    try:
+        return Compressed(job, split)
+    except InputError:
+        return None
+
+
+@supports(ANY_TIMED_QUESTION)
 def compression(job: TimedJob) -> Iterator[None]:
-    yield
+    """It only finds a first plan, and proves nothing."""
+    if job.gap.incumbent is None and (source := compressed(job)):
+        yield from _take_turns(job, source)
+
+
+def _take_turns(job: TimedJob, source: Compressed) -> Iterator[None]:
+    """A plan may not fit in time, so each strategy has a gap of its own, and gets to offer one."""
+    task, question = source.task, source.question
+    first = Job(task, question, source.structure, Gap(task, question))
+
+    def run(strategy: Strategy) -> Work[bool | None]:
+        """True if there is no plan."""
+        gap, engines = Gap(task, question), engines_of(strategy, first.features)
+        engine = job.engine if job.engine in engines else engines[0].value
+        finder = implementation(strategy, first.features)
+        if first.features in finder.supports:
+            for _ in finder(replace(first, gap=gap, engine=engine)):
+                if gap.is_settled:
+                    break
+                yield
+        if gap.incumbent is not None:
+            source.offer(gap.incumbent.plan)
+        return (gap.is_settled and gap.incumbent is None) or None
+
+    is_search = job.engine == Engine.ASTAR or not task.num_actions
+    slots = [*(_SEARCHES if is_search else _SOLVERS)]
+    if question.is_bounded:
+        slots.append((Strategy.ASTAR if is_search else Strategy.HORIZONS, 2, 0))
+    for _ in take_turns(Turn(run(strategy), share, delay) for strategy, share, delay in slots):
+        if job.gap.incumbent is not None:
+            return
+        yield

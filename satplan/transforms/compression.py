@@ -1,0 +1,180 @@
+"""Each durative action as one instantaneous action, in a model without time (Cushing et al. 2007).
+
+Chosen actions may stay split into a start and an end, so that others can happen in between. Timed
+literals become a chain of actions. A plan of the result is only a candidate, which must still be
+scheduled and replayed; and that the result has no plan proves nothing.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from satplan.analysis.footprints import Part
+from satplan.analysis.scheduling import Event, reads_duration
+from satplan.model import expressions as ex
+from satplan.model.calls import join_call, split_call
+from satplan.model.schemas import Effect, Model, Schema
+from satplan.transforms.regression import Regression, joined, negated, quantified, same_objects
+
+
+class Compression:
+    def __init__(self, source: Model, epsilon: ex.Number, split: Collection[str] = ()) -> None:
+        self._source, self._epsilon, self._split = source, epsilon, sorted(split)
+        self.model = replace(
+            source,
+            schemas={},
+            arities=dict(source.arities),
+            init=dict(source.init),
+            durative={},
+            timed=[],
+            metric=None,
+            has_metric=False,
+            maximises=False,
+        )
+        """Every action costs 1. Its arguments are those of the action that it stands for."""
+        self._meanings: dict[str, list[Event]] = {}
+        for name, schema in source.schemas.items():
+            if name in source.durative:
+                self._add_durative(schema)
+            else:
+                self._add(self._guarded(schema), Event(name))
+        self._add_timed_literals()
+
+    def events(self, plan: Iterable[str]) -> list[Event]:
+        """What these ground actions of `model` stand for."""
+        return [
+            each if each.is_timed else each._replace(action=join_call([each.name, *objects]))
+            for name, *objects in map(split_call, plan)
+            for each in self._meanings[name]
+        ]
+
+    def _add(self, schema: Schema, *meaning: Event) -> None:
+        name = f"{schema.name};{len(self._meanings)}"
+        effects = [effect._replace(costs=[]) for effect in schema.effects]
+        effects = [effect for effect in effects if effect.literals or effect.assignments]
+        self.model.schemas[name] = schema._replace(name=name, effects=effects)
+        self._meanings[name] = list(meaning)
+
+    def _declare(self, predicate: str, terms: Iterable[str] = ()) -> ex.Atom:
+        atom = ex.Atom(f"<{predicate}", tuple(terms))
+        self.model.arities[atom.predicate], self.model.init[atom.predicate] = len(atom.terms), set()
+        return atom
+
+    def _require_at_last(self, condition: ex.Formula) -> None:
+        self.model.goal = joined(True, [self.model.goal, condition])
+
+    def _add_durative(self, start: Schema) -> None:
+        name, durative = start.name, self._source.durative[start.name]
+        needs = [start.precondition, *durative.duration]
+        effects = [*start.effects, *durative.memory]
+        start = self._guarded(start._replace(precondition=joined(True, needs), effects=effects))
+        needs = [durative.invariant, durative.end.precondition]
+        end = self._guarded(durative.end._replace(precondition=joined(True, needs)))
+        if name in self._split:
+            start = self._split_off(start, end)
+        for duration, is_chosen in self._durations(name):
+            first = _with_duration(start, duration)
+            begin = Event(name, Part.START, duration if is_chosen else None)
+            if name in self._split:
+                self._add(first, begin)
+            else:
+                # The duration reads the state before the start, so it must not be regressed.
+                whole = Regression(self._source, start).followed_by(end)
+                self._add(_with_duration(whole, duration), begin, Event(name, Part.END))
+
+    def _split_off(self, start: Schema, end: Schema) -> Schema:
+        """Add the end as an action, and return the start. No action overlaps itself."""
+        name, parameters = start.name, start.parameters
+        running = self._declare(f"running-{name}", parameters)
+        idle, duration = running._replace(positive=False), self._source.fixed_duration(name)
+        begin = _setting(running)
+        if duration is None and reads_duration(self._source, name):
+            duration = ex.Fluent(f"<duration-{name}", running.terms)
+            begin = begin._replace(assignments=[ex.Assignment(duration, "=", ex.DURATION)])
+        self._add(
+            _with_duration(_also(end, running, _setting(idle)), duration or 0),
+            Event(name, Part.END),
+        )
+        self._require_at_last(quantified(True, parameters, idle))
+        static = filter(self._source.is_static, ex.conjuncts(end.precondition))
+        lasting = joined(True, [self._source.durative[name].invariant, *static])
+        start = Regression(self._source, start).followed_by(Schema(name, parameters, lasting, []))
+        return _also(start, idle, begin)
+
+    def _durations(self, name: str) -> Iterator[tuple[ex.Expression, bool]]:
+        """The values to try, and whether each is a choice that the scheduler must keep to."""
+        limits, matters = self._source.durative[name].duration, reads_duration(self._source, name)
+        nudges = {">": self._epsilon, "<": -self._epsilon}
+        values = [
+            (sign[0], ex.Arithmetic("+", (limit, nudges[sign])) if sign in nudges else limit)
+            for _, sign, limit in limits
+        ]
+        if exactly := [limit for sign, limit in values if sign == "="]:
+            yield exactly[0], False
+            return
+        least = [limit for sign, limit in values if sign == ">"] or [self._epsilon]
+        most = [limit for sign, limit in values if sign == "<"] or [1]
+        for limit in [*least, *most] if matters else least:
+            yield limit, matters
+
+    def _guarded(self, schema: Schema) -> Schema:
+        """It must not undo a literal that a split action needs over all, while that is running."""
+        needs = [schema.precondition]
+        for name in self._split:
+            own = self._source.schemas[name].parameters
+            for needed in ex.conjuncts(self._source.durative[name].invariant):
+                for effect in schema.effects if isinstance(needed, ex.Atom) else ():
+                    assert isinstance(needed, ex.Atom)
+                    needs += self._guards(schema, effect, name, own, needed)
+        return schema._replace(precondition=joined(True, needs))
+
+    def _guards(
+        self, schema: Schema, effect: Effect, name: str, own: ex.Variables, needed: ex.Atom
+    ) -> Iterator[ex.Formula]:
+        fresh = {term: f"{term};running" for term in own}
+        scope = schema.parameters | effect.variables | {fresh[t]: own[t] for t in own}
+        is_own_end = schema.effects is self._source.durative[name].end.effects
+        for atom in effect.literals:
+            if (atom.predicate, atom.positive) != (needed.predicate, not needed.positive):
+                continue
+            if is_own_end and atom.terms == needed.terms:
+                continue
+            terms = fresh | {
+                t: u for t, u in zip(needed.terms, atom.terms, strict=True) if t in own
+            }
+            instance = needed._replace(terms=tuple(terms.get(t, t) for t in needed.terms))
+            running = ex.Atom(f"<running-{name}", tuple(terms.values()))
+            same = same_objects(self._source, atom, instance, scope)
+            free = effect.variables | {t: scope[t] for t in running.terms if t in fresh.values()}
+            yield quantified(True, free, negated(joined(True, [running, same, effect.condition])))
+
+    def _add_timed_literals(self) -> None:
+        """The goal waits for the last only if it could tell. The scheduler adds those left out."""
+        source, goal = self._source, self._source.goal
+        if not source.timed:
+            return
+        turns = [self._declare(f"timed-{index}") for index in range(len(source.timed) + 1)]
+        self.model.init[turns[0].predicate].add(())
+        for index, (_, effects) in enumerate(source.timed):
+            passed = _setting(turns[index]._replace(positive=False), turns[index + 1])
+            schema = self._guarded(Schema("timed", {}, ex.TRUE, effects))
+            self._add(_also(schema, turns[index], passed), Event(index))
+        timed = Model("", timed=source.timed, strata=source.strata)
+        if not timed.is_static(goal):
+            self._require_at_last(turns[-1])
+
+
+def _setting(*literals: ex.Atom) -> Effect:
+    return Effect({}, ex.TRUE, list(literals), [])
+
+
+def _also(schema: Schema, condition: ex.Formula, effect: Effect) -> Schema:
+    needs = joined(True, [schema.precondition, condition])
+    return schema._replace(precondition=needs, effects=[*schema.effects, effect])
+
+
+def _with_duration(schema: Schema, duration: ex.Expression) -> Schema:
+    """Limits that the value meets by its form are dropped, which often leaves no number at all."""
+    met = [ex.Relation(ex.DURATION, sign, duration) for sign in ("=", "<=", ">=")]
+    needs = [part for part in ex.conjuncts(schema.precondition) if part not in met]
+    needs += [ex.Relation(duration, ">=", 0)] if ex.fluents_in(duration) else []
+    return schema._replace(precondition=joined(True, needs)).substituted({ex.DURATION: duration})
