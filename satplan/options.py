@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
+from fractions import Fraction
 from functools import cache
 from inspect import signature
 from pathlib import Path
@@ -138,6 +139,18 @@ def parse_cost(value: int | float | str | Decimal, name: str = "max-cost") -> De
     raise InputError(f"{name} must be a number from 0 to 1e30, not {value!r}")
 
 
+def parse_metric(value: Any, name: str = "cost") -> Any:
+    """Likewise for a metric's value, which may be negative. A `Fraction` stays one."""
+    if isinstance(value, Fraction):
+        return value
+    is_negative = str(value).startswith("-")
+    try:
+        size = parse_cost(str(value).removeprefix("-"))
+    except InputError:
+        raise InputError(f"{name} must be a number from -1e30 to 1e30, not {value!r}") from None
+    return size.copy_negate() if is_negative and size else size
+
+
 def _time(value: Any, name: str) -> Decimal:
     try:
         if 0 <= (time := Decimal(str(value))) < 10**15 and time.adjusted() > -100:
@@ -191,7 +204,7 @@ class Query(_Group):
     exactly: Annotated[int | None, Option("Only plans of exactly K actions.", "K", _length)] = None
     at_most: Annotated[int | None, Option("Only plans of at most K actions.", "K", _length)] = None
     max_cost: Annotated[
-        Decimal | None, Option("Only plans that cost at most C.", "C", parse_cost)
+        Decimal | None, Option("Only plans that cost at most C.", "C", parse_metric)
     ] = None
     no_revisit: Annotated[bool, Option("Only plans that visit no state twice.")] = False
     require: Annotated[

@@ -1,12 +1,12 @@
 """Answering a query: run the portfolio, replay each plan, and cross-check the answer."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
+from typing import Any, NamedTuple
 
 from satplan import tuning
-from satplan.errors import InternalError, NoProof
+from satplan.errors import InputError, InternalError, NoProof
 from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import require_settled, settle, solve_task
 from satplan.problem import Problem
@@ -20,6 +20,7 @@ from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.polynomials import Number
 from satplan.task.question import Question
+from satplan.transforms import Transformed
 from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.plan_sets import PlanSetCheck, Replays
@@ -103,22 +104,39 @@ def any_plan(settings: Settings, task: Task, question: Question) -> tuple[int, .
     return None if found is None else found.plan
 
 
-def as_good_as(query: Query, task: Task, plan: Sequence[int]) -> Query:
-    """The query narrowed to the plans that are no worse than this one. No bound speaks of steps."""
-    if query.objective is Objective.COST:
-        return replace(query, max_cost=Decimal(str(task.written_cost(task.plan_cost(plan)))))
-    if query.objective is Objective.LENGTH:
-        return replace(query, at_most=len(plan))
-    return query
+class Narrowed(NamedTuple):
+    """A question about all plans, or all that are no worse than one."""
+
+    query: Query
+    posed: Transformed
+    question: Question
+    metric: Cost | None = None
+    """Under `maximize`, the least that a plan must reach. No bound of a query can say so."""
 
 
-def only_optimal(
-    problem: Problem, query: Query, settings: Settings
-) -> tuple[Query, Incumbent | None]:
-    """The query narrowed to its best plans, and one of them."""
+def as_good_as(problem: Problem, query: Query, known: Incumbent | None) -> Narrowed:
+    """To the plans that are no worse than this one, if one is given. No bound speaks of steps."""
     posed, question = pose(problem, query)
-    best = solve_task(posed.task, question, settings).incumbent
-    return query if best is None else as_good_as(query, posed.task, best.plan), best
+    if known is not None and query.objective is Objective.LENGTH:
+        query = replace(query, at_most=len(known.plan))
+        question = replace(question, max_length=len(known.plan))
+    elif known is not None and query.objective is Objective.COST:
+        question = replace(question, max_cost=(units := posed.task.plan_cost(known.plan)))
+        cost: Any = posed.task.written_cost(units)
+        if posed.task.metric.factor < 0:
+            return Narrowed(query, posed, question, cost)
+        query = replace(query, max_cost=cost)
+    return Narrowed(query, posed, question)
+
+
+def best_plan(problem: Problem, query: Query, settings: Settings) -> Incumbent | None:
+    """In the numbers of the posed task."""
+    posed, question = pose(problem, query)
+    is_endless = question.objective is Objective.COST and question.max_length is None
+    if is_endless and posed.task.numbers.cost_may_fall:
+        advice = "give --at-most, or --objective length"
+        raise InputError(f"the metric may improve without end, so no plan need be best; {advice}")
+    return solve_task(posed.task, question, settings).incumbent
 
 
 def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Settings) -> Result:
@@ -127,8 +145,7 @@ def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Setti
 
     assert gap.incumbent is not None
     task, known = gap.task, gap.incumbent.plan
-    query = as_good_as(result.query, task, known)
-    posed, question = pose(problem, query)
+    query, posed, question, metric = as_good_as(problem, result.query, gap.incumbent)
     if by_steps := query.objective is Objective.STEPS:
         as_good = list_distinct(task, question, known, Selection(fewest_steps=True))
         other = next((plan for plan in as_good if plan not in (None, known)), None)
@@ -138,7 +155,7 @@ def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Setti
         names = [task.action_names[action] for action in other]
         Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))
         return replace(result, unique=False, alternative=names)
-    if by_steps or not PlanSetCheck(problem, query, Engine.ASTAR, settings).count(1):
+    if by_steps or not PlanSetCheck(problem, query, Engine.ASTAR, settings, metric).count(1):
         result = replace(result, cross_check=CrossCheck.GAVE_UP, checked_by=None)
     return replace(result, unique=True)
 

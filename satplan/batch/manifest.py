@@ -25,7 +25,7 @@ from satplan.options import (
     Query,
     Settings,
     declared,
-    parse_cost,
+    parse_metric,
 )
 from satplan.results import Status, words
 from satplan.runtime.files import failing_to
@@ -296,7 +296,7 @@ def _parsed(column: str, text: str) -> object:
     if (word := re.sub(r"[ -]", "_", text.lower())) in list(Status):
         return Status(word)
     try:
-        return parse_cost(text)
+        return parse_metric(text)
     except InputError:
         raise ValueError("a cost such as 2.5, or a status such as no_plan") from None
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from satplan.batch.manifest import Reply
 from satplan.batch.sources import InputFile
 from satplan.commands import Request
 from satplan.commands.solve import solve_request
+from satplan.commands.validate import JudgedPlan
 from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
 from satplan.model.replay import Validation
@@ -72,7 +74,7 @@ def _replay(texts: tuple[SourceText, ...], plan: InputFile | Reply, report: obje
                 place = "no file has this name, and as a reply"
             error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
         return Validation(None, reason=str(error))
-    return problem.replay(*written)
+    return JudgedPlan(**vars(problem.replay(*written)), maximises=problem.model.maximises)
 
 
 def _gap(graded: Validation, best: Result) -> Cost | None:
@@ -83,6 +85,8 @@ def _gap(graded: Validation, best: Result) -> Cost | None:
     value, optimum = values.get(best.query.objective, (None, None))
     if not graded.valid or best.status is not Status.OPTIMAL or value is None or optimum is None:
         return None
+    if isinstance(graded, JudgedPlan) and best.query.objective is Objective.COST:
+        return graded.shortfall(value, optimum)
     return difference(value, optimum)
 
 
@@ -117,7 +121,10 @@ def grade_members(graded: Validation | str, best: Result) -> dict[str, object]:
 def expectation_members(expected: Decimal | Status, result: Result) -> dict[str, object]:
     """The keys that an expectation adds to a row. A stronger answer meets a weaker one."""
     if isinstance(expected, Decimal):
-        text, is_met = number(expected), result.cost == expected
+        cost, places = result.cost, -int(expected.as_tuple().exponent)
+        if isinstance(cost, Fraction) and places > 1:  # nobody can write a third in full
+            cost = round(cost, places)
+        text, is_met = number(expected), cost == expected
     else:
         weaker = {Status.OPTIMAL: Status.FEASIBLE, Status.UNSOLVABLE: Status.NO_PLAN}
         text, is_met = expected, expected in (result.status, weaker.get(result.status))

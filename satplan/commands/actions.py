@@ -8,7 +8,7 @@ from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_ste
 from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings
 from satplan.problem import Problem
-from satplan.results import CrossCheck, Status, without_plan
+from satplan.results import Cost, CrossCheck, Status, without_plan
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class ActionUsage:
     """With `optimal` and the objective `steps`, the parallel steps of each plan."""
     cross_check: CrossCheck = CrossCheck.SKIPPED
     checked_by: str | None = None
+    metric: Cost | None = None
+    """With `optimal` under `maximize`, the metric of each plan."""
 
 
 @command(*QUERY, "engine", *LIMITS)
@@ -57,12 +59,12 @@ def _classify(
     problem: Problem, query: Query, settings: Settings, optimal: bool, report: Report[ActionUsage]
 ) -> ActionUsage:
     from satplan.enumeration.usage import find_usage, usage_with_steps_of
-    from satplan.solving import any_plan, only_optimal
-    from satplan.transforms.monitors import pose
+    from satplan.solving import any_plan, as_good_as, best_plan
     from satplan.verify.plan_sets import PlanSetCheck
 
-    query, best = only_optimal(problem, query, settings) if optimal else (query, None)
-    posed, question = pose(problem, replace(query, objective=Objective.NONE))
+    best = best_plan(problem, query, settings) if optimal else None
+    query, posed, question, metric = as_good_as(problem, query, best)
+    question = replace(question, objective=Objective.NONE)
     names = list(posed.task.action_names)
     forbidden = set(problem.task.action_names).difference(names)
 
@@ -70,7 +72,7 @@ def _classify(
         return sorted(names[action] for action in marks.nonzero()[0].tolist())
 
     engine = settings.enumerating_engine
-    result = ActionUsage(without_plan(query), query=query, kind=problem.kind)
+    result = ActionUsage(without_plan(query), query=query, kind=problem.kind, metric=metric)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=int(best.value))
         usages = usage_with_steps_of(posed.task, question, best.plan)
@@ -92,7 +94,7 @@ def _classify(
     report(result := replace(result, cross_check=CrossCheck.GAVE_UP))
     if result.steps is not None:  # no bound speaks of steps
         return result
-    check = PlanSetCheck(problem, query, engine, settings)
+    check = PlanSetCheck(problem, query, engine, settings, metric)
     always, used = set(result.always), {*result.always, *result.sometimes}
     method = check.usage(always, used) if result.status is Status.FEASIBLE else check.count(0)
     return replace(result, cross_check=CrossCheck.of(method), checked_by=method)

@@ -6,11 +6,19 @@ from functools import partial
 from typing import Annotated, Any
 
 from satplan import tuning
-from satplan.commands import LIMITS, QUERY, Report, Request, command, refuse_steps_by_solver
+from satplan.commands import (
+    LIMITS,
+    QUERY,
+    Report,
+    Request,
+    command,
+    refuse_solver_on_numbers,
+    refuse_steps_by_solver,
+)
 from satplan.frontends.load import Source
 from satplan.options import Engine, Objective, Option, Query, Settings
 from satplan.problem import Problem
-from satplan.results import CountStatus, CrossCheck
+from satplan.results import Cost, CountStatus, CrossCheck
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,8 @@ class Count:
     """With `optimal` and the objective `steps`, the parallel steps of each plan."""
     checked_by: str | None = None
     """With `agrees`, the method that does."""
+    metric: Cost | None = None
+    """With `optimal` under `maximize`, the metric of each plan."""
 
 
 @command(*QUERY, "engine", "cross_check", *LIMITS)
@@ -58,15 +68,17 @@ def count_plans(
     problem: Problem, query: Query, settings: Settings, optimal: bool, report: Report[Count]
 ) -> Count:
     from satplan.enumeration import totals
-    from satplan.solving import any_plan, only_optimal
-    from satplan.transforms.monitors import pose
+    from satplan.solving import any_plan, as_good_as, best_plan
     from satplan.verify.plan_sets import PlanSetCheck
 
     report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
-    query, best = only_optimal(problem, query, settings) if optimal else (query, None)
-    posed, question = pose(problem, replace(query, objective=Objective.NONE))
+    refuse_solver_on_numbers(problem, settings)
+    best = best_plan(problem, query, settings) if optimal else None
+    query, posed, question, metric = as_good_as(problem, query, best)
+    question = replace(question, objective=Objective.NONE)
     engine = settings.enumerating_engine
     result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
+    result = replace(result, metric=metric)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=int(best.value))
         series = totals.count_with_steps_of(posed.task, question, best.plan)
@@ -93,5 +105,5 @@ def count_plans(
         report(replace(result, lower_bound=most, message="the cross-check did not finish"))
     else:
         report(replace(settled, cross_check=CrossCheck.GAVE_UP))
-    method = PlanSetCheck(problem, query, engine, settings).count(number)
+    method = PlanSetCheck(problem, query, engine, settings, metric).count(number)
     return replace(settled, cross_check=CrossCheck.of(method), checked_by=method)

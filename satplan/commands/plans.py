@@ -8,7 +8,14 @@ from functools import cache
 from typing import Annotated, Any
 
 from satplan import tuning
-from satplan.commands import LIMITS, QUERY, Request, command, refuse_steps_by_solver
+from satplan.commands import (
+    LIMITS,
+    QUERY,
+    Request,
+    command,
+    refuse_solver_on_numbers,
+    refuse_steps_by_solver,
+)
 from satplan.frontends.load import Source
 from satplan.options import Objective, Option, Query, Settings, whole_number
 from satplan.problem import Problem
@@ -46,6 +53,8 @@ class ListingState:
     cross_check: CrossCheck = CrossCheck.SKIPPED
     """Whether another method agrees that no better plan is missing."""
     checked_by: str | None = None
+    metric: Cost | None = None
+    """With `optimal` under `maximize`, the metric of each plan."""
 
 
 class Listing(Iterator[RankedPlan], AbstractContextManager["Listing"]):
@@ -112,26 +121,26 @@ def list_plans(
 ) -> Iterator[tuple[list[RankedPlan], ListingState]]:
     """Batches of plans, each replayed on the problem as written. None waits for a slow plan."""
     from satplan.enumeration.listing import Selection, list_distinct
-    from satplan.solving import only_optimal
+    from satplan.solving import as_good_as, best_plan
     from satplan.task.interference import split_into_steps
-    from satplan.transforms.monitors import pose
     from satplan.verify.plan_sets import PlanSetCheck, Replays
 
     if query.objective is Objective.NONE:
         # Without an objective every plan is a best one. The shortest come first.
         query, optimal = replace(query, objective=Objective.LENGTH), False
-    narrowed, best = only_optimal(problem, query, settings)
-    query = narrowed if optimal else query
-    posed, question = pose(problem, query)
+    refuse_solver_on_numbers(problem, settings)
+    best = best_plan(problem, query, settings)
+    query, posed, question, metric = as_good_as(problem, query, best if optimal else None)
     task, by_steps = posed.task, query.objective is Objective.STEPS
     engine = settings.enumerating_engine
     fewest = int(best.value) if best is not None and by_steps and optimal else None
     state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)
+    state = replace(state, metric=metric)
     selection = Selection(unordered, must_end, optimal, engine)
     found = () if best is None else list_distinct(task, question, best.plan, selection)
 
     replays = Replays(problem, query, posed)
-    check = PlanSetCheck(problem, query, engine, settings)
+    check = PlanSetCheck(problem, query, engine, settings, metric)
     name, costs = cache(task.action_names.__getitem__), task.costs.tolist()
     batch: list[RankedPlan] = []
     rank = 0
@@ -139,7 +148,8 @@ def list_plans(
         if plan is not None:
             rank += 1
             names = list(map(name, plan))
-            cost = task.written_cost(sum(map(costs.__getitem__, plan)))
+            units = task.plan_cost(plan) if task.numbers else sum(map(costs.__getitem__, plan))
+            cost = task.written_cost(units)
             replays.check(plan, names, cost)
             steps = len(split_into_steps(task, plan)) if by_steps else None
             batch.append(RankedPlan(names, cost, len(names), rank, steps))

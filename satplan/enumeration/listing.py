@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 
 from satplan.analysis.structure import Structure
+from satplan.enumeration.numeric.exploration import ExactPlans
+from satplan.enumeration.numeric.graph import BY_LENGTH
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 from satplan.enumeration.ranking import Plan, PlansBySteps, ranked_plans
@@ -16,6 +18,7 @@ from satplan.errors import InputError, InternalError
 from satplan.options import Engine, Objective
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
+from satplan.task.polynomials import Number
 from satplan.task.question import Question
 
 Plans = Iterator[Plan | None]
@@ -38,15 +41,19 @@ class Selection:
 
 def list_distinct(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:
     assert question.objective is not Objective.NONE
-    prices = question.weights(task).tolist()
+    prices: list[int] = question.weights(task).tolist()
 
-    def value(plan: Plan) -> int:
+    def value(plan: Plan) -> Number:
         if question.objective is Objective.STEPS:
             return len(split_into_steps(task, plan))
+        if task.numbers and question.objective is Objective.COST:
+            return task.plan_cost(plan)
         return sum(map(prices.__getitem__, plan))
 
     latest = value(best)
-    if question.objective is Objective.STEPS:
+    if task.numbers:
+        found = _exactly(task, question, best, latest, selection)
+    elif question.objective is Objective.STEPS:
         found = _by_steps(task, question, best, selection)
     elif selection.engine is Engine.ASTAR:
         found = _over_states(task, question, best, selection)
@@ -54,7 +61,7 @@ def list_distinct(task: Task, question: Question, best: Plan, selection: Selecti
         limitation = f"engine {selection.engine} can rank plans only within a length bound"
         raise InputError(f"some actions are free, so {limitation}")
     else:
-        found = _from_models(task, question, latest, selection)
+        found = _from_models(task, question, int(latest), selection)
     yield best
     yield None
     seen = {tuple(sorted(best)) if selection.unordered else best}
@@ -73,9 +80,35 @@ def list_distinct(task: Task, question: Question, best: Plan, selection: Selecti
 
 def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
     """Any other plan within the bounds. The known one need not be best."""
-    plans = PlanSet(task, replace(question, objective=Objective.NONE))
-    found = (plan for graph in plans.subgraphs(known) for plan in ranked_plans(plans, graph))
+    question = replace(question, objective=Objective.NONE)
+    if task.numbers:
+        found = _in_any_order(ExactPlans(task, question), known)
+    else:
+        plans = PlanSet(task, question)
+        found = (plan for graph in plans.subgraphs(known) for plan in ranked_plans(plans, graph))
     return next((plan for plan in found if plan not in (None, known)), None)
+
+
+def _in_any_order(plans: ExactPlans, known: Plan) -> Plans:
+    for graph in plans.graphs(known):
+        yield from (unfolded := graph.unfolded(plans.work)).ranked(BY_LENGTH)
+        if unfolded.is_complete:
+            return
+
+
+def _exactly(
+    task: Task, question: Question, best: Plan, optimum: Number, selection: Selection
+) -> Plans:
+    """As `_over_states`, for a task with numbers."""
+    is_capped = selection.fewest_steps and question.objective is Objective.STEPS
+    plans = ExactPlans(task, question, int(optimum) if is_capped else None)
+    for graph in plans.graphs(best):
+        if selection.must_end and plans.is_infinite(graph):
+            raise InputError(_ENDLESS)
+        yield from graph.ranked(plans.measure, max(plans.floor, optimum), selection.unordered)
+        if graph.is_complete:
+            return
+        yield None
 
 
 def _by_steps(task: Task, question: Question, best: Plan, selection: Selection) -> Plans:

@@ -5,7 +5,7 @@ completed along the tree, so a path takes time in proportion to its length, and 
 never hold the search up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from heapq import heappop, heappush
@@ -21,7 +21,7 @@ from satplan.enumeration.plan_set import PlanSet
 from satplan.rows import Bools, Ints
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
-from satplan.task.interference import relied_on, split_into_steps
+from satplan.task.interference import relied_on, split_into_steps, written
 from satplan.task.question import Question
 
 Plan = tuple[int, ...]
@@ -130,6 +130,22 @@ def ranked_plans(
             yield None
 
 
+def step_rivals(task: Task, actions: Ints | None = None) -> Callable[[int], frozenset[int]]:
+    """For each action, those that cannot share its step. Given `actions`, all are places there."""
+    actions = np.arange(task.num_actions) if actions is None else actions
+    writes, size = written(task).take(actions), task.num_facts + len(task.numbers.variables)
+    needs = relied_on(task).take(actions).beside(writes)
+    writers, needers = (rows.transposed(2 * size) for rows in (writes, needs))
+
+    @cache
+    def rivals(action: int) -> frozenset[int]:
+        harmed = needers.take(writes.row(action) ^ 1)
+        harming = writers.take(needs.row(action) ^ 1)
+        return frozenset([action, *harmed.items.tolist(), *harming.items.tolist()])
+
+    return rivals
+
+
 class PlansBySteps:
     """Plans by their number of parallel steps, which is no sum over their actions.
 
@@ -143,17 +159,7 @@ class PlansBySteps:
         complete = (graph for graph in plans.subgraphs(known) if graph.is_complete)
         self.graph = plans.trimmed(plans.small_graph() or next(complete))
         self._known_steps = len(split_into_steps(task, known))
-        writes = task.possible_effects.take(plans.simplified.origins)
-        needs = relied_on(task).take(plans.simplified.origins).beside(writes)
-        writers, needers = (rows.transposed(2 * task.num_fluents) for rows in (writes, needs))
-
-        @cache
-        def excluded_by(action: int) -> frozenset[int]:
-            harmed = needers.take(writes.row(action) ^ 1)
-            harming = writers.take(needs.row(action) ^ 1)
-            return frozenset([action, *harmed.items.tolist(), *harming.items.tolist()])
-
-        self._excluded_by = excluded_by
+        self._excluded_by = step_rivals(task, plans.simplified.origins)
 
     def like_known(self) -> PlanGraph:
         """The graph of the plans with just as many steps as the known one. It has no cycle."""

@@ -10,6 +10,7 @@ import numpy as np
 from satplan import tuning
 from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
+from satplan.enumeration.numeric.exploration import ExactPlans
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, runs_out_of_states
 from satplan.enumeration.ranking import PlansBySteps
@@ -17,6 +18,7 @@ from satplan.results import CountStatus
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
+from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 
 _DEPTH, _COUNT, _BUDGET = range(3)
@@ -35,6 +37,9 @@ PlanFinder = Callable[[Task, Question], tuple[int, ...] | None]
 
 
 def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> Iterator[Total]:
+    if task.numbers:
+        yield from _count_exactly(ExactPlans(task, question), any_plan(task, question))
+        return
     plans = PlanSet(task, question)
     if runs_out_of_states(task, question):
         yield Total(0, CountStatus.EXACT)
@@ -54,8 +59,27 @@ def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> I
 def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Total]:
     """The plans that have as many parallel steps as this one."""
     yield Total(1)
-    by_steps = PlansBySteps(task, question, best)
-    yield from _count_paths(by_steps.plans, by_steps.like_known())
+    if task.numbers:
+        steps = len(split_into_steps(task, best))
+        yield from _count_exactly(ExactPlans(task, question, steps), best)
+    else:
+        by_steps = PlansBySteps(task, question, best)
+        yield from _count_paths(by_steps.plans, by_steps.like_known())
+
+
+def _count_exactly(plans: ExactPlans, known: tuple[int, ...] | None) -> Iterator[Total]:
+    if known is None:
+        yield Total(0, CountStatus.EXACT)
+        return
+    yield Total(1)
+    for graph in plans.graphs(known):
+        unfolded = graph.unfolded(plans.work)
+        if (count := unfolded.count_paths()) is None or plans.is_infinite(graph, unfolded):
+            yield Total(0, CountStatus.INFINITE)
+            return
+        yield Total(count, CountStatus.EXACT if unfolded.is_complete else CountStatus.UNKNOWN)
+        if unfolded.is_complete:
+            return
 
 
 def _count_paths(plans: PlanSet, graph: PlanGraph) -> Iterator[Total]:

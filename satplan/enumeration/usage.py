@@ -1,19 +1,25 @@
 """Which actions occur in some plan, and which are missing from some plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from math import inf
 
 import numpy as np
 
 from satplan import tuning
+from satplan.enumeration.numeric.exploration import ExactPlans
+from satplan.enumeration.numeric.graph import BY_LENGTH
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 from satplan.enumeration.ranking import PlansBySteps
 from satplan.enumeration.totals import PlanFinder, count_simple_paths
 from satplan.task import Task
+from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.monitors import forbid, require
+
+# Tuned
+EXACT_USAGE_ARCS = 50_000  # About two seconds. Past that, the solver is asked action by action.
 
 
 class Usage:
@@ -40,7 +46,10 @@ def find_usage(
         return
     usage = Usage(task, plan)
     yield usage
-    if may_search:
+    if may_search and task.numbers:
+        if (yield from _read_exactly(usage, ExactPlans(task, question), plan, EXACT_USAGE_ARCS)):
+            return
+    elif may_search:
         plans = PlanSet(task, question)
         # Without a bound, the graph is the whole state space, and no heuristic would shrink it.
         most_edges = tuning.USAGE_EDGES if question.is_bounded else tuning.NEARBY_EDGES
@@ -57,10 +66,31 @@ def usage_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -
     """Among the plans that have as many parallel steps as this one."""
     usage = Usage(task, best)
     yield usage
+    if task.numbers:
+        plans = ExactPlans(task, question, len(split_into_steps(task, best)))
+        yield from _read_exactly(usage, plans, best, inf)
+        return
     by_steps = PlansBySteps(task, question, best)
     _read_graph(usage, by_steps.plans, by_steps.like_known(), most_steps=inf)
     usage.never, usage.always = ~usage.used, ~usage.avoidable
     yield usage
+
+
+def _read_exactly(
+    usage: Usage, plans: ExactPlans, known: Sequence[int], most_work: float
+) -> Generator[Usage, None, bool]:
+    """Take in the plans of ever larger graphs, and say whether that placed every action."""
+    for graph in plans.graphs(known):
+        unfolded = graph.unfolded(plans.work)
+        usage.used[[arc.action for arcs in unfolded.arcs for arc in arcs]] = True
+        for action in np.flatnonzero(~usage.avoidable).tolist():
+            usage.avoidable[action] = 0 in unfolded.to_goal(BY_LENGTH, without=action)
+        if is_done := unfolded.is_complete or bool((usage.used & usage.avoidable).all()):
+            usage.never, usage.always = ~usage.used, ~usage.avoidable
+        yield usage
+        if is_done or plans.work > most_work:
+            break
+    return is_done
 
 
 def _read_graph(usage: Usage, plans: PlanSet, graph: PlanGraph, most_steps: float) -> bool:

@@ -7,6 +7,16 @@ from satplan.results import Cost, Status
 
 
 @dataclass(frozen=True)
+class Supply:
+    """Steps in a row, all with one action, that moved a number in a condition's favour."""
+
+    fluent: str
+    first: int
+    last: int
+    change: Cost
+
+
+@dataclass(frozen=True)
 class Reason:
     """Why a condition holds at the point where it is needed."""
 
@@ -17,6 +27,10 @@ class Reason:
     """No action can change it."""
     because: list["Reason"] = field(default_factory=list)
     """For a derived or disjunctive condition: the plain facts that it rests on."""
+    values: dict[str, Cost] = field(default_factory=dict)
+    """For a comparison: the changing numbers that it reads there."""
+    supplies: list[Supply] = field(default_factory=list)
+    """The latest few for each of them, since it was last assigned."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,19 @@ class ExplainedStep:
     """The goals that this step makes true for good."""
     serves: list[str]
     """The goals that rest on this step, directly or through later ones."""
+    cost: Cost = 1
+    """What this step adds to the plan's cost or metric."""
+    total: Cost = 0
+    """The cost or metric after it."""
+
+
+@dataclass(frozen=True)
+class Shortage:
+    """A number that stands in the way, with the range that it is proved to keep to."""
+
+    fluent: str
+    least: Cost | None
+    most: Cost | None
 
 
 @dataclass(frozen=True)
@@ -82,3 +109,7 @@ class Explanation:
     remedies: list[Remedy] = field(default_factory=list)
     message: str | None = None
     """The limit that came first, or why the given plan is invalid."""
+    shortages: list[Shortage] = field(default_factory=list)
+    """Numbers whose range rules out a goal of `conflict`, or without whose preconditions the
+    conflict would go."""
+    maximises: bool = False

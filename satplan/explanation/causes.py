@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
+from itertools import accumulate
 
 from satplan.errors import InternalError
 from satplan.explanation import EffectReason, ExplainedStep, Explanation, Reason
+from satplan.explanation.amounts import MAX_LINKS, Amounts, Trend
 from satplan.problem import Problem
 from satplan.results import Status
 from satplan.task import State, Task, holds
@@ -23,7 +26,7 @@ def explain_plan(
     actions = [number.get(problem.resolve_action(name), -1) for name in legal]
     if -1 in actions or len(states := task.trajectory(actions)) <= len(actions):
         raise InternalError("a plan that is legal as written does not run on the ground task")
-    history = _History(problem, states)
+    history = _History(problem, actions, states)
     met = [lit for lit in task.goal.tolist() if holds([lit], states[-1])]
     return Explanation(
         Status.FEASIBLE if validation.valid else None,
@@ -37,38 +40,59 @@ def explain_plan(
         valid=validation.valid,
         failed_step=validation.failed_step,
         message=validation.reason,
+        maximises=problem.model.maximises,
     )
 
 
 def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> list[ExplainedStep]:
-    """Go backward, keeping for each fluent literal the steps and goals that still wait for it."""
+    """Go backward, keeping for each literal and trend the steps and goals that wait for it."""
     problem, states, task = history.problem, history.states, history.problem.task
-    waiting_steps: defaultdict[int, set[int]] = defaultdict(set)
-    waiting_goals: defaultdict[int, set[int]] = defaultdict(set)
+    waiting_steps: defaultdict[int | Trend, set[int]] = defaultdict(set)
+    waiting_goals: defaultdict[int | Trend, set[int]] = defaultdict(set)
     achieved: defaultdict[int, list[str]] = defaultdict(list)
     goal_names = [", ".join(r.condition for r in history.reasons([g], len(plan))) for g in goals]
     for index, goal in enumerate(goals):
         achieved[history.since(goal, len(plan))].append(goal_names[index])
-        for lit in history.support(goal, len(plan)):
-            waiting_goals[lit].add(index)
+        for need in history.needs([goal], len(plan)):
+            waiting_goals[need].add(index)
 
-    steps = []
+    costs = list(map(task.step_cost, plan, states))
+    totals, static_preconditions = list(accumulate(costs)), cache(problem.static_preconditions)
+    steps, old = [], set(problem.describe_state(states[-1]))
     for time in reversed(range(len(plan))):
         action, before, after = plan[time], states[time], states[time + 1]
         effects = list(_effects_that_matter(task, action, before, waiting_goals.keys()))
         relied_on = [(condition, {*waiting_goals[lit]}) for lit, _, condition in effects]
+        for change in task.numbers.effects_of(action):
+            if condition := list(change.condition):
+                why = (
+                    condition if holds(condition, before) else [_false_part(condition, before) ^ 1]
+                )
+                up, down = (waiting_goals[change.variable, more] for more in (True, False))
+                relied_on.append((why, up | down))
         supplied = [2 * fact + (fact in before) for fact in before ^ after]
         serves = {goal for lit in supplied for goal in waiting_goals.pop(lit, ())}
         enables = {step for lit in supplied for step in waiting_steps.pop(lit, ())}
+        # A number is not used up: earlier steps supply it too, unless this one assigns it.
+        for sources, served, waiting in [
+            (sources, waiting_goals.pop(trend, set()), waiting_steps.pop(trend, set()))
+            for trend, sources in history.amounts.supplied(time).items()
+        ]:
+            nearest = sorted(waiting)[:MAX_LINKS]
+            serves |= served
+            enables.update(nearest)
+            for source in sources:
+                waiting_goals[source] |= served
+                waiting_steps[source].update(nearest)
         precondition = task.preconditions.row(action).tolist()
         for condition, served in [(precondition, serves), *relied_on]:
-            for lit in (part for whole in condition for part in history.support(whole, time)):
-                waiting_steps[lit].add(time + 1)
-                waiting_goals[lit] |= served
+            for need in history.needs(condition, time):
+                waiting_steps[need].add(time + 1)
+                waiting_goals[need] |= served
 
         name = task.action_names[action]
-        static = [Reason(text, 0, static=True) for text in problem.static_preconditions(name)]
-        old, new = set(problem.describe_state(before)), set(problem.describe_state(after))
+        static = [Reason(text, 0, static=True) for text in static_preconditions(name)]
+        old, new = set(problem.describe_state(before)), old
         step = ExplainedStep(
             name,
             history.reasons(precondition, time) + static,
@@ -78,13 +102,15 @@ def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> li
             sorted(enables),
             achieved[time + 1],
             [goal_names[index] for index in sorted(serves)],
+            task.written_change(costs[time]),
+            task.written_cost(totals[time]),
         )
         steps.append(step)
     return steps[::-1]
 
 
 def _effects_that_matter(
-    task: Task, action: int, before: State, needed: Iterable[int]
+    task: Task, action: int, before: State, needed: Iterable[object]
 ) -> Iterator[tuple[int, bool, list[int]]]:
     """The conditional effects on which a needed literal depends: that literal, whether the effect
     sets it (or else would have undone it), and the true literals that decide so."""
@@ -111,7 +137,8 @@ def _false_part(condition: list[int], state: State) -> int:
 class _History:
     """The states along a plan. State t comes after step t."""
 
-    def __init__(self, problem: Problem, states: list[State]) -> None:
+    def __init__(self, problem: Problem, plan: list[int], states: list[State]) -> None:
+        self.amounts = Amounts(problem.task, plan, states)
         self.problem = problem
         self.states = states
         self.shows_workings = problem.kind != "goap"
@@ -136,7 +163,7 @@ class _History:
         reasons = []
         for lit in literals:
             reason = self._reason(lit, time)
-            if lit >> 1 < self.problem.task.num_fluents or not self.shows_workings:
+            if self._is_plain(lit) or not self.shows_workings:
                 reasons.append(reason)
                 continue
             because = [self._reason(part, time) for part in self.support(lit, time)]
@@ -152,15 +179,29 @@ class _History:
 
     def _reason(self, lit: int, time: int) -> Reason:
         is_static = lit >> 1 < self.problem.task.num_fluents and lit >> 1 not in self._changeable
-        return Reason(self.problem.describe_literal(lit), self.since(lit, time), is_static)
+        reason = Reason(self.problem.describe_literal(lit), self.since(lit, time), is_static)
+        for trend in self.amounts.wanted_by(lit):
+            name = self.problem.task.numbers.variables[trend[0]].name
+            reason.values[name] = self.amounts.value(trend[0], time)
+            reason.supplies.extend(self.amounts.supplies(trend, time))
+        return reason
+
+    def _is_plain(self, lit: int) -> bool:
+        task = self.problem.task
+        return lit >> 1 < task.num_fluents or lit >> 1 in task.numbers.by_fact
+
+    def needs(self, condition: list[int], time: int) -> Iterator[int | Trend]:
+        """The fluent literals and the trends on which true literals rest."""
+        for lit in (part for whole in condition for part in self.support(whole, time)):
+            yield from trends if (trends := self.amounts.wanted_by(lit)) else [lit]
 
     def support(self, root: int, time: int) -> list[int]:
-        """True fluent literals that together imply a true literal."""
-        state, num_fluents = self.states[time], self.problem.task.num_fluents
+        """True fluent literals and comparisons that together imply a true literal."""
+        state = self.states[time]
         proofs: dict[int, list[int]] = {}
         seen, found = {root}, [root]
         for lit in found:
-            if lit >> 1 < num_fluents:
+            if self._is_plain(lit):
                 continue
             if lit & 1:  # every rule for it fails
                 parts = [_false_part(body, state) ^ 1 for body in self._bodies[lit >> 1]]
@@ -170,16 +211,15 @@ class _History:
                 parts = proofs[lit]
             found += [part for part in dict.fromkeys(parts) if part not in seen]
             seen.update(parts)
-        return [lit for lit in found if lit >> 1 < num_fluents]
+        return [lit for lit in found if self._is_plain(lit)]
 
     def _prove(self, root: int, state: State, proofs: dict[int, list[int]]) -> None:
         """Pick a true body for a derived fact and for those below it, never going in a circle."""
-        first_derived = 2 * self.problem.task.num_fluents
         needed_by: defaultdict[int, list[tuple[int, list[int]]]] = defaultdict(list)
         pending, heads = [], [root]
 
         def unproved(body: list[int]) -> list[int]:
-            return [p for p in body if p >= first_derived and not p & 1 and p not in proofs]
+            return [p for p in body if not (p & 1 or p in proofs or self._is_plain(p))]
 
         for head in heads:
             for body in self._bodies[head >> 1]:

@@ -2,20 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from satplan import tuning
 from satplan.analysis.relaxation import RelaxedPlanningGraph, regress, relax
-from satplan.explanation import Explanation, Remedy
+from satplan.explanation import Explanation, Remedy, Shortage
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.portfolio.settle import settle
 from satplan.problem import Problem
-from satplan.results import Result
-from satplan.solving import any_plan, solve_problem
+from satplan.results import Result, as_written
+from satplan.solving import solve_problem
+from satplan.strategies.gap import Gap
 from satplan.task import Task, holds
+from satplan.task.features import Feature
 from satplan.task.question import Question
+from satplan.task.ranges import range_of, ranges_of
 from satplan.transforms.monitors import pose
+
+# Tuned
+NUMERIC_TRIAL_SECONDS = 2.0  # With numbers, a solve for fewer goals or conditions may never end.
+SHORTAGES_TRIED = 6  # Each takes such a solve.
 
 
 def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
@@ -26,15 +35,21 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
     explanation = Explanation(
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
-    out_of_reach = _out_of_reach(task)
+    out_of_reach = [] if task.numbers else _out_of_reach(task)
     goals = out_of_reach[:1] or list(dict.fromkeys(task.goal.tolist()))
-    for conflict in _shrink(task, question, goals, settings):
-        described = [_describe(problem, task, lit) for lit in conflict]
+    unsettled: list[list[int]] = []
+    for conflict in _shrink(task, question, goals, settings, unsettled):
+        described = _as_equations([_describe(problem, task, lit) for lit in conflict])
         explanation = replace(explanation, conflict=described)
         yield explanation
     unachievable = _causes(problem, task, out_of_reach[1:] if conflict else [])
-    explanation = replace(explanation, minimal=True, unachievable=unachievable)
+    explanation = replace(explanation, minimal=not unsettled, unachievable=unachievable)
     yield explanation
+    for shortage in _shortages(
+        replace(task, goal=np.array(conflict, np.int32)), question, settings
+    ):
+        explanation = replace(explanation, shortages=[*explanation.shortages, shortage])
+        yield explanation
     for remedy in _remedies(problem, query, settings):
         explanation = replace(explanation, remedies=[*explanation.remedies, remedy])
         yield explanation
@@ -56,6 +71,47 @@ def _describe(problem: Problem, task: Task, lit: int) -> str:
     return task.fact_names[lit >> 1] if original is None else problem.describe_literal(original)
 
 
+def _as_equations(goals: list[str]) -> list[str]:
+    """The task holds an equation as two comparisons."""
+    sides = {goal[4:] for goal in goals if goal.startswith("(>= ") and f"(<= {goal[4:]}" in goals}
+    halves = {f"({sign} {both}": f"(= {both}" for both in sides for sign in (">=", "<=")}
+    return list(dict.fromkeys(halves.get(goal, goal) for goal in goals))
+
+
+def _tried(task: Task, question: Question, settings: Settings) -> Gap:
+    gap = Gap(task, question)
+    settle(gap, settings, NUMERIC_TRIAL_SECONDS if task.numbers else inf)
+    return gap
+
+
+def _shortages(task: Task, question: Question, settings: Settings) -> Iterator[Shortage]:
+    """The variables whose ranges rule out a goal; failing that, those that hold the actions up."""
+    if not task.numbers.variables:
+        return
+    box, by_fact, goals = ranges_of(task), task.numbers.by_fact, task.goal.tolist()
+
+    def shortage(variable: int) -> Shortage:
+        name, _, unit, _ = task.numbers.variables[variable]
+        ends = (None if isinstance(end, float) else as_written(end * unit) for end in box[variable])
+        return Shortage(name, *ends)
+
+    for lit in (lit for lit in goals if lit >> 1 in by_fact):
+        _, polynomial, is_strict = by_fact[lit >> 1]
+        best = range_of(-polynomial if lit & 1 else polynomial, box).high
+        if best < 0 or (best == 0 and is_strict != lit & 1):
+            yield from map(shortage, sorted(polynomial.variables))
+            return
+    if task.features & (Feature.NONLINEAR | Feature.VARIABLE_COSTS):
+        return  # preconditions also keep divisors from 0, and costs from falling
+    needs = task.preconditions
+    compared = [by_fact[fact] for fact in by_fact.keys() & set((needs.items >> 1).tolist())]
+    for variable in sorted({v for c in compared for v in c.polynomial.variables})[:SHORTAGES_TRIED]:
+        facts = [each.fact for each in compared if variable in each.polynomial.variables]
+        freed = replace(task, preconditions=needs.where(~np.isin(needs.items >> 1, facts)))
+        if _tried(freed, question, settings).incumbent is not None:
+            yield shortage(variable)
+
+
 def _causes(problem: Problem, task: Task, unachievable: list[int]) -> list[str]:
     """The literals or, where the grounder dropped their actions, what those actions lacked."""
     causes = []
@@ -68,22 +124,24 @@ def _causes(problem: Problem, task: Task, unachievable: list[int]) -> list[str]:
 
 
 def _shrink(
-    task: Task, question: Question, goals: list[int], settings: Settings
+    task: Task, question: Question, goals: list[int], settings: Settings, unsettled: list[list[int]]
 ) -> Iterator[list[int]]:
-    """Ever smaller sets of goals without a plan. The last is minimal.
+    """Ever smaller sets of goals without a plan. The last is minimal, unless some are `unsettled`.
 
     Goals are dropped in halving batches, so a small conflict among many takes few solves.
     """
     met_together: list[set[int]] = []
 
-    def has_plan(subset: list[int]) -> bool:
+    def may_have_plan(subset: list[int]) -> bool:
         if any(met.issuperset(subset) for met in met_together):
             return True
-        plan = any_plan(settings, replace(task, goal=np.array(subset, np.int32)), question)
-        if plan is not None:
-            end = task.trajectory(plan)[-1]
+        gap = _tried(replace(task, goal=np.array(subset, np.int32)), question, settings)
+        if gap.incumbent is not None:
+            end = task.trajectory(gap.incumbent.plan)[-1]
             met_together.append({goal for goal in goals if holds([goal], end)})
-        return plan is not None
+        elif not gap.is_settled:
+            unsettled.append(subset)
+        return gap.incumbent is not None or not gap.is_settled
 
     yield goals
     size = len(goals)
@@ -91,7 +149,7 @@ def _shrink(
         size = (size + 1) // 2
         for batch in [goals[first : first + size] for first in range(0, len(goals), size)]:
             rest = [goal for goal in goals if goal not in batch]
-            if not has_plan(rest):
+            if not may_have_plan(rest):
                 goals = rest
                 yield goals
         if size == 1:

@@ -4,7 +4,7 @@ from satplan.commands.actions import ActionUsage
 from satplan.render.solve import headline
 from satplan.render.text import abridged, describe_check, filled, paragraphs, sentence
 from satplan.results import Result
-from satplan.results.words import action_noun, describe_bounds, in_steps, plural
+from satplan.results.words import action_noun, describe_bounds, in_steps, plural, with_metric
 
 MAX_LISTED = 200
 
@@ -23,6 +23,7 @@ def describe(usage: ActionUsage) -> list[str]:
         return [first, *notes]
     actions = plural(total, action_noun(usage.kind))
     bounds = describe_bounds(usage.query, usage.kind) + in_steps(usage.steps)
+    bounds += with_metric(usage.metric)
     verb = "is" if len(usage.always) == 1 else "are"
     always = f"{len(usage.always)} {verb} in every plan{bounds}"
     first = f"Of {actions}, {always}, and {len(usage.never)} in none."

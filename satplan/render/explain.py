@@ -1,11 +1,13 @@
 """The answer of `explain` in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 
-from satplan.explanation import ExplainedStep, Explanation, Reason, Remedy
+from satplan.explanation import ExplainedStep, Explanation, Reason, Remedy, Shortage, Supply
 from satplan.render.solve import headline
-from satplan.render.text import abridged, paragraphs, sentence
-from satplan.results import Result, Status
+from satplan.render.text import Repeat, abridged, paragraphs, repeats, sentence
+from satplan.results import Result, Status, as_written
 from satplan.results.words import action_noun, number, plural
 
 MAX_LISTED = 12
@@ -18,27 +20,75 @@ def describe(explanation: Explanation) -> list[str]:
     return paragraphs(
         [_headline(explanation), *sentence(explanation.message)],
         *(
-            list(_step(index, step, noun, explanation.valid is not False))
-            for index, step in enumerate(explanation.steps, 1)
+            list(_step(repeat.numbers, step, noun, explanation.valid is not False))
+            for repeat, step in collapsed(explanation.steps)
         ),
         ["At the end:", *goals] if goals and explanation.failed_step is None else [],
         list(_conflict(explanation)),
+        list(map(_shortage, explanation.shortages)),
         [_remedy(remedy, noun) for remedy in explanation.remedies],
     )
+
+
+def collapsed(steps: list[ExplainedStep]) -> list[tuple[Repeat, ExplainedStep]]:
+    """Each long repeat as one step, which needs what its first round does."""
+    return [
+        (repeat, _merged(repeat, steps[repeat.first - 1 : repeat.last]))
+        for repeat in repeats([step.action for step in steps])
+    ]
+
+
+def _merged(repeat: Repeat, steps: list[ExplainedStep]) -> ExplainedStep:
+    net: dict[str, bool] = {}  # a fact that is added and later deleted, or the reverse, drops out
+    for step in steps:
+        for fact, is_added in (
+            dict.fromkeys(step.deleted, False) | dict.fromkeys(step.added, True)
+        ).items():
+            if net.pop(fact, None) is None:
+                net[fact] = is_added
+    first_round = steps[: len(repeat.items)]
+    return ExplainedStep(
+        str(repeat),
+        [need for step in first_round for need in step.needs],
+        [effect for step in first_round for effect in step.effects],
+        [fact for fact in net if net[fact]],
+        [fact for fact in net if not net[fact]],
+        sorted({later for step in steps for later in step.enables if later > repeat.last}),
+        [goal for step in steps for goal in step.achieves],
+        list(dict.fromkeys(goal for step in steps for goal in step.serves)),
+        as_written(sum(Fraction(step.cost) for step in steps)),
+        steps[-1].total,
+    )
+
+
+def amounts(reason: Reason, noun: str) -> list[str]:
+    """For a comparison, a line on each number: its value, and the steps that supplied it."""
+
+    def supplied(supply: Supply) -> str:
+        first, last = supply.first, supply.last
+        source = f"{noun} {first}" if first == last else f"{noun}s {first}-{last}"
+        return f"{'+' * (supply.change > 0)}{number(supply.change)} by {source}"
+
+    lines = []
+    for name, value in reason.values.items():
+        sources = ", ".join(supplied(each) for each in reason.supplies if each.fluent == name)
+        lines.append(f"{name} is {number(value)}{': ' * bool(sources)}{sources}")
+    return lines
 
 
 def _headline(explanation: Explanation) -> str:
     if explanation.status and explanation.valid is None:
         status, plan, cost = explanation.status, explanation.plan, explanation.cost
         query, kind = explanation.query, explanation.kind
-        return headline(Result(status, plan, cost, explanation.length, query=query, kind=kind))
+        result = Result(status, plan, cost, explanation.length, query=query, kind=kind)
+        return headline(replace(result, maximises=explanation.maximises))
     if explanation.valid:
         return f"The plan of {plural(len(explanation.steps), action_noun(explanation.kind))} works."
     step = explanation.failed_step
     return f"The plan fails at step {step}." if step else "The plan misses the goal."
 
 
-def _step(index: int, step: ExplainedStep, noun: str, is_whole: bool) -> Iterator[str]:
+def _step(index: str, step: ExplainedStep, noun: str, is_whole: bool) -> Iterator[str]:
     yield f"{index}. {step.action}"
     for need in step.needs:
         yield from _reason("needs   ", need, noun, 3)
@@ -61,6 +111,7 @@ def _reason(label: str, reason: Reason, noun: str, indent: int) -> Iterator[str]
     origin = ("always" if reason.static else origin) + (", because" if reason.because else "")
     yield f"{' ' * indent}{label}{reason.condition}: {origin}"
     indent += len(label) + 2
+    yield from (f"{' ' * indent}{line}" for line in amounts(reason, noun))
     for part in reason.because[:MAX_LISTED]:
         yield from _reason("", part, noun, indent)
     if len(reason.because) > MAX_LISTED:
@@ -91,6 +142,12 @@ def _conflict(explanation: Explanation) -> Iterator[str]:
     elif explanation.unachievable:
         facts = _some(explanation.unachievable, "; ")
         yield f"It depends on what no {actor} that can ever apply makes true: {facts}"
+
+
+def _shortage(shortage: Shortage) -> str:
+    ends = {"below": shortage.least, "above": shortage.most}
+    limits = " or ".join(f"{side} {number(end)}" for side, end in ends.items() if end is not None)
+    return f"{shortage.fluent} stands in the way{'. It is never ' * bool(limits)}{limits}."
 
 
 def _remedy(remedy: Remedy, noun: str) -> str:

@@ -6,6 +6,7 @@ Their templates escape every value, and load nothing from the network.
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -18,6 +19,8 @@ from satplan.commands.explain import explain
 from satplan.frontends.load import Source, path_of
 from satplan.problem import Problem
 from satplan.render import solve
+from satplan.render.explain import amounts, collapsed
+from satplan.render.text import Repeat, repeats
 from satplan.render.towers import places, towers
 from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary, Row
@@ -59,11 +62,17 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         explanation = explain(*problem, plan=result.plan, **limits)
     if result.certificate is not None and Path(result.certificate).is_file():
         verdict = check(*problem, certificate=result.certificate, **limits)
-    steps = explanation.steps if explanation and explanation.valid else None
+    explained = explanation.steps if explanation and explanation.valid else []
     start = towers(result.initial_state or []) if result.kind == "blocks" else None
+    if start is None:
+        steps = collapsed(explained)
+    else:  # every move of a block is drawn
+        steps = [(Repeat(at, [step.action]), step) for at, step in enumerate(explained, 1)]
+    parallel = result.steps or []
     walk = {
         "initial": result.initial_state,
-        "changes": [(step.added, step.deleted) for step in steps or []],
+        "changes": [(step.added, step.deleted) for _, step in steps],
+        "stops": [0, *(repeat.last for repeat, _ in steps)],
         "blocks": None if start is None else places(start, result.plan or []),
     }
     _write_page(
@@ -75,6 +84,11 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         words=solve,
         explanation=explanation,
         steps=steps,
+        shows_costs=any(step.cost != 1 for step in explained) or result.cost != result.length,
+        parallel_ends=[0, *accumulate(map(len, parallel))],
+        parallel=repeats(["  ".join(step) for step in parallel]),
+        repeats=repeats,
+        amounts=amounts,
         walk=walk,
         verdict=verdict,
     )

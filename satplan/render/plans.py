@@ -4,7 +4,14 @@ from satplan.commands.plans import Listing, ListingState, RankedPlan
 from satplan.render.solve import headline
 from satplan.render.text import describe_check, numbered, sentence
 from satplan.results import Result, Status
-from satplan.results.words import action_noun, describe_bounds, in_steps, number, plural
+from satplan.results.words import (
+    action_noun,
+    describe_bounds,
+    in_steps,
+    number,
+    plural,
+    with_metric,
+)
 
 
 def describe_ranked_plan(plan: RankedPlan, kind: str | None) -> list[str]:
@@ -18,7 +25,9 @@ def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[s
     if not listed:
         first = headline(Result(state.status, query=state.query, kind=state.kind))
         return [first, *sentence(state.message), *check]
-    bounds = describe_bounds(state.query, state.kind) + in_steps(state.steps)
+    bounds = (
+        describe_bounds(state.query, state.kind) + in_steps(state.steps) + with_metric(state.metric)
+    )
     plans = plural(listed, "plan") + bounds + ", leaving out reorderings" * unordered
     if state.status is Status.UNKNOWN:
         return [f"Unknown: stopped after {plans}.", *sentence(state.message), *check]

@@ -10,8 +10,15 @@ from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.render.towers import draw_change, towers
-from satplan.results import Cost, Result, Status
-from satplan.results.words import action_noun, describe_bounds, in_steps, number, plural
+from satplan.results import Result, Status
+from satplan.results.words import (
+    action_noun,
+    describe_bounds,
+    in_steps,
+    number,
+    plural,
+    with_metric,
+)
 from satplan.runtime.files import guard, write_atomically
 
 MAX_LISTED_FACTS = 60
@@ -48,9 +55,9 @@ def headline(result: Result) -> str:
 def caveats(result: Result) -> list[str]:
     """The limit that ended the run, and what had been proved by then."""
     lines = [] if result.status is Status.ERROR else sentence(result.message)
-    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and result.lower_bound:
+    if result.status in (Status.FEASIBLE, Status.UNKNOWN) and _has_bound(result):
         plans = "plan within the bounds" if result.query.is_narrowed else "plan"
-        lines.append(f"Every {plans} has {_at_least(result, result.lower_bound)}.")
+        lines.append(f"Every {plans} has {_bound(result)}.")
     return lines
 
 
@@ -64,8 +71,8 @@ def provenance(result: Result) -> str:
 def describe_progress(partial: Result) -> str:
     """A line on a run that is still going."""
     parts = [f"horizon {partial.attempts[-1].horizon}"] if partial.attempts else []
-    if partial.lower_bound:
-        parts.append(f"every plan has {_at_least(partial, partial.lower_bound)}")
+    if _has_bound(partial):
+        parts.append(f"every plan has {_bound(partial)}")
     parts.append("no plan yet" if partial.plan is None else f"best so far {_size(partial)}")
     return "; ".join(filter(None, [*parts, partial.message]))
 
@@ -74,18 +81,25 @@ def _size(result: Result) -> str:
     size = plural(result.length or 0, action_noun(result.kind))
     if result.query.objective is Objective.STEPS and result.steps is not None:
         size += in_steps(len(result.steps))
-    if result.cost is not None and result.cost != result.length:
+    if result.maximises:
+        size += with_metric(result.cost)
+    elif result.cost is not None and result.cost != result.length:
         size += f" at cost {number(result.cost)}"
     return size
 
 
-def _at_least(result: Result, value: Cost) -> str:
-    """A lower bound on the objective, with its unit."""
+def _has_bound(result: Result) -> bool:
+    return result.lower_bound is not None and (result.maximises or result.lower_bound != 0)
+
+
+def _bound(result: Result) -> str:
+    """What is proved of the objective, with its unit."""
+    value = result.lower_bound or 0
     if result.query.objective is Objective.STEPS:
         return f"at least {plural(value, 'parallel step')}"
     if result.query.objective is Objective.LENGTH or result.kind == "blocks":
         return f"at least {plural(value, action_noun(result.kind))}"
-    return f"a cost of at least {number(value)}"
+    return f"{'a metric of at most' if result.maximises else 'a cost of at least'} {number(value)}"
 
 
 def _claim(result: Result) -> str:
@@ -102,6 +116,8 @@ def _claim(result: Result) -> str:
         better, query = "is shorter", replace(query, at_most=None, max_cost=None)
     elif query.objective is Objective.LENGTH:
         better, query = "is shorter", replace(query, at_most=None)
+    elif result.maximises:
+        better = "has a higher one"
     else:
         better, query = "is cheaper", replace(query, max_cost=None)
     if better == "is shorter" and query.exactly is not None:

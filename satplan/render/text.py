@@ -1,10 +1,14 @@
 """What the text renderers share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from satplan.results import CrossCheck
 
 WIDTH = 100
+LONGEST_ROUND = 12
+SHORTEST_RUN = 10
+"""Repeats are collapsed once they have this many items, in three rounds or more."""
 
 
 def printable(text: str) -> str:
@@ -14,10 +18,47 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+class Repeat(NamedTuple):
+    """Items in a row that are one round several times over, or else a single item."""
+
+    first: int
+    """Counted from 1."""
+    items: Sequence[str]
+    times: int = 1
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.items) * self.times - 1
+
+    @property
+    def numbers(self) -> str:
+        return f"{self.first}-{self.last}" if self.times > 1 else str(self.first)
+
+    def __str__(self) -> str:
+        text = " ".join(self.items) if len(self.items) == 1 else f"[{' '.join(self.items)}]"
+        return f"{text} x {self.times:,}" if self.times > 1 else text
+
+
+def repeats(items: Sequence[str]) -> Iterator[Repeat]:
+    start = 0
+    while start < len(items):
+        best = Repeat(start + 1, items[start : start + 1])
+        for size in range(1, min(LONGEST_ROUND, (len(items) - start) // 3) + 1):
+            end = start + size
+            while end < len(items) and items[end] == items[end - size]:
+                end += 1
+            if (times := (end - start) // size) >= 3 and times * size >= SHORTEST_RUN:
+                found = Repeat(start + 1, items[start : start + size], times)
+                best = max(best, found, key=lambda repeat: repeat.last)
+        yield best
+        start = best.last
+
+
 def numbered(items: Sequence[str]) -> list[str]:
-    """One indented line for each item, counted from 1."""
-    width = len(str(len(items)))
-    return [f"  {index:>{width}}. {item}" for index, item in enumerate(items, 1)]
+    """One indented line for each item, counted from 1, or for each long repeat."""
+    lines = list(repeats(items))
+    width = max((len(line.numbers) for line in lines), default=0)
+    return [f"  {line.numbers:>{width}}. {line}" for line in lines]
 
 
 def filled(items: Iterable[str], separator: str = " ") -> list[str]:

@@ -1,5 +1,6 @@
 """The reports of `validate` and `decode` as text."""
 
+from satplan.commands.validate import JudgedPlan
 from satplan.model.replay import Validation
 from satplan.render.text import numbered
 from satplan.results import Status
@@ -13,9 +14,16 @@ def describe(validation: Validation) -> list[str]:
         return [f"Invalid at step {validation.failed_step}: {validation.reason}."]
     if not validation.valid:
         goals = [f"  {goal}" for goal in validation.unmet_goals]
-        return ["Invalid: every step is legal, but the goal is not reached.", "Unmet:", *goals]
-    headline = f"Valid: {plural(validation.length, 'step')}, cost {number(validation.cost or 0)}."
-    return [headline, *_comparison(validation)]
+        values = [
+            f"  {name} {'has no value' if value is None else f'is {number(value)}'}"
+            for name, value in validation.values.items()
+        ]
+        headline = "Invalid: every step is legal, but the goal is not reached."
+        return [headline, "Unmet:", *goals, *["At the end:"] * bool(values), *values]
+    maximises = isinstance(validation, JudgedPlan) and validation.maximises
+    value = f"{'metric' if maximises else 'cost'} {number(validation.cost or 0)}"
+    headline = f"Valid: {plural(validation.length, 'step')}, {value}."
+    return [headline, *_comparison(validation, maximises)]
 
 
 def describe_decoded(validation: Validation) -> list[str]:
@@ -25,16 +33,22 @@ def describe_decoded(validation: Validation) -> list[str]:
     return lines
 
 
-def _comparison(validation: Validation) -> list[str]:
+def _comparison(validation: Validation, maximises: bool) -> list[str]:
     if validation.best_cost is None:
         return []
+    better, verb, beyond, less = (
+        ("better", "reaches", "over", "more")
+        if maximises
+        else ("cheaper", "costs", "under", "less")
+    )
     if validation.optimal:
-        return ["No plan is cheaper."]
+        return [f"No plan is {better}."]
     limit = validation.message
     if not validation.gap:
-        bound = number(validation.lower_bound or 0)
-        return [f"No cheaper plan was found, and none costs under {bound}: {limit}."]
-    difference = f"costs {number(validation.best_cost)}, which is {number(validation.gap)} less"
+        bound = validation.lower_bound
+        proved = "" if bound is None else f", and none {verb} {beyond} {number(bound)}"
+        return [f"No {better} plan was found{proved}: {limit}."]
+    difference = f"{verb} {number(validation.best_cost)}, which is {number(validation.gap)} {less}"
     verdict = (
         f"Not optimal: the best plan {difference}."
         if validation.best_status is Status.OPTIMAL

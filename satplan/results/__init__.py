@@ -105,7 +105,8 @@ class Result:
     cost: Cost | None = None
     length: int | None = None
     lower_bound: Cost | None = None
-    """Proved of the objective, for every plan within the bounds."""
+    """Proved of the objective, for every plan within the bounds. If that is a metric which is
+    maximised, no plan exceeds this."""
     engine: str | None = None
     cross_check: CrossCheck = CrossCheck.SKIPPED
     query: Query = field(default_factory=Query)
@@ -134,3 +135,5 @@ class Result:
     """With durative actions: when the last action ends."""
     schedule: list[TimedAction] | None = None
     """With durative actions: the actions of `plan`, in the same order, with their times."""
+    maximises: bool = False
+    """Whether `cost` is a metric of which more is better."""

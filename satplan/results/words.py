@@ -23,6 +23,11 @@ def action_noun(kind: str | None) -> str:
     return "move" if kind == "blocks" else "action"
 
 
+def with_metric(metric: int | Decimal | Fraction | None) -> str:
+    """Words that follow "plan" or its bounds, with a leading space."""
+    return "" if metric is None else f" with a metric of {number(metric)}"
+
+
 def in_steps(steps: int | None) -> str:
     """Words that follow "plan" or its bounds, with a leading space."""
     return "" if steps is None else f" in {plural(steps, 'parallel step')}"

@@ -59,6 +59,8 @@ def _question(task: Task, query: Query) -> Question:
     if query.max_cost is not None:
         if task.metric.factor < 0:
             raise InputError("max-cost has no meaning for a metric that is maximised")
+        if query.max_cost < 0 <= task.metric.start and not task.numbers.cost_may_fall:
+            raise InputError("max-cost must be a number from 0 up, since no cost here is negative")
         max_cost = task.cost_in_units(query.max_cost)
         max_cost = max_cost if Feature.FRACTIONS in task.features else floor(max_cost)
         if max_cost < 0 and not task.numbers.cost_may_fall:  # the metric starts above the bound

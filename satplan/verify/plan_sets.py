@@ -1,16 +1,16 @@
 """Checking a set of plans: each one is replayed, and the other engine enumerates the set anew.
 
 After a solver that is the reference. After search it is SAT, on the checker's form of the task and
-with invariants that the checker has proved.
+with invariants that the checker has proved. With numbers, it is always the reference.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import MAX_PREC, Context, Decimal
 from functools import cache, lru_cache
 from itertools import accumulate
 from math import inf
 from time import process_time
+from typing import Any
 
 from satplan import tuning
 from satplan.errors import InternalError
@@ -19,6 +19,7 @@ from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
 from satplan.task import Task
 from satplan.task.question import Question
+from satplan.task.ranges import End
 from satplan.transforms import Transformed
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.reference import Reference
@@ -74,15 +75,18 @@ class PlanSetCheck:
     query: Query
     engine: Engine
     settings: Settings
+    metric: Cost | None = None
+    """Under `maximize`: only the plans that reach this are asked about."""
     listed: list[tuple[list[str], Cost]] = field(default_factory=list)
 
     def count(self, count: int | None) -> str | None:
         """A count of None is infinite."""
+        counts_cost = self.query.max_cost is not None or self.metric is not None
 
         def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
             found: float = 0
             for plan in plans:
-                found += inf if _can_be_pumped(task, self.query, plan) else 1
+                found += inf if _can_be_pumped(task, self.query, plan, counts_cost) else 1
                 if found == inf or (count is not None and found > count):
                     break
             if found != (inf if count is None else count):
@@ -125,11 +129,13 @@ class PlanSetCheck:
         if not is_complete and values[0] == values[-1]:
             plan, cost = listed[0]
             return self._answer(Result(Status.OPTIMAL, plan, cost, len(plan), query=query))
+        whole = self.problem.task
+        last: End = inf
         if not is_complete and by_cost:
-            unit = Decimal(1).scaleb(-self.problem.task.cost_decimals)
-            query = replace(
-                query, max_cost=Context(prec=MAX_PREC).subtract(Decimal(str(values[-1])), unit)
-            )
+            last = units = whole.cost_in_units(values[-1])
+            if whole.metric.factor > 0:
+                dearest: Any = whole.written_cost(units - (not whole.numbers))
+                query = replace(query, max_cost=dearest)
         elif not is_complete:
             query = replace(query, at_most=len(listed[-1][0]) - 1)
         order = sorted if unordered else list
@@ -138,7 +144,7 @@ class PlanSetCheck:
         def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
             for plan in plans:
                 names = [task.action_names[action] for action in plan]
-                if tuple(order(names)) not in keys:
+                if tuple(order(names)) not in keys and task.plan_cost(plan) < last:
                     missing = " ".join(names) or "the empty plan"
                     raise InternalError(f"the engines disagree: the listing lacks {missing}")
 
@@ -154,12 +160,15 @@ class PlanSetCheck:
         is_small = expected <= tuning.CHECKED_PLANS and task.num_actions <= tuning.LISTED_ACTIONS
         if not (is_small or must_finish):
             return None
-        if self.engine is Engine.ASTAR:
+        if self.engine is Engine.ASTAR and not task.numbers:
             method, (task, plans) = Engine.SAT, _models(self.problem, query)
         else:
             method, plans = Engine.ASTAR, Reference(self.problem, query).plans()
+        found = _within(inf if must_finish else tuning.LISTING_CHECK_SECONDS, plans)
+        if (least := self.metric) is not None:
+            found = (plan for plan in found if task.written_cost(task.plan_cost(plan)) >= least)
         try:
-            judge(task, _within(inf if must_finish else tuning.LISTING_CHECK_SECONDS, plans))
+            judge(task, found)
         except TimeoutError:
             return None
         return method.value
@@ -191,10 +200,10 @@ def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
     return task, enumerate_models(obligation.structure, question, Engine.SAT)
 
 
-def _can_be_pumped(task: Task, query: Query, plan: Sequence[int]) -> bool:
+def _can_be_pumped(task: Task, query: Query, plan: Sequence[int], counts_cost: bool) -> bool:
     """Whether the plan has a loop that no bound keeps it from repeating."""
     if query.exactly is not None or query.at_most is not None or query.no_revisit:
         return False
-    is_free = query.max_cost is None
-    spent = accumulate((0 if is_free else int(task.costs[action]) for action in plan), initial=0)
-    return len(set(zip(task.trajectory(plan), spent, strict=True))) <= len(plan)
+    states = task.trajectory(plan)
+    costs = map(task.step_cost, plan, states) if counts_cost else [0] * len(plan)
+    return len(set(zip(states, accumulate(costs, initial=0), strict=True))) <= len(plan)

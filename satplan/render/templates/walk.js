@@ -1,6 +1,8 @@
 const byId = (id) => document.getElementById(id);
 const last = walk.changes.length;
 let position = 0;
+// A long repeat is one stop, so a step's number need not be its position.
+const stopOf = (step) => walk.stops.findLastIndex((stop) => stop < step) + 1;
 
 function element(tag, text, className) {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -59,7 +61,7 @@ function goTo(wanted) {
   showTowers?.();
   if (!last) return;
   for (const part of document.querySelectorAll("[data-at]")) part.hidden = +part.dataset.at !== position;
-  for (const link of document.querySelectorAll("[data-go]")) link.ariaCurrent = +link.dataset.go === position;
+  for (const link of document.querySelectorAll("[data-go]")) link.ariaCurrent = +link.dataset.go === walk.stops[position];
   byId("position").value = position;
   byId("back").disabled = position === 0;
   byId("next").disabled = position === last;
@@ -75,11 +77,11 @@ if (last) {
   byId("position").oninput = (event) => goTo(+event.target.value);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("[data-go]");
-    if (link) goTo(+link.dataset.go);
+    if (link) goTo(stopOf(+link.dataset.go));
   });
   document.addEventListener("keydown", (event) => {
     const stride = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (stride && !event.altKey && event.target !== byId("position")) goTo(position + stride);
   });
 }
-goTo(parseInt(location.hash.slice(1)) || 0);
+goTo(stopOf(parseInt(location.hash.slice(1)) || 0));

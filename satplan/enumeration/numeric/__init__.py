@@ -1,0 +1,1 @@
+"""Sets of plans where states hold numbers: exact, in plain Python, and lazy."""
