@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from fractions import Fraction
 from queue import SimpleQueue
 from typing import IO, Any
@@ -19,7 +18,7 @@ from unified_planning.plans import PlanKind
 from satplan.commands.solve import solve
 from satplan.errors import InputError, did_you_mean
 from satplan.model.calls import Notation
-from satplan.model.expressions import Number
+from satplan.model.expressions import show
 from satplan.model.replay import bind_action
 from satplan.model.world import World
 from satplan.options import SHARED, Objective, parse_cost
@@ -27,6 +26,7 @@ from satplan.problem import Problem
 from satplan.render.solve import headline
 from satplan.results import Result, Status
 from satplan.runtime.workers import cancelled_when
+from satplan.up.metrics import measured, priced
 from satplan.up.translation import FEATURES, Translation
 
 _ROUNDED = "the costs have no common unit of which each is at most 10^12, so they were rounded"
@@ -58,7 +58,9 @@ class SatplanEngine(
 
     @staticmethod
     def supports(problem_kind: Any) -> bool:
-        has_two_metrics = problem_kind.has_plan_length() and problem_kind.has_actions_cost()
+        has_two_metrics = (
+            len(problem_kind.features & {"PLAN_LENGTH", "ACTIONS_COST", "FINAL_VALUE"}) > 1
+        )
         return bool(problem_kind <= SatplanEngine.supported_kind()) and not has_two_metrics
 
     @staticmethod
@@ -98,13 +100,14 @@ class SatplanEngine(
             return
         try:
             translation = Translation(problem)
-            ours, scale, is_exact = translation.priced(first)
+            model, scale, is_exact = priced(translation, first)
+            ours = Problem(translation.with_invariants(model))
             if options.get("max_cost") is not None and scale != 1:
                 if not is_exact:
                     raise InputError(f"max_cost cannot be kept: {_ROUNDED}", ours.model.path)
                 options["max_cost"] = int(Fraction(parse_cost(options["max_cost"])) * scale)
             doubts = [_ROUNDED] * (not is_exact)
-            doubts += ["only the first metric is minimised"] * any(m != first for m in others)
+            doubts += ["only the first metric is optimised"] * any(m != first for m in others)
             for result, is_final in _improvements(ours, options):
                 if output_stream is not None:
                     note = f" Costs are multiplied by {scale}." * (scale != 1)
@@ -126,20 +129,18 @@ class SatplanEngine(
         statuses, reasons = engines.ValidationResultStatus, engines.FailedValidationReason
         try:
             translation = Translation(problem)
-            priced = {
-                metric: translation.with_costs(metric)
-                for metric in problem.quality_metrics
-                if metric.is_minimize_action_costs()
-            }
+            models = {m: measured(translation, m) for m in problem.quality_metrics or [None]}
         except InputError as error:
             logs = _logs(engines.LogLevel.ERROR, str(error))
             return engines.ValidationResult(statuses.UNKNOWN, self.name, logs)
-        actions = translation.actions_of(plan)
-        for model in priced.values() or [translation.model]:
-            replayed = Problem(replace(model, has_metric=False)).replay(actions)
+        actions, values = translation.actions_of(plan), {}
+        for metric, model in models.items():
+            replayed = Problem(model).replay(actions)
             step, reason = replayed.failed_step, replayed.reason
             if step is None and len(actions) < len(plan.actions):
                 step, reason = len(actions) + 1, translation.foreign(plan.actions[len(actions)])
+            legal = actions[: step - 1] if step else actions
+            step, reason = _broken_invariant(translation, legal) or (step, reason)
             if reason:
                 return engines.ValidationResult(
                     statuses.INVALID,
@@ -148,11 +149,25 @@ class SatplanEngine(
                     reason=reasons.INAPPLICABLE_ACTION if step else reasons.UNSATISFIED_GOALS,
                     inapplicable_action=plan.actions[step - 1] if step else None,
                 )
-        values: dict[Any, Number] = dict.fromkeys(problem.quality_metrics, len(actions))
-        for metric, model in priced.items():
-            world, steps = World(model), (bind_action(model, Notation(), a) for a in actions)
-            values[metric] = sum(world.number(s.effects[-1].costs[0], b) for s, b in steps)
+            if metric is not None:
+                value = Fraction(replayed.cost or 0)
+                values[metric] = value if value.denominator > 1 else int(value)
         return engines.ValidationResult(statuses.VALID, self.name, [], values or None)
+
+
+def _broken_invariant(translation: Translation, legal: list[str]) -> tuple[int, str] | None:
+    """The first step after which an invariant is false, or 0 for the start, and which it is."""
+    world = World(model := translation.model)
+    for step in range(len(legal) + 1 if translation.invariants else 0):
+        if step:
+            world.update(world.changes(*bind_action(model, Notation(), legal[step - 1])))
+        for invariant in translation.invariants:
+            if not world.holds(invariant, {}):
+                return (
+                    step,
+                    f"{legal[step - 1] if step else 'the start'} breaks {show(invariant, {})}",
+                )
+    return None
 
 
 def _improvements(problem: Problem, options: dict[str, Any]) -> Iterator[tuple[Result, bool]]:
@@ -168,10 +183,12 @@ def _improvements(problem: Problem, options: dict[str, Any]) -> Iterator[tuple[R
         run = thread.submit(search)
         run.add_done_callback(lambda _: reports.put(None))
         try:
-            best = None
+            best, sign = None, -1 if problem.model.maximises else 1
             while (partial := reports.get()) is not None:
-                if partial.cost is not None and (best is None or partial.cost < best):
-                    best = partial.cost
+                if partial.cost is not None and (
+                    best is None or sign * Fraction(partial.cost) < best
+                ):
+                    best = sign * Fraction(partial.cost)
                     yield partial, False
         finally:
             cancel.set()

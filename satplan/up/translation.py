@@ -1,23 +1,17 @@
 """A unified-planning problem as a `Model`."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from itertools import count, product, takewhile
-from math import gcd, lcm
+from itertools import product, takewhile
 from typing import Any
 
-from unified_planning.model import OperatorKind as Op
 from unified_planning.plans import ActionInstance, SequentialPlan
 
 from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
-from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
 from satplan.model.schemas import Effect, Model, Schema
-from satplan.model.world import Inapplicable, World
-from satplan.problem import Problem
+from satplan.up.formulas import Formulas, Lookups, Scope, named
 
 FEATURES = (
     "ACTION_BASED",
@@ -38,39 +32,75 @@ FEATURES = (
     "REAL_NUMBERS_IN_ACTIONS_COST",
     "STATIC_FLUENTS_IN_ACTIONS_COST",
     "UNDEFINED_INITIAL_NUMERIC",
+    "FLUENTS_IN_ACTIONS_COST",
+    "FINAL_VALUE",
+    "SIMPLE_NUMERIC_PLANNING",
+    "GENERAL_NUMERIC_PLANNING",
+    "INT_FLUENTS",
+    "REAL_FLUENTS",
+    "BOUNDED_TYPES",
+    "INCREASE_EFFECTS",
+    "DECREASE_EFFECTS",
+    "STATIC_FLUENTS_IN_NUMERIC_ASSIGNMENTS",
+    "FLUENTS_IN_NUMERIC_ASSIGNMENTS",
+    "OBJECT_FLUENTS",
+    "STATIC_FLUENTS_IN_OBJECT_ASSIGNMENTS",
+    "FLUENTS_IN_OBJECT_ASSIGNMENTS",
+    "BOOL_FLUENT_PARAMETERS",
+    "BOUNDED_INT_FLUENT_PARAMETERS",
+    "BOOL_ACTION_PARAMETERS",
+    "BOUNDED_INT_ACTION_PARAMETERS",
+    "STATE_INVARIANTS",
 )
-
-_ARITHMETIC = {Op.PLUS: "+", Op.MINUS: "-", Op.TIMES: "*", Op.DIV: "/"}
-
-_Scope = dict[Any, str]
-"""Our name for each of the library's parameters and variables."""
 
 
 class Translation:
-    """Raises `InputError` for what satplan cannot read. `model` has no costs."""
+    """Raises `InputError` for what satplan cannot read. `model` has no costs and no invariants."""
 
     def __init__(self, source: Any) -> None:
         # An engine that is asked for by name gets any problem, after a mere warning.
         if unsupported := source.kind.features - set(FEATURES):
             raise InputError(f"not supported: {', '.join(sorted(unsupported))}", str(source.name))
-        self.source, self._fresh = source, count()
-        self._actions, self._objects = _named(source.actions), _named(source.all_objects)
-        self._fluents = _named(source.fluents)
-        self._scopes: dict[Any, _Scope] = {}
+        self.source, self._actions = source, named(source.actions)
         self.model = model = Model(str(source.name), path=str(source.name))
-        model.objects = list(self._objects.values())
-        for fluent, name in self._fluents.items():
-            if fluent.type.is_bool_type():
-                model.arities[name], model.init[name] = fluent.arity, set()
+        self.formulas = formulas = Formulas(source, model)
+        self._fluents = {name: fluent for fluent, name in formulas.fluents.items()}
+        self._scopes: dict[Any, Scope] = {}
+        self._watched: dict[str, None] = {}
+        """The fluents that are kept within their types by an invariant."""
         self._read_start()
         try:
             model.schemas = {name: self._schema(name, a) for a, name in self._actions.items()}
-            model.goal = ex.junction(True, [self._condition(goal, {}) for goal in source.goals])
+            model.goal = ex.junction(True, [formulas.condition(goal, {}) for goal in source.goals])
+            self.invariants = [formulas.condition(each, {}) for each in source.state_invariants]
         except RecursionError:
             raise InputError("a condition is nested too deeply", model.path) from None
+        self.invariants += [part for name in self._watched for part in self._type_invariants(name)]
+
+    def with_invariants(self, model: Model) -> Model:
+        """Each state of a plan is followed by an action or is the last, so those test them."""
+        schemas = {
+            name: each._replace(
+                precondition=ex.junction(True, [each.precondition, *self.invariants])
+            )
+            for name, each in model.schemas.items()
+        }
+        return replace(
+            model, schemas=schemas, goal=ex.junction(True, [model.goal, *self.invariants])
+        )
+
+    def action_costs(self, metric: Any) -> dict[str, tuple[ex.Expression, Lookups]]:
+        """By schema. An action without a cost is free."""
+        costs = {}
+        for action, name in self._actions.items():
+            theirs, lookups, scope = metric.get_action_cost(action), Lookups(), self._scopes[action]
+            cost = 0 if theirs is None else self.formulas.expression(theirs, scope, lookups)
+            costs[name] = cost, lookups
+        return costs
 
     def plan_from(self, actions: Sequence[str]) -> Any:
-        theirs, objects = ({v: k for k, v in d.items()} for d in (self._actions, self._objects))
+        names = self._actions, self.formulas.objects
+        theirs, objects = ({name: item for item, name in each.items()} for each in names)
         calls = map(split_call, actions)
         steps = [ActionInstance(theirs[name], [objects[o] for o in rest]) for name, *rest in calls]
         return SequentialPlan(steps, self.source.environment)
@@ -80,175 +110,113 @@ class Translation:
         if step.action not in self._actions:
             return f"the problem has no such action as '{step.action.name}'"
         for argument in step.actual_parameters:
-            if not argument.is_object_exp() or argument.object() not in self._objects:
+            if self._object(argument) is None:
                 return f"the problem has no such object as '{argument}'"
         return None
 
     def actions_of(self, plan: Any) -> list[str]:
         """Up to the first step that is foreign."""
         return [
-            join_call([self._actions[step.action], *self._terms(step.actual_parameters, {})])
+            join_call([self._actions[step.action], *map(self._object, step.actual_parameters)])
             for step in takewhile(lambda step: not self.foreign(step), plan.actions)
         ]
 
-    def priced(self, metric: Any) -> tuple[Problem, Fraction, bool]:
-        """The problem under this metric, the factor on its costs, and whether they are exact."""
-        if metric is None or metric.is_minimize_sequential_plan_length():
-            return Problem(self.model), Fraction(1), True
-        model = self.with_costs(metric)
-        costs = {Fraction(cost) for cost in model.values.values()}
-        if min(costs, default=0) < 0:
-            raise InputError(f"an action's cost, {min(costs)}, is negative", model.path)
-        largest = max(costs, default=Fraction(0))
-        if all(map(is_decimal, costs)) and largest * 10 ** decimals_of(costs) <= MAX_WHOLE_COST:
-            return Problem(model), Fraction(1), True
-        exact = Fraction(lcm(*(c.denominator for c in costs)), gcd(*(c.numerator for c in costs)))
-        scale = min(exact, MAX_WHOLE_COST / largest)
-        model.values = {key: round(Fraction(cost) * scale) for key, cost in model.values.items()}
-        return Problem(model), scale, scale == exact
+    def _object(self, node: Any) -> Any:
+        return self.formulas.objects.get(node.object() if node.is_object_exp() else node)
 
-    def with_costs(self, metric: Any) -> Model:
-        """Each action's cost is a table, named as the action is, which are then all the `values`.
-
-        An action without a cost is free. One whose cost is undefined does not apply.
-        """
-        base, world = self.model, World(self.model)
-        model = replace(base, schemas={}, values={}, has_metric=True)
-        model.arities, model.init = dict(base.arities), dict(base.init)
-        for action, name in self._actions.items():
-            schema, theirs = base.schemas[name], metric.get_action_cost(action)
-            cost = 0 if theirs is None else self._expression(theirs, self._scopes[action])
-            read = {p: types for p, types in schema.parameters.items() if p in ex.terms_in(cost)}
-            static: list[ex.Formula] = [
-                part
-                for part in ex.conjuncts(schema.precondition)
-                if isinstance(part, ex.Atom) and part.predicate not in base.changing
-                if all(term in read or term[0] != "?" for term in part.terms)
-            ]
-            needs, defined = [schema.precondition], f"cost-of:{name}"
-            rows, is_total = set(), True
-            for binding in world.instances(read, ex.junction(True, static), {}):
-                row = tuple(binding[parameter] for parameter in read)
-                try:
-                    model.values[ex.Fluent(name, row)] = world.number(cost, binding)
-                    rows.add(row)
-                except Inapplicable:
-                    is_total = False
-            if not is_total:
-                model.arities[defined], model.init[defined] = len(read), rows
-                needs.append(ex.Atom(defined, tuple(read)))
-            effects = [*schema.effects, Effect({}, ex.TRUE, [], [ex.Fluent(name, tuple(read))])]
-            model.schemas[name] = Schema(name, schema.parameters, ex.junction(True, needs), effects)
-        return model
+    def _rows(self, fluent: Any) -> Iterator[ex.Objects]:
+        return product(*(self.model.members[self.formulas.type(p.type)] for p in fluent.signature))
 
     def _read_start(self) -> None:
-        start: dict[tuple[Any, ex.Objects], Any] = {}
+        model, formulas = self.model, self.formulas
+        for name, fluent in self._fluents.items():
+            if fluent.type.is_bool_type() or fluent.type.is_user_type():
+                model.arities[name] = fluent.arity + fluent.type.is_user_type()
+                model.init[name] = set()
+        start: dict[ex.Fluent, Any] = {}
         for fluent, default in self.source.fluents_defaults.items():
             if not default.is_false():
-                members = [self.model.members[self._type(p.type)] for p in fluent.signature]
-                start |= {(fluent, row): default for row in product(*members)}
+                start |= {
+                    ex.Fluent(formulas.fluents[fluent], r): default for r in self._rows(fluent)
+                }
         for call, value in self.source.explicit_initial_values.items():
-            start[call.fluent(), self._terms(call.args, {})] = value
-        for (fluent, row), value in start.items():
-            name = self._name(self._fluents, fluent)
-            if not fluent.type.is_bool_type():
-                self.model.values[ex.Fluent(name, row)] = value.constant_value()
+            start[formulas.call(call, {}, Lookups())] = value
+        for (name, row), value in start.items():
+            if value.is_object_exp():
+                model.init[name].add((*row, formulas.term(value, value.type, {}, Lookups())))
+            elif name not in model.init:
+                model.values[ex.Fluent(name, row)] = value.constant_value()
             elif value.is_true():
-                self.model.init[name].add(row)
+                model.init[name].add(row)
 
     def _schema(self, name: str, action: Any) -> Schema:
-        parameters, scope = self._bind(action.parameters, {})
+        parameters, scope = self.formulas.bind(action.parameters, {})
         self._scopes[action] = scope
-        effects = []
-        for effect in action.effects:
-            variables, inner = self._bind(effect.forall, scope)
-            condition = self._condition(effect.condition, inner)
-            for value in (True, False):
-                when = ex.junction(True, [condition, self._condition(effect.value, inner, value)])
-                if not effect.value.is_bool_constant() or effect.value.is_true() == value:
-                    atom = self._atom(effect.fluent, inner, value)
-                    effects.append(Effect(variables, when, [atom], []))
-        needs = [self._condition(part, scope) for part in action.preconditions]
-        return Schema(name, parameters, ex.junction(True, needs), effects)
+        effects = [part for each in action.effects for part in self.formulas.effects(each, scope)]
+        needs = [self.formulas.condition(part, scope) for part in action.preconditions]
+        return Schema(name, parameters, ex.junction(True, needs + self._guards(effects)), effects)
 
-    def _condition(self, node: Any, scope: _Scope, positive: bool = True) -> ex.Formula:
-        kind, parts = node.node_type, list(node.args)
-        match kind:
-            case Op.AND | Op.OR:
-                for part in parts:  # a loop that writes `goal &= part` nests very deeply
-                    parts += part.args if part.node_type is kind else ()
-                flat = [self._condition(p, scope, positive) for p in parts if p.node_type != kind]
-                return ex.junction((kind is Op.AND) == positive, flat)
-            case Op.NOT:
-                return self._condition(parts[0], scope, not positive)
-            case Op.IMPLIES:
-                premise = self._condition(parts[0], scope, not positive)
-                return ex.junction(
-                    not positive, [premise, self._condition(parts[1], scope, positive)]
-                )
-            case Op.IFF:
-                sides = [[(parts[0], sign), (parts[1], sign == positive)] for sign in (True, False)]
-                cases = [[self._condition(p, scope, sign) for p, sign in side] for side in sides]
-                return ex.junction(False, [ex.junction(True, case) for case in cases])
-            case Op.EXISTS | Op.FORALL:
-                variables, inner = self._bind(node.variables(), scope)
-                body = self._condition(parts[0], inner, positive)
-                return ex.Quantified((kind is Op.FORALL) == positive, variables, body)
-            case Op.FLUENT_EXP:
-                return self._atom(node, scope, positive)
-            case Op.EQUALS if parts[0].type.is_user_type():
-                return ex.Atom(ex.EQUALS, self._terms(parts, scope), positive)
-        if not (constant := node.simplify()).is_bool_constant():
-            raise InputError(f"the condition {node} is not supported", self.model.path)
-        return ex.junction(constant.is_true() == positive, [])
+    def _guards(self, effects: list[Effect]) -> list[ex.Formula]:
+        """What keeps each new value within its type. Where effects may meet on one fluent, only the
+        next state tells, and the fluent is watched instead."""
+        writes = [(e, atom[:2]) for e in effects for atom in e.literals if atom.positive]
+        writes += [(e, change.fluent) for e in effects for change in e.assignments]
+        guards: list[ex.Formula] = []
+        for effect, (name, terms) in writes:
+            if (kind := self._fluents[name].type).is_bool_type():
+                continue
+            arguments = terms[: self._fluents[name].arity]
+            rivals = [row for _, (f, row) in writes if f == name and _may_meet(arguments, row)]
+            is_alone = len(rivals) == 1 and effect.variables.keys() <= set(arguments)
+            if not is_alone and (kind.is_user_type() or effect.assignments[0].operator == "+="):
+                self._watched[name] = None
+            elif not kind.is_user_type():
+                guards += self._bound_guard(effect, effect.assignments[0])
+        return guards
 
-    def _expression(self, node: Any, scope: _Scope) -> ex.Expression:
-        if node.is_fluent_exp():
-            return ex.Fluent(
-                self._name(self._fluents, node.fluent()), self._terms(node.args, scope)
-            )
-        if node.node_type in _ARITHMETIC:
-            operands = tuple(self._expression(part, scope) for part in node.args)
-            return ex.Arithmetic(_ARITHMETIC[node.node_type], operands)
-        number: ex.Number = node.constant_value()
-        return number
+    def _bound_guard(self, effect: Effect, change: ex.Assignment) -> list[ex.Formula]:
+        fluent, value = change.fluent, change.expression
+        value = ex.Arithmetic("+", (fluent, value)) if change.operator == "+=" else value
+        if not (bounds := self._within(fluent.function, value)):
+            return []
+        guard = ex.junction(False, [_negated(effect.condition), ex.junction(True, bounds)])
+        return [ex.Quantified(True, effect.variables, guard) if effect.variables else guard]
 
-    def _atom(self, node: Any, scope: _Scope, positive: bool) -> ex.Atom:
-        name = self._name(self._fluents, node.fluent())
-        return ex.Atom(name, self._terms(node.args, scope), positive)
+    def _within(self, name: str, value: ex.Expression) -> list[ex.Formula]:
+        kind = self._fluents[name].type
+        ends = {">=": kind.lower_bound, "<=": kind.upper_bound}
+        return [ex.Relation(value, sign, end) for sign, end in ends.items() if end is not None]
 
-    def _terms(self, nodes: Iterable[Any], scope: _Scope) -> ex.Objects:
-        return tuple(
-            self._name(self._objects, node.object())
-            if node.is_object_exp()
-            else self._name(scope, node.parameter() if node.is_parameter_exp() else node.variable())
-            for node in nodes
-        )
-
-    def _bind(self, theirs: Iterable[Any], scope: _Scope) -> tuple[ex.Variables, _Scope]:
-        names = {variable: f"?{variable.name};{next(self._fresh)}" for variable in theirs}
-        return {name: self._type(variable.type) for variable, name in names.items()}, scope | names
-
-    def _type(self, theirs: Any) -> ex.Types:
-        if not theirs.is_user_type():
-            raise InputError(f"a variable of type {theirs} is not supported", self.model.path)
-        if (theirs.name,) not in self.model.members:
-            names = map(self._objects.__getitem__, self.source.objects(theirs))
-            self.model.members[theirs.name,] = dict.fromkeys(names)
-        return (theirs.name,)
-
-    def _name(self, names: dict[Any, str], item: Any) -> str:
-        if item not in names:
-            raise InputError(f"'{item.name}' is used but not declared", self.model.path)
-        return names[item]
+    def _type_invariants(self, name: str) -> list[ex.Formula]:
+        """A number is within its bounds, and an object fluent has no two values."""
+        fluent, formulas = self._fluents[name], self.formulas
+        variables, _ = formulas.bind(fluent.signature, {})
+        terms = tuple(variables)
+        if fluent.type.is_user_type():
+            pair = formulas.variable(), formulas.variable()
+            variables |= dict.fromkeys(pair, formulas.type(fluent.type))
+            lacks = [ex.Atom(name, (*terms, value), False) for value in pair]
+            parts = [ex.junction(False, [*lacks, ex.Atom(ex.EQUALS, pair)])]
+        else:
+            parts = self._within(name, ex.Fluent(name, terms))
+            if parts and any((name, row) not in self.model.values for row in self._rows(fluent)):
+                cause = f"one action changes the bounded '{fluent.name}' several times"
+                raise InputError(f"{cause}, so it needs all its initial values", self.model.path)
+        return [ex.Quantified(True, variables, part) if variables else part for part in parts]
 
 
-def _named(items: Iterable[Any]) -> dict[Any, str]:
-    """Distinct names that a plan can spell. The library's may hold anything, and case counts."""
-    taken: dict[str, Any] = {}
-    for item in items:
-        name = re.sub(r"[^\w-]", "_", item.name.lower()) or "_"
-        while name in taken:
-            name += f"_{len(taken)}"
-        taken[name] = item
-    return {item: name for name, item in taken.items()}
+def _may_meet(one: ex.Objects, two: ex.Objects) -> bool:
+    return all(a == b or "?" in (a[0], b[0]) for a, b in zip(one, two, strict=False))
+
+
+def _negated(formula: ex.Formula) -> ex.Formula:
+    if isinstance(formula, ex.Atom):
+        return formula._replace(positive=not formula.positive)
+    if isinstance(formula, ex.Junction):
+        return ex.junction(not formula.needs_all, [*map(_negated, formula.parts)])
+    if isinstance(formula, ex.Quantified):
+        return ex.Quantified(not formula.needs_all, formula.variables, _negated(formula.body))
+    return formula._replace(operator=_OPPOSITES[formula.operator])
+
+
+_OPPOSITES = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">": "<=", ">=": "<"}

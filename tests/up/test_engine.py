@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import reduce
+from itertools import product
 
 import pytest
 
@@ -71,14 +72,66 @@ def copying():
     return problem
 
 
+def tanks():
+    """Bounded numbers, with increases that may meet on one fluent, and varying costs."""
+    tank = up.UserType("Tank")
+    level, size = (
+        up.Fluent("level", up.IntType(0, 4), t=tank),
+        up.Fluent("size", up.IntType(), t=tank),
+    )
+    heat = up.Fluent("heat", up.RealType(0, 9))
+    pour = up.InstantaneousAction("pour", x=tank, y=tank)
+    pour.add_decrease_effect(level(pour.x), 1)
+    pour.add_increase_effect(level(pour.y), size(pour.x))
+    boil, each = up.InstantaneousAction("boil", hard=up.BoolType()), up.Variable("t", tank)
+    boil.add_effect(heat, heat * heat + Fraction(1, 3), boil.hard)
+    boil.add_increase_effect(level(each), 1, up.LT(heat, level(each)), forall=[each])
+    a, b = up.Object("a", tank), up.Object("b", tank)
+    problem = up.Problem("tanks")
+    problem.add_objects([a, b])
+    for fluent in level, size, heat:
+        problem.add_fluent(fluent, default_initial_value=2)
+    problem.set_initial_value(size(b), 3)
+    problem.add_actions([pour, boil])
+    problem.add_goal(up.Equals(level(a), 4) & up.Not(up.LE(heat, 2)))
+    problem.add_quality_metric(up.MinimizeActionCosts({pour: heat / 3, boil: level(a) + 1}))
+    return problem
+
+
+def pointers():
+    """Nested object fluents, and assignments that may clash."""
+    cell = up.UserType("Cell")
+    after, home = up.Fluent("after", cell, c=cell), up.Fluent("home", cell, c=cell)
+    link = up.InstantaneousAction("link", x=cell, y=cell)
+    link.add_effect(after(link.x), after(after(link.y)))
+    link.add_effect(after(link.y), home(link.x), up.Not(up.Equals(home(link.y), link.y)))
+    a, b = up.Object("a", cell), up.Object("b", cell)
+    problem = up.Problem("pointers")
+    problem.add_objects([a, b])
+    for fluent in after, home:
+        problem.add_fluent(fluent, default_initial_value=a)
+    problem.set_initial_value(home(a), b)
+    problem.add_action(link)
+    problem.add_goal(up.Not(up.Equals(after(after(b)), a)))
+    problem.add_quality_metric(up.MinimizeSequentialPlanLength())
+    return problem
+
+
 DETOUR = roads({"ab": "0.1", "bc": "0.2", "ac": "0.5"})
 
 
 def test_every_claimed_feature_is_tested():
-    problems = [DETOUR, copying(), *(example.problem for example in EXAMPLES.values())]
+    problems = [
+        DETOUR,
+        copying(),
+        tanks(),
+        pointers(),
+        *(example.problem for example in EXAMPLES.values()),
+    ]
     tested = {feature for problem in problems for feature in problem.kind.features}
-    # `copying` has this one, though version 1.3 of the library does not report it.
-    assert tested | {"STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS"} == set(FEATURES)
+    # Our own problems have these, though version 1.3 of the library does not report them.
+    static = {f"STATIC_FLUENTS_IN_{kind}_ASSIGNMENTS" for kind in ("BOOLEAN", "NUMERIC", "OBJECT")}
+    assert tested | static == set(FEATURES)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -91,7 +144,10 @@ def test_example(name):
     assert verdict
     if problem.quality_metrics:
         assert result.status is Status.SOLVED_OPTIMALLY
-        assert [*verdict.metric_evaluations.values()] == [example.optimum]
+        (value,) = verdict.metric_evaluations.values()
+        assert example.optimum in (value, None)
+        for plan in example.valid_plans:
+            assert value <= min(judge(problem, plan).metric_evaluations.values())
     else:
         assert result.status is Status.SOLVED_SATISFICING
 
@@ -125,12 +181,49 @@ def test_example(name):
         (roads({"ab": 0.1, "bc": 0.2, "ac": 7}), {}, Status.SOLVED_SATISFICING, 2),
         (roads({"ab": 5, "bc": 5, "ac": None}), {}, Status.SOLVED_OPTIMALLY, 2),
         (DETOUR, {"time_limit": 0}, Status.TIMEOUT, None),
-        (roads({"ac": -1}), {}, Status.UNSUPPORTED_PROBLEM, None),
+        (roads({"ac": -1}), {}, Status.SOLVED_SATISFICING, 1),
+        (roads({"ab": 2, "bc": -3, "ac": 0}), {"at_most": 5}, Status.SOLVED_SATISFICING, 2),
     ],
 )
 def test_the_status_claims_only_what_is_proved(problem, options, status, length):
     result = up.OneshotPlanner(name="satplan", params=options).solve(problem)
     assert (result.status, result.plan and len(result.plan.actions)) == (status, length)
+
+
+@pytest.mark.parametrize("problem", [tanks(), pointers()], ids=["tanks", "pointers"])
+def test_every_short_sequence_is_judged_as_the_library_does(problem):
+    steps = [
+        ActionInstance(action, row)
+        for action in problem.actions
+        for row in product(
+            *(
+                [False, True] if p.type.is_bool_type() else problem.all_objects
+                for p in action.parameters
+            )
+        )
+    ]
+    validator, values = up.PlanValidator(name="satplan"), []
+    for actions in product(steps, repeat=2):
+        plan = SequentialPlan(list(actions))
+        ours, theirs = validator.validate(problem, plan), judge(problem, plan)
+        assert (ours.status, ours.metric_evaluations) == (theirs.status, theirs.metric_evaluations)
+        assert ours.inapplicable_action is theirs.inapplicable_action
+        values += (theirs.metric_evaluations or {}).values()
+    result = solve(problem)
+    assert result.status is Status.SOLVED_OPTIMALLY
+    assert min(judge(problem, result.plan).metric_evaluations.values()) <= min(values)
+
+
+def test_a_final_value_is_maximised_within_a_length_and_must_be_linear():
+    problem = tanks()
+    heat = problem.fluent("heat")
+    problem.clear_quality_metrics()
+    problem.add_quality_metric(up.MaximizeExpressionOnFinalState(3 * heat()))
+    result = up.OneshotPlanner(name="satplan", params={"at_most": 3}).solve(problem)
+    assert [*judge(problem, result.plan).metric_evaluations.values()] == [13]
+    problem.clear_quality_metrics()
+    problem.add_quality_metric(up.MinimizeExpressionOnFinalState(heat * heat))
+    assert solve(problem).status is Status.UNSUPPORTED_PROBLEM
 
 
 def test_anytime_plans_improve_up_to_the_optimum():
@@ -220,10 +313,10 @@ def test_no_time_is_a_timeout_and_bad_params_are_the_callers_fault():
 @pytest.mark.filterwarnings("ignore:We cannot establish")
 def test_what_is_not_supported_is_never_ignored():
     problem = copying()
-    problem.add_state_invariant(problem.fluent("a")())
+    problem.add_trajectory_constraint(up.Sometime(problem.fluent("a")))
     result = up.OneshotPlanner(name="satplan").solve(problem)
     assert result.status is Status.UNSUPPORTED_PROBLEM
-    assert "STATE_INVARIANTS" in result.log_messages[0].message
+    assert "TRAJECTORY_CONSTRAINTS" in result.log_messages[0].message
 
 
 def test_a_step_of_another_problem_is_named():
