@@ -1,7 +1,7 @@
 """Checking a set of plans: each one is replayed, and the other engine enumerates the set anew.
 
 After a solver that is the reference. After search it is SAT, on the checker's form of the task and
-with invariants that the checker has proved. With numbers, it is always the reference.
+with invariants that the checker has proved. With numbers or a metric, it is always the reference.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -160,7 +160,7 @@ class PlanSetCheck:
         is_small = expected <= tuning.CHECKED_PLANS and task.num_actions <= tuning.LISTED_ACTIONS
         if not (is_small or must_finish):
             return None
-        if self.engine is Engine.ASTAR and not task.numbers:
+        if self.engine is Engine.ASTAR and not (task.numbers or task.metric):
             method, (task, plans) = Engine.SAT, _models(self.problem, query)
         else:
             method, plans = Engine.ASTAR, Reference(self.problem, query).plans()

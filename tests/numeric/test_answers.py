@@ -70,7 +70,7 @@ def test_grading_under_maximize(tmp_path):
         "problem.pddl,domain.pddl,(sell) (wait),-0.333,(sell)\n"
     )
     for resumed in (0, 2):
-        summary = satplan.run_batch([tmp_path / "m.csv"], output=tmp_path / "out.jsonl", jobs=1)
+        summary = satplan.run_batch(tmp_path / "m.csv", output=tmp_path / "out.jsonl", jobs=1)
         assert (summary.resumed, summary.total.valid, summary.total.missed) == (resumed, 2, 0)
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     gaps = sorted(json.loads(line, parse_float=Decimal)["gap"] for line in lines)
@@ -88,7 +88,9 @@ def test_a_negative_bound_needs_a_metric_that_can_be_negative(tmp_path):
 def test_explaining_amounts_and_shortages(tmp_path):
     lines = explain.describe(satplan.explain(*case("battery")))
     assert "(charge) is 15: +10 by action 2" in map(str.strip, lines)
-    short = satplan.explain(*market(tmp_path, "(and (>= (days) 1) (= (cash) 2))"))
+    short = satplan.explain(
+        *market(tmp_path, "(and (<= (stock) 4) (= (cash) 2))"), forbid=["(wait)"]
+    )
     assert (short.conflict, short.minimal) == (["(>= (cash) 2)"], True)
     assert "(stock) stands in the way. It is never below 0 or above 5." in explain.describe(short)
     unmet = satplan.validate(*market(tmp_path, "(>= (cash) 2)"), plan=["(sell)"])

@@ -104,7 +104,7 @@ def pointers():
     after, home = up.Fluent("after", cell, c=cell), up.Fluent("home", cell, c=cell)
     link = up.InstantaneousAction("link", x=cell, y=cell)
     link.add_effect(after(link.x), after(after(link.y)))
-    link.add_effect(after(link.y), home(link.x), up.Not(up.Equals(home(link.y), link.y)))
+    link.add_effect(after(link.y), home(link.x), up.Not(up.Equals(after(link.y), link.y)))
     a, b = up.Object("a", cell), up.Object("b", cell)
     problem = up.Problem("pointers")
     problem.add_objects([a, b])
