@@ -171,7 +171,9 @@ class _Progress:
         self._report = report
         self._quiet_until = time.perf_counter() + tuning.REPORT_SECONDS / 2
         self.gap = Gap(self._posed.task, question, self.update)
-        self.result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
+        self.result = Result(
+            Status.UNKNOWN, query=query, kind=problem.kind, maximises=problem.model.maximises
+        )
 
     def update(self, news: News) -> None:
         gap = self.gap
