@@ -4,8 +4,9 @@ Nothing rests on floating point: the solver's duals are rounded, and the bound t
 worked out anew in integers.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import repeat
 from math import inf
 from typing import Any, NamedTuple
@@ -155,4 +156,19 @@ class Glop(LinearSolver):
             if least > 0:
                 terms, weights = np.append(terms, artificial), np.append(weights, 1)
             other.add_linear(terms, weights, least)
-        return (yield from other.optimise()) is not None and other.proved_bound() > 0
+        if (yield from other.optimise()) is None:
+            return False
+        guess = np.array(other._response.dual_value)
+        return other.proved_bound() > 0 or _is_contradiction(self.rows, guess)
+
+
+def _is_contradiction(rows: Sequence[Inequality], guess: Floats) -> bool:
+    """Farkas' lemma, for multiples that are exact only as fractions of other denominators."""
+    total, least = defaultdict[int, Fraction](Fraction), Fraction(0)
+    for row in np.flatnonzero(guess > 0).tolist():
+        factor = Fraction(guess[row] / guess.max()).limit_denominator(10**6)
+        terms, weights, limit = rows[row]
+        least += factor * limit
+        for term, weight in zip(terms.tolist(), weights.tolist(), strict=True):
+            total[term] += factor * weight
+    return least > 0 >= max(total.values(), default=0)

@@ -1,0 +1,75 @@
+"""A step is used only after its conditions were achieved, and achievers form no circle.
+
+These are the constraints of Imai and Fukunaga (2015), with numbers as in Piacentini et al. (2018).
+Ranks for the order slow CP-SAT down badly, so each circle that occurs is cut by a landmark.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from satplan.strategies.numeric.operator_counting.program import IntegerProgram, Sum
+
+
+class FirstAchievers:
+    """`needs` has the conditions of each step, which is a variable that counts its uses.
+
+    The conditions in `lacking` do not hold at the start, and take that much of that sum of steps.
+    """
+
+    def __init__(
+        self,
+        program: IntegerProgram,
+        needs: Mapping[int, Sequence[int]],
+        lacking: Mapping[int, tuple[Sum, int]],
+    ) -> None:
+        self._program, self._lacking = program, lacking
+        self._needs = {step: lacking.keys() & each for step, each in needs.items()}
+        self._needed_by = defaultdict[int, list[int]](list)
+        for step, each in self._needs.items():
+            for condition in each:
+                self._needed_by[condition].append(step)
+
+    def add_landmark(self, conditions: set[int]) -> None:
+        """If any of these is needed, the first to hold is achieved by steps that need none."""
+        program, is_needed = self._program, self._program.new(1)
+        waiting = {step for condition in conditions for step in self._needed_by[condition]}
+        program.clauses += [[-program.at_least(step), is_needed] for step in sorted(waiting)]
+        ways = set()
+        for condition in sorted(conditions):
+            gains, least = self._lacking[condition]
+            gains = {step: min(gain, least) for step, gain in gains.items() if step not in waiting}
+            used = [program.at_least(step) for step in gains]
+            if min(gains.values(), default=least) == least:
+                ways.update(used)
+            else:
+                ways.add(is_first := program.new(1))
+                program.add(gains | {is_first: -least}, 0)
+                program.clauses.append([-is_first, *used])
+        program.clauses.append([-is_needed, *sorted(ways)])
+
+    def separate(self, values: Sequence[int]) -> bool:
+        """Add landmarks that the counts violate, and say whether there were any."""
+        used = {step for step in self._needs if values[step]}
+        unreached = {condition for step in used for condition in self._needs[step]}
+
+        def is_achieved(condition: int) -> bool:
+            gains, least = self._lacking[condition]
+            ready = (s for s in gains.keys() & used if unreached.isdisjoint(self._needs[s]))
+            return sum(gains[step] * values[step] for step in ready) >= least
+
+        while achieved := set(filter(is_achieved, unreached)):
+            unreached -= achieved
+
+        def with_causes(condition: int) -> frozenset[int]:
+            found = [condition]
+            for each in found:
+                for step in self._lacking[each][0].keys() & used:
+                    if self._needs[step].isdisjoint(found):
+                        found += sorted(self._needs[step] & unreached)[:1]
+            return frozenset(found)
+
+        circles = set(map(with_causes, unreached))
+        for circle in sorted(circles, key=sorted):
+            if not any(other < circle for other in circles):
+                self.add_landmark(set(circle))
+        return bool(circles)

@@ -1,0 +1,190 @@
+"""From counts to a plan, or to the reason why they give none."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from math import inf
+from random import Random
+
+from satplan.runtime.scheduler import Work
+from satplan.strategies.gap import Gap
+from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
+from satplan.strategies.numeric.operator_counting.projections import Projection
+from satplan.task import State
+from satplan.task.numbers import COST, values_in
+from satplan.task.polynomials import Number
+
+# Tuned
+GREEDY_ORDERS = 40  # Tries at ordering one set of counts.
+GREEDY_STEPS = 8000  # No further try starts after this many steps in all.
+
+
+class _Tour:
+    """An Euler path through a flow. It leaves each state last by the shortest way to the end."""
+
+    def __init__(self, projection: Projection, values: Sequence[int]) -> None:
+        self.actions, self.state = projection.pattern.actions, 0
+        self.left = Counter[tuple[int, int]]()
+        self.targets: dict[tuple[int, int], int] = {}
+        sources = defaultdict[int, list[int]](list)
+        for variable, path in projection.flows.items():
+            for source, action, target in path if values[variable] else ():
+                self.left[source, action] += values[variable]
+                self.targets[source, action] = target
+                sources[target].append(source)
+        queue = [state for flag, state in projection.endings.items() if values[flag]]
+        self.distance = dict.fromkeys(queue, 0)
+        for state in queue:
+            for source in sources[state]:
+                if source not in self.distance:
+                    self.distance[source] = self.distance[state] + 1
+                    queue.append(source)
+
+    def urgency(self, action: int) -> float:
+        step = self.state, action
+        return self.distance.get(self.targets[step], 0) if self.left[step] else -inf
+
+    def follow(self, action: int) -> None:
+        self.left[self.state, action] -= 1
+        self.state = self.targets[self.state, action]
+
+
+class Sequencer:
+    """Plans that it finds go to the gap."""
+
+    def __init__(self, program: CountingProgram, gap: Gap) -> None:
+        self._program, self._gap, self._task = program, gap, program.task
+        self._random = Random(0)
+        self._tests = [
+            ({lit >> 1 for lit in needs if not lit & 1}, {lit >> 1 for lit in needs if lit & 1})
+            for needs in program.equation.needs
+        ]
+
+    def _applies(self, action: int, state: State) -> bool:
+        true, false = self._tests[action]
+        return true <= state and false.isdisjoint(state)
+
+    def _improves(self, plan: Sequence[int], state: State) -> bool:
+        before = self._gap.incumbent
+        if self._task.is_goal(state):
+            self._gap.offer_plan(plan)
+        return self._gap.incumbent is not before
+
+    def greedily(
+        self, values: Sequence[int], flows: Sequence[Projection]
+    ) -> Work[list[int] | None]:
+        """None on success, else the actions that the best try never used.
+
+        What one try leaves over comes earlier in the next (Joslin and Clements 1999).
+        """
+        counts = {a: values[v] for a, v in self._program.counts.items() if values[v]}
+        priority = {action: self._random.random() for action in counts}
+        unused, steps = set(counts), 0
+        for attempt in range(GREEDY_ORDERS):
+            left, tours = dict(counts), [_Tour(projection, values) for projection in flows]
+            plan, state = yield from self._run(left, values, tours, priority, attempt % 4 < 3)
+            if self._improves(plan, state):
+                return None
+            unused = min(unused, counts.keys() - set(plan), key=len)
+            if (steps := steps + len(plan)) > GREEDY_STEPS and attempt > 2:
+                break
+            for action in counts:
+                priority[action] *= 0.7
+                priority[action] += self._random.random() * (1 + (action in left))
+        return sorted(unused)
+
+    def _run(
+        self,
+        left: dict[int, int],
+        values: Sequence[int],
+        tours: Sequence[_Tour],
+        priority: dict[int, float],
+        repeats: bool,
+    ) -> Work[tuple[list[int], State]]:
+        """Use up the counts until no action applies, passing no checkpoint before its action."""
+        plan: list[int] = []
+        state, done = self._program.equation.start, Counter[int]()
+        ahead = {a: before for a, before in self._program.checkpoints.items() if a in left}
+        guides = {action: [tour for tour in tours if action in tour.actions] for action in left}
+
+        def room(action: int) -> int:
+            limits = (values[c[action]] - done[action] for c in ahead.values() if action in c)
+            return min([left[action], *limits])
+
+        def urgency(action: int) -> tuple[float, float]:
+            return min((t.urgency(action) for t in guides[action]), default=inf), priority[action]
+
+        turns = 0
+        while ready := [a for a in left if self._applies(a, state) and (not ahead or room(a))]:
+            action = max(ready, key=urgency)
+            if urgency(action)[0] == -inf:
+                break
+            state, times = self._task.successor(action, state), 1
+            for tour in guides[action]:
+                tour.follow(action)
+            if repeats and not guides[action] and room(action) > 1:
+                state, more = self._repeat(action, state, room(action) - 1)
+                times += more
+            plan += [action] * times
+            done[action] += times
+            left[action] -= times
+            ahead.pop(action, None)
+            if not left[action]:
+                del left[action]
+            if (turns := turns + 1) % 200 == 0:
+                yield
+        yield
+        return plan, state
+
+    def _repeat(self, action: int, state: State, most: int) -> tuple[State, int]:
+        """Right after a use. Along a line, a linear condition holds between two points that do."""
+        task, equation = self._task, self._program.equation
+        effects = [e for e in task.numbers.effects_of(action) if e.variable != COST]
+        tests = [lit for lit in equation.needs[action] if lit >> 1 >= task.num_fluents]
+        if (
+            len(task.conditional_by_action.row(action))
+            or not all(effect.is_constant for effect in effects)
+            or not all(map(equation.comparison, tests))
+            or not self._applies(action, state)
+        ):
+            return state, 0
+
+        def after(times: int) -> list[Number]:
+            values = list(values_in(state))
+            for effect in effects:
+                values[effect.variable] += times * effect.amount.constant
+            return values
+
+        def is_stuck(times: int) -> bool:
+            values = after(times)
+            return any(task.numbers.by_fact[lit >> 1].holds(values) == lit & 1 for lit in tests)
+
+        times = bisect_left(range(most), True, key=is_stuck)
+        return task.derive([f for f in state if f < task.num_fluents], after(times)), times
+
+    def exhaustively(self, counts: Sequence[int], nodes: int) -> Work[set[int] | None]:
+        """Try every order. A better plan than the best must use one of the result more often.
+
+        These are the actions that ran out where they applied (Davies et al. 2015; Kaizer et al.
+        2020). None if `nodes` are too few to tell.
+        """
+        task, blocked = self._task, set[int]()
+        stack: list[tuple[State, Number, tuple[int, ...]]] = [(task.initial_state(), 0, ())]
+        seen = set()
+        for node in range(nodes):
+            if not stack:
+                return blocked
+            state, cost, plan = stack.pop()
+            self._improves(plan, state)
+            done = Counter(plan)
+            for action in (a for a in range(task.num_actions) if self._applies(a, state)):
+                if done[action] == counts[action]:
+                    blocked.add(action)
+                    continue
+                after = task.successor(action, state), cost + task.step_cost(action, state)
+                if (key := (*after, *sorted((*plan, action)))) not in seen:
+                    seen.add(key)
+                    stack.append((*after, (*plan, action)))
+            if node % 30 == 29:
+                yield
+        return None

@@ -1,0 +1,119 @@
+"""What a condition asks of the counts of the actions that come before it.
+
+This is the state equation (Bonet 2013) with numbers (Piacentini et al. 2018). A sum of variables
+ends at most at its start plus, for each action, the count times the most that one use can add.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from math import ceil, floor, inf
+from typing import NamedTuple
+
+from satplan.analysis.structure import Structure
+from satplan.task.numbers import NumericEffect
+from satplan.task.polynomials import ZERO, Number, Polynomial, common_divisor
+from satplan.task.ranges import End, range_given, updates_of
+
+
+class Demand(NamedTuple):
+    """The counts times the gains add up to `least` or more, unless a `boundless` action is used."""
+
+    gains: dict[int, int]
+    least: int
+    boundless: tuple[int, ...] = ()
+
+
+class StateEquation:
+    def __init__(self, structure: Structure) -> None:
+        self.task = task = structure.task
+        self._ranges = structure.ranges
+        self.needs = task.preconditions.lists()
+        self.start = task.initial_state()
+        self._values = [variable.initial for variable in task.numbers.variables]
+        self.effects_on = defaultdict[int, list[tuple[int, NumericEffect]]](list)
+        self._gains = defaultdict[int, dict[int, int]](dict)
+        sure, possible = task.effects.lists(), task.possible_effects.lists()
+        for action, needs in enumerate(self.needs):
+            for effect in task.numbers.effects_of(action):
+                self.effects_on[effect.variable].append((action, effect))
+            for lit in possible[action]:
+                if lit not in needs:
+                    self._gains[lit][action] = 1
+                if lit ^ 1 in needs and lit in sure[action] and lit ^ 1 not in possible[action]:
+                    self._gains[lit ^ 1][action] = -1
+
+    def comparison(self, lit: int) -> tuple[Polynomial, bool] | None:
+        """What the literal keeps from being negative, and whether from 0 too, if it is linear."""
+        condition = self.task.numbers.by_fact.get(lit >> 1)
+        if condition is None or condition.polynomial.degree > 1:
+            return None
+        polynomial = -condition.polynomial if lit & 1 else condition.polynomial
+        return polynomial, condition.is_strict != lit & 1
+
+    def demand(self, lit: int) -> Demand:
+        """Nothing is known of a fact that rules derive, nor of a non-linear comparison."""
+        if lit >> 1 < self.task.num_fluents:
+            return Demand(self._gains[lit], int((lit >> 1 in self.start) == lit & 1))
+        comparison = self.comparison(lit)
+        return self._to_keep(*comparison) if comparison else Demand({}, 0)
+
+    def invariants(self) -> Iterator[Demand]:
+        """What every state demands."""
+        for lit, gains in self._gains.items():
+            yield Demand(gains, -int((lit >> 1 in self.start) != lit & 1))
+        for variable, (low, high) in enumerate(self._ranges):
+            for sign, end in ((1, low), (-1, high)):
+                if not isinstance(end, float):
+                    distance = Polynomial.variable(variable) - Polynomial.number(end)
+                    yield self._to_keep(distance * sign)
+        yield from self._guarded_sums()
+
+    def _guarded_sums(self) -> Iterator[Demand]:
+        """A sum has a floor if each action that lowers it asks for enough of it first."""
+        guards = defaultdict[frozenset[tuple[int, int]], dict[int, int]](dict)
+        demands = {lit: self.demand(lit) for lit in self._exact_comparisons()}
+        sums = {lit: frozenset(demand.gains.items()) for lit, demand in demands.items()}
+        for action, needs in enumerate(self.needs):
+            for lit in demands.keys() & needs:
+                guards[sums[lit]][action] = demands[lit].least
+        for gains, asked in guards.items():
+            lows = [asked.get(action, -inf) + gain for action, gain in gains if gain < 0]
+            if -inf not in lows:
+                yield Demand(dict(gains), int(min([0, *lows])))
+
+    def _exact_comparisons(self) -> Iterator[int]:
+        varying = {v for v, on in self.effects_on.items() if not all(e.is_constant for _, e in on)}
+        for lit in {lit for needs in self.needs for lit in needs}:
+            if (comparison := self.comparison(lit)) and varying.isdisjoint(comparison[0].variables):
+                demand = self.demand(lit)
+                if max(map(abs, [demand.least, *demand.gains.values()])) < 2**62:
+                    yield lit
+
+    def _to_keep(self, polynomial: Polynomial, is_strict: bool = False) -> Demand:
+        changes = defaultdict[int, list[tuple[Number, NumericEffect]]](list)
+        for variable, factor in polynomial.coefficients.items():
+            for action, effect in self.effects_on.get(variable, ()):
+                changes[action].append((factor, effect))
+        most = {action: self._most_added(action, each) for action, each in changes.items()}
+        gains = {a: gain for a, gain in most.items() if gain and not isinstance(gain, float)}
+        unit = common_divisor(gains.values()) or 1
+        lack = Fraction(-polynomial.value(self._values), unit)
+        return Demand(
+            {action: gain // unit for action, gain in gains.items()},
+            floor(lack) + 1 if is_strict else ceil(lack),
+            tuple(action for action, gain in most.items() if isinstance(gain, float)),
+        )
+
+    def _most_added(self, action: int, changes: list[tuple[Number, NumericEffect]]) -> End:
+        if all(effect.is_constant for _, effect in changes):
+            return sum(factor * effect.amount.constant for factor, effect in changes)
+        if any(effect.divisor.variables for _, effect in changes):
+            return inf
+        given = updates_of(self.task, action)[0].given
+        sure = sum((e.amount * factor for factor, e in changes if not e.condition), ZERO)
+        parts = [sure, *(e.amount * factor for factor, e in changes if e.condition)]
+        highs = [range_given(part, given, self._ranges).high for part in parts]
+        if any(isinstance(high, float) for high in highs):
+            return inf
+        return highs[0] + sum(max(high, 0) for high in highs[1:])

@@ -1,0 +1,235 @@
+"""Find the best counts, sequence them, and where that fails, add constraints that say why."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from math import ceil, floor, inf
+
+import numpy as np
+
+from satplan.options import Objective
+from satplan.runtime.scheduler import Work
+from satplan.solvers.formula import TRUE
+from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.job import Job
+from satplan.strategies.numeric.operator_counting.constraints import ClassicalCuts, CountingProgram
+from satplan.strategies.numeric.operator_counting.program import LinearRow, Optimum, Sum, negated
+from satplan.strategies.numeric.operator_counting.projections import Projection, add_projections
+from satplan.strategies.numeric.operator_counting.refutation import refute, relaxation
+from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
+from satplan.strategies.operator_counting.cutting_planes import Stage
+from satplan.task import MAX_TOTAL
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.transforms.strips import to_strips
+
+# Tuned
+COUNTED_ACTIONS = 10_000  # With more, the integer program takes too long to state.
+COUNTED_USES = 2_000_000  # The most uses of one action in a plan that counting looks for.
+COUNTING_EFFORT = 2.0  # CP-SAT's deterministic seconds for a first look at a program.
+COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
+COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
+EXHAUSTED_NODES = 1500  # For trying every order of some counts.
+EXHAUSTED_LENGTH = 60  # Longer plans have too many orders.
+
+_QUESTIONS = Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
+
+
+@supports(CLASSICAL | NUMERIC | _QUESTIONS)
+def operator_counting(job: Job) -> Iterator[None]:
+    """Best where effects are constant, however long the plan and however many the states."""
+    if job.task.is_goal(job.task.initial_state()):
+        job.gap.offer_plan([])
+    if job.task.num_actions <= COUNTED_ACTIONS and not job.gap.is_settled:
+        with suppress(BeyondSolver):
+            yield from _NumericCounting(job).run()
+
+
+class _NumericCounting:
+    def __init__(self, job: Job) -> None:
+        task, question = job.task, job.question
+        self._job, self._gap = job, job.gap
+        self._program = CountingProgram(job.structure)
+        self._sequencer = Sequencer(self._program, job.gap)
+        by_cost = question.objective is Objective.COST and not task.numbers.cost_may_fall
+        self._weights: list[int] = task.costs.tolist() if by_cost else [1] * task.num_actions
+        self._is_measured = by_cost or question.objective is Objective.LENGTH
+        """Whether the weights bound the objective. If not, they only keep plans short."""
+        self._objective = self._program.weighted(self._weights)
+        self._least = 0
+        """No plan of interest weighs less."""
+        self._cuts: ClassicalCuts | None = None
+        self._flows: list[Projection] | None = None
+        self._guesses = 0
+        """Constraints that a plan may violate. After the first, nothing more is proved."""
+        self._effort = COUNTING_EFFORT
+
+    def run(self) -> Iterator[None]:
+        gap, program = self._gap, self._program
+        self._add_classical_cuts()
+        yield from self._tighten_relaxation()
+        program.add_landmarks()
+        heaviest, misses = max(self._weights, default=0) + 1, 0
+        span = 64 * heaviest
+        while self._guesses <= COUNTING_GUESSES and span < 16 * COUNTED_USES * heaviest:
+            yield
+            if gap.is_settled or (gap.incumbent and not self._is_measured):
+                return
+            most = 2 * self._least + span
+            if self._is_measured:
+                most = min(most, ceil(gap.upper_bound) - 1)
+            values, bound = yield from self._best_counts(most, min(most + span, COUNTED_USES))
+            if values is not None:
+                yield from self._sequence_or_refine(values, self._weight(values) <= bound)
+                continue
+            misses += 1
+            if misses == 1:
+                yield from self._refute()
+            elif bound == inf and not gap.is_settled:
+                yield from self._refute_by_saturation()
+            if bound == inf:
+                span *= 16
+            else:
+                self._effort *= 3
+
+    def _weight(self, values: Sequence[int]) -> int:
+        return sum(weight * values[variable] for variable, weight in self._objective.items())
+
+    def _raise_bound(self, value: int) -> None:
+        self._least = max(self._least, value)
+        if self._is_measured and self._least < MAX_TOTAL:
+            self._gap.raise_bound(min(self._least, self._gap.upper_bound))
+
+    def _bounds(self) -> list[LinearRow]:
+        """The question's."""
+        task, question = self._job.task, self._job.question
+        length = self._program.weighted([1] * task.num_actions)
+        rows = [LinearRow(length, question.min_length)] if question.min_length else []
+        if question.max_length is not None:
+            rows.append(LinearRow(negated(length), -question.max_length))
+        if question.max_cost is not None and not task.numbers.cost_may_fall:
+            cost = self._program.weighted(task.costs.tolist())
+            rows.append(LinearRow(negated(cost), -floor(question.max_cost)))
+        return rows
+
+    def _add_classical_cuts(self) -> None:
+        structure, weights = self._job.structure, np.array(self._weights, np.int64)
+        if structure.task.num_fluents:
+            strips = to_strips(structure.boolean.task, structure.boolean_structure, weights)
+            if strips and strips.num_actions:
+                self._cuts = ClassicalCuts(self._program, strips)
+
+    def _tighten_relaxation(self) -> Iterator[None]:
+        program = self._program
+        lp, known = relaxation(program, ()), 0
+        lp.minimise(*LinearRow(self._objective, 0).arrays)
+        for _ in range(COUNTING_ROUNDS):
+            for row in program.rows[known:]:
+                if row.when == TRUE and abs(row.least) < MAX_TOTAL:
+                    lp.add_linear(*row.arrays, row.least)
+            known = len(program.rows)
+            if (counts := (yield from lp.optimise())) is None:
+                yield from self._refute()
+                return
+            self._raise_bound(lp.proved_bound())
+            stages = [Stage.EACH_ROUND, Stage.STALLED]
+            if not (self._cuts and self._cuts.separate(counts.tolist(), stages)):
+                return
+
+    def _refute(self) -> Iterator[None]:
+        if not self._gap.is_settled and (
+            yield from refute(self._program, self._program.goal_clauses)
+        ):
+            self._gap.declare_unsolvable()
+
+    def _refute_by_saturation(self) -> Iterator[None]:
+        """This sees all constraints, but a row means nothing once a count that helps it is large."""
+        gap = self._gap
+        if (
+            not self._guesses
+            and (yield from self._solve({}, self._bounds(), 1000, True)).bound == inf
+        ):
+            if self._job.question.is_bounded or gap.incumbent:
+                gap.rule_out_better()
+            else:
+                gap.declare_unsolvable()
+
+    def _solve(
+        self, objective: Sum, rows: list[LinearRow], uses: int, saturates: bool = False
+    ) -> Work[Optimum]:
+        """Variables without a proved limit get `uses`. So only if it `saturates` is this a proof."""
+        limits = self._program.limits(rows)
+        unlimited = [variable for variable, limit in enumerate(limits) if limit > COUNTED_USES]
+        for variable in unlimited:
+            limits[variable] = uses
+        return self._program.minimise(
+            objective,
+            rows,
+            limits,
+            unlimited if saturates else (),
+            max_deterministic_time=self._effort,
+            relative_gap_limit=0 if self._is_measured else 0.3,
+        )
+
+    def _best_counts(self, most: int, uses: int) -> Work[Optimum]:
+        """Among those that weigh at most `most`. What is proved on the way raises the bound."""
+        program, objective = self._program, self._objective
+
+        def up_to(weight: int) -> list[LinearRow]:
+            return [*self._bounds(), LinearRow(negated(objective), -weight)]
+
+        values, bound = yield from self._solve(objective, up_to(most), uses)
+        claim = int(max(min(bound, most + 1), 0))
+        if claim > self._least and not self._guesses:
+            if max(program.limits(up_to(most))) > COUNTED_USES:
+                proof = yield from self._solve(objective, up_to(claim - 1), uses, True)
+                claim = int(max(min(proof.bound, claim), 0))
+            self._raise_bound(claim)
+        if values is not None and not all(self._weights):
+            fixed = [LinearRow({variable: 1}, values[variable]) for variable in objective]
+            length = program.weighted(not weight for weight in self._weights)
+            rows = up_to(self._weight(values)) + fixed
+            values = (yield from self._solve(length, rows, uses)).values or values
+        return Optimum(values, bound)
+
+    def _sequence_or_refine(self, values: list[int], is_best: bool) -> Iterator[None]:
+        program, gap = self._program, self._gap
+        if not is_best and self._is_measured:
+            self._effort *= 3
+        unused = yield from self._sequencer.greedily(values, self._flows or ())
+        if unused is None:
+            return
+        is_refined = sum(achievers.separate(values) for achievers in program.achievers) > 0
+        is_refined |= bool(self._cuts and self._cuts.separate(values, list(Stage)))
+        if self._flows is None:
+            self._flows = yield from add_projections(
+                program, self._job.structure, self._path_weights()
+            )
+            if self._flows:
+                return (yield from self._tighten_relaxation())
+        if is_refined:
+            return
+        projected = {action for flow in self._flows for action in flow.pattern.actions}
+        for action in unused:
+            is_refined |= action not in projected and program.add_checkpoint(action)
+        if is_refined:
+            return
+        counts = [values[variable] for variable in program.counts.values()]
+        blocked = None
+        if sum(counts) <= EXHAUSTED_LENGTH:
+            blocked = yield from self._sequencer.exhaustively(counts, EXHAUSTED_NODES)
+        if blocked is not None:
+            program.clauses.append(
+                [program.at_least(program.counts[a], counts[a] + 1) for a in sorted(blocked)]
+            )
+        elif not gap.is_settled:
+            self._guesses += 1
+            used = [(program.counts[a], count) for a, count in enumerate(counts) if count]
+            program.clauses.append([-program.at_least(*each) for each in used])
+
+    def _path_weights(self) -> list[int] | None:
+        """The weights, if a plan that weighs less is within the question's bounds too."""
+        question = self._job.question
+        other_bound = (
+            question.max_length if question.objective is Objective.COST else question.max_cost
+        )
+        is_safe = question.is_monotone and not self._job.task.numbers.cost_may_fall
+        return self._weights if is_safe and other_bound is None else None
