@@ -47,7 +47,7 @@ class CountingProgram(IntegerProgram):
         rules = self.task.rules
         for head, body in zip(rules.heads.tolist(), rules.bodies.lists(), strict=True):
             bodies.setdefault(head, []).append(body)
-        flags = {lit: TRUE for lit in self.task.goal.tolist()}
+        flags = dict.fromkeys(self.task.goal.tolist(), TRUE)
         pending = list(flags)
 
         def flag(lit: int) -> int:

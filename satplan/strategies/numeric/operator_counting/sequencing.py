@@ -3,13 +3,17 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from math import inf
 from random import Random
 
+from satplan.encoding.numeric_actions import NumericActions
+from satplan.encoding.numeric_pattern import PatternRun
 from satplan.runtime.scheduler import Work
 from satplan.strategies.gap import Gap
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.projections import Projection
+from satplan.strategies.numeric.pattern_order import PlanningGraph
 from satplan.task import State
 from satplan.task.numbers import COST, values_in
 from satplan.task.polynomials import Number
@@ -17,36 +21,60 @@ from satplan.task.polynomials import Number
 # Tuned
 GREEDY_ORDERS = 40  # Tries at ordering one set of counts.
 GREEDY_STEPS = 8000  # No further try starts after this many steps in all.
+PATTERN_PASSES = 16  # How often CP-SAT may run through the used actions to sequence them.
+PATTERN_PLACES = 600  # The most actions in all those passes.
+PATTERN_EFFORT = 0.3  # CP-SAT's deterministic seconds for that.
 
 
 class _Tour:
-    """An Euler path through a flow. It leaves each state last by the shortest way to the end."""
+    """An Euler path through a flow. It leaves each state last by a shortest way to the end."""
 
     def __init__(self, projection: Projection, values: Sequence[int]) -> None:
-        self.actions, self.state = projection.pattern.actions, 0
-        self.left = Counter[tuple[int, int]]()
-        self.targets: dict[tuple[int, int], int] = {}
+        self.actions = projection.pattern.actions
+        self._flow = Counter[tuple[int, int]]()
+        self._targets = defaultdict[int, dict[int, int]](dict)
         sources = defaultdict[int, list[int]](list)
         for variable, path in projection.flows.items():
             for source, action, target in path if values[variable] else ():
-                self.left[source, action] += values[variable]
-                self.targets[source, action] = target
+                self._flow[source, action] += values[variable]
+                self._targets[source][action] = target
                 sources[target].append(source)
         queue = [state for flag, state in projection.endings.items() if values[flag]]
-        self.distance = dict.fromkeys(queue, 0)
+        self._distance = defaultdict(int, dict.fromkeys(queue, 0))
         for state in queue:
             for source in sources[state]:
-                if source not in self.distance:
-                    self.distance[source] = self.distance[state] + 1
+                if source not in self._distance:
+                    self._distance[source] = self._distance[state] + 1
                     queue.append(source)
+        self._blame = Counter[tuple[int, int]]()
+        self._state, self._left = 0, self._flow.copy()
+        self._choices: dict[tuple[int, int], None] = {}
 
     def urgency(self, action: int) -> float:
-        step = self.state, action
-        return self.distance.get(self.targets[step], 0) if self.left[step] else -inf
+        """Detours come first: the least blamed, and of those the one that leads furthest back."""
+        step = self._state, action
+        if not self._left[step]:
+            return -inf
+        here, there = (
+            self._distance[self._state],
+            self._distance[self._targets[self._state][action]],
+        )
+        return there if there < here else here + 1 / (1 + self._blame[step] + 1 / (2 + there))
 
     def follow(self, action: int) -> None:
-        self.left[self.state, action] -= 1
-        self.state = self.targets[self.state, action]
+        here = self._distance[self._state]
+        if sum(self.urgency(other) > here for other in self._targets[self._state]) > 1:
+            self._choices.pop((self._state, action), None)
+            self._choices[self._state, action] = None
+        self._left[self._state, action] -= 1
+        self._state = self._targets[self._state][action]
+
+    def restart(self, random: Random) -> None:
+        """If the tour got stuck, one of its last choices among detours gets the blame."""
+        if self._choices and self._left.total():
+            back = min(int(random.expovariate(1.5)) + 1, len(self._choices))
+            self._blame[list(self._choices)[-back]] += 1
+        self._state, self._left, self._choices = 0, self._flow.copy(), {}
 
 
 class Sequencer:
@@ -80,14 +108,17 @@ class Sequencer:
         counts = {a: values[v] for a, v in self._program.counts.items() if values[v]}
         priority = {action: self._random.random() for action in counts}
         unused, steps = set(counts), 0
+        tours = [_Tour(projection, values) for projection in flows]
         for attempt in range(GREEDY_ORDERS):
-            left, tours = dict(counts), [_Tour(projection, values) for projection in flows]
+            left = dict(counts)
             plan, state = yield from self._run(left, values, tours, priority, attempt % 4 < 3)
             if self._improves(plan, state):
                 return None
             unused = min(unused, counts.keys() - set(plan), key=len)
             if (steps := steps + len(plan)) > GREEDY_STEPS and attempt > 2:
                 break
+            for tour in tours:
+                tour.restart(self._random)
             for action in counts:
                 priority[action] *= 0.7
                 priority[action] += self._random.random() * (1 + (action in left))
@@ -161,6 +192,32 @@ class Sequencer:
 
         times = bisect_left(range(most), True, key=is_stuck)
         return task.derive([f for f in state if f < task.num_fluents], after(times)), times
+
+    def by_patterns(self, counts: Sequence[int], limits: bool) -> Work[bool]:
+        """Let CP-SAT run through the used actions a few times. With `limits`, within the counts."""
+        from satplan.solvers.cpsat import CpSat
+
+        task, before = self._task, self._gap.incumbent
+        actions, order = self._pattern
+        used = {action: counts[action] for action in order if counts[action]}
+        solver = CpSat(
+            linearization_level=1, cp_model_presolve=True, max_deterministic_time=PATTERN_EFFORT
+        )
+        run = PatternRun(solver, actions)
+        for _ in range(min(PATTERN_PASSES, PATTERN_PLACES // max(len(used), 1))):
+            for action, count in used.items():
+                run.append(action, count if limits else 4 * count)
+            yield
+        run.require(task.goal.tolist())
+        run.bound_counts(used if limits else {})
+        if (yield from solver.optimise()) is not None:
+            self._gap.offer_plan(run.plan())
+        return self._gap.incumbent is not before
+
+    @cached_property
+    def _pattern(self) -> tuple[NumericActions, list[int]]:
+        actions = NumericActions(self._task, self._program.equation.ranges)
+        return actions, PlanningGraph(actions, self._task.initial_state()).pattern()
 
     def exhaustively(self, counts: Sequence[int], nodes: int) -> Work[set[int] | None]:
         """Try every order. A better plan than the best must use one of the result more often.

@@ -27,7 +27,7 @@ class Demand(NamedTuple):
 class StateEquation:
     def __init__(self, structure: Structure) -> None:
         self.task = task = structure.task
-        self._ranges = structure.ranges
+        self.ranges = structure.ranges
         self.needs = task.preconditions.lists()
         self.start = task.initial_state()
         self._values = [variable.initial for variable in task.numbers.variables]
@@ -62,7 +62,7 @@ class StateEquation:
         """What every state demands."""
         for lit, gains in self._gains.items():
             yield Demand(gains, -int((lit >> 1 in self.start) != lit & 1))
-        for variable, (low, high) in enumerate(self._ranges):
+        for variable, (low, high) in enumerate(self.ranges):
             for sign, end in ((1, low), (-1, high)):
                 if not isinstance(end, float):
                     distance = Polynomial.variable(variable) - Polynomial.number(end)
@@ -113,7 +113,7 @@ class StateEquation:
         given = updates_of(self.task, action)[0].given
         sure = sum((e.amount * factor for factor, e in changes if not e.condition), ZERO)
         parts = [sure, *(e.amount * factor for factor, e in changes if e.condition)]
-        highs = [range_given(part, given, self._ranges).high for part in parts]
+        highs = [range_given(part, given, self.ranges).high for part in parts]
         if any(isinstance(high, float) for high in highs):
             return inf
         return highs[0] + sum(max(high, 0) for high in highs[1:])

@@ -60,7 +60,7 @@ class _NumericCounting:
         self._flows: list[Projection] | None = None
         self._guesses = 0
         """Constraints that a plan may violate. After the first, nothing more is proved."""
-        self._effort = COUNTING_EFFORT
+        self._effort = COUNTING_EFFORT / (1 if self._is_measured else 4)
 
     def run(self) -> Iterator[None]:
         gap, program = self._gap, self._program
@@ -141,7 +141,7 @@ class _NumericCounting:
             self._gap.declare_unsolvable()
 
     def _refute_by_saturation(self) -> Iterator[None]:
-        """This sees all constraints, but a row means nothing once a count that helps it is large."""
+        """This sees all constraints, but drops a row once a count that helps it is large."""
         gap = self._gap
         if (
             not self._guesses
@@ -155,7 +155,7 @@ class _NumericCounting:
     def _solve(
         self, objective: Sum, rows: list[LinearRow], uses: int, saturates: bool = False
     ) -> Work[Optimum]:
-        """Variables without a proved limit get `uses`. So only if it `saturates` is this a proof."""
+        """Variables without a proved limit get `uses`, so a proof needs `saturates`."""
         limits = self._program.limits(rows)
         unlimited = [variable for variable, limit in enumerate(limits) if limit > COUNTED_USES]
         for variable in unlimited:
@@ -166,6 +166,7 @@ class _NumericCounting:
             limits,
             unlimited if saturates else (),
             max_deterministic_time=self._effort,
+            **({} if self._is_measured else {"linearization_level": 1}),
             relative_gap_limit=0 if self._is_measured else 0.3,
         )
 
@@ -191,7 +192,7 @@ class _NumericCounting:
         return Optimum(values, bound)
 
     def _sequence_or_refine(self, values: list[int], is_best: bool) -> Iterator[None]:
-        program, gap = self._program, self._gap
+        program = self._program
         if not is_best and self._is_measured:
             self._effort *= 3
         unused = yield from self._sequencer.greedily(values, self._flows or ())
@@ -220,7 +221,7 @@ class _NumericCounting:
             program.clauses.append(
                 [program.at_least(program.counts[a], counts[a] + 1) for a in sorted(blocked)]
             )
-        elif not gap.is_settled:
+        elif not (yield from self._sequencer.by_patterns(counts, self._is_measured)):
             self._guesses += 1
             used = [(program.counts[a], count) for a, count in enumerate(counts) if count]
             program.clauses.append([-program.at_least(*each) for each in used])
