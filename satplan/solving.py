@@ -46,8 +46,7 @@ def solve_problem(
     with one_job(progress.note_compiling):
         seconds = 0 if settings.engine is Engine.ASTAR else checker.start()
         if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
-            solver = Engine.CPSAT if gap.task.numbers else Engine.SAT
-            settle(gap, replace(settings, engine=solver, jobs=1), seconds)
+            settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)
         if not gap.is_settled and (numeric := _numeric_form(problem, query, settings)):
             _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings)
         settle(gap, settings)

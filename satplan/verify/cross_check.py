@@ -28,7 +28,6 @@ from satplan.transforms.monitors import pose
 from satplan.verify.reference import Reference
 
 # Tuned
-SMALL_NUMERIC_SECONDS = 0.1  # CP-SAT's first turn. The reference can vouch for search instead.
 FIRST_ROUND_SECONDS = 0.5  # Of the other engine, which then starts again with twice as long.
 
 
@@ -53,7 +52,7 @@ class CrossChecker:
             return 0
         is_short = reference.length <= tuning.SHORT_PLAN
         if task.numbers:
-            return SMALL_NUMERIC_SECONDS if is_short and reference.value is not None else 0
+            return 0  # search is quicker than CP-SAT here, and the reference checks it
         if is_short:
             return tuning.SMALL_SECONDS
         return 0 if self._problem.with_numbers else tuning.LONG_PLAN_SECONDS

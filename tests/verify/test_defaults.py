@@ -14,6 +14,8 @@ from tests.support.mid_sized import courier
 
 ENCODINGS = Path(__file__).parents[2] / "encodings"
 EXAMPLES = [*sorted(ENCODINGS.glob("*.toml")), *sorted(ENCODINGS.glob("*/problem.pddl"))]
+EXAMPLES = [path for path in EXAMPLES if path.parent.name not in ("bakery", "dinner")]
+"""The classical ones."""
 
 
 def counter(bits):
@@ -30,7 +32,7 @@ def counter(bits):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: str(path.relative_to(ENCODINGS)))
-def test_sat_answers_each_example_and_the_reference_checks_it(example):
+def test_sat_answers_each_classical_example_and_the_reference_checks_it(example):
     result = satplan.solve(example)
     assert (result.engine, result.cross_check, result.checked_by) == ("sat", "agrees", "astar")
     assert result.statistics.clauses > 0 == result.statistics.expansions
