@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.load import Source, load_problem, path_of
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
-from satplan.problem import Problem
 from satplan.runtime.files import guard
 from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
 
@@ -119,9 +118,3 @@ def refuse_steps_by_solver(request: Request) -> None:
 
 def _work(work: Callable[..., Any], sources: Sequence[Source], *args: Any, **report: Any) -> Any:
     return work(load_problem(sources), *args, **report)
-
-
-def refuse_solver_on_numbers(problem: Problem, settings: Settings) -> None:
-    if settings.enumerating_engine is not Engine.ASTAR and problem.task.numbers:
-        cause = f"engine {settings.engine} cannot go through the plans of a problem with numbers"
-        raise InputError(f"{cause}; use auto or astar")

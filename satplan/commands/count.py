@@ -12,7 +12,6 @@ from satplan.commands import (
     Report,
     Request,
     command,
-    refuse_solver_on_numbers,
     refuse_steps_by_solver,
 )
 from satplan.frontends.load import Source
@@ -72,7 +71,6 @@ def count_plans(
     from satplan.verify.plan_sets import PlanSetCheck
 
     report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
-    refuse_solver_on_numbers(problem, settings)
     best = best_plan(problem, query, settings) if optimal else None
     query, posed, question, metric = as_good_as(problem, query, best)
     question = replace(question, objective=Objective.NONE)

@@ -13,7 +13,6 @@ from satplan.commands import (
     QUERY,
     Request,
     command,
-    refuse_solver_on_numbers,
     refuse_steps_by_solver,
 )
 from satplan.frontends.load import Source
@@ -128,7 +127,6 @@ def list_plans(
     if query.objective is Objective.NONE:
         # Without an objective every plan is a best one. The shortest come first.
         query, optimal = replace(query, objective=Objective.LENGTH), False
-    refuse_solver_on_numbers(problem, settings)
     best = best_plan(problem, query, settings)
     query, posed, question, metric = as_good_as(problem, query, best if optimal else None)
     task, by_steps = posed.task, query.objective is Objective.STEPS

@@ -51,17 +51,24 @@ def list_distinct(task: Task, question: Question, best: Plan, selection: Selecti
         return sum(map(prices.__getitem__, plan))
 
     latest = value(best)
-    if task.numbers:
+    by_steps = question.objective is Objective.STEPS
+    if task.numbers and (by_steps or selection.engine is Engine.ASTAR):
         found = _exactly(task, question, best, latest, selection)
-    elif question.objective is Objective.STEPS:
+    elif by_steps:
         found = _by_steps(task, question, best, selection)
     elif selection.engine is Engine.ASTAR:
         found = _over_states(task, question, best, selection)
-    elif 0 in prices and question.max_length is None and question.max_cost != latest:
-        limitation = f"engine {selection.engine} can rank plans only within a length bound"
-        raise InputError(f"some actions are free, so {limitation}")
     else:
-        found = _from_models(task, question, int(latest), selection)
+        from satplan.enumeration.models import without_numbers
+
+        bits = without_numbers(task, question)
+        has_free = not question.weights(bits.task).all()
+        if has_free and question.max_length is None and question.max_cost != latest:
+            limitation = f"engine {selection.engine} can rank plans only within a length bound"
+            raise InputError(f"some actions are free, so {limitation}")
+        found = _from_models(bits.task, question, int(latest), selection)
+        if task.numbers:
+            found = (plan and tuple(bits.plan_back(plan)) for plan in found)
     yield best
     yield None
     seen = {tuple(sorted(best)) if selection.unordered else best}

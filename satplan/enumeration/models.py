@@ -4,10 +4,25 @@ from collections.abc import Generator, Iterator, Sequence
 
 from satplan.analysis.structure import Structure, count_states
 from satplan.encoding.bounded import BoundedPlans
+from satplan.errors import InputError
 from satplan.solvers import new_solver
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
+from satplan.transforms import Transformed
+
+
+def without_numbers(task: Task, question: Question) -> Transformed:
+    """A task with the same plans whose models can be enumerated."""
+    if not task.numbers:
+        return Transformed.of(task)
+    from satplan.transforms.bits import numbers_as_bits
+
+    try:
+        return numbers_as_bits(Transformed.of(task), question)
+    except InputError as error:
+        reason = error.cause.rpartition("; ")[0]  # its advice is about solving
+        raise InputError(f"{reason}; go through the plans with engine auto or astar") from None
 
 
 @supports(CLASSICAL | ANY_QUESTION)

@@ -1,15 +1,18 @@
 """Counts, listings and explanations of numeric problems, against the brute force."""
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 
 from satplan.enumeration.listing import Selection, another_plan, list_distinct
 from satplan.enumeration.numeric.repetition import has_repeatable_part
 from satplan.enumeration.totals import count_over_states, count_with_steps_of
 from satplan.enumeration.usage import find_usage
+from satplan.errors import InputError
 from satplan.explanation.causes import explain_plan
-from satplan.options import Objective
+from satplan.options import Engine, Objective
 from satplan.results import CountStatus
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
@@ -56,6 +59,18 @@ def test_listings_are_whole_and_in_order():
         if question.objective is Objective.STEPS:
             *_, total = count_with_steps_of(task, question, best)
             assert total.plans == [*value.values()].count(value[best])
+
+
+def test_a_solver_lists_the_same_plans_or_refuses():
+    listings = 0
+    for task, question, plans in islice(questions(), 60):
+        if question.objective in (Objective.COST, Objective.LENGTH):
+            best = min(plans, key=partial(brute_force.value, task, question))
+            with suppress(InputError):
+                found = list_distinct(task, question, best, Selection(engine=Engine.SAT))
+                assert sorted(plan for plan in found if plan is not None) == sorted(plans)
+                listings += 1
+    assert listings > 10
 
 
 def test_without_a_length_bound_no_better_plan_is_passed_over():
