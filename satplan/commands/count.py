@@ -82,10 +82,13 @@ def count_plans(
         series = totals.count_with_steps_of(posed.task, question, best.plan)
     elif engine is Engine.ASTAR:
         series = totals.count_over_states(posed.task, question, partial(any_plan, settings))
-    elif any_plan(settings, posed.task, question) is None:  # rising horizons are slow to prove this
-        series = iter([totals.Total(0, CountStatus.EXACT)])
     else:
-        series = totals.count_models(posed.task, question, engine.value)
+        from satplan.enumeration.models import without_numbers
+
+        task = without_numbers(posed.task, question).task
+        series = totals.count_models(task, question, engine.value)
+        if any_plan(settings, task, question) is None:  # rising horizons are slow to prove this
+            series = iter([totals.Total(0, CountStatus.EXACT)])
 
     reported_at, most = 0.0, 0
     for total in series:

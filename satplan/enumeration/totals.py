@@ -104,9 +104,9 @@ def _count_paths(plans: PlanSet, graph: PlanGraph) -> Iterator[Total]:
 
 
 def count_models(task: Task, question: Question, backend: str) -> Iterator[Total]:
-    from satplan.enumeration.models import enumerate_models, has_free_loop, without_numbers
+    from satplan.enumeration.models import enumerate_models, has_free_loop
 
-    task, count = without_numbers(task, question).task, 0
+    count = 0
     for found in enumerate_models(Structure(task), question, backend):
         if isinstance(found, tuple):
             count += 1

@@ -47,6 +47,13 @@ def test_counting_among_endless_states(tmp_path):
     assert satplan.count(*market(tmp_path, "(and (= (stock) 3) (= (days) 2))")).count == 6
 
 
+def test_a_drift_that_will_set_off_an_effect_is_not_endless(tmp_path):
+    domain, problem = market(tmp_path, "(>= (stock) 5)")
+    spoils = "(and (increase (days) 1) (when (>= (days) 300) (decrease (stock) 1)))"
+    domain.write_text(domain.read_text().replace("(increase (days) 1)", spoils))
+    assert satplan.count(domain, problem).count == 301
+
+
 def test_a_metric_that_is_maximised(tmp_path):
     files = market(tmp_path, "(>= (days) 1)", "(:metric maximize (cash))")
     best = satplan.count(*files, at_most=3, optimal=True, cross_check=True)
