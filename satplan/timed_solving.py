@@ -28,7 +28,10 @@ def solve_timed(
     job = TimedJob.of(_with_named_actions(problem, query), _question(problem.model, query))
     if query.objective is Objective.COST and problem.model.metric is None:
         query = query if problem.model.has_metric else replace(query, objective=Objective.MAKESPAN)
-    gap, result = job.gap, Result(Status.UNKNOWN, query=query, kind=problem.kind)
+    gap, result = (
+        job.gap,
+        Result(Status.UNKNOWN, query=query, kind=problem.kind, maximises=problem.model.maximises),
+    )
 
     def update(news: News) -> None:
         nonlocal result
@@ -95,7 +98,7 @@ def _with_named_actions(problem: Problem, query: Query) -> Model:
         is_required = index < len(query.require)
         same: list[ex.Formula] = [ex.Atom(ex.EQUALS, pair, is_required) for pair in binding.items()]
         if is_required:
-            used = ex.Atom(f"<used-{index}", ())
+            used = ex.Atom(f"used;{index}", ())
             model.arities[used.predicate], model.init[used.predicate] = 0, set()
             model.goal = ex.junction(True, [model.goal, used])
             effect = Effect({}, ex.junction(True, same), [used], [])

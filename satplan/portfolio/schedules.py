@@ -38,8 +38,13 @@ def schedule_for(job: Job, settings: Settings) -> Schedule:
 
 def on_one_core(schedule: Schedule) -> Schedule:
     first, second = schedule
-    first = [slot for slot in first if all(slot.strategy != other.strategy for other in second)]
+    first = [slot for slot in first if not any(_is_same(slot, other) for other in second)]
     return Schedule(first + _scaled(second, sum(slot.share for slot in second) / 3, 0.3), [])
+
+
+def _is_same(one: Slot, other: Slot) -> bool:
+    engines = {one.engine, other.engine} - {Engine.AUTO}
+    return one.strategy == other.strategy and len(engines) < 2
 
 
 def _for_two_workers(job: Job, engine: Engine) -> Schedule:

@@ -24,11 +24,13 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
         return Schedule([Slot(strategy, engine=engine)], [])
     is_any = job.question.objective is Objective.NONE
     first = [
-        Slot(Strategy.COMPRESSION, 10, engine=engine),
+        Slot(Strategy.COMPRESSION, 10, engine=Engine.ASTAR if engine is Engine.AUTO else engine),
         Slot(Strategy.GREEDY, 5, 0.1),
         Slot(Strategy.NEIGHBOURHOODS, 1 if is_any else 10, 0.05),
     ]
     second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]
+    if engine is Engine.AUTO:
+        second.append(Slot(Strategy.COMPRESSION, 20, engine=Engine.SAT))
 
     def allowed(slots: list[Slot]) -> list[Slot]:
         """Times are always CP-SAT's business, so the engine only says who may search."""

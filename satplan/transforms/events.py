@@ -17,8 +17,8 @@ from satplan.task import Task
 from satplan.task.polynomials import Number, exact
 from satplan.task.renumbering import restrict
 
-_RUNNING = "(<running-"
-_CHOSEN = ex.Fluent("<duration")
+_RUNNING = "(running;"
+_CHOSEN = ex.Fluent("?chosen")
 
 
 class GroundAction(NamedTuple):

@@ -120,7 +120,7 @@ class _DurativeReader:
             raise self._source.error("an effect at the start cannot depend on the end", node)
         if time == START or START not in given:
             return given.get(time, ex.TRUE)
-        memo = ex.Atom(f"<{self._name}-memory-{len(self.memory)}", (*self._parameters, *variables))
+        memo = ex.Atom(f"{self._name};{len(self.memory)}", (*self._parameters, *variables))
         self._model.arities[memo.predicate] = len(memo.terms)
         self._model.init[memo.predicate] = set()
         self.memory.append(Effect(variables, ex.TRUE, [memo._replace(positive=False)], []))
