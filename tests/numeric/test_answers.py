@@ -35,6 +35,7 @@ def market(folder, goal, metric="", cash=0):
 def test_counting_among_endless_states(tmp_path):
     files = market(tmp_path, "(and (>= (cash) 1) (>= (days) 1))")
     assert satplan.count(*files).status == "infinite"
+    assert satplan.count(*case("past-64-bits")).status == "infinite"
     best = satplan.count(*files, optimal=True, cross_check=True)
     assert (best.count, best.cross_check) == (4, "agrees")
     assert [found.length for found in satplan.plans(*files, limit=6)] == [4, 4, 4, 4, 5, 5]

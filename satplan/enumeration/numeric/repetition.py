@@ -1,11 +1,12 @@
 """Proving that a part of a plan can be repeated without end, though each round reaches new states.
 
-A round that restores the fluents moves the numbers by some drift. After k more rounds, each later
-state has moved by k times a drift of its own, so one pass along the plan decides all k at once.
+A round that restores the fluents moves the numbers by some drift. If further rounds go the same way,
+each later state moves along a ray of its own, so one pass along the plan decides them all at once.
 This is the self-covering run of Karp and Miller (1969), with linear effects.
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
 
 from satplan.task import State, Task
@@ -56,7 +57,7 @@ def has_repeatable_part(task: Task, plan: Sequence[int], must_be_free: bool) -> 
             if moved.pop(COST, 0) > 0 and must_be_free:
                 return False
             drift = {variable: by for variable, by in moved.items() if by}
-            if time + 1 == last and drift != start:
+            if time + 1 == last and not _is_multiple(drift, start):
                 return False
         return _stay(compared(None), states[-1], drift)
 
@@ -67,6 +68,12 @@ def has_repeatable_part(task: Task, plan: Sequence[int], must_be_free: bool) -> 
         if fluents[first] == fluents[last]
     }
     return any(repeats(*part) for part in latest.values())
+
+
+def _is_multiple(drift: dict[int, Number], of: dict[int, Number]) -> bool:
+    """By a factor that is not negative."""
+    factors = {Fraction(drift.get(variable, 0)) / by for variable, by in of.items()}
+    return drift.keys() <= of.keys() and len(factors) == 1 and min(factors) >= 0
 
 
 def _slope(polynomial: Polynomial, drift: dict[int, Number]) -> Number | None:
