@@ -1,6 +1,6 @@
 """Proving that a part of a plan can be repeated without end, though each round reaches new states.
 
-A round that restores the fluents moves the numbers by some drift. If further rounds go the same way,
+A round that restores the fluents moves the numbers by some drift. If more rounds go the same way,
 each later state moves along a ray of its own, so one pass along the plan decides them all at once.
 This is the self-covering run of Karp and Miller (1969), with linear effects.
 """
