@@ -18,6 +18,7 @@ from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FIRST_OWN, FULL, 
 from satplan.search.heuristics.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
 from satplan.search.heuristics.novelty import Novelty, new_novelty, novelty_of, value_words
 from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
+from satplan.search.randomness import random
 from satplan.search.space import (
     StateSpace,
     apply,
@@ -201,7 +202,7 @@ def note_preferred(search: Greedy, node: int, length: int) -> None:
         action = search.moves.actions[step]
         if is_applicable(search.space, action, search.successor):
             search.notes[used] = action
-            other = used - random(registers) % (used - search.next_preferred[node] + 1)
+            other = used - random(registers[_SEED:]) % (used - search.next_preferred[node] + 1)
             search.notes[used], search.notes[other] = search.notes[other], action
             used += 1
     search.notes[used] = -1
@@ -222,12 +223,6 @@ def queue_node(search: Greedy, node: int, estimate: int, unmet: int, novelty: in
     search.turns[0] = min(search.turns[0], search.turns[1] - tuning.BOOST)
     search.turns[2] = min(search.turns[2], search.turns[1] - tuning.BOOST)
     return True
-
-
-@jitable
-def random(registers: Ints) -> int:
-    registers[_SEED] = (registers[_SEED] * 1103515245 + 12345) & 0x7FFFFFFF
-    return int(registers[_SEED] >> 8)
 
 
 @jitable

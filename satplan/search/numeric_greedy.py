@@ -25,7 +25,8 @@ from satplan.search.heuristics.numeric_ff import (
     plan_for_one_goal,
     slack_in,
 )
-from satplan.search.nodes import add_if_new, load, room, state_of
+from satplan.search.nodes import add_if_new, room, state_of
+from satplan.search.randomness import random
 from satplan.search.space import (
     actions_read_derived,
     apply,
@@ -63,6 +64,8 @@ class _Numbers(NamedTuple):
     is_limited: Bools
     """By action: whether it uses up something that it needs."""
     features: Ints
+    origin: Ints
+    """The working state of `_JUMP_FROM`."""
     registers: Ints
 
 
@@ -71,9 +74,12 @@ class NumericGreedySearch(GreedyDriver):
 
     @supports(CLASSICAL | NUMERIC)
     def __init__(self, task: Task, serves_all_goals: bool, weights: Ints) -> None:
-        """A lookahead serves all goals or one. The estimate adds up the actions' `weights`."""
+        """A lookahead serves all goals, or else one, and then stocks are minded too.
+
+        The estimate adds up the `weights` of actions.
+        """
         space = state_space(task)
-        planner = new_numeric_planner(task, space, weights)
+        planner = new_numeric_planner(task, space, weights, minds_stocks=not serves_all_goals)
         relaxation, gains, losses, _ = planner.subgoaling
         limited = relaxation.action_of[losses.atoms.owners]
         numbers = _Numbers(
@@ -83,6 +89,7 @@ class NumericGreedySearch(GreedyDriver):
             actions_read_derived(task, space),
             np.bincount(limited, minlength=task.num_actions + 1) > 0,
             np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
+            space.start.copy(),
             np.array([-1, 0, -1, 0, 0, 0], np.int64),
         )
         moves = Moves(planner.actions, _is_met, _take, numbers)
@@ -128,7 +135,7 @@ def _advance(search: Greedy) -> int:
         own[_PATIENCE] -= 1
         if own[_PATIENCE] >= 0:
             if not numbers.serves_all_goals:
-                choice = greedy.random(registers) if node > PROBE_PATIENCE else 0
+                choice = random(numbers.planner.seed) if node > PROBE_PATIENCE else 0
                 length = plan_for_one_goal(numbers.planner, 0 if choice & 3 else choice)
             own[_PROBE_FROM], own[_PROBE_NOTES] = node, -registers[NOTES_USED]
             greedy.look_ahead(search, length)
@@ -141,21 +148,21 @@ def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
     numbers, used = search.moves.data, search.registers[NOTES_USED]
     own = numbers.registers
     parent, action = own[_JUMP_FROM], own[_JUMP_ACTION]
-    own[_JUMP_FROM] = -1
-    if parent >= 0:
-        load(search.nodes, parent, search.successor)
-        derive(search.space, search.successor)
-        end = _take(search, action, -1, used)
-        if end > used + 1:
-            search.notes[end] = -1
-            search.registers[NOTES_USED] = end + 1
-            return parent, -used
-    parent, action = greedy.next_edge(search)
-    if parent >= 0:
-        apply(search.space, action, search.state, search.successor)
+    most, own[_JUMP_FROM] = LONGEST_JUMP, -1
+    if parent < 0:
+        parent, action = greedy.next_edge(search)
+        if parent < 0:
+            return -1, 0
+        most = 1
+        copy(search.state, numbers.origin)
         if numbers.is_limited[action]:
             own[_JUMP_FROM], own[_JUMP_ACTION] = parent, action
-    return parent, action
+    copy(numbers.origin, search.successor)
+    if _take(search, action, -most, used) == used + 1:
+        return parent, action
+    search.notes[used + 2] = -1
+    search.registers[NOTES_USED] = used + 3
+    return parent, -used
 
 
 @jitable
@@ -213,11 +220,11 @@ def _is_met(search: Greedy, atom: int) -> bool:
 
 @jitable
 def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
-    """Repeat the action while it applies and helps its purpose. For -1, while it applies."""
+    """Repeat the action while it applies and helps its purpose. A purpose -n means n times."""
     space, numbers, state = search.space, search.moves.data, search.successor
     planner = numbers.planner
     is_measured = purpose >= 0 and planner.rows[purpose >> 1] >= 0
-    most = MOST_REPEATS if is_measured else LONGEST_JUMP if purpose < 0 else 1
+    most = MOST_REPEATS if is_measured else max(1, -purpose)
     count, slack = 0, slack_in(planner, purpose, state) if is_measured else 0.0
     while count < most and (count == 0 or is_applicable(space, action, state)):
         apply(space, action, state, planner.scratch)

@@ -1,6 +1,8 @@
 """Relaxed plans in which actions are repeated (Scala, Saetti, Serina and Gerevini 2020).
 
-A plan here is a list of atoms, each of which stands for its best supporter.
+A plan here is a list of atoms, each of which stands for its best supporter. The relaxation forgets
+that actions use things up, so a planner may also mind stocks: it prefers actions that take a small
+share of them, and its estimate grows with what the plan would overdraw.
 """
 
 from dataclasses import replace
@@ -15,6 +17,7 @@ from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import copy, fill, jitable
 from satplan.search.arithmetic import Arithmetic, Floats, evaluate, in_words, tabulated
 from satplan.search.heuristics.ff import WAITING_BITS, RelaxedPlanner, planner_for
+from satplan.search.randomness import random
 from satplan.search.space import StateSpace, apply
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
@@ -22,6 +25,18 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 # Tuned
 MOST_REPEATS = 2**15  # Of one action, in an estimate or a jump. Several such fit in an estimate.
 DOUBTFUL_REPEATS = 100  # Charged for an action that might help a comparison, but not in this state.
+SCARCITY_WEIGHT = 20  # Actions that using up a whole stock is worth, in choosing a supporter.
+OVERDRAFT_WEIGHT = 3  # Actions added to the estimate for each one that no stock is left for.
+
+
+class _Stocks(NamedTuple):
+    """A stock is a sum that actions need and reduce, whatever it is compared with."""
+
+    of_atom: Ints
+    held: Floats
+    spent: Floats
+    """By the relaxed plan."""
+    uses: Floats
 
 
 class NumericPlanner(NamedTuple):
@@ -47,10 +62,15 @@ class NumericPlanner(NamedTuple):
     counts: Ints
     """By action. After `numeric_plan` the last item is the sum: the estimate."""
     scratch: Ints
+    minds_stocks: bool
+    stocks: _Stocks
+    seed: Ints
 
 
 @supports(CLASSICAL | NUMERIC)
-def new_numeric_planner(task: Task, space: StateSpace, weights: Ints) -> NumericPlanner:
+def new_numeric_planner(
+    task: Task, space: StateSpace, weights: Ints, minds_stocks: bool
+) -> NumericPlanner:
     """`weights` has a positive number for each action."""
     subgoaling, conditions = relax_by_subgoals(replace(task, numbers=in_words(task)))
     relaxation = subgoaling.relaxation
@@ -60,6 +80,12 @@ def new_numeric_planner(task: Task, space: StateSpace, weights: Ints) -> Numeric
     needed = relaxation.needed_by.sizes
     polynomials = tabulated([each.polynomial for each in conditions], space.first_value)
     by_operator = np.append(weights, 0)[relaxation.action_of].astype(np.int64)
+    sums: dict[object, int] = {}
+    stock_of = np.zeros(atoms, np.int32)
+    for atom in set(subgoaling.losses.atoms.items.tolist()):
+        terms = conditions[rows[atom >> 1]].polynomial.terms
+        key = tuple((monomial, -c if atom & 1 else c) for monomial, c in terms if monomial)
+        stock_of[atom] = sums.setdefault(key, len(sums))
     room = atoms + len(relaxation.makes.items) + len(subgoaling.gains.rates)
     return NumericPlanner(
         planner_for(relaxation, task.num_actions, np.zeros_like(by_operator))._replace(
@@ -78,6 +104,9 @@ def new_numeric_planner(task: Task, space: StateSpace, weights: Ints) -> Numeric
         actions=np.zeros(atoms, np.int32),
         counts=np.zeros(task.num_actions + 1, np.int64),
         scratch=space.start.copy(),
+        minds_stocks=minds_stocks,
+        stocks=_Stocks(stock_of, *np.zeros((3, len(sums)))),
+        seed=np.zeros(1, np.int64),
     )
 
 
@@ -90,11 +119,13 @@ def slack_in(planner: NumericPlanner, atom: int, state: Ints) -> float:
 @jitable
 def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int:
     """Fill `base.plan`, nearest atom first, and return its length; -1 at a dead end."""
-    base, counts, losses = planner.base, planner.counts, planner.subgoaling.losses
+    base, counts, stocks = planner.base, planner.counts, planner.stocks
     relaxation, heap = base.relaxation, base.heap
     if not _explore(planner, space, state):
         return -1
     fill(base.is_marked, False)
+    for stock in range(len(stocks.spent)):
+        stocks.held[stock] = stocks.spent[stock] = stocks.uses[stock] = 0
     heap[0] = length = estimate = 0
     push(heap, 0, relaxation.goal)
     while heap[0]:  # farthest first, so that an atom's consumers come before it
@@ -112,19 +143,36 @@ def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int
         planner.actions[atom] = action
         base.stack[length] = atom
         length += 1
-        estimate += planner.weights[operator] * max(0, repeats - counts[action])
-        counts[action] = max(counts[action], repeats)
-        wanted = float(repeats)
-        if planner.rows[atom >> 1] >= 0:
-            wanted = min(wanted * (1 - planner.surplus[atom] / planner.slack[atom]), MOST_REPEATS)
-        for at in range(losses.atoms.starts[operator], losses.atoms.starts[operator + 1]):
-            needed = losses.atoms.items[at]
-            planner.surplus[needed] = max(planner.surplus[needed], losses.rates[at] * (wanted - 1))
+        more = max(0, repeats - counts[action])
+        estimate += planner.weights[operator] * more
+        counts[action] += more
+        _consume(planner, atom, more)
+    for stock in range(len(stocks.spent) if planner.minds_stocks else 0):
+        if stocks.spent[stock] > stocks.held[stock]:
+            uncovered = stocks.uses[stock] * (1 - stocks.held[stock] / stocks.spent[stock])
+            estimate += int(OVERDRAFT_WEIGHT * uncovered + 0.99)
     for at in range(length):
         base.plan[at] = base.stack[length - 1 - at]
         counts[planner.actions[base.plan[at]]] = 0
     counts[len(counts) - 1] = min(estimate, MAX_ESTIMATE)
     return length
+
+
+@jitable
+def _consume(planner: NumericPlanner, atom: int, more: int) -> None:
+    """Account for what the atom's supporter uses up, and for `more` runs of its action."""
+    (atoms, rates), stocks = planner.subgoaling.losses, planner.stocks
+    operator, wanted = planner.base.supporter[atom], float(planner.repeats[atom])
+    if planner.rows[atom >> 1] >= 0:
+        wanted = min(wanted * (1 - planner.surplus[atom] / planner.slack[atom]), MOST_REPEATS)
+    for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
+        needed, rate = atoms.items[at], rates[at] * _amount(planner, operator)
+        stock = stocks.of_atom[needed]
+        stocks.held[stock] = max(stocks.held[stock], rate + max(0.0, planner.slack[needed]))
+        stocks.spent[stock] += rate * more
+        stocks.uses[stock] += more
+        total = max(rate * wanted, stocks.spent[stock])
+        planner.surplus[needed] = max(planner.surplus[needed], total - rate)
 
 
 @jitable
@@ -196,13 +244,20 @@ def _explore(planner: NumericPlanner, space: StateSpace, state: Ints) -> bool:
             if now & (2**WAITING_BITS - 1):
                 continue
             before, weight = now >> WAITING_BITS, planner.weights[operator]
+            if planner.minds_stocks:
+                weight += _scarcity(planner, operator)
             for made in relaxation.makes.row(operator):
-                _support(planner, made, operator, before + weight, 1, atom)
+                if before + weight < distance[made]:
+                    _support(planner, made, operator, before + weight, 1, atom)
             for at in range(gains.atoms.starts[operator], gains.atoms.starts[operator + 1]):
                 made = gains.atoms.items[at]
-                if before + weight < distance[made]:
-                    repeats = _repeats(planner, space, operator, at, state)
-                    _support(planner, made, operator, before + weight * repeats, repeats, atom)
+                if before + weight > distance[made]:
+                    continue
+                repeats = _repeats(planner, space, operator, at, state)
+                cost = before + weight * repeats
+                # Random ties keep probes from going round in circles.
+                if cost < distance[made] or (cost == distance[made] and random(planner.seed) & 256):
+                    _support(planner, made, operator, cost, repeats, atom)
     return True
 
 
@@ -211,12 +266,30 @@ def _support(
     planner: NumericPlanner, atom: int, operator: int, cost: int, repeats: int, trigger: int
 ) -> None:
     base, cost = planner.base, min(cost, MAX_ESTIMATE)
+    if base.distance[atom] == cost == MAX_ESTIMATE:  # supporters could come to form a cycle
+        return
     if cost < base.distance[atom]:
         base.distance[atom] = cost
-        base.supporter[atom] = operator
-        planner.repeats[atom] = repeats
-        planner.depth[atom] = planner.depth[trigger] + 1
         push(base.heap, cost, atom)
+    base.supporter[atom] = operator
+    planner.repeats[atom] = repeats
+    planner.depth[atom] = planner.depth[trigger] + 1
+
+
+@jitable
+def _scarcity(planner: NumericPlanner, operator: int) -> int:
+    """A price for the shares of its stocks that the operator uses up."""
+    (atoms, rates), share = planner.subgoaling.losses, 0.0
+    for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
+        share += rates[at] / (rates[at] + max(0.0, planner.slack[atoms.items[at]]))
+    return int(SCARCITY_WEIGHT * share)
+
+
+@jitable
+def _amount(planner: NumericPlanner, operator: int) -> float:
+    """What its rates are multiplied by, now or once it has the right sign."""
+    atom = planner.subgoaling.amounts[operator]
+    return 1.0 if atom < 0 else float(max(1.0, planner.slack[atom] + 1))
 
 
 @jitable
@@ -230,7 +303,7 @@ def _repeats(
         gain = slack_in(planner, atom, planner.scratch) - slack[atom]
         if not gain > 0:
             return DOUBTFUL_REPEATS
-    elif subgoaling.amounts[operator] >= 0:
-        gain *= max(1.0, slack[subgoaling.amounts[operator]] + 1)
+    else:
+        gain *= _amount(planner, operator)
     needed = -slack[atom] / gain
     return max(1, int(needed + 0.999999)) if 0 <= needed < MOST_REPEATS else MOST_REPEATS
