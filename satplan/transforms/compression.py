@@ -55,7 +55,7 @@ class Compression:
         self._meanings[name] = list(meaning)
 
     def _declare(self, predicate: str, terms: Iterable[str] = ()) -> ex.Atom:
-        atom = ex.Atom(f"<{predicate}", tuple(terms))
+        atom = ex.Atom(predicate, tuple(terms))
         self.model.arities[atom.predicate], self.model.init[atom.predicate] = len(atom.terms), set()
         return atom
 
@@ -84,11 +84,11 @@ class Compression:
     def _split_off(self, start: Schema, end: Schema) -> Schema:
         """Add the end as an action, and return the start. No action overlaps itself."""
         name, parameters = start.name, start.parameters
-        running = self._declare(f"running-{name}", parameters)
+        running = self._declare(f"running;{name}", parameters)
         idle, duration = running._replace(positive=False), self._source.fixed_duration(name)
         begin = _setting(running)
         if duration is None and reads_duration(self._source, name):
-            duration = ex.Fluent(f"<duration-{name}", running.terms)
+            duration = ex.Fluent(f"duration;{name}", running.terms)
             begin = begin._replace(assignments=[ex.Assignment(duration, "=", ex.DURATION)])
         self._add(
             _with_duration(_also(end, running, _setting(idle)), duration or 0),
@@ -142,7 +142,7 @@ class Compression:
                 t: u for t, u in zip(needed.terms, atom.terms, strict=True) if t in own
             }
             instance = needed._replace(terms=tuple(terms.get(t, t) for t in needed.terms))
-            running = ex.Atom(f"<running-{name}", tuple(terms.values()))
+            running = ex.Atom(f"running;{name}", tuple(terms.values()))
             same = same_objects(self._source, atom, instance, scope)
             free = effect.variables | {t: scope[t] for t in running.terms if t in fresh.values()}
             yield quantified(True, free, negated(joined(True, [running, same, effect.condition])))
@@ -152,7 +152,7 @@ class Compression:
         source, goal = self._source, self._source.goal
         if not source.timed:
             return
-        turns = [self._declare(f"timed-{index}") for index in range(len(source.timed) + 1)]
+        turns = [self._declare(f"timed;{index}") for index in range(len(source.timed) + 1)]
         self.model.init[turns[0].predicate].add(())
         for index, (_, effects) in enumerate(source.timed):
             passed = _setting(turns[index]._replace(positive=False), turns[index + 1])
@@ -178,3 +178,24 @@ def _with_duration(schema: Schema, duration: ex.Expression) -> Schema:
     needs = [part for part in ex.conjuncts(schema.precondition) if part not in met]
     needs += [ex.Relation(duration, ">=", 0)] if ex.fluents_in(duration) else []
     return schema._replace(precondition=joined(True, needs)).substituted({ex.DURATION: duration})
+
+
+def envelopes(model: Model) -> set[str]:
+    """The schemas that set a literal at the start and undo it at the end, if another needs it."""
+    conditions = [(body, "") for _, _, body in model.axioms]
+    conditions += [(effect.condition, "") for effect in model.effects()]
+    conditions += [(schema.precondition, "") for schema in model.schemas.values()]
+    for name, each in model.durative.items():
+        conditions += [(each.invariant, name), (each.end.precondition, name)]
+    needed = {(a.predicate, a.positive, by) for part, by in conditions for a in ex.atoms_in(part)}
+
+    def signs(schema: Schema, is_same: bool) -> set[tuple[str, bool]]:
+        return {(a.predicate, a.positive == is_same) for e in schema.effects for a in e.literals}
+
+    return {
+        name
+        for name, durative in model.durative.items()
+        if signs(model.schemas[name], True)
+        & signs(durative.end, False)
+        & {(predicate, sign) for predicate, sign, by in needed if by != name}
+    }

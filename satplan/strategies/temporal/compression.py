@@ -15,7 +15,7 @@ from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import Feature, supports
 from satplan.task.question import Question
 from satplan.transforms import needed_for
-from satplan.transforms.compression import Compression
+from satplan.transforms.compression import Compression, envelopes
 from satplan.transforms.simplification import simplify
 
 ANY_TIMED_QUESTION = (
@@ -60,8 +60,9 @@ def compressed(job: TimedJob, split: Collection[str] = ()) -> Compressed | None:
 @supports(ANY_TIMED_QUESTION)
 def compression(job: TimedJob) -> Iterator[None]:
     """It only finds a first plan, and proves nothing."""
-    if job.gap.incumbent is None and (source := compressed(job)):
-        yield from _take_turns(job, source)
+    for split in dict.fromkeys([frozenset[str](), frozenset(envelopes(job.model))]):
+        if job.gap.incumbent is None and (source := compressed(job, split)):
+            yield from _take_turns(job, source)
 
 
 def _take_turns(job: TimedJob, source: Compressed) -> Iterator[None]:
