@@ -20,6 +20,9 @@ from satplan.task.numbers import COST, Numbers, NumericCondition, NumericEffect
 from satplan.task.polynomials import ONE, Polynomial
 from satplan.task.ranges import Interval, range_of
 
+# Tuned
+CANCELLED = 40  # Comparisons of one condition that are paired up, at quadratic cost.
+
 PROJECTABLE = CLASSICAL | LINEAR | Feature.NONLINEAR
 
 Literals = tuple[int, ...]
@@ -103,8 +106,7 @@ class NumericProjector:
 
         @cache
         def relaxed(literals: Literals) -> frozenset[Polynomial]:
-            given = [(known[lit >> 1].polynomial, lit & 1) for lit in literals]
-            return _implied([-p - ONE if no else p for p, no in given], seen, self.ranges)
+            return _implied(comparisons(task, literals), seen, self.ranges)
 
         def condition(literals: list[int]) -> tuple[Literals, frozenset[Polynomial]]:
             compared = tuple(lit for lit in literals if lit >> 1 in known)
@@ -146,13 +148,13 @@ class NumericProjector:
         def compared(polynomial: Polynomial) -> int:
             return 2 * facts.setdefault(polynomial, fluents + len(facts))
 
-        def moved(literals: Iterable[int], comparisons: Iterable[Polynomial] = ()) -> list[int]:
+        def moved(literals: Iterable[int], polynomials: Iterable[Polynomial] = ()) -> list[int]:
             return [
                 compared(known[lit >> 1].polynomial) + (lit & 1)
                 if lit >> 1 in known
                 else 128 * rank[lit >> 7] + (lit & 127)
                 for lit in literals
-            ] + [*map(compared, comparisons)]
+            ] + [*map(compared, polynomials)]
 
         may_set = [(i, *each) for i, label in enumerate(labels) for each in label.may_set]
         conditional = ConditionalEffects(
@@ -184,20 +186,30 @@ class NumericProjector:
         )
 
 
+def comparisons(task: Task, literals: Iterable[int]) -> list[Polynomial]:
+    """In a task of whole numbers: polynomials that are not negative where the literals hold."""
+    known = task.numbers.by_fact
+    given = [(known[lit >> 1].polynomial, lit & 1) for lit in literals if lit >> 1 in known]
+    return [-polynomial - ONE if is_negated else polynomial for polynomial, is_negated in given]
+
+
+def cancellations(given: list[Polynomial], kept: frozenset[int]) -> list[Polynomial]:
+    """Sums of two that cancel another variable (Fourier and Motzkin): y-x and y+x give 2y."""
+    sums = (
+        one * -two.coefficients[v] + two * one.coefficients[v]
+        for one, two in permutations(given[:CANCELLED], 2)
+        for v in (one.coefficients.keys() & two.coefficients.keys()) - kept
+        if one.coefficients[v] > 0 > two.coefficients[v]
+    )
+    return [total for total in sums if total.variables]
+
+
 def _implied(
     given: list[Polynomial], seen: frozenset[int], ranges: list[Interval]
 ) -> frozenset[Polynomial]:
-    """Polynomials in the seen variables that are not negative if the given ones are not.
-
-    Pairs also cancel an unseen variable (Fourier and Motzkin): y >= x and y >= -x give y >= 0.
-    """
-    partial = [p for p in given if not (p.variables <= seen or p.variables.isdisjoint(seen))]
-    sums = [
-        one * -two.coefficients[v] + two * one.coefficients[v]
-        for one, two in permutations(partial, 2)
-        for v in (one.coefficients.keys() & two.coefficients.keys()) - seen
-        if one.coefficients[v] > 0 > two.coefficients[v]
-    ]
+    """Polynomials in the seen variables that are not negative if the given ones are not."""
+    given = [p for p in given if not p.variables.isdisjoint(seen)]
+    sums = cancellations([p for p in given if not p.variables <= seen], seen)
     implied = set()
     for polynomial in given + sums:
         inside = Polynomial(tuple(term for term in polynomial.terms if seen.issuperset(term[0])))

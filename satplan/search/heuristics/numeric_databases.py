@@ -9,12 +9,12 @@ a weight of its own for each amount that turns up.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.analysis.numeric_projection import NumericProjection
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
-from satplan.runtime.bits import words_for
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.runtime.scheduler import Work
 from satplan.search import driver
@@ -22,6 +22,7 @@ from satplan.search.astar import Heuristic
 from satplan.search.heuristics import projection
 from satplan.search.heuristics.cost_partitioning import MAX_DISTANCE, Lookup, add_up, follow_fluents
 from satplan.search.heuristics.pattern_databases import Collection
+from satplan.search.heuristics.repetitions import Repetitions, farthest_goal, repetitions
 from satplan.search.nodes import (
     Nodes,
     add_if_new,
@@ -151,17 +152,18 @@ def _locate_all(directory: _Directory, state: Ints) -> int:
 class _NumericLookup(NamedTuple):
     lookup: Lookup
     directory: _Directory
+    repetitions: Repetitions
 
 
 @jitable
 def _estimate(data: _NumericLookup, state: Ints) -> int:
-    lookup, directory = data
+    lookup, directory, repeated = data
     count = follow_fluents(lookup, state)
     for at in range(0, len(directory.entries), 7):
         lookup.states[directory.entries[at]] = _locate(directory, at, state)
         lookup.moved[count] = directory.entries[at]
         count += 1
-    return add_up(lookup, count)
+    return max(add_up(lookup, count), farthest_goal(repeated, state))
 
 
 @Kernel
@@ -170,6 +172,9 @@ def _store(
 ) -> int:
     projection.store_by_target(pool, draft, base, states, edges)
     return 0
+
+
+_farthest_goal = Kernel(farthest_goal)
 
 
 class Explored(NamedTuple):
@@ -190,7 +195,13 @@ class NumericCollection(Collection):
             structure.boolean.task, structure.boolean_structure, np.append(weights, spare)
         )
         self.structure, self.places = structure, structure.boolean.fluents
-        self._first_value = words_for(structure.task.num_fluents or 1)
+        space = state_space(structure.task)
+        self._first_value, self._start = space.first_value, space.start[: space.width]
+        self._repetitions = repetitions(structure.task, weights, space)
+        self._repeated = _farthest_goal(self._repetitions, self._start)
+        self._is_greedy = False
+        self.at_start = 0
+        """The tables' estimate for the initial state, as of the last `heuristic`."""
         self._price_steps: dict[tuple[tuple[NumericEffect, ...], int], int] = {}
         self._entries: list[tuple[int, ...]] = []
         self._words, self._used_words = reserve(_MAX_WORDS, np.int64), 0
@@ -304,7 +315,24 @@ class NumericCollection(Collection):
     def heuristic(self) -> Heuristic:
         lookup = super().heuristic().data
         used = [entry for entry in self._entries if self._is_used[entry[0]]]
-        return Heuristic(_estimate, _NumericLookup(lookup, self._directory(used)))
+        rows = self.table[self._abstract_states(self._start[None])[0]]
+        self.at_start = self.unit * int(rows.sum(axis=0, dtype=np.int64).max())
+        goals = self._repetitions.goals[: None if self._repeated > self.at_start else 0]
+        repeated = self._repetitions._replace(goals=goals)
+        return Heuristic(_estimate, _NumericLookup(lookup, self._directory(used), repeated))
+
+    def _merits(self, distances: Ints) -> NDArray[np.floating]:
+        """Every other order starts with the best projection, whose parts would leave it little."""
+        self._is_greedy = not self._is_greedy
+        merits = super()._merits(distances)
+        if self._is_greedy and len(merits):
+            merits[np.argmax(distances)] = np.inf
+        return merits
+
+    def _columns_for(self, old: Ints, new: Ints) -> list[int]:
+        """Hashing is dear, so outdone partitionings go, and projections that only they use."""
+        outdone = (old[:, : self._columns] <= new[:, None]).all(axis=0)
+        return np.flatnonzero(outdone).tolist() or super()._columns_for(old, new)
 
     def _directory(self, entries: list[tuple[int, ...]]) -> _Directory:
         key = np.zeros(max((entry[3] for entry in entries), default=0), np.int64)

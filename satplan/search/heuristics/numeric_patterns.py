@@ -21,6 +21,7 @@ from satplan.task.numbers import COST
 # Tuned
 NUMERIC_STATES_PER_SECOND = 150_000  # Of a round, for one projection.
 NUMERIC_CHOOSING = 0.5  # Of a round, in which the search gets 0.65.
+WORTHWHILE = 1.02  # A round that raises the estimate by less halves the next one's share.
 SETBACKS = (
     3  # Additions taken back before a pattern is left as it is. Each costs a full projection.
 )
@@ -49,6 +50,9 @@ class NumericChooser:
         self._kept: dict[frozenset[int], int] = {}
         self._candidate: tuple[frozenset[int], Explored] | None = None
         self._most, self._deadline = 0, 0.0
+        self._share, self._at_start = NUMERIC_CHOOSING, 0
+        self._distances: dict[int, int] = {}
+        """By goal: the estimate of its own pattern."""
         self._group_of: dict[int, list[int]] = {}
         groups = collection.structure.boolean_structure.mutex_groups
         for group in sorted(groups.with_items(collection.places[groups.items]).lists(), key=len):
@@ -58,15 +62,17 @@ class NumericChooser:
         """Each goal gets a pattern of its own, and then patterns take in other goals too."""
         self._candidate = None  # the other choosers have overwritten it
         self._most = int(seconds * NUMERIC_STATES_PER_SECOND)
-        start = time.perf_counter()
-        self._deadline = start + seconds * NUMERIC_CHOOSING * (1 if self._untried else 0.5)
+        has_paid = self._collection.at_start > self._at_start * WORTHWHILE or self._untried
+        self._share = NUMERIC_CHOOSING if has_paid else self._share / 2
+        self._at_start, start = self._collection.at_start, time.perf_counter()
+        self._deadline = start + seconds * self._share * (1 if self._untried else 0.5)
         for _ in range(len(self._singles)):
             if time.perf_counter() < self._deadline:
                 goal = self._singles.popleft()
                 self._untried = max(0, self._untried - 1)
                 if not (yield from self._grow(self._projector.read_by([goal]), [goal])):
                     self._singles.append(goal)
-        self._deadline = start + seconds * NUMERIC_CHOOSING
+        self._deadline = start + seconds * self._share
         for _ in self._goals[1:]:
             if time.perf_counter() < self._deadline:
                 first = self._unfinished or self._projector.read_by([next(self._next_goals)])
@@ -101,6 +107,8 @@ class NumericChooser:
             setbacks += not trials
             current = max(trials or [current], key=lambda trial: trial.distance)
             best = current if current.distance > best.distance else best
+        if len(goals) == 1:
+            self._distances[goals[0]] = best.distance
         has_variables = max(best.pattern, default=0) >= self._task.num_facts
         if has_variables and best.distance > self._kept.get(best.pattern, 0):
             if not self._candidate or self._candidate[0] != best.pattern:
@@ -161,4 +169,6 @@ class NumericChooser:
             for variable, change in [(e.variable, e.change(values)) for e in fired]:
                 if variable != COST:
                     values[variable] = max(-MAX_TOTAL, min(values[variable] + change, MAX_TOTAL))
-        return self._rng.choice(lacking(goals) or [set()])
+        jitter = self._rng.uniform
+        farthest_first = sorted(goals, key=lambda g: -self._distances.get(g, 0) * jitter(1, 1.5))
+        return next(iter(lacking(farthest_first)), set())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.analysis.structure import Structure
@@ -124,7 +125,7 @@ class Collection:
         samples = self._abstract_states(np.array(self._samples))
         count, states = len(self.patterns), self.num_states
         self._order[0] = count
-        merit = self._alone[samples[-1]] / self._stolen
+        merit = self._merits(self._alone[samples[-1]])
         self._order[1 : count + 1] = np.argsort(-merit, kind="stable")
         self._sums[:states] = 0
         self.saturator.remaining[:] = self.weights
@@ -138,10 +139,19 @@ class Collection:
         new = self._sums[samples].sum(axis=1, dtype=np.int64)
         if self._columns and (new <= old.max(axis=1)).all():
             return False
+        for column in self._columns_for(old, new):
+            self.table[:states, column] = self._sums[:states]
+        return True
+
+    def _merits(self, distances: Ints) -> NDArray[np.floating]:
+        """By projection. The higher, the sooner it takes its costs."""
+        return distances / self._stolen
+
+    def _columns_for(self, old: Ints, new: Ints) -> list[int]:
+        """Where a partitioning goes, given the samples' estimates in each column and in it."""
         column = self._columns if self._columns < COLUMNS else _least_missed(old, new)
         self._columns = min(self._columns + 1, COLUMNS)
-        self.table[:states, column] = self._sums[:states]
-        return True
+        return [column]
 
     def heuristic(self) -> Heuristic:
         """Valid until the next call of `partition_for`."""
