@@ -49,6 +49,7 @@ from satplan.task.ranges import Interval
 
 # Tuned
 PRICE_STEPS = 20_000  # Distinct amounts of state-dependent cost. Further ones count as free.
+PAST_GOAL = 16  # Exploring stops at this many times the states that led to a first goal.
 
 _MAX_WORDS = 30_000_000
 """Of the states and hash tables of all numeric projections: 240 MB."""
@@ -237,7 +238,7 @@ class NumericCollection(Collection):
             np.zeros(len(seen.actions) + 1, np.int32),
         )
         exploring = _Exploring(_explore, work, registers)
-        while not exploring.ending:
+        while not exploring.ending and not _is_far_past_goal(work.kinds[: registers[_DONE]], most):
             exploring.run(max(1000, int(registers[_EDGES]) // 4))
             yield
         if not is_exact(space):
@@ -347,6 +348,11 @@ class NumericCollection(Collection):
             locate.run()
             row[indices] = directory.found[indices]
         return abstract
+
+
+def _is_far_past_goal(kinds: Ints, most: int) -> bool:
+    has_goal = (kinds[: len(kinds) // PAST_GOAL] == projection.GOAL).any()
+    return bool(has_goal) and len(kinds) * PAST_GOAL > most
 
 
 def _ends(intervals: list[Interval]) -> Ints:

@@ -8,7 +8,6 @@ import random
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import cycle
 from typing import NamedTuple
 
 from satplan.analysis.numeric_projection import NumericProjector
@@ -41,59 +40,72 @@ class NumericChooser:
         self._collection, self._weighs_cost = collection, weighs_cost
         self._task = task = collection.structure.task
         self._projector = NumericProjector(task, collection.structure.ranges)
-        self._rng = random.Random(0)
-        self._goals = self._rng.sample(task.goal.tolist(), len(task.goal))
-        self._singles, self._untried = deque(self._goals), len(self._goals)
-        self._next_goals = cycle(self._goals)
-        self._unfinished = frozenset[int]()
-        """A pattern with several goals that was still growing when its time was up."""
-        self._kept: dict[frozenset[int], int] = {}
-        self._candidate: tuple[frozenset[int], Explored] | None = None
-        self._most, self._deadline = 0, 0.0
-        self._share, self._at_start = NUMERIC_CHOOSING, 0
-        self._distances: dict[int, int] = {}
-        """By goal: the estimate of its own pattern."""
         self._group_of: dict[int, list[int]] = {}
         groups = collection.structure.boolean_structure.mutex_groups
         for group in sorted(groups.with_items(collection.places[groups.items]).lists(), key=len):
             self._group_of |= dict.fromkeys(group, group)
+        self._rng = random.Random(0)
+        self._goals = self._rng.sample(task.goal.tolist(), len(task.goal))
+        self._waiting = deque(self._goals)
+        """The goals whose own pattern might gain from more room."""
+        self._own: dict[int, _Trial] = {}
+        self._unfinished = frozenset[int]()
+        """A pattern with several goals that was still growing when its time was up."""
+        self._left_out = set[int]()
+        """What the last such pattern had no room for. The next takes that in before more goals."""
+        self._kept: dict[frozenset[int], int] = {}
+        self._candidate: tuple[frozenset[int], Explored] | None = None
+        self._most, self._share, self._at_start = 0, NUMERIC_CHOOSING, 0
 
     def choose(self, seconds: float) -> Iterator[None]:
         """Each goal gets a pattern of its own, and then patterns take in other goals too."""
         self._candidate = None  # the other choosers have overwritten it
         self._most = int(seconds * NUMERIC_STATES_PER_SECOND)
-        has_paid = self._collection.at_start > self._at_start * WORTHWHILE or self._untried
+        is_early = len(self._own) < len(self._goals)
+        has_paid = is_early or self._collection.at_start > self._at_start * WORTHWHILE
         self._share = NUMERIC_CHOOSING if has_paid else self._share / 2
-        self._at_start, start = self._collection.at_start, time.perf_counter()
-        self._deadline = start + seconds * self._share * (1 if self._untried else 0.5)
-        for _ in range(len(self._singles)):
-            if time.perf_counter() < self._deadline:
-                goal = self._singles.popleft()
-                self._untried = max(0, self._untried - 1)
-                if not (yield from self._grow(self._projector.read_by([goal]), [goal])):
-                    self._singles.append(goal)
-        self._deadline = start + seconds * self._share
-        for _ in self._goals[1:]:
-            if time.perf_counter() < self._deadline:
-                first = self._unfinished or self._projector.read_by([next(self._next_goals)])
-                yield from self._grow(first, self._goals)
+        self._at_start, allowed = self._collection.at_start, seconds * self._share
 
-    def _grow(self, first: Iterable[int], goals: list[int]) -> Work[bool]:
-        """Keep the last pattern that raised the estimate. True if more room would not help."""
-        self._unfinished = frozenset()
+        deadline = time.perf_counter() + allowed * (1.5 if is_early else 0.25)
+        for _ in range(len(self._waiting)):
+            if time.perf_counter() > deadline:
+                break
+            goal = self._waiting.popleft()
+            first = (
+                self._own[goal].pattern if goal in self._own else self._projector.read_by([goal])
+            )
+            self._own[goal], is_final = yield from self._grow(first, [goal], deadline + allowed)
+            self._waiting += [] if is_final else [goal]
+
+        deadline = time.perf_counter() + allowed * 0.75
+        for goal in self._by_distance() if len(self._own) == len(self._goals) > 1 else ():
+            if time.perf_counter() > deadline:
+                break
+            first = self._unfinished or self._own[goal].pattern | self._left_out
+            self._left_out = set()
+            best, is_final = yield from self._grow(first, self._by_distance(), deadline)
+            is_late = time.perf_counter() > deadline and best.pattern != first
+            self._unfinished = best.pattern if is_late else frozenset()
+            if is_final:
+                break
+
+    def _by_distance(self) -> list[int]:
+        """The goals, roughly from the farthest to the nearest."""
+        jitter = self._rng.uniform
+        return sorted(self._goals, key=lambda goal: -self._own[goal].distance * jitter(1, 1.5))
+
+    def _grow(
+        self, first: Iterable[int], goals: list[int], deadline: float
+    ) -> Work[tuple[_Trial, bool]]:
+        """Keep the last pattern that raised the estimate, and say if its plan has no flaw left."""
         best = current = yield from self._try(first)
         if best is None or current is None:
-            return True
+            return _Trial(frozenset(), 0, [], False), True
         ignored: set[int] = set()
-        setbacks = 0
+        setbacks, flaws = 0, set[int]()
         while not current.is_cut_off and current.distance < UNREACHABLE and setbacks < SETBACKS:
-            if not (flaws := self._flaws(current, ignored, goals)):
-                break
-            if len(goals) > 1 and time.perf_counter() > self._deadline:
-                self._unfinished = current.pattern
-                break
-            if time.perf_counter() > self._deadline + self._most / NUMERIC_STATES_PER_SECOND:
-                setbacks += 1
+            flaws = self._flaws(current, ignored, goals)
+            if not flaws or (time.perf_counter() > deadline and current.pattern != first):
                 break
             trials = []
             for item in self._rng.sample(sorted(flaws), min(2, len(flaws))):
@@ -102,13 +114,13 @@ class NumericChooser:
                     trials.append(trial)
                 else:
                     ignored.update(self._group_of.get(item, [item]))
+                    if len(goals) > 1 and item not in self._projector.read_by(goals):
+                        self._left_out = {item}
                 if trial and trial.pattern >= flaws:
                     break
             setbacks += not trials
             current = max(trials or [current], key=lambda trial: trial.distance)
             best = current if current.distance > best.distance else best
-        if len(goals) == 1:
-            self._distances[goals[0]] = best.distance
         has_variables = max(best.pattern, default=0) >= self._task.num_facts
         if has_variables and best.distance > self._kept.get(best.pattern, 0):
             if not self._candidate or self._candidate[0] != best.pattern:
@@ -116,7 +128,7 @@ class NumericChooser:
             if self._candidate:
                 self._collection.keep_explored(self._candidate[1])
                 self._kept[best.pattern], self._candidate = best.distance, None
-        return not (setbacks or current.is_cut_off)
+        return best, not (flaws or setbacks or current.is_cut_off)
 
     def _try(self, items: Iterable[int]) -> Work[_Trial | None]:
         collection, self._candidate = self._collection, None
@@ -169,6 +181,4 @@ class NumericChooser:
             for variable, change in [(e.variable, e.change(values)) for e in fired]:
                 if variable != COST:
                     values[variable] = max(-MAX_TOTAL, min(values[variable] + change, MAX_TOTAL))
-        jitter = self._rng.uniform
-        farthest_first = sorted(goals, key=lambda g: -self._distances.get(g, 0) * jitter(1, 1.5))
-        return next(iter(lacking(farthest_first)), set())
+        return next(iter(lacking(goals)), set())
