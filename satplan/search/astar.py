@@ -173,7 +173,13 @@ class AStar(driver.GuidedDriver[Search]):
         super().run(budget)
         is_exhausted = self.ending is driver.Ending.EXHAUSTED
         if is_exhausted and self.lower_bound == MAX_TOTAL < self.registers[BOUND]:
+            self.give_up()
+
+    def give_up(self) -> None:
+        """The answer depends on too high a total. With numbers, an exact search can take over."""
+        if not (arithmetic := self.data.space.numbers.data):
             raise total_too_high()
+        arithmetic.inexact[0] = 1
 
     @property
     def lower_bound(self) -> int:

@@ -5,7 +5,6 @@ from math import ceil
 
 from satplan import tuning
 from satplan.analysis.lmcut import cut_space, h_max
-from satplan.analysis.relaxation import total_too_high
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Heuristic
@@ -91,7 +90,8 @@ def post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     if search.ending is Ending.FOUND:
         most = gap.question.max_cost
         if most is not None and gap.task.plan_cost(plan) > most >= MAX_TOTAL:
-            raise total_too_high()
+            search.give_up()
+            return True
         gap.offer_plan(plan)
     if search.ending:
         gap.rule_out_better()

@@ -81,11 +81,13 @@ class NumericChooser:
         for goal in self._by_distance() if len(self._own) == len(self._goals) > 1 else ():
             if time.perf_counter() > deadline:
                 break
-            first = self._unfinished or self._own[goal].pattern | self._left_out
+            first = self._own[goal].pattern | self._left_out
+            if self._unfinished and not self._left_out:
+                first, self._unfinished = self._unfinished, frozenset()
             self._left_out = set()
             best, is_final = yield from self._grow(first, self._by_distance(), deadline)
-            is_late = time.perf_counter() > deadline and best.pattern != first
-            self._unfinished = best.pattern if is_late else frozenset()
+            if time.perf_counter() > deadline and best.pattern != first:
+                self._unfinished = best.pattern
             if is_final:
                 break
 

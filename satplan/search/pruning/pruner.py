@@ -84,16 +84,10 @@ def canonicalize(orbits: Orbits, state: Ints) -> None:
         while at < end and has_bit(state, pairs[at]) == has_bit(state, pairs[at + 1]):
             at += 2
         unchanged += 1
-        words, word = orbits.value_swaps.row(symmetry), 0
-        while at == end and word < len(words) and state[words[word]] == state[words[word + 1]]:
-            word += 2
-        if at < end:
-            is_better = has_bit(state, pairs[at + 1]) > 0
-        else:
-            is_better = word < len(words) and state[words[word]] < state[words[word + 1]]
-        if is_better:
-            for i in range(word, len(words), 2):
-                state[words[i]], state[words[i + 1]] = state[words[i + 1]], state[words[i]]
+        gain = 2 * has_bit(state, pairs[at + 1]) - 1 if at < end else 0
+        if gain >= 0 and len(orbits.value_swaps.items):
+            gain = _swap_values(orbits.value_swaps.row(symmetry), state, gain)
+        if gain > 0:
             for i in range(at, end, 2):
                 if has_bit(state, pairs[i]) != has_bit(state, pairs[i + 1]):
                     state[pairs[i] >> 6] ^= bit(pairs[i])
@@ -103,6 +97,18 @@ def canonicalize(orbits: Orbits, state: Ints) -> None:
             unchanged = 1
         symmetry = symmetry + 1 if symmetry + 1 < count else 0
     orbits.log[0] = applied
+
+
+@jitable
+def _swap_values(words: Ints, state: Ints, gain: int) -> int:
+    """If the fluents tie, the first values that differ decide. Returns the gain."""
+    for i in range(0, len(words), 2):
+        one, other = state[words[i]], state[words[i + 1]]
+        if gain == 0 and one != other:
+            gain = 1 if one < other else -1
+        if gain > 0:
+            state[words[i]], state[words[i + 1]] = other, one
+    return gain
 
 
 @Kernel
