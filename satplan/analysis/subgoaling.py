@@ -21,7 +21,9 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.numbers import COST, NumericCondition
 from satplan.task.polynomials import ONE, Number, Polynomial
 
-_MOST_DIGITS = 2**50
+Floats = NDArray[np.float64]
+
+_EXACT = 2**50
 """A sum of products that stays below this has the right sign in floating point."""
 
 
@@ -29,7 +31,7 @@ class Rates(NamedTuple):
     """By operator: literals of comparisons, and a rate for each."""
 
     atoms: Rows
-    rates: NDArray[np.float64]
+    rates: Floats
 
 
 class Subgoaling(NamedTuple):
@@ -40,6 +42,8 @@ class Subgoaling(NamedTuple):
     """What it takes from its own preconditions."""
     amounts: Ints
     """By operator: the atom that says that its amount is at least 1, or -1 if that is always 1."""
+    stocks: Ints
+    """By atom: a number for the sum that it wants to be high enough, or -1."""
 
 
 @supports(CLASSICAL | NUMERIC)
@@ -87,7 +91,10 @@ def relax_by_subgoals(task: Task) -> tuple[Subgoaling, list[NumericCondition]]:
     relaxation = relax_comparisons(extended, [each.fact for each in conditions])
     amounts = np.full(relaxation.needs.height, -1, np.int32)
     amounts[first : first + len(groups)] = [atom for _, _, atom in groups]
-    return Subgoaling(relaxation, *_rates(task, relaxation, conditions, moves), amounts), conditions
+    stocks, sums = _stocks(conditions, relaxation.goal + 1)
+    slopes = _slopes(moves, sums, len(task.numbers.variables))
+    gains, losses = _gains(relaxation, stocks, *slopes), _losses(relaxation.needs, stocks, *slopes)
+    return Subgoaling(relaxation, gains, losses, amounts, stocks), conditions
 
 
 def _factor_and_amount(added: Polynomial) -> tuple[Number, Polynomial]:
@@ -99,43 +106,59 @@ def _factor_and_amount(added: Polynomial) -> tuple[Number, Polynomial]:
 
 def _quotient(top: Number, bottom: Number = 1) -> float:
     """0 stands for a number that is not known, as one of very many digits is not."""
-    return float(top / bottom) if max(abs(top), abs(bottom)) < _MOST_DIGITS else 0.0
+    return float(top / bottom) if max(abs(top), abs(bottom)) < _EXACT else 0.0
 
 
-def _rates(
-    task: Task,
-    relaxation: Relaxation,
-    conditions: list[NumericCondition],
-    moves: list[tuple[int, int, float]],
-) -> tuple[Rates, Rates]:
-    """Join what each operator adds to a variable with the comparisons that read the variable."""
+def _stocks(conditions: list[NumericCondition], atoms: int) -> tuple[Ints, list[Polynomial]]:
+    """Many comparisons differ only in a constant. Stock 2i is sum i, and 2i + 1 its negative."""
+    sums: dict[Polynomial, int] = {}
+    stocks = np.full(atoms, -1)
+    for fact, polynomial, _ in conditions:
+        varying = Polynomial(polynomial.terms[bool(polynomial.constant) :])
+        stocks[2 * fact] = stock = 2 * sums.setdefault(varying, len(sums))
+        stocks[2 * fact + 1] = stock + 1
+    return stocks, list(sums)
+
+
+def _slopes(
+    moves: list[tuple[int, int, float]], sums: list[Polynomial], variables: int
+) -> tuple[Ints, Floats]:
+    """Sorted keys, each an operator above a stock that it changes; and by what, 0 if unknown."""
     reads = [
-        (variable, each.fact, _quotient(coefficient) * (len(monomial) == 1))
-        for each in conditions
-        for monomial, coefficient in each.polynomial.terms
+        (variable, index, _quotient(coefficient) * (len(monomial) == 1))
+        for index, polynomial in enumerate(sums)
+        for monomial, coefficient in polynomial.terms
         for variable in monomial
     ]
-    variables, facts, slopes = np.array(reads, np.float64).reshape(-1, 3).T
+    read, readers, coefficients = np.array(reads, np.float64).reshape(-1, 3).T
     operators, changed, steps = np.array(moves, np.float64).reshape(-1, 3).T
-    readers = Rows.grouped(
-        variables.astype(int), np.arange(len(reads)), len(task.numbers.variables)
+    pairs = Rows.grouped(read.astype(int), np.arange(len(reads)), variables).take(
+        changed.astype(int)
     )
-    pairs = readers.take(changed.astype(int))
-    products = steps[pairs.owners] * slopes[pairs.items]
+    products = steps[pairs.owners] * coefficients[pairs.items]
     keys, pair = np.unique(
-        operators.astype(int)[pairs.owners] << 32 | facts.astype(int)[pairs.items],
+        operators.astype(np.int64)[pairs.owners] << 32 | 2 * readers.astype(int)[pairs.items],
         return_inverse=True,
     )
-    sums, sizes = np.bincount(pair, products), np.bincount(pair, abs(products))
+    totals, sizes = np.bincount(pair, products), np.bincount(pair, abs(products))
     # Steps that are fractions may seem to cancel, or nearly so, only by their rounding.
-    is_rounded = (np.bincount(pair, steps[pairs.owners] % 1) > 0) | (sizes >= _MOST_DIGITS)
-    is_unknown = (np.bincount(pair, products == 0) > 0) | is_rounded & (abs(sums) < sizes * 1e-9)
-    sums = np.where(is_unknown, 0.0, sums)
+    is_rounded = (np.bincount(pair, steps[pairs.owners] % 1) > 0) | (sizes >= _EXACT)
+    is_unknown = (np.bincount(pair, products == 0) > 0) | is_rounded & (abs(totals) < sizes * 1e-9)
+    changes = is_unknown | (totals != 0)
+    slopes = np.where(is_unknown, 0.0, totals)[changes]
+    return np.add.outer(keys[changes], [0, 1]).ravel(), np.outer(slopes, [1, -1]).ravel()
 
-    owners = (keys >> 32).repeat(2)
-    atoms = (2 * (keys & 0xFFFFFFFF)[:, None] + [0, 1]).ravel()
-    rates = (sums[:, None] * [1, -1]).ravel()
-    table = Rows.sized(np.bincount(owners, minlength=relaxation.needs.height), atoms)
-    is_gain = ((rates > 0) | is_unknown.repeat(2)) & (relaxation.needed_by.sizes[atoms] > 0)
-    is_loss = (rates < 0) & table.within(relaxation.needs)
-    return Rates(table.where(is_gain), rates[is_gain]), Rates(table.where(is_loss), -rates[is_loss])
+
+def _gains(relaxation: Relaxation, stocks: Ints, keys: Ints, slopes: Floats) -> Rates:
+    wanted = np.flatnonzero((stocks >= 0) & (relaxation.needed_by.sizes > 0))
+    keys, slopes = keys[slopes >= 0], slopes[slopes >= 0]
+    atoms = Rows.grouped(stocks[wanted], wanted, stocks.max() + 1).take(keys & 0xFFFFFFFF)
+    sizes = np.bincount(keys[atoms.owners] >> 32, minlength=relaxation.needs.height)
+    return Rates(Rows.sized(sizes, atoms.items), slopes[atoms.owners])
+
+
+def _losses(needs: Rows, stocks: Ints, keys: Ints, slopes: Floats) -> Rates:
+    asked = needs.owners.astype(np.int64) << 32 | stocks[needs.items]
+    places = np.searchsorted(keys, asked)
+    found = np.append(slopes, 0)[places] * (np.append(keys, 0)[places] == asked)
+    return Rates(needs.where(found < 0), -found[found < 0])

@@ -5,7 +5,8 @@ Successors are evaluated only when their turn comes, and those in the relaxed pl
 the relaxed plan as far as it goes often skips most of the search (Vidal 2004).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,14 +121,15 @@ class GreedyDriver(Driver[Greedy]):
 
     @property
     def plan(self) -> list[int]:
-        plan: list[int] = []
-        notes = self.data.notes.data
+        return list(self.steps())
+
+    def steps(self) -> Iterator[int]:
+        notes, last = self.data.notes.data, 0
         for action in self.path:
             for note in notes[-action:] if action < 0 else [action]:
                 if note == -1:
                     break
-                plan += [note] if note >= 0 else plan[-1:] * (-note - 1)
-        return plan
+                yield from repeat(last, -note - 1) if note < 0 else [last := note]
 
 
 class GreedySearch(GreedyDriver):

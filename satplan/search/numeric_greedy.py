@@ -80,7 +80,7 @@ class NumericGreedySearch(GreedyDriver):
         """
         space = state_space(task)
         planner = new_numeric_planner(task, space, weights, minds_stocks=not serves_all_goals)
-        relaxation, gains, losses, _ = planner.subgoaling
+        relaxation, gains, losses = planner.subgoaling[:3]
         limited = relaxation.action_of[losses.atoms.owners]
         numbers = _Numbers(
             planner,

@@ -30,9 +30,8 @@ OVERDRAFT_WEIGHT = 3  # Actions added to the estimate for each one that no stock
 
 
 class _Stocks(NamedTuple):
-    """A stock is a sum that actions need and reduce, whatever it is compared with."""
+    """By stock."""
 
-    of_atom: Ints
     held: Floats
     spent: Floats
     """By the relaxed plan."""
@@ -80,12 +79,6 @@ def new_numeric_planner(
     needed = relaxation.needed_by.sizes
     polynomials = tabulated([each.polynomial for each in conditions], space.first_value)
     by_operator = np.append(weights, 0)[relaxation.action_of].astype(np.int64)
-    sums: dict[object, int] = {}
-    stock_of = np.zeros(atoms, np.int32)
-    for atom in set(subgoaling.losses.atoms.items.tolist()):
-        terms = conditions[rows[atom >> 1]].polynomial.terms
-        key = tuple((monomial, -c if atom & 1 else c) for monomial, c in terms if monomial)
-        stock_of[atom] = sums.setdefault(key, len(sums))
     room = atoms + len(relaxation.makes.items) + len(subgoaling.gains.rates)
     return NumericPlanner(
         planner_for(relaxation, task.num_actions, np.zeros_like(by_operator))._replace(
@@ -105,7 +98,7 @@ def new_numeric_planner(
         counts=np.zeros(task.num_actions + 1, np.int64),
         scratch=space.start.copy(),
         minds_stocks=minds_stocks,
-        stocks=_Stocks(stock_of, *np.zeros((3, len(sums)))),
+        stocks=_Stocks(*np.zeros((3, subgoaling.stocks.max() + 1))),
         seed=np.zeros(1, np.int64),
     )
 
@@ -167,7 +160,7 @@ def _consume(planner: NumericPlanner, atom: int, more: int) -> None:
         wanted = min(wanted * (1 - planner.surplus[atom] / planner.slack[atom]), MOST_REPEATS)
     for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
         needed, rate = atoms.items[at], rates[at] * _amount(planner, operator)
-        stock = stocks.of_atom[needed]
+        stock = planner.subgoaling.stocks[needed]
         stocks.held[stock] = max(stocks.held[stock], rate + max(0.0, planner.slack[needed]))
         stocks.spent[stock] += rate * more
         stocks.uses[stock] += more

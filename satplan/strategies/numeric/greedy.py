@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from math import floor
 
 import numpy as np
@@ -21,6 +21,7 @@ from satplan.task.numbers import COST, NumericCondition, NumericEffect, NumericV
 from satplan.task.polynomials import Number, Polynomial
 
 # Tuned
+LONGEST_GREEDY_PLAN = 2_000_000  # Actions. Jumps reach goals whose plans would not fit in memory.
 GREEDY_RESTARTS = 40  # Searches for a better plan. Where costs fall, there may always be one.
 IMPROVING_SLICES = 25  # After so many without a better plan, the time is left to the provers.
 COST_WEIGHT = 4  # What an action of average cost adds to its weight of 1, once cost matters.
@@ -49,8 +50,11 @@ def _improve(job: Job, serves_all_goals: bool) -> Iterator[None]:
             search.run_for(tuning.SLICE)
             is_sure = is_exact(search.data.space)
             if search.ending is Ending.FOUND:
-                if is_sure or is_plan(job.task, search.plan):
-                    gap.offer_plan(shorten(job.task, search.plan))
+                plan = list(islice(search.steps(), LONGEST_GREEDY_PLAN + 1))
+                if len(plan) > LONGEST_GREEDY_PLAN:
+                    return
+                if is_sure or is_plan(job.task, plan):
+                    gap.offer_plan(shorten(job.task, plan))
                 search.ending = None
             elif search.ending is Ending.EXHAUSTED:
                 if is_sure and task is job.task:
