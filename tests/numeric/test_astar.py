@@ -2,7 +2,8 @@
 
 import random
 from dataclasses import replace
-from itertools import combinations, islice
+from fractions import Fraction
+from itertools import combinations, islice, product
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ from satplan.task.features import Feature
 from satplan.task.numbers import values_in
 from satplan.task.question import Question
 from tests.support import brute_force
-from tests.support.random_numeric import random_numeric_tasks
+from tests.support.random_numeric import random_numeric_tasks, random_problem
 from tests.support.random_tasks import random_question
 
 TASKS = list(random_numeric_tasks(120, SEARCHABLE))
@@ -227,3 +228,40 @@ def test_nothing_is_proved_once_a_number_is_inexact(effect, goal):
     gap = settled(astar, task, Question(max_length=12))
     assert not gap.is_settled
     assert gap.lower_bound <= 6
+
+
+def twins(seed):
+    """Two copies of a random problem. With an odd seed, the second is slightly altered."""
+    sample, rng = random_problem(seed, bounded=True), random.Random(seed)
+    names = {*sample.predicates, *sample.functions} - {"spent"}
+
+    def renamed(node, is_altered=False):
+        if isinstance(node, tuple):
+            return tuple(renamed(part, is_altered) for part in node)
+        if is_altered and rng.random() < 0.05:
+            node = node + 1 if isinstance(node, Fraction) else {"<=": "<"}.get(node, node)
+        return f"{node}2" if node in names else node
+
+    return replace(
+        sample,
+        predicates=[*sample.predicates, *renamed(tuple(sample.predicates))],
+        functions=sorted({*sample.functions, *renamed(tuple(sample.functions))}),
+        start=tuple(part | frozenset(renamed(tuple(part))) for part in sample.start),
+        actions=sample.actions | {f"{n}b": renamed(a, seed % 2) for n, a in sample.actions.items()},
+        goal=("and", sample.goal, renamed(sample.goal)),
+    ).problem.task
+
+
+def test_the_mirror_image_of_a_run_is_a_run_of_the_same_cost():
+    mirrored = 0
+    for task in map(twins, range(24)):
+        runs = brute_force.plans(replace(task, goal=task.goal[:0]), Question(max_length=2))
+        for run, (facts, actions) in product(islice(runs, 30), Structure(task).symmetries):
+            image = actions[list(run)].tolist()
+            ends = [task.trajectory(each)[len(run)] for each in (run, image)]
+            variables = facts[task.num_facts :] - task.num_facts
+            assert set(facts[list(ends[0])]) == set(ends[1])
+            assert tuple(values_in(ends[0])[v] for v in variables) == values_in(ends[1])
+            assert task.plan_cost(run) == task.plan_cost(image)
+            mirrored += image != list(run)
+    assert mirrored > 100
