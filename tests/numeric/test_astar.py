@@ -265,3 +265,31 @@ def test_the_mirror_image_of_a_run_is_a_run_of_the_same_cost():
             assert task.plan_cost(run) == task.plan_cost(image)
             mirrored += image != list(run)
     assert mirrored > 100
+
+
+@pytest.mark.parametrize(
+    ("effect", "price", "sign"),
+    [
+        ("(assign (x) 7)", "1", 1),
+        ("(assign (x) (- 9 (x)))", "1", 0),
+        ("(increase (x) 1)", "(x)", 0),
+        ("(increase (x) 1) (increase (y) (x))", "1", 0),
+        ("(when (>= (x) 3) (increase (y) 1)) (increase (x) 1)", "1", 0),
+    ],
+)
+def test_a_variable_that_effects_read_is_no_resource(effect, price, sign):
+    task = single(effect, "(and (>= (x) 5) (<= (y) -2))", price)
+    names = [variable.name for variable in task.numbers.variables]
+    assert resource_signs(task)[names.index("(x)")] == sign
+
+
+@pytest.mark.parametrize("altered", [None, "start", "limit", "step", "factor"])
+def test_any_number_tells_two_variables_apart(altered):
+    y = {key: 3 + 2 * (key == altered) for key in ("start", "limit", "step", "factor")}
+    action = """(:action {0} :parameters () :precondition (< (* ({0}) ({0})) {1}0)
+      :effect (increase ({0}) (+ {2} 1 (* {3} ({0})))))"""
+    actions = action.format("x", 3, 3, 3) + action.format("y", y["limit"], y["step"], y["factor"])
+    domain = f"(define (domain d) (:functions (x) (y)) {actions})"
+    problem = f"""(define (problem p) (:domain d) (:init (= (x) 3) (= (y) {y["start"]}))
+      (:goal (> (+ (x) (y)) 20)))"""
+    assert len(Structure(load_problem((domain, problem)).task).symmetries) == (altered is None)
