@@ -1,11 +1,13 @@
 """The plans that keep to a question's bounds, as a formula that grows by steps."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from math import ceil
 
 import numpy as np
 
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import in_state
+from satplan.encoding.parallel import num_interfering
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
 from satplan.rows import Ints
@@ -13,8 +15,9 @@ from satplan.solvers.formula import FALSE, TRUE, Formula
 from satplan.solvers.pseudo_boolean import PseudoBooleanSum, new_sum
 from satplan.solvers.solver import Solver
 from satplan.task import Task
-from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
-from satplan.task.interference import relied_on
+from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, supports
+from satplan.task.interference import relied_on, written
+from satplan.task.polynomials import Number
 from satplan.task.question import Question
 
 
@@ -24,7 +27,7 @@ class BoundedPlans:
     No-revisit needs the sequential encoding, and is stated by `forbid_revisit`.
     """
 
-    @supports(CLASSICAL | ANY_QUESTION)
+    @supports(CLASSICAL | NUMERIC | ANY_QUESTION)
     def __init__(
         self,
         formula: Formula,
@@ -51,7 +54,7 @@ class BoundedPlans:
         elif step > self._busy_steps:
             unrolling.formula.add_clause([-unrolling.busy(step), unrolling.busy(step - 1)])
 
-    def within_bounds(self, below: int | None = None) -> list[int]:
+    def within_bounds(self, below: Number | None = None) -> list[int]:
         """Assumptions for the question's upper bounds, which hold of a plan's prefixes too.
 
         The objective must also stay under `below`, which may only fall from call to call.
@@ -59,30 +62,52 @@ class BoundedPlans:
         question = self.question
         bounds = {Objective.LENGTH: question.max_length, Objective.COST: question.whole_cost}
         if below is not None and question.objective is not Objective.NONE:
-            given = bounds.get(question.objective)
-            bounds[question.objective] = below - 1 if given is None else min(given, below - 1)
-        return [self._at_most(*pair) for pair in bounds.items()]
+            given, most = bounds.get(question.objective), ceil(below) - 1
+            bounds[question.objective] = most if given is None else min(given, most)
+        assumptions = []
+        if self.unrolling.numbers:
+            del bounds[Objective.COST]
+            if not self.unrolling.task.numbers.cost_may_fall:
+                assumptions = self._within_numeric_cost(below)
+        return assumptions + [self._at_most(*pair) for pair in bounds.items()]
 
-    def is_plan(self, below: int | None = None) -> list[int]:
+    def _within_numeric_cost(self, below: Number | None) -> list[int]:
+        numbers, question = self.unrolling.numbers, self.question
+        assert numbers
+        limits = (
+            (question.max_cost, False),
+            (below if question.objective is Objective.COST else None, True),
+        )
+        return [numbers.cost_at_most(most, strict) for most, strict in limits if most is not None]
+
+    def is_plan(self, below: Number | None = None) -> list[int]:
         """Assumptions that make the run a plan within the bounds, revisits aside."""
         assumptions = [*self.within_bounds(below), *self.unrolling.goal()]
+        if self.unrolling.task.numbers.cost_may_fall:
+            assumptions += self._within_numeric_cost(below)
         least = self.question.min_length
         if least > self._busy_steps:
             assumptions.append(self._sum(Objective.LENGTH, least).at_least(least))
         return assumptions
 
     def forbid_revisit(self, earlier: int, later: int) -> None:
-        task, states = self.unrolling.task, self.unrolling.states
-        idle = FALSE if later <= self._busy_steps else -self.unrolling.busy(later - 1)
-        worlds = world(task, states[earlier]), world(task, states[later])
-        require_difference(self.unrolling.formula, *worlds, unless=idle)
+        unless = FALSE if later <= self._busy_steps else -self.unrolling.busy(later - 1)
+        if numbers := self.unrolling.numbers:
+            unless = numbers.arithmetic.any_of([unless, -numbers.are_equal(earlier, later)])
+        require_difference(self.unrolling.formula, self._visit(earlier), self._visit(later), unless)
+
+    def _visit(self, time: int) -> Ints:
+        """Monitors tell states apart, unless the question itself rules out revisits."""
+        task, state = self.unrolling.task, self.unrolling.states[time]
+        return world(task, state) if self.question.no_revisit else state[: task.num_fluents]
 
     def refine(self, solver: Solver) -> bool:
         """Forbid the revisits of the solver's model, and say whether it had any."""
-        task, states = self.unrolling.task, self.unrolling.states
-        last_seen: dict[bytes, int] = {}
-        for time, state in enumerate(states):
-            key = np.packbits(solver.values(world(task, state))).tobytes()
+        numbers, states = self.unrolling.numbers, self.unrolling.states
+        last_seen: dict[Hashable, int] = {}
+        for time in range(len(states)):
+            values = map(numbers.arithmetic.value, numbers.values[time]) if numbers else ()
+            key = np.packbits(solver.values(self._visit(time))).tobytes(), *values
             if key in last_seen:
                 self.forbid_revisit(last_seen[key], time)
             last_seen[key] = time
@@ -127,16 +152,17 @@ class _StepBoundaries:
     def __init__(self, unrolling: Unrolling) -> None:
         task = unrolling.task
         self._unrolling = unrolling
-        self._needs = relied_on(task).beside(task.possible_effects)
+        self._effects = written(task)
+        self._needs = relied_on(task).beside(self._effects)
         self._opening_state = unrolling.states[0]
-        self._memory = np.full(4 * task.num_fluents + task.num_actions, FALSE, np.int32)
+        self._memory = np.full(2 * num_interfering(task) + task.num_actions, FALSE, np.int32)
         """The literals needed, the literals set and the actions used since the last boundary."""
 
     def before(self, step: int) -> int:
         """The literal that opens a parallel step here. Call this for each step in turn."""
         unrolling, needs = self._unrolling, self._needs
         formula, task, actions = unrolling.formula, unrolling.task, unrolling.actions[step]
-        effects, preconditions = task.possible_effects, task.preconditions
+        effects, preconditions = self._effects, task.preconditions
         opens = formula.new_var() if step else TRUE
 
         opening = formula.new_vars(task.num_facts)
@@ -145,17 +171,17 @@ class _StepBoundaries:
             formula.add_columns(opens, sign * self._opening_state, -sign * opening)
         formula.add_columns(-actions[preconditions.owners], in_state(opening, preconditions.items))
 
-        parts = [2 * task.num_fluents, 4 * task.num_fluents]
-        needed, written, used = np.split(self._memory, parts)
+        parts = [num_interfering(task), 2 * num_interfering(task)]
+        needed, touched, used = np.split(self._memory, parts)
         formula.add_columns(opens, -actions[effects.owners], -needed[effects.items ^ 1])
-        formula.add_columns(opens, -actions[needs.owners], -written[needs.items ^ 1])
+        formula.add_columns(opens, -actions[needs.owners], -touched[needs.items ^ 1])
         formula.add_columns(opens, -actions, -used)
 
         memory = formula.new_vars(len(self._memory))
-        needed, written, used = np.split(memory, parts)
+        needed, touched, used = np.split(memory, parts)
         formula.add_columns(opens, -self._memory, memory)
         formula.add_columns(-actions[needs.owners], needed[needs.items])
-        formula.add_columns(-actions[effects.owners], written[effects.items])
+        formula.add_columns(-actions[effects.owners], touched[effects.items])
         formula.add_columns(-actions, used)
         self._opening_state, self._memory = opening, memory
         return opens

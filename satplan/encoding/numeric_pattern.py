@@ -83,6 +83,16 @@ class PatternRun:
         value = self.arithmetic.value
         return [action for action, count in self.counts for _ in range(int(value(count)))]
 
+    def end(self) -> State:
+        """The state after that plan."""
+        truth = self._solver.values
+        true = [
+            fact
+            for fact, causes in enumerate(self._fluents)
+            if truth(causes).any() == (self._signs[fact] > 0)
+        ]
+        return self._task.derive(true, list(map(self.arithmetic.value, self.values)))
+
     def holds(self, literal: int) -> int:
         """The formula's literal for the task's, at the end of the run so far."""
         fact, sign = literal >> 1, 1 - 2 * (literal & 1)

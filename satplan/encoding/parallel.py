@@ -10,22 +10,28 @@ from satplan.encoding.graphs import finishing_order
 from satplan.rows import Bools, Ints, Rows
 from satplan.solvers.formula import Formula
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, supports
-from satplan.task.interference import relied_on
+from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.interference import relied_on, written
 
 
-@supports(CLASSICAL)
+def num_interfering(task: Task) -> int:
+    """How many literals `relied_on` and `written` may name."""
+    variables = len(task.numbers.variables)
+    return 2 * (task.num_facts + variables if variables else task.num_fluents)
+
+
+@supports(CLASSICAL | NUMERIC)
 def disabling_order(task: Task) -> Ints:
     """The actions, with those that rely on a literal before those that undo it where possible."""
-    needs, effects = relied_on(task), task.possible_effects
+    needs, effects = relied_on(task), written(task)
     # Two actions that both use up a literal clash in either order, so they get no edge.
     keeps = needs.where(~_uses_up(needs, effects))
     undoes = effects.with_items((effects.items ^ 1) + task.num_actions)
-    order = finishing_order(Rows.stacked(undoes, keeps.transposed(2 * task.num_fluents)))
+    order = finishing_order(Rows.stacked(undoes, keeps.transposed(num_interfering(task))))
     return order[order < task.num_actions]
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def exclusive_groups(task: Task) -> Rows:
     """A partition of the actions into rows of which no two share a parallel step."""
     needs = task.preconditions
@@ -42,11 +48,11 @@ def _uses_up(needs: Rows, effects: Rows) -> Bools:
     return needs.within(effects.with_items(effects.items ^ 1))
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def forbid_interference(
     formula: Formula, task: Task, actions: Ints, order: Ints, in_any_order: bool
 ) -> None:
-    needs, effects = relied_on(task), task.possible_effects
+    needs, effects = relied_on(task), written(task)
     if len(task.conditional.actions):  # otherwise opposite effects already contradict each other
         needs = needs.beside(effects).distinct()
     for direction in (order, order[::-1]) if in_any_order else (order,):

@@ -1,7 +1,7 @@
 """The clauses of one state and of one step, which a formula repeats over time.
 
 A state has the rules of derived facts, and invariants. A step has preconditions, effects and
-explanatory frame axioms.
+explanatory frame axioms. Comparisons of numbers are left open here: see `numeric_steps`.
 """
 
 import numpy as np
@@ -14,10 +14,10 @@ from satplan.options import Encoding
 from satplan.rows import Ints, Rows
 from satplan.solvers.formula import Formula, Template
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def state_template(task: Task, structure: Structure | None, along_plans: bool = False) -> Template:
     """Its parameters are the facts. Without a structure it states no invariants.
 
@@ -28,6 +28,8 @@ def state_template(task: Task, structure: Structure | None, along_plans: bool = 
     if task.num_facts > task.num_fluents:
         _add_rules(template, task, state)
     if structure is not None:
+        if task.numbers:
+            state, structure = state[structure.boolean.fluents], structure.boolean_structure
         template.add_columns(*-in_state(state, structure.mutex_pairs).T)
         if along_plans:
             template.add_columns(*-in_state(state, structure.dead_end_pairs).T)
@@ -54,11 +56,11 @@ def _add_rules(formula: Formula, task: Task, state: Ints) -> None:
     formula.add_columns(-supports[recursive], fires[recursive])
     forbid_cycles(formula, source, heads[rule], supports[rule])
 
-    derived = state[task.num_fluents :]
-    formula.add_headed(-derived, Rows.grouped(heads - task.num_fluents, supports, len(derived)))
+    derived = np.delete(np.arange(task.num_facts), list(task.numbers.by_fact))[task.num_fluents :]
+    formula.add_headed(-state[derived], Rows.grouped(heads, supports, len(state)).take(derived))
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def step_template(task: Task, encoding: Encoding, order: Ints) -> Template:
     """Its parameters are the facts before, the actions, and the fluents after. It may be idle."""
     template = Template()

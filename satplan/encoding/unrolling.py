@@ -1,19 +1,23 @@
 """A task's states and steps in one formula, to which steps are added one at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from satplan.analysis.relaxation import earliest_steps
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state, true_literals
+from satplan.encoding.numeric_steps import NumericSteps
 from satplan.encoding.parallel import disabling_order, exclusive_groups
 from satplan.encoding.templates import state_template, step_template
 from satplan.options import Encoding
 from satplan.rows import Bools, Ints, Rows
 from satplan.solvers.formula import FALSE, Formula
+from satplan.solvers.solver import IntegerSolver
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, require_support, supports
+from satplan.task.numbers import Numbers
 
 
 class Unrolling:
@@ -23,7 +27,7 @@ class Unrolling:
     A step may be idle. The actions determine the states, but not all auxiliary variables.
     """
 
-    @supports(CLASSICAL)
+    @supports(CLASSICAL | NUMERIC)
     def __init__(
         self,
         formula: Formula,
@@ -35,7 +39,8 @@ class Unrolling:
     ) -> None:
         """With `from_anywhere`, the first state is any that keeps the invariants.
 
-        With `along_plans`, runs that cannot go on to the goal may be left out.
+        With `along_plans`, runs that cannot go on to the goal may be left out. A task with
+        numbers needs an `IntegerSolver` and a structure, and starts from its initial state.
         """
         assert encoding is not Encoding.AUTO
         self.formula = formula
@@ -48,6 +53,12 @@ class Unrolling:
         self._state = state_template(task, structure, along_plans)
         self._step = step_template(task, encoding, self.order)
         self._busy: dict[int, int] = {}
+        self.numbers: NumericSteps | None = None
+        if task.numbers and isinstance(formula, IntegerSolver) and structure and not from_anywhere:
+            is_sequential = encoding is Encoding.SEQUENTIAL
+            self.numbers = NumericSteps(formula, task, structure.ranges, is_sequential)
+            task = replace(task, numbers=Numbers())
+        require_support("this Unrolling", CLASSICAL, task.features)
 
         self._earliest = np.zeros_like(task.costs) if from_anywhere else earliest_steps(task)
         self._reached = np.full(2 * task.num_facts, from_anywhere)
@@ -65,6 +76,8 @@ class Unrolling:
         self._reached[effects.items[possible[effects.owners]]] = True
         actions = np.full(len(possible), FALSE, np.int32)
         actions[possible] = self.formula.new_vars(possible.sum())
+        if self.numbers:
+            self.numbers.extend(self.states[-1], actions)
         before, after = self.states[-1], self._new_state()
         self._step.copy_into(self.formula, before, actions, after[: self.task.num_fluents])
         self.actions.append(actions)
@@ -103,6 +116,9 @@ class Unrolling:
     def _new_state(self) -> Ints:
         may_hold, may_fail = self._reached[::2], self._reached[1::2]
         state, undecided = constants(may_hold), may_hold & may_fail
+        if self.numbers:
+            self.numbers.set_comparisons(state)
+            undecided[list(self.task.numbers.by_fact)] = False
         state[undecided] = self.formula.new_vars(undecided.sum())
         self._state.copy_into(self.formula, state)
         return state

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from math import inf
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,18 @@ def _signed(literals: Ints, weights: Ints) -> tuple[list[int], list[int]]:
     return np.abs(literals).tolist(), (np.sign(literals) * weights).tolist()
 
 
+class _FirstModel(cp.SolutionCallback):
+    found_at = inf
+    """In processor seconds."""
+
+    def OnSolutionCallback(self) -> None:
+        self.found_at = min(self.found_at, process_time())
+
+
 class _Solving(threading.Thread):
     """Solves a model in the background. `response` is set when the thread ends."""
 
-    def __init__(self, model: Any, options: dict[str, float]) -> None:
+    def __init__(self, model: Any, options: dict[str, float], watcher: _FirstModel | None) -> None:
         super().__init__(daemon=True)
         defaults = {
             "num_workers": 1,
@@ -57,12 +66,21 @@ class _Solving(threading.Thread):
             setattr(parameters, name, value)
         self.wrapper: Any = cp.SolveWrapper()
         self.wrapper.set_parameters(parameters)
-        self._model = model
+        if watcher is not None:
+            self.wrapper.add_solution_callback(watcher)
+        self.is_stopped = False
+        self._model, self._watcher = model, watcher
         self.response: Any = None
         self.start()
 
     def run(self) -> None:
         self.response = self.wrapper.solve(self._model)
+
+    def stop(self) -> None:
+        while self.is_alive() and self is not threading.current_thread():
+            self.is_stopped = True
+            self.wrapper.stop_search()
+            self.join(0.01)
 
 
 class CpSat(IntegerSolver):
@@ -171,13 +189,21 @@ class CpSat(IntegerSolver):
         search.join(None if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT)
         return None if search.is_alive() else self._answer()
 
-    def optimise(self) -> Work[Ints | None]:
-        """The option `max_deterministic_time` limits the effort."""
-        self._restart([])
+    def optimise(self, seconds: float = inf, patience: float = inf) -> Work[Ints | None]:
+        """Stops after `seconds` of processor time without a model, or `patience` after the first.
+
+        The option `max_deterministic_time` also limits the effort.
+        """
+        first = _FirstModel()
+        self._restart([], first if min(seconds, patience) < inf else None)
+        search, deadline = self._running[0], process_time() + seconds
         try:
-            while self._running[0].is_alive():
+            while search.is_alive():
                 yield
-                self._running[0].join(self.turn * tuning.SECONDS_PER_CONFLICT)
+                search.join(min(patience / 2, self.turn * tuning.SECONDS_PER_CONFLICT))
+                found_at = first.found_at
+                if process_time() > (deadline if found_at == inf else found_at + patience):
+                    search.stop()
             return self._model.astype(np.int64) if self._answer() else None
         finally:
             _stop(self._running)
@@ -185,7 +211,7 @@ class CpSat(IntegerSolver):
     def proved_bound(self) -> float:
         return self._bound
 
-    def _restart(self, assumed: list[int]) -> None:
+    def _restart(self, assumed: list[int], watcher: _FirstModel | None = None) -> None:
         _stop(self._running)
         fresh = map(self.range_of, range(len(self._proto.variables) + 1, self.num_vars + 1))
         domains = "".join(f"variables{{domain:[{least},{most}]}}" for least, most in fresh)
@@ -196,7 +222,7 @@ class CpSat(IntegerSolver):
         self._proto.assumptions.extend(assumed)
         self.num_clauses = len(self._proto.constraints)
         self._count(self._counted[2])
-        self._running.append(_Solving(self._proto, self.options))
+        self._running.append(_Solving(self._proto, self.options, watcher))
 
     def _merge(self, *texts: str) -> None:
         if not all(map(self._proto.merge_text_format, texts)):
@@ -204,11 +230,12 @@ class CpSat(IntegerSolver):
 
     def _answer(self) -> bool | None:
         """Take in the response of the search that has ended."""
-        response = self._running.pop().response
-        if response is None:
+        search = self._running.pop()
+        if (response := search.response) is None:
             raise MemoryError  # the only exception that the solver raises
         self._count(self._counted[2] + response.num_conflicts)
-        if response.status == cp.UNKNOWN and "max_deterministic_time" in self.options:
+        is_limited = search.is_stopped or "max_deterministic_time" in self.options
+        if response.status == cp.UNKNOWN and is_limited:
             return None
         if response.status == cp.INFEASIBLE:
             core = response.sufficient_assumptions_for_infeasibility
@@ -223,7 +250,4 @@ class CpSat(IntegerSolver):
 
 def _stop(running: list[_Solving]) -> None:
     while running:
-        search = running.pop()
-        while search.is_alive() and search is not threading.current_thread():
-            search.wrapper.stop_search()
-            search.join(0.01)
+        running.pop().stop()

@@ -8,25 +8,30 @@ from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
-from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.runtime.scheduler import Turn, Work, take_turns, within
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.solvers.cadical import Cadical
+from satplan.solvers.solver import Solver
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
-from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, NUMERIC, Feature, supports
 
 
 @supports(CLASSICAL | ANY_QUESTION)
 def horizons(job: Job) -> Iterator[None]:
     """Each horizon is decided in turn, so it can settle every question."""
-    first, *others = (_Ascent(job, encoding).run() for encoding in _encodings(job))
+    states = count_states(job.structure)
+    first, *others = (
+        Ascent(job, encoding, new_solver(job.engine), states).run()
+        for encoding in encodings_for(job)
+    )
     return take_turns(
         [Turn(first, 3), *(Turn(other, 2, tuning.FIRST_ENCODING_SECONDS) for other in others)]
     )
 
 
-def _encodings(job: Job) -> list[Encoding]:
+def encodings_for(job: Job) -> list[Encoding]:
     """The encoding that was asked for if it can express the question, else those that suit it."""
     if _must_watch_states(job):
         return [Encoding.SEQUENTIAL]
@@ -43,19 +48,27 @@ def _encodings(job: Job) -> list[Encoding]:
 
 def _must_watch_states(job: Job) -> bool:
     """Otherwise cutting the loops out of a plan leaves one that is as good and revisits nothing."""
-    return job.question.no_revisit and bool(job.question.min_length or job.task.num_monitors)
+    return job.question.no_revisit and bool(_loops_may_help(job) or job.task.num_monitors)
 
 
-class _Ascent:
+def _loops_may_help(job: Job) -> bool:
+    may_earn = job.task.numbers.cost_may_fall and job.question.counts_cost
+    return bool(job.question.min_length) or may_earn
+
+
+class Ascent:
     """Every plan that would improve on the gap needs at least the current number of steps."""
 
-    def __init__(self, job: Job, encoding: Encoding) -> None:
+    @supports(CLASSICAL | NUMERIC | ANY_QUESTION)
+    def __init__(self, job: Job, encoding: Encoding, solver: Solver, most_states: float) -> None:
         self._job = job
-        self._solver = new_solver(job.engine)
+        self._solver, self._started = solver, time.process_time()
         self._sequential = encoding is Encoding.SEQUENTIAL
         self._cheapest = int(job.task.costs.min(initial=INFINITY))
         self._dearest = int(job.task.costs.max(initial=0))
-        self._most_states = count_states(job.structure)
+        self._most_states = most_states
+        self._avoids_loops = job.question.no_revisit or not _loops_may_help(job)
+        """Whether some best plan visits no state twice."""
         self._plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
 
     def run(self) -> Work[None]:
@@ -69,9 +82,9 @@ class _Ascent:
         gap, question, unrolling = self._job.gap, self._job.question, self._plans.unrolling
         horizon = unrolling.horizon
         length = max(horizon, question.min_length)
-        if not question.admits(length, length * self._cheapest):
+        if not question.admits(length, self._least_cost(length)):
             return False
-        if length >= self._most_states and (question.no_revisit or not question.min_length):
+        if length >= self._most_states and self._avoids_loops:
             return False
         gap.raise_bound(min(self._least_value(length), gap.upper_bound))
         if gap.is_settled:
@@ -88,16 +101,23 @@ class _Ascent:
             gap.note_attempt(horizon, answer, time.perf_counter() - started)
 
         # Now and then, see whether any run is this long at all.
-        may_run_out = _must_watch_states(self._job) or 2 * horizon < question.min_length
-        if may_run_out and horizon >= 8 and horizon.bit_count() == 1:
+        if horizon < 8 or horizon.bit_count() > 1:
+            return True
+        if _must_watch_states(self._job) or 2 * horizon < question.min_length:
             return (yield from self._improve(whole_plan=False))
+        if self._job.has_numbers:  # there may be no other end, but this one can be hard to prove
+            seconds = tuning.SLICE + time.process_time() - self._started
+            return (yield from within(seconds, self._improve(whole_plan=False))) is not False
         return True
+
+    def _least_cost(self, length: int) -> int:
+        return -INFINITY if self._job.task.numbers.cost_may_fall else length * self._cheapest
 
     def _least_value(self, length: int) -> int:
         """Of any plan with at least the current number of steps and this many actions."""
         horizon = self._plans.unrolling.horizon
         return {
-            Objective.COST: length * self._cheapest,
+            Objective.COST: self._least_cost(length),
             Objective.LENGTH: length,
             Objective.STEPS: min(length, 1) if self._sequential else horizon,
             Objective.NONE: 0,
@@ -108,17 +128,21 @@ class _Ascent:
         question, horizon = self._job.question, self._plans.unrolling.horizon
         if not self._sequential:
             return question.objective is Objective.STEPS and horizon < self._job.gap.lower_bound
+        if question.objective is Objective.COST and Feature.VARIABLE_COSTS in self._job.features:
+            return horizon < question.min_length
         most = horizon * (self._dearest if question.objective is Objective.COST else 1)
         return horizon < question.min_length or most < self._job.gap.lower_bound
 
     def _improve(self, whole_plan: bool) -> Work[bool]:
         """Look for a plan, or only its prefix, that stays below the gap's upper bound."""
         plans, solver, gap = self._plans, self._solver, self._job.gap
+        is_simple = self._job.has_numbers and self._avoids_loops and not whole_plan
+        is_simple |= _must_watch_states(self._job)
         while True:
-            below = int(gap.incumbent.value) if gap.incumbent else None
+            below = gap.incumbent.value if gap.incumbent else None
             assumptions = plans.is_plan(below) if whole_plan else plans.within_bounds(below)
             answer = solver.solve(assumptions, solver.turn)
-            if answer and _must_watch_states(self._job) and plans.refine(solver):
+            if answer and is_simple and plans.refine(solver):
                 answer = None
             if answer is not None:
                 return answer
