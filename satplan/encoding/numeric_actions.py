@@ -11,6 +11,9 @@ from satplan.task.numbers import COST, NumericEffect
 from satplan.task.polynomials import ZERO, Polynomial
 from satplan.task.ranges import Interval
 
+# Tuned
+LARGEST_VALUE = 2**40  # A guess that keeps products and long chains within CP-SAT's numbers.
+
 
 class Comparison(NamedTuple):
     """The polynomial is at least 0, or strictly more."""
@@ -38,7 +41,12 @@ class NumericActions:
 
     @supports(CLASSICAL | NUMERIC)
     def __init__(self, task: Task, ranges: list[Interval]) -> None:
-        self.task, self.ranges = task, ranges
+        self.task = task
+        self.ranges = [
+            known.meet(Interval(each.initial - LARGEST_VALUE, each.initial + LARGEST_VALUE))
+            for known, each in zip(ranges, task.numbers.variables, strict=True)
+        ]
+        """Cut off by a guess, so they can prove nothing."""
         self.action = cache(self._action)
         self.derivation = cache(self._derivation)
         heads, bodies, _ = task.rules

@@ -25,7 +25,6 @@ from satplan.task.ranges import Interval
 
 # Tuned
 LONGEST_VALUE = 6  # Terms. A longer sum gets a variable, or each reader would repeat it.
-LARGEST_VALUE = 2**40  # A guess that keeps products and long chains within CP-SAT's numbers.
 
 
 class PatternRun:
@@ -41,10 +40,6 @@ class PatternRun:
         self._derived: dict[int, int] = {}
         self.values = [constant(value) for value in values_in(start)]
         """Of the variables, at the end of the run so far."""
-        self._ranges = [
-            known.meet(Interval(value - LARGEST_VALUE, value + LARGEST_VALUE))
-            for known, value in zip(actions.ranges, values_in(start), strict=True)
-        ]
         self.counts: list[tuple[int, Linear]] = []
         """The action at each place, and how often it runs there."""
         self._prices: list[tuple[Linear, Number]] = []
@@ -171,7 +166,7 @@ class PatternRun:
                 for e in effects
             )
             old = {} if variable == COST else self.values[variable]
-            within = Interval() if variable == COST else self._ranges[variable]
+            within = Interval() if variable == COST else self._actions.ranges[variable]
             if once is not None and not is_constant(amount):
                 new = arithmetic.choice([(once, plus(old, amount)), (-once, old)], within)
             else:
