@@ -13,7 +13,7 @@ from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting import operator_counting
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
-from satplan.strategies.numeric.operator_counting.projections import add_projections
+from satplan.strategies.numeric.operator_counting.projections import find_projections
 from satplan.strategies.numeric.operator_counting.refutation import has_whole_solution
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
@@ -75,7 +75,9 @@ def test_the_counts_of_every_plan_meet_the_constraints():
         structure = Job.of(task, Question()).structure
         program = CountingProgram(structure)
         program.add_landmarks()
-        projected += bool(finish(add_projections(program, structure, None)))
+        for projection in finish(find_projections(program, structure, None)):
+            program.achievers.append(projection.add_flow(program, program.counts))
+            projected += 1
         for action in range(task.num_actions):
             program.add_checkpoint(action)
         for plan in random.Random(seed).sample(plans, min(len(plans), 2)):

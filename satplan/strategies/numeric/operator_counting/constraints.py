@@ -31,6 +31,8 @@ class CountingProgram(IntegerProgram):
         self.achievers: list[FirstAchievers] = []
         for demand in self.equation.invariants():
             self._meet(demand, self.counts)
+        self.invariants = [row for row in self.rows if row.when == TRUE]
+        """The rows that hold for the counts up to any state."""
         self._reach_goal()
         self.goal_clauses = list(self.clauses)
 

@@ -104,14 +104,19 @@ class IntegerProgram:
         extra: Sequence[LinearRow],
         most: Sequence[float],
         saturating: Iterable[int] = (),
+        follows_lp: bool = False,
         **options: float,
     ) -> Work[Optimum]:
         """With each variable at most `most`. For the `saturating` ones that value means "or more".
 
         It then excuses each row in which more would help, so their limits lose no solution.
         """
+        from ortools.sat.python.cp_model_helper import SatParameters
+
         from satplan.solvers.cpsat import CpSat
 
+        if follows_lp:
+            options["search_branching"] = SatParameters.LP_SEARCH
         solver = CpSat(**_OPTIONS | options)
         solver.new_integers([0] * (len(most) - 2), most[2:])
         full = {variable: int(solver.new_vars(1)[0]) for variable in saturating}
@@ -133,8 +138,7 @@ class IntegerProgram:
 
 
 _OPTIONS: dict[str, float] = {
-    "linearization_level": 2,
     "cp_model_presolve": True,
-    "cp_model_probing_level": 1,
+    "symmetry_level": 2,
     "add_lp_constraints_lazily": False,
 }

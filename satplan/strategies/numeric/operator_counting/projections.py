@@ -5,7 +5,7 @@ connected flow from the start.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -13,16 +13,19 @@ from satplan.analysis.structure import Structure
 from satplan.runtime.scheduler import Work
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.landmarks import FirstAchievers
-from satplan.strategies.numeric.operator_counting.program import Sum
+from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow, Sum
+from satplan.strategies.numeric.operator_counting.refutation import relaxation
 from satplan.strategies.numeric.operator_counting.state_equation import StateEquation
 from satplan.task import Task, literal
-from satplan.task.polynomials import Number
+from satplan.task.numbers import NumericEffect
+from satplan.task.polynomials import Number, Polynomial
+from satplan.task.ranges import Interval
 
 # Tuned
 PROJECTION_STATES = 4000  # Of one projection.
 PROJECTION_VALUES = 64  # Of one number in it. With more, the number is probably unbounded.
 PROJECTIONS_TRIED = 60  # For one task.
-FLOW_VARIABLES = 4000  # In all projections together.
+FLOW_VARIABLES = 2000  # Of one projection.
 
 
 class Pattern(NamedTuple):
@@ -44,13 +47,26 @@ class Transition(NamedTuple):
 Path = tuple[Transition, ...]
 
 
+class _Move(NamedTuple):
+    """What a projection sees of an action. Local actions are told apart, as their weights count."""
+
+    needs: frozenset[int]
+    sets: frozenset[int]
+    changes: tuple[NumericEffect, ...]
+    local_action: int | None
+
+
 class Projection:
     """State 0 is the start."""
 
     def __init__(self, task: Task, pattern: Pattern) -> None:
         self.task, self.pattern = task, pattern
+        self.labels: dict[int, int] = {}
+        """For each action of the pattern, the one that stands for all that do the same here."""
         self.leaving: list[list[Transition]] = []
-        self.goals: list[int] = []
+        self._ends: list[int] = []
+        self.paths: list[Path] = []
+        """What a flow may use."""
         self.flows: dict[int, Path] = {}
         """The path that each variable of the program counts."""
         self.endings: dict[int, int] = {}
@@ -59,17 +75,21 @@ class Projection:
         self._comparisons = [c for c in conditions if c.polynomial.variables <= pattern.numbers]
         self._facts = pattern.fluents | {comparison.fact for comparison in self._comparisons}
 
-    def explore(self) -> Work[bool]:
+    def explore(self, ranges: Sequence[Interval]) -> Work[bool]:
         """False if there are too many states, or if other variables decide an effect."""
         task, (fluents, numbers, actions) = self.task, self.pattern
-        changes = {
-            a: [e for e in task.numbers.effects_of(a) if e.variable in numbers] for a in actions
-        }
-        for effect in (effect for each in changes.values() for effect in each):
-            if effect.condition or effect.divisor.variables or effect.amount.variables - numbers:
+        moves: dict[_Move, int] = {}
+        for action in sorted(actions):
+            changes = tuple(e for e in task.numbers.effects_of(action) if e.variable in numbers)
+            if any(
+                e.condition or e.divisor.variables or e.amount.variables - numbers for e in changes
+            ):
                 return False
-        needs = {a: self._seen(task.preconditions.row(a).tolist()) for a in sorted(actions)}
-        sets = {a: self._seen(task.effects.row(a).tolist()) for a in actions}
+            needs, sets = (
+                self._seen(r.row(action).tolist()) for r in (task.preconditions, task.effects)
+            )
+            move = _Move(needs, sets, changes, action if self._is_local(action) else None)
+            self.labels[action] = moves.setdefault(move, action)
         goal, order = self._seen(task.goal.tolist()), sorted(numbers)
         values: list[Number] = [variable.initial for variable in task.numbers.variables]
         start = frozenset(literal(fluent, bool(task.initial[fluent])) for fluent in fluents)
@@ -82,52 +102,52 @@ class Projection:
                 if len(taken[variable]) > PROJECTION_VALUES or source > PROJECTION_STATES:
                     return False
             true = literals | {literal(c.fact, c.holds(values)) for c in self._comparisons}
-            self.goals += [source] * (goal <= true)
+            self._ends += [source] * (goal <= true)
             self.leaving.append([])
-            for action in (action for action, needed in needs.items() if needed <= true):
+            for move, action in (each for each in moves.items() if each[0].needs <= true):
                 after = dict(zip(order, own, strict=True))
-                for effect in changes[action]:
+                for effect in move.changes:
                     after[effect.variable] += effect.change(values)
-                kept = literals - {lit ^ 1 for lit in sets[action]}
-                state = kept | sets[action], tuple(after.values())
+                if not all(ranges[v].low <= value <= ranges[v].high for v, value in after.items()):
+                    continue
+                state = literals - {lit ^ 1 for lit in move.sets} | move.sets, tuple(after.values())
                 if (target := index.setdefault(state, len(states))) == len(states):
                     states.append(state)
                 self.leaving[source].append(Transition(source, action, target))
             if source % 200 == 199:
                 yield
+        self.paths = [(each,) for leaving in self.leaving for each in leaving]
         return True
 
     def _seen(self, literals: Sequence[int]) -> frozenset[int]:
         return frozenset(lit for lit in literals if lit >> 1 in self._facts)
 
-    def paths(self, weights: Sequence[int] | None) -> tuple[list[Path], list[int]]:
-        """What a flow may use, and where it may end.
+    def _is_local(self, action: int) -> bool:
+        """Whether it involves no other variable."""
+        task = self.task
+        literals = {*task.preconditions.row(action).tolist(), *task.effects.row(action).tolist()}
+        changed = {effect.variable for effect in task.numbers.effects_of(action)}
+        return changed <= self.pattern.numbers and all(lit >> 1 in self._facts for lit in literals)
 
-        An action is local if it involves no other variable. With `weights`, runs of local actions
-        are cheapest paths between the states where others apply, which some best plan's are too.
+    def shorten_paths(self, weights: Sequence[int]) -> None:
+        """Keep only the cheapest runs of local actions between the states in which others apply.
+
+        Some best plan has this form.
         """
         task, (_, numbers, actions) = self.task, self.pattern
-        singles: list[Path] = [(each,) for leaving in self.leaving for each in leaving]
-        if weights is None or task.rules or task.conditional:
-            return singles, self.goals
-        local = {
-            action
-            for action in actions
-            for facts in [[*task.preconditions.row(action), *task.effects.row(action)]]
-            if all(lit >> 1 in self._facts for lit in facts)
-            and all(effect.variable in numbers for effect in task.numbers.effects_of(action))
-        }
-        paths = [path for path in singles if path[0].action not in local]
+        if task.rules or task.conditional:
+            return
+        local = set(filter(self._is_local, actions))
+        paths = [path for path in self.paths if path[0].action not in local]
         stops = {0, *(state for (each,) in paths for state in (each.source, each.target))}
         if any(
             lit >> 1 in self._facts or _read(task, [lit]) & numbers for lit in task.goal.tolist()
         ):
-            stops.update(self.goals)
-        if 2 * len(stops) > len(self.leaving):
-            return singles, self.goals
-        for stop in sorted(stops):
-            paths += self._cheapest_paths(stop, stops, local, weights)
-        return paths, sorted(stops.intersection(self.goals))
+            stops.update(self._ends)
+        if 2 * len(stops) <= len(self.leaving):
+            for stop in sorted(stops):
+                paths += self._cheapest_paths(stop, stops, local, weights)
+            self.paths, self._ends = paths, sorted(stops.intersection(self._ends))
 
     def _cheapest_paths(
         self, start: int, stops: set[int], local: set[int], weights: Sequence[int]
@@ -148,10 +168,22 @@ class Projection:
                     entry = cost + weights[each.action], is_direct, each.target, (*path, each)
                     heappush(queue, entry)
 
-    def add_flow(self, program: CountingProgram, paths: list[Path], ends: list[int]) -> None:
-        self.flows = {program.new(): path for path in paths}
-        self.endings = {program.new(1): state for state in ends}
-        uses = {action: {program.counts[action]: -1} for action in self.pattern.actions}
+    def rules_out(self, counts: Sequence[int]) -> Work[bool]:
+        """Whether not even a fractional flow has these counts."""
+        trial = IntegerProgram()
+        variables = {action: trial.new() for action in self.labels}
+        for action, variable in variables.items():
+            trial.add_equation({variable: 1}, counts[action])
+        self.add_flow(trial, variables)
+        return relaxation(trial, trial.rows).refute()
+
+    def add_flow(self, program: IntegerProgram, counts: Mapping[int, int]) -> FirstAchievers:
+        """The result keeps the flow connected."""
+        self.flows = {program.new(): path for path in self.paths}
+        self.endings = {program.new(1): state for state in self._ends}
+        uses = defaultdict[int, Sum](dict)
+        for action, label in self.labels.items():
+            uses[label][counts[action]] = -1
         balance = defaultdict[int, Sum](dict, {0: {}})
         for variable, path in self.flows.items():
             for action, times in Counter(each.action for each in path).items():
@@ -167,17 +199,18 @@ class Projection:
         for state, row in balance.items():
             program.add_equation(row, -(state == 0))
         sources = {variable: [path[0].source] for variable, path in self.flows.items()}
-        program.achievers.append(FirstAchievers(program, sources, entries))
+        return FirstAchievers(program, sources, entries)
 
 
-def add_projections(
+def find_projections(
     program: CountingProgram, structure: Structure, weights: Sequence[int] | None
 ) -> Work[list[Projection]]:
     """Merge each variable with the numbers that mostly occur beside it. Patterns do not overlap."""
     parts = sorted(_single_variables(program.equation, structure), key=lambda p: -len(p.actions))
     parts.sort(key=lambda part: not part.fluents)
-    added: list[Projection] = []
-    tries, room = PROJECTIONS_TRIED, FLOW_VARIABLES
+    found: list[Projection] = []
+    tries = PROJECTIONS_TRIED
+    ranges, narrowed = list(structure.ranges), set[int]()
     while parts and tries:
         pattern, best = parts.pop(0), None
         for part in [part for part in parts if part.numbers]:
@@ -185,21 +218,40 @@ def add_projections(
             if tries and 2 * shared > len(part.actions) and 3 * shared >= len(pattern.actions):
                 tries -= 1
                 larger = Projection(program.task, pattern.merged(part))
-                if (yield from larger.explore()):
+                for variable in larger.pattern.numbers - narrowed:
+                    narrowed.add(variable)
+                    ranges[variable] = yield from _narrow(program, variable, ranges[variable])
+                if (yield from larger.explore(ranges)):
                     pattern, best = larger.pattern, larger
                     parts.remove(part)
                 yield
         if best is not None:
-            paths, ends = best.paths(weights)
-            if len(paths) <= room:
-                room -= len(paths)
-                best.add_flow(program, paths, ends)
-                added.append(best)
-    return added
+            if weights is not None:
+                best.shorten_paths(weights)
+            found += [best] * (len(best.paths) <= FLOW_VARIABLES)
+    return found
+
+
+def _narrow(program: CountingProgram, variable: int, known: Interval) -> Work[Interval]:
+    """The state equation may bound what intervals cannot, such as a load that is a sum of parcels."""
+    start, ends = program.task.numbers.variables[variable].initial, list(known)
+    for side, sign in enumerate((-1, 1)):
+        low, high, distance = 0, PROJECTION_VALUES + 1, PROJECTION_VALUES
+        while isinstance(known[side], float) and low < high:
+            beyond = (Polynomial.variable(variable) - Polynomial.number(start)) * sign
+            demand = program.equation.to_keep(beyond - Polynomial.number(distance), is_strict=True)
+            if demand.boundless or max(map(abs, demand.gains.values()), default=0) > 2**32:
+                break
+            row = LinearRow({program.counts[a]: n for a, n in demand.gains.items()}, demand.least)
+            if (yield from relaxation(program, [*program.invariants, row]).refute()):
+                high, ends[side] = distance, start + sign * distance
+            else:
+                low = distance + 1
+            distance = (low + high) // 2
+    return Interval(*ends)
 
 
 def _single_variables(equation: StateEquation, structure: Structure) -> Iterator[Pattern]:
-    """Numbers that always change by the same amount, up to its sign, count as one."""
     task = structure.task
     by_fact, by_number = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
     for action, needs in enumerate(equation.needs):
@@ -218,14 +270,8 @@ def _single_variables(equation: StateEquation, structure: Structure) -> Iterator
             yield Pattern(
                 fluents, frozenset(), frozenset().union(*map(by_fact.__getitem__, fluents))
             )
-    alike = defaultdict[Hashable, list[int]](list)
     for variable in range(len(task.numbers.variables)):
-        amounts = [(action, effect.amount) for action, effect in equation.effects_on[variable]]
-        signed = (tuple((action, amount * sign) for action, amount in amounts) for sign in (1, -1))
-        alike[frozenset(signed)].append(variable)
-    for numbers in alike.values():
-        actions = frozenset().union(*map(by_number.__getitem__, numbers))
-        yield Pattern(frozenset(), frozenset(numbers), actions)
+        yield Pattern(frozenset(), frozenset([variable]), frozenset(by_number[variable]))
 
 
 def _read(task: Task, literals: Sequence[int]) -> set[int]:

@@ -30,7 +30,7 @@ class _Tour:
     """An Euler path through a flow. It leaves each state last by a shortest way to the end."""
 
     def __init__(self, projection: Projection, values: Sequence[int]) -> None:
-        self.actions = projection.pattern.actions
+        self.labels = projection.labels
         self._flow = Counter[tuple[int, int]]()
         self._targets = defaultdict[int, dict[int, int]](dict)
         sources = defaultdict[int, list[int]](list)
@@ -136,14 +136,16 @@ class Sequencer:
         plan: list[int] = []
         state, done = self._program.equation.start, Counter[int]()
         ahead = {a: before for a, before in self._program.checkpoints.items() if a in left}
-        guides = {action: [tour for tour in tours if action in tour.actions] for action in left}
+        guides = {action: [tour for tour in tours if action in tour.labels] for action in left}
 
         def room(action: int) -> int:
             limits = (values[c[action]] - done[action] for c in ahead.values() if action in c)
             return min([left[action], *limits])
 
         def urgency(action: int) -> tuple[float, float]:
-            return min((t.urgency(action) for t in guides[action]), default=inf), priority[action]
+            return min(
+                (t.urgency(t.labels[action]) for t in guides[action]), default=inf
+            ), priority[action]
 
         turns = 0
         while ready := [a for a in left if self._applies(a, state) and (not ahead or room(a))]:
@@ -152,7 +154,7 @@ class Sequencer:
                 break
             state, times = self._task.successor(action, state), 1
             for tour in guides[action]:
-                tour.follow(action)
+                tour.follow(tour.labels[action])
             if repeats and not guides[action] and room(action) > 1:
                 state, more = self._repeat(action, state, room(action) - 1)
                 times += more

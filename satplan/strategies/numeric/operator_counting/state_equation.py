@@ -56,7 +56,7 @@ class StateEquation:
         if lit >> 1 < self.task.num_fluents:
             return Demand(self._gains[lit], int((lit >> 1 in self.start) == lit & 1))
         comparison = self.comparison(lit)
-        return self._to_keep(*comparison) if comparison else Demand({}, 0)
+        return self.to_keep(*comparison) if comparison else Demand({}, 0)
 
     def invariants(self) -> Iterator[Demand]:
         """What every state demands."""
@@ -66,7 +66,7 @@ class StateEquation:
             for sign, end in ((1, low), (-1, high)):
                 if not isinstance(end, float):
                     distance = Polynomial.variable(variable) - Polynomial.number(end)
-                    yield self._to_keep(distance * sign)
+                    yield self.to_keep(distance * sign)
         yield from self._guarded_sums()
 
     def _guarded_sums(self) -> Iterator[Demand]:
@@ -90,7 +90,7 @@ class StateEquation:
                 if max(map(abs, [demand.least, *demand.gains.values()])) < 2**62:
                     yield lit
 
-    def _to_keep(self, polynomial: Polynomial, is_strict: bool = False) -> Demand:
+    def to_keep(self, polynomial: Polynomial, is_strict: bool = False) -> Demand:
         changes = defaultdict[int, list[tuple[Number, NumericEffect]]](list)
         for variable, factor in polynomial.coefficients.items():
             for action, effect in self.effects_on.get(variable, ()):

@@ -13,7 +13,7 @@ from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting.constraints import ClassicalCuts, CountingProgram
 from satplan.strategies.numeric.operator_counting.program import LinearRow, Optimum, Sum, negated
-from satplan.strategies.numeric.operator_counting.projections import Projection, add_projections
+from satplan.strategies.numeric.operator_counting.projections import Projection, find_projections
 from satplan.strategies.numeric.operator_counting.refutation import refute, relaxation
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.strategies.operator_counting.cutting_planes import Stage
@@ -24,7 +24,7 @@ from satplan.transforms.strips import to_strips
 # Tuned
 COUNTED_ACTIONS = 10_000  # With more, the integer program takes too long to state.
 COUNTED_USES = 2_000_000  # The most uses of one action in a plan that counting looks for.
-COUNTING_EFFORT = 2.0  # CP-SAT's deterministic seconds for a first look at a program.
+COUNTING_EFFORT = 0.8  # CP-SAT's deterministic seconds for a first look at a program.
 COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
 COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
 EXHAUSTED_NODES = 1500  # For trying every order of some counts.
@@ -57,10 +57,13 @@ class _NumericCounting:
         self._least = 0
         """No plan of interest weighs less."""
         self._cuts: ClassicalCuts | None = None
-        self._flows: list[Projection] | None = None
+        self._flows: list[Projection] = []
+        self._spare_flows: list[Projection] | None = None
+        """Projections that are not in the program yet."""
         self._guesses = 0
         """Constraints that a plan may violate. After the first, nothing more is proved."""
-        self._effort = COUNTING_EFFORT / (1 if self._is_measured else 4)
+        self._retries = 0
+        """How often CP-SAT has run out of time."""
 
     def run(self) -> Iterator[None]:
         gap, program = self._gap, self._program
@@ -88,7 +91,7 @@ class _NumericCounting:
             if bound == inf:
                 span *= 16
             else:
-                self._effort *= 3
+                self._retries += 1
 
     def _weight(self, values: Sequence[int]) -> int:
         return sum(weight * values[variable] for variable, weight in self._objective.items())
@@ -165,9 +168,10 @@ class _NumericCounting:
             rows,
             limits,
             unlimited if saturates else (),
-            max_deterministic_time=self._effort,
-            **({} if self._is_measured else {"linearization_level": 1}),
+            follows_lp=self._retries % 2 == 0,  # each way is much faster on some tasks
+            max_deterministic_time=COUNTING_EFFORT * 2 ** min(self._retries, 20),
             relative_gap_limit=0 if self._is_measured else 0.3,
+            linearization_level=1 + self._is_measured,
         )
 
     def _best_counts(self, most: int, uses: int) -> Work[Optimum]:
@@ -175,7 +179,8 @@ class _NumericCounting:
         program, objective = self._program, self._objective
 
         def up_to(weight: int) -> list[LinearRow]:
-            return [*self._bounds(), LinearRow(negated(objective), -weight)]
+            lowest = LinearRow(objective, self._least)
+            return [*self._bounds(), lowest, LinearRow(negated(objective), -weight)]
 
         values, bound = yield from self._solve(objective, up_to(most), uses)
         claim = int(max(min(bound, most + 1), 0))
@@ -194,26 +199,19 @@ class _NumericCounting:
     def _sequence_or_refine(self, values: list[int], is_best: bool) -> Iterator[None]:
         program = self._program
         if not is_best and self._is_measured:
-            self._effort *= 3
-        unused = yield from self._sequencer.greedily(values, self._flows or ())
+            self._retries += 1
+        unused = yield from self._sequencer.greedily(values, self._flows)
         if unused is None:
             return
         is_refined = sum(achievers.separate(values) for achievers in program.achievers) > 0
         is_refined |= bool(self._cuts and self._cuts.separate(values, list(Stage)))
-        if self._flows is None:
-            self._flows = yield from add_projections(
-                program, self._job.structure, self._path_weights()
-            )
-            if self._flows:
-                return (yield from self._tighten_relaxation())
-        if is_refined:
-            return
-        projected = {action for flow in self._flows for action in flow.pattern.actions}
-        for action in unused:
-            is_refined |= action not in projected and program.add_checkpoint(action)
-        if is_refined:
-            return
         counts = [values[variable] for variable in program.counts.values()]
+        is_refined |= yield from self._add_flows(counts)
+        projections = [*self._flows, *(self._spare_flows or ())]
+        for action in set(unused).difference(*(each.labels for each in projections)):
+            is_refined |= program.add_checkpoint(action)
+        if is_refined:
+            return
         blocked = None
         if sum(counts) <= EXHAUSTED_LENGTH:
             blocked = yield from self._sequencer.exhaustively(counts, EXHAUSTED_NODES)
@@ -221,10 +219,27 @@ class _NumericCounting:
             program.clauses.append(
                 [program.at_least(program.counts[a], counts[a] + 1) for a in sorted(blocked)]
             )
+        elif self._spare_flows:
+            yield from self._add_flows(None)
         elif not (yield from self._sequencer.by_patterns(counts, self._is_measured)):
             self._guesses += 1
             used = [(program.counts[a], count) for a, count in enumerate(counts) if count]
             program.clauses.append([-program.at_least(*each) for each in used])
+
+    def _add_flows(self, counts: list[int] | None) -> Work[bool]:
+        """Those that rule out these counts, as only they may be worth their size; or else all."""
+        program, before = self._program, len(self._flows)
+        if self._spare_flows is None:
+            weights = self._path_weights()
+            self._spare_flows = yield from find_projections(program, self._job.structure, weights)
+        for projection in list(self._spare_flows):
+            if counts is None or (yield from projection.rules_out(counts)):
+                self._spare_flows.remove(projection)
+                self._flows.append(projection)
+                program.achievers.append(projection.add_flow(program, program.counts))
+        if has_grown := len(self._flows) > before:
+            yield from self._tighten_relaxation()
+        return has_grown
 
     def _path_weights(self) -> list[int] | None:
         """The weights, if a plan that weighs less is within the question's bounds too."""
