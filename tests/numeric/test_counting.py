@@ -15,6 +15,7 @@ from satplan.strategies.numeric.operator_counting.constraints import CountingPro
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
 from satplan.strategies.numeric.operator_counting.projections import find_projections
 from satplan.strategies.numeric.operator_counting.refutation import has_whole_solution
+from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
 from tests.support import brute_force
@@ -54,7 +55,7 @@ def counted(task, question, turns=None):
 
 def test_bounded_questions_agree_with_the_brute_force():
     settled = 0
-    for seed, task in random_numeric_tasks(70, CLASSICAL | NUMERIC):
+    for seed, task in random_numeric_tasks(120, CLASSICAL | NUMERIC):
         question = replace(random_question(seed), no_revisit=False)
         if question.objective is Objective.STEPS:
             question = replace(question, objective=Objective.COST)
@@ -65,7 +66,7 @@ def test_bounded_questions_agree_with_the_brute_force():
         if gap.bound.unsolvable:
             assert brute_force.best_value(task, Question(max_length=5)) is None, seed
         settled += gap.is_settled
-    assert settled > 50
+    assert settled > 85
 
 
 def test_the_counts_of_every_plan_meet_the_constraints():
@@ -225,3 +226,23 @@ def test_errands_on_a_grid_where_some_moves_are_free(seed):
     gap = counted(task, Question())
     assert gap.is_settled
     brute_force.assert_settled_rightly(gap)
+
+
+def test_a_truck_fetches_before_it_delivers():
+    """No guard keeps the room in the truck from growing, but the state equation does."""
+    actions = [(f"({a})", f"(not ({a})) ({b})") for a, b in [("home", "far"), ("far", "home")]]
+    actions += [
+        ("(far) (>= (x) 1)", adds(x=-1, y=1)),
+        ("(home) (>= (y) 1)", adds(x=1, y=-1, z=1)),
+    ]
+    gap = counted(task_of(actions, {"x": 3}, "(>= (z) 100)"), Question())
+    assert gap.lower_bound == gap.incumbent.value == 200 + 2 * 34
+
+
+def test_patterns_sequence_within_the_counts():
+    actions = [("(<= (x) 0)", adds(x=10)), ("(>= (x) 1)", adds(x=-1, y=1))]
+    job = Job.of(task_of(actions, {}, "(>= (y) 30)"), Question())
+    sequencer = Sequencer(CountingProgram(job.structure), job.gap)
+    assert not finish(sequencer.by_patterns([2, 30], limits=True))
+    assert finish(sequencer.by_patterns([3, 30], limits=True))
+    assert job.gap.incumbent.plan == (0, *[1] * 10) * 3

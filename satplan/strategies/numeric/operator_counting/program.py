@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,7 @@ class IntegerProgram:
         most: Sequence[float],
         saturating: Iterable[int] = (),
         follows_lp: bool = False,
-        **options: float,
+        **options: Any,
     ) -> Work[Optimum]:
         """With each variable at most `most`. For the `saturating` ones that value means "or more".
 

@@ -233,7 +233,7 @@ def find_projections(
 
 
 def _narrow(program: CountingProgram, variable: int, known: Interval) -> Work[Interval]:
-    """The state equation may bound what intervals cannot, such as a load that is a sum of parcels."""
+    """The state equation may bound what intervals cannot, such as the sum of a load's parcels."""
     start, ends = program.task.numbers.variables[variable].initial, list(known)
     for side, sign in enumerate((-1, 1)):
         low, high, distance = 0, PROJECTION_VALUES + 1, PROJECTION_VALUES
