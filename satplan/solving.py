@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from satplan import tuning
 from satplan.errors import InputError, InternalError, NoProof
 from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
-from satplan.portfolio.settle import require_settled, settle, solve_task
+from satplan.portfolio.settle import BEYOND_THE_ENGINE, require_settled, settle, solve_task
 from satplan.problem import Problem
 from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Status, without_plan
 from satplan.runtime import counters
@@ -24,6 +24,11 @@ from satplan.transforms import Transformed
 from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.plan_sets import PlanSetCheck, Replays
+
+_ENDLESS = (
+    "the metric may improve without end, so no plan need be best; "
+    "give --at-most, or --objective length"
+)
 
 # Tuned
 NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
@@ -53,8 +58,9 @@ def solve_problem(
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
         return replace(progress.result, message=message, statistics=Statistics(**counters))
-    if not gap.is_settled and gap.incumbent and gap.task.numbers.cost_may_fall:
-        message = "the metric may improve without end; bound the length to have it optimised"
+    if not gap.is_settled and gap.incumbent and gap.task.numbers:
+        is_endless = gap.task.numbers.cost_may_fall and gap.question.max_length is None
+        message = _ENDLESS if is_endless else BEYOND_THE_ENGINE
         return replace(progress.result, message=message, statistics=Statistics(**counters))
     require_settled(gap)
 
@@ -133,8 +139,7 @@ def best_plan(problem: Problem, query: Query, settings: Settings) -> Incumbent |
     posed, question = pose(problem, query)
     is_endless = question.objective is Objective.COST and question.max_length is None
     if is_endless and posed.task.numbers.cost_may_fall:
-        advice = "give --at-most, or --objective length"
-        raise InputError(f"the metric may improve without end, so no plan need be best; {advice}")
+        raise InputError(_ENDLESS)
     return solve_task(posed.task, question, settings).incumbent
 
 

@@ -8,7 +8,7 @@ from time import process_time
 
 from satplan import tuning
 from satplan.analysis.structure import Structure
-from satplan.errors import InputError, InternalError
+from satplan.errors import MAX_DIGITS, InputError, InternalError
 from satplan.options import Engine, Objective, Settings, Strategy
 from satplan.portfolio.schedules import Schedule, Slot, schedule_for
 from satplan.portfolio.workers import run_schedule
@@ -23,6 +23,10 @@ from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.simplification import simplify
 
+BEYOND_THE_ENGINE = (
+    "the numbers are past the limit of this engine: CP-SAT takes whole multiples of a unit within "
+    f"62 bits, and search takes fractions of {MAX_DIGITS:,} digits and total costs within 61 bits"
+)
 _ONLY_TEMPORAL = (Strategy.COMPRESSION, Strategy.NEIGHBOURHOODS, Strategy.INTERVALS)
 
 
@@ -35,6 +39,8 @@ def solve_task(task: Task, question: Question, settings: Settings) -> Gap:
 
 
 def require_settled(gap: Gap) -> None:
+    if not gap.is_settled and gap.task.numbers:
+        raise InputError(BEYOND_THE_ENGINE)
     if not gap.is_settled:
         raise InternalError("every strategy ended without settling the question")
 
@@ -69,7 +75,7 @@ class _Portfolio:
         elif task.numbers.cost_may_fall and question.counts_cost:
             # Neither a shorter plan nor one without loops need be as cheap.
             is_endless = question.max_length is None and question.objective is Objective.COST
-            self._improve_for_a_while(gap) if is_endless else self._run(gap)
+            (self._improve_for_a_while if is_endless else self._run)(gap)
         elif question.no_revisit and not question.min_length and not task.num_monitors:
             # Cutting a loop out of a plan makes it no longer, dearer or slower.
             relaxed = replace(question, no_revisit=False)
@@ -111,7 +117,10 @@ class _Portfolio:
             within = Gap(gap.task, replace(gap.question, max_length=(longest := 2 * longest + 1)))
             within.absorb(gap.incumbent)
             within.announce = lambda news: None if isinstance(news, Bound) else gap.publish(news)
-            brief.settle(within)
+            try:
+                brief.settle(within)
+            except InputError:  # better plans are past the limit on numbers
+                return
 
     def _exact_length(self, gap: Gap) -> None:
         """Ask "at most k" first: it may prune, its "no" is ours too, and its plan is a start."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from satplan.analysis.relaxation import total_too_high
 from satplan.errors import InternalError
 from satplan.options import Objective
 from satplan.results import Attempt, TimedAction
@@ -146,4 +147,6 @@ class Gap(BaseGap):
             value = len(split_into_steps(self.task, plan))
         elif objective is not Objective.COST:
             value = len(plan) * (objective is Objective.LENGTH)
+        if value <= -INFINITY:
+            raise total_too_high()
         self.publish(Incumbent(tuple(map(int, plan)), value, self.working))

@@ -156,8 +156,11 @@ def ranges_of(task: Task) -> list[Interval]:
         found = Interval(variables[variable].initial, variables[variable].initial)
         for update in updates[variable]:
             after = range_after(task, update, box)
-            if after.low <= after.high:  # otherwise the action does not apply in the box
-                found = found.hull(after)
+            if after.low <= after.high and found.hull(after) != found:  # it applies in the box
+                # What never adds cannot set a new high, and what never takes no new low.
+                change = range_after(task, update._replace(variable=COST), box)
+                low = after.low if change.low < 0 else found.low
+                found = found.hull(Interval(low, after.high if change.high > 0 else found.high))
         low, high = (
             end if _is_modest(end) else far for end, far in zip(found, Interval(), strict=True)
         )

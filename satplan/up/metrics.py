@@ -6,7 +6,7 @@ from math import gcd, lcm
 from typing import Any
 
 from satplan.errors import InputError
-from satplan.frontends.pddl.metric import _degree
+from satplan.frontends.pddl.metric import degree_of
 from satplan.model import expressions as ex
 from satplan.model.costs import MAX_WHOLE_COST, decimals_of, is_decimal
 from satplan.model.schemas import Effect, Model, Schema
@@ -51,7 +51,7 @@ def measured(translation: Translation, metric: Any) -> Model:
             schemas[name] = Schema(name, parameters, needs, [*effects, paid])
         return replace(base, schemas=schemas, values={**base.values, _SPENT: 0}, metric=_SPENT)
     expression = translation.formulas.expression(metric.expression, {}, lookups := Lookups())
-    if lookups.variables or _degree(expression, base.assigned) > 1:
+    if lookups.variables or degree_of(expression, base.assigned) > 1:
         raise InputError(f"the metric {metric.expression} is not linear", base.path)
     maximises = metric.is_maximize_expression_on_final_state()
     model = replace(base, metric=expression, maximises=maximises)

@@ -8,7 +8,7 @@ import pytest
 from satplan.task.features import Feature
 from satplan.task.numbers import values_in
 from satplan.task.ranges import ranges_of
-from tests.support.random_numeric import random_problem
+from tests.support.random_numeric import Sample, random_problem
 
 LONGEST = 3
 
@@ -55,3 +55,12 @@ def test_replay_accepts_just_the_plans(first):
             assert replayed.valid == (plan in plans), seed
             assert replayer(plan) == (replayed.cost if replayed.valid else None), seed
             assert not replayed.valid or Fraction(replayed.cost) == plans[plan], seed
+
+
+def test_a_counter_that_goes_up_and_down_keeps_both_ends():
+    actions = {
+        "up": (("<", ("x",), Fraction(100)), ("and", ("increase", ("x",), Fraction(1)))),
+        "down": ((">", ("x",), Fraction(-50)), ("and", ("decrease", ("x",), Fraction(1)))),
+    }
+    sample = Sample(["p"], ["x"], (frozenset(), frozenset({("x", Fraction(0))})), actions)
+    assert ranges_of(sample.problem.task) == [(-50, 100)]

@@ -65,7 +65,7 @@ def _as_action_costs(model: Model, metric: ex.Expression) -> None:
 
 def _check(model: Model, reader: FormulaReader, node: Node) -> None:
     assert model.metric is not None
-    if _degree(model.metric, model.assigned | {ex.TOTAL_TIME.function}) > 1:
+    if degree_of(model.metric, model.assigned | {ex.TOTAL_TIME.function}) > 1:
         cause = "the metric must be linear: it multiplies or divides by a number that changes"
         raise reader.source.error(cause, node, 2)
     try:
@@ -74,10 +74,10 @@ def _check(model: Model, reader: FormulaReader, node: Node) -> None:
         raise reader.source.error(f"the metric {fault}", node, 2) from None
 
 
-def _degree(expression: ex.Expression, changing: set[str]) -> int:
+def degree_of(expression: ex.Expression, changing: set[str]) -> int:
     if not isinstance(expression, ex.Arithmetic):
         return isinstance(expression, ex.Fluent) and expression.function in changing
-    first, *others = (_degree(part, changing) for part in expression.operands)
+    first, *others = (degree_of(part, changing) for part in expression.operands)
     if expression.operator in "+-":
         return max(first, *others)
     return first + sum(others) * (2 if expression.operator == "/" else 1)

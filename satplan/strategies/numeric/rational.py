@@ -8,11 +8,13 @@ from time import process_time
 from typing import NamedTuple
 
 from satplan import tuning
+from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.runtime import counters
 from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
-from satplan.task import State, Task
+from satplan.task import MAX_TOTAL, State, Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, supports
 from satplan.task.interference import split_into_steps
 from satplan.task.numbers import values_in
@@ -49,10 +51,11 @@ def _search(job: Job, is_greedy: bool) -> Work[None]:
     tickets, pause = count(), process_time() + tuning.SLICE
     queue: list[tuple[Number, int, _Node]] = [(0, next(tickets), _Node(task.initial_state()))]
     expanded = defaultdict[Hashable, list[tuple[Number, ...]]](list)
+    known_below: Number = INFINITY  # the least value of a path whose numbers grew too large
     while queue and not (is_greedy and gap.incumbent):
         if process_time() > pause:
             if is_ordered:
-                gap.raise_bound(min(queue[0][0], gap.upper_bound))
+                gap.raise_bound(min(queue[0][0], known_below, gap.upper_bound, MAX_TOTAL))
             yield
             pause = process_time() + tuning.SLICE
         node = heappop(queue)[-1]
@@ -64,29 +67,38 @@ def _search(job: Job, is_greedy: bool) -> Work[None]:
         )
         if any(all(a <= b for a, b in zip(old, sums, strict=True)) for old in expanded[future]):
             continue
-        if is_ordered and value >= gap.upper_bound:
+        if is_ordered and value >= min(gap.upper_bound, MAX_TOTAL):
+            known_below = min(known_below, value, INFINITY - 1)
             break
         expanded[future].append(sums)
         counters["expansions"] += 1
         if task.is_goal(node.state) and question.admits(node.length, node.cost):
             gap.offer_plan(node.plan())
         for child in _children(job, node):
+            if child is None:
+                known_below = min(known_below, value if is_ordered else -INFINITY)
+                continue
             if is_greedy:
                 priority = _distance(task, child.state)
             else:
                 priority = _value_and_future(job, child)[0] if is_ordered else child.length
             heappush(queue, (priority, next(tickets), child))
-    if not (is_greedy and gap.incumbent):
+    if not (is_greedy and gap.incumbent) and known_below >= gap.upper_bound:
         gap.rule_out_better()
 
 
-def _children(job: Job, node: _Node) -> Iterator[_Node]:
+def _children(job: Job, node: _Node) -> Iterator[_Node | None]:
+    """None stands for one with a number past the limit."""
     task, question = job.task, job.question
     visited = {task.world(each.state) for each in node.path()} if question.no_revisit else ()
     most = None if task.numbers.cost_may_fall else question.max_cost
     for action in range(task.num_actions if node.length != question.max_length else 0):
         if task.is_applicable(action, node.state):
-            state = task.successor(action, node.state)
+            try:
+                state = task.successor(action, node.state)
+            except InputError:
+                yield None
+                continue
             cost = node.cost + task.step_cost(action, node.state)
             if (most is None or cost <= most) and not (visited and task.world(state) in visited):
                 yield _Node(state, node.length + 1, cost, node, action)
