@@ -23,7 +23,8 @@ STRATEGIES = [strategies.greedy, strategies.lookahead]
 
 
 @pytest.fixture(autouse=True)
-def _compiled():
+def _steady_slices(monkeypatch):
+    monkeypatch.setattr(NumericGreedySearch, "run_for", lambda search, _: search.run(500))
     with compiling_at_once():
         yield
 
@@ -146,3 +147,25 @@ def test_resources_are_the_variables_of_which_more_or_less_never_hurts():
     names = [variable.name for variable in task.numbers.variables]
     directions = dict(zip(names, resource_directions(task).tolist(), strict=True))
     assert directions == {"(f)": 1, "(l)": -1, "(x)": 0, "(v)": 0}
+
+
+def test_minding_stocks_finds_the_thrifty_route_at_once():
+    """From each place, a leap is the quickest way on, but only walking leaves enough fuel."""
+    places = range(30)
+    moves = "".join(
+        f"(:action m{a}-{b} :parameters () :precondition (and (p{a}) (>= (fuel) {use}))"
+        f" :effect (and (not (p{a})) (p{b}) (decrease (fuel) {use})))"
+        for a in places
+        for b, use in ((a + 1, 1), (a + 3, 20))
+        if b in places
+    )
+    facts = "".join(f"(p{a})" for a in places)
+    task = load_problem(
+        (
+            f"(define (domain d) (:predicates {facts}) (:functions (fuel)) {moves})",
+            "(define (problem p) (:domain d) (:init (p0) (= (fuel) 30)) (:goal (p29)))",
+        )
+    ).task
+    search = NumericGreedySearch(task, False, np.ones(task.num_actions, np.int64))
+    search.run(2)
+    assert len(search.plan) == 29
