@@ -41,6 +41,7 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 # Tuned
 PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new best estimate.
+STEADY_NODES = 32  # After these, one in four goals and counts in a lookahead is chosen at random.
 LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
 
 _PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES = range(6)
@@ -135,7 +136,7 @@ def _advance(search: Greedy) -> int:
         own[_PATIENCE] -= 1
         if own[_PATIENCE] >= 0:
             if not numbers.serves_all_goals:
-                choice = random(numbers.planner.seed) if node > PROBE_PATIENCE else 0
+                choice = random(numbers.planner.seed) if node > STEADY_NODES else 0
                 length = plan_for_one_goal(numbers.planner, 0 if choice & 3 else choice)
             own[_PROBE_FROM], own[_PROBE_NOTES] = node, -registers[NOTES_USED]
             greedy.look_ahead(search, length)
@@ -225,6 +226,8 @@ def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
     planner = numbers.planner
     is_measured = purpose >= 0 and planner.rows[purpose >> 1] >= 0
     most = MOST_REPEATS if is_measured else max(1, -purpose)
+    if is_measured and search.nodes.count_[0] > STEADY_NODES and random(planner.seed) >> 21 == 0:
+        most = 1 + random(planner.seed) % planner.repeats[purpose]
     count, slack = 0, slack_in(planner, purpose, state) if is_measured else 0.0
     while count < most and (count == 0 or is_applicable(space, action, state)):
         apply(space, action, state, planner.scratch)

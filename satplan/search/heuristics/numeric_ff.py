@@ -24,7 +24,6 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 # Tuned
 MOST_REPEATS = 2**15  # Of one action, in an estimate or a jump. Several such fit in an estimate.
-DOUBTFUL_REPEATS = 100  # Charged for an action that might help a comparison, but not in this state.
 SCARCITY_WEIGHT = 20  # Actions that using up a whole stock is worth, in choosing a supporter.
 OVERDRAFT_WEIGHT = 3  # Actions added to the estimate for each one that no stock is left for.
 
@@ -294,8 +293,10 @@ def _repeats(
     if gain == 0:
         apply(space, subgoaling.relaxation.action_of[operator], state, planner.scratch)
         gain = slack_in(planner, atom, planner.scratch) - slack[atom]
-        if not gain > 0:
-            return DOUBTFUL_REPEATS
+        if not gain > 0:  # it may help in another state, so it is a last resort
+            return MOST_REPEATS + (
+                int(-slack[atom]) if -slack[atom] < MOST_REPEATS else MOST_REPEATS
+            )
     else:
         gain *= _amount(planner, operator)
     needed = -slack[atom] / gain
