@@ -2,7 +2,8 @@
 
 Actions jump: in a lookahead they are repeated until their purpose is met, and elsewhere also for
 as long as they apply. Further queues go by the distance of the numbers from the goal, and values
-count toward novelty (Chen and Thiebaux 2024).
+count toward novelty (Chen and Thiebaux 2024). The last two take turns among the estimates, as a way
+out of local minima (Xie et al. 2014).
 """
 
 from typing import NamedTuple
@@ -44,6 +45,7 @@ PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new bes
 STEADY_NODES = 32  # After these, one in four goals and counts in a lookahead is chosen at random.
 LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
 
+_TYPES = 4093
 _PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES = range(6)
 """A probe is a chain of lookaheads. While `_PROBE_FROM` is a node, `successor` holds its next."""
 
@@ -55,6 +57,8 @@ class _Queues(NamedTuple):
     novel: Ints
     near_preferred: Ints
     near: Ints
+    rare_preferred: Ints
+    rare: Ints
 
 
 class _Numbers(NamedTuple):
@@ -65,6 +69,8 @@ class _Numbers(NamedTuple):
     is_limited: Bools
     """By action: whether it uses up something that it needs."""
     features: Ints
+    type_sizes: Ints
+    """How many nodes have had each pair of estimate and unmet goals, hashed."""
     origin: Ints
     """The working state of `_JUMP_FROM`."""
     registers: Ints
@@ -90,6 +96,7 @@ class NumericGreedySearch(GreedyDriver):
             actions_read_derived(task, space),
             np.bincount(limited, minlength=task.num_actions + 1) > 0,
             np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
+            np.zeros(_TYPES, np.int32),
             space.start.copy(),
             np.array([-1, 0, -1, 0, 0, 0], np.int64),
         )
@@ -207,6 +214,10 @@ def _enqueue(search: Greedy, node: int, length: int) -> bool:
     near += int(error) if error < 2**49 else 2**49
     push(search.queues.near_preferred, near, node)
     push(search.queues.near, near, node)
+    kind = (estimate + 61 * unmet) % len(numbers.type_sizes)
+    numbers.type_sizes[kind] += 1
+    push(search.queues.rare_preferred, numbers.type_sizes[kind] << 25 | estimate, node)
+    push(search.queues.rare, numbers.type_sizes[kind] << 25 | estimate, node)
     greedy.note_preferred(search, node, length)
     return greedy.queue_node(search, node, estimate, unmet, novelty)
 
