@@ -54,7 +54,7 @@ class Changes(NamedTuple):
     """Literals over the bits of a working state."""
 
 
-class Arithmetic(NamedTuple):
+class PackedNumbers(NamedTuple):
     inexact: Ints
     """One item, which kernels set and never clear."""
     scales: Floats
@@ -81,7 +81,7 @@ class NumericPart(NamedTuple):
     change: Callable[[Any, int, Ints, Ints], None]
     price: Callable[[Any, int, Ints], int]
     data: Any
-    """An `Arithmetic`, unless the task has no numbers."""
+    """`PackedNumbers`, unless the task has no numbers."""
 
 
 @supports(CLASSICAL | NUMERIC)
@@ -126,7 +126,7 @@ def numeric_part(task: Task, first_value: int, place: Ints) -> tuple[NumericPart
     number = condition_numbers(task)
     facts, needs = np.flatnonzero(number >= 0), task.preconditions
     tests = needs.with_items(2 * number[needs.items >> 1] + (needs.items & 1))
-    arithmetic = Arithmetic(
+    arithmetic = PackedNumbers(
         np.array([any(abs(value) >= _LARGEST for value in values)], np.int64),
         np.array([*map(as_float, scales)], np.float64),
         tabulated(rows, first_value),
@@ -203,7 +203,7 @@ def tabulated(rows: Sequence[Polynomial], first_value: int) -> Polynomials:
 
 
 @jitable
-def evaluate(arithmetic: Arithmetic, row: int, state: Ints) -> float:
+def evaluate(arithmetic: PackedNumbers, row: int, state: Ints) -> float:
     """One of the polynomials, in a stored or a working state."""
     constants, factors, coefficients = arithmetic.polynomials
     total: float = constants[row]
@@ -221,14 +221,14 @@ def evaluate(arithmetic: Arithmetic, row: int, state: Ints) -> float:
 
 
 @jitable
-def _compare(arithmetic: Arithmetic, state: Ints) -> None:
+def _compare(arithmetic: PackedNumbers, state: Ints) -> None:
     for condition in arithmetic.eager:
         if evaluate(arithmetic, condition, state) >= 0:
             state[arithmetic.bits[condition] >> 6] |= bit(arithmetic.bits[condition])
 
 
 @jitable
-def _admits(arithmetic: Arithmetic, action: int, state: Ints) -> bool:
+def _admits(arithmetic: PackedNumbers, action: int, state: Ints) -> bool:
     tests = arithmetic.tests.items
     at, end = arithmetic.tests.starts[action], arithmetic.tests.starts[action + 1]
     while at < end and (evaluate(arithmetic, tests[at] >> 1, state) >= 0) != tests[at] & 1:
@@ -237,7 +237,7 @@ def _admits(arithmetic: Arithmetic, action: int, state: Ints) -> bool:
 
 
 @jitable
-def _change(arithmetic: Arithmetic, action: int, state: Ints, successor: Ints) -> None:
+def _change(arithmetic: PackedNumbers, action: int, state: Ints, successor: Ints) -> None:
     changes = arithmetic.changes
     for effect in range(changes.starts[action], changes.starts[action + 1]):
         word = changes.words[effect]
@@ -245,7 +245,7 @@ def _change(arithmetic: Arithmetic, action: int, state: Ints, successor: Ints) -
 
 
 @jitable
-def _price(arithmetic: Arithmetic, action: int, state: Ints) -> int:
+def _price(arithmetic: PackedNumbers, action: int, state: Ints) -> int:
     total, prices = 0, arithmetic.prices
     for effect in range(prices.starts[action], prices.starts[action + 1]):
         total = _plus(arithmetic, prices, effect, state, total)
@@ -253,7 +253,7 @@ def _price(arithmetic: Arithmetic, action: int, state: Ints) -> int:
 
 
 @jitable
-def _plus(arithmetic: Arithmetic, changes: Changes, effect: int, state: Ints, value: int) -> int:
+def _plus(arithmetic: PackedNumbers, changes: Changes, effect: int, state: Ints, value: int) -> int:
     """The value, plus what the effect adds in a working state."""
     for lit in changes.conditions.row(effect):
         if has_bit(state, lit >> 1) == lit & 1:

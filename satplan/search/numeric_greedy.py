@@ -14,7 +14,6 @@ from satplan.rows import Bools, Ints
 from satplan.runtime.heap import push
 from satplan.runtime.native import Kernel, copy, jitable
 from satplan.search import greedy
-from satplan.search.dominance import RIVALS, Dominance, compare, list_of, new_dominance
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
 from satplan.search.greedy import NOTES_USED, Greedy, GreedyDriver, Moves
 from satplan.search.heuristics.novelty import note_values, novelty_of, value_words
@@ -28,6 +27,7 @@ from satplan.search.heuristics.numeric_ff import (
 )
 from satplan.search.nodes import add_if_new, room, state_of
 from satplan.search.randomness import random
+from satplan.search.resources import RIVALS, Resources, compare, list_of, new_resources
 from satplan.search.space import (
     actions_read_derived,
     apply,
@@ -50,7 +50,7 @@ _PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES = range(
 """A probe is a chain of lookaheads. While `_PROBE_FROM` is a node, `successor` holds its next."""
 
 
-class _Queues(NamedTuple):
+class _NumericQueues(NamedTuple):
     preferred: Ints
     everything: Ints
     novel_preferred: Ints
@@ -63,7 +63,7 @@ class _Queues(NamedTuple):
 
 class _Numbers(NamedTuple):
     planner: NumericPlanner
-    dominance: Dominance
+    resources: Resources
     serves_all_goals: bool
     derives: bool
     is_limited: Bools
@@ -91,7 +91,7 @@ class NumericGreedySearch(GreedyDriver):
         limited = relaxation.action_of[losses.atoms.owners]
         numbers = _Numbers(
             planner,
-            new_dominance(task, space),
+            new_resources(task, space),
             serves_all_goals,
             actions_read_derived(task, space),
             np.bincount(limited, minlength=task.num_actions + 1) > 0,
@@ -102,7 +102,7 @@ class NumericGreedySearch(GreedyDriver):
         )
         moves = Moves(planner.actions, _is_met, _take, numbers)
         makes = relaxation.makes.beside(gains.atoms)
-        search = greedy.new_search(task, space, planner.base, makes, _Queues, moves)
+        search = greedy.new_search(task, space, planner.base, makes, _NumericQueues, moves)
         search = search._replace(goal=relaxation.needs.row(relaxation.needs.height - 1))
         super().__init__(_advance, search, search.registers, 100 * len(relaxation.needs.items))
 
@@ -176,25 +176,25 @@ def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
 @jitable
 def _is_dominated(search: Greedy, node: int) -> bool:
     """If not, the node joins its list, and those that it dominates leave the search."""
-    dominance, rivals = search.moves.data.dominance, search.rivals
-    if not len(dominance.latest):
+    resources, rivals = search.moves.data.resources, search.rivals
+    if not len(resources.latest):
         return False
-    index = list_of(dominance, search.successor)
-    last, rivals[node] = node, dominance.latest[index]
+    index = list_of(resources, search.successor)
+    last, rivals[node] = node, resources.latest[index]
     for _ in range(RIVALS):
         rival = rivals[last] - 1
         if rival < 0:
             break
-        verdict = compare(dominance, search.successor, state_of(search.nodes, rival))
+        verdict = compare(resources, search.successor, state_of(search.nodes, rival))
         if verdict < 0:
-            dominance.latest[index] = rivals[node]
+            resources.latest[index] = rivals[node]
             return True
         if verdict > 0:
             search.next_preferred[rival], search.tried[rival] = 0, len(search.applicable)
             rivals[last] = rivals[rival]
         else:
             last = rival
-    dominance.latest[index] = node + 1
+    resources.latest[index] = node + 1
     return False
 
 

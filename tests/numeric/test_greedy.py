@@ -8,9 +8,9 @@ import pytest
 from satplan.frontends.load import load_problem
 from satplan.options import Objective
 from satplan.runtime.native import compiling_at_once
-from satplan.search.dominance import resource_directions
 from satplan.search.driver import EXPANDED, Ending
 from satplan.search.numeric_greedy import NumericGreedySearch
+from satplan.search.resources import resource_directions
 from satplan.search.simulation import is_plan
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job

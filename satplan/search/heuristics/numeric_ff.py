@@ -15,7 +15,7 @@ from satplan.analysis.subgoaling import Subgoaling, relax_by_subgoals
 from satplan.rows import Ints
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import copy, fill, jitable
-from satplan.search.arithmetic import Arithmetic, Floats, evaluate, in_words, tabulated
+from satplan.search.arithmetic import Floats, PackedNumbers, evaluate, in_words, tabulated
 from satplan.search.heuristics.ff import WAITING_BITS, RelaxedPlanner, planner_for
 from satplan.search.randomness import random
 from satplan.search.space import StateSpace, apply
@@ -40,7 +40,7 @@ class _Stocks(NamedTuple):
 class NumericPlanner(NamedTuple):
     base: RelaxedPlanner
     subgoaling: Subgoaling
-    arithmetic: Arithmetic
+    arithmetic: PackedNumbers
     """With a polynomial for each comparison of the relaxation."""
     compared: Ints
     """The facts of those that something needs."""

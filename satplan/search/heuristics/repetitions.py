@@ -15,7 +15,7 @@ from satplan.analysis.numeric_projection import cancellations, comparisons
 from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import jitable
-from satplan.search.arithmetic import Arithmetic, evaluate, tabulated
+from satplan.search.arithmetic import PackedNumbers, evaluate, tabulated
 from satplan.search.space import StateSpace, holds
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
@@ -36,7 +36,7 @@ class Repetitions(NamedTuple):
     """By goal: the ways to reach it. Each has a weight and comparisons to meet first."""
     weights: Ints
     needs: Rows
-    arithmetic: Arithmetic
+    arithmetic: PackedNumbers
     steps: Ints
     """By comparison: the most that one action raises its polynomial."""
     prices: Ints

@@ -20,7 +20,7 @@ RIVALS = 64  # How many of the latest states in its list a new one is compared w
 RIVAL_LISTS = 2**16  # A power of two. States that differ only in resources share a list.
 
 
-class Dominance(NamedTuple):
+class Resources(NamedTuple):
     directions: Ints
     """By word of a stored state: 1 if more is better, -1 if less is, 0 if it must be the same."""
     latest: Ints
@@ -28,10 +28,10 @@ class Dominance(NamedTuple):
     key: Ints
 
 
-def new_dominance(task: Task, space: StateSpace) -> Dominance:
+def new_resources(task: Task, space: StateSpace) -> Resources:
     directions = np.append(np.zeros(space.first_value, np.int64), resource_directions(task))
     latest = np.zeros(RIVAL_LISTS * directions.any(), np.int32)
-    return Dominance(directions, latest, np.zeros(space.width, np.int64))
+    return Resources(directions, latest, np.zeros(space.width, np.int64))
 
 
 @supports(CLASSICAL | NUMERIC)
@@ -63,19 +63,19 @@ def resource_directions(task: Task) -> Ints:
 
 
 @jitable
-def list_of(dominance: Dominance, state: Ints) -> int:
-    for word in range(len(dominance.key)):
-        dominance.key[word] = 0 if dominance.directions[word] else state[word]
-    return hash_state(dominance.key, len(dominance.key), 0) & (len(dominance.latest) - 1)
+def list_of(resources: Resources, state: Ints) -> int:
+    for word in range(len(resources.key)):
+        resources.key[word] = 0 if resources.directions[word] else state[word]
+    return hash_state(resources.key, len(resources.key), 0) & (len(resources.latest) - 1)
 
 
 @jitable
-def compare(dominance: Dominance, state: Ints, other: Ints) -> int:
+def compare(resources: Resources, state: Ints, other: Ints) -> int:
     """Of two different states: 1 if the first dominates, -1 if the other does, else 0."""
     verdict = 0
-    for word in range(len(dominance.key)):
+    for word in range(len(resources.key)):
         if state[word] != other[word]:
-            sign = dominance.directions[word] * (1 if state[word] > other[word] else -1)
+            sign = resources.directions[word] * (1 if state[word] > other[word] else -1)
             if sign == 0 or sign == -verdict:
                 return 0
             verdict = sign
