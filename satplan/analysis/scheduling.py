@@ -1,17 +1,27 @@
 """From a sequence of events to its earliest schedule, in exact arithmetic.
 
-Only events that interfere keep their order (Backstrom 1998), in a simple temporal network. What
-only timed literals change may be read in any window with the same value (Gerevini et al. 2006).
+What only timed literals change may be read in any window in which it has the same value as in the
+sequence (Gerevini, Saetti and Serina 2006). All else is a simple temporal network.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cached_property
 from math import inf, lcm
 from typing import NamedTuple
 
-from satplan.analysis.footprints import Footprints, Part, Use, interfere
+from satplan.analysis.footprints import Footprint, Footprints, Part, Use
+from satplan.analysis.time_network import (
+    CELLS_PER_WORD,
+    POINT,
+    Network,
+    Scripts,
+    append,
+    delay,
+    time_of,
+)
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
 from satplan.model.schemas import Model, Schema
@@ -45,33 +55,6 @@ def reads_duration(model: Model, name: str) -> bool:
     return any(part.substituted({ex.DURATION: 0}) != part for part in parts)
 
 
-class Network:
-    """Lower bounds on differences of times. `times` is always the least solution."""
-
-    def __init__(self, size: int) -> None:
-        self.times = [0] * size
-        self._after: list[list[tuple[int, int]]] = [[] for _ in range(size)]
-        self.is_consistent = True
-
-    def new_point(self) -> int:
-        self.times.append(0)
-        self._after.append([])
-        return len(self.times) - 1
-
-    def require(self, first: int, second: int, gap: int) -> None:
-        """A cycle shows when the delay comes round to `first` (Cesta and Oddi 1996)."""
-        self._after[first].append((second, gap))
-        self.delay(second, self.times[first] + gap, first)
-
-    def delay(self, point: int, time: int, fixed: int = -1) -> None:
-        times, pending = self.times, deque([(point, time)])
-        while pending and self.is_consistent:
-            point, time = pending.popleft()
-            if time > times[point]:
-                times[point], self.is_consistent = time, point != fixed
-                pending.extend((later, time + gap) for later, gap in self._after[point])
-
-
 class _Span(NamedTuple):
     """An action of the plan. `start` and `end` are places in the sequence."""
 
@@ -83,7 +66,7 @@ class _Span(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    """Two points that must lie in one window, at least `margin` from its ends."""
+    """Two events that must lie in one window, at least `margin` from its ends."""
 
     first: int
     last: int
@@ -95,11 +78,12 @@ class Scheduler:
     def __init__(self, model: Model, footprints: Footprints, epsilon: Number) -> None:
         self.model, self.footprints, self.epsilon = model, footprints, epsilon
         self._start = World(model)
-        self._is_static = all(
-            model.is_static(limit)
-            for each in model.durative.values()
-            for _, _, limit in each.duration
-        )
+        self.depends_on_state = {
+            name
+            for name, durative in model.durative.items()
+            if not all(model.is_static(limit) for _, _, limit in durative.duration)
+        }
+        """The schemas whose duration does."""
 
     def of_actions(self, plan: Iterable[str]) -> list[TimedAction] | None:
         """For actions that could run one after another, before any timed literal."""
@@ -154,7 +138,7 @@ class Scheduler:
 
     def _spans(self, sequence: Sequence[Event]) -> list[_Span]:
         """The events are only run if some duration depends on the state."""
-        world = None if self._is_static else World(self.model)
+        world = World(self.model) if self.depends_on_state else None
         spans: list[_Span] = []
         running: defaultdict[str, deque[int]] = defaultdict(deque)
         for place, event in enumerate(sequence):
@@ -173,165 +157,109 @@ class Scheduler:
                 world.update(world.changes(schema, binding))
         return spans
 
-    def timelines(self) -> dict[int, list[tuple[Number, object]]]:
-        """For each item that timed literals set: its value at first, and after each of them."""
-        world, lines = World(self.model), dict[int, list[tuple[Number, object]]]()
-        for index, (time, _) in enumerate(self.model.timed):
+    def footprint(self, event: Event) -> Footprint:
+        if isinstance(event.action, int):
+            return self.footprints.of_timed(event.action)
+        return self.footprints.of(event.action, event.part)
+
+    def held(self, action: str) -> list[int]:
+        """The items that a durative action reads over all."""
+        return [item for item, _ in self.footprints.of(action, Part.INVARIANT).possible]
+
+    @cached_property
+    def timelines(self) -> dict[int, list[tuple[int, object]]]:
+        """By item: each timed literal that sets it, with the value. The first value comes as -1."""
+        world, lines = World(self.model), dict[int, list[tuple[int, object]]]()
+        for index in range(len(self.model.timed)):
             self.footprints.of_timed(index)
             changes = world.changes(*self._bound(Event(index)))
             old = world.update(changes)
             for fact, value in changes.items():
                 line = lines.setdefault(self.footprints.items[fact], [(-1, old.get(fact, value))])
-                line.append((time, value))
+                line.append((index, value))
         return lines
 
 
-class _Uses:
-    """Of one item. Uses that agree form a run, and a point stands for all of the run before."""
-
-    def __init__(self) -> None:
-        self.use: Use | None = None
-        self.run = self.previous = self.written = self.held = -1
-        """Points no earlier than this run, the one before, any write, and any end of `over all`."""
-        self.holders: list[int] = []
-        """The starts of the running actions that read it over all."""
-
-
 class _Deordering:
-    """Points are the places in the sequence. Times are whole multiples of one small unit."""
+    """Times are whole multiples of one small unit."""
 
     def __init__(self, scheduler: Scheduler, sequence: list[Event], spans: list[_Span]) -> None:
-        self._sequence, self._spans, self._footprints = sequence, spans, scheduler.footprints
+        self._scheduler, self._sequence, self._spans = scheduler, sequence, spans
         self._timed = [time for time, _ in scheduler.model.timed]
         limits = [limit for span in spans for limit in (span.least, span.most or 0)]
-        self._scale = lcm(*{n.denominator for n in (scheduler.epsilon, *limits, *self._timed)})
-        self._epsilon = self._whole(scheduler.epsilon)
-        self._network = Network(len(sequence))
-        self._uses: defaultdict[int, _Uses] = defaultdict(_Uses)
-        self._timelines = scheduler.timelines() if self._timed else {}
+        scale = lcm(*{time.denominator for time in (scheduler.epsilon, *limits, *self._timed)})
+        self._scripts = Scripts(scale, scheduler.epsilon)
+        self._timelines = dict(scheduler.timelines)
+        """Of the items that only timed literals change. The network does not hear of these."""
         for event in sequence if self._timed else ():
-            for item, use in () if event.is_timed else self._touched(event):
+            for item, use in () if event.is_timed else scheduler.footprint(event).possible:
                 if use is not Use.READ:
                     self._timelines.pop(item, None)
         self._readings: list[_Reading] = []
-        self._latest: dict[int, int] = {}
-        """By start: the last change to a number that the action reads over all."""
-        self._now: Number = -1
-        """The time of the last timed literal so far."""
 
     def earliest(self) -> list[TimedAction] | None:
-        network, times = self._network, self._network.times
-        spans = {place: span for span in self._spans for place in (span.start, span.end)}
-        fixed = {}
-        for place, event in enumerate(self._sequence):
-            if isinstance(event.action, int):
-                self._now = self._timed[event.action]
-                fixed[place] = self._whole(self._now)
-                network.delay(place, fixed[place])
-            elif event.part is Part.END:
-                self._end(spans[place])
-            for item, use in self._touched(event):
-                if item not in self._timelines:
-                    self._order(place, self._uses[item], use)
-                elif not event.is_timed:
-                    self._read(item, place, place, self._epsilon)
-            if place in spans and place < spans[place].end:
-                self._begin(spans[place])
-        if not self._choose_windows() or any(times[p] > time for p, time in fixed.items()):
+        scripts, firsts = self._scripts, list(self._written())
+        cells = [scripts.size] + [0] * (scripts.size + CELLS_PER_WORD * len(scripts.words))
+        network, points = Network(cells, [0], scripts.words, scripts.epsilon), []
+        for first in firsts:
+            if not append(network, first):
+                return None
+            points.append(cells[POINT])
+        if not self._choose_windows(network, points):
             return None
+        times = [exact(Fraction(time_of(network, point), scripts.scale)) for point in points]
         return [
-            TimedAction(self._time(times[start]), name, self._time(times[end] - times[start]))
+            TimedAction(times[start], name, exact(times[end] - times[start]))
             for name, start, end, _, _ in self._spans
         ]
 
-    def _whole(self, time: Number) -> int:
-        return time.numerator * (self._scale // time.denominator)
+    def _written(self) -> Iterator[int]:
+        """The script of each event."""
+        scripts, passed = self._scripts, 0
+        spans = {place: span for span in self._spans for place in (span.start, span.end)}
+        for place, event in enumerate(self._sequence):
+            uses = self._scheduler.footprint(event)
+            if outside := {pair for pair in uses.possible if pair[0] in self._timelines}:
+                uses = Footprint(uses.possible - outside, frozenset())
+            if event.is_timed:
+                passed += 1
+                yield scripts.timed(self._timed[passed - 1], uses)
+                continue
+            span = spans[place]
+            for item, _ in outside:
+                self._read(item, passed, place, place, scripts.epsilon)
+            held = self._scheduler.held(span.name) if span.start < span.end else []
+            own = [item for item in held if item not in self._timelines]
+            if place > span.start:
+                yield scripts.end(span, uses, own)
+                continue
+            for item in self._timelines.keys() & held:
+                self._read(item, passed, place, span.end, 0 if span.least else scripts.epsilon)
+            yield scripts.start(span, span.least, span.most, uses, own)
 
-    def _time(self, units: int) -> Number:
-        return exact(Fraction(units, self._scale))
-
-    def _touched(self, event: Event) -> Iterable[tuple[int, Use]]:
-        """An event that uses an item in two ways interferes with every other use of it."""
-        if isinstance(event.action, int):
-            footprint = self._footprints.of_timed(event.action)
-        else:
-            footprint = self._footprints.of(event.action, event.part)
-        uses: dict[int, Use] = {}
-        for item, use in footprint.possible:
-            uses[item] = Use.ASSIGN if item in uses else use
-        return uses.items()
-
-    def _held(self, span: _Span) -> list[int]:
-        return [item for item, _ in self._footprints.of(span.name, Part.INVARIANT).possible]
-
-    def _after(self, point: int, earlier: int, gap: int = 0) -> None:
-        if earlier >= 0:
-            self._network.require(earlier, point, gap)
-
-    def _joined(self, one: int, other: int) -> int:
-        """A point that is no earlier than either."""
-        if one < 0:
-            return other
-        point = self._network.new_point()
-        self._after(point, one)
-        self._after(point, other)
-        return point
-
-    def _order(self, place: int, uses: _Uses, use: Use) -> None:
-        if uses.use is None or interfere(uses.use, use):
-            uses.use, uses.previous, uses.run = use, uses.run, -1
-        self._after(place, uses.previous, self._epsilon)
-        uses.run = self._joined(uses.run, place)
-        if use is not Use.READ:
-            uses.written = uses.run
-            self._after(place, uses.held)
-        for start in uses.holders if use >= Use.INCREASE else ():
-            self._after(place, self._latest[start])
-            self._latest[start] = place
-
-    def _begin(self, span: _Span) -> None:
-        self._latest[span.start] = span.start
-        for item in self._held(span):
-            margin = 0 if span.least else self._epsilon
-            if item in self._timelines:
-                self._read(item, span.start, span.end, margin)
-            else:
-                uses = self._uses[item]
-                self._after(span.start, uses.written, margin * (uses.written != span.start))
-                uses.holders.append(span.start)
-
-    def _end(self, span: _Span) -> None:
-        self._after(span.end, span.start, self._whole(span.least))
-        self._after(span.end, self._latest[span.start])
-        if span.most is not None:
-            self._after(span.start, span.end, -self._whole(span.most))
-        for item in self._held(span):
-            if item not in self._timelines:
-                uses = self._uses[item]
-                uses.holders.remove(span.start)
-                uses.held = self._joined(uses.held, span.end)
-
-    def _read(self, item: int, first: int, last: int, margin: int) -> None:
+    def _read(self, item: int, passed: int, first: int, last: int, margin: int) -> None:
+        """It must have the value that it had after so many timed literals."""
         line, windows = self._timelines[item], list[tuple[float, float]]()
-        seen = line[bisect_right(line, self._now, key=lambda entry: entry[0]) - 1][1]
-        ends = [-inf, *(self._whole(time) for time, _ in line[1:]), inf]
+        seen = line[bisect_left(line, passed, key=lambda entry: entry[0]) - 1][1]
+        ends = [-inf, *(self._scripts.whole(self._timed[index]) for index, _ in line[1:]), inf]
         for (_, value), opens, closes in zip(line, ends, ends[1:], strict=False):
             if value == seen:
                 is_unbroken = not margin and windows and windows[-1][1] == opens
                 windows.append((windows.pop()[0] if is_unbroken else opens, closes))
         self._readings.append(_Reading(first, last, margin, windows[::-1]))
 
-    def _choose_windows(self) -> bool:
+    def _choose_windows(self, network: Network, points: list[int]) -> bool:
         """Times only rise, so a window that has closed too soon never helps again."""
-        network, is_stable = self._network, False
-        while network.is_consistent and not is_stable:
+        is_stable = False
+        while not is_stable:
             is_stable = True
             for first, last, margin, windows in self._readings:
-                while windows and network.times[last] + margin > windows[-1][1]:
+                while windows and time_of(network, points[last]) + margin > windows[-1][1]:
                     windows.pop()
                 if not windows:
                     return False
-                if network.times[first] - margin < windows[-1][0]:
-                    network.delay(first, int(windows[-1][0]) + margin)
+                if time_of(network, points[first]) - margin < windows[-1][0]:
                     is_stable = False
-        return network.is_consistent
+                    if not delay(network, points[first], int(windows[-1][0]) + margin, 0):
+                        return False
+        return True

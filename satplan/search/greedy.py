@@ -36,7 +36,7 @@ from satplan.task.features import CLASSICAL, supports
 _SEED, _BEST, NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
 
 
-class _Queues(NamedTuple):
+class Queues(NamedTuple):
     """Even queues hand out a node's preferred actions, and odd ones all its actions."""
 
     preferred: Ints
@@ -71,7 +71,7 @@ class Greedy(NamedTuple):
     turns: Ints
     """By queue: the one with the fewest turns goes next."""
     queues: Any
-    """`_Queues`, or a named tuple that begins like it."""
+    """`Queues`, or a named tuple that begins like it."""
     nodes: Nodes
     notes: Ints
     """Lists of actions, each ended by -1. A lower item -n makes the action before it run n times.
@@ -137,8 +137,8 @@ class GreedySearch(GreedyDriver):
     def __init__(self, task: Task, looks_ahead: bool) -> None:
         planner = new_relaxed_planner(task)
         relaxation = planner.relaxation
-        moves = Moves(relaxation.action_of, _is_met, _take, looks_ahead)
-        search = new_search(task, state_space(task), planner, relaxation.makes, _Queues, moves)
+        moves = Moves(relaxation.action_of, is_met, take, looks_ahead)
+        search = new_search(task, state_space(task), planner, relaxation.makes, Queues, moves)
         super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
 
 
@@ -176,14 +176,14 @@ def _advance(search: Greedy) -> int:
         if length < 0:
             continue
         registers[EXPANDED] += 1
-        is_promising = _enqueue(search, node, length)
+        is_promising = enqueue(search, node, length)
         if search.moves.data and (is_promising or action >= 0):
             parent, action = node, -registers[NOTES_USED]
             is_ready = look_ahead(search, length) > 1
 
 
 @jitable
-def _enqueue(search: Greedy, node: int, length: int) -> bool:
+def enqueue(search: Greedy, node: int, length: int) -> bool:
     """Queue the node of `successor`, and say whether it is the nearest to the goal yet."""
     state = search.successor
     unmet = 0
@@ -316,12 +316,12 @@ def _achiever(search: Greedy, step: int, may_substitute: bool) -> int:
 
 
 @jitable
-def _is_met(search: Greedy, atom: int) -> bool:
+def is_met(search: Greedy, atom: int) -> bool:
     return bool(holds(search.successor, atom))
 
 
 @jitable
-def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
+def take(search: Greedy, action: int, purpose: int, used: int) -> int:
     apply(search.space, action, search.state, search.successor)
     derive(search.space, search.successor)
     search.notes[used] = action

@@ -1,11 +1,173 @@
-"""Not built yet."""
+"""Greedy search that keeps track of time, for deadlines and for actions that must overlap."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 
+import numpy as np
+
+from satplan import tuning
+from satplan.analysis.footprints import Part
+from satplan.analysis.relaxation import relax
+from satplan.analysis.scheduling import Event
+from satplan.analysis.time_network import Scripts
+from satplan.model import expressions as ex
+from satplan.model.calls import split_call
+from satplan.rows import Rows
+from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.search.driver import Ending
+from satplan.search.heuristics.ff import RelaxedPlanner, planner_for
+from satplan.search.timed_greedy import LONGEST, NEVER, Deadlines, TimedSearch
+from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, Compressed, compressed
 from satplan.strategies.temporal.job import TimedJob
-from satplan.task.features import Feature, supports
+from satplan.task import Rules
+from satplan.task.features import supports
+from satplan.task.numbers import Numbers
+from satplan.task.polynomials import Number
+from satplan.transforms.compression import envelopes
+
+# Tuned
+TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are scheduled exactly.
+END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
+ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
 
 
-@supports(Feature.NONE)
+@supports(ANY_TIMED_QUESTION)
 def greedy(job: TimedJob) -> Iterator[None]:
+    """It only finds a first plan, and proves nothing."""
+    few, every = frozenset(envelopes(job.model)), frozenset(job.model.durative)
+    turns = [Turn(_search(job, few, True), 3), Turn(_search(job, every, False), 1, ALL_SPLIT_DELAY)]
+    return take_turns(turns)
+
+
+def _search(job: TimedJob, split: frozenset[str], is_hopeful: bool) -> Work[None]:
+    """If hopeful, it takes envelopes to nest, and opens no state again unless under a deadline."""
+    if job.gap.incumbent is not None or (source := compressed(job, split)) is None:
+        return
     yield
+    timing = _Timing(job, source)
+    planner = timing.planner()
+    deadlines = timing.deadlines(planner, not is_hopeful)
+    timed = [timing.script(Event(index)) for index in range(len(job.model.timed))]
+    search = TimedSearch(
+        source.task, planner, timing.scripts, timing.describe, timed, deadlines, is_hopeful
+    )
+    while job.gap.incumbent is None and search.ending is not Ending.EXHAUSTED:
+        search.ending = None
+        search.run_for(tuning.SLICE)
+        if search.ending is Ending.FOUND:
+            source.offer(search.plan)
+        yield
+
+
+class _Timing:
+    """What the search must know of the times of a compressed task's actions."""
+
+    def __init__(self, job: TimedJob, source: Compressed) -> None:
+        self._model, self._deadline, epsilon = (
+            job.model,
+            job.question.deadline,
+            job.question.epsilon,
+        )
+        self._source, self._scheduler, self._task = source, source.scheduler, source.task
+        self.scripts = Scripts(TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
+        self._meanings = [source.events([action]) for action in range(source.task.num_actions)]
+
+    def _limits(self, start: Event) -> tuple[Number, Number | None]:
+        """A duration that depends on the state may be anything, until the plan is scheduled."""
+        if split_call(start.name)[0] in self._scheduler.depends_on_state:
+            return self._scheduler.epsilon, None
+        return self._scheduler.limits(start)
+
+    def _is_durative(self, event: Event) -> bool:
+        return split_call(event.name)[0] in self._model.durative
+
+    def _leaves_open(self, events: list[Event]) -> bool:
+        return events[-1].part is Part.START and self._is_durative(events[-1])
+
+    def script(self, event: Event) -> int:
+        uses = self._scheduler.footprint(event)
+        if isinstance(event.action, int):
+            return self.scripts.timed(self._model.timed[event.action][0], uses)
+        held = self._scheduler.held(event.name) if self._is_durative(event) else []
+        if event.part is Part.END:
+            return self.scripts.end(event.name, uses, held)
+        return self.scripts.start(event.name, *self._limits(event), uses, held)
+
+    def describe(self, action: int) -> list[int]:
+        events = self._meanings[action]
+        known = [*map(self.script, events), 0, 0, 0][:4]
+        if self._leaves_open(events):
+            name = events[0].name
+            known[2:] = self.script(Event(name, Part.END)), self.scripts.address(name)
+        return known
+
+    def planner(self) -> RelaxedPlanner:
+        """It takes every comparison to hold, and prefers long envelopes, which have more room."""
+        task, (heads, bodies, strata) = self._task, self._task.rules
+        compared = np.array([each.fact for each in task.numbers.conditions], np.int32)
+        rules = Rules(
+            np.append(compared, heads),
+            Rows.stacked(Rows.of([[]] * len(compared)), bodies),
+            np.append(0 * compared, strata),
+        )
+        relaxation = relax(replace(task, rules=rules, numbers=Numbers()))
+        weights, lengths = np.zeros(task.num_actions + 1, np.int64), {}
+        for action, events in enumerate(self._meanings):
+            weights[action] = END_WEIGHT if events[0].part is Part.END else 1
+            if self._leaves_open(events):
+                lengths[action] = self._limits(events[0])[1]
+        longest = max(filter(None, lengths.values()), default=1)
+        for action, length in lengths.items():
+            weights[action] += 0 if length is None else round(2 - 2 * Fraction(length, longest))
+        return planner_for(relaxation, task.num_actions, weights[relaxation.action_of])
+
+    def deadlines(self, planner: RelaxedPlanner, always: bool) -> Deadlines:
+        task, model, whole = self._task, self._model, self.scripts.whole
+        if not model.timed and self._deadline is None and not always:
+            return Deadlines()
+        numbers = self._scheduler.footprints.items
+        facts = [(name, tuple(objects)) for name, *objects in map(split_call, task.fact_names)]
+        items = [numbers.setdefault(fact, len(numbers)) for fact in facts[: task.num_fluents]]
+        closings = self._closings(items)
+        read_later = {
+            name: {
+                a.predicate
+                for a in ex.atoms_in(ex.Junction(True, (d.invariant, d.end.precondition)))
+            }
+            for name, d in model.durative.items()
+        }
+        last = NEVER if self._deadline is None else min(whole(self._deadline), NEVER)
+        durations, latest = np.zeros((2, task.num_actions + 1), np.int64)
+        latest[:] = NEVER
+        for action, (events, needs) in enumerate(
+            zip(self._meanings, task.preconditions.lists(), strict=True)
+        ):
+            if events[0].is_timed:
+                continue
+            later: set[str] = set()
+            if len(events) == 2:
+                durations[action] = min(whole(self._limits(events[0])[0]), LONGEST)
+                later = read_later[split_call(events[0].name)[0]]
+            ends = [
+                closings[lit] - durations[action] * (facts[lit >> 1][0] in later)
+                for lit in needs
+                if lit in closings
+            ]
+            latest[action] = min([last - durations[action], *ends])
+        owners = planner.relaxation.action_of
+        records = np.array([*map(self.scripts.address, items)], np.int64)
+        return Deadlines(durations[owners], latest[owners], records)
+
+    def _closings(self, items: list[int]) -> dict[int, int]:
+        """The literals that a timed literal ends for good, and when."""
+        task, lines = self._task, self._scheduler.timelines
+        effects = task.possible_effects
+        is_timed = np.array([events[0].is_timed for events in self._meanings], bool)
+        made = set(effects.items[~is_timed[effects.owners]].tolist())
+        closings = {}
+        for fact, item in enumerate(items):
+            if item in lines and (lit := 2 * fact + bool(lines[item][-1][1])) not in made:
+                time = self._model.timed[lines[item][-1][0]][0]
+                closings[lit] = min(self.scripts.whole(time), NEVER)
+        return closings
