@@ -9,6 +9,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
 from math import inf, lcm
 from typing import NamedTuple
 
@@ -84,6 +86,11 @@ class Scheduler:
             if not all(model.is_static(limit) for _, _, limit in durative.duration)
         }
         """The schemas whose duration does."""
+        self._chosen = {
+            name
+            for name, durative in model.durative.items()
+            if all(sign != "=" for _, sign, _ in durative.duration) and reads_duration(model, name)
+        }
 
     def of_actions(self, plan: Iterable[str]) -> list[TimedAction] | None:
         """For actions that could run one after another, before any timed literal."""
@@ -106,14 +113,41 @@ class Scheduler:
         return _Deordering(self, sequence, spans).earliest()
 
     def events_of(self, schedule: Iterable[TimedAction]) -> list[Event]:
-        """The sequence of a valid schedule, with its timed literals and its durations."""
+        """The sequence of a valid schedule, with its timed literals and the durations it chose."""
         keyed = [(Fraction(time), 1, Event(i)) for i, (time, _) in enumerate(self.model.timed)]
         for each in schedule:
             start, duration = Fraction(each.start), Fraction(each.duration)
-            keyed.append((start, 2, Event(each.action, Part.START, exact(duration))))
-            if split_call(each.action)[0] in self.model.durative:
+            name = split_call(each.action)[0]
+            kept = exact(duration) if name in self._chosen or not duration else None
+            keyed.append((start, 2, Event(each.action, Part.START, kept)))
+            if name in self.model.durative:
                 keyed.append((start + duration, 0 if duration else 3, Event(each.action, Part.END)))
-        return [event for *_, event in sorted(keyed, key=lambda entry: entry[:2])]
+        keyed.sort(key=lambda entry: entry[:2])
+        happenings = groupby(keyed, key=lambda entry: entry[0])
+        return [
+            event for _, group in happenings for event in self._in_order([e for *_, e in group])
+        ]
+
+    def _in_order(self, events: list[Event]) -> list[Event]:
+        """Of one time: what is read over all is written before the start, and after the end."""
+        if len(events) == 1:
+            return events
+        writers: defaultdict[int, list[int]] = defaultdict(list)
+        for index, event in enumerate(events):
+            for item, use in self.footprint(event).possible:
+                writers[item] += [index] * (use is not Use.READ)
+        order = TopologicalSorter({index: list[int]() for index in range(len(events))})
+        instant = {e.name: i for i, e in enumerate(events) if e.duration == 0}
+        for index, event in enumerate(events):
+            if event.part is Part.END and event.name in instant:
+                order.add(index, instant[event.name])
+            if not event.is_timed and event.name not in instant:
+                for other in {w for item in self.held(event.name) for w in writers[item]} - {index}:
+                    order.add(*((other, index) if event.part is Part.END else (index, other)))
+        try:
+            return [events[index] for index in order.static_order()]
+        except CycleError:
+            return events
 
     def limits(self, start: Event, world: World | None = None) -> tuple[Number, Number | None]:
         """The least and the greatest duration, by default in the initial state."""

@@ -80,17 +80,18 @@ class Scripts:
         words += _LIMIT, own, -1 if most is None else self.whole(most)
         return self._script(words + self._each(_HOLD, held, margin), uses)
 
-    def end(self, action: Hashable, uses: Footprint, held: list[int]) -> int:
-        words = [_NEW, 0, self._deadline, _END, self.address(action), 0]
+    def end(self, action: Hashable, uses: Footprint | None, held: list[int]) -> int:
+        """Without uses, it only stands for an end that is still to come."""
+        words = [_NEW, 0, self._deadline, _END, self.address(action), int(uses is None)]
         return self._script(words + self._each(_RELEASE, held, 0), uses)
 
     def _each(self, instruction: int, items: Iterable[int], number: int) -> list[int]:
         return [word for item in items for word in (instruction, self.address(item), number)]
 
-    def _script(self, words: list[int], footprint: Footprint) -> int:
+    def _script(self, words: list[int], footprint: Footprint | None) -> int:
         """An event that uses an item in two ways interferes with every other use of it."""
         uses: dict[int, int] = {}
-        for item, use in footprint.possible:
+        for item, use in footprint.possible if footprint else ():
             uses[item] = _ASSIGN if item in uses else int(use)
         first = len(self.words)
         self.words += words
@@ -121,7 +122,7 @@ def append(network: Network, script: int) -> bool:
             _set(network, record + _MOST, number)
         elif instruction == _END:
             earlier, gap = cells[record + STARTED], cells[record + _LEAST]
-            _set(network, record + STARTED, 0)
+            _set(network, record + STARTED, earlier * number)
             if cells[record + _MOST] >= 0:
                 fits = _require(network, point, earlier, -cells[record + _MOST])
         elif instruction == _HOLD:

@@ -6,6 +6,7 @@ from satplan.portfolio.schedules import Schedule, Slot, on_one_core
 from satplan.portfolio.workers import run_schedule
 from satplan.strategies import TEMPORAL_STRATEGIES, engines_of, implementation
 from satplan.strategies.temporal.job import TimedJob
+from satplan.transforms.compression import envelopes
 
 
 def settle_timed(job: TimedJob, settings: Settings) -> None:
@@ -23,9 +24,10 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
             raise InputError(f"strategy {strategy} does not support {unsupported.in_words()}")
         return Schedule([Slot(strategy, engine=engine)], [])
     is_any = job.question.objective is Objective.NONE
+    is_timely = job.model.timed or job.question.deadline is not None or envelopes(job.model)
     first = [
         Slot(Strategy.COMPRESSION, 10, engine=Engine.ASTAR if engine is Engine.AUTO else engine),
-        Slot(Strategy.GREEDY, 5, 0.1),
+        Slot(Strategy.GREEDY, 15, 0.05) if is_timely else Slot(Strategy.GREEDY, 2, 0.5),
         Slot(Strategy.NEIGHBOURHOODS, 1 if is_any else 10, 0.05),
     ]
     second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]

@@ -49,9 +49,9 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 
 NEVER, LONGEST = 2**61, 2**44
 """Longer times are cut down to the latter, so that no sum overflows. That only misleads."""
-FIRST, SECOND, CLOSING, OWN, FIELDS = range(5)
-"""What is known of an action: the scripts of its one or two events, that of the end which it
-leaves open, and that end's record. Each is 0 if there is none; `FIRST` is while it is unwritten."""
+FIRST, SECOND, HOLDING, CLOSING, OWN, FIELDS = range(6)
+"""What is known of an action: the scripts of its one or two events; and if it leaves an end to
+come, that end's without and with its uses, and its record. All are 0 until they are written."""
 
 _STAGE, _PARENT, _ACTION, _LENGTH, _DEPTH, _BASE, _WANTED, _IS_FULL = range(8)
 _CHOOSE, _VISIT, _LOOK = range(3)
@@ -73,8 +73,6 @@ class _Clock(NamedTuple):
     """`FIELDS` items for each action."""
     timed: Ints
     """The scripts of the timed literals."""
-    nests: bool
-    """Whether the running actions are taken to end in the reverse order of their starts."""
     deadlines: Deadlines
     fresh: Ints
     """The planner's, when no operator is too late."""
@@ -101,7 +99,6 @@ class TimedSearch(GreedyDriver):
         describe: Callable[[int], list[int]],
         timed: list[int],
         deadlines: Deadlines,
-        nests: bool,
     ) -> None:
         """`describe` writes an action's scripts, and returns what is then known of it."""
         self._scripts, self._describe, self._copied = scripts, describe, 0
@@ -110,7 +107,6 @@ class TimedSearch(GreedyDriver):
             Network(empty, empty, empty, scripts.epsilon),
             np.zeros(FIELDS * task.num_actions, np.int64),
             np.array(timed, np.int64),
-            nests,
             deadlines,
             planner.fresh.copy(),
             np.zeros(relaxation.goal + 1, np.int64),
@@ -147,8 +143,9 @@ class TimedSearch(GreedyDriver):
         cells, trail = np.zeros(self._records + size, np.int64), np.zeros(size, np.int64)
         cells[TOP], clock.registers[_DEPTH] = self._records, 0
         clock.registers[_IS_FULL] = 0
-        paths = {name: np.zeros(size // 8, np.int64) for name in _Clock._fields[-3:]}
-        return clock._replace(network=Network(cells, trail, words, old.epsilon), **paths)
+        path, marks, backward = np.zeros((3, size // 8), np.int64)  # 8: the least trail per action
+        network = Network(cells, trail, words, old.epsilon)
+        return clock._replace(network=network, path=path, marks=marks, reversed_path=backward)
 
 
 def _clipped(words: list[int]) -> Ints:
@@ -297,18 +294,19 @@ def _extend(clock: _Clock, action: int) -> bool:
 
 @jitable
 def _leaves_room(clock: _Clock) -> bool:
+    """Whatever is to come follows the ends that hold what it changes. Else their order is open."""
     network, fits = clock.network, True
-    mark = network.trail[0]
-    for depth in range(clock.registers[_DEPTH] - 1, -1, -1):
-        known = clock.known[FIELDS * clock.path[depth] :]
-        if fits and known[CLOSING] and network.cells[known[OWN] + STARTED]:
-            fits = _append(clock, known[CLOSING])
-            if not clock.nests:
-                _undo(clock, mark)
-    _undo(clock, mark)
+    first = network.trail[0]
+    for field in range(HOLDING, CLOSING + 1):
+        for action in clock.path[: clock.registers[_DEPTH]]:
+            known, mark = clock.known[FIELDS * action :], network.trail[0]
+            if fits and known[OWN] and network.cells[known[OWN] + STARTED]:
+                fits = _append(clock, known[field])
+                if field == CLOSING:
+                    _undo(clock, mark)
     for script in clock.timed[network.cells[PASSED] :]:
         fits = fits and _append(clock, script)
-    _undo(clock, mark)
+    _undo(clock, first)
     return fits
 
 

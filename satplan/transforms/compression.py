@@ -176,7 +176,7 @@ def _with_duration(schema: Schema, duration: ex.Expression) -> Schema:
     """Limits that the value meets by its form are dropped, which often leaves no number at all."""
     met = [ex.Relation(ex.DURATION, sign, duration) for sign in ("=", "<=", ">=")]
     needs = [part for part in ex.conjuncts(schema.precondition) if part not in met]
-    needs += [ex.Relation(duration, ">=", 0)] if ex.fluents_in(duration) else []
+    needs += [ex.Relation(duration, ">=", 0)] if isinstance(duration, tuple) or duration < 0 else []
     return schema._replace(precondition=joined(True, needs)).substituted({ex.DURATION: duration})
 
 

@@ -1,7 +1,8 @@
 """Lifted regression: what must hold before some effects, for a condition to hold after them.
 
-It is exact for literals, except that it never counts on two different terms being one object. It
-takes no notice of derived predicates, or of changes to numbers that are conditional or aliased.
+It is exact for literals, except that a precondition never counts on two parameters being one
+object, which would make it a disjunction. It takes no notice of derived predicates, or of
+changes to numbers that are conditional or spelled with other terms.
 """
 
 from collections.abc import Iterator, Sequence
@@ -65,20 +66,22 @@ class Regression:
             each._replace(condition=self._before(each.condition, first.parameters | each.variables))
             for each in second.effects
         ]
-        needs = [first.precondition, self._before(second.precondition, first.parameters)]
+        needs = [first.precondition, self._before(second.precondition, first.parameters, True)]
         effects = [*self._surviving(later), *map(self._after_assignments, later)]
         effects = [effect for effect in effects if effect.condition != FALSE]
         return first._replace(precondition=joined(True, needs), effects=effects)
 
-    def _before(self, formula: ex.Formula, scope: ex.Variables) -> ex.Formula:
+    def _before(self, formula: ex.Formula, scope: ex.Variables, surely: bool = False) -> ex.Formula:
         if isinstance(formula, ex.Junction):
-            return joined(formula.needs_all, [self._before(part, scope) for part in formula.parts])
+            return joined(
+                formula.needs_all, [self._before(part, scope, surely) for part in formula.parts]
+            )
         if isinstance(formula, ex.Quantified):
-            body = self._before(formula.body, scope | formula.variables)
+            body = self._before(formula.body, scope | formula.variables, surely)
             return quantified(formula.needs_all, formula.variables, body)
         if not isinstance(formula, ex.Atom):
             return formula
-        made = self._sets(self._first.effects, formula, scope, surely=True)
+        made = self._sets(self._first.effects, formula, scope, surely)
         spared = negated(self._sets(self._first.effects, negated(formula), scope))
         if formula.positive:
             return joined(False, [made, joined(True, [formula, spared])])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from satplan.analysis.scheduling import Event, Scheduler
 from satplan.errors import InputError
@@ -11,7 +12,7 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.strategies import engines_of, implementation
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
-from satplan.strategies.temporal.job import TimedJob
+from satplan.strategies.temporal.job import Groundings, TimedJob
 from satplan.task.features import Feature, supports
 from satplan.task.question import Question
 from satplan.transforms import needed_for
@@ -49,12 +50,18 @@ class Compressed:
             self._gap.offer_schedule(schedule)
 
 
+_MADE = WeakKeyDictionary[Groundings, dict[object, Compressed | None]]()
+
+
 def compressed(job: TimedJob, split: Collection[str] = ()) -> Compressed | None:
     """None if the compression passes a limit of the grounder, which the problem itself may not."""
-    try:
-        return Compressed(job, split)
-    except InputError:
-        return None
+    made, key = _MADE.setdefault(job.shared, {}), (frozenset(split), job.question)
+    if key not in made:
+        try:
+            made[key] = Compressed(job, split)
+        except InputError:
+            made[key] = None
+    return made[key]
 
 
 @supports(ANY_TIMED_QUESTION)

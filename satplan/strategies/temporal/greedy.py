@@ -17,7 +17,7 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.driver import Ending
 from satplan.search.heuristics.ff import RelaxedPlanner, planner_for
-from satplan.search.timed_greedy import LONGEST, NEVER, Deadlines, TimedSearch
+from satplan.search.timed_greedy import FIELDS, LONGEST, NEVER, Deadlines, TimedSearch
 from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, Compressed, compressed
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task import Rules
@@ -36,22 +36,23 @@ ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which
 def greedy(job: TimedJob) -> Iterator[None]:
     """It only finds a first plan, and proves nothing."""
     few, every = frozenset(envelopes(job.model)), frozenset(job.model.durative)
-    turns = [Turn(_search(job, few, True), 3), Turn(_search(job, every, False), 1, ALL_SPLIT_DELAY)]
+    turns: list[Turn[None]] = [
+        Turn(_search(job, few, False), 3),
+        Turn(_search(job, every, True), 1, ALL_SPLIT_DELAY),
+    ]
     return take_turns(turns)
 
 
-def _search(job: TimedJob, split: frozenset[str], is_hopeful: bool) -> Work[None]:
-    """If hopeful, it takes envelopes to nest, and opens no state again unless under a deadline."""
+def _search(job: TimedJob, split: frozenset[str], is_thorough: bool) -> Work[None]:
+    """Unless it is thorough, only a deadline makes it open a state again."""
     if job.gap.incumbent is not None or (source := compressed(job, split)) is None:
         return
     yield
     timing = _Timing(job, source)
     planner = timing.planner()
-    deadlines = timing.deadlines(planner, not is_hopeful)
+    deadlines = timing.deadlines(planner, is_thorough)
     timed = [timing.script(Event(index)) for index in range(len(job.model.timed))]
-    search = TimedSearch(
-        source.task, planner, timing.scripts, timing.describe, timed, deadlines, is_hopeful
-    )
+    search = TimedSearch(source.task, planner, timing.scripts, timing.describe, timed, deadlines)
     while job.gap.incumbent is None and search.ending is not Ending.EXHAUSTED:
         search.ending = None
         search.run_for(tuning.SLICE)
@@ -96,10 +97,11 @@ class _Timing:
 
     def describe(self, action: int) -> list[int]:
         events = self._meanings[action]
-        known = [*map(self.script, events), 0, 0, 0][:4]
+        known = [*map(self.script, events), 0, 0, 0, 0][:FIELDS]
         if self._leaves_open(events):
             name = events[0].name
-            known[2:] = self.script(Event(name, Part.END)), self.scripts.address(name)
+            holding = self.scripts.end(name, None, self._scheduler.held(name))
+            known[2:] = holding, self.script(Event(name, Part.END)), self.scripts.address(name)
         return known
 
     def planner(self) -> RelaxedPlanner:
