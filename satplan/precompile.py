@@ -13,9 +13,11 @@ from satplan.results import Status
 from satplan.runtime.native import compiling_at_once
 from satplan.runtime.scheduler import finish
 from satplan.search.formulation import formulate
+from satplan.search.simulation import Simulation
 from satplan.solving import solve_problem
 from satplan.strategies import implementation
 from satplan.strategies.job import Job
+from satplan.strategies.numeric.astar import with_numeric_patterns
 from satplan.strategies.search import informed_astar
 from satplan.task.question import Question
 from satplan.verify.checker.audit import Audit
@@ -29,6 +31,14 @@ _SAMPLE = load_problem("""
 kind = "blocks"
 initial = ["on(a, table)", "on(b, a)", "on(c, b)", "on(d, c)", "on(e, table)", "on(f, table)"]
 goal = ["on(a, b)", "on(b, d)", "on(d, c)", "on(c, table)"]
+""")
+_NUMERIC_SAMPLE = load_problem("""
+(define (domain tanks) (:predicates (open ?t)) (:functions (level ?t))
+  (:action open :parameters (?t) :effect (open ?t))
+  (:action fill :parameters (?t) :precondition (and (open ?t) (< (level ?t) 9))
+    :effect (increase (level ?t) 1)))
+(define (problem two) (:domain tanks) (:objects a b)
+  (:init (= (level a) 0) (= (level b) 0)) (:goal (and (>= (level a) 5) (>= (level b) 5))))
 """)
 
 
@@ -73,7 +83,34 @@ def _proofs() -> None:
         verify_no_plan(task, denied, finish(prover(Obligation(task, denied))), Audit())
 
 
-PARTS: list[Callable[[], None]] = [_optimal_search, _other_searches, _proofs, _solvers, _counting]
+def _numeric_job() -> Job:
+    return Job.of(_NUMERIC_SAMPLE.task, Question())
+
+
+def _numeric_greedy_search() -> None:
+    job = _numeric_job()
+    _run(implementation(Strategy.LOOKAHEAD, job.features)(job), 5)
+    assert job.gap.incumbent
+    Simulation(job.task, job.gap.incumbent.plan).states()
+
+
+def _numeric_optimal_search() -> None:
+    job = _numeric_job()
+    _run(implementation(Strategy.ASTAR, job.features)(job))
+    job = _numeric_job()
+    _run(with_numeric_patterns(job, formulate(job.task, job.question)))
+    assert job.gap.incumbent
+
+
+PARTS: list[Callable[[], None]] = [
+    _optimal_search,
+    _other_searches,
+    _proofs,
+    _numeric_optimal_search,
+    _numeric_greedy_search,
+    _solvers,
+    _counting,
+]
 
 
 def warm_up_share(worker: int, workers: int, channel: object) -> None:

@@ -57,6 +57,7 @@ ENCODED_ONCE = 300  # Literals. Encoding so few for each step outlasts solving a
 WIDEST_ZIPPED = 4  # Longer clauses are too few to repay a pass for each width.
 FEW_CLAUSES = 200  # So few are loaded sooner than they are sorted by width.
 SECONDS_PER_CONFLICT = 5e-5  # Turns a budget into a wait for CP-SAT, at CaDiCaL's pace.
+CPSAT_NICENESS = 5  # Several searches then get about one core beside a busy worker.
 WORTH_PRESOLVING = 2000  # Constraints. On fewer, presolve takes longer than the search.
 LP_WORK_PER_TURN = 20_000_000  # Pivots times the program's size: some tens of milliseconds.
 UNARY_CLAUSES = 300_000  # For one step of a sum. Beyond this, binary numbers are better.

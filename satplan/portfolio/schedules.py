@@ -58,23 +58,35 @@ def _for_two_workers(job: Job, engine: Engine) -> Schedule:
 
 
 def _for_numbers(job: Job, engine: Engine) -> Schedule:
-    is_any = job.question.objective is Objective.NONE and job.question.is_monotone
-    finding, proving = (5, 1) if is_any else (1, 8)
-    search = [
-        Slot(Strategy.GREEDY, finding),
-        Slot(Strategy.LOOKAHEAD, finding),
-        Slot(Strategy.ASTAR, proving),
-        Slot(Strategy.RATIONAL, 0.1, 0.5),
-    ]
-    solvers = [
-        Slot(Strategy.GOAL_AGENDA, finding),
-        Slot(Strategy.GEOMETRIC_HORIZONS, finding),
-        Slot(Strategy.OPERATOR_COUNTING, proving),
-        Slot(Strategy.HORIZONS, 1),
-    ]
-    if engine is Engine.AUTO:
-        return Schedule(search, solvers)
-    return Schedule(solvers if engine is Engine.CPSAT else search, [])
+    """CP-SAT cannot be paused, so a solver's strategy that is seldom needed starts late."""
+    question = job.question
+    if not question.is_monotone or question.objective is Objective.STEPS:
+        search, solvers = [Slot(Strategy.ASTAR, 10)], [Slot(Strategy.HORIZONS, 5)]
+        solvers.append(Slot(Strategy.OPERATOR_COUNTING, 5, 0.05))
+    elif question.objective is Objective.NONE:
+        search = [Slot(Strategy.LOOKAHEAD, 5), Slot(Strategy.GREEDY, 5), Slot(Strategy.ASTAR, 1, 2)]
+        solvers = [
+            Slot(Strategy.GEOMETRIC_HORIZONS, 5),
+            Slot(Strategy.GOAL_AGENDA, 5, 0.1),
+            Slot(Strategy.OPERATOR_COUNTING, 2, 0.5),
+            Slot(Strategy.HORIZONS, 1, 5),
+        ]
+    else:
+        search = [
+            Slot(Strategy.ASTAR, 10),
+            Slot(Strategy.GREEDY, 2),
+            Slot(Strategy.LOOKAHEAD, 1, 0.1),
+        ]
+        solvers = [
+            Slot(Strategy.OPERATOR_COUNTING, 10),
+            Slot(Strategy.HORIZONS, 2, 0.2 if engine is Engine.CPSAT or question.is_bounded else 5),
+            Slot(Strategy.GEOMETRIC_HORIZONS, 1, 0.5),
+            Slot(Strategy.GOAL_AGENDA, 1, 1),
+        ]
+    search.append(Slot(Strategy.RATIONAL, 0.1, 0.5))
+    if engine is Engine.CPSAT:
+        return Schedule(solvers, [])
+    return Schedule(search, solvers if engine is Engine.AUTO else [])
 
 
 def _for_general_questions(job: Job, engine: Engine) -> Schedule:

@@ -4,6 +4,8 @@ The model goes straight into the solver's own structures, since `cp_model` impor
 CP-SAT cannot resume a search. So each one runs in a thread, and a budget only limits the wait.
 """
 
+import os
+import sys
 import threading
 import weakref
 from collections.abc import Sequence
@@ -74,6 +76,9 @@ class _Solving(threading.Thread):
         self.start()
 
     def run(self) -> None:
+        if sys.platform == "linux":  # where a thread has a priority of its own
+            # It runs on between its turns, and must not take the core of the other worker.
+            os.nice(tuning.CPSAT_NICENESS)
         self.response = self.wrapper.solve(self._model)
 
     def stop(self) -> None:

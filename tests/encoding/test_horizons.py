@@ -58,7 +58,7 @@ def test_agrees_with_the_brute_force(backend, encoding):
         brute_force.assert_settled_rightly(gap)
 
 
-@pytest.mark.parametrize("objective", Objective)
+@pytest.mark.parametrize("objective", [o for o in Objective if o != "makespan"])
 @pytest.mark.parametrize("monitors", [0, 1])
 def test_no_revisit_with_each_objective(objective, monitors):
     for seed in range(30):

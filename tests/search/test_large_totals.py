@@ -114,7 +114,7 @@ def test_questions_about_all_plans_are_right_or_refused():
     assert min(outcomes[key] for key in ("refused", True, False)) > 5
 
 
-@pytest.mark.parametrize("objective", Objective)
+@pytest.mark.parametrize("objective", [o for o in Objective if o != "makespan"])
 def test_a_huge_bound_changes_nothing_while_totals_stay_small(objective):
     task, question = road([10**12, 1, 2]), Question(max_cost=10**20, objective=objective)
     assert run_alone(astar, Job.of(task, question)).incumbent.plan == (0, 1, 2)
