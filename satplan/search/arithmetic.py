@@ -178,7 +178,7 @@ def condition_numbers(task: Task) -> Ints:
 
 
 def as_float(number: int | Fraction) -> float:
-    return float(number if abs(number) < 2**300 else 2**300 if number > 0 else -(2**300))
+    return float(max(-(2**300), min(number, 2**300)))
 
 
 def _whole(polynomial: Polynomial, scales: Sequence[int]) -> tuple[Polynomial, int]:

@@ -44,6 +44,8 @@ class CrossChecker:
         task, reference = self._problem.task, self._reference
         if task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
             return 0
+        if task.num_actions * len(task.numbers.conditions) > tuning.REFERENCE_COMPARISONS:
+            return 0
         for slices, _ in enumerate(islice(reference.steps, tuning.REFERENCE_SLICES)):
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
                 warm_spare("satplan.portfolio.workers")
