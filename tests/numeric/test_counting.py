@@ -94,6 +94,23 @@ def test_the_counts_of_every_plan_meet_the_constraints():
     assert projected > 1
 
 
+def test_every_run_meets_the_demands_of_the_literals_that_it_ends_in():
+    tight = 0
+    for seed, task in random_numeric_tasks(150, CLASSICAL | NUMERIC):
+        equation = CountingProgram(Job.of(task, Question()).structure).equation
+        rng, run, state = random.Random(seed), [], task.initial_state()
+        for action in rng.choices(range(task.num_actions), k=8 * bool(task.num_actions)):
+            if task.is_applicable(action, state):
+                run.append(action)
+                state = task.successor(action, state)
+            true = [2 * fact + (fact not in state) for fact in range(task.num_facts)]
+            for gains, least, boundless in (*map(equation.demand, true), *equation.invariants()):
+                total = sum(gains.get(each, 0) for each in run)
+                assert total >= least or set(boundless) & set(run), seed
+                tight += total == least != 0
+    assert tight > 200
+
+
 def test_a_saturated_limit_loses_no_solution():
     program = IntegerProgram()
     free, paid = program.new(), program.new()

@@ -5,7 +5,7 @@ Ranks for the order slow CP-SAT down badly, so each circle that occurs is cut by
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, Sum
 
@@ -29,7 +29,7 @@ class FirstAchievers:
             for condition in each:
                 self._needed_by[condition].append(step)
 
-    def add_landmark(self, conditions: set[int]) -> None:
+    def add_landmark(self, conditions: set[int], barred: Container[int] = ()) -> None:
         """If any of these is needed, the first to hold is achieved by steps that need none."""
         program, is_needed = self._program, self._program.new(1)
         waiting = {step for condition in conditions for step in self._needed_by[condition]}
@@ -37,7 +37,11 @@ class FirstAchievers:
         ways = set()
         for condition in sorted(conditions):
             gains, least = self._lacking[condition]
-            gains = {step: min(gain, least) for step, gain in gains.items() if step not in waiting}
+            gains = {
+                step: min(gain, least)
+                for step, gain in gains.items()
+                if step not in waiting and step not in barred
+            }
             used = [program.at_least(step) for step in gains]
             if min(gains.values(), default=least) == least:
                 ways.update(used)
@@ -47,8 +51,20 @@ class FirstAchievers:
                 program.clauses.append([-is_first, *used])
         program.clauses.append([-is_needed, *sorted(ways)])
 
-    def separate(self, values: Sequence[int]) -> bool:
-        """Add landmarks that the counts violate, and say whether there were any."""
+    def _too_late_for(self, condition: int) -> set[int]:
+        """The steps that the delete relaxation does not reach before the condition."""
+        unreached, late = set(self._lacking), set[int]()
+        while condition in unreached:
+            late = {step for step, needs in self._needs.items() if not unreached.isdisjoint(needs)}
+            layer = {c for c in unreached if not late.issuperset(self._lacking[c][0])}
+            unreached -= layer or unreached
+        return late
+
+    def separate(self, values: Sequence[int], by_layers: bool = False) -> bool:
+        """Add landmarks that the counts violate, and say whether there were any.
+
+        `by_layers` rules out all circles through those conditions at once, but may lose plans.
+        """
         used = {step for step in self._needs if values[step]}
         unreached = {condition for step in used for condition in self._needs[step]}
 
@@ -72,4 +88,6 @@ class FirstAchievers:
         for circle in sorted(circles, key=sorted):
             if not any(other < circle for other in circles):
                 self.add_landmark(set(circle))
+                for condition in sorted(circle) if by_layers else ():
+                    self.add_landmark({condition}, self._too_late_for(condition))
         return bool(circles)

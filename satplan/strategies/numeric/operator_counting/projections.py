@@ -24,7 +24,7 @@ from satplan.task.ranges import Interval
 # Tuned
 PROJECTION_STATES = 4000  # Of one projection.
 PROJECTION_VALUES = 64  # Of one number in it. With more, the number is probably unbounded.
-PROJECTIONS_TRIED = 60  # For one task.
+PROJECTION_WORK = 12_000  # Projections tried, times the task's actions.
 FLOW_VARIABLES = 2000  # Of one projection.
 
 
@@ -209,7 +209,7 @@ def find_projections(
     parts = sorted(_single_variables(program.equation, structure), key=lambda p: -len(p.actions))
     parts.sort(key=lambda part: not part.fluents)
     found: list[Projection] = []
-    tries = PROJECTIONS_TRIED
+    tries = PROJECTION_WORK // (program.task.num_actions + 100)
     ranges, narrowed = list(structure.ranges), set[int]()
     while parts and tries:
         pattern, best = parts.pop(0), None

@@ -27,6 +27,7 @@ COUNTED_USES = 2_000_000  # The most uses of one action in a plan that counting 
 COUNTING_EFFORT = 0.8  # CP-SAT's deterministic seconds for a first look at a program.
 COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
 COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
+COUNTING_CIRCLES = 1  # Rounds of exact cuts for circular achievers, when any plan will do.
 EXHAUSTED_NODES = 1500  # For trying every order of some counts.
 EXHAUSTED_LENGTH = 60  # Longer plans have too many orders.
 
@@ -62,6 +63,7 @@ class _NumericCounting:
         """Projections that are not in the program yet."""
         self._guesses = 0
         """Constraints that a plan may violate. After the first, nothing more is proved."""
+        self._circles = 0
         self._retries = 0
         """How often CP-SAT has run out of time."""
 
@@ -170,7 +172,7 @@ class _NumericCounting:
             unlimited if saturates else (),
             follows_lp=self._retries % 2 == 0,  # each way is much faster on some tasks
             max_deterministic_time=COUNTING_EFFORT * 2 ** min(self._retries, 20),
-            relative_gap_limit=0 if self._is_measured else 0.3,
+            stop_after_first_solution=not self._is_measured,
             linearization_level=1 + self._is_measured,
         )
 
@@ -203,7 +205,13 @@ class _NumericCounting:
         unused = yield from self._sequencer.greedily(values, self._flows)
         if unused is None:
             return
-        is_refined = sum(achievers.separate(values) for achievers in program.achievers) > 0
+        landmarks, *tours = program.achievers
+        by_layers = not self._is_measured and self._circles >= COUNTING_CIRCLES
+        if landmarks.separate(values, by_layers):
+            self._circles += 1
+            self._guesses = max(self._guesses, by_layers)
+            return
+        is_refined = sum(achievers.separate(values) for achievers in tours) > 0
         is_refined |= bool(self._cuts and self._cuts.separate(values, list(Stage)))
         counts = [values[variable] for variable in program.counts.values()]
         is_refined |= yield from self._add_flows(counts)
