@@ -1,4 +1,5 @@
 ; End the morning with 20 in the till and two rye loaves put aside. Gas and work both count.
+; The best plan costs 5.9.
 (define (problem morning)
   (:domain bakery)
   (:objects rye baguette - bread)

@@ -106,7 +106,7 @@ def _factor_and_amount(added: Polynomial) -> tuple[Number, Polynomial]:
 
 def _quotient(top: Number, bottom: Number = 1) -> float:
     """0 stands for a number that is not known, as one of very many digits is not."""
-    return float(top / bottom) if max(abs(top), abs(bottom)) < _EXACT else 0.0
+    return float(top / bottom) if all(-_EXACT < n < _EXACT for n in (top, bottom)) else 0.0
 
 
 def _stocks(conditions: list[NumericCondition], atoms: int) -> tuple[Ints, list[Polynomial]]:
