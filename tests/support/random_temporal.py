@@ -1,0 +1,242 @@
+"""Seeded random temporal problems in PDDL, each with a brute force of its own.
+
+The brute force tries the schedules on whole times, with an epsilon of 1 and a few actions at once.
+It uses nothing of satplan. What it finds is a plan, so no bound may exceed it.
+"""
+
+import random
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from heapq import heappop, heappush
+from itertools import combinations, combinations_with_replacement, count
+
+from satplan.frontends.load import SourceText, load_problem
+from tests.support.random_numeric import COMPARE, text
+
+FACTS = ("p", "q", "r", "s")
+LAST_TIME, MOST_RUNNING, MOST_STATES = 9, 3, 250
+
+
+def number(node, state, duration):
+    if isinstance(node, Fraction):
+        return node
+    if node == "?duration":
+        return duration
+    if len(node) == 1:
+        return state[node[0]]
+    one, two = (number(part, state, duration) for part in node[1:])
+    return {"+": one + two, "-": one - two, "*": one * two}[node[0]]
+
+
+def holds(node, state, duration=0):
+    if node[0] in ("and", "or"):
+        return (all if node[0] == "and" else any)(holds(n, state, duration) for n in node[1:])
+    if node[0] == "not":
+        return not holds(node[1], state, duration)
+    if node[0] in COMPARE:
+        return COMPARE[node[0]](*(number(part, state, duration) for part in node[1:]))
+    return state[node[0]]
+
+
+def names(node):
+    if not isinstance(node, tuple):
+        return set()
+    return {node[0]} if len(node) == 1 else set().union(*map(names, node[1:]))
+
+
+def run(needs, effects, state, duration):
+    """What an event reads and writes, or None if it cannot happen."""
+    if not all(holds(need, state, duration) for need in needs):
+        return None
+    reads, writes = names(("", *needs)), {}
+    for effect in effects:
+        if effect[0] == "when":
+            reads |= names(effect[1]) | names(effect[2][2] if len(effect[2]) == 3 else None)
+            if not holds(effect[1], state, duration):
+                continue
+            effect = effect[2]
+        if len(effect) == 3:
+            reads |= names(effect[2])
+            amount = number(effect[2], state, duration)
+            way = "=" if effect[0] == "assign" else "+"
+            writes[effect[1][0]] = way, -amount if effect[0] == "decrease" else amount
+        else:
+            writes[effect[-1][0] if effect[0] == "not" else effect[0]] = effect[0] != "not", None
+    return reads, writes
+
+
+def clash(one, two):
+    shared = one[1].keys() & two[1].keys()
+    differ = any(one[1][n][0] != two[1][n][0] or one[1][n][0] == "=" for n in shared)
+    return differ or one[0] & two[1].keys() or two[0] & one[1].keys()
+
+
+@dataclass
+class Action:
+    name: str
+    limits: list
+    """Empty if it is instantaneous."""
+    needs: dict
+    effects: dict
+    price: int
+
+    def pddl(self, has_prices):
+        paid = [("increase", ("paid",), Fraction(self.price))] * has_prices
+        if not self.limits:
+            needs, does = ("and", *self.needs["start"]), ("and", *self.effects["start"], *paid)
+            return f"(:action {self.name} :precondition {text(needs)} :effect {text(does)})"
+        at = {"start": "at start", "end": "at end", "all": "over all"}
+        needs = [(at[when], need) for when, each in self.needs.items() for need in each]
+        does = [
+            ("when", (at[when], e[1]), (at[when], e[2])) if e[0] == "when" else (at[when], e)
+            for when, each in self.effects.items()
+            for e in (*each, *(paid if when == "end" else ()))
+        ]
+        return (
+            f"(:durative-action {self.name} :parameters () :duration {text(('and', *self.limits))}"
+            f" :condition {text(('and', *needs))} :effect {text(('and', *does))})"
+        )
+
+
+class RandomTemporal:
+    """By the seed, it has numbers or not, and durations that vary or not."""
+
+    def __init__(self, seed):
+        self._rng = rng = random.Random(seed)
+        self._is_numeric, self._varies = seed % 2 == 1, seed % 4 == 3
+        self.has_prices = seed % 5 == 0
+        self.initial = {fact: rng.random() < 0.4 for fact in FACTS}
+        self.initial |= {"g": False, "h": False, "x": rng.randint(0, 3), "y": rng.randint(0, 2)}
+        self.actions = [self._action(f"a{index}") for index in range(rng.randint(3, 4))]
+        for goal in "gh":
+            action = rng.choice(self.actions)
+            action.effects[rng.choice(["start", "end", "end"] if action.limits else ["start"])].append((goal,))
+        self.timed = {rng.randint(1, 6): self._literal() for _ in range(rng.choice([0, 0, 1, 2]))}
+        self.goal = ("and", ("g",), ("h",), *(self._condition() for _ in range(rng.randint(0, 2))))
+
+    def _whole(self, low, high):
+        return Fraction(self._rng.randint(low, high))
+
+    def _literal(self, fact=None):
+        atom = (fact or self._rng.choice(FACTS),)
+        return atom if self._rng.random() < 0.7 else ("not", atom)
+
+    def _condition(self):
+        rng = self._rng
+        if self._is_numeric and rng.random() < 0.4:
+            left = rng.choice([("x",), ("x",), ("y",), ("-", ("x",), ("y",))])
+            return rng.choice([">=", ">=", ">", "<=", "="]), left, self._whole(0, 5)
+        return ("or", self._literal(), self._condition()) if rng.random() < 0.1 else self._literal()
+
+    def _effect(self, name, is_durative):
+        rng = self._rng
+        effect = self._literal(name)
+        if name in "xy":
+            amounts = [self._whole(1, 3), self._whole(1, 2), ("y" if name == "x" else "x",)]
+            amounts += ["?duration", ("*", Fraction(2), "?duration")] * is_durative * self._varies
+            way = rng.choice(["increase", "increase", "decrease", "assign"])
+            effect = way, (name,), rng.choice(amounts)
+        return ("when", self._condition(), effect) if rng.random() < 0.1 else effect
+
+    def _action(self, name):
+        rng = self._rng
+        limits = [("=", "?duration", Fraction(rng.choice([0, 1, 1, 2, 2, 3, 3, 4])))]
+        if self._varies and rng.random() < 0.5:
+            chosen = [(">=", "?duration", self._whole(0, 2)), ("<=", "?duration", self._whole(2, 3))]
+            limits = rng.choice([chosen, chosen, chosen[:1], [("=", "?duration", ("y",))]])
+        if rng.random() < 0.1:
+            limits = []
+        needs, effects = {"start": [], "all": [], "end": []}, {"start": [], "end": []}
+        free = [*FACTS, *"xy" * self._is_numeric]
+        rng.shuffle(free)
+        one, two = rng.sample(FACTS[:3], 2)
+        pattern = rng.choice(["lock", "move", "window", "loan", "", ""]) if limits else ""
+        if pattern in ("lock", "move"):
+            needs["start"].append((one,))
+            effects["start"].append(("not", (one,)))
+            effects["end"].append((one if pattern == "lock" else two,))
+        elif pattern == "window":
+            effects["start"].append((one,))
+            effects["end"].append(("not", (one,)))
+        elif pattern == "loan" and self._is_numeric:
+            amount = self._whole(1, 2)
+            needs["start"].append((">=", ("x",), amount))
+            effects["start"].append(("decrease", ("x",), amount))
+            effects["end"].append(("increase", ("x",), amount))
+        free = [n for n in free if n not in names(("", *effects["start"], *effects["end"]))]
+        for _ in range(rng.randint(0, 2)):
+            when = rng.choice(["start", "start", "all", "all", "end"]) if limits else "start"
+            needs[when].append(self._condition())
+        for changed in free[: rng.randint(0 if pattern else 1, 2)]:
+            when = rng.choice(["start", "end", "end"]) if limits else "start"
+            effects[when].append(self._effect(changed, bool(limits)))
+        return Action(name, limits, needs, effects, rng.randint(0, 3))
+
+    @cached_property
+    def texts(self):
+        actions = "\n".join(action.pddl(self.has_prices) for action in self.actions)
+        domain = f"""(define (domain d)
+            (:requirements :adl :fluents :durative-actions :timed-initial-literals)
+            (:predicates (p) (q) (r) (s) (g) (h)) (:functions (x) (y) (paid))\n{actions})"""
+        init = [f"({fact})" for fact in FACTS if self.initial[fact]]
+        init += [f"(= ({name}) {self.initial.get(name, 0)})" for name in ("x", "y", "paid")]
+        init += [f"(at {time} {text(literal)})" for time, literal in self.timed.items()]
+        metric = "(+ (* 2 (total-time)) (paid))" if self.has_prices else "(total-time)"
+        return domain, (
+            f"(define (problem one) (:domain d) (:init {' '.join(init)})"
+            f" (:goal {text(self.goal)}) (:metric minimize {metric}))"
+        )
+
+    @cached_property
+    def problem(self):
+        return load_problem([SourceText(f"{i}.pddl", each) for i, each in enumerate(self.texts)])
+
+    def best_plan(self, by_length=False):
+        """The best that a short search finds, as triples of start, name and duration, or None."""
+        queue, seen, order = [(0, 0, 0, 0, 0, self.initial, (), ())], set(), count(1)
+        while queue and len(seen) < MOST_STATES:
+            _, _, now, makespan, paid, state, running, plan = heappop(queue)
+            if not running and now > max(self.timed, default=-1) and holds(self.goal, state):
+                return plan
+            key = min(now, max(self.timed, default=0) + 1), tuple(state.values()), running
+            if key in seen or now > LAST_TIME:
+                continue
+            seen.add(key)
+            for started, after, going in self._happenings(now, state, running):
+                ended = max([makespan, *(now + duration for _, duration in started)])
+                total = paid + sum(self.actions[a].price for a, _ in started)
+                longer = (*plan, *((now, f"(a{a})", duration) for a, duration in started))
+                value = len(longer) if by_length else 2 * ended + total * self.has_prices
+                heappush(queue, (value, next(order), now + 1, ended, total, after, going, longer))
+        return None
+
+    def _happenings(self, now, state, running):
+        """`running` holds an action's number, its duration and the time that it has left."""
+        if not all(holds(n, state, d) for a, d, _ in running for n in self.actions[a].needs["all"]):
+            return
+        due = [self._event(a, "end", d, state) for a, d, left in running if left == 1]
+        due += [run([], [self.timed[now]], state, 0)] if now in self.timed else []
+        options = {}
+        for a, action in enumerate(self.actions):
+            for d in range(5 if action.limits else 1):
+                events = [self._event(a, "start", d, state)]
+                if action.limits and not d:
+                    is_kept = all(holds(need, state) for need in action.needs["all"])
+                    events.append(self._event(a, "end", d, state) if is_kept else None)
+                if None not in events:
+                    options[a, d] = events
+        for size in range(min(2, MOST_RUNNING - len(running)) + 1 if None not in due else 0):
+            for started in combinations_with_replacement(options, size):
+                events = [*due, *(event for each in started for event in options[each])]
+                if not any(clash(*pair) for pair in combinations(events, 2)):
+                    after = dict(state)
+                    for name, (way, amount) in (w for e in events for w in e[1].items()):
+                        after[name] = way if amount is None else amount + after[name] * (way == "+")
+                    going = [(a, d, left - 1) for a, d, left in running if left > 1]
+                    yield started, after, tuple(sorted(going + [(a, d, d) for a, d in started if d]))
+
+    def _event(self, number, when, duration, state):
+        action = self.actions[number]
+        needs = action.needs[when] + action.limits * (when == "start")
+        return run(needs, action.effects[when], state, duration)
