@@ -56,7 +56,7 @@ def minimise_exactly(
             if freed in form:
                 _add(form, slack, exact(Fraction(-form[freed], slack[freed])))
     slacks = (_slack(row, forms) for row in rows)
-    small = min([1, *(Fraction(room, -use) for room, use in slacks if use < 0)])
+    small = min([Fraction(1), *(Fraction(room, -use) for room, use in slacks if use < 0)])
     values = {
         variable: exact(form.get(_CONSTANT, 0) + small * form.get(_INFINITESIMAL, 0))
         for variable, form in forms.items()

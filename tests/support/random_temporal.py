@@ -111,9 +111,23 @@ class RandomTemporal:
         self.actions = [self._action(f"a{index}") for index in range(rng.randint(3, 4))]
         for goal in "gh":
             action = rng.choice(self.actions)
-            action.effects[rng.choice(["start", "end", "end"] if action.limits else ["start"])].append((goal,))
+            action.effects[
+                rng.choice(["start", "end", "end"] if action.limits else ["start"])
+            ].append((goal,))
         self.timed = {rng.randint(1, 6): self._literal() for _ in range(rng.choice([0, 0, 1, 2]))}
-        self.goal = ("and", ("g",), ("h",), *(self._condition() for _ in range(rng.randint(0, 2))))
+        self._supply_needs()
+        self.goal = ("and", ("g",), ("h",), *(self._condition() for _ in range(rng.randint(0, 1))))
+
+    def _supply_needs(self):
+        """Most facts that are needed can be had, or few problems would have a plan."""
+        for action in self.actions:
+            for need in (need for each in action.needs.values() for need in each if len(need) == 1):
+                other = self._rng.choice(self.actions)
+                changed = names(("", *other.effects["start"], *other.effects["end"]))
+                if other is action or need[0] in changed:
+                    self.initial[need[0]] = True
+                elif not self.initial[need[0]]:
+                    other.effects["end" if other.limits else "start"].append(need)
 
     def _whole(self, low, high):
         return Fraction(self._rng.randint(low, high))
@@ -143,7 +157,10 @@ class RandomTemporal:
         rng = self._rng
         limits = [("=", "?duration", Fraction(rng.choice([0, 1, 1, 2, 2, 3, 3, 4])))]
         if self._varies and rng.random() < 0.5:
-            chosen = [(">=", "?duration", self._whole(0, 2)), ("<=", "?duration", self._whole(2, 3))]
+            chosen = [
+                (">=", "?duration", self._whole(0, 2)),
+                ("<=", "?duration", self._whole(2, 3)),
+            ]
             limits = rng.choice([chosen, chosen, chosen[:1], [("=", "?duration", ("y",))]])
         if rng.random() < 0.1:
             limits = []
@@ -234,7 +251,11 @@ class RandomTemporal:
                     for name, (way, amount) in (w for e in events for w in e[1].items()):
                         after[name] = way if amount is None else amount + after[name] * (way == "+")
                     going = [(a, d, left - 1) for a, d, left in running if left > 1]
-                    yield started, after, tuple(sorted(going + [(a, d, d) for a, d in started if d]))
+                    yield (
+                        started,
+                        after,
+                        tuple(sorted(going + [(a, d, d) for a, d in started if d])),
+                    )
 
     def _event(self, number, when, duration, state):
         action = self.actions[number]

@@ -10,7 +10,7 @@ import pytest
 
 from satplan.frontends.load import SourceText, load_problem
 from satplan.options import Objective, Query, Settings
-from satplan.results import Status, TimedAction
+from satplan.results import Status, TimedAction, as_written
 from satplan.solving import solve_problem
 from satplan.strategies.temporal import intervals
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
@@ -41,18 +41,79 @@ def check_against_brute_force(seed):
     assert replayed.valid, (seed, replayed.reason)
     if kind == 2:
         limits = {"deadline": int(replayed.makespan), "max_length": len(plan)}
-        question = TimedQuestion(Fraction(1), objective, min_length=len(plan) * (seed % 3 == 0), **limits)
+        question = TimedQuestion(
+            Fraction(1), objective, min_length=len(plan) * (seed % 3 == 0), **limits
+        )
     gap = blind_run(task.problem, question)
     assert gap.lower_bound <= (len(plan) if kind == 1 else replayed.cost), (seed, plan)
     return gap.is_settled, True
 
 
-@pytest.fixture(autouse=True)
-def few_copies(monkeypatch):
-    monkeypatch.setattr(intervals, "MOST_COPIES", 14)
-
-
-def test_no_bound_exceeds_a_plan_of_the_brute_force():
+def test_no_bound_exceeds_a_plan_of_the_brute_force(monkeypatch):
+    monkeypatch.setattr(intervals, "MOST_COPIES", 12)
     outcomes = list(map(check_against_brute_force, range(80)))
     assert outcomes.count((True, True)) >= 20
     assert outcomes.count((True, False)) >= 20
+
+
+def solved(case, *edits, strategy="intervals", **query):
+    """The case with each pair of texts replaced."""
+    texts = [(CASES / case / f"{name}.pddl").read_text() for name in ("domain", "problem")]
+    for old, new in zip(edits[::2], edits[1::2], strict=True):
+        assert any(old in text for text in texts)
+        texts = [text.replace(old, new) for text in texts]
+    problem = load_problem([SourceText(f"{i}.pddl", text) for i, text in enumerate(texts)])
+    return solve_problem(
+        problem, Query(**query), Settings(strategy=strategy, jobs=1), lambda _: None
+    )
+
+
+@pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
+def test_each_case_is_proved(case):
+    expected, result = json.loads((CASES / case / "expect.json").read_text()), solved(case)
+    if expected["outcome"] == "unsolvable":
+        assert result.status is Status.UNSOLVABLE
+    else:
+        assert result.status is Status.OPTIMAL
+        assert 0 <= result.makespan - Decimal(expected["makespan"]) < Decimal("0.01")
+        assert solved(case, deadline=result.makespan).status is Status.OPTIMAL
+        assert solved(case, deadline=result.makespan - Decimal("0.0001")).status is Status.NO_PLAN
+
+
+@pytest.mark.parametrize(
+    ("edits", "makespan"),
+    [
+        ((), Fraction(15, 2)),
+        (("(* 2 ", "(* 7 "), Fraction(15, 7)),
+        (("(water) 15", "(water) 100"), Fraction(50002, 1000)),
+        (
+            (
+                "(free)",
+                "(free ?t)",
+                "(:init (free ?t)",
+                "(:objects a b) (:init (free a) (free b)",
+                ":parameters ()",
+                ":parameters (?t)",
+                "(* 2 ",
+                "(* 7 ",
+            ),
+            Fraction(15, 14),
+        ),
+    ],
+)
+def test_chosen_durations_are_exact(edits, makespan):
+    result = solved("chosen-duration", *edits)
+    assert (result.status, result.makespan) == (Status.OPTIMAL, as_written(makespan))
+
+
+def test_a_makespan_that_can_always_be_lowered_is_not_called_optimal():
+    result = solved("chosen-duration", "(>= (water) 15)", "(> (water) 15)")
+    assert result.status is Status.FEASIBLE
+    assert result.lower_bound <= Decimal("7.5") < result.makespan
+
+
+def test_lengths_count_a_durative_action_once():
+    assert solved("side-by-side", exactly=5).length == 5
+    assert solved("side-by-side", at_most=1).status is Status.NO_PLAN
+    shortest = solved("chosen-duration", "(water) 15", "(water) 100", objective="length")
+    assert (shortest.status, shortest.length) == (Status.OPTIMAL, 3)

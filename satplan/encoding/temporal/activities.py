@@ -107,9 +107,7 @@ class Activities:
             return None
         first = self.task.numbers.variables[variable].initial
         limits = self._limits(variable, action.snaps[:1])
-        rooms = [
-            sign * (first - limit) + abs(amount) for sign, limit in limits if sign * amount < 0
-        ]
+        rooms = [sign * (first - limit - amount) for sign, limit in limits if sign * amount < 0]
         return min(rooms, default=None)
 
     def _snap(self, event: int, invariant: Sequence[int] = ()) -> Snap:
@@ -152,7 +150,7 @@ class Activities:
         constants = [effect.amount.constant for each in numbers.effects for effect in each]
         constants += [variable.initial for variable in numbers.variables]
         constants += [condition.polynomial.constant for condition in numbers.conditions]
-        return 1 + int(max(map(abs, constants), default=0))
+        return 1 + int(max((max(c, -c) for c in constants), default=0))
 
     def inputs(self, lit: int) -> tuple[set[int], set[tuple[int, int]]]:
         """The fluent literals that may help it to hold, and the variables, each with a sign."""

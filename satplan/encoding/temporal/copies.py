@@ -5,15 +5,17 @@ as in Tempest (Panjkovic and Micheli 2023). docs/time-proofs.md shows that no be
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from itertools import product
 from math import floor
 from typing import NamedTuple
 
 from satplan.analysis.footprints import Use, interfere
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
-from satplan.encoding.temporal.activities import Activities, Activity
+from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
+from satplan.encoding.temporal.critical_path import Earliest
 from satplan.encoding.temporal.exclusion import Exclusion
 from satplan.encoding.temporal.reals import Reals
 from satplan.encoding.temporal.timeline import (
@@ -42,6 +44,8 @@ class Analysis(NamedTuple):
 
     source: Activities
     earliest: Mapping[Activity, Number]
+    after: Callable[[Snap], Earliest]
+    """How soon anything can follow an event."""
     exclusion: Exclusion
     counts: Counts
     apart: list[list[Activity]]
@@ -92,13 +96,15 @@ class CopyModel:
         if self._horizon <= MOST_TICKS * tick and is_exact:
             return Clock(tick, True)
         finer = common_divisor([tick, self._horizon])
-        part = source.epsilon / 1000
+        part = Fraction(source.epsilon, 1000)
         return Clock(
             next((t for t in (finer, tick) if self._horizon <= MOST_TICKS * t), part), False
         )
 
     def _time(self, least: Number, most: Number) -> Linear:
-        return self.reals.variable(*map(self.clock.ticks, (least, most)), not self.clock.is_exact)
+        return self.reals.variable(
+            self.clock.ticks(least), self.clock.ticks(most), not self.clock.is_exact
+        )
 
     def _later(self, time: Linear, by: Number) -> Linear:
         return plus(time, constant(self.clock.ticks(by)))
@@ -118,6 +124,7 @@ class CopyModel:
             self.clock,
             moments,
             self._stretch * source.magnitude,
+            self._distance,
         )
         locks = self._locks() if self.clock.is_exact else set()
         for action in self._actions:
@@ -131,6 +138,8 @@ class CopyModel:
         for group in self._analysis.touching:
             self._add_resource(group, 0)
         self._add_loans()
+        if self._limit is not None:
+            yield from self._add_distances()
         yield from self._separate([moment for moment in moments if not moment.further])
 
     def finish(self) -> None:
@@ -145,26 +154,35 @@ class CopyModel:
         if self._limit is not None and (is_single or earliest + action.shortest > self._limit):
             most = min(most, max(0, 1 + (self._limit - earliest - action.shortest) // period))
         copies = self._copies[action] = []
-        after = self._later({}, earliest)
+        follows = [self._later({}, earliest)]
         for index in range(min(most, self._wanted.get(action, 0))):
             copy = self._new_copy(action, earliest + index * period * is_single)
             if copies:
                 self.solver.add_clause([-copy[0].present, copies[-1][0].present])
-                reals.demand(plus(copy[0].time, after, -1), copy[0].present)
-            after = self._later(copy[-1].time, self._source.epsilon) if is_single else copy[0].time
+                reals.demand(plus(copy[0].time, follows[-1], -1), copy[0].present)
+            follows.append(
+                self._later(copy[-1].time, self._source.epsilon) if is_single else copy[0].time
+            )
             copies.append(copy)
         count = weighted_sum((indicator(copy[0].present), 1) for copy in copies)
         if most > len(copies):
             present, repeats = self._new_repeats(action, most - len(copies))
             self.solver.add_clause([-present, copies[-1][0].present if copies else TRUE])
-            start = Moment(action.snaps[0], after, present, further=repeats)
-            ended = self._later(after, action.shortest)
+            begun = follows[-2] if len(copies) > 1 else follows[-1]
+            ended = self._later(begun, action.shortest)
+            start = Moment(action.snaps[0], begun, present, further=repeats)
             ends = [
                 Moment(s, ended, present, start=start, further=repeats) for s in action.snaps[1:]
             ]
             self._further[action] = start, *ends
             reals.demand(plus(self.makespan, ended, -1), present)
-            count = plus(count, repeats.count)
+            if len(copies) > 1:  # the last copy is then the last occurrence
+                last = copies[-1]
+                start.latest = self._later(last[0].time, -period * is_single)
+                reals.demand(plus(start.latest, begun, -1), present)
+                for end in ends if is_single or action.is_rigid else ():
+                    end.latest = self._later(start.latest, action.shortest)
+            count = plus(count, repeats.number)
         self._counts[action] = count
 
     def _new_copy(self, action: Activity, earliest: Number) -> tuple[Moment, ...]:
@@ -261,14 +279,15 @@ class CopyModel:
         reals, ticks = self.reals, self.clock.ticks
         spans: list[Span] = []
         work: list[tuple[Linear, Number]] = [(self.makespan, 1), ({TRUE: 1}, ticks(gap))]
-        used = {}
+        firsts = {}
         for action in group:
             copies = self._copies[action]
-            used[action] = (copies or [self._further.get(action)])[0]
+            if first := copies[0] if copies else self._further.get(action):
+                firsts[action] = first[0].present
             size = floor(ticks(action.shortest + gap))
             if action in self._analysis.exclusion.overlapping:
                 spans += [self._span(action, copy, gap) for copy in copies[:1]]
-                work += [(indicator(first[0].present), -size) for first in [used[action]] if first]
+                work.append((indicator(firsts.get(action, FALSE)), -size))
                 continue
             spans += [self._span(action, copy, gap) for copy in copies]
             lasting = None if action.is_rigid else self._repeats(action).duration
@@ -281,9 +300,35 @@ class CopyModel:
             self.solver.add_no_overlap(spans)
         room = weighted_sum(work)
         reals.demand(room)
-        firsts = {action: copy[0].present for action, copy in used.items() if copy}
         if head := min((self._analysis.earliest[action] for action in firsts), default=0):
             reals.demand(self._later(room, -head), reals.any_of(firsts.values()))
+
+    def _distance(self, one: Snap, two: Snap) -> Number | None:
+        """The least time from one to the other. Without a limit, waits must be free to shrink."""
+        return 0 if self._limit is None else self._analysis.after(one).of(two)
+
+    def _add_distances(self) -> Work[None]:
+        """What the goal takes after each copy, and that rivals which need time apart get it."""
+        copies = [(action, copy) for action, each in self._copies.items() for copy in each]
+        order, epsilon = self._timeline.order, self._source.epsilon
+        for index, (action, one) in enumerate(copies):
+            rest = self._analysis.after(one[-1].snap).makespan()
+            finished: Linear = (
+                {TRUE: -1}
+                if rest is None
+                else plus(self.makespan, self._later(one[-1].time, rest), -1)
+            )
+            self.reals.demand(finished, one[0].present)
+            for other, two in copies[:index]:
+                gaps = (self._distance(a[-1].snap, b[0].snap) for a, b in ((one, two), (two, one)))
+                if self._analysis.exclusion.excludes(action, other) and any(
+                    gap is None or gap > epsilon for gap in gaps
+                ):
+                    orders = [
+                        order(a[-1], b[0], Order.NOT_AFTER) for a, b in ((one, two), (two, one))
+                    ]
+                    self.solver.add_clause([-one[0].present, -two[0].present, *orders])
+            yield
 
     def _add_loans(self) -> None:
         """A whole number that is only ever borrowed, and only while enough is left."""
@@ -301,7 +346,7 @@ class CopyModel:
                 continue
             unit = common_divisor(amount for _, amount in each)
             capacity = max(0, *(room // unit for room in rooms if room is not None))
-            loaned = [(a, c, abs(by) // unit) for a, by in each for c in self._copies[a]]
+            loaned = [(a, c, max(by, -by) // unit) for a, by in each for c in self._copies[a]]
             if len(loaned) > 1 and capacity < sum(amount for *_, amount in loaned) < 2**32:
                 spans = [self._span(action, copy, source.epsilon) for action, copy, _ in loaned]
                 self.solver.add_cumulative(spans, [amount for *_, amount in loaned], capacity)
@@ -357,5 +402,5 @@ class CopyModel:
 
     def unseen(self) -> dict[Activity, int]:
         """The further occurrences in the last solution."""
-        counts = {a: int(self.reals.value(self._repeats(a).count)) for a in self._further}
+        counts = {a: int(self.reals.value(self._repeats(a).number)) for a in self._further}
         return {action: count for action, count in counts.items() if count}

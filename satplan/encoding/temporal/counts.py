@@ -99,7 +99,7 @@ class Counts:
                 yield Balance(dict(weights), 0)
 
     def _useful(self) -> Iterator[Balance]:
-        """An occurrence can be dropped unless it alone turns a wanted literal from false to true."""
+        """An occurrence can be dropped unless it alone makes a wanted literal true."""
         source = self._source
         only_for: defaultdict[frozenset[int], list[Activity]] = defaultdict(list)
         for action in self.actions:

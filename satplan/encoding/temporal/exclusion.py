@@ -5,7 +5,7 @@ overlaps itself. This is first assumed of all, and withdrawn until the mutexes b
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 from operator import and_
 
@@ -47,6 +47,7 @@ class Exclusion:
         else:
             self.overlapping = set(self._actions)
         self.overlapping |= {action for action in self._actions if len(action.snaps) == 1}
+        self._while = cache(self._holding)
         self._at = cache(lambda snap: self._beside(self._needs(snap)))
         self._during = {
             lit: reduce(int.__or__, map(self._at, snaps)) for lit, snaps in self._setters.items()
@@ -80,9 +81,7 @@ class Exclusion:
 
     def _beside(self, literals: Iterable[int]) -> int:
         """The atoms that may hold along with these, as bits."""
-        known = [
-            lit for lit in literals if lit in self._bits and lit >> 1 not in self._source.memory
-        ]
+        known = [lit for lit in literals if lit in self._bits]
         beside = reduce(and_, (self._together[lit] for lit in known), -1)
         return beside if all(beside & self._bits[lit] for lit in known) else 0
 
@@ -93,13 +92,37 @@ class Exclusion:
         return bool(self._beside(literals) & self._bit(action))
 
     def may_hold(self, literals: Iterable[int]) -> bool:
-        return bool(self._beside(literals))
+        return bool(self._beside(filter(self._source.is_fluent, literals)))
+
+    def before(self, snap: Snap) -> Callable[[int | Activity], bool]:
+        """A test for the literals that may hold, and the actions that may run, as it comes."""
+        action = snap.owner
+        beside = self._at(snap)
+        if isinstance(action, Activity) and snap is not action.snaps[0]:
+            beside = beside & self._beside(self._held(action)) if action.shortest else -1
+
+        def may_hold(item: int | Activity) -> bool:
+            if isinstance(item, Activity):
+                return len(item.snaps) > 1 and bool(beside & self._bit(item))
+            return not self._source.is_fluent(item) or bool(beside & self._bits.get(item, -1))
+
+        return may_hold
+
+    def excludes(self, one: Activity, two: Activity) -> bool:
+        """Whether one of them always ends by the time that the other starts."""
+        return bool(self._while(two)[0] & ~self._while(one)[1])
+
+    def _holding(self, action: Activity) -> tuple[int, int]:
+        """The atoms that hold while it runs, and those that may."""
+        held = set(self._held(action))
+        return sum(self._bits.get(lit, 0) for lit in held), self._beside(held)
 
     def may_occur(self, action: Activity) -> bool:
-        return all(map(self._at, action.snaps)) and self.may_hold(self._held(action))
+        return all(map(self._at, action.snaps)) and bool(self._beside(self._held(action)))
 
     def _held(self, action: Activity) -> list[int]:
-        return [self._running[action], *action.invariant] if action.shortest else []
+        held = [self._running[action], *filter(self._source.is_fluent, action.invariant)]
+        return held if action.shortest else []
 
     def is_safe(self, lit: int, action: Activity) -> bool:
         """Whether nothing undoes the literal while this durative action is under way."""
@@ -119,8 +142,6 @@ class Exclusion:
         single = [action for action in ordered if action not in self.overlapping]
         lasting = [action for action in ordered if action.shortest]
         running = {action: self._beside([self._running[action]]) for action in single}
-        held = {action: self._beside(self._held(action)) for action in lasting}
-        bits = {a: sum(self._bits.get(lit, 0) for lit in self._held(a)) for a in lasting}
         takers = defaultdict(list)
         for action in single:
             for lit in filter(action.snaps[0].consumes, action.snaps[0].needs):
@@ -139,7 +160,7 @@ class Exclusion:
             wider = [action for action in group if action.shortest]
             size = len(wider)
             for action in lasting:
-                if all(bits[other] & ~held[action] for other in wider) and action not in wider:
+                if all(self.excludes(action, other) for other in wider) and action not in wider:
                     wider.append(action)
             touching += [wider] if len(wider) > size else []
         return apart, touching

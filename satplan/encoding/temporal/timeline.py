@@ -7,7 +7,7 @@ puts numbers in doubt, but it never gets in the way.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
@@ -47,7 +47,7 @@ class Estimate(NamedTuple):
 
 
 class Repeats(NamedTuple):
-    count: Linear
+    number: Linear
     duration: Linear | None
     """Their total, if that has a limit."""
     are_more: int
@@ -65,6 +65,8 @@ class Moment:
     start: "Moment | None" = None
     """Of an end."""
     further: Repeats | None = None
+    latest: Linear | None = None
+    """Of further occurrences. `time` is their earliest."""
 
 
 class Point(NamedTuple):
@@ -94,9 +96,10 @@ class Timeline:
         clock: Clock,
         moments: Sequence[Moment],
         largest_change: int,
+        distance: Callable[[Snap, Snap], Number | None],
     ) -> None:
         """A change that reads the state and is larger than given puts its variable in doubt."""
-        self._largest_change = largest_change
+        self._largest_change, self._distance = largest_change, distance
         self._source, self._exclusion, self._reals, self._clock = source, exclusion, reals, clock
         self._clause = reals.solver.add_clause
         self._epsilon = clock.ticks(source.epsilon)
@@ -112,7 +115,7 @@ class Timeline:
         self._values: dict[tuple[int, Moment | None, Order], Estimate] = {}
         self._fires: dict[tuple[Moment, Sequence[int]], int] = {}
         self._changes: dict[tuple[Moment, NumericEffect], Estimate] = {}
-        self._consumers: defaultdict[tuple[int, Moment | None], list[int]] = defaultdict(list)
+        self._consumers: dict[tuple[int, Moment | None], dict[Moment | None, int]] = {}
         self._setters: defaultdict[int, list[Moment]] = defaultdict(list)
         self._changers: defaultdict[int, list[tuple[Moment, NumericEffect]]] = defaultdict(list)
         self._unsettled: list[tuple[Moment, NumericEffect | Sequence[int]]] = []
@@ -125,12 +128,13 @@ class Timeline:
     def order(self, one: Moment, two: Moment, order: Order) -> int:
         """A literal that may hold only if both are present, and in this order."""
         if (one, two, order) not in self._orders:
-            gap = {TRUE: -self._epsilon if order is Order.APART else 0}
+            least = 0 if one is two else self._distance(one.snap, two.snap)
+            gap = max(self._clock.ticks(least or 0), self._epsilon * (order is Order.APART))
             self._orders[one, two, order] = self._reals.implying(
-                weighted_sum(((two.time, 1), (one.time, -1), (gap, 1))),
-                one.present,
+                weighted_sum(((two.time, 1), (one.time, -1), ({TRUE: -gap}, 1))),
+                FALSE if least is None else one.present,
                 two.present,
-                is_strict=order is Order.BEFORE,
+                is_strict=order is Order.BEFORE and not gap,
             )
         return self._orders[one, two, order]
 
@@ -214,7 +218,7 @@ class Timeline:
 
     def _link(self, lit: int, point: Point, when: int, until: Moment | None = None) -> None:
         reals, reader = self._reals, point.moment
-        threats = []
+        threats: list[tuple[Moment, list[int]]] = []
         for threat in self._others(self._setters[lit ^ 1], point):
             if threat.further:
                 continue
@@ -225,14 +229,14 @@ class Timeline:
                 before = self._before(threat, point)
                 self._clause([-when, -fired, before, self.order(until, threat, Order.NOT_AFTER)])
             if FALSE not in (before, fired):
-                threats.append((threat, before, *([fired] if fired != threat.present else [])))
+                threats.append((threat, [before] if fired == threat.present else [before, fired]))
         supports: dict[Moment | None, list[int]] = {
             setter: [before, self._sets(setter, lit)]
             for setter in self._others(self._setters[lit], point)
             if (before := self._before(setter, point)) != FALSE
         }
         if self._source.holds_at_first(lit):
-            supports[None] = [-reals.all_of(literals) for _, *literals in threats]
+            supports[None] = [-reals.all_of(literals) for _, literals in threats]
         links = {setter: reals.solver.new_var() for setter in supports}
         self._clause([-when, *links.values()])
         is_consumed = (
@@ -240,27 +244,26 @@ class Timeline:
         )
         since: Linear = {}
         if threats and links.keys() - {None}:
-            since = reals.variable(0, self._last, not self._clock.is_exact)
-            for threat, *literals in threats:
+            since = reals.variable(0, self._last + self._step, not self._clock.is_exact)
+            for threat, literals in threats:
                 undone = plus(threat.time, constant(self._step))
                 reals.demand(plus(since, undone, -1), when, *literals)
         for setter, link in links.items():
             for implied in {when, *supports[setter]} - {TRUE}:
                 self._clause([-link, implied])
             if is_consumed and not (setter and setter.further):
-                self._consumers[lit, setter].append(link)
-            if since and setter and (latest := self._set_by(setter, lit, reader)) is not None:
+                self._consumers.setdefault((lit, setter), {}).setdefault(reader, link)
+            for latest in self._set_by(setter, lit, reader) if since and setter else ():
                 reals.demand(plus(latest, since, -1), link)
 
-    def _set_by(self, setter: Moment, lit: int, reader: Moment | None) -> Linear | None:
-        """A time since which nothing has undone the literal, if this event set it last."""
+    def _set_by(self, setter: Moment, lit: int, reader: Moment | None) -> Iterator[Linear]:
+        """Times since which nothing has undone the literal, if this event set it last."""
         action = setter.snap.owner
-        if not setter.further:
-            return setter.time
-        if reader is None or isinstance(action, int) or setter.start is None:
-            return None
-        lead = action.shortest if self._exclusion.is_safe(lit, action) else 0
-        return plus(reader.time, constant(self._clock.ticks(lead)), -1)
+        if (latest := setter.latest if setter.further else setter.time) is not None:
+            yield latest
+        if setter.further and setter.start and reader and isinstance(action, Activity):
+            lead = action.shortest if self._exclusion.is_safe(lit, action) else 0
+            yield plus(reader.time, constant(self._clock.ticks(lead)), -1)
 
     def _sets(self, moment: Moment, lit: int) -> int:
         if moment.further:
@@ -322,7 +325,7 @@ class Timeline:
         if effect.condition or not self._is_private(effect) or (rates and repeats.duration is None):
             return None
         lasting = [(repeats.duration or {}, rate) for rate in rates]
-        return weighted_sum([(repeats.count, effect.amount.constant), *lasting])
+        return weighted_sum([(repeats.number, effect.amount.constant), *lasting])
 
     def _evaluated(self, polynomial: Polynomial, point: Point) -> Estimate:
         values = {variable: self.value(variable, point) for variable in polynomial.variables}
@@ -374,4 +377,4 @@ class Timeline:
                     self.require(lit, point, fired)
         for links in self._consumers.values():
             if len(links) > 1:
-                reals.solver.add_exclusive(links)
+                reals.solver.add_exclusive(list(links.values()))

@@ -1,21 +1,22 @@
 """Lower bounds and proofs: the critical path, and then a model of every plan on CP-SAT.
 
-The model has a few copies of each action. Where its best solution leans on further occurrences, those
-actions get more copies, until the best solution is a plan or none is better than the incumbent.
+The model has a few copies of each action. Where its best solution leans on further occurrences,
+those actions get more copies, until that solution is a plan or none beats the incumbent.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache
 
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity
 from satplan.encoding.temporal.copies import Analysis, CopyModel
 from satplan.encoding.temporal.counts import Counts
-from satplan.encoding.temporal.critical_path import critical_path
+from satplan.encoding.temporal.critical_path import CriticalPaths
 from satplan.encoding.temporal.exclusion import Exclusion
 from satplan.options import Objective
-from satplan.runtime.scheduler import Work
+from satplan.runtime.scheduler import Work, finish
 from satplan.solvers.formula import TRUE
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.gap import INFINITY
@@ -26,6 +27,7 @@ from satplan.task.polynomials import Number, common_divisor, exact
 # Tuned
 MODELLED_ACTIONS = 5000  # A larger task gets only its critical path.
 ALL_COPIED = 150  # Actions. A task with more gets copies only of those that solutions use.
+LAZY_ROUNDS = 4  # Then a small task gets a copy of every action.
 MOST_COPIES = 1500  # The model is quadratic in them.
 FIRST_EFFORT = 0.5  # CP-SAT's deterministic seconds. It doubles after a search that ends nothing.
 STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
@@ -60,7 +62,10 @@ def _analyse(job: TimedJob) -> Work[Analysis | None]:
     question, gap = job.question, job.gap
     source = Activities(job.shared.events, job.shared.footprints, question.epsilon)
     yield from source.read()
-    earliest, makespan = yield from critical_path(source)
+    paths = CriticalPaths(source, source.actions)
+    yield from paths.build()
+    times = yield from paths.from_start()
+    makespan = times.makespan()
     if makespan is None:
         gap.declare_unsolvable()
     elif question.deadline is not None and makespan > question.deadline:
@@ -69,6 +74,8 @@ def _analyse(job: TimedJob) -> Work[Analysis | None]:
         gap.raise_bound(makespan)
     elif question.objective is Objective.COST and not _may_fall(job):
         gap.raise_bound(_metric(job)[0] + job.shared.time_weight * makespan)
+    starts = {a: times.of(a.snaps[0]) for a in source.actions if times.of(a.snaps[-1]) is not None}
+    earliest = {action: time for action, time in starts.items() if time is not None}
     yield
     # A metric that rewards waiting has no least value, or one that earliest times do not find.
     is_rewarded = _has_metric(job) and job.shared.time_weight < 0
@@ -81,8 +88,11 @@ def _analyse(job: TimedJob) -> Work[Analysis | None]:
         return None
     may_drop = not (question.min_length or (_has_metric(job) and _may_fall(job)))
     counts = Counts(source, list(filter(exclusion.may_occur, earliest)), exclusion, may_drop)
-    yield
-    return Analysis(source, earliest, exclusion, counts, *exclusion.resources(counts.actions))
+    paths = CriticalPaths(source, counts.actions)
+    yield from paths.build()
+    after = cache(lambda snap: finish(paths.from_state(exclusion.before(snap))))
+    apart, touching = exclusion.resources(counts.actions)
+    return Analysis(source, earliest, after, exclusion, counts, apart, touching)
 
 
 def _may_fall(job: TimedJob) -> bool:
@@ -103,17 +113,18 @@ class _Refinement:
 
     def run(self) -> Work[None]:
         gap, actions = self._job.gap, self._analysis.counts.actions
+        rounds = 0
         while not gap.is_settled and sum(self._copies.values()) <= MOST_COPIES:
             yield from self._build()
             unseen = yield from self._solve()
             if unseen is None:
                 return
-            if not self._copies and len(actions) <= ALL_COPIED:
-                self._copies = dict.fromkeys(actions, 1) | unseen
-                unseen = {}
+            rounds += 1
+            if rounds == LAZY_ROUNDS and len(actions) <= ALL_COPIED:
+                unseen = {action: 1 for action in actions if action not in self._copies} | unseen
             for action, count in unseen.items():
                 known = self._copies.get(action, 0)
-                self._copies[action] = known + min(count, known + 2)
+                self._copies[action] = known + min(count, known + 1)
 
     def _time_limit(self) -> Number | None:
         job, question = self._job, self._job.question
@@ -183,6 +194,9 @@ class _Refinement:
             below = gap.upper_bound
             if below < INFINITY:
                 model.reals.demand(plus(constant(below), self._value, -1), is_strict=True)
+            least = min(gap.lower_bound, model.reals.bounds(self._value)[1] - unit)
+            if self._lowest is None:
+                model.reals.demand(plus(self._value, constant(least), -1))
             found = yield from self._search(self._value, {})
             if found is False:
                 _rule_out(job, below)
