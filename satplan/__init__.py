@@ -33,7 +33,7 @@ _EXPORTS = {
     "render.json": ["to_json"],
     "render.pages": ["write_batch_page", "write_comparison_page", "write_html"],
     "render.solve": ["write_plan"],
-    "results": ["CrossCheck", "Result", "Status"],
+    "results": ["CrossCheck", "Result", "Status", "TimedAction"],
     "results.batch": ["BatchSummary", "Row"],
 }
 
@@ -76,6 +76,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.results import CrossCheck as CrossCheck
     from satplan.results import Result as Result
     from satplan.results import Status as Status
+    from satplan.results import TimedAction as TimedAction
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
 else:

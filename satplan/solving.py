@@ -10,7 +10,16 @@ from satplan.errors import InputError, InternalError, NoProof
 from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import BEYOND_THE_ENGINE, require_settled, settle, solve_task
 from satplan.problem import Problem
-from satplan.results import Attempt, Cost, CrossCheck, Result, Statistics, Status, without_plan
+from satplan.results import (
+    COMPILING,
+    Attempt,
+    Cost,
+    CrossCheck,
+    Result,
+    Statistics,
+    Status,
+    without_plan,
+)
 from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
@@ -198,8 +207,7 @@ class _Progress:
             self._report(self.result)
 
     def note_compiling(self, is_compiling: bool) -> None:
-        advice = "compiling a kernel, which `satplan compile` does once for all of them"
-        self._report(replace(self.result, message=advice if is_compiling else None))
+        self._report(replace(self.result, message=COMPILING if is_compiling else None))
 
     def settled_result(self) -> Result:
         assert self.gap.settled_by is not None

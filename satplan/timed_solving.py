@@ -9,10 +9,20 @@ from satplan.errors import InputError, InternalError
 from satplan.model import expressions as ex
 from satplan.model.replay import bind_action
 from satplan.model.schemas import Effect, Model
-from satplan.options import Objective, Query, Settings
+from satplan.model.timed_replay import TimedReplay
+from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.temporal import settle_timed
 from satplan.problem import Problem
-from satplan.results import Cost, CrossCheck, Result, Statistics, Status, as_written, without_plan
+from satplan.results import (
+    COMPILING,
+    Cost,
+    CrossCheck,
+    Result,
+    Statistics,
+    Status,
+    as_written,
+    without_plan,
+)
 from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.strategies.gap import INFINITY, Incumbent, News
@@ -47,17 +57,33 @@ def solve_timed(
             report(result)
 
     gap.announce = update
-    with one_job(lambda _: None):
+    with one_job(lambda is_on: report(replace(result, message=COMPILING if is_on else None))):
         settle_timed(job, settings)
     result = replace(result, statistics=Statistics(**counters))
     if gap.settled_by is None:
-        return replace(result, message="every strategy ended without settling the question")
-    result = replace(result, cross_check=CrossCheck.GAVE_UP, **gap.settled_by._asdict())
-    if settings.certificate is not None:
-        result = replace(result, message="there is no certificate: no kind of proof covers time")
+        return replace(result, message=_unsettled(result, settings))
+    result, notes = replace(result, **gap.settled_by._asdict()), []
+    if gap.incumbent is None or query.objective is not Objective.NONE:
+        result = replace(result, status=Status.OPTIMAL, checked_by=None)
+        result = replace(result, cross_check=CrossCheck.GAVE_UP)
+        if settings.cross_check:
+            notes.append("with durative actions no independent method checks this proof")
     if gap.incumbent is None:
-        return replace(result, status=without_plan(query), lower_bound=None)
-    return result if query.objective is Objective.NONE else replace(result, status=Status.OPTIMAL)
+        result = replace(result, status=without_plan(query), lower_bound=None)
+    if settings.certificate is not None:
+        notes.append("there is no certificate: no kind of proof covers durative actions")
+    return replace(result, message="; ".join(notes) or None)
+
+
+def _unsettled(result: Result, settings: Settings) -> str:
+    sought = "a plan" if result.plan is None else "a better plan"
+    failure = f"ended without finding {sought} or ruling one out"
+    if settings.strategy is not Strategy.AUTO:
+        return f"{settings.strategy} {failure}; try without --strategy"
+    hint = "a bound such as --at-most or --deadline may settle it"
+    if settings.engine is not Engine.AUTO:
+        hint = "try without --engine"
+    return f"every strategy {failure}; {hint}"
 
 
 def _refuse_what_has_no_meaning(query: Query, settings: Settings) -> None:
@@ -119,7 +145,8 @@ def _lower_bound(job: TimedJob) -> Cost | None:
 
 def _with_schedule(result: Result, problem: Problem, found: Incumbent) -> Result:
     query, schedule = result.query, found.schedule
-    replayed = problem.replay_timed(schedule, query.epsilon, exactly=True)
+    replay = TimedReplay(problem.model, problem.notation, schedule, Fraction(query.epsilon), True)
+    start, replayed = replay.state(), replay.run()
     names = set(replayed.plan)
     required, forbidden = ({*map(problem.resolve_action, a)} for a in (query.require, query.forbid))
     if not (replayed.valid and required <= names and forbidden.isdisjoint(names)):
@@ -133,6 +160,10 @@ def _with_schedule(result: Result, problem: Problem, found: Incumbent) -> Result
         length=replayed.length,
         makespan=replayed.makespan,
         schedule=[each.written() for each in schedule],
+        initial_state=start,
+        final_state=replay.state(),
+        cross_check=CrossCheck.AGREES,
+        checked_by="replay",
         engine=found.by.engine,
         strategy=found.by.strategy,
     )

@@ -12,6 +12,7 @@
     :effect (and (at start (not (hands-free))) (at end (hands-free)) (at end (prepared ?d))))
 
   (:durative-action fire-oven
+    :parameters ()
     :duration (= ?duration 50)
     :condition (at start (oven-cold))
     :effect (and (at start (not (oven-cold))) (at start (oven-hot)) (at end (not (oven-hot)))))

@@ -17,7 +17,7 @@ from satplan.batch.sources import InputFile, find_entries, read_input, read_sour
 from satplan.batch.worklist import Item, Worklist
 from satplan.commands import Request, command
 from satplan.errors import InputError
-from satplan.options import SHARED, Limits, Option, Query
+from satplan.options import SHARED, Option, Query
 from satplan.render.solve import write_plan
 from satplan.results import Result, Status
 from satplan.results.batch import BatchSummary
@@ -213,7 +213,7 @@ class _Run:
             entry = item.entry
             if plan := read_input(entry.plan) if isinstance(entry.plan, str) else entry.plan:
                 read = plan.digest if isinstance(plan, InputFile) else item.plan
-                call = partial(tasks.grade, solved.files, plan, Limits.of(entry.options))
+                call = partial(tasks.grade, solved.files, plan, entry.options)
                 yield call, partial(self._record, item, solved, read)
             else:
                 self._record(item, solved)

@@ -1,6 +1,6 @@
 """Solving and grading, of exactly the texts given. What goes wrong is returned as a message."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -15,7 +15,7 @@ from satplan.commands.validate import JudgedPlan
 from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
 from satplan.model.replay import Validation
-from satplan.options import Limits, Objective
+from satplan.options import Limits, Objective, Query
 from satplan.results import Cost, Result, Status, difference
 from satplan.results.words import number
 from satplan.runtime.workers import WorkerDied
@@ -37,14 +37,17 @@ def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     return replace(result, status=Status.ERROR) if has_crashed else result
 
 
-def grade(files: Sequence[InputFile], plan: InputFile | Reply, limits: Limits) -> Validation | str:
+def grade(
+    files: Sequence[InputFile], plan: InputFile | Reply, options: Mapping[str, Any]
+) -> Validation | str:
     """`valid` is None for a blank plan and, with a reason, for an unreadable one."""
     if isinstance(plan, InputFile) and plan.error:
         return Validation(None, reason=str(plan.error))
     if plan.is_blank if isinstance(plan, Reply) else not plan.text.strip():
         return Validation(None)
     try:
-        outcome = run_limited(f"{__name__}:_replay", [_texts(files), plan], limits)
+        arguments = _texts(files), plan, Query.of(options).epsilon
+        outcome = run_limited(f"{__name__}:_replay", arguments, Limits.of(options))
     except (InputError, InternalError) as error:
         return _message(error)
     return outcome.value or str(outcome.message)
@@ -60,7 +63,9 @@ def _message(error: Exception) -> str:
     return f"{BUG if isinstance(error, InternalError) else ''}{error}"
 
 
-def _replay(texts: tuple[SourceText, ...], plan: InputFile | Reply, report: object) -> Validation:
+def _replay(
+    texts: tuple[SourceText, ...], plan: InputFile | Reply, epsilon: Decimal, report: object
+) -> Validation:
     from satplan.frontends.plan_text import UnreadablePlan, parse_plan
 
     problem = _load(texts)
@@ -74,19 +79,21 @@ def _replay(texts: tuple[SourceText, ...], plan: InputFile | Reply, report: obje
                 place = "no file has this name, and as a reply"
             error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
         return Validation(None, reason=str(error))
-    return JudgedPlan(**vars(problem.replay(*written)), maximises=problem.model.maximises)
+    return JudgedPlan(**vars(written.replay(problem, epsilon)), maximises=problem.model.maximises)
 
 
 def _gap(graded: Validation, best: Result) -> Cost | None:
     values = {
         Objective.COST: (graded.cost, best.cost),
         Objective.LENGTH: (graded.length, best.length),
+        Objective.MAKESPAN: (graded.makespan, best.makespan),
     }
     value, optimum = values.get(best.query.objective, (None, None))
     if not graded.valid or best.status is not Status.OPTIMAL or value is None or optimum is None:
         return None
-    if isinstance(graded, JudgedPlan) and best.query.objective is Objective.COST:
-        return graded.shortfall(value, optimum)
+    if isinstance(graded, JudgedPlan) and best.query.objective is not Objective.LENGTH:
+        maximises = graded.maximises and best.query.objective is Objective.COST
+        return replace(graded, maximises=maximises).shortfall(value, optimum)
     return difference(value, optimum)
 
 
@@ -94,7 +101,9 @@ def unless_refuted(best: Result, graded: object) -> Result:
     """A valid plan that beats our proof shows a bug of ours, and then no answer is given."""
     if not isinstance(graded, Validation) or not graded.valid or best.query.is_narrowed:
         return best
-    if best.status is Status.UNSOLVABLE or (_gap(graded, best) or 0) < 0:
+    if (best.status is Status.UNSOLVABLE and not graded.is_rounded) or (
+        _gap(graded, best) or 0
+    ) < 0:
         message = f"{BUG}the search ruled out the graded plan, which replays as valid"
         return Result(Status.ERROR, query=best.query, message=message)
     return best
@@ -114,6 +123,7 @@ def grade_members(graded: Validation | str, best: Result) -> dict[str, object]:
         "reason": graded.reason,
         "graded_cost": graded.cost,
         "graded_length": graded.length,
+        "graded_makespan": graded.makespan,
         "gap": _gap(graded, best),
     }
 

@@ -18,7 +18,6 @@ from typing import NamedTuple
 from satplan.batch.manifest import Entry, Reply
 from satplan.batch.sources import digest, listed, read_input, read_sources
 from satplan.batch.tasks import BUG, grade
-from satplan.options import Limits
 from satplan.results import Status
 from satplan.results.batch import UNREAD_FILE, Row
 from satplan.runtime.files import file_identity
@@ -189,7 +188,7 @@ def _is_retried(row: Row, item: Item) -> bool:
     if row.statistics is None and (plan := item.entry.plan) and not row.has_error:
         # The first release misread some plans, so its grades stand only once they are confirmed.
         text = read_input(plan) if isinstance(plan, str) else plan
-        graded = grade(read_sources(item.entry), text, Limits.of(item.entry.options))
+        graded = grade(read_sources(item.entry), text, item.entry.options)
         if not isinstance(graded, str) and graded.valid != row.valid:
             return True
     is_cut_short = row.status is not Status.ERROR and (row.message is not None or row.has_error)

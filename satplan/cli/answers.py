@@ -14,7 +14,7 @@ from satplan.cli.console import Exit, answer, exit_code, live_line, show
 from satplan.cli.parameters import like
 from satplan.frontends.load import Source
 from satplan.options import Objective, Option
-from satplan.render.solve import describe, describe_progress
+from satplan.render.solve import describe, describe_as_popf, describe_progress
 from satplan.results import Result, Status
 
 DEFAULT_LIMIT = 10
@@ -22,12 +22,20 @@ DEFAULT_LIMIT = 10
 
 PlanFile = Annotated[Path | None, Option("Write the plan, in the IPC's format.", writes="plan")]
 Page = Annotated[Path | None, Option("Write the answer as a web page.", writes="page")]
+AsPopf = Annotated[bool, Option("Print the plan as POPF does, for PlanSys2 and ROSPlan.")]
 
 
 @like(satplan.solve)
 def solve(
-    problem: list[Path], as_json: bool, plan_file: PlanFile = None, html: Page = None, **given: Any
+    problem: list[Path],
+    as_json: bool,
+    plan_file: PlanFile = None,
+    html: Page = None,
+    popf: AsPopf = False,
+    **given: Any,
 ) -> Exit:
+    if popf and as_json:
+        raise typer.BadParameter("--popf contradicts --json")
     sources: Sequence[Source] = problem
     if html and not all(path.is_file() for path in problem):  # a pipe can be read only once
         sources = [satplan.load_problem(problem)]
@@ -38,7 +46,7 @@ def solve(
         limits = {name: given.get(name) for name in ("time_limit", "memory_limit")}
         with live_line(lambda: "writing the page"):
             satplan.write_html(result, html, *sources, **limits)
-    code = answer(result, describe, as_json)
+    code = answer(result, describe_as_popf if popf else describe, as_json)
     return Exit.INTERRUPTED if interrupted else code
 
 

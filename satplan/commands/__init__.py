@@ -25,6 +25,7 @@ Report = Callable[[_Answer], None]
 
 BOUNDS = tuple(name for name in declared(Query) if name != "objective")
 QUERY, SETTINGS, LIMITS = (*declared(Query),), (*declared(Settings),), (*declared(Limits), "jobs")
+_TAKE_TIME = ("solve", "validate", "explain")
 
 
 def command(*shared: str) -> Callable[[Callable[_Params, _Answer]], Callable[_Params, _Answer]]:
@@ -117,4 +118,10 @@ def refuse_steps_by_solver(request: Request) -> None:
 
 
 def _work(work: Callable[..., Any], sources: Sequence[Source], *args: Any, **report: Any) -> Any:
-    return work(load_problem(sources), *args, **report)
+    problem, name = load_problem(sources), work.__module__.removeprefix(f"{__name__}.")
+    if problem.model.is_temporal and name not in _TAKE_TIME:
+        cause = f"{name} has no meaning with durative actions or timed literals"
+        raise InputError(
+            f"{cause}; {', '.join(_TAKE_TIME)} and batch take them", problem.model.path
+        )
+    return work(problem, *args, **report)

@@ -7,7 +7,7 @@ from satplan.commands import LIMITS, QUERY, Report, Request, command
 from satplan.errors import InputError
 from satplan.explanation import Explanation
 from satplan.frontends.load import Source
-from satplan.frontends.plan_text import PlanSource, opened, read_plan
+from satplan.frontends.plan_text import PlanSource, WrittenPlan, opened, read_plan
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
@@ -28,39 +28,52 @@ def explain(
     request = Request.of(problem, options)
     if plan is None:
         outcome = request.run(explain_answer, request.query, request.settings)
-    elif request.query != Query():
+    elif request.query != Query(epsilon=request.query.epsilon):
         raise InputError("a given plan is explained as it is, so it takes no bounds or objective")
     else:
-        outcome = request.run(_explain_given, opened(plan))
+        outcome = request.run(_explain_given, opened(plan), request.query)
     explanation: Explanation = outcome.value or Explanation(Status.UNKNOWN, query=request.query)
     return replace(explanation, message=outcome.message or explanation.message)
 
 
-def _explain_given(problem: Problem, plan: PlanSource, report: object) -> Explanation:
+def _explain_given(problem: Problem, plan: PlanSource, query: Query, report: object) -> Explanation:
+    return _explain_written(problem, read_plan(plan, problem.model), query)
+
+
+def _explain_written(problem: Problem, plan: WrittenPlan, query: Query) -> Explanation:
+    if plan.schedule is not None:
+        from satplan.explanation.critical_path import explain_schedule
+
+        return replace(explain_schedule(problem, plan.schedule, query.epsilon), query=query)
     from satplan.explanation.causes import explain_plan
 
-    return explain_plan(problem, *read_plan(plan, problem.model))
+    return replace(explain_plan(problem, plan.actions, plan.starts), query=query)
 
 
 def explain_answer(
     problem: Problem, query: Query, settings: Settings, report: Report[Explanation]
 ) -> Explanation:
-    from satplan.explanation.causes import explain_plan
     from satplan.explanation.conflicts import explain_no_plan
+    from satplan.explanation.timed_conflicts import explain_no_schedule
     from satplan.solving import solve_problem
 
     explanation = Explanation(Status.UNKNOWN, query=query, kind=problem.kind)
 
     def explain_progress(result: Result) -> None:
         nonlocal explanation
-        if result.plan is not None and result.plan != explanation.plan:
-            explanation = replace(explain_plan(problem, result.plan), query=query, valid=None)
+        is_new = (result.plan, result.schedule) != (explanation.plan, explanation.schedule)
+        if result.plan is not None and is_new:
+            found = WrittenPlan(result.plan, schedule=result.schedule)
+            explanation = replace(_explain_written(problem, found, result.query), valid=None)
             report(explanation)
 
     result = solve_problem(problem, query, settings, explain_progress)
     if result.plan is not None:
         explain_progress(result)
         return replace(explanation, status=result.status)
-    for explanation in explain_no_plan(problem, result, settings):
+    if result.status is Status.UNKNOWN:
+        return replace(explanation, message=result.message)
+    why_not = explain_no_schedule if problem.model.is_temporal else explain_no_plan
+    for explanation in why_not(problem, result, settings):
         report(explanation)
     return explanation

@@ -1,6 +1,8 @@
 """`satplan.validate`. Its result is that of the model's replay."""
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
 from typing import Annotated, Any
 
 from satplan.commands import LIMITS, Report, Request, command
@@ -10,7 +12,10 @@ from satplan.frontends.plan_text import PlanSource, opened, read_plan
 from satplan.model.replay import Validation
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
-from satplan.results import Cost, Result, Status, difference
+from satplan.results import Cost, Result, Status, TimedAction, difference
+
+_NEGLIGIBLE = Fraction(1, 10**6)
+"""What rounded times may add to a cost."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +23,16 @@ class JudgedPlan(Validation):
     maximises: bool = False
     """Whether `cost` is a metric of which more is better. `lower_bound` then limits it from above,
     and `gap` is how much it falls short."""
+    best_schedule: list[TimedAction] | None = None
+    """With durative actions: `best_plan` with its times."""
 
     def shortfall(self, value: Cost, best: Cost) -> Cost:
-        return difference(best, value) if self.maximises else difference(value, best)
+        """A plan with rounded times may seem a little better or worse than it is."""
+        gap = difference(best, value) if self.maximises else difference(value, best)
+        return 0 if self.is_rounded and gap < _NEGLIGIBLE else gap
 
 
-@command("engine", "encoding", "cross_check", *LIMITS)
+@command("epsilon", "engine", "encoding", "cross_check", *LIMITS)
 def validate(
     *problem: Source,
     plan: Annotated[PlanSource, Option("The plan, as text or JSON.", reads=True)],
@@ -32,33 +41,42 @@ def validate(
 ) -> JudgedPlan:
     """Say whether a plan is legal, or which step fails and why.
 
-    `plan` is a plan file, its text or a list of actions. It runs on the problem as written, without
-    grounding, unless `optimal` has the problem solved too.
+    `plan` is a plan file, its text or a list of actions, which are `TimedAction`s if the
+    problem has durative ones. It runs on the problem as written, without grounding,
+    unless `optimal` has the problem solved too.
     """
     request, written = Request.of(problem, options), opened(plan)
     if optimal:
-        outcome = request.run(_validate, written, request.settings)
+        outcome = request.run(_validate, written, request.query, request.settings)
     else:
-        outcome = request.run_brief(_validate, written, None)
+        outcome = request.run_brief(_validate, written, request.query, None)
     validation: JudgedPlan = outcome.value or JudgedPlan(None, status=Status.UNKNOWN)
     return replace(validation, message=outcome.message or validation.message)
 
 
 def _validate(
-    problem: Problem, plan: PlanSource, settings: Settings | None, report: Report[JudgedPlan]
+    problem: Problem,
+    plan: PlanSource,
+    query: Query,
+    settings: Settings | None,
+    report: Report[JudgedPlan],
 ) -> JudgedPlan:
     written = read_plan(plan, problem.model)
     report(JudgedPlan(None, written.actions, len(written.actions), status=Status.UNKNOWN))
-    validation = JudgedPlan(**vars(problem.replay(*written)), maximises=problem.model.maximises)
+    replayed = written.replay(problem, query.epsilon)
+    validation = JudgedPlan(**vars(replayed), maximises=problem.model.maximises)
     if settings is None or not validation.valid:
         return validation
     least = 0 if problem.model.metric is None else None
-    report(_compared(validation, Result(Status.UNKNOWN, lower_bound=least)))
+    compared = partial(_compared, replace(validation, best_schedule=written.schedule))
+    report(compared(Result(Status.UNKNOWN, lower_bound=least)))
 
     from satplan.solving import solve_problem
 
-    best = solve_problem(problem, Query(), settings, lambda r: report(_compared(validation, r)))
-    return replace(_compared(validation, best), message=best.message)
+    best = solve_problem(problem, query, settings, lambda so_far: report(compared(so_far)))
+    if best.status is Status.UNSOLVABLE and validation.is_rounded:
+        best = Result(Status.UNKNOWN, message="the plan works only because its times are rounded")
+    return replace(compared(best), message=best.message)
 
 
 def _compared(validation: JudgedPlan, best: Result) -> JudgedPlan:
@@ -75,7 +93,8 @@ def _compared(validation: JudgedPlan, best: Result) -> JudgedPlan:
         and validation.shortfall(cost, best.cost) > 0
     ):
         best_cost, best_plan = best.cost, best.plan
-    is_proved = best_cost == lower_bound
+        validation = replace(validation, best_schedule=best.schedule)
+    is_proved = lower_bound is not None and not validation.shortfall(best_cost, lower_bound)
     return replace(
         validation,
         best_status=Status.OPTIMAL if is_proved else Status.FEASIBLE,

@@ -1,9 +1,10 @@
 """Why a plan works (`causes`) or why there is none (`conflicts`), and the form of both answers."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from satplan.options import Query
-from satplan.results import Cost, Status
+from satplan.results import Cost, Status, TimedAction
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,34 @@ class Remedy:
     """A change to the question after which there is a plan."""
 
     bound: str
-    """`exactly`, `at_most` or `max_cost`; or what is dropped: `require`, `forbid`, `no_revisit`
-    or `all`."""
+    """`exactly`, `at_most`, `max_cost` or `deadline`; or what is dropped: `require`, `forbid`,
+    `no_revisit` or `all`."""
     value: Cost | None
     plan: list[str]
+
+
+class Wait(StrEnum):
+    """Why an event cannot come sooner, given the one before it on the critical path."""
+
+    DURATION = "duration"
+    EPSILON = "epsilon"
+    OVER_ALL = "over_all"
+    RELEASE = "release"
+    OWN_END = "own_end"
+
+
+@dataclass(frozen=True)
+class CriticalEvent:
+    time: Cost
+    event: str
+    step: int | None
+    """Of the schedule, counted from 1. None for a timed literal."""
+    waits: Wait | None = None
+    """None for the first."""
+    fact: str | None = None
+    """The fact or function that links it to the event before."""
+    slack: Cost = 0
+    """How much later it is than that link demands."""
 
 
 @dataclass(frozen=True)
@@ -113,3 +138,9 @@ class Explanation:
     """Numbers whose range rules out a goal of `conflict`, or without whose preconditions the
     conflict would go."""
     maximises: bool = False
+    makespan: Cost | None = None
+    schedule: list[TimedAction] | None = None
+    critical_path: list[CriticalEvent] = field(default_factory=list)
+    """With durative actions, in place of `steps` and `goals`. It leads to the last end."""
+    least_makespan: Cost | None = None
+    """If no plan meets the deadline: the proved optimum within the other bounds."""

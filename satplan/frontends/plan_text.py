@@ -11,11 +11,15 @@ from typing import Literal, NamedTuple
 
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
+from satplan.frontends.timed_steps import TimedSteps
 from satplan.model.calls import join_call, split_call
+from satplan.model.replay import Validation
 from satplan.model.schemas import Model
+from satplan.problem import Problem
+from satplan.results import TimedAction
 from satplan.runtime.files import read_text
 
-PlanSource = str | Path | Sequence[str]
+PlanSource = str | Path | Sequence[str | TimedAction]
 """A plan file, the text of one, or a list of actions."""
 
 _LOG_END = r"(?i)(?=\n\n *+(?!step)[^\s\d(]|^(\[t=.*\] )?plan[ -](length|cost):|^\d++ actions |\Z)"
@@ -29,7 +33,10 @@ _ENCLOSURES = {  # what opens a plan and what closes it; the text around is igno
     r";;;; Solution Found|^; Plan found with metric.*": _LOG_END,  # POPF and OPTIC
     r"^PLAN FOUND: \d++ steps": _LOG_END,  # Madagascar
     r"^(?:Found Plan:|Problem Solved)(?=\n\d++\.\d++:)": _LOG_END,  # ENHSP
+    r"^(?:Found new plan|Rescheduled Plan):$(?=\n\d++\.\d++:)": r"(?=\n\D)|\Z",  # TFD
 }
+_FIRST_LOG = 3
+"""The enclosures from this one on are planners' logs."""
 _OPENING = re.compile("|".join(f"({opening})" for opening in _ENCLOSURES), re.MULTILINE)
 _CLOSINGS = [re.compile(closing, re.MULTILINE) for closing in _ENCLOSURES.values()]
 _WRAPPER = re.compile(
@@ -48,7 +55,7 @@ _CAPTION = re.compile(
 )
 _LABEL = re.compile(
     r"""(?aix) (?:[-*+•>]\s+)?
-    (?: (?P<time>\d{1,9}(?:\.\d{1,30})?)\s*+:
+    (?: (?P<time>\d{1,30}(?:\.\d{1,30})?)\s*+:
       | (?:step|action|move)\s*+\#?\s*+(?P<step>\d{1,9})(?:\.(?P<part>\d{1,3}))?
         \s*+(?:[:.)]|[-\u2013\u2014]\s)
       | [\[(]?(?P<item>\d{1,9})(?:\s*+[:.)\]](?!\d)|(?=\s))
@@ -81,13 +88,25 @@ class WrittenPlan(NamedTuple):
     """Each as `(name argument ...)`, in the order in which they start."""
     starts: list[Decimal] | None = None
     """The time of each action, if the plan gives times. Actions at one time are simultaneous."""
+    schedule: list[TimedAction] | None = None
+    """In place of `starts`, for a problem with durative actions or timed literals."""
+
+    @staticmethod
+    def timed(steps: list[TimedAction]) -> "WrittenPlan":
+        schedule = sorted(steps, key=lambda step: step.start)
+        return WrittenPlan([step.action for step in schedule], None, schedule)
+
+    def replay(self, problem: Problem, epsilon: Decimal) -> Validation:
+        if self.schedule is None:
+            return problem.replay(self.actions, self.starts)
+        return problem.replay_timed(self.schedule, epsilon)
 
 
 class UnreadablePlan(InputError):
     """Text that holds no plan, or could mean several. It is neither valid nor invalid."""
 
 
-def opened(plan: PlanSource) -> SourceText | list[str]:
+def opened(plan: PlanSource) -> SourceText | list[str | TimedAction]:
     """The plan with its file read, so that another process can parse it.
 
     A string is the plan itself if it has a line break or a bracket and names no file.
@@ -150,6 +169,7 @@ class _Reader:
         self.arities = {_key(name): len(schema.parameters) for name, schema in schemas.items()}
         self.objects = {name.casefold() for name in (model.objects if model else ())}
         self.verbs = {name.partition(" ")[0] for name in self.arities}
+        self.timed = TimedSteps(model) if model and model.is_temporal else None
 
     def enclosed(self, text: str, line: int, depth: int = 3) -> WrittenPlan:
         """The plan in the fences, tags or planner's log, if there are any; they must agree."""
@@ -161,6 +181,8 @@ class _Reader:
             if not closing:
                 raise UnreadablePlan(f"{_CUT_SHORT}: {opening[0]} is not closed", self.source, line)
             inner = self.enclosed(text[opening.end() : closing.start()], line, depth - 1)
+            if self.timed and (opening.lastindex or 0) > _FIRST_LOG:
+                plan = None  # a temporal planner logs ever better plans
             if plan and list(map(_key, inner.actions)) != list(map(_key, plan.actions)):
                 raise UnreadablePlan("another plan starts here; keep one", self.source, line + 1)
             plan, position = plan or inner, closing.end()
@@ -183,7 +205,7 @@ class _Reader:
 
     def _json(self, text: str, line: int) -> WrittenPlan:
         try:
-            data = json.loads(text)
+            data = json.loads(text, parse_float=Decimal if self.timed else None)
         except json.JSONDecodeError as error:
             cause, line = f"not valid JSON: {error.msg}", line + error.lineno - 1
             raise UnreadablePlan(cause, self.source, line, error.colno) from None
@@ -191,11 +213,18 @@ class _Reader:
             cause = "the JSON is too deeply nested, or has a huge number"
             raise UnreadablePlan(cause, self.source, line) from None
         plan = data.get("plan", data.get("actions")) if isinstance(data, dict) else data
+        if self.timed and isinstance(data, dict):
+            plan = data.get("schedule", plan)
         if not isinstance(plan, list):
             raise UnreadablePlan("the JSON has no list of actions under 'plan'", self.source, line)
         return self.listed(plan, line)
 
     def listed(self, items: Sequence[object], line: int | None) -> WrittenPlan:
+        if self.timed:
+            try:
+                return WrittenPlan.timed(list(map(self.timed.of_item, items)))
+            except ValueError as error:
+                raise UnreadablePlan(str(error), self.source, line) from None
         for step, item in enumerate(items, 1):
             text = item if isinstance(item, str) else ""
             is_one = _key(text) and not re.search(r"\)[^\w)]*+\w|\n.", text)
@@ -262,11 +291,13 @@ class _Reader:
         if steps and steps[-1].text == "REACH-GOAL" and "reach-goal" not in self.arities:
             steps = steps[:-1]  # FF's own step for a goal with alternatives
         has_repeat = len({(step.place, *step.actions) for step in steps}) < len(steps)
-        if all(step.is_timed for step in steps) and not has_repeat:
+        if (self.timed or all(step.is_timed for step in steps)) and not has_repeat:
             steps = sorted(steps, key=lambda step: step.place or 0)
         for earlier, later in pairwise(step for step in steps if step.place is not None):
             if (later.place or 0) < (earlier.place or 0):
                 raise self._refuse(later, "the step numbers go back here; give one plan, in order")
+        if timed := self.timed:
+            return WrittenPlan.timed([self._timed_step(timed, step) for step in steps])
         actions = [action for step in steps for action in step.actions]
         starts = [start for step in steps for start in [step.start] * len(step.actions)]
         is_later = [after is None or after != before for before, after in pairwise(starts)]
@@ -275,6 +306,14 @@ class _Reader:
         times = [start for start in starts if start is not None]
         ranks = accumulate(is_later, initial=1)
         return WrittenPlan(actions, times if times == starts else list(map(Decimal, ranks)))
+
+    def _timed_step(self, timed: TimedSteps, line: _Line) -> TimedAction:
+        if len(line.actions) > 1:
+            raise self._refuse(line, "give each action of a timed plan its own line")
+        try:
+            return timed.of_line(line.label["time"], line.actions[0], line.written)
+        except ValueError as error:
+            raise self._refuse(line, str(error)) from None
 
     def _line(self, number: int, written: str, may_open: bool) -> _Line:
         """Only the line that opens the plan may have a caption: a second offers another plan."""

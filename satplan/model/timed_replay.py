@@ -25,7 +25,7 @@ from satplan.results.words import number
 
 _FEWEST_DECIMALS = 3
 """A duration may be rounded to so many places, as other planners write it, but to no fewer."""
-_ROUNDING = Fraction(2, 10**WRITTEN_DECIMALS)
+ROUNDING = Fraction(2, 10**WRITTEN_DECIMALS)
 """How far apart two equal times may be written, each a sum of two rounded numbers."""
 _SIMPLE_DENOMINATOR = 10**4
 
@@ -53,10 +53,10 @@ def replay_timed(
     exactly: bool = False,
 ) -> Validation:
     """Unless `exactly`, a decimal may be the rounding of a time that has more places."""
-    return _Replay(model, notation, plan, epsilon, exactly).run()
+    return TimedReplay(model, notation, plan, epsilon, exactly).run()
 
 
-class _Replay:
+class TimedReplay:
     def __init__(
         self,
         model: Model,
@@ -74,9 +74,10 @@ class _Replay:
         """The start of each step that is under way, and what its end must remember."""
         self._recent: deque[tuple[_Event, Access]] = deque()
         self._cost: ex.Number = 0
+        self._changed: Changes = {}
         self._may_round, self._last = not exactly, Fraction(0)
         self._is_rounded = self._may_round and any(map(_fills_all_places, _numbers_in(plan)))
-        self._slack = _ROUNDING * self._is_rounded
+        self._slack = ROUNDING * self._is_rounded
 
     def run(self) -> Validation:
         result, events = Validation(False, self._names, len(self._names)), list[_Event]()
@@ -84,7 +85,8 @@ class _Replay:
             try:
                 events += self._events(step, each)
             except InputError as error:
-                return result.failed(step, error.cause, time=each.start)
+                reason = f"at time {_shown(each.start)}, step {step}: {error.cause}"
+                return result.failed(step, reason, time=each.start)
         makespan = max((event.time for event in events), default=Fraction(0))
         for index, (time, effects) in enumerate(self._model.timed, 1):
             events.append(
@@ -95,13 +97,26 @@ class _Replay:
                 self._happen(list(happening))
         except _Fault as fault:
             when, step = as_written(fault.event.time), fault.event.step
-            reason = f"at time {number(when)}, {fault.text}{in_words(fault.values)}"
+            reason = f"at time {_shown(when)}, {fault.text}{in_words(fault.values)}"
             details = {"time": when, "condition": fault.condition, "values": fault.values}
             return result.failed(step if step > 0 else None, reason, **details)
         cost = makespan if not self._model.has_metric else self._cost
         cost = cost if self._model.metric is None else self._world.metric(makespan)
         timing = {"makespan": as_written(makespan), "is_rounded": self._is_rounded}
         return judged(self._world, self._names, cost, **timing)
+
+    def state(self) -> list[str]:
+        """What holds now, of all that can change. Hidden facts have a `;` in their names."""
+        model = self._model
+        now: Changes = {(p, row): True for p in model.changing for row in model.init[p]}
+        now |= {f: value for f, value in model.values.items() if f.function in model.assigned}
+        now |= self._changed
+        named = sorted((ex.show_expression(ex.Fluent(*f), {}), v) for f, v in now.items())
+        return [name for name, value in named if value is True and ";" not in name] + [
+            f"(= {name} {number(as_written(value))})"
+            for name, value in named
+            if isinstance(value, int | Fraction) and not isinstance(value, bool)
+        ]
 
     def _events(self, step: int, written: TimedAction) -> Iterator[_Event]:
         schema, binding = bind_action(self._model, self._notation, written.action)
@@ -148,6 +163,7 @@ class _Replay:
                 raise _Fault(event, f"{self._called(event)} {fault}") from None
             self._cost += cost_of(world, event.schema, event.binding) if event.step > 0 else 0
             world.update(changes)
+            self._changed |= changes
             if event.is_end:
                 del self._running[event.step]
         self._last = now
@@ -196,8 +212,8 @@ class _Replay:
         if clash is not None:
             other = next(e for e, _ in reversed(self._recent) if e.step == clash[0])
             apart = event.time - other.time
-            how = f"only {number(as_written(apart))} after" if apart else "at the same time as"
-            rule = f"such events must be {number(as_written(self._epsilon))} apart"
+            how = f"only {_shown(apart)} after" if apart else "at the same time as"
+            rule = f"such events must be {_shown(self._epsilon)} apart (--epsilon)"
             text = (
                 f"{self._called(event)} comes {how} {self._called(other)}, and {clash[1]}; {rule}"
             )
@@ -216,11 +232,15 @@ class _Replay:
 
     def _called(self, event: _Event, with_part: bool = True) -> str:
         if event.step < 0:
-            return f"the timed literal of time {number(as_written(event.time))}"
+            return f"the timed literal of time {_shown(event.time)}"
         name = f"step {event.step}, {self._names[event.step - 1]},"
         if with_part and event.schema.name in self._model.durative:
             return f"the {'end' if event.is_end else 'start'} of {name}"
         return name
+
+
+def _shown(time: Cost) -> str:
+    return number(as_written(Fraction(time)))
 
 
 def _numbers_in(plan: Sequence[TimedAction]) -> list[Cost]:

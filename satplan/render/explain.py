@@ -3,8 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from math import ceil
 
-from satplan.explanation import ExplainedStep, Explanation, Reason, Remedy, Shortage, Supply
+from satplan.explanation import (
+    CriticalEvent,
+    ExplainedStep,
+    Explanation,
+    Reason,
+    Remedy,
+    Shortage,
+    Supply,
+    Wait,
+)
+from satplan.render.schedule import brief, chart, exactly
 from satplan.render.solve import headline
 from satplan.render.text import Repeat, abridged, paragraphs, repeats, sentence
 from satplan.results import Result, Status, as_written
@@ -12,10 +23,17 @@ from satplan.results.words import action_noun, number, plural
 
 MAX_LISTED = 12
 """Of the facts behind one condition, and of the goals that one step serves."""
+_WAITS = {
+    Wait.DURATION: "its duration has passed",
+    Wait.EPSILON: "epsilon later, since both touch {}",
+    Wait.OVER_ALL: "it needs {} over all, which that event sets",
+    Wait.RELEASE: "it changes {}, which that action needs over all",
+    Wait.OWN_END: "no sooner, or it would end too soon",
+}
 
 
 def describe(explanation: Explanation) -> list[str]:
-    noun = action_noun(explanation.kind)
+    noun, least = action_noun(explanation.kind), explanation.least_makespan
     goals = [line for goal in explanation.goals for line in _reason("", goal, noun, 2)]
     return paragraphs(
         [_headline(explanation), *sentence(explanation.message)],
@@ -24,10 +42,26 @@ def describe(explanation: Explanation) -> list[str]:
             for repeat, step in collapsed(explanation.steps)
         ),
         ["At the end:", *goals] if goals and explanation.failed_step is None else [],
+        chart(explanation.schedule or []),
+        _critical_path(explanation.critical_path),
         list(_conflict(explanation)),
         list(map(_shortage, explanation.shortages)),
+        [] if least is None else [f"The least makespan is {exactly(least)}."],
         [_remedy(remedy, noun) for remedy in explanation.remedies],
     )
+
+
+def why_then(event: CriticalEvent) -> str:
+    if event.waits is None:
+        return "it waits for no other event" if event.step and event.time else ""
+    slack = f"; {brief(event.slack)} later than that demands" if event.slack else ""
+    return _WAITS[event.waits].format(event.fact) + slack
+
+
+def _critical_path(path: list[CriticalEvent]) -> list[str]:
+    width = max((len(brief(event.time)) for event in path), default=0)
+    lines = [f"  {brief(e.time):>{width}}  {e.event}: {why_then(e)}".rstrip(": ") for e in path]
+    return ["The critical path, in which each event waits for the one above:", *lines] * bool(path)
 
 
 def collapsed(steps: list[ExplainedStep]) -> list[tuple[Repeat, ExplainedStep]]:
@@ -81,9 +115,12 @@ def _headline(explanation: Explanation) -> str:
         status, plan, cost = explanation.status, explanation.plan, explanation.cost
         query, kind = explanation.query, explanation.kind
         result = Result(status, plan, cost, explanation.length, query=query, kind=kind)
-        return headline(replace(result, maximises=explanation.maximises))
+        result = replace(result, maximises=explanation.maximises, makespan=explanation.makespan)
+        return headline(result)
     if explanation.valid:
-        return f"The plan of {plural(len(explanation.steps), action_noun(explanation.kind))} works."
+        return (
+            f"The plan of {plural(explanation.length or 0, action_noun(explanation.kind))} works."
+        )
     step = explanation.failed_step
     return f"The plan fails at step {step}." if step else "The plan misses the goal."
 
@@ -152,6 +189,9 @@ def _shortage(shortage: Shortage) -> str:
 
 def _remedy(remedy: Remedy, noun: str) -> str:
     option = f"--{remedy.bound.replace('_', '-')}"
+    if remedy.bound == "deadline":  # a third cannot be typed
+        deadline = as_written(Fraction(ceil(Fraction(remedy.value or 0) * 10**6), 10**6))
+        return f"There is a plan with {option} {number(deadline)}."
     if remedy.value is not None:
         return f"There is a plan with {option} {number(remedy.value)}."
     dropped = "any bounds" if remedy.bound == "all" else option

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 
 def register() -> None:
@@ -35,8 +35,12 @@ def _lines(describer: str, result: object) -> list[str]:
 
 def _as_html(describer: str, result: object) -> str:
     from satplan.render.pages import fill
+    from satplan.render.schedule import bars
 
-    return fill("notebook.html", lines=_lines(describer, result))
+    drawn = bars(getattr(result, "schedule", None) or [])
+    rest = replace(cast("Any", result), schedule=[]) if drawn else result
+    critical = {event.step for event in getattr(result, "critical_path", ())}
+    return fill("notebook.html", lines=_lines(describer, rest), bars=drawn, critical=critical)
 
 
 def _as_text(describer: str, result: object, printer: Any, _is_cycle: bool) -> None:

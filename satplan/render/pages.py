@@ -19,7 +19,8 @@ from satplan.commands.explain import explain
 from satplan.frontends.load import Source, path_of
 from satplan.problem import Problem
 from satplan.render import solve
-from satplan.render.explain import amounts, collapsed
+from satplan.render.explain import amounts, collapsed, why_then
+from satplan.render.schedule import bars, brief
 from satplan.render.text import Repeat, repeats
 from satplan.render.towers import places, towers
 from satplan.results import Result, Status
@@ -37,6 +38,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters["number"] = lambda value: None if value is None else number(value)
 _TEMPLATES.filters["plural"] = plural
+_TEMPLATES.filters["brief"] = brief
 
 SHORTEST_TIME = 0.001
 """Shorter times count as this, since the plot and the ratio take logarithms."""
@@ -58,7 +60,10 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
     """
     guard([(path, "page")], files_among(problem))
     explanation = verdict = None
-    if result.plan is not None:
+    if result.schedule is not None:
+        epsilon = result.query.epsilon
+        explanation = explain(*problem, plan=result.schedule, epsilon=epsilon, **limits)
+    elif result.plan is not None:
         explanation = explain(*problem, plan=result.plan, **limits)
     if result.certificate is not None and Path(result.certificate).is_file():
         verdict = check(*problem, certificate=result.certificate, **limits)
@@ -91,6 +96,9 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         amounts=amounts,
         walk=walk,
         verdict=verdict,
+        bars=bars(result.schedule or []),
+        critical={event.step for event in explanation.critical_path} if explanation else (),
+        why_then=why_then,
     )
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.options import Objective
+from satplan.render.schedule import chart, exactly, in_file, plan_lines
 from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.render.towers import draw_change, towers
-from satplan.results import Result, Status
+from satplan.results import Result, Status, TimedAction
 from satplan.results.words import (
     action_noun,
     describe_bounds,
@@ -65,6 +66,8 @@ def provenance(result: Result) -> str:
     if result.status is Status.UNKNOWN or not result.engine:
         return f"Took {result.seconds:.2f} s."
     found = f"Answered by {result.engine} in {result.seconds:.2f} s."
+    if result.schedule is not None and result.checked_by == "replay":  # not the lower bound
+        return f"{found} The replay confirms the plan."
     return " ".join([found, *describe_check(result.cross_check, result.checked_by)])
 
 
@@ -81,11 +84,19 @@ def _size(result: Result) -> str:
     size = plural(result.length or 0, action_noun(result.kind))
     if result.query.objective is Objective.STEPS and result.steps is not None:
         size += in_steps(len(result.steps))
+    plain = result.length if result.makespan is None else result.makespan
+    if result.makespan is not None:
+        size += f" with makespan {exactly(result.makespan)}"
     if result.maximises:
-        size += with_metric(result.cost)
-    elif result.cost is not None and result.cost != result.length:
+        size += "," * (result.makespan is not None) + with_metric(result.cost)
+    elif result.cost is not None and (result.cost != plain or _has_timed_metric(result)):
         size += f" at cost {number(result.cost)}"
     return size
+
+
+def _has_timed_metric(result: Result) -> bool:
+    """Without a metric, the objective of a timed plan has become the makespan."""
+    return result.makespan is not None and result.query.objective is Objective.COST
 
 
 def _has_bound(result: Result) -> bool:
@@ -97,6 +108,8 @@ def _bound(result: Result) -> str:
     value = result.lower_bound or 0
     if result.query.objective is Objective.STEPS:
         return f"at least {plural(value, 'parallel step')}"
+    if result.query.objective is Objective.MAKESPAN:
+        return f"a makespan of at least {exactly(value)}"
     if result.query.objective is Objective.LENGTH or result.kind == "blocks":
         return f"at least {plural(value, action_noun(result.kind))}"
     return f"{'a metric of at most' if result.maximises else 'a cost of at least'} {number(value)}"
@@ -112,6 +125,8 @@ def _claim(result: Result) -> str:
     # An upper bound on what is minimised hides no better plan, so it needs no mention.
     if query.objective is Objective.STEPS:
         better = "has fewer steps"
+    elif query.objective is Objective.MAKESPAN:
+        better, query = "ends sooner", replace(query, deadline=None)
     elif result.kind == "blocks":  # where cost is length
         better, query = "is shorter", replace(query, at_most=None, max_cost=None)
     elif query.objective is Objective.LENGTH:
@@ -126,6 +141,8 @@ def _claim(result: Result) -> str:
 
 
 def _plan(result: Result) -> list[str]:
+    if result.schedule is not None:
+        return chart(result.schedule)
     if result.query.objective is Objective.STEPS and result.steps:
         return numbered(["  ".join(step) for step in result.steps])
     return numbered(result.plan or [])
@@ -151,11 +168,25 @@ def uniqueness(result: Result) -> list[str]:
     return ["It is not unique. This plan is as good:", *numbered(result.alternative or [])]
 
 
+def describe_as_popf(result: Result) -> list[str]:
+    """PlanSys2 and ROSPlan find a plan by POPF's two headings, and stumble over blank lines."""
+    remarks = [f"; {line}" for line in (headline(result), *caveats(result))]
+    if result.plan is None:
+        return remarks
+    gap = result.query.epsilon
+    in_turn = [TimedAction(gap * index, action) for index, action in enumerate(result.plan)]
+    steps = plan_lines(result.schedule or in_turn)
+    return [*remarks, ";;;; Solution Found", f"; Time {result.seconds:.2f}", *steps]
+
+
 def write_plan(result: Result, path: str | Path) -> None:
     """Write the plan in the IPC's format, which VAL reads: an action a line, then the cost."""
     if result.plan is None or result.cost is None:
         raise InputError(f"a result that is {result.status} has no plan to write", str(path))
     guard([(path, "plan")])
     lines = [*result.plan, f"; cost = {number(result.cost)}", ""]
+    if result.schedule is not None:
+        lines[: len(result.plan)] = plan_lines(result.schedule)
+        lines.insert(-1, f"; makespan = {in_file(result.makespan or 0)}")
     with write_atomically(path) as file:
         file.write("\n".join(lines).encode())

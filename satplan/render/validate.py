@@ -2,6 +2,7 @@
 
 from satplan.commands.validate import JudgedPlan
 from satplan.model.replay import Validation
+from satplan.render.schedule import chart, exactly
 from satplan.render.text import numbered
 from satplan.results import Status
 from satplan.results.words import number, plural
@@ -10,6 +11,8 @@ from satplan.results.words import number, plural
 def describe(validation: Validation) -> list[str]:
     if validation.valid is None:
         return [f"Unknown: {validation.message}."]
+    if validation.time is not None:
+        return [f"Invalid {validation.reason}.".replace(",", ":", 1)]  # it opens with the time
     if validation.failed_step is not None:
         return [f"Invalid at step {validation.failed_step}: {validation.reason}."]
     if not validation.valid:
@@ -22,6 +25,9 @@ def describe(validation: Validation) -> list[str]:
         return [headline, "Unmet:", *goals, *["At the end:"] * bool(values), *values]
     maximises = isinstance(validation, JudgedPlan) and validation.maximises
     value = f"{'metric' if maximises else 'cost'} {number(validation.cost or 0)}"
+    if validation.makespan is not None:
+        is_same = validation.cost == validation.makespan and not maximises
+        value = f"makespan {exactly(validation.makespan)}{f', {value}' * (not is_same)}"
     headline = f"Valid: {plural(validation.length, 'step')}, {value}."
     return [headline, *_comparison(validation, maximises)]
 
@@ -54,4 +60,5 @@ def _comparison(validation: Validation, maximises: bool) -> list[str]:
         if validation.best_status is Status.OPTIMAL
         else f"Not optimal: this plan {difference}, and may not be the best ({limit})."
     )
-    return [verdict, *numbered(validation.best_plan or [])]
+    schedule = validation.best_schedule if isinstance(validation, JudgedPlan) else None
+    return [verdict, *(chart(schedule or []) or numbered(validation.best_plan or []))]

@@ -70,6 +70,9 @@ class Attempt:
     seconds: float
 
 
+COMPILING = "compiling a kernel, which `satplan compile` does once for all of them"
+"""The message of a result while that goes on."""
+
 WRITTEN_DECIMALS = 9
 """A plan file rounds to so many places a time that has more, such as a third."""
 
@@ -127,7 +130,7 @@ class Result:
     message: str | None = None
     """The limit that came first, or the error."""
     checked_by: str | None = None
-    """With `agrees`, the method that does: `astar`, `sat` or `certificate`."""
+    """With `agrees`, the method that does: `astar`, `sat`, `certificate` or `replay`."""
     strategy: str | None = None
     """The one that settled the question, or found the plan."""
     statistics: Statistics = field(default_factory=Statistics)

@@ -64,6 +64,8 @@ class Row:
     checked_by: str | None = None
     statistics: Statistics | None = None
     """None in a row that the first release wrote."""
+    makespan: Decimal | None = None
+    graded_makespan: Decimal | None = None
 
     def __post_init__(self) -> None:
         if self.graded_plan is not None and self.grade is None:

@@ -41,6 +41,8 @@ def describe_bounds(query: Query, kind: str | None) -> str:
     phrases = [f" of {' and '.join(sizes)}"] if sizes else []
     if query.max_cost is not None:
         phrases.append(f" costing at most {number(query.max_cost)}")
+    if query.deadline is not None:
+        phrases.append(f" that ends by {number(query.deadline)}")
     if query.require:
         phrases.append(f" with {' and '.join(query.require)}")
     if query.forbid:
