@@ -36,7 +36,8 @@ _NUMERIC_SAMPLE = load_problem("""
 (define (domain tanks) (:predicates (open ?t)) (:functions (level ?t))
   (:action open :parameters (?t) :effect (open ?t))
   (:action fill :parameters (?t) :precondition (and (open ?t) (< (level ?t) 9))
-    :effect (increase (level ?t) 1)))
+    :effect (increase (level ?t) 1))
+  (:action drain :parameters (?t) :precondition (> (level ?t) 0) :effect (decrease (level ?t) 1)))
 (define (problem two) (:domain tanks) (:objects a b)
   (:init (= (level a) 0) (= (level b) 0)) (:goal (and (>= (level a) 5) (>= (level b) 5))))
 """)
@@ -91,7 +92,10 @@ def _numeric_greedy_search() -> None:
     job = _numeric_job()
     _run(implementation(Strategy.LOOKAHEAD, job.features)(job), 5)
     assert job.gap.incumbent
-    Simulation(job.task, job.gap.incumbent.plan).states()
+    fill, drain = map(job.task.action_names.index, ("(fill a)", "(drain a)"))
+    simulation = Simulation(job.task, [*job.gap.incumbent.plan, drain, fill])
+    simulation.states()
+    simulation.needed_steps()
 
 
 def _numeric_optimal_search() -> None:

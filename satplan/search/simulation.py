@@ -3,10 +3,10 @@
 Where packed numbers turn out too large or too fine, the task's own exact meaning takes over.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from satplan.search.space import (
 )
 from satplan.task import State, Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.task.numbers import COST
 from satplan.task.polynomials import Number, exact
 from satplan.task.renumbering import restrict
 
@@ -122,6 +123,8 @@ class Simulation:
         if self.task.numbers:
             per_step = NUMERIC_STEP_WORK * (per_step + self._derived // (len(keep) + 1))
         trials = np.array([tuning.ELIMINATION_WORK // per_step])
+        if self.task.numbers:
+            self._cancel_opposites(keep, tuning.ELIMINATION_WORK // per_step // (len(keep) + 1))
         call = _eliminate.bind(space, self.plan, derives, keep, keep.copy(), trials, *scratch)
         call.sized(self._work * len(self.plan) // 4)
         while call.run():
@@ -129,6 +132,32 @@ class Simulation:
         if not is_exact(space) and not is_plan(self.task, self.plan[keep].tolist()):
             keep[:] = True
         return keep
+
+    def _cancel_opposites(self, keep: Bools, trials: int) -> None:
+        """A step up and a later step down can only go together, which elimination never tries."""
+        space = self._space
+        for one, other in islice(_opposite_actions(self.task), trials):
+            trial, unmatched = keep.copy(), list[int]()
+            for step in np.flatnonzero(keep & np.isin(self.plan, (one, other))).tolist():
+                if unmatched and self.plan[unmatched[-1]] != self.plan[step]:
+                    trial[[unmatched.pop(), step]] = False
+                else:
+                    unmatched.append(step)
+            scratch = space.start.copy(), space.start.copy()
+            call = _reaches_goal.bind(space, self.plan[trial], self._derives, *scratch)
+            if call.sized(self._work).run():
+                keep[:] = trial
+
+
+def _opposite_actions(task: Task) -> Iterator[tuple[int, int]]:
+    seen: dict[frozenset[tuple[int, Number]], int] = {}
+    for action in np.flatnonzero(task.possible_effects.sizes == 0).tolist():
+        effects = [effect for effect in task.numbers.effects_of(action) if effect.variable != COST]
+        if effects and all(effect.is_constant for effect in effects):
+            changes = frozenset((effect.variable, effect.amount.constant) for effect in effects)
+            if (other := seen.get(frozenset((v, -amount) for v, amount in changes))) is not None:
+                yield other, action
+            seen[changes] = action
 
 
 def is_plan(task: Task, actions: Sequence[int]) -> bool:
@@ -166,6 +195,17 @@ def _record(
         if step < len(plan):
             costs[step] = extra_cost(space, plan[step], state)
     return 0
+
+
+@Kernel
+def _reaches_goal(space: StateSpace, plan: Ints, derives: bool, state: Ints, scratch: Ints) -> int:
+    _advance(space, -1, derives, state, scratch)
+    for action in plan:
+        if not is_applicable(space, action, state):
+            return 0
+        _advance(space, action, derives, state, scratch)
+    derive(space, state)
+    return int(matches(space.goal, 0, state))
 
 
 @Kernel

@@ -1,6 +1,7 @@
 """Packed states with numbers, against the task's own meaning."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -106,3 +107,15 @@ def test_simulating_and_shortening_keep_to_the_task(monkeypatch):
 def test_shortening_does_not_trust_rounded_numbers():
     task = one_action("(increase (x) 1)", 2**53, f"(>= (x) {2**53 + 1})")
     assert shorten(task, [0]) == [0]
+
+
+def test_shortening_cancels_steps_that_undo_each_other():
+    task = load_problem("""(define (domain d) (:functions (x)) (:predicates (seen))
+        (:action up :effect (increase (x) 1)) (:action down :effect (decrease (x) 1))
+        (:action look :precondition (= (x) 2) :effect (seen)))
+        (define (problem p) (:domain d) (:init (= (x) 0)) (:goal (and (seen) (= (x) 0))))""").task
+    up, down, look = map(task.action_names.index, ("(up)", "(down)", "(look)"))
+    direct = [up, up, look, down, down]
+    assert shorten(task, direct) == direct
+    level = replace(task, goal=task.goal[task.goal >> 1 >= task.num_fluents])
+    assert shorten(level, [up, up, up, down, down, down]) == []
