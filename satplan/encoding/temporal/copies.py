@@ -85,8 +85,9 @@ class CopyModel:
 
     def _far_enough(self) -> Number:
         """After every fixed time, any longer wait between the copies' events can be cut short."""
+        events = sum(self._wanted.get(action) or 1 for action in self._actions)
         fixed = [*(time for time, _ in self._source.timed), *self._analysis.earliest.values()]
-        return max([0, *fixed]) + (2 * sum(self._wanted.values()) + 2) * self._longest_wait
+        return max([0, *fixed]) + (2 * events + 2) * self._longest_wait
 
     def _choose_clock(self) -> Clock:
         source = self._source
@@ -169,6 +170,7 @@ class CopyModel:
             present, repeats = self._new_repeats(action, most - len(copies))
             self.solver.add_clause([-present, copies[-1][0].present if copies else TRUE])
             begun = follows[-2] if len(copies) > 1 else follows[-1]
+            begun = begun if copies else self._time(earliest, self._horizon - action.shortest)
             ended = self._later(begun, action.shortest)
             start = Moment(action.snaps[0], begun, present, further=repeats)
             ends = [
@@ -256,8 +258,15 @@ class CopyModel:
                         timeline.require(lit, Point(start, Order.BEFORE), is_instant)
             yield
         if action in self._further and not self._copies[action]:
-            for lit in (*action.invariant, *(lit for s in action.snaps for lit in s.needs)):
-                self.solver.add_clause([-self._further[action][0].present, timeline.made(lit)])
+            start = self._further[action][0]
+            for lit in start.snap.needs:
+                timeline.require_made(
+                    lit, self._later(start.time, -self._source.epsilon), start.present
+                )
+            for lit in action.invariant:
+                timeline.require_made(lit, start.time, start.present)
+            for lit in action.snaps[-1].needs:
+                timeline.require_made(lit, self.makespan, start.present)
 
     def require_counts(self, weights: Mapping[Activity, Number], rest: Number) -> None:
         """That the counts times these weights, plus the rest, are at least 0."""

@@ -111,6 +111,7 @@ class Timeline:
         self.doubts: list[int] = []
         """Literals that the model of a plan needs only if the plan is not all in view."""
         self._orders: dict[tuple[Moment, Moment, Order], int] = {}
+        self._first_made: dict[int, tuple[Linear, int]] = {}
         self._holds: dict[tuple[int, Point], int] = {}
         self._values: dict[tuple[int, Moment | None, Order], Estimate] = {}
         self._fires: dict[tuple[Moment, Sequence[int]], int] = {}
@@ -167,11 +168,18 @@ class Timeline:
             (item, other) in others for item, use in uses for other in Use if interfere(use, other)
         )
 
-    def made(self, lit: int) -> int:
-        """Whether the literal holds at any time."""
+    def require_made(self, lit: int, by: Linear, when: int) -> None:
+        """That the literal has held at some time up to this one."""
+        reals = self._reals
         if self._source.holds_at_first(lit) or not self._source.is_fluent(lit):
-            return TRUE
-        return self._reals.any_of(moment.present for moment in self._setters[lit])
+            return
+        if lit not in self._first_made:
+            time = reals.variable(0, self._last, not self._clock.is_exact)
+            makers = [reals.implying(plus(time, m.time, -1), m.present) for m in self._setters[lit]]
+            self._first_made[lit] = time, reals.any_of(makers)
+        time, is_made = self._first_made[lit]
+        self._clause([-when, is_made])
+        reals.demand(plus(by, time, -1), when)
 
     def holds(self, lit: int, point: Point) -> int:
         """A literal that may be true only if this one holds there."""

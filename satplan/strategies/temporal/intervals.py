@@ -29,7 +29,8 @@ MODELLED_ACTIONS = 5000  # A larger task gets only its critical path.
 ALL_COPIED = 150  # Actions. A task with more gets copies only of those that solutions use.
 LAZY_ROUNDS = 4  # Then a small task gets a copy of every action.
 MOST_COPIES = 1500  # The model is quadratic in them.
-FIRST_EFFORT = 0.5  # CP-SAT's deterministic seconds. It doubles after a search that ends nothing.
+FIRST_EFFORT = 0.2  # CP-SAT's deterministic seconds. It doubles after a search that ends nothing.
+TIDYING = 0.25  # Of that, to rid a solution of further occurrences that it does not need.
 STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
 MOST_STRETCH = 2**20  # Beyond it, what keeps solutions from being plans is something else.
 PROBING_CONFLICTS = 100  # For each step of a bisection. Without one, makespans fall tick by tick.
@@ -207,16 +208,23 @@ class _Refinement:
                 is_open = job.question.objective is Objective.COST and self._lowest is not None
                 if not is_open or proved > model.solver.range_of(value)[0]:
                     gap.raise_bound(min(below, exact(int(proved) * unit)))
-            if not is_best and gap.upper_bound == below:
+            if not found and gap.upper_bound == below:
                 self._stalls += 1
             if not found or gap.is_settled:
                 continue
             if any(map(model.reals.holds_now, model.doubts)):
-                yield from self._search(self._doubts, {value: model.solver.value_of(value)})
+                model.solver.hint_last_model()
+                yield from self._search(
+                    self._doubts, {value: model.solver.value_of(value)}, TIDYING
+                )
             if not (yield from self._offer()):
                 continue
             if unseen := model.unseen():
-                if self._copies and (yield from self._search(self._value, {doubts: 0})):
+                if (
+                    gap.incumbent is None
+                    and self._copies
+                    and (yield from self._search(self._value, {doubts: 0}))
+                ):
                     yield from self._offer()
                 return unseen
             if gap.upper_bound == below:
@@ -226,7 +234,9 @@ class _Refinement:
                 return None
         return None
 
-    def _search(self, objective: Linear, at_most: dict[int, int]) -> Work[bool | None]:
+    def _search(
+        self, objective: Linear, at_most: dict[int, int], share: float = 1
+    ) -> Work[bool | None]:
         reals, solver = self._model.reals, self._model.solver
         is_linear = not self._copies or (reals.has_reals and solver.num_vars < SMALL_MODEL)
         solver.options.update(
@@ -235,7 +245,7 @@ class _Refinement:
             binary_search_num_conflicts=PROBING_CONFLICTS,
         )
         reals.minimise(objective)
-        return solver.search(FIRST_EFFORT * 2**self._stalls, at_most)
+        return solver.search(share * FIRST_EFFORT * 2**self._stalls, at_most)
 
     def _offer(self) -> Work[bool]:
         """The copies of the last solution, unless it turns out to have no exact times."""
