@@ -38,14 +38,18 @@ def priced(translation: Translation, metric: Any) -> tuple[Model, Fraction, bool
     return model, scale, scale == exact
 
 
-def measured(translation: Translation, metric: Any) -> Model:
+def measured(translation: Translation, metric: Any, is_timed: bool = False) -> Model:
     """The model in which a plan's cost is the exact value of this metric."""
     base = translation.model
-    if metric is None or metric.is_minimize_sequential_plan_length():
-        return replace(base, metric=ex.TOTAL_TIME) if base.assigned else base
-    if metric.is_minimize_action_costs():
-        schemas = {}
-        for name, (cost, lookups) in translation.action_costs(metric).items():
+    if metric is None or metric.is_minimize_makespan():
+        return replace(base, metric=ex.TOTAL_TIME) if base.assigned and not is_timed else base
+    is_length = metric.is_minimize_sequential_plan_length()
+    if is_length and not is_timed:
+        return measured(translation, None, is_timed)
+    if is_length or metric.is_minimize_action_costs():
+        schemas, units = {}, dict.fromkeys(base.schemas, (1, Lookups()))
+        costs = units if is_length else translation.action_costs(metric)
+        for name, (cost, lookups) in costs.items():
             _, parameters, needs, effects = base.schemas[name]
             paid = lookups.effect({}, ex.TRUE, [], [ex.Assignment(_SPENT, "+=", cost)])
             schemas[name] = Schema(name, parameters, needs, [*effects, paid])

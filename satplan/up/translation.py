@@ -1,17 +1,21 @@
 """A unified-planning problem as a `Model`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product, takewhile
 from typing import Any
 
-from unified_planning.plans import ActionInstance, SequentialPlan
+from unified_planning.model import DurativeAction
+from unified_planning.plans import ActionInstance, SequentialPlan, TimeTriggeredPlan
 
 from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
-from satplan.model.schemas import Effect, Model, Schema
+from satplan.model.schemas import Durative, Effect, Model, Schema
+from satplan.results import Result
 from satplan.up.formulas import Formulas, Lookups, Scope, named
+from satplan.up.timing import Window, absolute_time, duration_limits, is_end, timed_goals
 
 FEATURES = (
     "ACTION_BASED",
@@ -51,16 +55,31 @@ FEATURES = (
     "BOOL_ACTION_PARAMETERS",
     "BOUNDED_INT_ACTION_PARAMETERS",
     "STATE_INVARIANTS",
+    "CONTINUOUS_TIME",
+    "DURATION_INEQUALITIES",
+    "INT_TYPE_DURATIONS",
+    "REAL_TYPE_DURATIONS",
+    "STATIC_FLUENTS_IN_DURATIONS",
+    "FLUENTS_IN_DURATIONS",
+    "SELF_OVERLAPPING",
+    "TIMED_EFFECTS",
+    "TIMED_GOALS",
+    "MAKESPAN",
 )
 
 
 class Translation:
-    """Raises `InputError` for what satplan cannot read. `model` has no costs and no invariants."""
+    """Raises `InputError` for what satplan cannot read.
+
+    `model` has no costs, no invariants and no timed goals.
+    """
 
     def __init__(self, source: Any) -> None:
         # An engine that is asked for by name gets any problem, after a mere warning.
-        if unsupported := source.kind.features - set(FEATURES):
+        features = source.kind.features
+        if unsupported := features - set(FEATURES):
             raise InputError(f"not supported: {', '.join(sorted(unsupported))}", str(source.name))
+        self.is_timed = not features.isdisjoint({"CONTINUOUS_TIME", "MAKESPAN"})
         self.source, self._actions = source, named(source.actions)
         self.model = model = Model(str(source.name), path=str(source.name))
         self.formulas = formulas = Formulas(source, model)
@@ -73,6 +92,8 @@ class Translation:
             model.schemas = {name: self._schema(name, a) for a, name in self._actions.items()}
             model.goal = ex.junction(True, [formulas.condition(goal, {}) for goal in source.goals])
             self.invariants = [formulas.condition(each, {}) for each in source.state_invariants]
+            self.timed_goals = timed_goals(source, formulas)
+            self._read_timed_effects()
         except RecursionError:
             raise InputError("a condition is nested too deeply", model.path) from None
         self.invariants += [part for name in self._watched for part in self._type_invariants(name)]
@@ -89,6 +110,17 @@ class Translation:
             model, schemas=schemas, goal=ex.junction(True, [model.goal, *self.invariants])
         )
 
+    @property
+    def windows(self) -> list[Window]:
+        """The timed goals, and the invariants."""
+        return self.timed_goals + [Window(each, 0, None, True) for each in self.invariants]
+
+    @property
+    def least_makespan(self) -> ex.Number:
+        """The library counts timed effects and timed goals towards a plan's makespan."""
+        times = [time for time, _ in self.model.timed]
+        return max([0, *times, *(goal.end or goal.start for goal in self.timed_goals)])
+
     def action_costs(self, metric: Any) -> dict[str, tuple[ex.Expression, Lookups]]:
         """By schema. An action without a cost is free."""
         costs = {}
@@ -98,12 +130,21 @@ class Translation:
             costs[name] = cost, lookups
         return costs
 
-    def plan_from(self, actions: Sequence[str]) -> Any:
+    def plan_from(self, result: Result) -> Any:
+        if not self.is_timed:
+            return SequentialPlan(self._steps(result.plan or ()), self.source.environment)
+        schedule = result.schedule or []
+        timed = [
+            (Fraction(each.start), step, Fraction(each.duration) if _lasts(step.action) else None)
+            for each, step in zip(schedule, self._steps(s.action for s in schedule), strict=True)
+        ]
+        return TimeTriggeredPlan(timed, self.source.environment)
+
+    def _steps(self, actions: Iterable[str]) -> list[Any]:
         names = self._actions, self.formulas.objects
         theirs, objects = ({name: item for item, name in each.items()} for each in names)
         calls = map(split_call, actions)
-        steps = [ActionInstance(theirs[name], [objects[o] for o in rest]) for name, *rest in calls]
-        return SequentialPlan(steps, self.source.environment)
+        return [ActionInstance(theirs[name], [objects[o] for o in rest]) for name, *rest in calls]
 
     def foreign(self, step: Any) -> str | None:
         """What the step names that the problem does not have."""
@@ -114,11 +155,11 @@ class Translation:
                 return f"the problem has no such object as '{argument}'"
         return None
 
-    def actions_of(self, plan: Any) -> list[str]:
+    def actions_of(self, steps: Sequence[Any]) -> list[str]:
         """Up to the first step that is foreign."""
         return [
             join_call([self._actions[step.action], *map(self._object, step.actual_parameters)])
-            for step in takewhile(lambda step: not self.foreign(step), plan.actions)
+            for step in takewhile(lambda step: not self.foreign(step), steps)
         ]
 
     def _object(self, node: Any) -> Any:
@@ -149,12 +190,46 @@ class Translation:
             elif value.is_true():
                 model.init[name].add(row)
 
+    def _read_timed_effects(self) -> None:
+        timed: dict[ex.Number, list[Effect]] = {}
+        for timing, theirs in self.source.timed_effects.items():
+            effects = self._effects(theirs, {})
+            timed.setdefault(absolute_time(self.source, timing), []).extend(effects)
+            if self._guards(effects):  # these effects happen whatever a guard says
+                self._watched |= {a.fluent.function: None for e in effects for a in e.assignments}
+        self.model.timed = sorted(timed.items())
+
     def _schema(self, name: str, action: Any) -> Schema:
         parameters, scope = self.formulas.bind(action.parameters, {})
         self._scopes[action] = scope
-        effects = [part for each in action.effects for part in self.formulas.effects(each, scope)]
-        needs = [self.formulas.condition(part, scope) for part in action.preconditions]
-        return Schema(name, parameters, ex.junction(True, needs + self._guards(effects)), effects)
+
+        def event(conditions: list[Any], theirs: list[Any]) -> Schema:
+            effects = self._effects(theirs, scope)
+            needs = [self.formulas.condition(part, scope) for part in conditions]
+            needs += self._guards(effects)
+            return Schema(name, parameters, ex.junction(True, needs), effects)
+
+        if not _lasts(action):
+            return event(action.preconditions, action.effects)
+        start, end = list[Any](), list[Any]()
+        first, last, over_all = list[Any](), list[Any](), list[Any]()
+        for timing, effects in action.effects.items():
+            (end if is_end(self.source, timing) else start).extend(effects)
+        # The state before the end lies within the interval, whether that end is open or closed.
+        for span, conditions in action.conditions.items():
+            from_end, to_end = is_end(self.source, span.lower), is_end(self.source, span.upper)
+            (last if from_end else first).extend(() if span.is_left_open() else conditions)
+            over_all.extend(conditions if to_end and not from_end else ())
+        limits = duration_limits(action.duration, self.formulas, scope, lookups := Lookups())
+        if lookups.variables:
+            cause = f"the duration of '{action.name}' has a computed argument"
+            raise InputError(f"{cause}, which is not supported", self.model.path)
+        invariant = event(over_all, []).precondition
+        self.model.durative[name] = Durative(limits, invariant, event(last, end))
+        return event(first, start)
+
+    def _effects(self, theirs: list[Any], scope: Scope) -> list[Effect]:
+        return [part for each in theirs for part in self.formulas.effects(each, scope)]
 
     def _guards(self, effects: list[Effect]) -> list[ex.Formula]:
         """What keeps each new value within its type. Where effects may meet on one fluent, only the
@@ -203,6 +278,10 @@ class Translation:
                 cause = f"one action changes the bounded '{fluent.name}' several times"
                 raise InputError(f"{cause}, so it needs all its initial values", self.model.path)
         return [ex.Quantified(True, variables, part) if variables else part for part in parts]
+
+
+def _lasts(action: Any) -> bool:
+    return isinstance(action, DurativeAction)
 
 
 def _may_meet(one: ex.Objects, two: ex.Objects) -> bool:
