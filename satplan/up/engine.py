@@ -121,14 +121,10 @@ class SatplanEngine(
         except InputError as error:
             logs = _logs(engines.LogLevel.ERROR, str(error))
             return engines.ValidationResult(statuses.UNKNOWN, self.name, logs)
-        values, steps = (
-            {},
-            [step for _, step, _ in plan.timed_actions] if is_timed else plan.actions,
-        )
+        steps = [step for _, step, _ in plan.timed_actions] if is_timed else plan.actions
+        replay, values = replay_schedule if is_timed else replay_sequence, {}
         for metric, model in models.items():
-            step, reason, value = (replay_schedule if is_timed else replay_sequence)(
-                translation, model, plan
-            )
+            step, reason, value = replay(translation, model, plan)
             if reason:
                 return engines.ValidationResult(
                     statuses.INVALID,

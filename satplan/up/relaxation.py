@@ -60,13 +60,14 @@ def _after(
     own |= {a.fluent for effect in sure for a in effect.assignments if a.operator == "="}
 
     def is_kept(part: ex.Formula | ex.Expression, either_way: bool = False) -> bool:
-        return all(
-            f in own or (f.function, None) not in earlier for f in ex.fluents_in(part)
-        ) and all(
-            (p, terms[: arities.get(p)]) in own
-            or earlier.isdisjoint({(p, not sign), (p, sign == either_way)})
-            for p, terms, sign in ex.atoms_in(part)
-        )
+        harms = {(f.function, None) for f in ex.fluents_in(part) if f not in own}
+        signs = {
+            (predicate, harmful)
+            for predicate, terms, sign in ex.atoms_in(part)
+            if (predicate, terms[: arities.get(predicate)]) not in own
+            for harmful in ((True, False) if either_way else (not sign,))
+        }
+        return earlier.isdisjoint(harms | signs)
 
     for effect in event.effects:
         inputs = [effect.condition, *(change.expression for change in effect.assignments)]

@@ -17,6 +17,18 @@ from satplan.results import Result
 from satplan.up.formulas import Formulas, Lookups, Scope, named
 from satplan.up.timing import Window, absolute_time, duration_limits, is_end, timed_goals
 
+TEMPORAL_FEATURES = (
+    "CONTINUOUS_TIME",
+    "DURATION_INEQUALITIES",
+    "INT_TYPE_DURATIONS",
+    "REAL_TYPE_DURATIONS",
+    "STATIC_FLUENTS_IN_DURATIONS",
+    "FLUENTS_IN_DURATIONS",
+    "SELF_OVERLAPPING",
+    "TIMED_EFFECTS",
+    "TIMED_GOALS",
+    "MAKESPAN",
+)
 FEATURES = (
     "ACTION_BASED",
     "FLAT_TYPING",
@@ -55,16 +67,7 @@ FEATURES = (
     "BOOL_ACTION_PARAMETERS",
     "BOUNDED_INT_ACTION_PARAMETERS",
     "STATE_INVARIANTS",
-    "CONTINUOUS_TIME",
-    "DURATION_INEQUALITIES",
-    "INT_TYPE_DURATIONS",
-    "REAL_TYPE_DURATIONS",
-    "STATIC_FLUENTS_IN_DURATIONS",
-    "FLUENTS_IN_DURATIONS",
-    "SELF_OVERLAPPING",
-    "TIMED_EFFECTS",
-    "TIMED_GOALS",
-    "MAKESPAN",
+    *TEMPORAL_FEATURES,
 )
 
 

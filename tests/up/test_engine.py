@@ -16,12 +16,12 @@ from unified_planning.plans import ActionInstance, SequentialPlan
 from unified_planning.test.examples import get_example_problems
 
 from satplan.up import SatplanEngine
-from satplan.up.translation import FEATURES
+from satplan.up.translation import FEATURES, TEMPORAL_FEATURES
 
 EXAMPLES = {
     name: example
     for name, example in get_example_problems().items()
-    if SatplanEngine.supports(example.problem.kind)
+    if SatplanEngine.supports(kind := example.problem.kind) and not kind.has_continuous_time()
 }
 
 
@@ -131,7 +131,7 @@ def test_every_claimed_feature_is_tested():
     tested = {feature for problem in problems for feature in problem.kind.features}
     # Our own problems have these, though version 1.3 of the library does not report them.
     static = {f"STATIC_FLUENTS_IN_{kind}_ASSIGNMENTS" for kind in ("BOOLEAN", "NUMERIC", "OBJECT")}
-    assert tested | static == set(FEATURES)
+    assert tested | static == set(FEATURES) - set(TEMPORAL_FEATURES)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
