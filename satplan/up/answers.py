@@ -91,19 +91,18 @@ def _schedules(
                 best, least = result, value
             if value == floor:
                 break
-    result = best or result
-    status, is_proved = _status(result, not doubts), least == floor
-    is_open = status is UpStatus.UNSOLVABLE_PROVEN if best is None else model.metric is not None
+    result, is_proved = best or result, least == floor
     seconds = min(RELAXATION_SECONDS, float(options.get("time_limit") or inf) + began - monotonic())
-    if is_open and seconds > 0:
+    if (best is None or model.metric is not None) and seconds > 0:
         is_proved = _relaxation_agrees(translation, model, result, seconds)
-    if is_proved and best is not None:
-        status = _status(replace(best, status=Status.OPTIMAL), not doubts, is_time)
-    elif not is_proved and status in (UpStatus.SOLVED_OPTIMALLY, UpStatus.UNSOLVABLE_PROVEN):
+    if is_proved:
+        proved = replace(result, status=Status.OPTIMAL if best else Status.UNSOLVABLE)
+        yield Answer(result, _status(proved, not doubts, is_time), doubts)
+    elif result.status in (Status.OPTIMAL, Status.UNSOLVABLE):
         status = UpStatus.SOLVED_SATISFICING if best else UpStatus.UNSOLVABLE_INCOMPLETELY
-    if not is_proved and result.status in (Status.OPTIMAL, Status.UNSOLVABLE):
-        doubts = [*doubts, _ONLY_APART.format(result.query.epsilon)]
-    yield Answer(result, status, doubts)
+        yield Answer(result, status, [*doubts, _ONLY_APART.format(result.query.epsilon)])
+    else:
+        yield Answer(result, _status(result, False), doubts)
 
 
 def _well_spaced(
