@@ -169,6 +169,8 @@ def _improvements(
                     best = sign * Fraction(partial.cost)
                     end = end or (patience and monotonic() + patience)
                     yield partial, False
+                if end and monotonic() > end:
+                    return
         except Empty:
             return
         finally:

@@ -214,11 +214,11 @@ def roads():
 
 def test_the_makespan_improves_and_is_optimal_only_if_a_timed_effect_sets_it():
     problem = posed(roads(), R, metric=up.MinimizeMakespan())
-    problem.epsilon = Fraction(1, 3)
+    problem.epsilon = Fraction(1, 7)
     *earlier, final = up.AnytimePlanner(name="satplan").get_solutions(problem)
     spans = [min(judge(problem, each.plan).metric_evaluations.values()) for each in earlier]
     assert spans == sorted(set(spans), reverse=True)
-    assert spans[-1] == Fraction(7, 3) + Fraction("0.333334")
+    assert spans[-1] == Fraction(7, 3) + Fraction("0.142858")
     assert final.status is Status.SOLVED_SATISFICING
     problem.epsilon = None
     problem.add_timed_effect(AT(10), P, True)
@@ -240,6 +240,7 @@ def test_costs_lengths_and_final_values_are_optimised(monkeypatch):
 
 def test_a_metric_without_an_optimum_does_not_keep_the_caller_waiting(monkeypatch):
     monkeypatch.setattr(answers, "IMPROVING_SECONDS", 0.1)
+    monkeypatch.setattr(answers, "RELAXATION_SECONDS", 0.1)
     actions = roads()
     actions[0].add_increase_effect(END, N, 5)
     result = solve(posed(actions, R, metric=up.MaximizeExpressionOnFinalState(N())))
