@@ -53,7 +53,10 @@ def replay_timed(
     exactly: bool = False,
 ) -> Validation:
     """Unless `exactly`, a decimal may be the rounding of a time that has more places."""
-    return TimedReplay(model, notation, plan, epsilon, exactly).run()
+    replay = TimedReplay(model, notation, plan, epsilon, exactly)
+    if not (result := replay.run()).valid and replay.drift:
+        return TimedReplay(model, notation, plan, epsilon, exactly, replay.drift).run()
+    return result
 
 
 class TimedReplay:
@@ -64,6 +67,7 @@ class TimedReplay:
         plan: Sequence[TimedAction],
         epsilon: Fraction,
         exactly: bool,
+        slack: Fraction = Fraction(0),
     ) -> None:
         self._model, self._notation, self._plan = model, notation, plan
         self._names = [join_call(notation.words(each.action)) for each in plan]
@@ -76,8 +80,11 @@ class TimedReplay:
         self._cost: ex.Number = 0
         self._changed: Changes = {}
         self._may_round, self._last = not exactly, Fraction(0)
-        self._is_rounded = self._may_round and any(map(_fills_all_places, _numbers_in(plan)))
-        self._slack = ROUNDING * self._is_rounded
+        is_full = self._may_round and any(map(_fills_all_places, _numbers_in(plan)))
+        self._slack = max(slack, ROUNDING * is_full)
+        self._is_rounded = self._slack > 0
+        self.drift = Fraction(0)
+        """As `ROUNDING`, for the places of the durations that have turned out to be rounded."""
 
     def run(self) -> Validation:
         result, events = Validation(False, self._names, len(self._names)), list[_Event]()
@@ -190,6 +197,8 @@ class TimedReplay:
             is_met = ex.OPERATORS[sign](duration, exact)
             if self._may_round and not is_met and _is_rounding(written, exact):
                 duration, self._is_rounded = Fraction(exact), True
+                drift = Fraction(2, 10 ** _places(written))
+                self.drift = max(self.drift, drift * (2 * drift < self._epsilon))
         self._durations[event.step] = int(duration) if duration.denominator == 1 else duration
         self._require(event, ex.junction(True, list(durative.duration)), "for its duration")
         memory = Schema("", {}, ex.TRUE, list(durative.memory))
@@ -214,9 +223,7 @@ class TimedReplay:
             apart = event.time - other.time
             how = f"only {_shown(apart)} after" if apart else "at the same time as"
             rule = f"such events must be {_shown(self._epsilon)} apart (--epsilon)"
-            text = (
-                f"{self._called(event)} comes {how} {self._called(other)}, and {clash[1]}; {rule}"
-            )
+            text = f"{self._called(event)} comes {how} {self._called(other).rstrip(',')}, and {clash[1]}; {rule}"
             raise _Fault(event if event.step > 0 else other._replace(time=event.time), text)
         near.add(event.step, access)
         self._recent.append((event, access))

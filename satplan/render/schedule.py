@@ -52,7 +52,9 @@ def chart(schedule: Sequence[TimedAction]) -> list[str]:
     first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
     heading, *labels = (f"{a:>{first}}  {b:>{second}}  {action}" for a, b, action in cells)
     room = get_terminal_size((WIDTH, 0)).columns - len("  ||  ")
-    width = min(WIDEST_TRACK, max(NARROWEST_TRACK, room // 3, room - max(map(len, labels))))
+    width = min(
+        WIDEST_TRACK, max(NARROWEST_TRACK, room // 3, room - max(map(len, [heading, *labels])))
+    )
     axis = f"  0 {max(rows, key=lambda bar: bar.right).end:>{width}}  {heading}"
     lines = []
     for index, (bar, label) in enumerate(zip(rows, labels, strict=True)):
