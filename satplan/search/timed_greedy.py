@@ -58,13 +58,16 @@ _CHOOSE, _VISIT, _LOOK = range(3)
 
 
 class Deadlines(NamedTuple):
-    """All empty if there are none."""
+    """The arrays are empty if there are none."""
 
     durations: Ints = np.zeros(0, np.int64)
     latest_starts: Ints = np.zeros(0, np.int64)
     """Both by operator of the relaxation."""
     items: Ints = np.zeros(0, np.int64)
     """By fluent: its record, or 0."""
+    is_hasty: bool = False
+    """Whether relaxed plans use only the operators that are the first to make something."""
+    looks_ahead: bool = True
 
 
 class _Clock(NamedTuple):
@@ -202,7 +205,8 @@ def _visit(search: Greedy) -> int:
     length = relaxed_plan(search.planner, state)
     if length >= 0:
         search.registers[EXPANDED] += 1
-        if enqueue(search, node, length) or own[_ACTION] >= 0:
+        is_promising = enqueue(search, node, length)
+        if clock.deadlines.looks_ahead and (is_promising or own[_ACTION] >= 0):
             own[_STAGE], own[_LENGTH] = _LOOK, length
             for step in search.planner.plan[:length]:
                 _want(clock, search.moves.actions[step])
@@ -347,9 +351,11 @@ def _rule_out_late_operators(search: Greedy) -> None:
             waiting[operator] -= 1
             if waiting[operator] or time > clock.deadlines.latest_starts[operator]:
                 continue
-            planner.fresh[operator] -= 1
+            if not clock.deadlines.is_hasty:
+                planner.fresh[operator] = clock.fresh[operator]
             end = time + clock.deadlines.durations[operator]
             for made in relaxation.makes.row(operator):
                 if end < clock.times[made]:
                     clock.times[made] = end
+                    planner.fresh[operator] = clock.fresh[operator]
                     push(heap, end, made)

@@ -225,6 +225,11 @@ def test_search_meets_deadlines(tmp_path):
     assert found(greedy, roads(tmp_path), deadline=3) is None
 
 
+def test_search_goes_on_to_quicker_plans(tmp_path):
+    job = TimedJob.of(roads(tmp_path), TimedQuestion(EPSILON))
+    assert run_alone(greedy, job).incumbent.value == 3 + 2 * EPSILON
+
+
 @pytest.mark.parametrize("engine", ["astar", "sat"])
 def test_compression_keeps_to_a_number_of_actions(tmp_path, engine):
     assert len(found(compression, roads(tmp_path), engine, min_length=3, max_length=3)) == 3

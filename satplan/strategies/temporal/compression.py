@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
 from satplan.analysis.scheduling import Event, Scheduler
 from satplan.errors import InputError
 from satplan.grounding import ground
+from satplan.model.calls import split_call
 from satplan.options import Engine, Objective, Strategy
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.strategies import engines_of, implementation
@@ -14,6 +16,7 @@ from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.strategies.temporal.job import Groundings, TimedJob
 from satplan.task.features import Feature, supports
+from satplan.task.polynomials import Number
 from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.compression import Compression, envelopes
@@ -41,6 +44,18 @@ class Compressed:
         task, _ = ground(self._compression.model)
         simplified = simplify(task, needed_for(self.question), counts_cost=False)
         self.task, self.structure = simplified.task, simplified.structure
+        self.limits = cache(self._limits)
+
+    @cached_property
+    def meanings(self) -> list[list[Event]]:
+        """The events of each action."""
+        return [self._compression.events([name]) for name in self.task.action_names]
+
+    def _limits(self, start: Event) -> tuple[Number, Number | None]:
+        """A duration that depends on the state may be anything, until a plan is scheduled."""
+        if split_call(start.name)[0] in self.scheduler.depends_on_state:
+            return self.scheduler.epsilon, None
+        return self.scheduler.limits(start)
 
     def events(self, plan: Sequence[int]) -> list[Event]:
         return self._compression.events(self.task.action_names[action] for action in plan)
@@ -77,8 +92,10 @@ def _take_turns(job: TimedJob, source: Compressed) -> Iterator[None]:
     task, question = source.task, source.question
     first = Job(task, question, source.structure, Gap(task, question))
 
+    offered = []
+
     def run(strategy: Strategy) -> Work[bool | None]:
-        """True if there is no plan."""
+        """True if there is no plan, or if two have shown that time must guide the search."""
         gap, engines = Gap(task, question), engines_of(strategy, first.features)
         engine = job.engine if job.engine in engines else engines[0].value
         finder = implementation(strategy, first.features)
@@ -89,7 +106,8 @@ def _take_turns(job: TimedJob, source: Compressed) -> Iterator[None]:
                 yield
         if gap.incumbent is not None:
             source.offer(gap.incumbent.plan)
-        return (gap.is_settled and gap.incumbent is None) or None
+            offered.append(strategy)
+        return (gap.is_settled and gap.incumbent is None) or len(offered) > 1 or None
 
     is_search = job.engine == Engine.ASTAR or not task.num_actions
     slots = [*(_SEARCHES if is_search else _SOLVERS)]

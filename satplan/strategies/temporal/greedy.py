@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from satplan.analysis.scheduling import Event
 from satplan.analysis.time_network import Scripts
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
+from satplan.options import Objective
 from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.driver import Ending
@@ -30,55 +33,72 @@ from satplan.transforms.compression import envelopes
 TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are scheduled exactly.
 END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
 ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
+DEADLINE_PERCENT = 97  # Of the best makespan so far: the deadline of the next search.
+HURRYING_SLICES = 20  # After so many without a quicker plan, the time is left to others.
+
+
+class _Style(NamedTuple):
+    """Which of these suits a task cannot be told beforehand, so several take turns."""
+
+    is_hasty: bool = False
+    looks_ahead: bool = True
+    is_thorough: bool = False
+    """Whether every action is split, and a state is opened again even without a deadline."""
 
 
 @supports(ANY_TIMED_QUESTION)
 def greedy(job: TimedJob) -> Iterator[None]:
-    """It only finds a first plan, and proves nothing."""
-    few, every = frozenset(envelopes(job.model)), frozenset(job.model.durative)
-    turns: list[Turn[None]] = [
-        Turn(_search(job, few, False), 3),
-        Turn(_search(job, every, True), 1, ALL_SPLIT_DELAY),
-    ]
-    return take_turns(turns)
+    """It finds a plan, and then quicker ones by setting itself deadlines. It proves nothing."""
+    delays = {_Style(): 0, _Style(True, False): 0.05, _Style(False, False): 0.1}
+    turns: list[Turn[None]] = [Turn(_improve(job, s), 1, delay) for s, delay in delays.items()]
+    thorough = _improve(job, _Style(is_thorough=True))
+    return take_turns([*turns, Turn(thorough, 1, ALL_SPLIT_DELAY)])
 
 
-def _search(job: TimedJob, split: frozenset[str], is_thorough: bool) -> Work[None]:
-    """Unless it is thorough, only a deadline makes it open a state again."""
-    if job.gap.incumbent is not None or (source := compressed(job, split)) is None:
-        return
-    yield
-    timing = _Timing(job, source)
-    planner = timing.planner()
-    deadlines = timing.deadlines(planner, is_thorough)
-    timed = [timing.script(Event(index)) for index in range(len(job.model.timed))]
-    search = TimedSearch(source.task, planner, timing.scripts, timing.describe, timed, deadlines)
-    while job.gap.incumbent is None and search.ending is not Ending.EXHAUSTED:
-        search.ending = None
-        search.run_for(tuning.SLICE)
-        if search.ending is Ending.FOUND:
-            source.offer(search.plan)
+def _improve(job: TimedJob, style: _Style) -> Work[None]:
+    gap, objective = job.gap, job.question.objective
+    counts_time = objective is Objective.MAKESPAN or (
+        objective is Objective.COST and job.shared.time_weight > 0
+    )
+    split = job.model.durative if style.is_thorough else envelopes(job.model)
+    while (best := gap.incumbent) is None or (counts_time and not style.is_thorough):
+        if (source := compressed(job, split)) is None:
+            return
         yield
+        deadline = job.question.deadline
+        if best is not None:
+            ends = (Fraction(each.start) + Fraction(each.duration) for each in best.schedule)
+            deadline = max(ends, default=0) * Fraction(DEADLINE_PERCENT, 100)
+        search = _Timing(job, source, deadline).search(style)
+        for slices in count():
+            search.ending = None
+            search.run_for(tuning.SLICE)
+            if search.ending is Ending.FOUND:
+                source.offer(search.plan)
+            yield
+            if gap.incumbent is not best:
+                break
+            if search.ending is Ending.EXHAUSTED or (best and slices >= HURRYING_SLICES):
+                return
 
 
 class _Timing:
     """What the search must know of the times of a compressed task's actions."""
 
-    def __init__(self, job: TimedJob, source: Compressed) -> None:
-        self._model, self._deadline, epsilon = (
-            job.model,
-            job.question.deadline,
-            job.question.epsilon,
-        )
-        self._source, self._scheduler, self._task = source, source.scheduler, source.task
-        self.scripts = Scripts(TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
-        self._meanings = [source.events([action]) for action in range(source.task.num_actions)]
+    def __init__(self, job: TimedJob, source: Compressed, deadline: Number | None) -> None:
+        self._model, self._deadline, epsilon = job.model, deadline, job.question.epsilon
+        self._scheduler, self._task = source.scheduler, source.task
+        self._scripts = Scripts(TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
+        self._meanings, self._limits = source.meanings, source.limits
 
-    def _limits(self, start: Event) -> tuple[Number, Number | None]:
-        """A duration that depends on the state may be anything, until the plan is scheduled."""
-        if split_call(start.name)[0] in self._scheduler.depends_on_state:
-            return self._scheduler.epsilon, None
-        return self._scheduler.limits(start)
+    def search(self, style: _Style) -> TimedSearch:
+        planner, timed = self._planner(), range(len(self._model.timed))
+        deadlines = Deadlines()
+        if timed or self._deadline is not None or style != _Style():
+            deadlines = self._deadlines(planner)
+        deadlines = deadlines._replace(is_hasty=style.is_hasty, looks_ahead=style.looks_ahead)
+        literals = [self._script(Event(index)) for index in timed]
+        return TimedSearch(self._task, planner, self._scripts, self._describe, literals, deadlines)
 
     def _is_durative(self, event: Event) -> bool:
         return split_call(event.name)[0] in self._model.durative
@@ -86,25 +106,25 @@ class _Timing:
     def _leaves_open(self, events: list[Event]) -> bool:
         return events[-1].part is Part.START and self._is_durative(events[-1])
 
-    def script(self, event: Event) -> int:
+    def _script(self, event: Event) -> int:
         uses = self._scheduler.footprint(event)
         if isinstance(event.action, int):
-            return self.scripts.timed(self._model.timed[event.action][0], uses)
+            return self._scripts.timed(self._model.timed[event.action][0], uses)
         held = self._scheduler.held(event.name) if self._is_durative(event) else []
         if event.part is Part.END:
-            return self.scripts.end(event.name, uses, held)
-        return self.scripts.start(event.name, *self._limits(event), uses, held)
+            return self._scripts.end(event.name, uses, held)
+        return self._scripts.start(event.name, *self._limits(event), uses, held)
 
-    def describe(self, action: int) -> list[int]:
+    def _describe(self, action: int) -> list[int]:
         events = self._meanings[action]
-        known = [*map(self.script, events), 0, 0, 0, 0][:FIELDS]
+        known = [*map(self._script, events), 0, 0, 0, 0][:FIELDS]
         if self._leaves_open(events):
             name = events[0].name
-            holding = self.scripts.end(name, None, self._scheduler.held(name))
-            known[2:] = holding, self.script(Event(name, Part.END)), self.scripts.address(name)
+            holding = self._scripts.end(name, None, self._scheduler.held(name))
+            known[2:] = holding, self._script(Event(name, Part.END)), self._scripts.address(name)
         return known
 
-    def planner(self) -> RelaxedPlanner:
+    def _planner(self) -> RelaxedPlanner:
         """It takes every comparison to hold, and prefers long envelopes, which have more room."""
         task, (heads, bodies, strata) = self._task, self._task.rules
         compared = np.array([each.fact for each in task.numbers.conditions], np.int32)
@@ -124,10 +144,8 @@ class _Timing:
             weights[action] += 0 if length is None else round(2 - 2 * Fraction(length, longest))
         return planner_for(relaxation, task.num_actions, weights[relaxation.action_of])
 
-    def deadlines(self, planner: RelaxedPlanner, always: bool) -> Deadlines:
-        task, model, whole = self._task, self._model, self.scripts.whole
-        if not model.timed and self._deadline is None and not always:
-            return Deadlines()
+    def _deadlines(self, planner: RelaxedPlanner) -> Deadlines:
+        task, model, whole = self._task, self._model, self._scripts.whole
         numbers = self._scheduler.footprints.items
         facts = [(name, tuple(objects)) for name, *objects in map(split_call, task.fact_names)]
         items = [numbers.setdefault(fact, len(numbers)) for fact in facts[: task.num_fluents]]
@@ -158,7 +176,7 @@ class _Timing:
             ]
             latest[action] = min([last - durations[action], *ends])
         owners = planner.relaxation.action_of
-        records = np.array([*map(self.scripts.address, items)], np.int64)
+        records = np.array([*map(self._scripts.address, items)], np.int64)
         return Deadlines(durations[owners], latest[owners], records)
 
     def _closings(self, items: list[int]) -> dict[int, int]:
@@ -171,5 +189,5 @@ class _Timing:
         for fact, item in enumerate(items):
             if item in lines and (lit := 2 * fact + bool(lines[item][-1][1])) not in made:
                 time = self._model.timed[lines[item][-1][0]][0]
-                closings[lit] = min(self.scripts.whole(time), NEVER)
+                closings[lit] = min(self._scripts.whole(time), NEVER)
         return closings
