@@ -34,7 +34,8 @@ TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are sc
 END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
 ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
 DEADLINE_PERCENT = 97  # Of the best makespan so far: the deadline of the next search.
-HURRYING_SLICES = 20  # After so many without a quicker plan, the time is left to others.
+HURRYING_FAILURES = 4  # After so many searches in vain, the time is left to others.
+RESTART_SLICES = 3  # At first. An early choice often dooms a search long before that shows.
 
 
 class _Style(NamedTuple):
@@ -61,6 +62,7 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
         objective is Objective.COST and job.shared.time_weight > 0
     )
     split = job.model.durative if style.is_thorough else envelopes(job.model)
+    failures = 0
     while (best := gap.incumbent) is None or (counts_time and not style.is_thorough):
         if (source := compressed(job, split)) is None:
             return
@@ -69,7 +71,7 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
         if best is not None:
             ends = (Fraction(each.start) + Fraction(each.duration) for each in best.schedule)
             deadline = max(ends, default=0) * Fraction(DEADLINE_PERCENT, 100)
-        search = _Timing(job, source, deadline).search(style)
+        search = _Timing(job, source, deadline).search(style, failures)
         for slices in count():
             search.ending = None
             search.run_for(tuning.SLICE)
@@ -78,8 +80,13 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
             yield
             if gap.incumbent is not best:
                 break
-            if search.ending is Ending.EXHAUSTED or (best and slices >= HURRYING_SLICES):
+            if search.ending is Ending.EXHAUSTED:
                 return
+            if slices >= RESTART_SLICES * 1.3**failures and not style.is_thorough:
+                failures += 1
+                break
+        if best and failures > HURRYING_FAILURES:
+            return
 
 
 class _Timing:
@@ -91,8 +98,8 @@ class _Timing:
         self._scripts = Scripts(TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
         self._meanings, self._limits = source.meanings, source.limits
 
-    def search(self, style: _Style) -> TimedSearch:
-        planner, timed = self._planner(), range(len(self._model.timed))
+    def search(self, style: _Style, seed: int) -> TimedSearch:
+        planner, timed = self._planner(seed), range(len(self._model.timed))
         deadlines = Deadlines()
         if timed or self._deadline is not None or style != _Style():
             deadlines = self._deadlines(planner)
@@ -124,7 +131,7 @@ class _Timing:
             known[2:] = holding, self._script(Event(name, Part.END)), self._scripts.address(name)
         return known
 
-    def _planner(self) -> RelaxedPlanner:
+    def _planner(self, seed: int) -> RelaxedPlanner:
         """It takes every comparison to hold, and prefers long envelopes, which have more room."""
         task, (heads, bodies, strata) = self._task, self._task.rules
         compared = np.array([each.fact for each in task.numbers.conditions], np.int32)
@@ -142,6 +149,8 @@ class _Timing:
         longest = max(filter(None, lengths.values()), default=1)
         for action, length in lengths.items():
             weights[action] += 0 if length is None else round(2 - 2 * Fraction(length, longest))
+        if seed:
+            weights[:-1] += np.random.default_rng(seed).integers(0, 3, task.num_actions)
         return planner_for(relaxation, task.num_actions, weights[relaxation.action_of])
 
     def _deadlines(self, planner: RelaxedPlanner) -> Deadlines:
