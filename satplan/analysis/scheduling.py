@@ -4,7 +4,6 @@ What only timed literals change may be read in any window in which it has the sa
 sequence (Gerevini, Saetti and Serina 2006). All else is a simple temporal network.
 """
 
-from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -104,8 +103,8 @@ class Scheduler:
     def of_events(self, events: Iterable[Event]) -> list[TimedAction] | None:
         """None if they do not fit. Timed literals that are left out come last."""
         sequence = list(events)
-        passed = sum(event.is_timed for event in sequence)
-        sequence += map(Event, range(passed, len(self.model.timed)))
+        passed = {event.action for event in sequence if event.is_timed}
+        sequence += [Event(index) for index in range(len(self.model.timed)) if index not in passed]
         try:
             spans = self._spans(sequence)
         except Inapplicable:
@@ -249,32 +248,34 @@ class _Deordering:
 
     def _written(self) -> Iterator[int]:
         """The script of each event."""
-        scripts, passed = self._scripts, 0
+        scripts, passed = self._scripts, dict.fromkeys(self._timelines, -1)
         spans = {place: span for span in self._spans for place in (span.start, span.end)}
         for place, event in enumerate(self._sequence):
             uses = self._scheduler.footprint(event)
             if outside := {pair for pair in uses.possible if pair[0] in self._timelines}:
                 uses = Footprint(uses.possible - outside, frozenset())
-            if event.is_timed:
-                passed += 1
-                yield scripts.timed(self._timed[passed - 1], uses)
+            if isinstance(event.action, int):
+                passed |= {item: event.action for item, _ in outside}
+                yield scripts.timed(event, self._timed[event.action], uses)
                 continue
             span = spans[place]
             for item, _ in outside:
-                self._read(item, passed, place, place, scripts.epsilon)
+                self._read(item, passed[item], place, place, scripts.epsilon)
             held = self._scheduler.held(span.name) if span.start < span.end else []
             own = [item for item in held if item not in self._timelines]
             if place > span.start:
                 yield scripts.end(span, uses, own)
                 continue
             for item in self._timelines.keys() & held:
-                self._read(item, passed, place, span.end, 0 if span.least else scripts.epsilon)
+                self._read(
+                    item, passed[item], place, span.end, 0 if span.least else scripts.epsilon
+                )
             yield scripts.start(span, span.least, span.most, uses, own)
 
     def _read(self, item: int, passed: int, first: int, last: int, margin: int) -> None:
-        """It must have the value that it had after so many timed literals."""
+        """It must have the value that it had after the timed literal `passed`."""
         line, windows = self._timelines[item], list[tuple[float, float]]()
-        seen = line[bisect_left(line, passed, key=lambda entry: entry[0]) - 1][1]
+        seen = dict(line)[passed]
         ends = [-inf, *(self._scripts.whole(self._timed[index]) for index, _ in line[1:]), inf]
         for (_, value), opens, closes in zip(line, ends, ends[1:], strict=False):
             if value == seen:

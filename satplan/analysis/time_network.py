@@ -15,9 +15,8 @@ from satplan.analysis.footprints import Footprint, Use
 from satplan.runtime.native import jitable
 from satplan.task.polynomials import Number
 
-TOP, POINT, PASSED, _FIRST_RECORD = range(4)
-"""The first cells: the next free one, the newest event's point, and how many timed literals have
-happened. Address 0 also stands for no record."""
+TOP, POINT, _FIRST_RECORD = range(3)
+"""The first cells: the next free one, and the newest event's point. Address 0 stands for none."""
 
 _USE, _RUN, _PREVIOUS, WRITTEN, _HELD, _INSIDE = range(6)
 """The record of an item. Uses that agree form a run. The others are points that are no earlier
@@ -25,7 +24,8 @@ than this run, the one before, every write, every end of an action that holds it
 for a number, the starts of those actions and its changes since."""
 
 STARTED, _LEAST, _MOST = range(3)
-"""The record of an action: its start while it is running, and the limits of its duration."""
+"""The record of an action: its start while it is running, and the limits of its duration.
+A timed literal has one too, and counts as started once it has happened."""
 
 _TIME, _LATEST, _EDGES, _QUEUED = range(4)
 """The record of a point. That of an edge is its target, its gap and the next edge."""
@@ -68,9 +68,10 @@ class Scripts:
     def address(self, item_or_action: Hashable) -> int:
         return self._addresses.setdefault(item_or_action, self.size)
 
-    def timed(self, time: Number, uses: Footprint) -> int:
+    def timed(self, literal: Hashable, time: Number, uses: Footprint) -> int:
         """Like the next two, it returns where the script begins."""
-        return self._script([_NEW, 0, self.whole(time), _AT, 0, self.whole(time)], uses)
+        ticks = self.whole(time)
+        return self._script([_NEW, 0, ticks, _AT, self.address(literal), ticks], uses)
 
     def start(
         self, action: Hashable, least: Number, most: Number | None, uses: Footprint, held: list[int]
@@ -114,7 +115,7 @@ def append(network: Network, script: int) -> bool:
             _set(network, POINT, point)
         elif instruction == _AT:
             _set(network, point + _TIME, number)
-            _set(network, PASSED, cells[PASSED] + 1)
+            _set(network, record + STARTED, point)
         elif instruction == _BEGIN:
             _set(network, record + STARTED, point)
             _set(network, record + _LEAST, number)

@@ -13,7 +13,6 @@ import numpy as np
 from satplan.analysis.relaxation import list_true_atoms
 from satplan.analysis.time_network import (
     CELLS_PER_WORD,
-    PASSED,
     STARTED,
     TOP,
     WRITTEN,
@@ -61,8 +60,9 @@ class Deadlines(NamedTuple):
     """The arrays are empty if there are none."""
 
     durations: Ints = np.zeros(0, np.int64)
+    earliest_ends: Ints = np.zeros(0, np.int64)
     latest_starts: Ints = np.zeros(0, np.int64)
-    """Both by operator of the relaxation."""
+    """All three by operator of the relaxation."""
     items: Ints = np.zeros(0, np.int64)
     """By fluent: its record, or 0."""
     is_hasty: bool = False
@@ -75,7 +75,7 @@ class _Clock(NamedTuple):
     known: Ints
     """`FIELDS` items for each action."""
     timed: Ints
-    """The scripts of the timed literals."""
+    """For each timed literal, its script and its record."""
     deadlines: Deadlines
     fresh: Ints
     """The planner's, when no operator is too late."""
@@ -308,8 +308,9 @@ def _leaves_room(clock: _Clock) -> bool:
                 fits = _append(clock, known[field])
                 if field == CLOSING:
                     _undo(clock, mark)
-    for script in clock.timed[network.cells[PASSED] :]:
-        fits = fits and _append(clock, script)
+    for at in range(0, len(clock.timed), 2):
+        if fits and not network.cells[clock.timed[at + 1] + STARTED]:
+            fits = _append(clock, clock.timed[at])
     _undo(clock, first)
     return fits
 
@@ -354,6 +355,7 @@ def _rule_out_late_operators(search: Greedy) -> None:
             if not clock.deadlines.is_hasty:
                 planner.fresh[operator] = clock.fresh[operator]
             end = time + clock.deadlines.durations[operator]
+            end = max(end, clock.deadlines.earliest_ends[operator])
             for made in relaxation.makes.row(operator):
                 if end < clock.times[made]:
                     clock.times[made] = end

@@ -1,19 +1,26 @@
 """Each durative action as one instantaneous action, in a model without time (Cushing et al. 2007).
 
 Chosen actions may stay split into a start and an end, so that others can happen in between. Timed
-literals become a chain of actions. A plan of the result is only a candidate, which must still be
+literals become actions too. A plan of the result is only a candidate, which must still be
 scheduled and replayed; and that the result has no plan proves nothing.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from satplan.analysis.footprints import Part
 from satplan.analysis.scheduling import Event, reads_duration
+from satplan.grounding import ground
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Effect, Model, Schema
+from satplan.task import Task
+from satplan.task.renumbering import restrict
 from satplan.transforms.regression import Regression, joined, negated, quantified, same_objects
+
+_DECOY = ";decoy"
 
 
 class Compression:
@@ -38,6 +45,23 @@ class Compression:
             else:
                 self._add(self._guarded(schema), Event(name))
         self._add_timed_literals()
+
+    def ground(self) -> Task:
+        """A fact that actions only borrow seems constant here, yet it tells when they may start.
+        So the grounder is shown actions that delete such facts, and these then go again."""
+        schemas = dict(self.model.schemas)
+        for name, durative in self._source.durative.items():
+            start, returned = self._source.schemas[name], [e.literals for e in durative.end.effects]
+            for atom in (a for e in start.effects if not e.variables for a in e.literals):
+                if any((fact := negated(atom)) in literals for literals in returned):
+                    own = {t: start.parameters[t] for t in atom.terms if t in start.parameters}
+                    label = f"{_DECOY}{len(schemas)}"
+                    schemas[label] = Schema(label, own, fact, [_setting(atom)])
+        task, _ = ground(replace(self.model, schemas=schemas))
+        is_real, last = np.ones(task.num_actions, bool), task.num_actions - 1
+        while last >= 0 and task.action_names[last].startswith(_DECOY, 1):
+            is_real[last], last = False, last - 1
+        return restrict(task, is_real, np.ones(task.num_facts, bool))
 
     def events(self, plan: Iterable[str]) -> list[Event]:
         """What these ground actions of `model` stand for."""
@@ -148,19 +172,20 @@ class Compression:
             yield quantified(True, free, negated(joined(True, [running, same, effect.condition])))
 
     def _add_timed_literals(self) -> None:
-        """The goal waits for the last only if it could tell. The scheduler adds those left out."""
-        source, goal = self._source, self._source.goal
-        if not source.timed:
-            return
-        turns = [self._declare(f"timed;{index}") for index in range(len(source.timed) + 1)]
-        self.model.init[turns[0].predicate].add(())
-        for index, (_, effects) in enumerate(source.timed):
-            passed = _setting(turns[index]._replace(positive=False), turns[index + 1])
+        """Only those that set the same thing keep their order, and the goal waits only for those
+        that it could notice. The scheduler adds the ones that a plan leaves out."""
+        source, latest = self._source, dict[ex.Fact, ex.Atom]()
+        for index, (time, effects) in enumerate(source.timed):
+            passed = self._declare(f"timed;{index}")
+            facts = [(a.predicate, a.terms) for effect in effects for a in effect.literals]
+            facts += [change.fluent for effect in effects for change in effect.assignments]
+            needs = [negated(passed), *(latest[fact] for fact in facts if fact in latest)]
+            latest |= dict.fromkeys(facts, passed)
             schema = self._guarded(Schema("timed", {}, ex.TRUE, effects))
-            self._add(_also(schema, turns[index], passed), Event(index))
-        timed = Model("", timed=source.timed, strata=source.strata)
-        if not timed.is_static(goal):
-            self._require_at_last(turns[-1])
+            self._add(_also(schema, joined(True, needs), _setting(passed)), Event(index))
+            alone = Model("", timed=[(time, effects)], strata=source.strata)
+            if not alone.is_static(source.goal):
+                self._require_at_last(passed)
 
 
 def _setting(*literals: ex.Atom) -> Effect:

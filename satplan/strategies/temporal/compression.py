@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 from satplan.analysis.scheduling import Event, Scheduler
 from satplan.errors import InputError
-from satplan.grounding import ground
 from satplan.model.calls import split_call
 from satplan.options import Engine, Objective, Strategy
 from satplan.runtime.scheduler import Turn, Work, take_turns
@@ -41,7 +40,7 @@ class Compressed:
         self.question = Question(objective=Objective.NONE)
         if not split and not model.timed:  # else one action is not one step
             self.question = Question(asked.min_length, asked.max_length, objective=Objective.NONE)
-        task, _ = ground(self._compression.model)
+        task = self._compression.ground()
         simplified = simplify(task, needed_for(self.question), counts_cost=False)
         self.task, self.structure = simplified.task, simplified.structure
         self.limits = cache(self._limits)

@@ -32,6 +32,7 @@ from satplan.transforms.compression import envelopes
 # Tuned
 TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are scheduled exactly.
 END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
+TIMED_WEIGHT = 3  # For each timed literal before it, so that early windows are filled first.
 ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
 DEADLINE_PERCENT = 97  # Of the best makespan so far: the deadline of the next search.
 HURRYING_FAILURES = 4  # After so many searches in vain, the time is left to others.
@@ -99,12 +100,12 @@ class _Timing:
         self._meanings, self._limits = source.meanings, source.limits
 
     def search(self, style: _Style, seed: int) -> TimedSearch:
-        planner, timed = self._planner(seed), range(len(self._model.timed))
+        planner, timed = self._planner(seed), [*map(Event, range(len(self._model.timed)))]
         deadlines = Deadlines()
         if timed or self._deadline is not None or style != _Style():
             deadlines = self._deadlines(planner)
         deadlines = deadlines._replace(is_hasty=style.is_hasty, looks_ahead=style.looks_ahead)
-        literals = [self._script(Event(index)) for index in timed]
+        literals = [n for each in timed for n in (self._script(each), self._scripts.address(each))]
         return TimedSearch(self._task, planner, self._scripts, self._describe, literals, deadlines)
 
     def _is_durative(self, event: Event) -> bool:
@@ -116,7 +117,7 @@ class _Timing:
     def _script(self, event: Event) -> int:
         uses = self._scheduler.footprint(event)
         if isinstance(event.action, int):
-            return self._scripts.timed(self._model.timed[event.action][0], uses)
+            return self._scripts.timed(event, self._model.timed[event.action][0], uses)
         held = self._scheduler.held(event.name) if self._is_durative(event) else []
         if event.part is Part.END:
             return self._scripts.end(event.name, uses, held)
@@ -144,7 +145,9 @@ class _Timing:
         weights, lengths = np.zeros(task.num_actions + 1, np.int64), {}
         for action, events in enumerate(self._meanings):
             weights[action] = END_WEIGHT if events[0].part is Part.END else 1
-            if self._leaves_open(events):
+            if isinstance(events[0].action, int):
+                weights[action] += TIMED_WEIGHT * events[0].action
+            elif self._leaves_open(events):
                 lengths[action] = self._limits(events[0])[1]
         longest = max(filter(None, lengths.values()), default=1)
         for action, length in lengths.items():
@@ -167,12 +170,13 @@ class _Timing:
             for name, d in model.durative.items()
         }
         last = NEVER if self._deadline is None else min(whole(self._deadline), NEVER)
-        durations, latest = np.zeros((2, task.num_actions + 1), np.int64)
+        durations, earliest, latest = np.zeros((3, task.num_actions + 1), np.int64)
         latest[:] = NEVER
         for action, (events, needs) in enumerate(
             zip(self._meanings, task.preconditions.lists(), strict=True)
         ):
-            if events[0].is_timed:
+            if isinstance(index := events[0].action, int):
+                earliest[action] = min(whole(model.timed[index][0]), LONGEST)
                 continue
             later: set[str] = set()
             if len(events) == 2:
@@ -186,7 +190,7 @@ class _Timing:
             latest[action] = min([last - durations[action], *ends])
         owners = planner.relaxation.action_of
         records = np.array([*map(self._scripts.address, items)], np.int64)
-        return Deadlines(durations[owners], latest[owners], records)
+        return Deadlines(durations[owners], earliest[owners], latest[owners], records)
 
     def _closings(self, items: list[int]) -> dict[int, int]:
         """The literals that a timed literal ends for good, and when."""
