@@ -27,7 +27,7 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
     is_timely = job.model.timed or job.question.deadline is not None or envelopes(job.model)
     first = [
         Slot(Strategy.COMPRESSION, 10, engine=Engine.ASTAR if engine is Engine.AUTO else engine),
-        Slot(Strategy.GREEDY, 15, 0.05) if is_timely else Slot(Strategy.GREEDY, 2, 0.5),
+        Slot(Strategy.GREEDY, 15 if is_timely else 2 if is_any else 8, 0.05 if is_timely else 0.3),
         Slot(Strategy.NEIGHBOURHOODS, 1 if is_any else 10, 0.05),
     ]
     second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]
