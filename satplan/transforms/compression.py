@@ -172,8 +172,8 @@ class Compression:
             yield quantified(True, free, negated(joined(True, [running, same, effect.condition])))
 
     def _add_timed_literals(self) -> None:
-        """Only those that set the same thing keep their order, and the goal waits only for those
-        that it could notice. The scheduler adds the ones that a plan leaves out."""
+        """Only those that set the same thing keep their order. The scheduler puts last the ones
+        that a plan leaves out. None may be if the goal could notice, or if everything is split."""
         source, latest = self._source, dict[ex.Fact, ex.Atom]()
         for index, (time, effects) in enumerate(source.timed):
             passed = self._declare(f"timed;{index}")
@@ -184,7 +184,7 @@ class Compression:
             schema = self._guarded(Schema("timed", {}, ex.TRUE, effects))
             self._add(_also(schema, joined(True, needs), _setting(passed)), Event(index))
             alone = Model("", timed=[(time, effects)], strata=source.strata)
-            if not alone.is_static(source.goal):
+            if len(self._split) == len(source.durative) or not alone.is_static(source.goal):
                 self._require_at_last(passed)
 
 

@@ -245,3 +245,12 @@ def test_search_interleaves_actions_that_need_each_other_at_their_ends(tmp_path)
     model = model_of(tmp_path, declarations, "", "", "(did-a) (did-b)")
     assert found(compression, model) is None
     assert makespan(found(greedy, model)) == 2
+
+
+def test_search_waits_for_a_timed_literal_that_only_does_harm(tmp_path):
+    walk = action("walk", "", 6, "", "(at end (there))")
+    unlock = action("unlock", "", 1, "(at start (there))", "(at end (open))")
+    buy = action("buy", "", 4, "(at start (there)) (over all (open))", "(at end (bought))")
+    declarations = f"(:predicates (open) (there) (bought)) {walk} {unlock} {buy}"
+    model = model_of(tmp_path, declarations, "", "(open) (at 3 (not (open)))", "(bought)")
+    assert [each.action for each in found(greedy, model)] == ["(walk)", "(unlock)", "(buy)"]
