@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import partial
 from itertools import islice
 
@@ -19,6 +20,7 @@ from satplan.strategies import implementation
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.astar import with_numeric_patterns
 from satplan.strategies.search import informed_astar
+from satplan.strategies.temporal.job import TimedJob, TimedQuestion
 from satplan.task.question import Question
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
@@ -41,6 +43,14 @@ _NUMERIC_SAMPLE = load_problem("""
 (define (problem two) (:domain tanks) (:objects a b)
   (:init (= (level a) 0) (= (level b) 0)) (:goal (and (>= (level a) 5) (>= (level b) 5))))
 """)
+_TIMED_SAMPLE = """
+(define (domain tank) (:predicates (open) (done)) (:functions (level))
+  (:durative-action hold :duration (= ?duration 5)
+    :effect (and (at start (open)) (at end (not (open)))))
+  (:durative-action fill :duration (= ?duration 2) :condition (over all (open))
+    :effect (and (at end (done)) (at end (increase (level) 1)))))
+(define (problem one) (:domain tank) (:init (= (level) 0)) (:goal {}))
+"""
 
 
 def _run(steps: Iterable[object], most: int = 200) -> None:
@@ -106,6 +116,15 @@ def _numeric_optimal_search() -> None:
     assert job.gap.incumbent
 
 
+def _timed_search() -> None:
+    for goal in ("(done)", "(>= (level) 2)"):
+        job = TimedJob.of(
+            load_problem(_TIMED_SAMPLE.format(goal)).model, TimedQuestion(Fraction(1))
+        )
+        _run(implementation(Strategy.GREEDY, job.features)(job), 5)
+        assert job.gap.incumbent
+
+
 PARTS: list[Callable[[], None]] = [
     _optimal_search,
     _other_searches,
@@ -113,6 +132,7 @@ PARTS: list[Callable[[], None]] = [
     _numeric_optimal_search,
     _numeric_greedy_search,
     _solvers,
+    _timed_search,
     _counting,
 ]
 

@@ -38,6 +38,8 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda value, values: value in values,
 }
 
+OPPOSITES = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">": "<=", ">=": "<"}
+
 
 class Fluent(NamedTuple):
     """The value of a function, which may be static."""

@@ -11,7 +11,6 @@ from satplan.model import expressions as ex
 from satplan.model.schemas import Effect, Model, Schema
 
 FALSE = ex.Junction(False, ())
-_OPPOSITES = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">": "<=", ">=": "<"}
 
 
 def joined(needs_all: bool, parts: Sequence[ex.Formula]) -> ex.Formula:
@@ -29,7 +28,7 @@ def negated(formula: ex.Formula) -> ex.Formula:
         return joined(not formula.needs_all, [negated(part) for part in formula.parts])
     if isinstance(formula, ex.Quantified):
         return quantified(not formula.needs_all, formula.variables, negated(formula.body))
-    return formula._replace(operator=_OPPOSITES[formula.operator])
+    return formula._replace(operator=ex.OPPOSITES[formula.operator])
 
 
 def quantified(needs_all: bool, variables: ex.Variables, body: ex.Formula) -> ex.Formula:

@@ -298,7 +298,4 @@ def _negated(formula: ex.Formula) -> ex.Formula:
         return ex.junction(not formula.needs_all, [*map(_negated, formula.parts)])
     if isinstance(formula, ex.Quantified):
         return ex.Quantified(not formula.needs_all, formula.variables, _negated(formula.body))
-    return formula._replace(operator=_OPPOSITES[formula.operator])
-
-
-_OPPOSITES = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">": "<=", ">=": "<"}
+    return formula._replace(operator=ex.OPPOSITES[formula.operator])

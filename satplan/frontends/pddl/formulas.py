@@ -24,7 +24,6 @@ _UNSUPPORTED = {
     "preference": "preferences are not supported",
 }
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!="}
 _CHANGES = {"assign": "", "increase": "", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 
 
@@ -71,11 +70,16 @@ class FormulaReader:
             if isinstance(body, ex.Quantified) and body.needs_all == needs_all:
                 return ex.Quantified(needs_all, variables | body.variables, body.body)
             return ex.Quantified(needs_all, variables, body)
-        if isinstance(head, str) and head in _OPPOSITES and self._compares_numbers(node):
+        if (
+            isinstance(head, str)
+            and head in ex.OPPOSITES
+            and head != "!="
+            and self._compares_numbers(node)
+        ):
             self._expect(node, 2, f"({head} NUMBER NUMBER)", joins=False)
             self.has_compared = True
             left, right = (self.expression(node, side, scope) for side in (1, 2))
-            return ex.Relation(left, head if positive else _OPPOSITES[head], right)
+            return ex.Relation(left, head if positive else ex.OPPOSITES[head], right)
         if head == ex.EQUALS:
             return ex.Atom(ex.EQUALS, self._terms(node, [ANY, ANY], scope), positive)
         return self.atom(node, scope, positive)
@@ -132,7 +136,7 @@ class FormulaReader:
             cause = "expected a predicate's name; join several conditions or effects with 'and'"
         elif name in _UNSUPPORTED:
             cause = f"'{name}': {_UNSUPPORTED[name]}"
-        elif name in (*_CONNECTIVES, *_OPPOSITES, *_CHANGES):
+        elif name in (*_CONNECTIVES, *ex.OPPOSITES, *_CHANGES):
             cause = f"'{name}' is not allowed here"
         elif name in ("at", "over") and node[1:2] in (["start"], ["end"], ["all"]):
             cause = f"'{name} {node[1]}' may only enclose a durative action's condition or effect"
