@@ -15,6 +15,7 @@ from satplan.frontends.load import SourceText, load_problem
 from tests.support.random_numeric import COMPARE, text
 
 FACTS = ("p", "q", "r", "s")
+RULES = "(:derived (d) (or (p) (and (q) (e)))) (:derived (e) (or (r) (d)))"
 LAST_TIME, MOST_RUNNING, MOST_STATES = 9, 3, 250
 
 
@@ -36,12 +37,16 @@ def holds(node, state, duration=0):
         return not holds(node[1], state, duration)
     if node[0] in COMPARE:
         return COMPARE[node[0]](*(number(part, state, duration) for part in node[1:]))
+    if node[0] == "d":
+        return state["p"] or (state["q"] and state["r"])
     return state[node[0]]
 
 
 def names(node):
     if not isinstance(node, tuple):
         return set()
+    if node == ("d",):
+        return {"p", "q", "r"}
     return {node[0]} if len(node) == 1 else set().union(*map(names, node[1:]))
 
 
@@ -59,7 +64,7 @@ def run(needs, effects, state, duration):
         if len(effect) == 3:
             reads |= names(effect[2])
             amount = number(effect[2], state, duration)
-            way = "=" if effect[0] == "assign" else "+"
+            way = "=" if effect[0] in ("assign", "=") else "+"
             writes[effect[1][0]] = way, -amount if effect[0] == "decrease" else amount
         else:
             writes[effect[-1][0] if effect[0] == "not" else effect[0]] = effect[0] != "not", None
@@ -80,6 +85,8 @@ class Action:
     needs: dict
     effects: dict
     price: int
+    recalled: list
+    """Pairs of a condition at the start and an effect at the end."""
 
     def pddl(self, has_prices):
         paid = [("increase", ("paid",), Fraction(self.price))] * has_prices
@@ -93,6 +100,7 @@ class Action:
             for when, each in self.effects.items()
             for e in (*each, *(paid if when == "end" else ()))
         ]
+        does += [("when", ("at start", test), ("at end", effect)) for test, effect in self.recalled]
         return (
             f"(:durative-action {self.name} :parameters () :duration {text(('and', *self.limits))}"
             f" :condition {text(('and', *needs))} :effect {text(('and', *does))})"
@@ -105,7 +113,11 @@ class RandomTemporal:
     def __init__(self, seed):
         self._rng = rng = random.Random(seed)
         self._is_numeric, self._varies = seed % 2 == 1, seed % 4 == 3
-        self.has_prices = seed % 5 == 0
+        self._has_rules, self.has_prices = seed % 7 == 0, seed % 5 == 0
+        self._metric = "minimize (total-time)"
+        if self.has_prices:
+            gain = "maximize (- (x) (+ (total-time) (paid)))"
+            self._metric = gain if seed % 20 == 5 else "minimize (+ (* 2 (total-time)) (paid))"
         self.initial = {fact: rng.random() < 0.4 for fact in FACTS}
         self.initial |= {"g": False, "h": False, "x": rng.randint(0, 3), "y": rng.randint(0, 2)}
         self.actions = [self._action(f"a{index}") for index in range(rng.randint(3, 4))]
@@ -115,6 +127,8 @@ class RandomTemporal:
                 rng.choice(["start", "end", "end"] if action.limits else ["start"])
             ].append((goal,))
         self.timed = {rng.randint(1, 6): self._literal() for _ in range(rng.choice([0, 0, 1, 2]))}
+        if self._is_numeric and self.timed and rng.random() < 0.5:
+            self.timed |= {rng.randint(1, 6): ("=", ("x",), self._whole(0, 4)) for _ in "12"}
         self._supply_needs()
         self.goal = ("and", ("g",), ("h",), *(self._condition() for _ in range(rng.randint(0, 1))))
 
@@ -124,8 +138,9 @@ class RandomTemporal:
             for need in (need for each in action.needs.values() for need in each if len(need) == 1):
                 other = self._rng.choice(self.actions)
                 changed = names(("", *other.effects["start"], *other.effects["end"]))
+                changed |= {"d", *(name for _, effect in other.recalled for name in names(effect))}
                 if other is action or need[0] in changed:
-                    self.initial[need[0]] = True
+                    self.initial |= {need[0]: True} if need[0] in FACTS else {}
                 elif not self.initial[need[0]]:
                     other.effects["end" if other.limits else "start"].append(need)
 
@@ -141,6 +156,8 @@ class RandomTemporal:
         if self._is_numeric and rng.random() < 0.4:
             left = rng.choice([("x",), ("x",), ("y",), ("-", ("x",), ("y",))])
             return rng.choice([">=", ">=", ">", "<=", "="]), left, self._whole(0, 5)
+        if self._has_rules and rng.random() < 0.3:
+            return self._literal("d")
         return ("or", self._literal(), self._condition()) if rng.random() < 0.1 else self._literal()
 
     def _effect(self, name, is_durative):
@@ -188,21 +205,23 @@ class RandomTemporal:
         for changed in free[: rng.randint(0 if pattern else 1, 2)]:
             when = rng.choice(["start", "end", "end"]) if limits else "start"
             effects[when].append(self._effect(changed, bool(limits)))
-        return Action(name, limits, needs, effects, rng.randint(0, 3))
+        spare = [fact for fact in free[2:] if fact in FACTS][: bool(limits) and rng.random() < 0.15]
+        recalled = [(self._condition(), self._literal(fact)) for fact in spare]
+        return Action(name, limits, needs, effects, rng.randint(0, 3), recalled)
 
     @cached_property
     def texts(self):
         actions = "\n".join(action.pddl(self.has_prices) for action in self.actions)
         domain = f"""(define (domain d)
             (:requirements :adl :fluents :durative-actions :timed-initial-literals)
-            (:predicates (p) (q) (r) (s) (g) (h)) (:functions (x) (y) (paid))\n{actions})"""
+            (:predicates (p) (q) (r) (s) (g) (h) (d) (e)) (:functions (x) (y) (paid))
+            {RULES * self._has_rules}\n{actions})"""
         init = [f"({fact})" for fact in FACTS if self.initial[fact]]
         init += [f"(= ({name}) {self.initial.get(name, 0)})" for name in ("x", "y", "paid")]
         init += [f"(at {time} {text(literal)})" for time, literal in self.timed.items()]
-        metric = "(+ (* 2 (total-time)) (paid))" if self.has_prices else "(total-time)"
         return domain, (
             f"(define (problem one) (:domain d) (:init {' '.join(init)})"
-            f" (:goal {text(self.goal)}) (:metric minimize {metric}))"
+            f" (:goal {text(self.goal)}) (:metric {self._metric}))"
         )
 
     @cached_property
@@ -229,10 +248,12 @@ class RandomTemporal:
         return None
 
     def _happenings(self, now, state, running):
-        """`running` holds an action's number, its duration and the time that it has left."""
-        if not all(holds(n, state, d) for a, d, _ in running for n in self.actions[a].needs["all"]):
+        """`running` holds an action's number, its duration, its time left and what it recalls."""
+        if not all(
+            holds(n, state, d) for a, d, *_ in running for n in self.actions[a].needs["all"]
+        ):
             return
-        due = [self._event(a, "end", d, state) for a, d, left in running if left == 1]
+        due = [self._event(a, "end", d, state, memo) for a, d, left, memo in running if left == 1]
         due += [run([], [self.timed[now]], state, 0)] if now in self.timed else []
         options = {}
         for a, action in enumerate(self.actions):
@@ -240,7 +261,8 @@ class RandomTemporal:
                 events = [self._event(a, "start", d, state)]
                 if action.limits and not d:
                     is_kept = all(holds(need, state) for need in action.needs["all"])
-                    events.append(self._event(a, "end", d, state) if is_kept else None)
+                    memo = self._memo(a, state)
+                    events.append(self._event(a, "end", d, state, memo) if is_kept else None)
                 if None not in events:
                     options[a, d] = events
         for size in range(min(2, MOST_RUNNING - len(running)) + 1 if None not in due else 0):
@@ -250,14 +272,19 @@ class RandomTemporal:
                     after = dict(state)
                     for name, (way, amount) in (w for e in events for w in e[1].items()):
                         after[name] = way if amount is None else amount + after[name] * (way == "+")
-                    going = [(a, d, left - 1) for a, d, left in running if left > 1]
-                    yield (
-                        started,
-                        after,
-                        tuple(sorted(going + [(a, d, d) for a, d in started if d])),
-                    )
+                    going = [(a, d, left - 1, memo) for a, d, left, memo in running if left > 1]
+                    going += [(a, d, d, self._memo(a, state)) for a, d in started if d]
+                    yield started, after, tuple(sorted(going))
 
-    def _event(self, number, when, duration, state):
+    def _memo(self, number, state):
+        return any(holds(test, state) for test, _ in self.actions[number].recalled)
+
+    def _event(self, number, when, duration, state, memo=False):
         action = self.actions[number]
-        needs = action.needs[when] + action.limits * (when == "start")
-        return run(needs, action.effects[when], state, duration)
+        needs, effects = action.needs[when], action.effects[when]
+        if when == "start":
+            read = [("or", test, ("not", test)) for test, _ in action.recalled]
+            return run([*needs, *action.limits, *read], effects, state, duration)
+        return run(
+            needs, effects + [effect for _, effect in action.recalled if memo], state, duration
+        )

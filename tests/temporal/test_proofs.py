@@ -1,6 +1,7 @@
 """Bounds and proofs about durative actions."""
 
 import json
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -20,9 +21,9 @@ CASES = Path(__file__).parent / "cases"
 
 
 def blind_run(problem, question):
-    """Its gap after a few refinements. No incumbent is there to hide a bound that is too high."""
+    """The gap after a few refinements. It is not told of the brute force's plan."""
     job = TimedJob.of(problem.model, question)
-    for _ in islice(intervals.intervals(job), 1500):
+    for _ in islice(intervals.intervals(job), 4000):
         pass
     return job.gap
 
@@ -39,13 +40,20 @@ def check_against_brute_force(seed):
         return blind_run(task.problem, question).is_settled, False
     replayed = task.problem.replay_timed([TimedAction(*each) for each in plan], Decimal(1))
     assert replayed.valid, (seed, replayed.reason)
+    model, makespan = task.problem.model, int(replayed.makespan)
+    value = len(plan) if kind == 1 else -replayed.cost if model.maximises else replayed.cost
     if kind == 2:
-        limits = {"deadline": int(replayed.makespan), "max_length": len(plan)}
-        question = TimedQuestion(
-            Fraction(1), objective, min_length=len(plan) * (seed % 3 == 0), **limits
+        lengths = {"min_length": len(plan) * (seed % 3 == 0), "max_length": len(plan)}
+        question = replace(question, deadline=makespan, **lengths)
+    elif kind == 3 and task.has_prices and not model.maximises:
+        question, value = replace(question, objective=Objective.NONE, max_cost=int(value)), 1
+    elif kind == 3:
+        question = replace(
+            question, deadline=makespan + seed % 3, epsilon=Fraction(1, 1 + seed % 2)
         )
     gap = blind_run(task.problem, question)
-    assert gap.lower_bound <= (len(plan) if kind == 1 else replayed.cost), (seed, plan)
+    assert gap.lower_bound <= value, (seed, plan)
+    assert gap.incumbent is not None or not gap.is_settled, (seed, plan)
     return gap.is_settled, True
 
 

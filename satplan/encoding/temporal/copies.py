@@ -50,6 +50,7 @@ class Analysis(NamedTuple):
     counts: Counts
     apart: list[list[Activity]]
     touching: list[list[Activity]]
+    locks: set[int]
 
 
 class CopyModel:
@@ -59,11 +60,14 @@ class CopyModel:
         copies: Mapping[Activity, int],
         limit: Number | None,
         stretch: int,
+        is_closed: bool,
     ) -> None:
         """Of the plans whose makespan is within the limit, if there is one.
 
-        `stretch` scales the durations and changes that it follows exactly.
+        `stretch` scales the durations and changes that it follows exactly. A closed model has only
+        the plans of its copies, on ticks if they are not too many.
         """
+        self._is_closed = is_closed
         self._analysis, self._source, self._limit = analysis, analysis.source, limit
         self._actions, self._wanted = analysis.counts.actions, copies
         self.solver, self._stretch = SchedulingSolver(), stretch
@@ -72,7 +76,7 @@ class CopyModel:
         self._longest_wait = stretch * (max([0, *lengths]) + 2 * self._source.epsilon)
         self._horizon = self._far_enough() if limit is None else limit
         self.clock = self._choose_clock()
-        self._epsilon = self.clock.ticks(self._source.epsilon)
+        self._spans_are_true = self.clock.is_exact and all(a.is_rigid for a in self._actions)
         work = COUNTED * sum(length + self._source.epsilon for length in lengths)
         latest = self._horizon + work + self._longest_wait if limit is None else limit
         self.makespan = self._time(0, latest)
@@ -94,7 +98,7 @@ class CopyModel:
         times = [source.epsilon, *(time for time, _ in source.timed)]
         tick = common_divisor([*times, *(action.shortest for action in self._actions)])
         is_exact = all(a.is_rigid and (a.shortest or not a.invariant) for a in self._actions)
-        if self._horizon <= MOST_TICKS * tick and is_exact:
+        if self._horizon <= MOST_TICKS * tick and (is_exact or self._is_closed):
             return Clock(tick, True)
         finer = common_divisor([tick, self._horizon])
         part = Fraction(source.epsilon, 1000)
@@ -127,7 +131,7 @@ class CopyModel:
             self._stretch * source.magnitude,
             self._distance,
         )
-        locks = self._locks() if self.clock.is_exact else set()
+        locks = self._analysis.locks if self._spans_are_true else set()
         for action in self._actions:
             yield from self._add_conditions(action, locks)
         for lit in source.task.goal.tolist():
@@ -143,8 +147,8 @@ class CopyModel:
             yield from self._add_distances()
         yield from self._separate([moment for moment in moments if not moment.further])
 
-    def finish(self) -> None:
-        self._timeline.finish()
+    def finish(self) -> Work[None]:
+        yield from self._timeline.finish()
         self.doubts += self._timeline.doubts
 
     def _add_occurrences(self, action: Activity) -> None:
@@ -166,7 +170,7 @@ class CopyModel:
             )
             copies.append(copy)
         count = weighted_sum((indicator(copy[0].present), 1) for copy in copies)
-        if most > len(copies):
+        if most > len(copies) and not self._is_closed:
             present, repeats = self._new_repeats(action, most - len(copies))
             self.solver.add_clause([-present, copies[-1][0].present if copies else TRUE])
             begun = follows[-2] if len(copies) > 1 else follows[-1]
@@ -218,25 +222,6 @@ class CopyModel:
             reals.demand(plus(duration, count, -action.shortest))
             reals.demand(weighted_sum(((count, longest), (duration, -1))))
         return present, Repeats(count, duration, are_more)
-
-    def _locks(self) -> set[int]:
-        """Literals that are only ever borrowed. A resource then says all that a borrower needs."""
-        makers = [snap for _, snap in self._source.timed]
-        spoilt = {lit >> 1 for snap in makers for lit in snap.sets}
-        borrowers = defaultdict(set)
-        for action in self._actions:
-            start, end = action.snaps[0], action.snaps[-1]
-            loans = {lit for lit in start.needs if self._analysis.exclusion.borrows(action, lit)}
-            spoilt |= {lit >> 1 for lit in start.sets if lit ^ 1 not in loans}
-            spoilt |= {lit >> 1 for lit in end.sets if lit not in loans}
-            for lit in loans:
-                borrowers[lit].add(action)
-        return {
-            lit
-            for lit, each in borrowers.items()
-            if lit >> 1 not in spoilt and self._source.holds_at_first(lit)
-            if any(map(each.issubset, self._analysis.apart))
-        }
 
     def _add_conditions(self, action: Activity, locks: set[int]) -> Work[None]:
         timeline, reals = self._timeline, self.reals
@@ -363,7 +348,7 @@ class CopyModel:
     def _separate(self, moments: Sequence[Moment]) -> Work[None]:
         """Keep events that interfere epsilon apart, unless a resource does."""
         groups: defaultdict[object, int] = defaultdict(int)
-        for index, group in enumerate(self._analysis.apart if self.clock.is_exact else ()):
+        for index, group in enumerate(self._analysis.apart if self._spans_are_true else ()):
             for action in group:
                 groups[action] |= 1 << index
         users: defaultdict[int, dict[Use, list[tuple[int, bool]]]] = defaultdict(dict)

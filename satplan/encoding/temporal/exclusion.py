@@ -133,6 +133,24 @@ class Exclusion:
         start, end = action.snaps[0], action.snaps[-1]
         return start.consumes(lit) and end.surely_sets(lit) and self.is_safe(lit, action)
 
+    def locks(self, actions: Sequence[Activity], apart: Sequence[Sequence[Activity]]) -> set[int]:
+        """Literals that are only ever borrowed. A resource then says all that a borrower needs."""
+        spoilt = {lit >> 1 for _, snap in self._source.timed for lit in snap.sets}
+        borrowers = defaultdict(set)
+        for action in actions:
+            start, end = action.snaps[0], action.snaps[-1]
+            loans = {lit for lit in start.needs if self.borrows(action, lit)}
+            spoilt |= {lit >> 1 for lit in start.sets if lit ^ 1 not in loans}
+            spoilt |= {lit >> 1 for lit in end.sets if lit not in loans}
+            for lit in loans:
+                borrowers[lit].add(action)
+        return {
+            lit
+            for lit, each in borrowers.items()
+            if lit >> 1 not in spoilt and self._source.holds_at_first(lit)
+            if any(map(each.issubset, apart))
+        }
+
     def resources(self, actions: Sequence[Activity]) -> tuple[list[list[Activity]], ...]:
         """Sets of actions that run one at a time and epsilon apart, and sets that may also touch.
 

@@ -7,13 +7,23 @@ a model has no real solution, a clause rules out the reason, as in lazy SMT (Seb
 from collections.abc import Sequence
 from math import ceil, floor, lcm
 
-from satplan.encoding.arithmetic import Arithmetic, Linear, constant, is_constant, plus
+from satplan.encoding.arithmetic import (
+    Arithmetic,
+    Linear,
+    constant,
+    is_constant,
+    plus,
+    weighted_sum,
+)
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.simplex import Inequality, Optimum, minimise_exactly
 from satplan.solvers.solver import BeyondSolver
 from satplan.task.polynomials import Number, common_divisor, exact
+
+# Tuned
+FACTOR_VALUES = 200  # A product with a real variable is a case for each.
 
 
 class Reals(Arithmetic):
@@ -93,7 +103,14 @@ class Reals(Arithmetic):
     def product(self, one: Linear, two: Linear) -> Linear:
         if is_constant(one) or is_constant(two) or not self.is_real(one | two):
             return super().product(one, two)
-        raise BeyondSolver("CP-SAT cannot multiply real variables")
+        whole, real = sorted((one, two), key=self.is_real)
+        variable, factor, rest = self._affine({} if self.is_real(whole) else whole)
+        least, most = self.solver.range_of(variable)
+        if self.is_real(whole) or most - least >= FACTOR_VALUES:
+            raise BeyondSolver("CP-SAT can multiply a real variable only by a small whole one")
+        values = (factor * each + rest for each in range(least, most + 1))
+        cases = ((self.is_zero(plus(whole, constant(-value))), value) for value in values)
+        return weighted_sum((self.gated(is_equal, real), value) for is_equal, value in cases)
 
     def quotient(self, top: Linear, bottom: Linear) -> Linear:
         if self.is_real(bottom):

@@ -19,6 +19,7 @@ from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
 from satplan.encoding.temporal.reals import Reals
+from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.solver import BeyondSolver
 from satplan.task.numbers import COST, NumericEffect
@@ -112,6 +113,8 @@ class Timeline:
         """Literals that the model of a plan needs only if the plan is not all in view."""
         self._orders: dict[tuple[Moment, Moment, Order], int] = {}
         self._first_made: dict[int, tuple[Linear, int]] = {}
+        self._unproved: list[tuple[int, Point]] = []
+        self._ranks: dict[tuple[int, Point], Linear] = {}
         self._holds: dict[tuple[int, Point], int] = {}
         self._values: dict[tuple[int, Moment | None, Order], Estimate] = {}
         self._fires: dict[tuple[Moment, Sequence[int]], int] = {}
@@ -128,6 +131,8 @@ class Timeline:
 
     def order(self, one: Moment, two: Moment, order: Order) -> int:
         """A literal that may hold only if both are present, and in this order."""
+        if isinstance(one.snap.owner, int) and isinstance(two.snap.owner, int) and one is not two:
+            return TRUE if one.snap.owner < two.snap.owner else FALSE
         if (one, two, order) not in self._orders:
             least = 0 if one is two else self._distance(one.snap, two.snap)
             gap = max(self._clock.ticks(least or 0), self._epsilon * (order is Order.APART))
@@ -163,8 +168,7 @@ class Timeline:
 
     def _may_interfere(self, one: Moment, two: Moment) -> bool:
         uses, others = (self._source.footprint(each.snap).possible for each in (one, two))
-        timed = isinstance(one.snap.owner, int) and isinstance(two.snap.owner, int)
-        return not timed and any(
+        return any(
             (item, other) in others for item, use in uses for other in Use if interfere(use, other)
         )
 
@@ -185,7 +189,7 @@ class Timeline:
         """A literal that may be true only if this one holds there."""
         if (lit, point) not in self._holds:
             self._holds[lit, point] = self._reals.solver.new_var()
-            self.require(lit, point, self._holds[lit, point])
+            self._unproved.append((lit, point))
         return self._holds[lit, point]
 
     def require(self, lit: int, point: Point, when: int) -> None:
@@ -203,8 +207,18 @@ class Timeline:
             for body in source.rules[lit >> 1]:
                 self._clause([-when, *(self.holds(part ^ 1, point) for part in body)])
         else:
-            bodies = [[self.holds(part, point) for part in b] for b in source.rules[lit >> 1]]
+            bodies = [[self._premise(p, lit, point) for p in b] for b in source.rules[lit >> 1]]
             self._clause([-when, *map(self._reals.all_of, bodies)])
+
+    def _premise(self, lit: int, head: int, point: Point) -> int:
+        """Where rules may be recursive, what derives a fact has a lower rank than it."""
+        rules = self._source.rules
+        if lit & 1 or lit >> 1 not in rules or not self._source.events.model.axioms:
+            return self.holds(lit, point)
+        for each in {(lit, point), (head, point)} - self._ranks.keys():
+            self._ranks[each] = self._reals.variable(0, len(rules), False)
+        rise = plus(self._ranks[head, point], self._ranks[lit, point], -1)
+        return self._reals.implying(rise, self.holds(lit, point), is_strict=True)
 
     def maintain(self, lit: int, start: Moment, end: Moment, when: int) -> None:
         """Require it from just after the start until just before the end."""
@@ -360,29 +374,32 @@ class Timeline:
             self._unsettled.append((moment, effect))
         return self._changes[moment, effect]
 
-    def finish(self) -> None:
+    def finish(self) -> Work[None]:
         """Define what was named early, since it and the state depend on each other."""
-        reals = self._reals
-        for moment, item in self._unsettled:
-            point = Point(moment)
-            if isinstance(item, NumericEffect):
-                change, lost, _ = self._changes[moment, item]
-                top, bottom = (self._evaluated(p, point) for p in (item.amount, item.divisor))
-                amount = (
-                    reals.quotient(top.known, bottom.known) if item.divisor.variables else top[0]
-                )
-                reals.demand_equal(change, amount, -lost, self._fired(moment, item.condition))
-                most = constant(-reals.bounds(change)[0])
-                huge = [reals.implying(plus(plus({}, amount, s), most, -1)) for s in (1, -1)]
-                self._clause([-lost, *top[1:], *bottom[1:], *huge])
+        while self._unproved or self._unsettled:
+            if self._unproved:
+                key = self._unproved.pop()
+                self.require(*key, self._holds[key])
             else:
-                fired = self._fires[moment, item]
-                self._clause([-fired, moment.present])
-                self._clause(
-                    [fired, -moment.present, *(self.holds(lit ^ 1, point) for lit in item)]
-                )
-                for lit in item:
-                    self.require(lit, point, fired)
+                self._settle(*self._unsettled.pop())
+            yield
         for links in self._consumers.values():
             if len(links) > 1:
-                reals.solver.add_exclusive(list(links.values()))
+                self._reals.solver.add_exclusive(list(links.values()))
+
+    def _settle(self, moment: Moment, item: NumericEffect | Sequence[int]) -> None:
+        reals, point = self._reals, Point(moment)
+        if isinstance(item, NumericEffect):
+            change, lost, _ = self._changes[moment, item]
+            top, bottom = (self._evaluated(p, point) for p in (item.amount, item.divisor))
+            amount = reals.quotient(top[0], bottom[0]) if item.divisor.variables else top[0]
+            reals.demand_equal(change, amount, -lost, self._fired(moment, item.condition))
+            least = constant(reals.bounds(change)[0])
+            huge = [reals.implying(plus(least, amount, sign)) for sign in (1, -1)]
+            self._clause([-lost, *top[1:], *bottom[1:], *huge])
+        else:
+            fired = self._fires[moment, item]
+            self._clause([-fired, moment.present])
+            self._clause([fired, -moment.present, *(self.holds(lit ^ 1, point) for lit in item)])
+            for lit in item:
+                self.require(lit, point, fired)
