@@ -7,7 +7,8 @@ from satplan.commands import LIMITS, QUERY, Report, Request, command
 from satplan.errors import InputError
 from satplan.explanation import Explanation
 from satplan.frontends.load import Source
-from satplan.frontends.plan_text import PlanSource, WrittenPlan, opened, read_plan
+from satplan.frontends.plan_text import PlanSource, opened, read_plan
+from satplan.frontends.written_plan import WrittenPlan
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status

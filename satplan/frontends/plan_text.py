@@ -11,11 +11,9 @@ from typing import Literal, NamedTuple
 
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
-from satplan.frontends.timed_steps import TimedSteps
+from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.calls import join_call, split_call
-from satplan.model.replay import Validation
 from satplan.model.schemas import Model
-from satplan.problem import Problem
 from satplan.results import TimedAction
 from satplan.runtime.files import read_text
 
@@ -81,25 +79,6 @@ _ENGLISH = re.compile(
 _SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
 _NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
 _CUT_SHORT = "the plan seems to be cut short"
-
-
-class WrittenPlan(NamedTuple):
-    actions: list[str]
-    """Each as `(name argument ...)`, in the order in which they start."""
-    starts: list[Decimal] | None = None
-    """The time of each action, if the plan gives times. Actions at one time are simultaneous."""
-    schedule: list[TimedAction] | None = None
-    """In place of `starts`, for a problem with durative actions or timed literals."""
-
-    @staticmethod
-    def timed(steps: list[TimedAction]) -> "WrittenPlan":
-        schedule = sorted(steps, key=lambda step: step.start)
-        return WrittenPlan([step.action for step in schedule], None, schedule)
-
-    def replay(self, problem: Problem, epsilon: Decimal) -> Validation:
-        if self.schedule is None:
-            return problem.replay(self.actions, self.starts)
-        return problem.replay_timed(self.schedule, epsilon)
 
 
 class UnreadablePlan(InputError):

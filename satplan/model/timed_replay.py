@@ -92,7 +92,7 @@ class TimedReplay:
             try:
                 events += self._events(step, each)
             except InputError as error:
-                reason = f"at time {_shown(each.start)}, step {step}: {error.cause}"
+                reason = f"at time {_shown(each.start)}, step {step} cannot be taken: {error.cause}"
                 return result.failed(step, reason, time=each.start)
         makespan = max((event.time for event in events), default=Fraction(0))
         for index, (time, effects) in enumerate(self._model.timed, 1):
@@ -223,7 +223,8 @@ class TimedReplay:
             apart = event.time - other.time
             how = f"only {_shown(apart)} after" if apart else "at the same time as"
             rule = f"such events must be {_shown(self._epsilon)} apart (--epsilon)"
-            text = f"{self._called(event)} comes {how} {self._called(other).rstrip(',')}, and {clash[1]}; {rule}"
+            which = self._called(other).rstrip(",")
+            text = f"{self._called(event)} comes {how} {which}, and {clash[1]}; {rule}"
             raise _Fault(event if event.step > 0 else other._replace(time=event.time), text)
         near.add(event.step, access)
         self._recent.append((event, access))

@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor
 from shutil import get_terminal_size
-from textwrap import wrap
+from textwrap import TextWrapper
 from typing import NamedTuple
 
 from satplan.render.text import WIDTH
@@ -55,13 +55,14 @@ def chart(schedule: Sequence[TimedAction]) -> list[str]:
     width = min(
         WIDEST_TRACK, max(NARROWEST_TRACK, room // 3, room - max(map(len, [heading, *labels])))
     )
-    axis = f"  0 {max(rows, key=lambda bar: bar.right).end:>{width}}  {heading}"
+    fitted = TextWrapper(max(room - width, 20), break_on_hyphens=False).wrap
+    axis = f"  0 {max(rows, key=lambda bar: bar.right).end:>{width}}  {fitted(heading)[0]}"
     lines = []
     for index, (bar, label) in enumerate(zip(rows, labels, strict=True)):
         left = min(floor(bar.left * width + Fraction(1, 2)), width - 1)
         size = max(1, ceil(bar.right * width - Fraction(1, 2)) - left)
         track = "." * left + ("#" * size if bar.step.duration else "*")
-        text, *more = wrap(label, max(room - width, 20), break_on_hyphens=False)
+        text, *more = fitted(label)
         lines += [axis] * (index % ROWS_PER_AXIS == 0)
         lines += [f"  |{track:.<{width}}|  {text}", *(" " * (width + 6) + part for part in more)]
     return lines

@@ -11,8 +11,8 @@ from satplan.results.words import number, plural
 def describe(validation: Validation) -> list[str]:
     if validation.valid is None:
         return [f"Unknown: {validation.message}."]
-    if validation.time is not None:
-        return [f"Invalid {validation.reason}.".replace(",", ":", 1)]  # it opens with the time
+    if validation.time is not None:  # the reason opens with it
+        return [f"Invalid {validation.reason}.".replace(",", ":", 1).replace("?.", "?")]
     if validation.failed_step is not None:
         return [f"Invalid at step {validation.failed_step}: {validation.reason}."]
     if not validation.valid:

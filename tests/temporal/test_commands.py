@@ -252,6 +252,23 @@ def test_what_has_no_meaning_says_so(cli, line):
     assert (code, "has no meaning with durative actions" in out) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("part", "cause"),
+    [
+        (":condition (at start (p) (p))", "join several with 'and'"),
+        (":condition (not (at start (p)))", "'at start' may only stand inside"),
+        (":effect (at end (when (at start (p)) (p)))", "no other time around it"),
+        (":effect (over all (p))", "expected .at start EFFECT"),
+        (":effect (increase (x) (* #t 2))", "continuous effects"),
+    ],
+)
+def test_a_misplaced_time_is_named(part, cause):
+    action = f"(:durative-action a :duration (= ?duration 1) {part})"
+    domain = f"(define (domain d) (:predicates (p)) (:functions (x)) {action})"
+    with pytest.raises(satplan.InputError, match=cause):
+        satplan.load_problem([domain, "(define (problem p) (:domain d) (:goal (p)))"])
+
+
 def read_by_plansys2(output):
     """Each line after the heading is a remark or a step, which is cut at its marks."""
     lines = output.splitlines()

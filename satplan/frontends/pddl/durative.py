@@ -66,7 +66,7 @@ class _DurativeReader:
             raise self._source.error("expected (= ?duration VALUE), or <= or >=", node)
 
     def conditions(self, parent: Node, item: int, scope: Scope) -> dict[str, ex.Formula]:
-        node = self._source.bracketed(parent, item, "a condition")
+        node = self._part(parent, item, "a condition")
         if time := _time_of(node):
             return {time: self._reader.condition(node, 2, scope)}
         if node[:1] in ([], ["and"]):
@@ -89,7 +89,7 @@ class _DurativeReader:
         variables: ex.Variables,
         given: dict[str, ex.Formula],
     ) -> None:
-        node = self._source.bracketed(parent, item, "an effect")
+        node = self._part(parent, item, "an effect")
         if (time := _time_of(node)) in (START, END):
             condition = self._condition_at(time, given, variables, node)
             for effect in self._reader.effects(node, 2, scope):
@@ -107,8 +107,20 @@ class _DurativeReader:
             both = {t: ex.junction(True, [given.get(t, ex.TRUE), f]) for t, f in more.items()}
             self.read_effects(node, 2, scope, variables, given | both)
         else:
-            self._reader.effects(parent, item, scope)  # it names a continuous effect
+            if not time:
+                self._reader.effects(parent, item, scope)  # it names a continuous effect
             raise self._source.error("expected (at start EFFECT) or (at end EFFECT)", node)
+
+    def _part(self, parent: Node, item: int, what: str) -> Node:
+        """A condition or an effect, unless its times are misplaced."""
+        node, error = self._source.bracketed(parent, item, what), self._source.error
+        if len(node) > 3 and _time_of(node[:3]):
+            raise error(f"'{node[0]} {node[1]}' takes one part; join several with 'and'", node)
+        if node[:1] not in (["and"], ["forall"], ["when"], ["preference"]):
+            for inner in _timed_within(node):
+                cause = f"'{inner[0]} {inner[1]}' may only stand inside and, forall and when"
+                raise error(f"{cause}, with no other time around it", inner)
+        return node
 
     def _condition_at(
         self, time: str, given: dict[str, ex.Formula], variables: ex.Variables, node: Node
@@ -126,6 +138,12 @@ class _DurativeReader:
         self.memory.append(Effect(variables, ex.TRUE, [memo._replace(positive=False)], []))
         self.memory.append(Effect(variables, given[START], [memo], []))
         return ex.junction(True, [memo, given.get(END, ex.TRUE)])
+
+
+def _timed_within(node: Node) -> Iterator[Node]:
+    for part in node:
+        if isinstance(part, list):
+            yield from [part] if _time_of(part) else _timed_within(part)
 
 
 def _time_of(node: Node) -> str:

@@ -1,15 +1,17 @@
-"""The start and the duration of a step in a written plan. A `ValueError` says what is wrong."""
+"""A plan that has been read, and the times of its steps."""
 
 import re
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from satplan.errors import InputError
 from satplan.model.calls import Notation
-from satplan.model.replay import bind_action
+from satplan.model.replay import Validation, bind_action
 from satplan.model.schemas import Model
 from satplan.model.world import Inapplicable, World
+from satplan.problem import Problem
 from satplan.results import Cost, TimedAction, as_written
 
 _EXAMPLE = "0.000: (boil small) [2.000]"
@@ -18,7 +20,28 @@ _NUMBER = re.compile(r"-?(\d++\.?\d*+|\.\d++)([eE][+-]?\d{1,2})?", re.ASCII)
 _MAX_CHARACTERS = 100
 
 
+class WrittenPlan(NamedTuple):
+    actions: list[str]
+    """Each as `(name argument ...)`, in the order in which they start."""
+    starts: list[Decimal] | None = None
+    """The time of each action, if the plan gives times. Actions at one time are simultaneous."""
+    schedule: list[TimedAction] | None = None
+    """In place of `starts`, for a problem with durative actions or timed literals."""
+
+    @staticmethod
+    def timed(steps: list[TimedAction]) -> "WrittenPlan":
+        schedule = sorted(steps, key=lambda step: step.start)
+        return WrittenPlan([step.action for step in schedule], None, schedule)
+
+    def replay(self, problem: Problem, epsilon: Decimal) -> Validation:
+        if self.schedule is None:
+            return problem.replay(self.actions, self.starts)
+        return problem.replay_timed(self.schedule, epsilon)
+
+
 class TimedSteps:
+    """Reads starts and durations. A `ValueError` says what is wrong with one."""
+
     def __init__(self, model: Model) -> None:
         self._model, self._start = model, World(model)
 
