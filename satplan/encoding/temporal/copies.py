@@ -7,17 +7,16 @@ as in Tempest (Panjkovic and Micheli 2023). docs/time-proofs.md shows that no be
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from itertools import product
 from math import floor
 from typing import NamedTuple
 
-from satplan.analysis.footprints import Use, interfere
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
 from satplan.encoding.temporal.critical_path import Earliest
 from satplan.encoding.temporal.exclusion import Exclusion
 from satplan.encoding.temporal.reals import Reals
+from satplan.encoding.temporal.separation import separate
 from satplan.encoding.temporal.timeline import (
     Clock,
     Estimate,
@@ -145,7 +144,10 @@ class CopyModel:
         self._add_loans()
         if self._limit is not None:
             yield from self._add_distances()
-        yield from self._separate([moment for moment in moments if not moment.further])
+        apart = self._analysis.apart if self._spans_are_true else []
+        self.doubts.append(
+            (yield from separate(source, self._timeline, self.reals, moments, apart))
+        )
 
     def finish(self) -> Work[None]:
         yield from self._timeline.finish()
@@ -344,36 +346,6 @@ class CopyModel:
             if len(loaned) > 1 and capacity < sum(amount for *_, amount in loaned) < 2**32:
                 spans = [self._span(action, copy, source.epsilon) for action, copy, _ in loaned]
                 self.solver.add_cumulative(spans, [amount for *_, amount in loaned], capacity)
-
-    def _separate(self, moments: Sequence[Moment]) -> Work[None]:
-        """Keep events that interfere epsilon apart, unless a resource does."""
-        groups: defaultdict[object, int] = defaultdict(int)
-        for index, group in enumerate(self._analysis.apart if self._spans_are_true else ()):
-            for action in group:
-                groups[action] |= 1 << index
-        users: defaultdict[int, dict[Use, list[tuple[int, bool]]]] = defaultdict(dict)
-        for index, moment in enumerate(moments):
-            footprint = self._source.footprint(moment.snap)
-            for item, use in footprint.possible:
-                users[item].setdefault(use, []).append((index, (item, use) in footprint.sure))
-        pairs: dict[tuple[int, int], bool] = {}
-        for uses in users.values():
-            for one, two in product(uses, repeat=2):
-                if one <= two and interfere(one, two):
-                    for (i, is_sure), (j, is_also_sure) in product(uses[one], uses[two]):
-                        key = min(i, j), max(i, j)
-                        pairs[key] = pairs.get(key) or (is_sure and is_also_sure)
-            yield
-        near = FALSE if all(pairs.values()) else self.solver.new_var()
-        self.doubts.append(near)
-        for done, ((i, j), is_sure) in enumerate(pairs.items()):
-            first, second = moments[i], moments[j]
-            is_shared = groups[first.snap.owner] & groups[second.snap.owner]
-            if i == j or j < len(self._source.timed) or (is_shared and second.start is not first):
-                continue
-            self._timeline.keep_apart(first, second, FALSE if is_sure else near)
-            if not done % 200:
-                yield
 
     def length(self) -> Linear:
         return weighted_sum((count, 1) for count in self._counts.values())

@@ -144,11 +144,24 @@ class Timeline:
             )
         return self._orders[one, two, order]
 
-    def keep_apart(self, one: Moment, two: Moment, unless: int) -> None:
+    def keep_apart(self, one: Moment, two: Moment, unless: Sequence[int]) -> None:
         low, high = self._reals.bounds(plus(one.time, two.time, -1))
         if -self._epsilon < high and low < self._epsilon:
             orders = self.order(one, two, Order.APART), self.order(two, one, Order.APART)
-            self._clause([-one.present, -two.present, *orders, unless])
+            self._clause([-one.present, -two.present, *orders, *unless])
+
+    def writes(self, moment: Moment, name: str, use: Use) -> int | None:
+        """A literal that holds only if it so changes the fact or variable, if there is one."""
+        task = self._source.task
+        for lit in moment.snap.sets:
+            if task.fact_names[lit >> 1] == name and use is (Use.DELETE if lit & 1 else Use.ADD):
+                return self._sets(moment, lit)
+        fired = [
+            self._fired(moment, effect.condition)
+            for effect in moment.snap.changes
+            if effect.variable != COST and task.numbers.variables[effect.variable].name == name
+        ]
+        return self._reals.any_of(fired) if fired and use >= Use.INCREASE else None
 
     def _before(self, moment: Moment, point: Point) -> int:
         if point.moment is None:
