@@ -41,6 +41,10 @@ from others where exists (
 _PASSING_FAILURE = re.compile(
     f"cannot write the file|the worker process|every Dask worker|short of memory|{BUG}"
 )
+_REFUSED_BY_THE_FIRST_RELEASE = re.compile(
+    "(other than action costs|durative actions|timed initial literals|state-dependent costs) are not"
+    r"|only \(:metric minimize|maximize is not supported, only|must start at 0"
+)
 
 
 class Item(NamedTuple):
@@ -184,6 +188,8 @@ def _is_retried(row: Row, item: Item) -> bool:
     # A missing file has the digest of an empty one, so the fingerprint does not tell.
     has_come_or_gone = UNREAD_FILE in causes if item.is_readable else row.grade == "blank"
     if has_come_or_gone or _PASSING_FAILURE.search(causes):
+        return True
+    if _REFUSED_BY_THE_FIRST_RELEASE.search(causes):
         return True
     if row.statistics is None and (plan := item.entry.plan) and not row.has_error:
         # The first release misread some plans, so its grades stand only once they are confirmed.

@@ -68,3 +68,10 @@ def test_a_wrong_grade_is_replaced():
     summary = run_batch("m.csv", output="listed.jsonl")
     grades = [row.grade for row in read_rows("listed.jsonl") if row.labels.get("student") == "bob"]
     assert (grades, summary.resumed) == (["invalid"] * 2, summary.total.problems - 1)
+
+
+def test_a_problem_that_they_refused_for_its_numbers_is_solved_now():
+    (refused,) = read_rows("refused.jsonl")
+    assert "not supported" in refused.message
+    run_batch("tank.pddl", output="refused.jsonl")
+    assert [(row.status, row.cost) for row in read_rows("refused.jsonl")] == [("optimal", 2)]
