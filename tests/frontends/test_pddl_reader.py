@@ -89,7 +89,7 @@ def test_a_hopeless_goal_keeps_its_name(load):
         ("(:action", "(:derived »(near ?t) (not (near ?t))) (:action", "stratified"),
         ("(:action", "(:derived (road ?a ?b) (at ?a)) (:action", "'road' is derived"),
         (COST, "(increase (total-cost) »-1)", "negative"),
-        (COST, "(increase (total-cost) (/ 1 3))", "cannot be written"),
+        (COST, "(increase (total-cost) (* 1e-99 1e-99))", "cannot be written"),
         (COST, "(increase (total-cost) (/ 1 0))", "divides by zero"),
         (COST, "(increase (total-cost) (- 1))", "is negative"),
         (COST, "(increase (total-cost) »(* 2))", "needs two numbers"),

@@ -33,6 +33,9 @@ def problem(effect="(increase (x) 1)", needs="()", init="(= (x) 0)", goal="(>= (
         ({"effect": "(increase (x) (* #t 2))"}, 3, "continuous effects"),
         ({"effect": "(>= (x) 1)"}, 3, "'>=' is not allowed here"),
         ({"init": "(= (levle one) 1)"}, 2, "did you mean 'level'"),
+        ({"init": "(= (x) (/ 1 0))"}, 2, "divides by zero"),
+        ({"init": "(= (x) 1/3)"}, 2, "such as 3, 0.25 or (/ 1 3)"),
+        ({"goal": "(> (x) 1e100)"}, 3, "an exponent of two digits"),
         ({"metric": "(:metric minimize (* (x) (x)))"}, 4, "must be linear"),
         ({"metric": "(:metric minimize (/ 1 (x)))"}, 4, "must be linear"),
         ({"metric": "(:metric minimize (+ (x) (y)))"}, 4, "needs (y), which :init leaves out"),
@@ -44,6 +47,32 @@ def test_fault_is_named_and_placed(parts, line, words):
         problem(**parts)
     assert words in raised.value.cause
     assert raised.value.line == line
+
+
+def test_an_initial_value_may_be_a_quotient():
+    thirds = problem(init="(= (x) (/ -2 3))", goal="(= (* 3 (x)) 1)")
+    assert thirds.replay(["(act one two)"]).valid
+
+
+@pytest.mark.parametrize(
+    ("cost", "speed", "total"),
+    [
+        ("(/ 10 (y))", "3", Fraction(10, 3)),
+        ("(/ 10 (+ (y) 1))", "5", Fraction(5, 3)),
+        ("(y)", "(/ 1 7)", Fraction(1, 7)),
+        ("(/ 10 (y))", "4", Decimal("2.5")),
+    ],
+)
+def test_a_cost_need_not_be_a_decimal(cost, speed, total):
+    trip = problem(
+        f"(and (done) (increase (total-cost) {cost}))",
+        init=f"(= (y) {speed})",
+        goal="(done)",
+        metric="(:metric minimize (total-cost))",
+    )
+    assert trip.replay(["(act one two)"]).cost == total
+    assert trip.task.written_cost(trip.task.plan_cost([0])) == total
+    assert not trip.task.numbers
 
 
 def test_a_value_that_nothing_reads_is_ignored():

@@ -18,6 +18,8 @@ Scope = dict[str, tuple[str, ex.Types]]
 """For each variable as written, its unique name and its type."""
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.ASCII)
+_ANY_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII)
+_TOO_LONG = "a number may have 40 digits on each side of the point, and an exponent of two digits"
 _UNSUPPORTED = {
     **dict.fromkeys(["oneof", "probabilistic", "unknown"], "uncertainty is not supported"),
     **dict.fromkeys(["always", "sometime", "at-most-once"], "constraints are not supported"),
@@ -126,8 +128,15 @@ class FormulaReader:
         word = parent[item]
         if isinstance(word, list) and len(word) == 2 and word[0] == "-":
             return -self.number(word, 1)
+        if isinstance(word, list) and len(word) == 3 and word[0] == "/":
+            if not (divisor := self.number(word, 2)):
+                raise self.source.error("this divides by zero", word, 2)
+            quotient = Fraction(self.number(word, 1), divisor)
+            return quotient.numerator if quotient.denominator == 1 else quotient
         if not isinstance(word, str) or not _NUMBER.fullmatch(word):
-            raise self.source.error("expected a number such as 3 or 0.25", parent, item)
+            is_long = isinstance(word, str) and _ANY_NUMBER.fullmatch(word)
+            cause = _TOO_LONG if is_long else "expected a number such as 3, 0.25 or (/ 1 3)"
+            raise self.source.error(cause, parent, item)
         return int(word) if word.isdigit() else Fraction(word)
 
     def unknown_predicate(self, node: Node) -> InputError:

@@ -1,9 +1,14 @@
 """Reading the metric. In a task that is otherwise classical, it becomes the actions' costs."""
 
+from collections import defaultdict
+from fractions import Fraction
+from typing import Any
+
 from satplan.frontends.pddl.formulas import FormulaReader
 from satplan.frontends.pddl.syntax import Node, Outline
 from satplan.frontends.pddl.vocabulary import TOTAL_COST
 from satplan.model import expressions as ex
+from satplan.model.costs import is_decimal
 from satplan.model.schemas import Effect, Model
 from satplan.model.world import Inapplicable, World
 
@@ -36,10 +41,13 @@ def add_metric(
 
 
 def _is_classical(model: Model, metric: ex.Expression) -> bool:
-    """Whether numbers only add up costs from 0, each of which is the same in every state."""
+    """Whether numbers only add up costs from 0, each a decimal that is the same in every state."""
     if not isinstance(metric, ex.Fluent) or metric.terms or model.values.get(metric):
         return False
     counters = {metric, _TOTAL_COST} - {ex.TOTAL_TIME}
+    values = defaultdict[str, set[Any]](set)
+    for (function, _), value in model.values.items():
+        values[function].add(value)
     for effect in (each for schema in model.schemas.values() for each in schema.effects):
         for change in effect.assignments:
             if change.fluent not in counters or change.operator != "+=":
@@ -49,7 +57,24 @@ def _is_classical(model: Model, metric: ex.Expression) -> bool:
             reads = {atom.predicate for atom in ex.atoms_in(effect.condition)}
             if change.fluent == metric and not reads.isdisjoint(model.changing):
                 return False
+            if change.fluent == metric and not _stays_decimal(change.expression, values):
+                return False
     return True
+
+
+def _stays_decimal(
+    expression: ex.Expression, values: dict[str, set[ex.Number]], divides: bool = False
+) -> bool:
+    """Whether it is sure to be a finite decimal, or with `divides`, its reciprocal is."""
+    if not isinstance(expression, ex.Arithmetic):
+        numbers = values[expression.function] if isinstance(expression, ex.Fluent) else {expression}
+        return all(is_decimal(1 / Fraction(n) if divides else n) for n in numbers if n)
+    operator, (first, *others) = expression
+    if divides and operator in "+-":
+        return False
+    return _stays_decimal(first, values, divides) and all(
+        _stays_decimal(part, values, divides != (operator == "/")) for part in others
+    )
 
 
 def _as_action_costs(model: Model, metric: ex.Expression) -> None:
