@@ -142,7 +142,7 @@ def test_more_of_a_resource_can_follow_every_plan():
             richer = replace(task, numbers=replace(task.numbers, variables=variables))
             for plan in islice(brute_force.plans(task, Question(max_length=3)), 5 * abs(sign)):
                 brute_force.assert_is_plan(richer, Question(), plan)
-                assert richer.plan_cost(plan) == task.plan_cost(plan)
+                assert richer.plan_cost(plan) <= task.plan_cost(plan)
                 followed += 1
     assert followed > 20
 
@@ -274,10 +274,12 @@ def test_the_mirror_image_of_a_run_is_a_run_of_the_same_cost():
         ("(assign (x) (- 9 (x)))", "1", 0),
         ("(increase (x) 1)", "(x)", 0),
         ("(increase (x) 1) (increase (y) (x))", "1", 0),
+        ("(increase (x) 1) (decrease (y) (x))", "1", 1),
+        ("(increase (x) 1) (decrease (y) (* (x) (x)))", "1", 0),
         ("(when (>= (x) 3) (increase (y) 1)) (increase (x) 1)", "1", 0),
     ],
 )
-def test_a_variable_that_effects_read_is_no_resource(effect, price, sign):
+def test_effects_that_read_a_resource_must_gain_by_more_of_it(effect, price, sign):
     task = single(effect, "(and (>= (x) 5) (<= (y) -2))", price)
     names = [variable.name for variable in task.numbers.variables]
     assert resource_signs(task)[names.index("(x)")] == sign

@@ -10,14 +10,14 @@ from satplan.options import Objective
 from satplan.runtime.native import compiling_at_once
 from satplan.search.driver import EXPANDED, Ending
 from satplan.search.numeric_greedy import NumericGreedySearch
-from satplan.search.resources import resource_directions
 from satplan.search.simulation import is_plan
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
 from satplan.strategies.numeric import greedy as strategies
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
-from tests.support.random_numeric import random_numeric_tasks
+from satplan.task.resources import resource_directions
+from tests.support.random_numeric import random_numeric_tasks, task_of
 
 STRATEGIES = [strategies.greedy, strategies.lookahead]
 
@@ -80,21 +80,6 @@ def test_goes_on_to_the_cheapest_plan_within_a_bound():
     assert proved > 90
 
 
-def task_of(functions, actions, init, goal):
-    schemas = "".join(
-        f"(:action a{i} :parameters () :precondition {needs} :effect {effect})"
-        for i, (needs, effect) in enumerate(actions)
-    )
-    values = "".join(f"(= ({f}) {v})" for f, v in zip(functions, init, strict=True))
-    declared = "".join(f"({f})" for f in functions)
-    return load_problem(
-        (
-            f"(define (domain d) (:functions {declared}) {schemas})",
-            f"(define (problem p) (:domain d) (:init {values}) (:goal {goal}))",
-        )
-    ).task
-
-
 SHORTCUTS = {
     "a long way": ("x", [("(and)", "(increase (x) 1)"), ("(and)", "(decrease (x) 1)")], [0]),
     "a speed to gain first": (
@@ -145,7 +130,7 @@ def test_resources_are_the_variables_of_which_more_or_less_never_hurts():
     ]
     task = task_of("flxv", actions, [1, 0, 0, 0], "(= (x) 7)")
     names = [variable.name for variable in task.numbers.variables]
-    directions = dict(zip(names, resource_directions(task).tolist(), strict=True))
+    directions = dict(zip(names, resource_directions(task, False).tolist(), strict=True))
     assert directions == {"(f)": 1, "(l)": -1, "(x)": 0, "(v)": 0}
 
 

@@ -6,13 +6,14 @@ import pytest
 
 from satplan.options import Settings
 from satplan.portfolio.settle import settle
+from satplan.runtime import counters
 from satplan.strategies.gap import Gap
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.numeric_relevance import drop_irrelevant_numbers
 from tests.support import brute_force
-from tests.support.random_numeric import random_numeric_tasks
+from tests.support.random_numeric import random_numeric_tasks, task_of
 from tests.support.random_tasks import random_question
 
 
@@ -27,6 +28,20 @@ def test_bounded_questions(settings):
         gap = Gap(task, bounded_question(seed))
         settle(gap, settings)
         brute_force.assert_settled_rightly(gap)
+
+
+def test_exact_search_drops_the_states_that_are_poorer_in_all():
+    actions = [
+        ("()", "(and (increase (c) 10) (increase (d) 1) (scale-up (b) 1.05))"),
+        ("(>= (c) 10)", "(and (increase (b) (c)) (assign (c) 0))"),
+        ("(> (b) 0)", "(and (increase (c) (b)) (assign (b) 0))"),
+    ]
+    gap = Gap(task_of("cbd", actions, [20, 0, 0], "(and (>= (c) 160) (<= (d) 11))"), Question())
+    counters.clear()
+    settle(gap, Settings(strategy="rational"))
+    assert gap.is_settled
+    assert gap.incumbent.value == 14  # as breadth-first search finds, among many more states
+    assert counters["expansions"] < 4000
 
 
 def test_dropping_what_is_irrelevant_keeps_the_optimum():

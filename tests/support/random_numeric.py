@@ -248,3 +248,19 @@ def random_numeric_tasks(count, supported, kind=None, bounded=None):
         if Feature.NUMBERS in task.features and task.features in supported:
             count -= 1
             yield seed, task
+
+
+def task_of(functions, actions, init, goal):
+    """Each function is one letter, and each action a precondition and an effect."""
+    schemas = "".join(
+        f"(:action a{i} :parameters () :precondition {needs} :effect {effect})"
+        for i, (needs, effect) in enumerate(actions)
+    )
+    values = "".join(f"(= ({f}) {v})" for f, v in zip(functions, init, strict=True))
+    declared = "".join(f"({f})" for f in functions)
+    return load_problem(
+        (
+            f"(define (domain d) (:functions {declared}) {schemas})",
+            f"(define (problem p) (:domain d) (:init {values}) (:goal {goal}))",
+        )
+    ).task

@@ -1,10 +1,8 @@
 """Dominance pruning for resources: numeric variables of which more (or less) is never worse.
 
-A state can follow every plan of one that differs only by having less of them, at the same cost
-(a simulation, as in Torralba and Hoffmann 2015). So if its path is no heavier, the other can go.
+A state that differs from another only by having less of them can go, unless its path is lighter.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +15,7 @@ from satplan.search.astar import CLOSED, Pruning, SideBounds
 from satplan.search.nodes import Nodes, hash_state, state_of
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
-from satplan.task.polynomials import Polynomial
+from satplan.task.resources import resource_directions
 
 # Tuned
 RIVALS = 8  # Nodes that a new one is compared with: a cache line of them.
@@ -48,31 +46,7 @@ def with_dominance(pruning: Pruning, task: Task, sides: SideBounds) -> Pruning:
 
 
 def resource_signs(task: Task) -> Ints:
-    numbers = task.numbers
-    wanted: dict[int, set[int]] = defaultdict(set)
-
-    def want(polynomial: Polynomial, sign: int) -> None:
-        for monomial, coefficient in polynomial.terms:
-            for variable in monomial:
-                wanted[variable].add((sign if coefficient > 0 else -sign) * (len(monomial) == 1))
-
-    needed = {*task.goal.tolist(), *np.unique(task.preconditions.items).tolist()}
-    read = {*task.rules.bodies.items.tolist(), *task.conditional.conditions.items.tolist()}
-    for effect in {effect for each in numbers.effects for effect in each}:
-        variable, amount, condition, divisor = effect
-        read.update(condition)
-        if not (condition or divisor.variables) and amount.coefficients.get(variable, 0) >= -1:
-            # Its new value does not fall as its old one rises.
-            amount = Polynomial(tuple(term for term in amount.terms if term[0] != (variable,)))
-        want(amount, 0)
-        want(divisor, 0)
-    for literals, sign in ((needed, 1), (read, 0)):
-        for lit in literals:
-            if lit >> 1 in numbers.by_fact:
-                want(numbers.by_fact[lit >> 1].polynomial, -sign if lit & 1 else sign)
-    signs = np.zeros(len(numbers.variables), np.int64)
-    for variable, directions in wanted.items():
-        signs[variable] = min(directions) if len(directions) == 1 else 0
+    signs = resource_directions(task, counts_cost=True)
     signs[_balanced(task, np.flatnonzero(signs))] = 0
     return signs
 

@@ -1,9 +1,10 @@
 """Search in plain Python, on exact numbers of any size. It is slow, but it takes every task."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
+from operator import le
 from time import process_time
 from typing import NamedTuple
 
@@ -19,6 +20,10 @@ from satplan.task.features import ANY_QUESTION, CLASSICAL, NUMERIC, supports
 from satplan.task.interference import split_into_steps
 from satplan.task.numbers import values_in
 from satplan.task.polynomials import Number
+from satplan.task.resources import resource_directions
+
+# Tuned
+RATIONAL_RIVALS = 64  # The latest states that a new one is compared with, besides its own copies.
 
 
 class _Node(NamedTuple):
@@ -38,6 +43,49 @@ class _Node(NamedTuple):
         return [node.action for node in self.path()[1:]]
 
 
+_Sums = tuple[Number, ...]
+"""Of each, less is better."""
+
+
+class _Expanded:
+    """The nodes so far, to tell which new ones can do no better."""
+
+    def __init__(self, job: Job) -> None:
+        self._question = question = job.question
+        self._num_fluents = job.task.num_fluents
+        self._directions: list[int] = []
+        if not question.no_revisit and question.objective is not Objective.STEPS:
+            self._directions = resource_directions(job.task, question.counts_cost).tolist()
+        self._copies = defaultdict[Hashable, list[_Sums]](list)
+        self._rivals = defaultdict[Hashable, deque[_Sums]](lambda: deque(maxlen=RATIONAL_RIVALS))
+
+    def add(self, node: _Node, value: Number, future: Hashable) -> bool:
+        """False if one of them is as good."""
+        question, copies = self._question, self._copies[node.state, future]
+        sums = (
+            value,
+            node.length * (question.max_length is not None),
+            node.cost * (question.max_cost is not None),
+        )
+        if _is_outdone(sums, copies):
+            return False
+        copies.append(sums)
+        if not any(self._directions):
+            return True
+        pairs = list(zip(self._directions, values_in(node.state), strict=True))
+        fluents = frozenset(fact for fact in node.state if fact < self._num_fluents)
+        rivals = self._rivals[fluents, future, *(held for sign, held in pairs if not sign)]
+        with_stocks = (*sums, *(-sign * held for sign, held in pairs if sign))
+        if _is_outdone(with_stocks, rivals):
+            return False
+        rivals.appendleft(with_stocks)
+        return True
+
+
+def _is_outdone(sums: _Sums, others: Iterable[_Sums]) -> bool:
+    return any(all(map(le, other, sums)) for other in others)
+
+
 @supports(CLASSICAL | NUMERIC | ANY_QUESTION)
 def rational(job: Job) -> Iterator[None]:
     """Uniform-cost search, beside a greedy one for a first plan. Either may exhaust the states."""
@@ -50,7 +98,7 @@ def _search(job: Job, is_greedy: bool) -> Work[None]:
     is_ordered = not (is_greedy or (may_fall and question.objective is Objective.COST))
     tickets, pause = count(), process_time() + tuning.SLICE
     queue: list[tuple[Number, int, _Node]] = [(0, next(tickets), _Node(task.initial_state()))]
-    expanded = defaultdict[Hashable, list[tuple[Number, ...]]](list)
+    expanded = _Expanded(job)
     known_below: Number = INFINITY  # the least value of a path whose numbers grew too large
     while queue and not (is_greedy and gap.incumbent):
         if process_time() > pause:
@@ -60,17 +108,11 @@ def _search(job: Job, is_greedy: bool) -> Work[None]:
             pause = process_time() + tuning.SLICE
         node = heappop(queue)[-1]
         value, future = _value_and_future(job, node)
-        sums = (
-            value,
-            node.length * (question.max_length is not None),
-            node.cost * (question.max_cost is not None),
-        )
-        if any(all(a <= b for a, b in zip(old, sums, strict=True)) for old in expanded[future]):
+        if not expanded.add(node, value, future):
             continue
         if is_ordered and value >= min(gap.upper_bound, MAX_TOTAL):
             known_below = min(known_below, value, INFINITY - 1)
             break
-        expanded[future].append(sums)
         counters["expansions"] += 1
         if task.is_goal(node.state) and question.admits(node.length, node.cost):
             gap.offer_plan(node.plan())
@@ -105,9 +147,9 @@ def _children(job: Job, node: _Node) -> Iterator[_Node | None]:
 
 
 def _value_and_future(job: Job, node: _Node) -> tuple[Number, Hashable]:
-    """The objective so far, and all else that decides how the path may go on, but for its sums."""
+    """The objective so far, and what decides how the path may go on besides its state and sums."""
     question = job.question
-    future: tuple[Hashable, ...] = (node.state, node.length * (question.min_length > 0))
+    future: tuple[Hashable, ...] = (node.length * (question.min_length > 0),)
     if question.no_revisit:
         future += (frozenset(job.task.world(each.state) for each in node.path()),)
     if question.objective is Objective.STEPS:
