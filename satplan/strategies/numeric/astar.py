@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from satplan.analysis.induction import goal_is_out_of_reach
 from satplan.options import Objective
 from satplan.search.astar import BLIND
 from satplan.search.formulation import SEARCHABLE, Formulation, formulate
@@ -16,7 +17,10 @@ def astar(job: Job) -> Iterator[None]:
     if job.question.objective is Objective.STEPS:
         yield from fewest_steps(job.gap, formulation, BLIND)
     elif not (yield from ends_blindly(job.gap, formulation)):
-        yield from with_numeric_patterns(job, formulation)
+        if goal_is_out_of_reach(job.task, job.structure.ranges):
+            job.gap.declare_unsolvable()
+        else:
+            yield from with_numeric_patterns(job, formulation)
 
 
 def with_numeric_patterns(job: Job, formulation: Formulation) -> Iterator[None]:

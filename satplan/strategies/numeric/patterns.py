@@ -1,4 +1,4 @@
-"""Finding plans with pattern steps on CP-SAT. They rest on guesses, so they prove nothing."""
+"""Finding plans with pattern steps on CP-SAT. They rest on guesses, so refute nothing."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from itertools import count
 from math import inf
 from time import process_time
 
+from satplan.analysis.induction import goal_is_out_of_reach
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.numeric_actions import NumericActions
 from satplan.encoding.numeric_pattern import PatternRun
@@ -36,7 +37,10 @@ AGENDA_EFFORTS = 4  # Attempts at one subplan before the agenda starts over.
 @supports(CLASSICAL | NUMERIC | MONOTONE)
 def geometric_horizons(job: Job) -> Iterator[None]:
     """The whole goal, in ever more pattern steps. A hard horizon is left for a longer one."""
-    return job.offer_first_plan(_within_limits(_sweep_horizons(job)))
+    if goal_is_out_of_reach(job.task, job.structure.ranges):
+        job.gap.declare_unsolvable()
+    else:
+        yield from job.offer_first_plan(_within_limits(_sweep_horizons(job)))
 
 
 @supports(CLASSICAL | NUMERIC | MONOTONE)

@@ -1,0 +1,50 @@
+"""Goals that stay out of reach among endlessly many states."""
+
+import pytest
+
+from satplan.analysis.induction import goal_is_out_of_reach
+from satplan.options import Objective, Settings
+from satplan.portfolio.settle import solve_task
+from satplan.task.features import CLASSICAL, NUMERIC
+from satplan.task.question import Question
+from satplan.task.ranges import ranges_of
+from tests.support import brute_force
+from tests.support.random_numeric import random_numeric_tasks, task_of
+
+COPY = [("()", "(increase (x) 1)"), ("()", "(assign (y) (x))")]
+HALVE = [("()", "(scale-down (x) 2)")]
+SQUARE = [("()", "(scale-up (x) (x))")]
+CHASE = [("()", "(increase (x) 2)"), ("()", "(when (< (y) (x)) (increase (y) 1))")]
+WIPE = [("()", "(assign (x) 0)"), *HALVE]
+
+
+@pytest.mark.parametrize(
+    ("actions", "never", "sometime"),
+    [
+        (COPY, "(> (y) (x))", "(>= (y) (x))"),
+        (HALVE, "(<= (x) 0)", "(<= (x) 0.001)"),
+        (SQUARE, "(< (x) 0)", "(> (x) 99)"),
+        (CHASE, "(> (y) (x))", "(>= (y) (x))"),
+        (WIPE, "(< (x) 0)", "(<= (x) 0)"),
+    ],
+)
+def test_the_limit_is_exact(actions, never, sometime):
+    for goal in (never, sometime):
+        task = task_of("xy", actions, [2, 0], goal)
+        assert goal_is_out_of_reach(task, ranges_of(task)) == (goal is never)
+
+
+@pytest.mark.parametrize("strategy", ["astar", "geometric-horizons"])
+def test_each_engine_ends(strategy):
+    task = task_of("xy", COPY, [2, 0], "(> (y) (x))")
+    gap = solve_task(task, Question(objective=Objective.NONE), Settings(strategy=strategy))
+    assert gap.incumbent is None
+
+
+def test_no_task_with_a_plan_is_refuted():
+    refuted = 0
+    for seed, task in random_numeric_tasks(300, CLASSICAL | NUMERIC):
+        if goal_is_out_of_reach(task, ranges_of(task)):
+            assert brute_force.best_value(task, Question(max_length=5)) is None, seed
+            refuted += 1
+    assert refuted > 3
