@@ -123,6 +123,7 @@ def _timed_search() -> None:
         )
         _run(implementation(Strategy.GREEDY, job.features)(job), 5)
         assert job.gap.incumbent
+        _run(implementation(Strategy.NEIGHBOURHOODS, job.features)(job), 10)
 
 
 PARTS: list[Callable[[], None]] = [

@@ -75,6 +75,9 @@ class Footprints:
         """Of `model.timed[index]`. Timed literals need not be apart from each other."""
         return self._footprint([], self._model.timed[index][1], {})
 
+    def of_goal(self) -> Footprint:
+        return self._footprint([self._model.goal], [], {})
+
     def _footprint(
         self, conditions: Sequence[ex.Formula], effects: Sequence[Effect], binding: Binding
     ) -> Footprint:

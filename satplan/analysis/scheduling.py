@@ -150,7 +150,7 @@ class Scheduler:
 
     def limits(self, start: Event, world: World | None = None) -> tuple[Number, Number | None]:
         """The least and the greatest duration, by default in the initial state."""
-        (schema, binding), world = self._bound(start), world or self._start
+        (schema, binding), world = self.bound(start), world or self._start
         if schema.name not in self.model.durative:
             return 0, 0
         if start.duration is not None:
@@ -162,7 +162,7 @@ class Scheduler:
             most += [value - margin] * (sign[0] != ">")
         return max([0, *least]), min(most, default=None)
 
-    def _bound(self, event: Event) -> tuple[Schema, Binding]:
+    def bound(self, event: Event) -> tuple[Schema, Binding]:
         if isinstance(event.action, int):
             return Schema("", {}, ex.TRUE, self.model.timed[event.action][1]), {}
         name, *objects = split_call(event.action)
@@ -183,7 +183,7 @@ class Scheduler:
                 running[event.name].append(len(spans))
                 spans.append(_Span(event.name, place, place, *self.limits(event, world)))
             if world is not None:
-                schema, binding = self._bound(event)
+                schema, binding = self.bound(event)
                 if event.part is Part.START and (own := self.model.durative.get(schema.name)):
                     schema = schema._replace(effects=[*schema.effects, *own.memory])
                 world.set_duration(spans[index].least if spans else None)
@@ -205,7 +205,7 @@ class Scheduler:
         world, lines = World(self.model), dict[int, list[tuple[int, object]]]()
         for index in range(len(self.model.timed)):
             self.footprints.of_timed(index)
-            changes = world.changes(*self._bound(Event(index)))
+            changes = world.changes(*self.bound(Event(index)))
             old = world.update(changes)
             for fact, value in changes.items():
                 line = lines.setdefault(self.footprints.items[fact], [(-1, old.get(fact, value))])

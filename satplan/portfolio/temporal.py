@@ -6,6 +6,7 @@ from satplan.portfolio.schedules import Schedule, Slot, on_one_core
 from satplan.portfolio.workers import run_schedule
 from satplan.strategies import TEMPORAL_STRATEGIES, engines_of, implementation
 from satplan.strategies.temporal.job import TimedJob
+from satplan.task.features import Feature
 from satplan.transforms.compression import envelopes
 
 
@@ -25,10 +26,16 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
         return Schedule([Slot(strategy, engine=engine)], [])
     is_any = job.question.objective is Objective.NONE
     is_timely = job.model.timed or job.question.deadline is not None or envelopes(job.model)
+    searching = 15 if is_timely else 2
+    if is_any and Feature.UPPER_BOUNDS not in job.features:
+        improving = Slot(Strategy.NEIGHBOURHOODS, 1, 0.5)
+    else:  # it runs the searches for a first plan too, without the bounds
+        improving = Slot(Strategy.NEIGHBOURHOODS, 15, 0.05)
+        searching = 8 if Feature.UPPER_BOUNDS in job.features else 1
     first = [
         Slot(Strategy.COMPRESSION, 10, engine=Engine.ASTAR if engine is Engine.AUTO else engine),
-        Slot(Strategy.GREEDY, 15 if is_timely else 2 if is_any else 8, 0.05 if is_timely else 0.3),
-        Slot(Strategy.NEIGHBOURHOODS, 1 if is_any else 10, 0.05),
+        Slot(Strategy.GREEDY, searching, 0.05 if is_timely else 0.3),
+        improving,
     ]
     second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]
     if engine is Engine.AUTO:

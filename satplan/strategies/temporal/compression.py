@@ -44,6 +44,8 @@ class Compressed:
         simplified = simplify(task, needed_for(self.question), counts_cost=False)
         self.task, self.structure = simplified.task, simplified.structure
         self.limits = cache(self._limits)
+        self.offered: Sequence[int] = ()
+        """The last plan that was offered."""
 
     @cached_property
     def meanings(self) -> list[list[Event]]:
@@ -60,6 +62,7 @@ class Compressed:
         return self._compression.events(self.task.action_names[action] for action in plan)
 
     def offer(self, plan: Sequence[int]) -> None:
+        self.offered = plan
         if (schedule := self.scheduler.of_events(self.events(plan))) is not None:
             self._gap.offer_schedule(schedule)
 

@@ -1,11 +1,191 @@
-"""Not built yet."""
+"""Better and better schedules: annealing changes the actions, and CP-SAT their order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain, count
+from math import ceil, inf
+from random import Random
+from time import process_time
 
-from satplan.strategies.temporal.job import TimedJob
-from satplan.task.features import Feature, supports
+from satplan.analysis.scheduling import Event, Scheduler
+from satplan.options import Engine, Objective
+from satplan.results import TimedAction
+from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.search.space import state_space
+from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.temporal.annealing import Annealing
+from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, compressed, compression
+from satplan.strategies.temporal.greedy import greedy
+from satplan.strategies.temporal.job import TimedGap, TimedJob, TimedQuestion
+from satplan.strategies.temporal.prices import prices_of
+from satplan.strategies.temporal.timing import Timetable
+from satplan.task.features import supports
+from satplan.task.polynomials import Number, exact
+from satplan.transforms.compression import envelopes
+
+# Tuned
+FIRST_ROUND = 0.1  # Seconds of annealing.
+ROUND_GROWTH = 1.5  # From one round to the next.
+LAST_GROWING_ROUND = 12  # Later ones are no longer.
+ROUND_MOVES = 5  # Times the square of a plan's length: the most in the first round.
+HEATS = 0.01, 0.03, 0.003, 0.03, 0.01, 0.1  # At the start of each round in turn.
+FRUITLESS_ROUNDS = 12  # In a row. Then the time is left to the provers.
+OFFER_PAUSE = 10  # Between two offers, in multiples of the time that one takes.
+FIRST_WINDOW = 120  # Events that CP-SAT may reorder at once.
+RESCHEDULING_SHARE = 0.1  # Of the time of a round. It is four times that after a success.
 
 
-@supports(Feature.NONE)
+@supports(ANY_TIMED_QUESTION)
 def neighbourhoods(job: TimedJob) -> Iterator[None]:
-    yield
+    """It proves nothing. Until there is an incumbent, it starts from a plan that misses a bound."""
+    unbounded, asked = job, job.question
+    if (asked.deadline, asked.max_cost, asked.max_length) != (None,) * 3:
+        question = TimedQuestion(asked.epsilon, Objective.NONE, min_length=asked.min_length)
+        unbounded = replace(job, question=question, gap=TimedGap(job.model, question))
+    finder = replace(unbounded, engine=Engine.ASTAR.value)
+    improver = _Improver(job, unbounded.gap)
+    finders = [Turn[None](_until_found(s(finder), improver), 3) for s in (greedy, compression)]
+    yield from take_turns([*finders, Turn(improver.run(), 1, FIRST_ROUND)])
+    if not improver.has_begun and improver.schedule is not None:
+        yield from improver.run()
+
+
+def _until_found(finding: Iterator[None], improver: "_Improver") -> Work[None]:
+    while improver.schedule is None and next(finding, False) is None:
+        yield
+
+
+class _Improver:
+    def __init__(self, job: TimedJob, unbounded: TimedGap) -> None:
+        self._job, self._unbounded = job, unbounded
+        self._scheduler = Scheduler(job.model, job.shared.footprints, job.question.epsilon)
+        self._latest: Sequence[TimedAction] | None = None
+        """The last valid schedule offered, which may be past a bound."""
+        self._random, self._width, self._share = Random(0), FIRST_WINDOW, RESCHEDULING_SHARE
+        self._settled: set[tuple[TimedAction, ...]] = set()
+        """Schedules whose actions have no better order."""
+        self.has_begun = False
+        """Whether it has had a schedule to improve."""
+
+    @property
+    def schedule(self) -> Sequence[TimedAction] | None:
+        if (best := self._job.gap.incumbent) is not None:
+            return best.schedule
+        first = self._unbounded.incumbent
+        return self._latest if self._latest is not None or first is None else first.schedule
+
+    def _offer(self, events: Sequence[Event]) -> bool:
+        """Whether they fit in time, and are a plan."""
+        schedule = self._scheduler.of_events(events)
+        if schedule is None or not self._job.gap.offer_schedule(schedule).valid:
+            return False
+        self._latest = schedule
+        return True
+
+    def run(self) -> Work[None]:
+        gap, fruitless = self._job.gap, 0
+        rounds = self._anneal(frozenset(envelopes(self._job.model)))
+        for index in count():
+            before, start = (gap.upper_bound, self.schedule is None), process_time()
+            for is_over in rounds:
+                if is_over:
+                    break
+                yield
+            else:
+                start -= FIRST_ROUND * ROUND_GROWTH**fruitless / RESCHEDULING_SHARE  # no annealing
+            self.has_begun = self.schedule is not None
+            if index and self.has_begun:
+                yield from self._reschedule((process_time() - start) * self._share)
+            yield
+            fruitless = fruitless + 1 if (gap.upper_bound, self.schedule is None) == before else 0
+            if fruitless >= FRUITLESS_ROUNDS or gap.is_settled:
+                return
+
+    def _anneal(self, split: frozenset[str]) -> Iterator[bool]:
+        """Yields True after each round.
+
+        If the best schedule needs overlaps that the task lacks, it goes on with all actions split.
+        """
+        job, every = self._job, frozenset(self._job.model.durative)
+        if (source := compressed(job, split)) is None:
+            return
+        space = state_space(source.task)
+        table = Timetable(job, source, space.first_value)
+        for _ in table.prepare():
+            yield False
+        longest = 3 * len(self.schedule or range(1000)) + 200
+        annealing = Annealing(job, source, space, table, longest)
+        seen, best, record = None, source.offered, inf
+        for index in count():
+            if (schedule := self.schedule) is not None and schedule is not seen:
+                seen = schedule
+                plans = chain(table.plans_of(schedule), [source.offered])
+                plan = next(filter(annealing.adopt, plans), None)
+                if plan is not None and annealing.value <= record:
+                    best, record = plan, annealing.value
+            if not annealing.adopt(best) and schedule and index > 2 and split != every:
+                yield from self._anneal(every)
+                return
+            growth, next_offer = ROUND_GROWTH ** min(index, LAST_GROWING_ROUND), 0.0
+            moves = ceil(ROUND_MOVES * growth * (3 + len(schedule or best)) ** 2)
+            cooling = annealing.cool(FIRST_ROUND * growth, moves, HEATS[index % len(HEATS)])
+            for is_over in chain((False for _ in cooling), [True]):
+                is_due = annealing.record < record and process_time() >= next_offer
+                if annealing.best is not None and (is_over or is_due):
+                    start = process_time()
+                    if self._offer(source.events(annealing.best)) and annealing.record <= record:
+                        best, record = annealing.best, annealing.record
+                    next_offer = start + OFFER_PAUSE * (process_time() - start)
+                yield is_over
+
+    def _reschedule(self, seconds: float) -> Work[None]:
+        from satplan.strategies.temporal.rescheduling import Rescheduling, Trace
+
+        job, before, end = self._job, self._job.gap.upper_bound, process_time() + seconds
+        while (left := end - process_time()) > 0:
+            fresh = [
+                s for s in (self._latest, self.schedule) if s and tuple(s) not in self._settled
+            ]
+            if not fresh or job.gap.is_settled:
+                break
+            trace = Trace(self._scheduler, schedule := self._random.choice(fresh))
+            yield from self._shorten_durations(trace.events)
+            size, width = len(trace.events), self._width
+            first = max(0, min(size - width, self._random.randrange(-width // 2, size)))
+            with suppress(BeyondSolver):
+                model = Rescheduling(trace, range(first, min(size, first + width)))
+                yield from model.encode()
+                found = yield from model.solve(
+                    prices_of(job), job.question.deadline, max(left, FIRST_ROUND) / 2
+                )
+                is_valid = found is not None and self._offer(found)
+                if found is None and not model.is_exhausted:
+                    self._width = max(16, min(size, width) * 2 // 3)
+                    continue
+                self._width = min(size, width) * 5 // 4 + 2
+                if width < size and is_valid is (found is not None):
+                    continue
+            self._settled.add(tuple(schedule))
+        self._share = RESCHEDULING_SHARE * (4 if job.gap.upper_bound < before else 1)
+
+    def _shorten_durations(self, events: list[Event]) -> Work[None]:
+        """Bisect each duration that effects or conditions read, and then try a simple fraction."""
+        events, step = list(events), self._job.question.epsilon
+
+        def fits(place: int, duration: Number) -> bool:
+            trial = events[place]._replace(duration=exact(duration))
+            if is_valid := self._offer([*events[:place], trial, *events[place + 1 :]]):
+                events[place] = trial
+            return is_valid
+
+        for place, event in enumerate(events):
+            if isinstance(event.duration, int | Fraction) and event.duration > 0:
+                low, high = -1, ceil(event.duration / step)
+                while low + 1 < high:
+                    middle = high - 1 if high * step >= event.duration else (low + high) // 2
+                    low, high = (low, middle) if fits(place, middle * step) else (middle, high)
+                    yield
+                if low * step < (simple := (high * step).limit_denominator(100)) < event.duration:
+                    fits(place, simple)

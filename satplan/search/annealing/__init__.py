@@ -1,0 +1,1 @@
+"""Shorter schedules by simulated annealing over plans of a compressed task."""
