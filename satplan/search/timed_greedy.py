@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.relaxation import list_true_atoms
 from satplan.analysis.time_network import (
     CELLS_PER_WORD,
@@ -25,7 +26,7 @@ from satplan.analysis.time_network import (
 from satplan.rows import Ints
 from satplan.runtime.heap import pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, fill, jitable
-from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
+from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED, Ending
 from satplan.search.greedy import (
     NOTES_USED,
     Greedy,
@@ -122,6 +123,11 @@ class TimedSearch(GreedyDriver):
         search = new_search(task, state_space(task), planner, relaxation.makes, Queues, moves)
         search = search._replace(rivals=np.zeros(len(search.tried), np.int64))
         super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
+
+    def run_for(self, seconds: float) -> None:
+        if self.ending is Ending.FOUND:  # a slice that a plan cut short says nothing of the pace
+            self.ending, self._budget = None, tuning.FIRST_BUDGET
+        super().run_for(seconds)
 
     def _grow(self) -> None:
         clock, scripts = self.data.moves.data, self._scripts

@@ -74,7 +74,6 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
             deadline = max(ends, default=0) * Fraction(DEADLINE_PERCENT, 100)
         search = _Timing(job, source, deadline).search(style, failures)
         for slices in count():
-            search.ending = None
             search.run_for(tuning.SLICE)
             if search.ending is Ending.FOUND:
                 source.offer(search.plan)
