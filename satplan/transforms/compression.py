@@ -21,10 +21,19 @@ from satplan.task.renumbering import restrict
 from satplan.transforms.regression import Regression, joined, negated, quantified, same_objects
 
 _DECOY = ";decoy"
+_AMPLE = 10**8
+"""The time left while nothing runs, so that actions may take from it without a condition."""
 
 
 class Compression:
-    def __init__(self, source: Model, epsilon: ex.Number, split: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        source: Model,
+        epsilon: ex.Number,
+        split: Collection[str] = (),
+        counts_time: bool = False,
+    ) -> None:
+        """If it `counts_time`, all that happens during a split action must fit in it in a row."""
         self._source, self._epsilon, self._split = source, epsilon, sorted(split)
         self.model = replace(
             source,
@@ -39,6 +48,13 @@ class Compression:
         )
         """Every action costs 1. Its arguments are those of the action that it stands for."""
         self._meanings: dict[str, list[Event]] = {}
+        self._left = {
+            name: ex.Fluent(f"left;{name}")
+            for name in self._split
+            if counts_time and _upper_limits(source, name)
+        }
+        """How much longer the schema's running action can last."""
+        self.model.values = source.values | dict.fromkeys(self._left.values(), _AMPLE)
         for name, schema in source.schemas.items():
             if name in source.durative:
                 self._add_durative(schema)
@@ -93,6 +109,13 @@ class Compression:
         start = self._guarded(start._replace(precondition=joined(True, needs), effects=effects))
         needs = [durative.invariant, durative.end.precondition]
         end = self._guarded(durative.end._replace(precondition=joined(True, needs)))
+        if name in self._left:
+            start, end = self._with_time_left(start, end)
+        elif name not in self._split:
+            for left in self._left.values():
+                start = _also(
+                    start, *_taking(left, ex.Arithmetic("+", (ex.DURATION, self._epsilon)))
+                )
         if name in self._split:
             start = self._split_off(start, end)
         for duration, is_chosen in self._durations(name):
@@ -104,6 +127,26 @@ class Compression:
                 # The duration reads the state before the start, so it must not be regressed.
                 whole = Regression(self._source, start).followed_by(end)
                 self._add(_with_duration(whole, duration), begin, Event(name, Part.END))
+
+    def _with_time_left(self, start: Schema, end: Schema) -> tuple[Schema, Schema]:
+        """One action of the schema runs at a time. Its end takes what it has left from each
+        action that started before it; one that started later can start as late as it must."""
+        name, own = start.name, self._left[start.name]
+        is_open = self._declare(f"open;{name}")
+        is_read = reads_duration(self._source, name)
+        most = ex.DURATION if is_read else _upper_limits(self._source, name)[0]
+        begin, stop = _setting(is_open), _setting(is_open._replace(positive=False))
+        for other, left in self._left.items():
+            if other != name:
+                is_inner = self._declare(f"inner;{name};{other}")
+                is_outer = self._declare(f"inner;{other};{name}")
+                begin.literals.extend([is_inner, is_outer._replace(positive=False)])
+                fits, taking = _taking(left, own)
+                needs = joined(False, [negated(is_inner), fits])
+                end = _also(end, needs, taking._replace(condition=is_inner))
+        begin = begin._replace(assignments=[ex.Assignment(own, "=", most)])
+        stop = stop._replace(assignments=[ex.Assignment(own, "=", _AMPLE)])
+        return _also(start, negated(is_open), begin), _also(end, ex.TRUE, stop)
 
     def _split_off(self, start: Schema, end: Schema) -> Schema:
         """Add the end as an action, and return the start. No action overlaps itself."""
@@ -119,8 +162,9 @@ class Compression:
             Event(name, Part.END),
         )
         self._require_at_last(quantified(True, parameters, idle))
-        static = filter(self._source.is_static, ex.conjuncts(end.precondition))
-        lasting = joined(True, [self._source.durative[name].invariant, *static])
+        written = self._source.durative[name]
+        static = filter(self._source.is_static, ex.conjuncts(written.end.precondition))
+        lasting = joined(True, [written.invariant, *static])
         start = Regression(self._source, start).followed_by(Schema(name, parameters, lasting, []))
         return _also(start, idle, begin)
 
@@ -190,6 +234,15 @@ class Compression:
 
 def _setting(*literals: ex.Atom) -> Effect:
     return Effect({}, ex.TRUE, list(literals), [])
+
+
+def _upper_limits(model: Model, name: str) -> list[ex.Expression]:
+    return [limit for _, sign, limit in model.durative[name].duration if sign[0] != ">"]
+
+
+def _taking(left: ex.Fluent, time: ex.Expression) -> tuple[ex.Formula, Effect]:
+    change = ex.Assignment(left, "+=", ex.Arithmetic("*", (-1, time)))
+    return ex.Relation(left, ">=", time), Effect({}, ex.TRUE, [], [], [change])
 
 
 def _also(schema: Schema, condition: ex.Formula, effect: Effect) -> Schema:

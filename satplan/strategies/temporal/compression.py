@@ -33,9 +33,9 @@ _SOLVERS = (Strategy.GOAL_AGENDA, 1, 0), (Strategy.GEOMETRIC_HORIZONS, 1, 0.05)
 class Compressed:
     """The ground and simplified task of a compression, and the way back to schedules."""
 
-    def __init__(self, job: TimedJob, split: Collection[str] = ()) -> None:
-        model, asked = job.model, job.question
-        self._gap, self._compression = job.gap, Compression(model, asked.epsilon, split)
+    def __init__(self, job: TimedJob, split: Collection[str], counts_time: bool) -> None:
+        model, asked, self._gap = job.model, job.question, job.gap
+        self._compression = Compression(model, asked.epsilon, split, counts_time)
         self.scheduler = Scheduler(model, job.shared.footprints, asked.epsilon)
         self.question = Question(objective=Objective.NONE)
         if not split and not model.timed:  # else one action is not one step
@@ -70,12 +70,14 @@ class Compressed:
 _MADE = WeakKeyDictionary[Groundings, dict[object, Compressed | None]]()
 
 
-def compressed(job: TimedJob, split: Collection[str] = ()) -> Compressed | None:
+def compressed(
+    job: TimedJob, split: Collection[str] = (), counts_time: bool = False
+) -> Compressed | None:
     """None if the compression passes a limit of the grounder, which the problem itself may not."""
-    made, key = _MADE.setdefault(job.shared, {}), (frozenset(split), job.question)
+    made, key = _MADE.setdefault(job.shared, {}), (frozenset(split), counts_time, job.question)
     if key not in made:
         try:
-            made[key] = Compressed(job, split)
+            made[key] = Compressed(job, split, counts_time)
         except InputError:
             made[key] = None
     return made[key]
@@ -84,8 +86,10 @@ def compressed(job: TimedJob, split: Collection[str] = ()) -> Compressed | None:
 @supports(ANY_TIMED_QUESTION)
 def compression(job: TimedJob) -> Iterator[None]:
     """It only finds a first plan, and proves nothing."""
-    for split in dict.fromkeys([frozenset[str](), frozenset(envelopes(job.model))]):
-        if job.gap.incumbent is None and (source := compressed(job, split)):
+    split = frozenset(envelopes(job.model))
+    attempts = [(frozenset[str](), False), (split, False), (split, bool(split))]
+    for attempt in dict.fromkeys(attempts):
+        if job.gap.incumbent is None and (source := compressed(job, *attempt)):
             yield from _take_turns(job, source)
 
 
