@@ -3,6 +3,7 @@
 import pytest
 
 from satplan.analysis.induction import goal_is_out_of_reach
+from satplan.frontends.load import load_problem
 from satplan.options import Objective, Settings
 from satplan.portfolio.settle import solve_task
 from satplan.task.features import CLASSICAL, NUMERIC
@@ -15,6 +16,7 @@ COPY = [("()", "(increase (x) 1)"), ("()", "(assign (y) (x))")]
 HALVE = [("()", "(scale-down (x) 2)")]
 SQUARE = [("()", "(scale-up (x) (x))")]
 CHASE = [("()", "(increase (x) 2)"), ("()", "(when (< (y) (x)) (increase (y) 1))")]
+STRIDE = [("()", "(increase (x) 6)"), ("()", "(and (decrease (x) 4) (decrease (y) 5))")]
 WIPE = [("()", "(assign (x) 0)"), *HALVE]
 
 
@@ -25,6 +27,9 @@ WIPE = [("()", "(assign (x) 0)"), *HALVE]
         (HALVE, "(<= (x) 0)", "(<= (x) 0.001)"),
         (SQUARE, "(< (x) 0)", "(> (x) 99)"),
         (CHASE, "(> (y) (x))", "(>= (y) (x))"),
+        (STRIDE, "(= (+ (x) (y)) 4)", "(= (+ (x) (y)) 5)"),
+        (STRIDE, "(= (x) 7)", "(and (>= (x) 7) (<= (x) 8))"),
+        (STRIDE, "(or (= (x) 7) (> (y) 0))", "(or (= (x) 7) (< (y) 0))"),
         (WIPE, "(< (x) 0)", "(<= (x) 0)"),
     ],
 )
@@ -32,6 +37,17 @@ def test_the_limit_is_exact(actions, never, sometime):
     for goal in (never, sometime):
         task = task_of("xy", actions, [2, 0], goal)
         assert goal_is_out_of_reach(task, ranges_of(task)) == (goal is never)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_fact_is_out_of_reach_if_what_its_achievers_need_is(start):
+    domain = """(define (domain d) (:predicates (key) (done)) (:functions (x))
+      (:action up :effect (increase (x) 2)) (:action down :effect (decrease (x) 2))
+      (:action take :precondition (= (x) 8) :effect (key))
+      (:action finish :precondition (key) :effect (done)))"""
+    problem = f"(define (problem p) (:domain d) (:init (= (x) {start})) (:goal (done)))"
+    task = load_problem((domain, problem)).task
+    assert goal_is_out_of_reach(task, ranges_of(task)) == bool(start)
 
 
 @pytest.mark.parametrize("strategy", ["astar", "geometric-horizons"])
