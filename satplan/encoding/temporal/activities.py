@@ -11,7 +11,7 @@ from satplan.model.calls import split_call
 from satplan.runtime.scheduler import Work
 from satplan.task import holds
 from satplan.task.numbers import COST, NumericEffect
-from satplan.task.polynomials import Number, exact
+from satplan.task.polynomials import Number, Polynomial, exact
 from satplan.transforms.events import Events, GroundAction
 
 
@@ -165,6 +165,14 @@ class Activities:
             pending += parts - found
             found |= parts
         return set(filter(self.is_fluent, found)), variables
+
+    def assigns(self, snap: Snap, effect: NumericEffect) -> bool:
+        """Whether the variable's new value has nothing to do with its old one."""
+        rest = effect.amount + Polynomial.variable(effect.variable)
+        is_alone = sum(other.variable == effect.variable for other in snap.changes) == 1
+        return is_alone and not (
+            effect.condition or effect.divisor.variables or effect.variable in rest.variables
+        )
 
     def signs(self, effect: NumericEffect) -> tuple[int, ...]:
         """The ways in which it may move its variable."""

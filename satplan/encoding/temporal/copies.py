@@ -184,12 +184,12 @@ class CopyModel:
             ]
             self._further[action] = start, *ends
             reals.demand(plus(self.makespan, ended, -1), present)
-            if len(copies) > 1:  # the last copy is then the last occurrence
-                last = copies[-1]
-                start.latest = self._later(last[0].time, -period * is_single)
+            if len(copies) > 1:  # the last copy is then the occurrence that ends last
+                last = self._later(copies[-1][-1].time, -period * is_single)
+                start.latest = self._later(last, -action.shortest)
                 reals.demand(plus(start.latest, begun, -1), present)
-                for end in ends if is_single or action.is_rigid else ():
-                    end.latest = self._later(start.latest, action.shortest)
+                for end in ends:
+                    end.latest = last
             count = plus(count, repeats.number)
         self._counts[action] = count
 

@@ -327,16 +327,20 @@ class Timeline:
             constant(0 if variable == COST else source.task.numbers.variables[variable].initial)
         ]
         doubts: dict[int, list[int]] = {1: [], -1: []}
+        resets = [
+            m for m, e in self._changers[variable] if not m.further and source.assigns(m.snap, e)
+        ]
         for moment, effect in self._changers[variable]:
             if moment.further:
                 assert isinstance(moment.snap.owner, Activity)
-                if variable in source.loans(moment.snap.owner) and (
-                    moment.start or not point.moment
-                ):
+                is_loan = variable in source.loans(moment.snap.owner) and not resets
+                if is_loan and (moment.start or not point.moment):
                     continue
-                total = None if point.moment else self._total(effect, moment.further)
+                total = None if point.moment or resets else self._total(effect, moment.further)
                 parts.append(total or {})
-                unseen = self._before(moment, point) if total is None else moment.further.are_more
+                unseen = moment.further.are_more
+                if total is None:
+                    unseen = self._may_outlast(moment, resets, point)
                 for sign in source.signs(effect):
                     doubts[sign].append(unseen)
             elif self._others([moment], point):
@@ -349,6 +353,14 @@ class Timeline:
                 doubts[-1].append(reals.all_of([counts, change.lower]))
         known = weighted_sum((part, 1) for part in parts)
         return Estimate(known, reals.any_of(doubts[1]), reals.any_of(doubts[-1]))
+
+    def _may_outlast(self, further: Moment, resets: Sequence[Moment], point: Point) -> int:
+        """Whether one of them may come before the point, and after each assignment up to there."""
+        reals, literals = self._reals, [self._before(further, point)]
+        for reset in self._others(resets, point) if further.latest is not None else ():
+            is_later = reals.implying(plus(further.latest or {}, reset.time, -1), is_strict=True)
+            literals.append(reals.any_of([is_later, -self._place(reset, point, reset.present)]))
+        return reals.all_of(literals)
 
     def _is_private(self, effect: NumericEffect) -> bool:
         """Whether its amount is linear in the duration, and reads nothing else."""
@@ -409,6 +421,8 @@ class Timeline:
             reals.demand_equal(change, amount, -lost, self._fired(moment, item.condition))
             least = constant(reals.bounds(change)[0])
             huge = [reals.implying(plus(least, amount, sign)) for sign in (1, -1)]
+            if self._source.assigns(moment.snap, item):  # then the old value's doubts cancel out
+                top = self._evaluated(item.amount + Polynomial.variable(item.variable), point)
             self._clause([-lost, *top[1:], *bottom[1:], *huge])
         else:
             fired = self._fires[moment, item]

@@ -207,6 +207,7 @@ class CopySearch:
         solver.options.update(
             linearization_level=2 if is_linear else stalls % 2,
             cp_model_presolve=stalls > 0,
+            new_linear_propagation=False,  # the older propagator is made for differences of times
             binary_search_num_conflicts=PROBING_CONFLICTS,
         )
         reals.minimise(objective)

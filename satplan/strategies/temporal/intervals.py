@@ -25,8 +25,8 @@ from satplan.task.features import Feature, supports
 from satplan.task.polynomials import Number
 
 # Tuned
-ALL_COPIED = 150  # Actions. A task with more gets copies only of those that solutions use.
-LAZY_ROUNDS = 4  # Then a small task gets a copy of every action.
+ALL_COPIED = 150  # The most actions that get a copy before any solution has used them.
+LAZY_ROUNDS = 4  # Then every action gets a copy. Halfway there, all but the travel do.
 MOST_STRETCH = 2**20  # Beyond it, what keeps solutions from being plans is something else.
 
 
@@ -52,18 +52,25 @@ class _Refinement:
         self._stretch, self._stalls = STRETCH, 0
 
     def run(self) -> Work[None]:
-        actions, copies = self._analysis.counts.actions, dict[Activity, int]()
+        copies: dict[Activity, int] = {}
         for rounds in count(1):
             search = CopySearch(self._job, self._analysis, copies, self._stretch)
             yield from search.build()
             if (unseen := (yield from self._solve(search, bool(copies)))) is None:
                 return
-            if rounds == LAZY_ROUNDS and len(actions) <= ALL_COPIED:
-                unseen = {action: 1 for action in actions if action not in copies} | unseen
+            unseen = {a: 1 for a in self._due(rounds) if a not in copies} | unseen
             for action, more in unseen.items():
                 copies[action] = copies.get(action, 0) + min(more, copies.get(action, 0) + 1)
             if sum(copies.values()) > MOST_COPIES:
                 return
+
+    def _due(self, rounds: int) -> list[Activity]:
+        """The actions that now get a copy, used or not. Distances stand in well for mere travel."""
+        counts = self._analysis.counts
+        due = counts.actions if rounds >= LAZY_ROUNDS else []
+        if rounds == LAZY_ROUNDS // 2:
+            due = [action for action in counts.actions if action.invariant or action in counts.most]
+        return due if len(due) <= ALL_COPIED else []
 
     def _solve(self, search: CopySearch, has_copies: bool) -> Work[dict[Activity, int] | None]:
         """The further occurrences that a solution leans on, or None if no more can be done."""
