@@ -16,7 +16,7 @@ from tests.support.random_numeric import COMPARE, text
 
 FACTS = ("p", "q", "r", "s")
 RULES = "(:derived (d) (or (p) (and (q) (e)))) (:derived (e) (or (r) (d)))"
-LAST_TIME, MOST_RUNNING, MOST_STATES = 9, 3, 250
+LAST_TIME, MOST_RUNNING, MOST_STATES = 11, 3, 250
 
 
 def number(node, state, duration):
@@ -119,10 +119,15 @@ class RandomTemporal:
             gain = "maximize (- (x) (+ (total-time) (paid)))"
             self._metric = gain if seed % 20 == 5 else "minimize (+ (* 2 (total-time)) (paid))"
         self.initial = {fact: rng.random() < 0.4 for fact in FACTS}
-        self.initial |= {"g": False, "h": False, "x": rng.randint(0, 3), "y": rng.randint(0, 2)}
+        self.initial |= dict.fromkeys("ghuv", False) | {
+            "x": rng.randint(0, 3),
+            "y": rng.randint(0, 2),
+        }
         self.actions = [self._action(f"a{index}") for index in range(rng.randint(3, 4))]
+        if seed % 3 == 1:
+            self._add_robot()
         for goal in "gh":
-            action = rng.choice(self.actions)
+            action = rng.choice(self.actions[-3:])
             action.effects[
                 rng.choice(["start", "end", "end"] if action.limits else ["start"])
             ].append((goal,))
@@ -132,13 +137,37 @@ class RandomTemporal:
         self._supply_needs()
         self.goal = ("and", ("g",), ("h",), *(self._condition() for _ in range(rng.randint(0, 1))))
 
+    def _add_robot(self):
+        """It moves between u and v, uses up r or x on the way, and works and refills in place."""
+        rng = self._rng
+        self.initial["u"] = True
+        need, use, refill = ("r",), ("not", ("r",)), ("r",)
+        if self._is_numeric:
+            need, use = (">=", ("x",), Fraction(1)), ("decrease", ("x",), Fraction(1))
+            refill = "assign", ("x",), self._whole(1, 2)
+
+        def add(name, start, held, first, last):
+            limits = [("=", "?duration", self._whole(1, 2))]
+            needs, effects = {"start": start, "all": held, "end": []}, {"start": first, "end": last}
+            self.actions.insert(0, Action(name, limits, needs, effects, rng.randint(0, 2), []))
+
+        del self.actions[2:]
+        for action, place in zip(self.actions, "uv", strict=True):
+            action.needs["all" if action.limits else "start"].append((place,))
+        add("refill", [], [(rng.choice("uv"),)], [], [refill])
+        add("go", [("u",), need], [], [("not", ("u",)), use], [("v",)])
+        add("back", [("v",)], [], [("not", ("v",))], [("u",)])
+
     def _supply_needs(self):
         """Most facts that are needed can be had, or few problems would have a plan."""
         for action in self.actions:
             for need in (need for each in action.needs.values() for need in each if len(need) == 1):
                 other = self._rng.choice(self.actions)
                 changed = names(("", *other.effects["start"], *other.effects["end"]))
-                changed |= {"d", *(name for _, effect in other.recalled for name in names(effect))}
+                changed |= {
+                    *"duv",
+                    *(name for _, effect in other.recalled for name in names(effect)),
+                }
                 if other is action or need[0] in changed:
                     self.initial |= {need[0]: True} if need[0] in FACTS else {}
                 elif not self.initial[need[0]]:
@@ -214,9 +243,9 @@ class RandomTemporal:
         actions = "\n".join(action.pddl(self.has_prices) for action in self.actions)
         domain = f"""(define (domain d)
             (:requirements :adl :fluents :durative-actions :timed-initial-literals)
-            (:predicates (p) (q) (r) (s) (g) (h) (d) (e)) (:functions (x) (y) (paid))
+            (:predicates (p) (q) (r) (s) (g) (h) (u) (v) (d) (e)) (:functions (x) (y) (paid))
             {RULES * self._has_rules}\n{actions})"""
-        init = [f"({fact})" for fact in FACTS if self.initial[fact]]
+        init = [f"({fact})" for fact in (*FACTS, "u") if self.initial[fact]]
         init += [f"(= ({name}) {self.initial.get(name, 0)})" for name in ("x", "y", "paid")]
         init += [f"(at {time} {text(literal)})" for time, literal in self.timed.items()]
         return domain, (
@@ -242,7 +271,10 @@ class RandomTemporal:
             for started, after, going in self._happenings(now, state, running):
                 ended = max([makespan, *(now + duration for _, duration in started)])
                 total = paid + sum(self.actions[a].price for a, _ in started)
-                longer = (*plan, *((now, f"(a{a})", duration) for a, duration in started))
+                longer = (
+                    *plan,
+                    *((now, f"({self.actions[a].name})", duration) for a, duration in started),
+                )
                 value = len(longer) if by_length else 2 * ended + total * self.has_prices
                 heappush(queue, (value, next(order), now + 1, ended, total, after, going, longer))
         return None

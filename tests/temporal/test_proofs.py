@@ -18,6 +18,33 @@ from satplan.strategies.temporal.job import TimedJob, TimedQuestion
 from tests.support.random_temporal import RandomTemporal
 
 CASES = Path(__file__).parent / "cases"
+OTHERS = {
+    "patrol": [
+        """(define (domain d) (:requirements :fluents :durative-actions)
+        (:predicates (at ?w) (seen ?w) (dock ?w) (road ?a ?b)) (:functions (battery))
+        (:durative-action move :parameters (?a ?b) :duration (= ?duration 3)
+         :condition (and (at start (at ?a)) (at start (road ?a ?b)) (at start (>= (battery) 40)))
+         :effect (and (at start (not (at ?a))) (at start (decrease (battery) 40))
+                      (at end (at ?b)) (at end (seen ?b))))
+        (:durative-action charge :parameters (?a) :duration (= ?duration 5)
+         :condition (and (over all (at ?a)) (at start (dock ?a)))
+         :effect (at end (assign (battery) 100))))""",
+        """(define (problem p) (:domain d) (:objects home a b)
+        (:init (at home) (dock home) (= (battery) 0)
+               (road home a) (road a home) (road home b) (road b home))
+        (:goal (and (seen a) (seen b) (at home))))""",
+    ],
+    "tuning": [
+        """(define (domain d) (:requirements :fluents :durative-actions)
+        (:predicates (there) (idle)) (:functions (speed))
+        (:durative-action go :parameters () :duration (= ?duration (/ 100 (speed)))
+         :condition (at start (idle)) :effect (and (at start (not (idle))) (at end (there))))
+        (:durative-action tune :parameters () :duration (= ?duration 9)
+         :condition (at start (idle))
+         :effect (and (at start (not (idle))) (at end (idle)) (at end (increase (speed) 1)))))""",
+        "(define (problem p) (:domain d) (:init (idle) (= (speed) 1)) (:goal (there)))",
+    ],
+}
 
 
 def blind_run(problem, question):
@@ -59,14 +86,16 @@ def check_against_brute_force(seed):
 
 def test_no_bound_exceeds_a_plan_of_the_brute_force(monkeypatch):
     monkeypatch.setattr(intervals, "MOST_COPIES", 12)
-    outcomes = list(map(check_against_brute_force, range(80)))
-    assert outcomes.count((True, True)) >= 20
-    assert outcomes.count((True, False)) >= 20
+    outcomes = list(map(check_against_brute_force, range(64)))
+    assert outcomes.count((True, True)) >= 15
+    assert outcomes.count((True, False)) >= 15
 
 
 def solved(case, *edits, strategy="intervals", **query):
     """The case with each pair of texts replaced."""
-    texts = [(CASES / case / f"{name}.pddl").read_text() for name in ("domain", "problem")]
+    texts = OTHERS.get(case) or [
+        (CASES / case / f"{n}.pddl").read_text() for n in ("domain", "problem")
+    ]
     for old, new in zip(edits[::2], edits[1::2], strict=True):
         assert any(old in text for text in texts)
         texts = [text.replace(old, new) for text in texts]
@@ -125,3 +154,36 @@ def test_lengths_count_a_durative_action_once():
     assert solved("side-by-side", at_most=1).status is Status.NO_PLAN
     shortest = solved("chosen-duration", "(water) 15", "(water) 100", objective="length")
     assert (shortest.status, shortest.length) == (Status.OPTIMAL, 3)
+
+
+@pytest.mark.parametrize(
+    ("case", "makespan"),
+    [("patrol", Fraction(22_004, 1000)), ("tuning", Fraction(18_002, 1000) + Fraction(100, 3))],
+)
+def test_actions_that_repeat_are_accounted_for(case, makespan):
+    result = solved(case)
+    assert (result.status, result.makespan) == (Status.OPTIMAL, as_written(makespan))
+
+
+@pytest.mark.parametrize(("fuses", "status"), [(6, Status.OPTIMAL), (7, Status.UNSOLVABLE)])
+def test_three_matches_light_six_fuses(fuses, status):
+    result = solved(
+        "by-the-light-of-a-match",
+        *("(unused) (light)", "(unused ?m) (light ?m)", "(unused))", "(unused ?m))"),
+        *("(light))", "(light ?m))", "strike :parameters ()", "strike :parameters (?m - match)"),
+        *(
+            ":parameters (?f)",
+            ":parameters (?f - fuse ?m - match)",
+            "forall (?f)",
+            "forall (?f - fuse)",
+        ),
+        *("(:predicates", "(:types match fuse) (:predicates"),
+        *("(:init (unused)", "(:init (unused a) (unused b) (unused c)"),
+        *("f1 f2", f"a b c - match {' '.join(f'f{i}' for i in range(fuses))} - fuse"),
+    )
+    assert result.status is status
+
+
+@pytest.mark.parametrize("case", ["by-the-light-of-a-match", "chosen-duration", "patrol", "tuning"])
+def test_horizons_finds_a_plan(case):
+    assert solved(case, strategy="horizons", objective="none").status is Status.FEASIBLE

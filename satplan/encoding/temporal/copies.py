@@ -1,7 +1,7 @@
 """A model of every plan: a few optional copies of each action, and a count of further occurrences.
 
-The copies are an action's first occurrences, as in Aries (Bit-Monnot 2018). The rest are abstract,
-as in Tempest (Panjkovic and Micheli 2023). docs/time-proofs.md shows that no best plan is lost.
+The copies, as in Aries (Bit-Monnot 2018), are an action's first occurrences and its last. The rest
+are abstract, as in Tempest (Panjkovic and Micheli 2023). docs/time-proofs.md has the argument.
 """
 
 from collections import defaultdict
@@ -15,17 +15,10 @@ from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
 from satplan.encoding.temporal.critical_path import Earliest
 from satplan.encoding.temporal.exclusion import Exclusion
+from satplan.encoding.temporal.moments import Clock, Estimate, Moment, Order, Point, Repeats
 from satplan.encoding.temporal.reals import Reals
 from satplan.encoding.temporal.separation import separate
-from satplan.encoding.temporal.timeline import (
-    Clock,
-    Estimate,
-    Moment,
-    Order,
-    Point,
-    Repeats,
-    Timeline,
-)
+from satplan.encoding.temporal.timeline import Timeline
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
@@ -155,7 +148,7 @@ class CopyModel:
 
     def _add_occurrences(self, action: Activity) -> None:
         reals, earliest = self.reals, self._analysis.earliest[action]
-        is_single = action not in self._analysis.exclusion.overlapping
+        is_single = action not in self._analysis.counts.overlapping
         most = self._analysis.counts.most.get(action, COUNTED + self._wanted.get(action, 0) + 1)
         period = action.shortest + self._source.epsilon
         if self._limit is not None and (is_single or earliest + action.shortest > self._limit):
@@ -281,7 +274,7 @@ class CopyModel:
             if first := copies[0] if copies else self._further.get(action):
                 firsts[action] = first[0].present
             size = floor(ticks(action.shortest + gap))
-            if action in self._analysis.exclusion.overlapping:
+            if action in self._analysis.counts.overlapping:
                 spans += [self._span(action, copy, gap) for copy in copies[:1]]
                 work.append((indicator(firsts.get(action, FALSE)), -size))
                 continue

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from satplan.encoding.temporal.activities import Activities, Activity
+from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
 
 
@@ -42,6 +42,19 @@ class Counts:
         self.most = self._upper_bounds()
         """For the actions that have a limit."""
         self.actions = [action for action in self.actions if self.most.get(action) != 0]
+        self._touching: defaultdict[int | tuple[int], list[Snap]] = defaultdict(list)
+        """By literal, and by variable in a tuple."""
+        for snap in (*(s for _, s in source.timed), *(s for a in self.actions for s in a.snaps)):
+            for lit in snap.sets:
+                self._touching[lit].append(snap)
+            for effect in snap.changes:
+                self._touching[effect.variable,].append(snap)
+        self.overlapping = {
+            a
+            for a in exclusion.overlapping & {*self.actions}
+            if not (may_drop and self._waits_for_itself(a))
+        }
+        """The actions that may need to overlap themselves."""
 
     def gives(self, action: Activity) -> set[int]:
         given = {lit for snap in action.snaps for lit in snap.sets if self._source.is_fluent(lit)}
@@ -106,9 +119,50 @@ class Counts:
             if not source.moves(action) & self._directions:
                 only_for[frozenset(self.gives(action) & self._wanted)].append(action)
         for literals, actions in only_for.items():
-            weights = sum((self._makers[lit ^ 1] for lit in literals), Counter[Activity]())
+            weights = Counter[Activity]()
+            for lit in literals:
+                weights.update(self._makers[lit ^ 1])
             weights.subtract(actions)
             yield Balance(dict(weights), sum(self._given(lit ^ 1) for lit in literals))
+
+    def _waits_for_itself(self, action: Activity) -> bool:
+        """Whether it is needless again until something undoes its work, and none can meanwhile."""
+        source, literals = self._source, self.gives(action) & self._wanted
+        variables = {variable for variable, _ in source.moves(action) & self._directions}
+        useful = [
+            snap
+            for snap in action.snaps
+            if literals & snap.sets.keys() or any(e.variable in variables for e in snap.changes)
+        ]
+        if len(useful) != 1 or len(action.snaps) == 1:
+            return False
+        constants = [e for e in useful[0].changes if len(e.amount.variables) == 1]
+        assigned = {effect.variable for effect in constants if source.assigns(useful[0], effect)}
+        if not (all(map(useful[0].surely_sets, literals)) and variables <= assigned):
+            return False
+        undoers = [snap for lit in literals for snap in self._touching[lit ^ 1]]
+        undoers += [s for v in variables for s in self._touching[v,] if s is not useful[0]]
+        return all(self._exclusion.keeps_out(action, snap) for snap in undoers)
+
+    def add_windows(self, resource: Sequence[Activity]) -> None:
+        """A literal that holds only while some action runs has room for so many of a resource."""
+        epsilon, inside = self._source.epsilon, defaultdict(list)
+        for action in (action for action in resource if action.shortest):
+            for lit in filter(self._source.is_fluent, action.invariant):
+                inside[lit].append(action)
+        for lit, users in inside.items():
+            least = min(action.shortest for action in users) + epsilon
+            openers = [snap.owner for snap in self._touching[lit]]
+            rooms = {
+                action: (action.longest + epsilon) // least
+                for action in openers
+                if isinstance(action, Activity) and action.longest is not None
+                if len(action.snaps) > 1 and action.snaps[1].surely_sets(lit ^ 1)
+            }
+            if len(rooms) == len(openers) and not self._given(lit):
+                weights = Counter(rooms)
+                weights.subtract(users)
+                self.balances.append(Balance(dict(weights), 0))
 
     def _upper_bounds(self) -> dict[Activity, int]:
         most: dict[Activity, int] = {}

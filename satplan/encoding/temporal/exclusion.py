@@ -112,6 +112,16 @@ class Exclusion:
         """Whether one of them always ends by the time that the other starts."""
         return bool(self._while(two)[0] & ~self._while(one)[1])
 
+    def keeps_out(self, action: Activity, snap: Snap) -> bool:
+        """Whether the event never falls strictly between the action's start and end."""
+        other, is_fluent = snap.owner, self._source.is_fluent
+        if isinstance(other, int):
+            return False
+        held = self._held(other) or filter(is_fluent, other.invariant)
+        return not self._beside(
+            [self._running[action], *filter(is_fluent, action.invariant), *held]
+        )
+
     def _holding(self, action: Activity) -> tuple[int, int]:
         """The atoms that hold while it runs, and those that may."""
         held = set(self._held(action))

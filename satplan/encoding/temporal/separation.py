@@ -6,8 +6,9 @@ from itertools import product
 
 from satplan.analysis.footprints import Use, interfere
 from satplan.encoding.temporal.activities import Activities, Activity
+from satplan.encoding.temporal.moments import Moment
 from satplan.encoding.temporal.reals import Reals
-from satplan.encoding.temporal.timeline import Moment, Timeline
+from satplan.encoding.temporal.timeline import Timeline
 from satplan.model.calls import join_call
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE

@@ -8,84 +8,25 @@ puts numbers in doubt, but it never gets in the way.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
-from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
 
 from satplan.analysis.footprints import Use, interfere
 from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
+from satplan.encoding.temporal.moments import Clock, Estimate, Moment, Order, Point, Repeats
 from satplan.encoding.temporal.reals import Reals
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.solver import BeyondSolver
 from satplan.task.numbers import COST, NumericEffect
-from satplan.task.polynomials import Number, Polynomial, exact
-
-
-class Order(Enum):
-    APART = "at least epsilon before"
-    BEFORE = "before"
-    NOT_AFTER = "before or at the same time"
-
+from satplan.task.polynomials import Number, Polynomial
 
 _OTHERWISE = {
     Order.APART: Order.APART,
     Order.BEFORE: Order.NOT_AFTER,
     Order.NOT_AFTER: Order.BEFORE,
 }
-
-
-class Estimate(NamedTuple):
-    """A value, and literals under which the true one may be higher or lower."""
-
-    known: Linear
-    higher: int = FALSE
-    lower: int = FALSE
-
-
-class Repeats(NamedTuple):
-    number: Linear
-    duration: Linear | None
-    """Their total, if that has a limit."""
-    are_more: int
-    """Whether there are more than are counted."""
-
-
-@dataclass(eq=False)
-class Moment:
-    """An optional occurrence of a snap. Times are in ticks, and durations are not."""
-
-    snap: Snap
-    time: Linear
-    present: int = TRUE
-    duration: Estimate = field(default_factory=lambda: Estimate({}))
-    start: "Moment | None" = None
-    """Of an end."""
-    further: Repeats | None = None
-    latest: Linear | None = None
-    """Of further occurrences. `time` is their earliest."""
-
-
-class Point(NamedTuple):
-    """The state after the events that are in this order to the moment; without one, the last."""
-
-    moment: Moment | None = None
-    order: Order = Order.APART
-    reader: Moment | None = None
-    """Whose duration is meant, if not the moment's own."""
-
-
-class Clock(NamedTuple):
-    tick: Number
-    is_exact: bool
-    """Whether some best plan has all its events on ticks. If not, times are real."""
-
-    def ticks(self, time: Number) -> Number:
-        return exact(Fraction(time, self.tick))
 
 
 class Timeline:

@@ -20,7 +20,7 @@ from satplan.task.polynomials import Number, common_divisor, exact
 
 # Tuned
 MODELLED_ACTIONS = 5000  # A larger task gets only its critical path.
-MOST_COPIES = 1500  # The model is quadratic in them.
+MOST_COPIES = 600  # The model is quadratic in them.
 FIRST_EFFORT = 0.2  # CP-SAT's deterministic seconds. It doubles after a search that finds nothing.
 TIDYING = 0.25  # Of that, to rid a solution of further occurrences that it does not need.
 STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
@@ -65,6 +65,8 @@ def analyse(job: TimedJob) -> Work[Analysis | None]:
     yield from paths.build()
     after = cache(lambda snap: finish(paths.from_state(exclusion.before(snap))))
     apart, touching = exclusion.resources(counts.actions)
+    for resource in apart:
+        counts.add_windows(resource)
     locks = exclusion.locks(counts.actions, apart)
     return Analysis(source, earliest, after, exclusion, counts, apart, touching, locks)
 

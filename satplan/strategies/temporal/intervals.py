@@ -67,10 +67,10 @@ class _Refinement:
     def _due(self, rounds: int) -> list[Activity]:
         """The actions that now get a copy, used or not. Distances stand in well for mere travel."""
         counts = self._analysis.counts
-        due = counts.actions if rounds >= LAZY_ROUNDS else []
-        if rounds == LAZY_ROUNDS // 2:
-            due = [action for action in counts.actions if action.invariant or action in counts.most]
-        return due if len(due) <= ALL_COPIED else []
+        due = [action for action in counts.actions if action.invariant or action in counts.most]
+        if rounds >= LAZY_ROUNDS or 3 * len(due) > 2 * len(counts.actions):
+            due = counts.actions if len(counts.actions) <= ALL_COPIED else due
+        return due if 2 * rounds >= LAZY_ROUNDS and len(due) <= ALL_COPIED else []
 
     def _solve(self, search: CopySearch, has_copies: bool) -> Work[dict[Activity, int] | None]:
         """The further occurrences that a solution leans on, or None if no more can be done."""
