@@ -22,7 +22,7 @@ NOISE, HASTE, UNIT, SALT = range(4)
 """Dials: by how much weights vary, what waiting weighs, the weight of an average action, and a
 whole number that is new in every move."""
 
-_FAR = 2**60
+_FAR, _LARGEST_KEY, _KEY_UNIT = 2**60, 1e17, 1024
 _BAN = 50.0
 """What a banned action weighs more, in average actions."""
 
@@ -176,11 +176,12 @@ def _explore(guide: Guide, state: Ints) -> bool:
         true += keys[atom] != 0
         keys[atom] = labels.level[atom] = 0
         labels.work[atom], labels.time[atom] = 0.0, guide.since[atom]
-    left = guide.registers[TARGETS]
+    left, own = guide.registers[TARGETS], guide.weights.own
+    scale = _KEY_UNIT / guide.weights.dials[UNIT]
     while true or heap[0]:
         if true:
             true -= 1
-            atom = stack[true]
+            key, atom = 0, stack[true]
         else:
             key, atom = top_key(heap), top_payload(heap)
             while left and keys[targets[left - 1]] <= key:
@@ -192,7 +193,13 @@ def _explore(guide: Guide, state: Ints) -> bool:
                 continue
         for operator in relaxation.needed_by.row(atom):
             waiting[operator] -= 1
-            if not waiting[operator]:
+            if waiting[operator]:
+                continue
+            least = key + int(min(scale * own[relaxation.action_of[operator]], _LARGEST_KEY))
+            may_help = False
+            for made in relaxation.makes.row(operator):
+                may_help |= least < keys[made]
+            if may_help:
                 _fire(relaxation, labels, guide.weights, heap, operator)
     while left and keys[targets[left - 1]] < _FAR:
         left -= 1
@@ -213,7 +220,7 @@ def _fire(
     work += weights.own[action] * (1 + dials[NOISE] * jitter(int(dials[SALT]), action))
     work += _BAN * dials[UNIT] * (weights.banned[action] == dials[SALT])
     time += weights.durations[action]
-    key = 1 + int(min(1024 * (work + dials[HASTE] * time) / dials[UNIT], 1e17))
+    key = 1 + int(min(_KEY_UNIT * (work + dials[HASTE] * time) / dials[UNIT], _LARGEST_KEY))
     for made in relaxation.makes.row(operator):
         if key < labels.key[made]:
             labels.key[made], labels.supporter[made], labels.level[made] = key, operator, level

@@ -31,9 +31,9 @@ from satplan.search.space import StateSpace
 from satplan.task import Task
 
 # Tuned
-REPAIR_EFFORT = 12  # Relaxed plans for each purpose. One move in four has twice as many, and so on.
-HASTES = 0, 0.15, 0.6  # What waiting weighs in a repair, where work weighs 1.
-MORE_SEEDS = 0.5  # The chance that a move takes out one more step.
+REPAIR_EFFORT = 6  # Relaxed plans for each purpose. One move in four has twice as many, and so on.
+HASTES = 0, 0.15, 0.6, 2  # What waiting weighs in a repair, where work weighs 1.
+MORE_SEEDS = 0.4  # The chance that a move takes out one more step.
 
 
 class Kind(IntEnum):
@@ -54,9 +54,10 @@ class Mover:
 
     def __init__(self, task: Task, space: StateSpace, weights: Weights, longest: int) -> None:
         self._space, self.guide = space, new_guide(task, space.first_value, weights)
-        goal = task.goal[task.goal < 2 * task.num_fluents].astype(np.int32)
+        literals = 2 * task.num_fluents
+        goal = task.goal[task.goal < literals].astype(np.int32)
         needs, makes = self.guide.relaxation.needs, task.possible_effects
-        self._atoms = atoms = plans.Atoms(needs, makes, goal, 2 * task.num_fluents)
+        self._atoms = atoms = plans.Atoms(needs, makes, makes.transposed(literals), goal, literals)
         self._state, size = space.start.copy(), len(self.guide.targets)
         self.steps = steps = plans.Steps._make(
             [

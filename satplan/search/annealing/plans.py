@@ -64,6 +64,7 @@ class Atoms(NamedTuple):
     needs: Rows
     makes: Rows
     """Both by action."""
+    made_by: Rows
     goal: Ints
     """Its fluent literals."""
     literals: int
@@ -110,9 +111,12 @@ def follow(
                 continue
         else:
             return AT_GOAL if matches(space.goal, 0, state) else STOPPED
-        if action < 0 or not is_applicable(space, action, state):
-            if entry >= 0 and script.insists[entry] and script.purposes[entry] >= 0:
-                return int(script.purposes[entry])
+        wanted = script.purposes[entry] if entry >= 0 and script.insists[entry] else -1
+        if action >= 0 and not is_applicable(space, action, state):
+            action = _stand_in(space, timing, atoms, action, wanted, state) if wanted >= 0 else -1
+        if action < 0:
+            if wanted >= 0:
+                return int(wanted)
             continue
         if waits:
             pending[tried - 1] = -1
@@ -132,6 +136,19 @@ def follow(
         for atom in atoms.makes.row(action):
             since[atom] = end
     return TOO_LONG
+
+
+@jitable
+def _stand_in(
+    space: StateSpace, timing: Timing, atoms: Atoms, action: int, purpose: int, state: Ints
+) -> int:
+    """An action for the same purpose that applies and is no slower, or -1. It saves a search."""
+    for other in atoms.made_by.row(purpose):
+        if timing.durations[other] <= timing.durations[action] and is_applicable(
+            space, other, state
+        ):
+            return int(other)
+    return -1
 
 
 @Kernel

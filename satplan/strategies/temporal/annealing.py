@@ -25,13 +25,13 @@ from satplan.strategies.temporal.timing import Timetable
 
 # Tuned
 MOVE_SHARES = 3, 2, 2, 1, 2  # Of the time, by kind of move.
-GOAL_TIME_WEIGHT = 0.15  # Of the squared times of the goals in the energy; the makespan has 1.
+GOAL_TIME_WEIGHT = 0.5  # Of the squared times of the goals in the energy; the makespan has 1.
 BUSY_WEIGHT = 0.3  # Likewise, of the sum of the durations.
 LATENESS_WEIGHT = 4  # Likewise, of lateness.
 COOLING = 20  # The heat at the start of a round, over that at its end.
 STEP_WEIGHT = 0.1  # What every action weighs in a repair, in average actions.
 SORTING_CHANCE = 0.1  # That an accepted plan is put in the order of time.
-OVERSHOOT = 1.15  # A candidate may take so much longer before its needless steps are dropped.
+OVERSHOOT = 1.08  # A candidate may take so much longer before its needless steps are dropped.
 
 _ROUNDING = 1e-11
 
@@ -91,10 +91,12 @@ class Annealing:
             return None
         plan = mover.candidate
         if len(unknown := plan[table.timing.lasts[plan] < 0]):
+            timing = table.timing
             for action in set(unknown.tolist()):
                 table.describe(action)
                 self._weights.own[action] += self._prices.cost * max(0, table.timing.costs[action])
-            mover.use(table.timing)
+            if table.timing is not timing:
+                mover.use(table.timing)
             mover.load(plan)  # for the durations
         mover.measure.run()
         makespan, cost, lateness, busy, finishes = mover.steps.totals.tolist()

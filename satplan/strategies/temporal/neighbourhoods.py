@@ -30,7 +30,9 @@ FIRST_ROUND = 0.1  # Seconds of annealing.
 ROUND_GROWTH = 1.5  # From one round to the next.
 LAST_GROWING_ROUND = 12  # Later ones are no longer.
 ROUND_MOVES = 5  # Times the square of a plan's length: the most in the first round.
-HEATS = 0.01, 0.03, 0.003, 0.03, 0.01, 0.1  # At the start of each round in turn.
+FIRST_HEAT = 0.02  # As a share of the value.
+MOST_HEAT = 0.5  # It rises after a round that stays put, and falls after one that goes astray.
+ASTRAY = 0.03  # A round that ends so much above the best value has gone astray.
 FRUITLESS_ROUNDS = 12  # In a row. Then the time is left to the provers.
 OFFER_PAUSE = 10  # Between two offers, in multiples of the time that one takes.
 FIRST_WINDOW = 120  # Events that CP-SAT may reorder at once.
@@ -117,7 +119,7 @@ class _Improver:
             yield False
         longest = 3 * len(self.schedule or range(1000)) + 200
         annealing = Annealing(job, source, space, table, longest)
-        seen, best, record = None, source.offered, inf
+        seen, best, record, heat = None, source.offered, inf, FIRST_HEAT
         for index in count():
             if (schedule := self.schedule) is not None and schedule is not seen:
                 seen = schedule
@@ -130,7 +132,7 @@ class _Improver:
                 return
             growth, next_offer = ROUND_GROWTH ** min(index, LAST_GROWING_ROUND), 0.0
             moves = ceil(ROUND_MOVES * growth * (3 + len(schedule or best)) ** 2)
-            cooling = annealing.cool(FIRST_ROUND * growth, moves, HEATS[index % len(HEATS)])
+            cooling, before = annealing.cool(FIRST_ROUND * growth, moves, heat), record
             for is_over in chain((False for _ in cooling), [True]):
                 is_due = annealing.record < record and process_time() >= next_offer
                 if annealing.best is not None and (is_over or is_due):
@@ -139,6 +141,9 @@ class _Improver:
                         best, record = annealing.best, annealing.record
                     next_offer = start + OFFER_PAUSE * (process_time() - start)
                 yield is_over
+            if record == before < inf:
+                is_astray = annealing.value > record + ASTRAY * abs(record)
+                heat = heat / 2 if is_astray else min(MOST_HEAT, 3 * heat)
 
     def _reschedule(self, seconds: float) -> Work[None]:
         from satplan.strategies.temporal.rescheduling import Rescheduling, Trace
