@@ -42,7 +42,7 @@ _PASSING_FAILURE = re.compile(
     f"cannot write the file|the worker process|every Dask worker|short of memory|{BUG}"
 )
 _REFUSED_BY_THE_FIRST_RELEASE = re.compile(
-    "(other than action costs|durative actions|timed initial literals|state-dependent costs) are not"
+    "(than action costs|durative actions|timed initial literals|state-dependent costs) are not"
     r"|only \(:metric minimize|maximize is not supported, only|must start at 0"
 )
 
