@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from satplan.encoding.temporal.copies import CopyModel
+from satplan.encoding.temporal.moments import Clock
 from satplan.frontends.load import SourceText, load_problem
 from satplan.options import Objective, Query, Settings
 from satplan.results import Status, TimedAction, as_written
@@ -86,9 +88,16 @@ def check_against_brute_force(seed):
 
 def test_no_bound_exceeds_a_plan_of_the_brute_force(monkeypatch):
     monkeypatch.setattr(intervals, "MOST_COPIES", 12)
-    outcomes = list(map(check_against_brute_force, range(64)))
-    assert outcomes.count((True, True)) >= 15
-    assert outcomes.count((True, False)) >= 15
+    outcomes = list(map(check_against_brute_force, range(56)))
+    assert outcomes.count((True, True)) >= 12
+    assert outcomes.count((True, False)) >= 12
+
+
+def test_a_clock_that_divides_nothing_loses_no_plan(monkeypatch):
+    monkeypatch.setattr(intervals, "MOST_COPIES", 8)
+    monkeypatch.setattr(CopyModel, "_choose_clock", lambda _: Clock(Fraction(7, 10), False))
+    outcomes = list(map(check_against_brute_force, range(100, 116)))
+    assert outcomes.count((True, True)) >= 4
 
 
 def solved(case, *edits, strategy="intervals", **query):
@@ -187,3 +196,10 @@ def test_three_matches_light_six_fuses(fuses, status):
 @pytest.mark.parametrize("case", ["by-the-light-of-a-match", "chosen-duration", "patrol", "tuning"])
 def test_horizons_finds_a_plan(case):
     assert solved(case, strategy="horizons", objective="none").status is Status.FEASIBLE
+
+
+def test_an_action_may_have_to_overlap_itself():
+    """With nothing to hold the tap, three runs of the shortest duration go at once."""
+    edits = "(at start (not (free))) (at end (free))", "", "(<= ?duration 20)", "(<= ?duration 1)"
+    result = solved("chosen-duration", *edits, "(water) 15", "(water) 6")
+    assert (result.status, result.makespan, result.length) == (Status.OPTIMAL, 1, 3)

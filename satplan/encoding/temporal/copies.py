@@ -130,10 +130,12 @@ class CopyModel:
             self._timeline.require(lit, Point(), TRUE)
         for weights, rest in self._analysis.counts.balances:
             self.require_counts(weights, rest)
+            yield
         for group in self._analysis.apart:
             self._add_resource(group, source.epsilon)
         for group in self._analysis.touching:
             self._add_resource(group, 0)
+            yield
         self._add_loans()
         if self._limit is not None:
             yield from self._add_distances()

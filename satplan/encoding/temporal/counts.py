@@ -10,6 +10,9 @@ from typing import NamedTuple
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
 
+# Tuned
+MOST_UNDOERS = 50  # With more, that each occurrence needs one says little, and takes long to say.
+
 
 class Balance(NamedTuple):
     """The counts times these weights, plus the constant, are at least 0."""
@@ -119,6 +122,8 @@ class Counts:
             if not source.moves(action) & self._directions:
                 only_for[frozenset(self.gives(action) & self._wanted)].append(action)
         for literals, actions in only_for.items():
+            if sum(len(self._makers[lit ^ 1]) for lit in literals) > MOST_UNDOERS:
+                continue
             weights = Counter[Activity]()
             for lit in literals:
                 weights.update(self._makers[lit ^ 1])

@@ -207,7 +207,7 @@ class CopySearch:
         reals, solver = self.model.reals, self.model.solver
         is_linear = not self._has_copies or (reals.has_reals and solver.num_vars < SMALL_MODEL)
         solver.options.update(
-            linearization_level=2 if is_linear else stalls % 2,
+            linearization_level=2 * (stalls % 2 == 0) if is_linear else int(stalls % 4 == 3),
             cp_model_presolve=stalls > 0,
             new_linear_propagation=False,  # the older propagator is made for differences of times
             binary_search_num_conflicts=PROBING_CONFLICTS,

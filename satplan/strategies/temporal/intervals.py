@@ -58,6 +58,7 @@ class _Refinement:
             yield from search.build()
             if (unseen := (yield from self._solve(search, bool(copies)))) is None:
                 return
+            self._stalls *= bool(copies)  # a model without copies is hard in another way
             unseen = {a: 1 for a in self._due(rounds) if a not in copies} | unseen
             for action, more in unseen.items():
                 copies[action] = copies.get(action, 0) + min(more, copies.get(action, 0) + 1)
@@ -78,7 +79,7 @@ class _Refinement:
         while not gap.is_settled:
             if search.is_outdated:
                 return {}
-            below = gap.upper_bound
+            below, known = gap.upper_bound, gap.lower_bound
             if (found := (yield from search.improve(self._stalls))) is None:
                 self._stalls += gap.upper_bound == below
                 continue
@@ -93,7 +94,10 @@ class _Refinement:
             if not (yield from search.offer()):
                 continue
             if unseen := search.model.unseen():
-                is_needed = gap.incumbent is None and has_copies
+                # A bound that stays put may be the optimum, and lack only its plan.
+                is_needed = has_copies and (
+                    gap.incumbent is None or (is_best and gap.lower_bound == known)
+                )
                 if is_needed and (yield from search.improve(self._stalls, plans_only=True)):
                     yield from search.offer()
                 return unseen
