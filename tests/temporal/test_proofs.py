@@ -203,3 +203,8 @@ def test_an_action_may_have_to_overlap_itself():
     edits = "(at start (not (free))) (at end (free))", "", "(<= ?duration 20)", "(<= ?duration 1)"
     result = solved("chosen-duration", *edits, "(water) 15", "(water) 6")
     assert (result.status, result.makespan, result.length) == (Status.OPTIMAL, 1, 3)
+
+
+def test_durations_that_dwarf_epsilon_are_exact():
+    result = solved("shared-crew", "?duration (takes ?j)", "?duration (* 1000000000 (takes ?j))")
+    assert (result.status, result.makespan) == (Status.OPTIMAL, Decimal("6000000000.002"))

@@ -7,7 +7,9 @@ are abstract, as in Tempest (Panjkovic and Micheli 2023). docs/time-proofs.md ha
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import accumulate, chain, repeat
 from math import floor
+from operator import mul
 from typing import NamedTuple
 
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
@@ -28,7 +30,7 @@ from satplan.task.polynomials import Number, common_divisor, exact
 
 # Tuned
 COUNTED = 1000  # Further occurrences of one action. A plan that has more is seen as having enough.
-MOST_TICKS = 2**32  # With more, times are real, and a tick is a part of epsilon.
+MOST_TICKS = 2**34  # With more, ticks are longer and times are real.
 
 
 class Analysis(NamedTuple):
@@ -92,11 +94,10 @@ class CopyModel:
         is_exact = all(a.is_rigid and (a.shortest or not a.invariant) for a in self._actions)
         if self._horizon <= MOST_TICKS * tick and (is_exact or self._is_closed):
             return Clock(tick, True)
-        finer = common_divisor([tick, self._horizon])
         part = Fraction(source.epsilon, 1000)
-        return Clock(
-            next((t for t in (finer, tick) if self._horizon <= MOST_TICKS * t), part), False
-        )
+        coarser = accumulate(repeat(10), mul, initial=part)
+        ticks = chain([common_divisor([tick, self._horizon]), tick], coarser)
+        return Clock(next(tick for tick in ticks if self._horizon <= MOST_TICKS * tick), False)
 
     def _time(self, least: Number, most: Number) -> Linear:
         return self.reals.variable(
