@@ -24,7 +24,7 @@ class Inequality(NamedTuple):
     is_strict: bool = False
 
 
-class Optimum(NamedTuple):
+class Vertex(NamedTuple):
     values: dict[int, Number]
     is_attained: bool
     """If not, strict rows allow ever lower values, and these are merely close."""
@@ -32,7 +32,7 @@ class Optimum(NamedTuple):
 
 def minimise_exactly(
     objective: int, least: Mapping[int, Number], given: Sequence[Inequality]
-) -> Work[Optimum | list[int]]:
+) -> Work[Vertex | list[int]]:
     """Minimise a variable, each being at least `least`; or list rows that cannot all hold."""
     rows = [*(Inequality({variable: 1}, -low) for variable, low in least.items()), *given]
     forms: dict[int, _Form] = {
@@ -61,7 +61,7 @@ def minimise_exactly(
         variable: exact(form.get(_CONSTANT, 0) + small * form.get(_INFINITESIMAL, 0))
         for variable, form in forms.items()
     }
-    return Optimum(values, not forms[objective].get(_INFINITESIMAL))
+    return Vertex(values, not forms[objective].get(_INFINITESIMAL))
 
 
 def _slack(row: Inequality, forms: Mapping[int, _Form]) -> tuple[Number, Number]:

@@ -17,7 +17,7 @@ from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
 from satplan.encoding.temporal.critical_path import Earliest
 from satplan.encoding.temporal.exclusion import Exclusion
-from satplan.encoding.temporal.moments import Clock, Estimate, Moment, Order, Point, Repeats
+from satplan.encoding.temporal.moments import Clock, Estimate, Instant, Moment, Order, Repeats
 from satplan.encoding.temporal.reals import Reals
 from satplan.encoding.temporal.separation import separate
 from satplan.encoding.temporal.timeline import Timeline
@@ -128,7 +128,7 @@ class CopyModel:
         for action in self._actions:
             yield from self._add_conditions(action, locks)
         for lit in source.task.goal.tolist():
-            self._timeline.require(lit, Point(), TRUE)
+            self._timeline.require(lit, Instant(), TRUE)
         for weights, rest in self._analysis.counts.balances:
             self.require_counts(weights, rest)
             yield
@@ -228,7 +228,7 @@ class CopyModel:
             for moment in copy:
                 for lit in moment.snap.needs:
                     if not (lit in locks and moment.snap.consumes(lit)):
-                        timeline.require(lit, Point(moment), present)
+                        timeline.require(lit, Instant(moment), present)
             if action.invariant:
                 lasts = reals.implying(plus(copy[-1].time, start.time, -1), present, is_strict=True)
                 lasts = present if action.shortest else lasts
@@ -238,7 +238,7 @@ class CopyModel:
                     if lasts != FALSE:
                         timeline.maintain(lit, start, copy[-1], lasts)
                     if is_instant != FALSE:
-                        timeline.require(lit, Point(start, Order.BEFORE), is_instant)
+                        timeline.require(lit, Instant(start, Order.BEFORE), is_instant)
             yield
         if action in self._further and not self._copies[action]:
             start = self._further[action][0]
@@ -283,7 +283,7 @@ class CopyModel:
                 continue
             spans += [self._span(action, copy, gap) for copy in copies]
             lasting = None if action.is_rigid else self._repeats(action).duration
-            if lasting and self._limit is not None:
+            if lasting is not None and (self._limit is not None or action.longest is not None):
                 durations = [reals.gated(c[0].present, c[0].duration.known) for c in copies]
                 work += [(duration, -ticks(1)) for duration in (*durations, lasting)]
                 size = floor(ticks(gap))
@@ -350,7 +350,7 @@ class CopyModel:
         """In the task's units: the fixed costs of the events, and what their effects add."""
         parts = [(self._counts[a], sum(snap.cost for snap in a.snaps)) for a in self._actions]
         parts += [({TRUE: 1}, snap.cost) for _, snap in self._source.timed]
-        return weighted_sum(parts), self._timeline.value(COST, Point())
+        return weighted_sum(parts), self._timeline.value(COST, Instant())
 
     def schedule(self) -> list[TimedAction]:
         """The copies in the last solution."""

@@ -48,7 +48,7 @@ class Moment:
     """Of further occurrences. `time` is their earliest."""
 
 
-class Point(NamedTuple):
+class Instant(NamedTuple):
     """The state after the events that are in this order to the moment; without one, the last."""
 
     moment: Moment | None = None

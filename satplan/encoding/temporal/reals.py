@@ -18,7 +18,7 @@ from satplan.encoding.arithmetic import (
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.scheduling import SchedulingSolver
-from satplan.solvers.simplex import Inequality, Optimum, minimise_exactly
+from satplan.solvers.simplex import Inequality, Vertex, minimise_exactly
 from satplan.solvers.solver import BeyondSolver
 from satplan.task.polynomials import Number, common_divisor, exact
 
@@ -126,7 +126,7 @@ class Reals(Arithmetic):
         value_of = self.solver.value_of
         return exact(sum(c * self._exact.get(v, value_of(v)) for v, c in value.items()))
 
-    def make_exact(self, objective: int) -> Work[Optimum | None]:
+    def make_exact(self, objective: int) -> Work[Vertex | None]:
         """The best real values for the last model. If there are none, the next model differs."""
         value_of = self.solver.value_of
         active = [row for row in self._rows if all(map(self.holds_now, row[1]))]
@@ -141,7 +141,7 @@ class Reals(Arithmetic):
         least = {v: self.solver.range_of(v)[0] for row in rows for v in row.terms}
         least.setdefault(objective, value_of(objective))
         found = yield from minimise_exactly(objective, least, rows)
-        if isinstance(found, Optimum):
+        if isinstance(found, Vertex):
             self._exact = found.values
             return found
         clause = {FALSE}

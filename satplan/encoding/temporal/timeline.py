@@ -14,7 +14,7 @@ from satplan.analysis.footprints import Use, interfere
 from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
-from satplan.encoding.temporal.moments import Clock, Estimate, Moment, Order, Point, Repeats
+from satplan.encoding.temporal.moments import Clock, Estimate, Instant, Moment, Order, Repeats
 from satplan.encoding.temporal.reals import Reals
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
@@ -54,9 +54,9 @@ class Timeline:
         """Literals that the model of a plan needs only if the plan is not all in view."""
         self._orders: dict[tuple[Moment, Moment, Order], int] = {}
         self._first_made: dict[int, tuple[Linear, int]] = {}
-        self._unproved: list[tuple[int, Point]] = []
-        self._ranks: dict[tuple[int, Point], Linear] = {}
-        self._holds: dict[tuple[int, Point], int] = {}
+        self._unproved: list[tuple[int, Instant]] = []
+        self._ranks: dict[tuple[int, Instant], Linear] = {}
+        self._holds: dict[tuple[int, Instant], int] = {}
         self._values: dict[tuple[int, Moment | None, Order], Estimate] = {}
         self._fires: dict[tuple[Moment, Sequence[int]], int] = {}
         self._changes: dict[tuple[Moment, NumericEffect], Estimate] = {}
@@ -104,12 +104,12 @@ class Timeline:
         ]
         return self._reals.any_of(fired) if fired and use >= Use.INCREASE else None
 
-    def _before(self, moment: Moment, point: Point) -> int:
+    def _before(self, moment: Moment, point: Instant) -> int:
         if point.moment is None:
             return moment.present
         return self.order(moment, point.moment, point.order)
 
-    def _place(self, moment: Moment, point: Point, *when: int) -> int:
+    def _place(self, moment: Moment, point: Instant, *when: int) -> int:
         """Whether it comes before the point. If the literals hold, it is on one side of it."""
         if point.moment is None:
             return moment.present
@@ -139,14 +139,14 @@ class Timeline:
         self._clause([-when, is_made])
         reals.demand(plus(by, time, -1), when)
 
-    def holds(self, lit: int, point: Point) -> int:
+    def holds(self, lit: int, point: Instant) -> int:
         """A literal that may be true only if this one holds there."""
         if (lit, point) not in self._holds:
             self._holds[lit, point] = self._reals.solver.new_var()
             self._unproved.append((lit, point))
         return self._holds[lit, point]
 
-    def require(self, lit: int, point: Point, when: int) -> None:
+    def require(self, lit: int, point: Instant, when: int) -> None:
         source, reader = self._source, point.reader or point.moment
         if source.is_fluent(lit):
             self._link(lit, point, when)
@@ -164,7 +164,7 @@ class Timeline:
             bodies = [[self._premise(p, lit, point) for p in b] for b in source.rules[lit >> 1]]
             self._clause([-when, *map(self._reals.all_of, bodies)])
 
-    def _premise(self, lit: int, head: int, point: Point) -> int:
+    def _premise(self, lit: int, head: int, point: Instant) -> int:
         """Where rules may be recursive, what derives a fact has a lower rank than it."""
         rules = self._source.rules
         if lit & 1 or lit >> 1 not in rules or not self._source.events.model.axioms:
@@ -176,7 +176,7 @@ class Timeline:
 
     def maintain(self, lit: int, start: Moment, end: Moment, when: int) -> None:
         """Require it from just after the start until just before the end."""
-        first = Point(start, Order.NOT_AFTER)
+        first = Instant(start, Order.NOT_AFTER)
         if self._source.is_fluent(lit):
             self._link(lit, first, when, end)
             return
@@ -186,13 +186,13 @@ class Timeline:
         risks += [moment for v, _ in sorted(directions) for moment, _ in self._changers[v]]
         for risk in dict.fromkeys(risk for risk in risks if not risk.further):
             outside = self.order(risk, start, first.order), self.order(end, risk, first.order)
-            kept = self.holds(lit, Point(risk, first.order, start))
+            kept = self.holds(lit, Instant(risk, first.order, start))
             self._clause([-when, -risk.present, *outside, kept])
 
-    def _others(self, moments: Iterable[Moment], point: Point) -> list[Moment]:
+    def _others(self, moments: Iterable[Moment], point: Instant) -> list[Moment]:
         return [m for m in moments if m is not point.moment or point.order is not Order.APART]
 
-    def _link(self, lit: int, point: Point, when: int, until: Moment | None = None) -> None:
+    def _link(self, lit: int, point: Instant, when: int, until: Moment | None = None) -> None:
         reals, reader = self._reals, point.moment
         threats: list[tuple[Moment, list[int]]] = []
         for threat in self._others(self._setters[lit ^ 1], point):
@@ -254,7 +254,7 @@ class Timeline:
             self._unsettled.append((moment, condition))
         return self._fires[moment, condition] if condition else moment.present
 
-    def value(self, variable: int, point: Point) -> Estimate:
+    def value(self, variable: int, point: Instant) -> Estimate:
         if variable == self._source.events.duration_variable:
             reader = point.reader or point.moment
             return reader.duration if reader else Estimate({})
@@ -262,7 +262,7 @@ class Timeline:
             self._values[key] = self._sum_of_changes(variable, point)
         return self._values[key]
 
-    def _sum_of_changes(self, variable: int, point: Point) -> Estimate:
+    def _sum_of_changes(self, variable: int, point: Instant) -> Estimate:
         reals, source = self._reals, self._source
         parts = [
             constant(0 if variable == COST else source.task.numbers.variables[variable].initial)
@@ -295,7 +295,7 @@ class Timeline:
         known = weighted_sum((part, 1) for part in parts)
         return Estimate(known, reals.any_of(doubts[1]), reals.any_of(doubts[-1]))
 
-    def _may_outlast(self, further: Moment, resets: Sequence[Moment], point: Point) -> int:
+    def _may_outlast(self, further: Moment, resets: Sequence[Moment], point: Instant) -> int:
         """Whether one of them may come before the point, and after each assignment up to there."""
         reals, literals = self._reals, [self._before(further, point)]
         for reset in self._others(resets, point) if further.latest is not None else ():
@@ -315,7 +315,7 @@ class Timeline:
         lasting = [(repeats.duration or {}, rate) for rate in rates]
         return weighted_sum([(repeats.number, effect.amount.constant), *lasting])
 
-    def _evaluated(self, polynomial: Polynomial, point: Point) -> Estimate:
+    def _evaluated(self, polynomial: Polynomial, point: Instant) -> Estimate:
         values = {variable: self.value(variable, point) for variable in polynomial.variables}
         known = [values[v].known if v in values else {} for v in range(max([-1, *values]) + 1)]
         doubts: dict[bool, list[int]] = {True: [], False: []}
@@ -328,7 +328,7 @@ class Timeline:
 
     def _change(self, moment: Moment, effect: NumericEffect) -> Estimate:
         if self._is_private(effect):
-            return self._evaluated(effect.amount, Point(moment))
+            return self._evaluated(effect.amount, Instant(moment))
         if (moment, effect) not in self._changes:
             variables = self._source.task.numbers.variables
             is_real = effect.variable == COST or not variables[effect.variable].is_whole
@@ -354,7 +354,7 @@ class Timeline:
                 self._reals.solver.add_exclusive(list(links.values()))
 
     def _settle(self, moment: Moment, item: NumericEffect | Sequence[int]) -> None:
-        reals, point = self._reals, Point(moment)
+        reals, point = self._reals, Instant(moment)
         if isinstance(item, NumericEffect):
             change, lost, _ = self._changes[moment, item]
             top, bottom = (self._evaluated(p, point) for p in (item.amount, item.divisor))

@@ -25,7 +25,7 @@ FIRST_EFFORT = 0.2  # CP-SAT's deterministic seconds. It doubles after a search 
 TIDYING = 0.25  # Of that, to rid a solution of further occurrences that it does not need.
 STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
 PROBING_CONFLICTS = 100  # For each step of a bisection. Without one, makespans fall tick by tick.
-SMALL_MODEL = 300  # Variables. With real ones, it is quicker with its whole linear relaxation.
+SMALL_MODEL = 1200  # Variables. With real ones, it is quicker with its whole linear relaxation.
 
 TIMED_QUESTIONS = Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
 

@@ -27,7 +27,7 @@ from satplan.task.polynomials import Number
 # Tuned
 ALL_COPIED = 150  # The most actions that get a copy before any solution has used them.
 LAZY_ROUNDS = 4  # Then every action gets a copy. Halfway there, all but the travel do.
-MOST_STRETCH = 2**20  # Beyond it, what keeps solutions from being plans is something else.
+MOST_STRETCH = 2**40  # Beyond it, what keeps solutions from being plans is something else.
 
 
 @supports(TIMED_QUESTIONS)
