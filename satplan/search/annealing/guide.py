@@ -231,5 +231,5 @@ def _fire(
 @jitable
 def jitter(salt: int, action: int) -> float:
     """From 0 to 1."""
-    mixed = (action + salt) * 0x9E3779B1 & 0x7FFFFFFF
+    mixed = ((action + salt) & 0xFFFFFFF) * 0x9E3779B1 & 0x7FFFFFFF
     return float(((mixed ^ mixed >> 15) * 0x2C1B3C6D >> 14 & 1023) / 1024)

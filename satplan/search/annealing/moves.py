@@ -32,7 +32,9 @@ from satplan.task import Task
 
 # Tuned
 REPAIR_EFFORT = 6  # Relaxed plans for each purpose. One move in four has twice as many, and so on.
+MOVE_WORK = 2e7  # A move gets no more than that, if its relaxed plans would read so many needs.
 HASTES = 0, 0.15, 0.6, 2  # What waiting weighs in a repair, where work weighs 1.
+LATE_SEEDS = 0.25  # The chance that a move begins near the plan's end, which is often critical.
 MORE_SEEDS = 0.4  # The chance that a move takes out one more step.
 
 
@@ -77,10 +79,10 @@ class Mover:
         )
         self._at, self._asks = script.registers.data, self.guide.registers.data
         self._dials = weights.dials
-        self._work, self._random = 100 * len(needs.items), Random(0)
+        self._work, self._random = len(needs.items), Random(0)
         repair, marks = new_repair(space, task.num_actions, size), np.zeros(size, np.int64)
         self._reach = reach.bind(space, repair, self.guide, makes, self._state, script.path).sized(
-            self._work
+            100 * self._work
         )
         self._link = plans.link.bind(
             space, atoms, steps, marks, marks.copy(), repair.state, repair.successor
@@ -97,7 +99,7 @@ class Mover:
     def use(self, timing: Timing) -> None:
         timed, steps = np.arange(self._atoms.makes.height, len(timing.kinds) - 1), self.steps
         parts = self._space, timing, self._atoms, self._script, steps, self.guide.since
-        self._follow = plans.follow.bind(*parts, self._state).sized(self._work)
+        self._follow = plans.follow.bind(*parts, self._state).sized(100 * self._work)
         self.measure = plans.measure.bind(timing, steps, timed, np.zeros_like(timing.partners))
         self._sort = plans.sort_by_time.bind(timing, steps, self._script.path)
 
@@ -152,9 +154,9 @@ class Mover:
         script.actions[size:end], script.insists[size:end] = -1, 1
         script.purposes[size:end] = self._orders[below(len(self._orders))]
         places, repairs = self._ruin(kind) if size else ([], len(goal))
-        asks[EFFORT] = int(
-            REPAIR_EFFORT * (1 + repairs) / (1.000001 - self._random.random()) ** 0.5
-        )
+        effort = REPAIR_EFFORT * (1 + repairs)
+        lucky = min(effort * self._random.paretovariate(2), MOVE_WORK / self._work)
+        asks[EFFORT] = max(effort, int(lucky))
         self._begin(limit)
         for place, seed in sorted(places):
             if not self._run_to(place):
@@ -225,6 +227,8 @@ class Mover:
                 self._ban(first)
             return [(last, -1)] * (last < size and below(2)), 1 + (last - first) // 4
         spread = size if below(2) else min(size, 8 + size // 8)
+        if self._random.random() < LATE_SEEDS:
+            first, spread = size - 1 - size // 8, 1 + size // 8
         places: list[tuple[int, int]] = []
         out, is_deep = set[int](), kind in (Kind.REPLAN, Kind.WEAVE)
         while not out or self._random.random() < MORE_SEEDS:

@@ -29,7 +29,7 @@ class Timing(NamedTuple):
     partners: Ints
     """A number that the start and the end of one action share."""
     durations: Floats
-    """In the initial state. For `CLOSES`, that of the whole action."""
+    """In the initial state. 0 for `CLOSES`."""
     floors: Floats
     """The time of a timed literal, and else 0."""
     costs: Floats

@@ -24,11 +24,11 @@ from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.timing import Timetable
 
 # Tuned
-MOVE_SHARES = 3, 2, 2, 1, 2  # Of the time, by kind of move.
+MOVE_SHARES = 4, 1.5, 3, 0.7, 1.5  # Of the time, by kind of move.
 GOAL_TIME_WEIGHT = 0.5  # Of the squared times of the goals in the energy; the makespan has 1.
-BUSY_WEIGHT = 0.3  # Likewise, of the sum of the durations.
+BUSY_WEIGHT = 0.4  # Likewise, of the sum of the durations.
 LATENESS_WEIGHT = 4  # Likewise, of lateness.
-COOLING = 20  # The heat at the start of a round, over that at its end.
+COOLING = 8  # The heat at the start of a round, over that at its end.
 STEP_WEIGHT = 0.1  # What every action weighs in a repair, in average actions.
 SORTING_CHANCE = 0.1  # That an accepted plan is put in the order of time.
 OVERSHOOT = 1.08  # A candidate may take so much longer before its needless steps are dropped.

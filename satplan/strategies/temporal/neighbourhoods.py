@@ -16,7 +16,12 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.space import state_space
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.temporal.annealing import Annealing
-from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, compressed, compression
+from satplan.strategies.temporal.compression import (
+    ANY_TIMED_QUESTION,
+    Compressed,
+    compressed,
+    compression,
+)
 from satplan.strategies.temporal.greedy import greedy
 from satplan.strategies.temporal.job import TimedGap, TimedJob, TimedQuestion
 from satplan.strategies.temporal.prices import prices_of
@@ -27,13 +32,15 @@ from satplan.transforms.compression import envelopes
 
 # Tuned
 FIRST_ROUND = 0.1  # Seconds of annealing.
-ROUND_GROWTH = 1.5  # From one round to the next.
-LAST_GROWING_ROUND = 12  # Later ones are no longer.
+ROUND_GROWTH = 1.4  # From one round to the next.
+LAST_GROWING_ROUND = 14  # Later ones are no longer.
 ROUND_MOVES = 5  # Times the square of a plan's length: the most in the first round.
-FIRST_HEAT = 0.02  # As a share of the value.
+FIRST_HEAT = 0.015  # As a share of the value.
 MOST_HEAT = 0.5  # It rises after a round that stays put, and falls after one that goes astray.
 ASTRAY = 0.03  # A round that ends so much above the best value has gone astray.
+STALLED = 0.005  # After a round that gains less, the next starts from the first plan again.
 FRUITLESS_ROUNDS = 12  # In a row. Then the time is left to the provers.
+LONGEST_IMPROVED = 5000  # Actions. One move may take time in the square of that.
 OFFER_PAUSE = 10  # Between two offers, in multiples of the time that one takes.
 FIRST_WINDOW = 120  # Events that CP-SAT may reorder at once.
 RESCHEDULING_SHARE = 0.1  # Of the time of a round. It is four times that after a success.
@@ -68,6 +75,9 @@ class _Improver:
         self._random, self._width, self._share = Random(0), FIRST_WINDOW, RESCHEDULING_SHARE
         self._settled: set[tuple[TimedAction, ...]] = set()
         """Schedules whose actions have no better order."""
+        self._best: list[int] = []
+        self._record = inf
+        """The best plan of the compressed task, and its value there."""
         self.has_begun = False
         """Whether it has had a schedule to improve."""
 
@@ -90,16 +100,19 @@ class _Improver:
         gap, fruitless = self._job.gap, 0
         rounds = self._anneal(frozenset(envelopes(self._job.model)))
         for index in count():
+            if len(self.schedule or ()) > LONGEST_IMPROVED:
+                return
             before, start = (gap.upper_bound, self.schedule is None), process_time()
             for is_over in rounds:
                 if is_over:
+                    seconds = (process_time() - start) * self._share
                     break
                 yield
-            else:
-                start -= FIRST_ROUND * ROUND_GROWTH**fruitless / RESCHEDULING_SHARE  # no annealing
+            else:  # there is no task to anneal
+                seconds = FIRST_ROUND * ROUND_GROWTH**fruitless
             self.has_begun = self.schedule is not None
-            if index and self.has_begun:
-                yield from self._reschedule((process_time() - start) * self._share)
+            if index:
+                yield from self._reschedule(seconds)
             yield
             fruitless = fruitless + 1 if (gap.upper_bound, self.schedule is None) == before else 0
             if fruitless >= FRUITLESS_ROUNDS or gap.is_settled:
@@ -108,7 +121,7 @@ class _Improver:
     def _anneal(self, split: frozenset[str]) -> Iterator[bool]:
         """Yields True after each round.
 
-        If the best schedule needs overlaps that the task lacks, it goes on with all actions split.
+        If no schedule is a plan of the task, for its overlaps, it goes on with all actions split.
         """
         job, every = self._job, frozenset(self._job.model.durative)
         if (source := compressed(job, split)) is None:
@@ -117,33 +130,43 @@ class _Improver:
         table = Timetable(job, source, space.first_value)
         for _ in table.prepare():
             yield False
-        longest = 3 * len(self.schedule or range(1000)) + 200
+        longest = 3 * (len(self.schedule or ()) or LONGEST_IMPROVED) + 200
         annealing = Annealing(job, source, space, table, longest)
-        seen, best, record, heat = None, source.offered, inf, FIRST_HEAT
+        seen, first, heat, restarts = None, None, FIRST_HEAT, False
+        self._best, self._record = [], inf
         for index in count():
             if (schedule := self.schedule) is not None and schedule is not seen:
-                seen = schedule
-                plans = chain(table.plans_of(schedule), [source.offered])
+                seen, plans = schedule, chain(table.plans_of(schedule), [source.offered])
                 plan = next(filter(annealing.adopt, plans), None)
-                if plan is not None and annealing.value <= record:
-                    best, record = plan, annealing.value
-            if not annealing.adopt(best) and schedule and index > 2 and split != every:
+                if plan is not None and annealing.value <= self._record:
+                    self._best, self._record, first = plan, annealing.value, first or plan
+            has_plan = annealing.adopt(first if restarts and first else self._best)
+            if schedule and not has_plan and index > 2 and split != every:
                 yield from self._anneal(every)
                 return
-            growth, next_offer = ROUND_GROWTH ** min(index, LAST_GROWING_ROUND), 0.0
-            moves = ceil(ROUND_MOVES * growth * (3 + len(schedule or best)) ** 2)
-            cooling, before = annealing.cool(FIRST_ROUND * growth, moves, heat), record
-            for is_over in chain((False for _ in cooling), [True]):
-                is_due = annealing.record < record and process_time() >= next_offer
-                if annealing.best is not None and (is_over or is_due):
-                    start = process_time()
-                    if self._offer(source.events(annealing.best)) and annealing.record <= record:
-                        best, record = annealing.best, annealing.record
-                    next_offer = start + OFFER_PAUSE * (process_time() - start)
-                yield is_over
-            if record == before < inf:
-                is_astray = annealing.value > record + ASTRAY * abs(record)
+            growth, before = ROUND_GROWTH ** min(index, LAST_GROWING_ROUND), self._record
+            moves = ceil(ROUND_MOVES * growth * (3 + len(schedule or self._best)) ** 2)
+            cooling = annealing.cool(FIRST_ROUND * growth, moves, FIRST_HEAT if restarts else heat)
+            yield from self._offering(source, annealing, cooling)
+            if self._record == before < inf and not restarts:
+                is_astray = annealing.value > before + ASTRAY * abs(before)
                 heat = heat / 2 if is_astray else min(MOST_HEAT, 3 * heat)
+            restarts = not restarts and self._record >= before - STALLED * abs(before)
+            yield True
+
+    def _offering(
+        self, source: Compressed, annealing: Annealing, cooling: Iterator[None]
+    ) -> Iterator[bool]:
+        """Run a round. Offer its records now and then, and its best plan at the end."""
+        next_offer = 0.0
+        for is_over in chain((False for _ in cooling), [True]):
+            start = process_time()
+            is_due = annealing.record < self._record and start >= next_offer
+            if annealing.best is not None and (is_over or is_due):
+                if self._offer(source.events(annealing.best)) and annealing.record <= self._record:
+                    self._best, self._record = annealing.best, annealing.record
+                next_offer = start + OFFER_PAUSE * (process_time() - start)
+            yield False
 
     def _reschedule(self, seconds: float) -> Work[None]:
         from satplan.strategies.temporal.rescheduling import Rescheduling, Trace

@@ -1,6 +1,7 @@
 """The durations, footprints and costs of a compressed task's actions, in tables for kernels."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -10,14 +11,13 @@ from satplan.analysis.scheduling import Event
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
 from satplan.model.world import Inapplicable, World
-from satplan.options import Objective
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
 from satplan.search.annealing import timestamps as stamps
 from satplan.search.arithmetic import as_float, scales_of
 from satplan.strategies.temporal.compression import Compressed
 from satplan.strategies.temporal.job import TimedJob
-from satplan.strategies.temporal.prices import run_event
+from satplan.strategies.temporal.prices import prices_of, run_event
 
 
 class Timetable:
@@ -27,7 +27,8 @@ class Timetable:
         self._job, self._source, self._world, task = job, source, World(job.model), source.task
         self._meanings = source.meanings + [[Event(i)] for i in range(len(job.model.timed))]
         self._by_event: dict[tuple[str | int, Part], list[int]] = {}
-        self._items: dict[object, int] = {}
+        self._items: dict[int, int] = {}
+        self._counts_costs = bool(prices_of(job).cost)
         scaled = enumerate(zip(task.numbers.variables, scales_of(task), strict=True), first_value)
         self._words = {v.name: (word, as_float(v.unit) / scale) for word, (v, scale) in scaled}
         self._used, size = 0, task.num_actions + len(job.model.timed) + 1
@@ -83,9 +84,8 @@ class Timetable:
         limits, before = self._job.model.durative[schema.name].duration, self._duration(start)
         for fluent in {f.bound(binding) for limit in limits for f in ex.fluents_in(limit)}:
             value = self._job.model.values.get(fluent)
-            if (word := self._words.get(ex.show_expression(fluent, {}))) and isinstance(
-                value, int | Fraction
-            ):
+            word = self._words.get(ex.show_expression(fluent, {}))
+            if word and isinstance(value, int | Fraction):
                 rises = []
                 for step in (1, -1):  # one way may pass 0, where durations stop
                     old = self._world.update({fluent: value + step})
@@ -96,17 +96,18 @@ class Timetable:
     def describe(self, action: int) -> None:
         """Write the action's entries, and its cost in the initial state."""
         scheduler, events = self._source.scheduler, self._meanings[action]
-        timing, uses = self.timing, list[tuple[object, int, int]]()
+        timing, uses = self.timing, list[tuple[int, int, int]]()
         for at_end, event in enumerate(events):
             uses += [(item, use, at_end) for item, use in scheduler.footprint(event).possible]
             if timing.kinds[action] != stamps.TIMED and (len(events) == 2 or timing.kinds[action]):
                 use = stamps.RELEASE if event.part else stamps.HOLD
                 uses += [(item, use, at_end) for item in scheduler.held(event.name)]
-        slopes = list(self._slopes(events[0]))
-        numbered = self._items.setdefault
-        entries = slopes + [
-            (stamps.USES * numbered(i, len(self._items)) + u, e) for i, u, e in uses
-        ]
+        entries = list(self._slopes(events[0]))
+        slopes = len(entries)
+        for item, how, at_end in uses:
+            entries.append(
+                (stamps.USES * self._items.setdefault(item, len(self._items)) + how, at_end)
+            )
         first, self._used = self._used, self._used + len(entries)
         if self._used > len(timing.keys) or stamps.USES * len(self._items) > len(timing.ready):
             self.timing = timing = timing._replace(
@@ -116,28 +117,19 @@ class Timetable:
             )
         for at, (key, amount) in enumerate(entries, first):
             timing.keys[at], timing.amounts[at] = key, amount
-        timing.firsts[action], timing.middles[action] = first, first + len(slopes)
+        timing.firsts[action], timing.middles[action] = first, first + slopes
         timing.lasts[action] = self._used
-        if (
-            self._job.question.objective is Objective.COST
-            or self._job.question.max_cost is not None
-        ):
+        if self._counts_costs and timing.kinds[action] != stamps.TIMED:
             timing.costs[action] = self._cost(events)
 
     def _cost(self, events: list[Event]) -> float:
-        total, undo = 0.0, []
-        self._world.set_duration(
-            self._source.scheduler.limits(events[0]._replace(part=Part.START))[0]
-            if not events[0].is_timed
-            else 0
-        )
-        try:
+        total, undo, scheduler = 0.0, [], self._source.scheduler
+        with suppress(Inapplicable):
+            self._world.set_duration(scheduler.limits(events[0]._replace(part=Part.START))[0])
             for event in events:
-                _, old, cost = run_event(self._world, *self._source.scheduler.bound(event))
+                _, old, cost = run_event(self._world, *scheduler.bound(event))
                 total += cost
                 undo.append(old)
-        except Inapplicable:
-            pass
         for old in reversed(undo):
             self._world.update(old)
         return total
