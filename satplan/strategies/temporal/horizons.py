@@ -1,27 +1,32 @@
-"""Plans from the model of copies, with one copy of each action, then two, and so on.
+"""Plans from the formula of timed steps, at rising horizons.
 
-It allows no further occurrences and puts events on ticks, so it proves nothing. In return it finds
-plans early, and CP-SAT can multiply its durations.
+It proves only what the analysis before it does: the critical path, and the mutexes' "no".
 """
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import count
+from fractions import Fraction
+from time import perf_counter
 
+from satplan.analysis.scheduling import Scheduler
+from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
+from satplan.encoding.temporal.steps import StepTask, TimedUnrolling
+from satplan.options import Objective
 from satplan.runtime.scheduler import Work
+from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.solver import BeyondSolver
-from satplan.strategies.temporal.copy_search import (
-    MOST_COPIES,
-    STRETCH,
-    TIMED_QUESTIONS,
-    CopySearch,
-    analyse,
-)
+from satplan.strategies.gap import INFINITY
+from satplan.strategies.temporal.copy_search import PROBING_CONFLICTS, TIMED_QUESTIONS, analyse
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import supports
 
 # Tuned
-HORIZON_ACTIONS = 600  # With more, even one copy of each takes too long to write down.
+HORIZON_ACTIONS = 2000  # With more, even a few steps take too long to write down.
+HORIZON_SIZE = 20_000  # Actions times steps.
+MOST_HAPPENINGS = 150  # Beside those of timed literals.
+HORIZON_EFFORT = 0.5  # CP-SAT's deterministic seconds. It doubles after a horizon that stays open.
+OPEN_HORIZONS = 4  # It ends after so many.
+FRUITLESS_HORIZONS = 2  # Once there is a plan, it ends after so many in a row without a better one.
 
 
 @supports(TIMED_QUESTIONS)
@@ -29,31 +34,73 @@ def horizons(job: TimedJob) -> Iterator[None]:
     """It ends when another strategy has the best plan, since `intervals` then does better."""
     gap = job.gap
     if len(job.shared.events.actions) <= HORIZON_ACTIONS:
-        with suppress(BeyondSolver), closing(_grow(job)) as work:
+        with suppress(BeyondSolver), closing(_ascend(job)) as work:
             while not (gap.is_settled or (gap.incumbent and gap.incumbent.by != gap.working)):
                 if next(work, True):
                     return
                 yield
 
 
-def _grow(job: TimedJob) -> Work[None]:
+def _ascend(job: TimedJob) -> Work[None]:
     if (analysis := (yield from analyse(job))) is None:
         return
-    actions = analysis.counts.actions
-    most = [analysis.counts.most.get(action, MOST_COPIES // len(actions)) for action in actions]
-    for horizon in range(1, max(most, default=1) + 1):
-        before, copies = job.gap.incumbent, dict.fromkeys(actions, horizon)
-        search = CopySearch(job, analysis, copies, STRETCH * horizon**2, is_closed=True)
-        yield from search.build()
-        yield from _exhaust(job, search)
-        if before is not None and job.gap.incumbent is before:
+    question, gap = job.question, job.gap
+    steps = StepTask(
+        analysis, question.objective is Objective.COST or question.max_cost is not None
+    )
+    happenings, stalls, fruitless = 2, 0, 0
+    while happenings <= MOST_HAPPENINGS and stalls < OPEN_HORIZONS:
+        horizon, before = happenings + len(job.model.timed), gap.incumbent
+        if horizon * len(steps.actions) > HORIZON_SIZE or fruitless == FRUITLESS_HORIZONS:
             return
+        stalls += (yield from _attempt(job, steps, horizon, HORIZON_EFFORT * 2**stalls)) is None
+        fruitless = fruitless + 1 if before and gap.incumbent is before else 0
+        happenings += max(2, happenings // 2)
 
 
-def _exhaust(job: TimedJob, search: CopySearch) -> Work[None]:
-    for stalls in count():
-        before = job.gap.incumbent
-        found = yield from search.improve(stalls, plans_only=True)
-        is_offered = found and (yield from search.offer())
-        if found is False or (is_offered and (search.is_best or job.gap.incumbent is before)):
-            return
+def _attempt(job: TimedJob, steps: StepTask, horizon: int, effort: float) -> Work[bool | None]:
+    """Look for the best plan of at most so many steps that beats the incumbent."""
+    started = perf_counter()
+    solver = SchedulingSolver(binary_search_num_conflicts=PROBING_CONFLICTS, cp_model_presolve=True)
+    unrolling = TimedUnrolling(solver, steps, horizon)
+    for _ in range(horizon):
+        unrolling.extend()
+        yield
+    for literal in unrolling.goal():
+        solver.add_clause([literal])
+    _pose(job, unrolling)
+    found = yield from solver.search(effort)
+    answer = {True: "sat", False: "unsat", None: "open"}[found]
+    job.gap.note_attempt(horizon, answer, perf_counter() - started)
+    if found:
+        schedule = unrolling.schedule()
+        scheduler = Scheduler(job.model, job.shared.footprints, job.question.epsilon)
+        if steps.is_exact:
+            job.gap.offer_schedule(schedule)
+        if (earliest := scheduler.of_events(scheduler.events_of(schedule))) is not None:
+            job.gap.offer_schedule(earliest)
+    return found
+
+
+def _pose(job: TimedJob, unrolling: TimedUnrolling) -> None:
+    """The question's bounds and objective."""
+    question, gap, arithmetic = job.question, job.gap, unrolling.arithmetic
+    task, sign = unrolling.task, -1 if job.model.maximises else 1
+    length, makespan = unrolling.length(), unrolling.makespan
+    unit = Fraction(task.metric.factor, 10**task.cost_decimals)
+    parts = (unrolling.cost(), unit), (makespan, sign * job.shared.time_weight)
+    metric = plus(constant(task.metric.start), weighted_sum(parts))
+    arithmetic.require(plus(length, constant(-question.min_length)))
+    limits = question.max_length, question.deadline, question.max_cost
+    for value, most in zip((length, makespan, metric), limits, strict=True):
+        if most is not None:
+            arithmetic.require(plus(constant(most), value, -1))
+    values: dict[Objective, Linear] = {
+        Objective.MAKESPAN: makespan,
+        Objective.COST: plus({}, metric, sign),
+        Objective.LENGTH: length,
+    }
+    if (objective := values.get(question.objective)) is not None:
+        if gap.upper_bound < INFINITY:
+            arithmetic.require(plus(constant(gap.upper_bound), objective, -1), is_strict=True)
+        arithmetic.minimise(objective)
