@@ -13,11 +13,15 @@ from satplan.model import expressions as ex
 from satplan.options import Objective
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import finish
+from satplan.search.space import state_space
+from satplan.strategies.temporal.annealing import Annealing
 from satplan.strategies.temporal.compression import compressed
+from satplan.strategies.temporal.durations import improve_durations
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
 from satplan.strategies.temporal.neighbourhoods import neighbourhoods
 from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.rescheduling import Rescheduling, Trace
+from satplan.strategies.temporal.timing import Timetable
 from tests.temporal.test_first_plans import EPSILON, action, makespan, model_of, random_model
 
 
@@ -143,10 +147,6 @@ def test_rescheduled_random_plans_are_valid_and_no_longer(tmp_path):
 
 
 def test_annealing_knows_the_makespans_of_its_plans(tmp_path):
-    from satplan.search.space import state_space
-    from satplan.strategies.temporal.annealing import Annealing
-    from satplan.strategies.temporal.timing import Timetable
-
     job = job_of(deliveries(tmp_path, 0, fuel=True)[0])
     source = compressed(job)
     space = state_space(source.task)
@@ -233,6 +233,21 @@ def test_a_chosen_duration_is_shortened_to_what_is_needed(tmp_path):
     declared = "(:predicates (p)) (:functions (n))" + charge
     job = job_of(model_of(tmp_path, declared, "", "(p) (= (n) 0)", "(>= (n) 7)"))
     assert improved_to(job, Fraction(7, 3)) == Fraction(7, 3)
+
+
+def test_short_runs_of_an_action_are_merged(tmp_path):
+    limits = "(and (>= ?duration 1) (<= ?duration 4))"
+    effects = "(at start (not (p))) (at end (p)) (at end (increase (n) (* 2 ?duration)))"
+    declared = "(:predicates (p)) (:functions (n))"
+    declared += action("pour", "", limits, "(at start (p))", effects)
+    job = job_of(model_of(tmp_path, declared, "", "(p) (= (n) 0)", "(>= (n) 13)"))
+    offer, scheduler = job.gap.offer_schedule, scheduler_of(job)
+
+    def fits(events):
+        return (schedule := scheduler.of_events(events)) is not None and offer(schedule).valid
+
+    list(improve_durations(scheduler, scheduler.events_of(in_a_row(job, ["(pour)"] * 7)), fits))
+    assert job.gap.upper_bound == Fraction(13, 2) + EPSILON
 
 
 def test_it_ends_and_claims_nothing_where_there_is_no_plan(tmp_path):

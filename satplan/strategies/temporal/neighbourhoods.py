@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from itertools import chain, count
 from math import ceil, inf
 from random import Random
@@ -22,12 +21,12 @@ from satplan.strategies.temporal.compression import (
     compressed,
     compression,
 )
+from satplan.strategies.temporal.durations import improve_durations
 from satplan.strategies.temporal.greedy import greedy
 from satplan.strategies.temporal.job import TimedGap, TimedJob, TimedQuestion
 from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.timing import Timetable
 from satplan.task.features import supports
-from satplan.task.polynomials import Number, exact
 from satplan.transforms.compression import envelopes
 
 # Tuned
@@ -75,7 +74,7 @@ class _Improver:
         self._random, self._width, self._share = Random(0), FIRST_WINDOW, RESCHEDULING_SHARE
         self._settled: set[tuple[TimedAction, ...]] = set()
         """Schedules whose actions have no better order."""
-        self._best: list[int] = []
+        self._best: Sequence[int] = []
         self._record = inf
         """The best plan of the compressed task, and its value there."""
         self.has_begun = False
@@ -133,7 +132,7 @@ class _Improver:
         longest = 3 * (len(self.schedule or ()) or LONGEST_IMPROVED) + 200
         annealing = Annealing(job, source, space, table, longest)
         seen, first, heat, restarts = None, None, FIRST_HEAT, False
-        self._best, self._record = [], inf
+        self._best, self._record = (), inf
         for index in count():
             if (schedule := self.schedule) is not None and schedule is not seen:
                 seen, plans = schedule, chain(table.plans_of(schedule), [source.offered])
@@ -179,7 +178,7 @@ class _Improver:
             if not fresh or job.gap.is_settled:
                 break
             trace = Trace(self._scheduler, schedule := self._random.choice(fresh))
-            yield from self._shorten_durations(trace.events)
+            yield from improve_durations(self._scheduler, trace.events, self._offer)
             size, width = len(trace.events), self._width
             first = max(0, min(size - width, self._random.randrange(-width // 2, size)))
             with suppress(BeyondSolver):
@@ -197,23 +196,3 @@ class _Improver:
                     continue
             self._settled.add(tuple(schedule))
         self._share = RESCHEDULING_SHARE * (4 if job.gap.upper_bound < before else 1)
-
-    def _shorten_durations(self, events: list[Event]) -> Work[None]:
-        """Bisect each duration that effects or conditions read, and then try a simple fraction."""
-        events, step = list(events), self._job.question.epsilon
-
-        def fits(place: int, duration: Number) -> bool:
-            trial = events[place]._replace(duration=exact(duration))
-            if is_valid := self._offer([*events[:place], trial, *events[place + 1 :]]):
-                events[place] = trial
-            return is_valid
-
-        for place, event in enumerate(events):
-            if isinstance(event.duration, int | Fraction) and event.duration > 0:
-                low, high = -1, ceil(event.duration / step)
-                while low + 1 < high:
-                    middle = high - 1 if high * step >= event.duration else (low + high) // 2
-                    low, high = (low, middle) if fits(place, middle * step) else (middle, high)
-                    yield
-                if low * step < (simple := (high * step).limit_denominator(100)) < event.duration:
-                    fits(place, simple)
