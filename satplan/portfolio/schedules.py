@@ -36,10 +36,10 @@ def schedule_for(job: Job, settings: Settings) -> Schedule:
     return Schedule(first, second) if settings.jobs > 1 else on_one_core(Schedule(first, second))
 
 
-def on_one_core(schedule: Schedule) -> Schedule:
+def on_one_core(schedule: Schedule, delay: float = 0.3) -> Schedule:
     first, second = schedule
     first = [slot for slot in first if not any(_is_same(slot, other) for other in second)]
-    return Schedule(first + _scaled(second, sum(slot.share for slot in second) / 3, 0.3), [])
+    return Schedule(first + _scaled(second, sum(slot.share for slot in second) / 3, delay), [])
 
 
 def _is_same(one: Slot, other: Slot) -> bool:

@@ -50,4 +50,4 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
         ]
 
     schedule = Schedule(allowed(first), allowed(second))
-    return schedule if settings.jobs > 1 else on_one_core(schedule)
+    return schedule if settings.jobs > 1 else on_one_core(schedule, delay=0.05)

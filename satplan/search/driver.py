@@ -63,7 +63,7 @@ class Driver(ABC, Generic[_Data]):
             self.run(self._budget)
             took = time.perf_counter() - start
             if took < seconds / 8:
-                self._budget *= 2
+                self._budget = min(2 * self._budget, 2**40)
             elif took > seconds / 2:
                 self._budget = max(1, self._budget // 2)
 

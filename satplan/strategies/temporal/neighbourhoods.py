@@ -157,11 +157,12 @@ class _Improver:
         self, source: Compressed, annealing: Annealing, cooling: Iterator[None]
     ) -> Iterator[bool]:
         """Run a round. Offer its records now and then, and its best plan at the end."""
-        next_offer = 0.0
+        gap, next_offer = self._job.gap, 0.0
         for is_over in chain((False for _ in cooling), [True]):
             start = process_time()
             is_due = annealing.record < self._record and start >= next_offer
             if annealing.best is not None and (is_over or is_due):
+                gap.working = gap.working._replace(engine=Engine.ASTAR.value)  # search found it
                 if self._offer(source.events(annealing.best)) and annealing.record <= self._record:
                     self._best, self._record = annealing.best, annealing.record
                 next_offer = start + OFFER_PAUSE * (process_time() - start)
