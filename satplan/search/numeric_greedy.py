@@ -3,7 +3,8 @@
 Actions jump: in a lookahead they are repeated until their purpose is met, and elsewhere also for
 as long as they apply. Further queues go by the distance of the numbers from the goal, and values
 count toward novelty (Chen and Thiebaux 2024). The last two take turns among the estimates, as a way
-out of local minima (Xie et al. 2014).
+out of local minima (Xie et al. 2014). Where the estimate stalls, random walks cross the plateau
+(Nakhost and Mueller 2009).
 """
 
 from typing import NamedTuple
@@ -34,6 +35,7 @@ from satplan.search.space import (
     derive,
     holds,
     is_applicable,
+    list_applicable,
     matches,
     state_space,
 )
@@ -44,9 +46,12 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new best estimate.
 STEADY_NODES = 32  # After these, one in four goals and counts in a lookahead is chosen at random.
 LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
+STALLED_NODES = 3000  # Without a new best estimate. Then random walks begin.
+EDGES_PER_WALK = 32  # A step of a walk is far cheaper than an estimate.
+LONGEST_WALK = 128  # Actions.
 
 _TYPES = 4093
-_PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES = range(6)
+_PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES, _STALLED = range(7)
 """A probe is a chain of lookaheads. While `_PROBE_FROM` is a node, `successor` holds its next."""
 
 
@@ -73,6 +78,7 @@ class _Numbers(NamedTuple):
     """How many nodes have had each pair of estimate and unmet goals, hashed."""
     origin: Ints
     """The working state of `_JUMP_FROM`."""
+    applicable: Ints
     registers: Ints
 
 
@@ -98,7 +104,8 @@ class NumericGreedySearch(GreedyDriver):
             np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
             np.zeros(_TYPES, np.int32),
             space.start.copy(),
-            np.array([-1, 0, -1, 0, 0, 0], np.int64),
+            np.zeros(task.num_actions + 1, np.int32),
+            np.array([-1, 0, -1, 0, 0, 0, 0], np.int64),
         )
         moves = Moves(planner.actions, _is_met, _take, numbers)
         makes = relaxation.makes.beside(gains.atoms)
@@ -138,7 +145,9 @@ def _advance(search: Greedy) -> int:
         if length < 0:
             continue
         registers[EXPANDED] += 1
+        own[_STALLED] += 1
         if _enqueue(search, node, length):
+            own[_STALLED] = 0
             own[_PATIENCE] = max(own[_PATIENCE], PROBE_PATIENCE)
         own[_PATIENCE] -= 1
         if own[_PATIENCE] >= 0:
@@ -152,7 +161,7 @@ def _advance(search: Greedy) -> int:
 @jitable
 def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
     """Write the next state to `successor`. An action that uses something up is followed by the
-    jump that repeats it for as long as it applies."""
+    jump that repeats it for as long as it applies. Any may be followed by a random walk."""
     numbers, used = search.moves.data, search.registers[NOTES_USED]
     own = numbers.registers
     parent, action = own[_JUMP_FROM], own[_JUMP_ACTION]
@@ -165,12 +174,30 @@ def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
         copy(search.state, numbers.origin)
         if numbers.is_limited[action]:
             own[_JUMP_FROM], own[_JUMP_ACTION] = parent, action
+        if own[_STALLED] > STALLED_NODES and own[_PROBES] % EDGES_PER_WALK == 0:
+            own[_JUMP_FROM], own[_JUMP_ACTION] = parent, -1
     copy(numbers.origin, search.successor)
-    if _take(search, action, -most, used) == used + 1:
+    end = _walk(search, used) if action < 0 else _take(search, action, -most, used)
+    if action >= 0 and end == used + 1:
         return parent, action
-    search.notes[used + 2] = -1
-    search.registers[NOTES_USED] = used + 3
+    search.notes[end] = -1
+    search.registers[NOTES_USED] = end + 1
     return parent, -used
+
+
+@jitable
+def _walk(search: Greedy, used: int) -> int:
+    """Take random actions on `successor` and note them. Returns the notes' new end."""
+    space, numbers, state = search.space, search.moves.data, search.successor
+    seed = numbers.planner.seed
+    for _ in range(min(1 + (random(seed) >> 8) % LONGEST_WALK, greedy.room_for_notes(search) - 1)):
+        count = list_applicable(space, state, numbers.applicable)
+        if not count or matches(space.goal, 0, state):
+            break
+        used = _take(search, int(numbers.applicable[(random(seed) >> 8) % count]), -1, used)
+        if not numbers.derives:
+            derive(space, state)
+    return used
 
 
 @jitable

@@ -107,6 +107,26 @@ def test_long_plans_take_few_expansions(name, serves_all_goals):
     assert search.registers[EXPANDED] < 20 < len(search.plan)
 
 
+def test_random_walks_merge_tiles_where_the_estimate_is_no_guide():
+    tiles = [2, 8, 4, 0, 16, 2, 8, 16, 8, 32, 0, 64, 32, 0, 32, 32]
+    cells = {divmod(i, 4): f"({name})" for i, name in enumerate("abcdefghijklmnop")}
+    slides = [
+        (
+            f"(and (> {a} 0) (or (= {b} 0) (= {a} {b})))",
+            f"(and (assign {a} 0) (when (= {b} 0) (assign {b} {a}))"
+            f" (when (= {b} {a}) (scale-up {b} 2)))",
+        )
+        for (x, y), a in cells.items()
+        for (u, v), b in cells.items()
+        if abs(x - u) + abs(y - v) == 1
+    ]
+    task = task_of("abcdefghijklmnop", slides, tiles, "(= (a) 256)")
+    search = NumericGreedySearch(task, True, np.ones(task.num_actions, np.int64))
+    search.run(50_000)
+    assert search.ending is Ending.FOUND
+    assert is_plan(task, search.plan)
+
+
 def test_a_product_is_approached_by_what_it_gains():
     steps = [("(and)", f"({way} ({v}) 1)") for v in "xy" for way in ("increase", "decrease")]
     task = task_of("xy", steps, [1, 1], "(and (>= (* (x) (y)) 5000) (<= (x) 80))")
