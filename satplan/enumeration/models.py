@@ -21,8 +21,11 @@ def without_numbers(task: Task, question: Question) -> Transformed:
     try:
         return numbers_as_bits(Transformed.of(task), question)
     except InputError as error:
-        reason = error.cause.rpartition("; ")[0]  # its advice is about solving
-        raise InputError(f"{reason}; go through the plans with engine auto or astar") from None
+        reason = error.cause.partition(": ")[2].rpartition("; ")[0]  # the rest is about solving
+        raise InputError(
+            "engines sat and cpsat go through plans on bits, which cannot hold these numbers: "
+            f"{reason}; go through the plans with engine auto or astar"
+        ) from None
 
 
 @supports(CLASSICAL | ANY_QUESTION)

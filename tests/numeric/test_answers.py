@@ -42,7 +42,7 @@ def test_counting_among_endless_states(tmp_path):
     with pytest.raises(InputError, match="infinitely many"):
         list(satplan.plans(*files, must_end=True))
     assert satplan.count(*files, optimal=True, engine="sat").count == 4
-    with pytest.raises(InputError, match="with engine auto or astar"):
+    with pytest.raises(InputError, match=r"sat and cpsat .* with engine auto or astar"):
         satplan.count(*files, no_revisit=True, engine="cpsat")
     # The days go on without end, but never back.
     assert satplan.count(*market(tmp_path, "(and (= (stock) 3) (= (days) 2))")).count == 6
