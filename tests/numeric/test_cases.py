@@ -45,7 +45,7 @@ def test_a_huge_cost_is_no_proof_that_there_is_no_plan(engine):
 
 def test_numbers_past_the_limit_are_an_error():
     with pytest.raises(satplan.InputError, match="1,000 digits"):
-        satplan.solve(*squaring("(= (x) 7)"), strategy="auto", engine="astar", jobs=1)
+        satplan.solve(*squaring("(= (x) 8)"), strategy="auto", engine="astar", jobs=1)
 
 
 def test_a_metric_that_may_fall_is_optimised_within_a_length_bound():

@@ -13,7 +13,7 @@ from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting import operator_counting
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
-from satplan.strategies.numeric.operator_counting.projections import find_projections
+from satplan.strategies.numeric.operator_counting.projections import add_rates, find_projections
 from satplan.strategies.numeric.operator_counting.refutation import has_whole_solution
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.task.features import CLASSICAL, NUMERIC
@@ -189,14 +189,64 @@ OPTIMA = {
         "(and (p) (q))",
         50 + 134 + 2,
     ),
+    "a charge that is partly lost": (
+        [("(>= (y) 10)", adds(x=1, y=-10)), ("", "(assign (y) 35)")],
+        {},
+        "(>= (x) 60)",
+        60 + 20,
+    ),
+    "a speed to gain first": (
+        [("(< (v) 10)", adds(v=1)), ("", adds(x="(v)"))],
+        {},
+        "(>= (x) 5000)",
+        10 + 500,
+    ),
 }
 
 
 @pytest.mark.parametrize("name", OPTIMA)
 def test_known_optima(name):
     *parts, best = OPTIMA[name]
-    gap = counted(task_of(*parts), Question())
+    gap = counted(task_of(*parts), Question(), 2000)
     assert gap.lower_bound == gap.incumbent.value == best
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_plan_meets_the_goal_at_the_rates_of_its_flow(seed):
+    rng = random.Random(seed)
+    a, b, c = (rng.choice([-2, -1, 1, 3]) for _ in "abc")
+    actions = [
+        ("(< (v) 2)", adds(v=1, y="(v)")),
+        ("(> (v) -1)", adds(v=-1, y="(* 2 (v))")),
+        ("", adds(x=f"(+ (* {a} (v)) 1)", y=b)),
+        ("", adds(x=f"(* {c} (v) (v))", z=1)),
+    ]
+    task = task_of(actions, {}, f"(and (> (+ (x) (y)) {seed % 2}) (>= (z) 1))")
+    structure = Job.of(task, Question()).structure
+    program = CountingProgram(structure)
+    flows = finish(find_projections(program, structure, None))
+    for flow in flows:
+        flow.add_flow(program, program.counts)
+    before = len(program.rows)
+    add_rates(program, flows)
+    assert len(program.rows) > before
+    plans = {tuple(sorted(plan)) for plan in brute_force.plans(task, Question(max_length=4))}
+    assert plans
+    for plan in plans:
+        rows = [
+            LinearRow({variable: sign}, sign * plan.count(action))
+            for action, variable in program.counts.items()
+            for sign in (1, -1)
+        ]
+        assert finish(program.minimise({}, rows, [min(n, 9) for n in program.most])).values, plan
+
+
+def test_an_order_with_a_number_past_the_limit_is_only_passed_over():
+    actions = [("", f"(scale-up (x) (x)) {adds(y=1)}")]
+    task = task_of(actions, {"x": 2}, "(and (>= (y) 30) (>= (x) 17))")
+    gap = counted(task, Question(), 300)
+    assert gap.lower_bound == 30
+    assert not gap.is_settled
 
 
 def test_a_free_plan_too_long_to_find_is_not_ruled_out():

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 import pytest
 
@@ -183,3 +183,14 @@ def test_horizons_claim_nothing_past_the_solvers_numbers():
     )
     gap = run_alone(horizons, task, Question())
     assert not gap.is_settled and gap.lower_bound <= 5
+
+
+def test_patterns_first_ask_whether_any_counts_fit(monkeypatch):
+    monkeypatch.setattr("satplan.strategies.numeric.patterns.REFUTING_SECONDS", 100)
+    actions = "".join(
+        f"(:action a{i} :parameters () :effect (and (increase (x) {x}) (increase (y) {y})))"
+        for i, (x, y) in enumerate([(1, 1), (1, -1), (-2, 0)])
+    )
+    job = Job.of(task_of(actions, "(and (= (x) 3) (= (y) 0))"), ANY_PLAN)
+    list(islice(geometric_horizons(job), 20))
+    assert job.gap.bound.unsolvable

@@ -63,3 +63,11 @@ def test_every_plan_is_one_of_the_boolean_part():
         assert part.features in CLASSICAL
         for plan in brute_force.plans(task, Question(max_length=3)):
             brute_force.assert_is_plan(part, Question(), plan)
+
+
+@pytest.mark.parametrize("engine", ["astar", "cpsat"])
+def test_a_number_past_the_limit_hides_no_proof(engine):
+    gap = Gap(task_of("x", [("()", "(scale-up (x) (x))")], [2], "(< (x) 0)"), Question())
+    settle(gap, Settings(engine=engine, jobs=1))
+    assert gap.is_settled
+    assert gap.incumbent is None

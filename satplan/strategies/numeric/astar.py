@@ -16,11 +16,12 @@ def astar(job: Job) -> Iterator[None]:
     formulation = formulate(job.task, job.question)
     if job.question.objective is Objective.STEPS:
         yield from fewest_steps(job.gap, formulation, BLIND)
-    elif not (yield from ends_blindly(job.gap, formulation)):
-        if goal_is_out_of_reach(job.task, job.structure.ranges):
-            job.gap.declare_unsolvable()
-        else:
-            yield from with_numeric_patterns(job, formulation)
+        return
+    has_ended = yield from ends_blindly(job.gap, formulation)
+    if not job.gap.is_settled and goal_is_out_of_reach(job.task, job.structure.ranges):
+        job.gap.declare_unsolvable()
+    elif not has_ended:
+        yield from with_numeric_patterns(job, formulation)
 
 
 def with_numeric_patterns(job: Job, formulation: Formulation) -> Iterator[None]:

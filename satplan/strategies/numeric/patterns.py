@@ -1,7 +1,8 @@
-"""Finding plans with pattern steps on CP-SAT. They rest on guesses, so refute nothing."""
+"""Finding plans with pattern steps on CP-SAT. The steps rest on guesses, so refute nothing."""
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import count
@@ -12,10 +13,12 @@ from satplan.analysis.induction import goal_is_out_of_reach
 from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.numeric_actions import NumericActions
 from satplan.encoding.numeric_pattern import PatternRun
-from satplan.runtime.scheduler import Work
+from satplan.runtime.scheduler import Work, within
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.job import Job
+from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
+from satplan.strategies.numeric.operator_counting.refutation import refute
 from satplan.strategies.numeric.pattern_order import PlanningGraph, Relevance
 from satplan.task import State, holds
 from satplan.task.features import CLASSICAL, MONOTONE, NUMERIC, supports
@@ -31,13 +34,15 @@ PLACES_PER_TURN = 500  # They take some tens of milliseconds to encode.
 PROGRESS_LEVELS = 100  # A comparison counts as nearer once it has come this part of the way.
 LINEARIZATIONS = (1, 2, 0)  # CP-SAT's levels, tried in turn, since none suits every task.
 QUICK_SUBPLAN = 0.15  # Seconds. Past this, smaller formulas gain more goals in the same time.
+REFUTED_ACTIONS = 100  # With more, stating the state equation would delay a first plan.
+REFUTING_SECONDS = 0.02  # For the state equation, before the first horizon.
 AGENDA_EFFORTS = 4  # Attempts at one subplan before the agenda starts over.
 
 
 @supports(CLASSICAL | NUMERIC | MONOTONE)
 def geometric_horizons(job: Job) -> Iterator[None]:
     """The whole goal, in ever more pattern steps. A hard horizon is left for a longer one."""
-    if goal_is_out_of_reach(job.task, job.structure.ranges):
+    if goal_is_out_of_reach(job.task, job.structure.ranges) or (yield from _no_counts_fit(job)):
         job.gap.declare_unsolvable()
     else:
         yield from job.offer_first_plan(_within_limits(_sweep_horizons(job)))
@@ -47,6 +52,16 @@ def geometric_horizons(job: Job) -> Iterator[None]:
 def goal_agenda(job: Job) -> Iterator[None]:
     """Move to a state nearer the goal, order the actions afresh, and go on from there."""
     return job.offer_first_plan(_within_limits(_Agenda(job).find_plan()))
+
+
+def _no_counts_fit(job: Job) -> Work[bool | None]:
+    """Operator counting starts late, but its first refutation is too quick to wait for."""
+    if job.task.num_actions > REFUTED_ACTIONS:
+        return False
+    with suppress(BeyondSolver):
+        program = CountingProgram(job.structure)
+        return (yield from within(REFUTING_SECONDS, refute(program, program.goal_clauses)))
+    return False
 
 
 def _within_limits(finder: Work[list[int] | None]) -> Work[list[int] | None]:

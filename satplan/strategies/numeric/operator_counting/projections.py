@@ -7,9 +7,10 @@ connected flow from the start.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from satplan.analysis.structure import Structure
+from satplan.errors import is_too_large
 from satplan.runtime.scheduler import Work
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.landmarks import FirstAchievers
@@ -17,9 +18,9 @@ from satplan.strategies.numeric.operator_counting.program import IntegerProgram,
 from satplan.strategies.numeric.operator_counting.refutation import relaxation
 from satplan.strategies.numeric.operator_counting.state_equation import StateEquation
 from satplan.task import Task, literal
-from satplan.task.numbers import NumericEffect
-from satplan.task.polynomials import Number, Polynomial
-from satplan.task.ranges import Interval
+from satplan.task.numbers import COST, NumericEffect
+from satplan.task.polynomials import ZERO, Number, Polynomial
+from satplan.task.ranges import End, Interval
 
 # Tuned
 PROJECTION_STATES = 4000  # Of one projection.
@@ -48,12 +49,12 @@ Path = tuple[Transition, ...]
 
 
 class _Move(NamedTuple):
-    """What a projection sees of an action. Local actions are told apart, as their weights count."""
+    """What a projection sees of an action. Those whose weights or rates count are told apart."""
 
     needs: frozenset[int]
     sets: frozenset[int]
     changes: tuple[NumericEffect, ...]
-    local_action: int | None
+    action: int | None
 
 
 class Projection:
@@ -64,6 +65,8 @@ class Projection:
         self.labels: dict[int, int] = {}
         """For each action of the pattern, the one that stands for all that do the same here."""
         self.leaving: list[list[Transition]] = []
+        self.values: list[dict[int, Number]] = []
+        """Of the pattern's numbers, by state."""
         self._ends: list[int] = []
         self.paths: list[Path] = []
         """What a flow may use."""
@@ -88,7 +91,8 @@ class Projection:
             needs, sets = (
                 self._seen(r.row(action).tolist()) for r in (task.preconditions, task.effects)
             )
-            move = _Move(needs, sets, changes, action if self._is_local(action) else None)
+            is_apart = self._is_local(action) or self.sets_rate_of(action)
+            move = _Move(needs, sets, changes, action if is_apart else None)
             self.labels[action] = moves.setdefault(move, action)
         goal, order = self._seen(task.goal.tolist()), sorted(numbers)
         values: list[Number] = [variable.initial for variable in task.numbers.variables]
@@ -99,13 +103,15 @@ class Projection:
             for variable, value in zip(order, own, strict=True):
                 values[variable] = value
                 taken[variable].add(value)
-                if len(taken[variable]) > PROJECTION_VALUES or source > PROJECTION_STATES:
+                is_past = len(taken[variable]) > PROJECTION_VALUES or source > PROJECTION_STATES
+                if is_past or is_too_large(value):
                     return False
+            self.values.append(dict(zip(order, own, strict=True)))
             true = literals | {literal(c.fact, c.holds(values)) for c in self._comparisons}
             self._ends += [source] * (goal <= true)
             self.leaving.append([])
             for move, action in (each for each in moves.items() if each[0].needs <= true):
-                after = dict(zip(order, own, strict=True))
+                after = dict(self.values[source])
                 for effect in move.changes:
                     after[effect.variable] += effect.change(values)
                 if not all(ranges[v].low <= value <= ranges[v].high for v, value in after.items()):
@@ -128,6 +134,16 @@ class Projection:
         literals = {*task.preconditions.row(action).tolist(), *task.effects.row(action).tolist()}
         changed = {effect.variable for effect in task.numbers.effects_of(action)}
         return changed <= self.pattern.numbers and all(lit >> 1 in self._facts for lit in literals)
+
+    def sets_rate_of(self, action: int) -> bool:
+        """Whether the pattern's numbers decide what it adds to some other variable."""
+        numbers = self.pattern.numbers
+        return any(
+            e.variable not in (COST, *numbers)
+            and e.amount.variables
+            and e.amount.variables <= numbers
+            for e in self.task.numbers.effects_of(action)
+        )
 
     def shorten_paths(self, weights: Sequence[int]) -> None:
         """Keep only the cheapest runs of local actions between the states in which others apply.
@@ -202,15 +218,43 @@ class Projection:
         return FirstAchievers(program, sources, entries)
 
 
+def add_rates(program: CountingProgram, flows: Sequence[Projection]) -> None:
+    """State the goal again, with what an action adds in each state of a flow, not its most."""
+    equation = program.equation
+    for polynomial, is_strict in filter(None, map(equation.comparison, program.task.goal.tolist())):
+        gains = defaultdict[int, End](int)
+        for action, changes in equation.changes_to(polynomial).items():
+            amount = sum((effect.amount * factor for factor, effect in changes), ZERO)
+            is_plain = not any(e.condition or e.divisor.variables for _, e in changes)
+            for flow in flows if is_plain and amount.variables else ():
+                if amount.variables <= flow.pattern.numbers and flow.sets_rate_of(action):
+                    for variable, path in flow.flows.items():
+                        states = (flow.values[t.source] for t in path if t.action == action)
+                        gains[variable] += sum(
+                            amount.value(cast("list[Number]", s)) for s in states
+                        )
+                    break
+            else:
+                gains[program.counts[action]] = equation.most_added(action, changes)
+        weights, least, boundless = equation.given_gains(gains, polynomial, is_strict)
+        if not boundless and weights.keys() - program.counts.values():
+            program.add(weights, least)
+
+
 def find_projections(
     program: CountingProgram, structure: Structure, weights: Sequence[int] | None
 ) -> Work[list[Projection]]:
-    """Merge each variable with the numbers that mostly occur beside it. Patterns do not overlap."""
+    """Merge each variable with the numbers that mostly occur beside it. Patterns do not overlap.
+
+    A number that effects read is of use even alone, as the state equation knows only its range.
+    """
     parts = sorted(_single_variables(program.equation, structure), key=lambda p: -len(p.actions))
     parts.sort(key=lambda part: not part.fluents)
     found: list[Projection] = []
     tries = PROJECTION_WORK // (program.task.num_actions + 100)
     ranges, narrowed = list(structure.ranges), set[int]()
+    changes = (e for each in program.task.numbers.effects for e in each if e.variable != COST)
+    rates = {variable for effect in changes for variable in effect.amount.variables}
     while parts and tries:
         pattern, best = parts.pop(0), None
         for part in [part for part in parts if part.numbers]:
@@ -225,6 +269,9 @@ def find_projections(
                     pattern, best = larger.pattern, larger
                     parts.remove(part)
                 yield
+        if best is None and pattern.numbers & rates:
+            alone = Projection(program.task, pattern)
+            best = alone if (yield from alone.explore(ranges)) else None
         if best is not None:
             if weights is not None:
                 best.shorten_paths(weights)

@@ -9,6 +9,7 @@ from random import Random
 
 from satplan.encoding.numeric_actions import NumericActions
 from satplan.encoding.numeric_pattern import PatternRun
+from satplan.errors import InputError
 from satplan.runtime.scheduler import Work
 from satplan.strategies.gap import Gap
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
@@ -152,7 +153,10 @@ class Sequencer:
             action = max(ready, key=urgency)
             if urgency(action)[0] == -inf:
                 break
-            state, times = self._task.successor(action, state), 1
+            try:
+                state, times = self._task.successor(action, state), 1
+            except InputError:  # a number has too many digits, but another order may do
+                break
             for tour in guides[action]:
                 tour.follow(tour.labels[action])
             if repeats and not guides[action] and room(action) > 1:
@@ -225,7 +229,7 @@ class Sequencer:
         """Try every order. A better plan than the best must use one of the result more often.
 
         These are the actions that ran out where they applied (Davies et al. 2015; Kaizer et al.
-        2020). None if `nodes` are too few to tell.
+        2020). None if `nodes` are too few to tell, or a number has too many digits.
         """
         task, blocked = self._task, set[int]()
         stack: list[tuple[State, Number, tuple[int, ...]]] = [(task.initial_state(), 0, ())]
@@ -240,7 +244,10 @@ class Sequencer:
                 if done[action] == counts[action]:
                     blocked.add(action)
                     continue
-                after = task.successor(action, state), cost + task.step_cost(action, state)
+                try:
+                    after = task.successor(action, state), cost + task.step_cost(action, state)
+                except InputError:
+                    return None
                 if (key := (*after, *sorted((*plan, action)))) not in seen:
                     seen.add(key)
                     stack.append((*after, (*plan, action)))

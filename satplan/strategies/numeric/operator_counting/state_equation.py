@@ -90,12 +90,20 @@ class StateEquation:
                 if max(map(abs, [demand.least, *demand.gains.values()])) < 2**62:
                     yield lit
 
-    def to_keep(self, polynomial: Polynomial, is_strict: bool = False) -> Demand:
+    def changes_to(self, polynomial: Polynomial) -> dict[int, list[tuple[Number, NumericEffect]]]:
+        """By action: its effects on a linear sum, each with the factor of its variable."""
         changes = defaultdict[int, list[tuple[Number, NumericEffect]]](list)
         for variable, factor in polynomial.coefficients.items():
             for action, effect in self.effects_on.get(variable, ()):
                 changes[action].append((factor, effect))
-        most = {action: self._most_added(action, each) for action, each in changes.items()}
+        return changes
+
+    def to_keep(self, polynomial: Polynomial, is_strict: bool = False) -> Demand:
+        most = {a: self.most_added(a, each) for a, each in self.changes_to(polynomial).items()}
+        return self.given_gains(most, polynomial, is_strict)
+
+    def given_gains(self, most: dict[int, End], polynomial: Polynomial, is_strict: bool) -> Demand:
+        """`most` says what one unit of each count can add to the polynomial."""
         gains = {a: gain for a, gain in most.items() if gain and not isinstance(gain, float)}
         unit = common_divisor(gains.values()) or 1
         lack = Fraction(-polynomial.value(self._values), unit)
@@ -105,7 +113,7 @@ class StateEquation:
             tuple(action for action, gain in most.items() if isinstance(gain, float)),
         )
 
-    def _most_added(self, action: int, changes: list[tuple[Number, NumericEffect]]) -> End:
+    def most_added(self, action: int, changes: list[tuple[Number, NumericEffect]]) -> End:
         if all(effect.is_constant for _, effect in changes):
             return sum(factor * effect.amount.constant for factor, effect in changes)
         if any(effect.divisor.variables for _, effect in changes):

@@ -13,7 +13,11 @@ from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting.constraints import ClassicalCuts, CountingProgram
 from satplan.strategies.numeric.operator_counting.program import LinearRow, Optimum, Sum, negated
-from satplan.strategies.numeric.operator_counting.projections import Projection, find_projections
+from satplan.strategies.numeric.operator_counting.projections import (
+    Projection,
+    add_rates,
+    find_projections,
+)
 from satplan.strategies.numeric.operator_counting.refutation import refute, relaxation
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.strategies.operator_counting.cutting_planes import Stage
@@ -246,6 +250,7 @@ class _NumericCounting:
                 self._flows.append(projection)
                 program.achievers.append(projection.add_flow(program, program.counts))
         if has_grown := len(self._flows) > before:
+            add_rates(program, self._flows)
             yield from self._tighten_relaxation()
         return has_grown
 
