@@ -70,7 +70,7 @@ def test_it_matches_the_brute_force(monkeypatch):
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
 def test_it_finds_the_least_makespan(case, monkeypatch):
-    monkeypatch.setattr(horizons, "MOST_HAPPENINGS", 20)
+    monkeypatch.setattr(horizons, "MOST_HAPPENINGS", 13)
     expected = json.loads((CASES / case / "expect.json").read_text())
     result = solved(case, strategy="horizons")
     if expected["outcome"] == "unsolvable":
@@ -78,3 +78,15 @@ def test_it_finds_the_least_makespan(case, monkeypatch):
     else:
         assert result.makespan == solved(case).makespan
         assert "sat" in [attempt.answer for attempt in result.attempts]
+
+
+@pytest.mark.parametrize("duration", ["(/ 100 7)", "(/ 100000000 7000001)"])
+def test_times_are_exact_whether_or_not_the_clock_is(duration):
+    edits = "(/ 100 (speed))", duration
+    result = solved("tuning", *edits, strategy="horizons")
+    assert result.makespan == solved("tuning", *edits).makespan
+
+
+def test_timed_literals_need_not_be_epsilon_apart():
+    edits = "(:init (idle)", "(:init (at 1 (idle)) (at 1.0001 (= (speed) 50))"
+    assert solved("tuning", *edits, strategy="horizons").makespan == Decimal("3.0011")

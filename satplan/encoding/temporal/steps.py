@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ from satplan.solvers.formula import FALSE, TRUE, Template
 from satplan.solvers.solver import IntegerSolver
 from satplan.task import Task
 from satplan.task.numbers import COST, NumericEffect, NumericVariable
-from satplan.task.polynomials import Number, Polynomial, common_divisor
+from satplan.task.polynomials import Number, Polynomial, common_divisor, exact
 from satplan.task.ranges import Interval
 from satplan.task.renumbering import restrict
 
@@ -62,7 +61,8 @@ class StepTask:
         known = [action.longest or action.shortest for action in self.actions]
         known += [action.shortest for action in self.actions]
         guessed = list(self._durations())
-        self.longest = max([0, *known, *(most for _, most in guessed)])
+        is_open = any(action.longest is None for action in self.varying)
+        self.longest = max([source.magnitude * is_open, *known, *(most for _, most in guessed)])
         times = [source.epsilon, *known, *(time for time, _ in source.timed)]
         ticks = [common_divisor(times + [unit for unit, _ in guessed]), common_divisor(times)]
         ticks = [tick for tick in ticks if tick * TICKS_PER_EPSILON >= source.epsilon]
@@ -117,8 +117,9 @@ class StepTask:
                 unit = Fraction(common_divisor(c for _, c in rest.terms), slope * parts)
                 yield unit, Fraction(rest.value([self.source.magnitude] * len(sizes)), slope)
 
-    def rounded(self, time: Number) -> Number:
-        return ceil(Fraction(time, self.tick)) * self.tick
+    def ticks(self, time: Number) -> int:
+        """Rounded up."""
+        return -(-time // self.tick)
 
     def reads_duration(self, action: Activity) -> tuple[bool, bool]:
         """Whether its invariant does, and whether its end does."""
@@ -141,29 +142,29 @@ class TimedUnrolling(Unrolling):
     """A timed literal is like an action that is under way from the first, and due at its time."""
 
     def __init__(self, solver: IntegerSolver, steps: StepTask, horizon: int) -> None:
-        """The times have room for so many steps."""
+        """Times are counted in ticks, and have room for so many steps."""
         self._solver, self._steps, source = solver, steps, steps.source
         last = max((time for time, _ in source.timed), default=0)
-        self._latest = last + horizon * (steps.longest + 2 * source.epsilon)
+        self._latest = steps.ticks(last + horizon * (steps.longest + 2 * source.epsilon))
         super().__init__(solver, steps.task, steps.structure, Encoding.FORALL)
         assert self.numbers is not None
         self.arithmetic, self._values = self.numbers.arithmetic, self.numbers.values
-        self.makespan, self._now = self._new_time(), self._new_time()
+        self._makespan, self._now = self._new_time(), self._new_time()
         self._acted = FALSE
         self._starts: list[tuple[int, Linear, Activity, Linear]] = []
         self._running: dict[Activity | Snap, _Running] = {
-            snap: _Running(TRUE, constant(steps.rounded(time)), {}) for time, snap in source.timed
+            snap: _Running(TRUE, constant(steps.ticks(time)), {}) for time, snap in source.timed
         }
 
     def _new_time(self) -> Linear:
-        tick = self._steps.tick
-        return {self._solver.new_integer(0, ceil(Fraction(self._latest, tick))): tick}
+        return {self._solver.new_integer(0, self._latest): 1}
 
     def _new_state(self) -> Ints:
         """The events of a step that read a duration all read the same one."""
-        self._chosen: Linear = self._new_time() if self._steps.varying else {}
-        if self.numbers and (variable := self._steps.source.events.duration_variable) is not None:
-            self.numbers.values[-1][variable] = self._chosen
+        steps = self._steps
+        self._chosen: Linear = {self._solver.new_integer(0, steps.ticks(steps.longest)): 1}
+        if self.numbers and (variable := steps.source.events.duration_variable) is not None:
+            self.numbers.values[-1][variable] = plus({}, self._chosen, steps.tick)
         return super()._new_state()
 
     def extend(self) -> None:
@@ -178,20 +179,23 @@ class TimedUnrolling(Unrolling):
             passed = plus(self._now, before, -1)
             arithmetic.require(passed)
             is_apart = arithmetic.any_of([acts, arithmetic.all_of([busy, self._acted])])
-            arithmetic.require(plus(passed, constant(-steps.source.epsilon)), is_apart)
-        arithmetic.require(plus(self.makespan, self._now, -1), acts)
+            arithmetic.require(plus(passed, constant(-steps.ticks(steps.source.epsilon))), is_apart)
+        arithmetic.require(plus(self._makespan, self._now, -1), acts)
         self._acted = acts
         for _, snap in steps.source.timed:
             remains = self._end(old := self._running[snap], occurs[snap], FALSE)
             self._running[snap] = old._replace(holds=remains)
         for action in steps.actions:
-            duration = constant(steps.rounded(action.shortest))
+            duration = constant(steps.ticks(action.shortest))
             duration = chosen if action in steps.varying else duration
             start, end = occurs[action.snaps[0]], occurs[action.snaps[-1]]
             self._starts += [(start, self._now, action, duration)] * (start != FALSE)
-            arithmetic.require(plus(self._now, constant(-steps.analysis.earliest[action])), start)
-            if len(action.snaps) > 1:
+            earliest = steps.ticks(steps.analysis.earliest[action])
+            arithmetic.require(plus(self._now, constant(-earliest)), start)
+            if start != FALSE and len(action.snaps) > 1:
                 self._advance(action, start, end, duration)
+            elif end != start:  # a start that is not yet possible never was
+                self._solver.add_clause([-end])
         for group in (*steps.analysis.apart, *steps.analysis.touching):
             running = [self._running[a].holds for a in group if a in self._running]
             self._solver.add_at_most_one(Rows.of([[lit for lit in running if lit != FALSE]]))
@@ -201,7 +205,7 @@ class TimedUnrolling(Unrolling):
         arithmetic, left = self.arithmetic, plus(old.due, self._now, -1)
         self._solver.add_clause([-end, old.holds, at_once])
         goes_on = arithmetic.all_of([old.holds, -end])
-        arithmetic.require_zero(left, arithmetic.all_of([old.holds, end]))
+        arithmetic.require_zero(left, arithmetic.all_of([end, -at_once]))
         arithmetic.require(left, goes_on, is_strict=True)
         return goes_on
 
@@ -214,7 +218,8 @@ class TimedUnrolling(Unrolling):
         arithmetic.require_zero(duration, at_once)
         arithmetic.require(duration, begins, is_strict=True)
         invariant = self.holds(np.array(action.invariant, np.int32), -2)
-        self._solver.add_columns(-arithmetic.any_of([old.holds, at_once]), invariant)
+        for literal in invariant.tolist():
+            self._solver.add_clause([-arithmetic.any_of([old.holds, at_once]), literal])
 
         def carried(new: Linear, kept: Linear) -> Linear:
             if old.holds == FALSE:
@@ -225,7 +230,6 @@ class TimedUnrolling(Unrolling):
             return value
 
         due = carried(plus(self._now, duration), old.due)
-        arithmetic.require(plus(self.makespan, plus(self._now, duration), -1), start)
         if action in self._steps.varying and any(reads := self._steps.reads_duration(action)):
             is_read = arithmetic.all_of([old.holds, TRUE if reads[0] else end])
             arithmetic.require_zero(plus(old.duration, duration, -1), is_read)
@@ -239,14 +243,17 @@ class TimedUnrolling(Unrolling):
     def length(self) -> Linear:
         return weighted_sum((indicator(start), 1) for start, *_ in self._starts)
 
+    def makespan(self) -> Linear:
+        return plus({}, self._makespan, self._steps.tick)
+
     def cost(self) -> Linear:
         return self._values[-1][-1]
 
     def schedule(self) -> list[TimedAction]:
         """Of the solver's last model. It is valid as it is if the clock `is_exact`."""
-        value = self.arithmetic.value
+        value, tick = self.arithmetic.value, self._steps.tick
         return [
-            TimedAction(value(time), action.name, value(duration))
+            TimedAction(exact(value(time) * tick), action.name, exact(value(duration) * tick))
             for start, time, action, duration in self._starts
             if value(indicator(start))
         ]

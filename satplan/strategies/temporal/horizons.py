@@ -12,6 +12,7 @@ from satplan.analysis.scheduling import Scheduler
 from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.steps import StepTask, TimedUnrolling
 from satplan.options import Objective
+from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.solver import BeyondSolver
@@ -48,53 +49,54 @@ def _ascend(job: TimedJob) -> Work[None]:
     steps = StepTask(
         analysis, question.objective is Objective.COST or question.max_cost is not None
     )
-    happenings, stalls, fruitless = 2, 0, 0
-    while happenings <= MOST_HAPPENINGS and stalls < OPEN_HORIZONS:
-        horizon, before = happenings + len(job.model.timed), gap.incumbent
-        if horizon * len(steps.actions) > HORIZON_SIZE or fruitless == FRUITLESS_HORIZONS:
-            return
-        stalls += (yield from _attempt(job, steps, horizon, HORIZON_EFFORT * 2**stalls)) is None
-        fruitless = fruitless + 1 if before and gap.incumbent is before else 0
-        happenings += max(2, happenings // 2)
-
-
-def _attempt(job: TimedJob, steps: StepTask, horizon: int, effort: float) -> Work[bool | None]:
-    """Look for the best plan of at most so many steps that beats the incumbent."""
-    started = perf_counter()
+    timed = len(job.model.timed)
+    most = min(MOST_HAPPENINGS + timed, HORIZON_SIZE // (len(steps.actions) or 1))
     solver = SchedulingSolver(binary_search_num_conflicts=PROBING_CONFLICTS, cp_model_presolve=True)
-    unrolling = TimedUnrolling(solver, steps, horizon)
-    for _ in range(horizon):
-        unrolling.extend()
-        yield
-    for literal in unrolling.goal():
-        solver.add_clause([literal])
-    _pose(job, unrolling)
-    found = yield from solver.search(effort)
-    answer = {True: "sat", False: "unsat", None: "open"}[found]
-    job.gap.note_attempt(horizon, answer, perf_counter() - started)
-    if found:
-        schedule = unrolling.schedule()
-        scheduler = Scheduler(job.model, job.shared.footprints, job.question.epsilon)
-        if steps.is_exact:
-            job.gap.offer_schedule(schedule)
-        if (earliest := scheduler.of_events(scheduler.events_of(schedule))) is not None:
-            job.gap.offer_schedule(earliest)
-    return found
+    solver.options["auto_detect_greater_than_at_least_one_of"] = False  # it errs on large values
+    unrolling = TimedUnrolling(solver, steps, most)
+    horizon, stalls, fruitless = timed + 2, 0, 0
+    while horizon <= most and stalls < OPEN_HORIZONS and fruitless < FRUITLESS_HORIZONS:
+        started, before = perf_counter(), gap.incumbent
+        while unrolling.horizon < horizon:
+            unrolling.extend()
+            yield
+        is_over = solver.new_var()  # unlike an assumption, a variable's range helps the presolve
+        _pose(job, unrolling, -is_over)
+        found = yield from solver.search(HORIZON_EFFORT * 2**stalls, {is_over: 0})
+        solver.add_clause([is_over])
+        answer = {True: "sat", False: "unsat", None: "open"}[found]
+        gap.note_attempt(horizon, answer, perf_counter() - started)
+        if found:
+            _offer(job, unrolling.schedule(), steps.is_exact)
+        stalls += found is None
+        fruitless = fruitless + 1 if before and gap.incumbent is before else 0
+        horizon += max(2, (horizon - timed) // 2)
 
 
-def _pose(job: TimedJob, unrolling: TimedUnrolling) -> None:
-    """The question's bounds and objective."""
+def _offer(job: TimedJob, schedule: list[TimedAction], is_exact: bool) -> None:
+    """The exact scheduler closes needless gaps, and mends rounded times."""
+    if is_exact:
+        job.gap.offer_schedule(schedule)
+    scheduler = Scheduler(job.model, job.shared.footprints, job.question.epsilon)
+    if (earliest := scheduler.of_events(scheduler.events_of(schedule))) is not None:
+        job.gap.offer_schedule(earliest)
+
+
+def _pose(job: TimedJob, unrolling: TimedUnrolling, when: int) -> None:
+    """While the literal holds, ask for the best plan of this horizon that beats the incumbent."""
     question, gap, arithmetic = job.question, job.gap, unrolling.arithmetic
     task, sign = unrolling.task, -1 if job.model.maximises else 1
-    length, makespan = unrolling.length(), unrolling.makespan
+    length, makespan = unrolling.length(), unrolling.makespan()
     unit = Fraction(task.metric.factor, 10**task.cost_decimals)
     parts = (unrolling.cost(), unit), (makespan, sign * job.shared.time_weight)
     metric = plus(constant(task.metric.start), weighted_sum(parts))
-    arithmetic.require(plus(length, constant(-question.min_length)))
+    for literal in unrolling.goal():
+        arithmetic.solver.add_clause([-when, literal])
+    arithmetic.require(plus(length, constant(-question.min_length)), when)
     limits = question.max_length, question.deadline, question.max_cost
     for value, most in zip((length, makespan, metric), limits, strict=True):
         if most is not None:
-            arithmetic.require(plus(constant(most), value, -1))
+            arithmetic.require(plus(constant(most), value, -1), when)
     values: dict[Objective, Linear] = {
         Objective.MAKESPAN: makespan,
         Objective.COST: plus({}, metric, sign),
@@ -102,5 +104,5 @@ def _pose(job: TimedJob, unrolling: TimedUnrolling) -> None:
     }
     if (objective := values.get(question.objective)) is not None:
         if gap.upper_bound < INFINITY:
-            arithmetic.require(plus(constant(gap.upper_bound), objective, -1), is_strict=True)
+            arithmetic.require(plus(constant(gap.upper_bound), objective, -1), when, is_strict=True)
         arithmetic.minimise(objective)
