@@ -59,6 +59,8 @@ class _Solving(threading.Thread):
             "absolute_gap_limit": 0,  # it is tested in floating point
             "linearization_level": 0,
             "symmetry_level": 0,
+            # In 9.15 it overflows on large values, and then refutes models that have solutions.
+            "auto_detect_greater_than_at_least_one_of": False,
             "cp_model_probing_level": 0,
             "max_presolve_iterations": 1,
             "cp_model_presolve": len(model.constraints) > tuning.WORTH_PRESOLVING,

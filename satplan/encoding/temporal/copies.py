@@ -54,14 +54,12 @@ class CopyModel:
         copies: Mapping[Activity, int],
         limit: Number | None,
         stretch: int,
-        is_closed: bool,
     ) -> None:
         """Of the plans whose makespan is within the limit, if there is one.
 
         `stretch` scales the durations and changes that it follows exactly. A closed model has only
         the plans of its copies, on ticks if they are not too many.
         """
-        self._is_closed = is_closed
         self._analysis, self._source, self._limit = analysis, analysis.source, limit
         self._actions, self._wanted = analysis.counts.actions, copies
         self.solver, self._stretch = SchedulingSolver(), stretch
@@ -92,7 +90,7 @@ class CopyModel:
         times = [source.epsilon, *(time for time, _ in source.timed)]
         tick = common_divisor([*times, *(action.shortest for action in self._actions)])
         is_exact = all(a.is_rigid and (a.shortest or not a.invariant) for a in self._actions)
-        if self._horizon <= MOST_TICKS * tick and (is_exact or self._is_closed):
+        if self._horizon <= MOST_TICKS * tick and is_exact:
             return Clock(tick, True)
         part = Fraction(source.epsilon, 1000)
         coarser = accumulate(repeat(10), mul, initial=part)
@@ -168,7 +166,7 @@ class CopyModel:
             )
             copies.append(copy)
         count = weighted_sum((indicator(copy[0].present), 1) for copy in copies)
-        if most > len(copies) and not self._is_closed:
+        if most > len(copies):
             present, repeats = self._new_repeats(action, most - len(copies))
             self.solver.add_clause([-present, copies[-1][0].present if copies else TRUE])
             begun = follows[-2] if len(copies) > 1 else follows[-1]

@@ -106,11 +106,10 @@ class CopySearch:
         analysis: Analysis,
         copies: Mapping[Activity, int],
         stretch: int,
-        is_closed: bool = False,
     ) -> None:
         self._job, self._analysis, self._has_copies = job, analysis, bool(copies)
         self._limit = _time_limit(job)
-        self.model = CopyModel(analysis, copies, self._limit, stretch, is_closed)
+        self.model = CopyModel(analysis, copies, self._limit, stretch)
         self._lowest: Number = -INFINITY
         """The objective's least value stands for all that are lower still, if costs may fall."""
         self.is_attained = True

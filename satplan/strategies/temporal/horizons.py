@@ -52,7 +52,6 @@ def _ascend(job: TimedJob) -> Work[None]:
     timed = len(job.model.timed)
     most = min(MOST_HAPPENINGS + timed, HORIZON_SIZE // (len(steps.actions) or 1))
     solver = SchedulingSolver(binary_search_num_conflicts=PROBING_CONFLICTS, cp_model_presolve=True)
-    solver.options["auto_detect_greater_than_at_least_one_of"] = False  # it errs on large values
     unrolling = TimedUnrolling(solver, steps, most)
     horizon, stalls, fruitless = timed + 2, 0, 0
     while horizon <= most and stalls < OPEN_HORIZONS and fruitless < FRUITLESS_HORIZONS:
