@@ -5,8 +5,8 @@ from math import prod
 
 import numpy as np
 
-from satplan.analysis.abstraction import BooleanPart, boolean_part
 from satplan.analysis.mutexes import Mutexes, always_one_true, find_mutexes, mutex_groups, partition
+from satplan.analysis.numeric.boolean_part import BooleanPart, boolean_part
 from satplan.analysis.symmetries import Symmetry, find_symmetries
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task

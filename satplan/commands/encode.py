@@ -85,7 +85,7 @@ def encode_problem(
         raise InputError("no-revisit needs the sequential encoding, which has every state")
 
     if posed.task.numbers:
-        from satplan.transforms.bits import numbers_as_bits
+        from satplan.transforms.numeric.bits import numbers_as_bits
 
         if steps is not None:
             raise InputError(

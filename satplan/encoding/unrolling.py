@@ -8,7 +8,7 @@ import numpy as np
 from satplan.analysis.relaxation import earliest_steps
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state, true_literals
-from satplan.encoding.numeric_steps import NumericSteps
+from satplan.encoding.numeric.steps import NumericSteps
 from satplan.encoding.parallel import disabling_order, exclusive_groups
 from satplan.encoding.templates import state_template, step_template
 from satplan.options import Encoding

@@ -16,7 +16,7 @@ def without_numbers(task: Task, question: Question) -> Transformed:
     """A task with the same plans whose models can be enumerated."""
     if not task.numbers:
         return Transformed.of(task)
-    from satplan.transforms.bits import numbers_as_bits
+    from satplan.transforms.numeric.bits import numbers_as_bits
 
     try:
         return numbers_as_bits(Transformed.of(task), question)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.analysis.footprints import Footprints, Part, Use, interfere
+from satplan.analysis.temporal.footprints import Footprints, Part, Use, interfere
 from satplan.explanation import CriticalEvent, Explanation, Wait
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call

@@ -9,7 +9,7 @@ from satplan.options import Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.timed_solving import solve_timed
-from satplan.transforms.events import ground_events
+from satplan.transforms.temporal.events import ground_events
 
 
 def explain_no_schedule(

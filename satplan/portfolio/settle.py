@@ -67,7 +67,7 @@ class _Portfolio:
         task, question = gap.task, gap.question
         is_alone = self.settings.strategy is not Strategy.AUTO
         if task.numbers and self.settings.engine is Engine.SAT:
-            from satplan.transforms.bits import numbers_as_bits
+            from satplan.transforms.numeric.bits import numbers_as_bits
 
             simplified = simplify(task, needed_for(question), question.counts_cost)
             bits = numbers_as_bits(simplified, question)

@@ -7,7 +7,7 @@ from satplan.portfolio.workers import run_schedule
 from satplan.strategies import TEMPORAL_STRATEGIES, engines_of, implementation
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import Feature
-from satplan.transforms.compression import envelopes
+from satplan.transforms.temporal.compression import envelopes
 
 
 def settle_timed(job: TimedJob, settings: Settings) -> None:

@@ -15,7 +15,7 @@ from satplan.errors import InputError
 from satplan.rows import Bools, Ints
 from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, copy, jitable
-from satplan.search.arithmetic import scales_of
+from satplan.search.packed_numbers import scales_of
 from satplan.search.space import (
     StateSpace,
     actions_read_derived,

@@ -12,7 +12,7 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack, words_for
 from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
-from satplan.search.arithmetic import NumericPart, condition_numbers, numeric_part
+from satplan.search.packed_numbers import NumericPart, condition_numbers, numeric_part
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 

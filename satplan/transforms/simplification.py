@@ -20,7 +20,7 @@ def simplify(task: Task, needed: Keeps, counts_cost: bool = True) -> Transformed
 
     source = Transformed.of(task)
     if task.numbers:
-        from satplan.transforms import numeric_relevance as numeric
+        from satplan.transforms.numeric import relevance as numeric
 
         if not counts_cost and numeric.ignore_variable_costs.may_run(source, needed):
             source = numeric.ignore_variable_costs(source)

@@ -8,7 +8,7 @@ from itertools import combinations, islice, product
 import numpy as np
 import pytest
 
-from satplan.analysis.numeric_projection import PROJECTABLE, NumericProjector
+from satplan.analysis.numeric.projection import PROJECTABLE, NumericProjector
 from satplan.analysis.structure import Structure
 from satplan.frontends.load import load_problem
 from satplan.options import Objective
@@ -16,10 +16,10 @@ from satplan.runtime.bits import pack
 from satplan.runtime.native import Kernel
 from satplan.runtime.scheduler import finish
 from satplan.search.formulation import SEARCHABLE, formulate
-from satplan.search.heuristics.numeric_databases import NumericCollection
-from satplan.search.heuristics.numeric_patterns import NumericChooser
-from satplan.search.heuristics.repetitions import farthest_goal, repetitions
-from satplan.search.pruning.dominance import resource_signs
+from satplan.search.numeric.dominance import resource_signs
+from satplan.search.numeric.pattern_databases import NumericCollection
+from satplan.search.numeric.pattern_selection import NumericChooser
+from satplan.search.numeric.repetitions import farthest_goal, repetitions
 from satplan.search.space import state_space
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.astar import astar, with_numeric_patterns

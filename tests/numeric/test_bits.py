@@ -19,8 +19,8 @@ from satplan.solving import solve_problem
 from satplan.task.features import CLASSICAL, LINEAR
 from satplan.task.question import Question
 from satplan.transforms import Transformed
-from satplan.transforms.bits import numbers_as_bits
-from satplan.transforms.finite_ranges import WHOLE_NUMBERS
+from satplan.transforms.numeric.bits import numbers_as_bits
+from satplan.transforms.numeric.finite_ranges import WHOLE_NUMBERS
 from tests.support import brute_force
 from tests.support.random_numeric import random_numeric_tasks
 from tests.support.random_tasks import random_question

@@ -7,8 +7,8 @@ from itertools import islice, product
 
 import pytest
 
-from satplan.encoding.numeric_actions import NumericActions
-from satplan.encoding.numeric_pattern import PatternRun
+from satplan.encoding.numeric.actions import NumericActions
+from satplan.encoding.numeric.pattern import PatternRun
 from satplan.frontends.load import load_problem
 from satplan.options import Encoding, Objective
 from satplan.solvers.cpsat import CpSat

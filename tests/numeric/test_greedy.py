@@ -9,7 +9,7 @@ from satplan.frontends.load import load_problem
 from satplan.options import Objective
 from satplan.runtime.native import compiling_at_once
 from satplan.search.driver import EXPANDED, Ending
-from satplan.search.numeric_greedy import NumericGreedySearch
+from satplan.search.numeric.greedy import NumericGreedySearch
 from satplan.search.simulation import is_plan
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job

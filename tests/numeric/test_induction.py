@@ -2,7 +2,7 @@
 
 import pytest
 
-from satplan.analysis.induction import goal_is_out_of_reach
+from satplan.analysis.numeric.induction import goal_is_out_of_reach
 from satplan.frontends.load import load_problem
 from satplan.options import Objective, Settings
 from satplan.portfolio.settle import solve_task

@@ -11,7 +11,7 @@ from satplan.strategies.gap import Gap
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
 from satplan.transforms import Transformed
-from satplan.transforms.numeric_relevance import drop_irrelevant_numbers
+from satplan.transforms.numeric.relevance import drop_irrelevant_numbers
 from tests.support import brute_force
 from tests.support.random_numeric import random_numeric_tasks, task_of
 from tests.support.random_tasks import random_question

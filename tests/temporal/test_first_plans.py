@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from satplan.analysis.footprints import Footprints, Part
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.footprints import Footprints, Part
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.frontends.load import load_problem
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call
@@ -17,7 +17,7 @@ from satplan.options import Objective
 from satplan.strategies.temporal.compression import compression
 from satplan.strategies.temporal.greedy import greedy
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
-from satplan.transforms.compression import Compression, envelopes
+from satplan.transforms.temporal.compression import Compression, envelopes
 from tests.support.running import run_alone
 
 CASES = Path(__file__).parent / "cases"

@@ -7,7 +7,7 @@ from itertools import islice, pairwise, permutations, product
 
 import pytest
 
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.frontends.load import load_problem
 from satplan.model import expressions as ex
 from satplan.options import Objective

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from satplan.analysis.footprints import Footprint, Footprints, Part
+from satplan.analysis.temporal.footprints import Footprint, Footprints, Part
 from satplan.model.calls import split_call
 from satplan.runtime.scheduler import Work
 from satplan.task import holds
 from satplan.task.numbers import COST, NumericEffect
 from satplan.task.polynomials import Number, Polynomial, exact
-from satplan.transforms.events import Events, GroundAction
+from satplan.transforms.temporal.events import Events, GroundAction
 
 
 @dataclass(eq=False)

@@ -12,7 +12,7 @@ from math import floor
 from operator import mul
 from typing import NamedTuple
 
-from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
+from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
 from satplan.encoding.temporal.critical_path import Earliest

@@ -5,7 +5,7 @@ from enum import Enum
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.encoding.arithmetic import Linear
+from satplan.encoding.numeric.terms import Linear
 from satplan.encoding.temporal.activities import Snap
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.task.polynomials import Number, exact

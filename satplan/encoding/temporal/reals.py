@@ -7,7 +7,7 @@ a model has no real solution, a clause rules out the reason, as in lazy SMT (Seb
 from collections.abc import Sequence
 from math import ceil, floor, lcm
 
-from satplan.encoding.arithmetic import (
+from satplan.encoding.numeric.terms import (
     Arithmetic,
     Linear,
     constant,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 
-from satplan.analysis.footprints import Use, interfere
+from satplan.analysis.temporal.footprints import Use, interfere
 from satplan.encoding.temporal.activities import Activities, Activity
 from satplan.encoding.temporal.moments import Moment
 from satplan.encoding.temporal.reals import Reals

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.footprints import Use
 from satplan.analysis.structure import Structure
-from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
+from satplan.analysis.temporal.footprints import Use
+from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activity, Snap
 from satplan.encoding.temporal.copies import Analysis
 from satplan.encoding.unrolling import Unrolling

@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from satplan.analysis.footprints import Use, interfere
-from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
+from satplan.analysis.temporal.footprints import Use, interfere
+from satplan.encoding.numeric.terms import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
 from satplan.encoding.temporal.moments import Clock, Estimate, Instant, Moment, Order, Repeats

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from satplan.analysis.induction import goal_is_out_of_reach
+from satplan.analysis.numeric.induction import goal_is_out_of_reach
 from satplan.options import Objective
 from satplan.search.astar import BLIND
 from satplan.search.formulation import SEARCHABLE, Formulation, formulate
@@ -25,11 +25,11 @@ def astar(job: Job) -> Iterator[None]:
 
 
 def with_numeric_patterns(job: Job, formulation: Formulation) -> Iterator[None]:
-    from satplan.analysis.numeric_projection import PROJECTABLE
-    from satplan.search.heuristics.numeric_databases import NumericCollection
-    from satplan.search.heuristics.numeric_patterns import NumericChooser
+    from satplan.analysis.numeric.projection import PROJECTABLE
     from satplan.search.heuristics.pattern_selection import improving
-    from satplan.search.pruning.dominance import with_dominance
+    from satplan.search.numeric.dominance import with_dominance
+    from satplan.search.numeric.pattern_databases import NumericCollection
+    from satplan.search.numeric.pattern_selection import NumericChooser
     from satplan.search.pruning.pruner import Pruner
 
     pruner, sides = Pruner(job.structure, job.question), formulation.sides

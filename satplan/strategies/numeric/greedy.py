@@ -11,7 +11,7 @@ from satplan import tuning
 from satplan.options import Objective
 from satplan.rows import Ints, Rows
 from satplan.search.driver import Ending
-from satplan.search.numeric_greedy import NumericGreedySearch
+from satplan.search.numeric.greedy import NumericGreedySearch
 from satplan.search.simulation import is_plan, shorten
 from satplan.search.space import is_exact
 from satplan.strategies.job import Job

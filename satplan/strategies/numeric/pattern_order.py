@@ -9,7 +9,7 @@ from functools import cache
 from itertools import cycle, islice
 from math import inf
 
-from satplan.encoding.numeric_actions import NumericActions, PatternAction
+from satplan.encoding.numeric.actions import NumericActions, PatternAction
 from satplan.task import State
 from satplan.task.numbers import COST, NumericEffect, values_in
 from satplan.task.ranges import Interval, range_of

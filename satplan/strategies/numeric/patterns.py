@@ -9,10 +9,10 @@ from itertools import count
 from math import inf
 from time import process_time
 
-from satplan.analysis.induction import goal_is_out_of_reach
-from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
-from satplan.encoding.numeric_actions import NumericActions
-from satplan.encoding.numeric_pattern import PatternRun
+from satplan.analysis.numeric.induction import goal_is_out_of_reach
+from satplan.encoding.numeric.actions import NumericActions
+from satplan.encoding.numeric.pattern import PatternRun
+from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.runtime.scheduler import Work, within
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.solver import BeyondSolver

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.search.annealing.guide import UNIT, Weights
-from satplan.search.annealing.moves import Kind, Mover
-from satplan.search.annealing.timestamps import WHOLE
-from satplan.search.arithmetic import as_float
+from satplan.search.packed_numbers import as_float
 from satplan.search.space import StateSpace
+from satplan.search.temporal.annealing.guide import UNIT, Weights
+from satplan.search.temporal.annealing.moves import Kind, Mover
+from satplan.search.temporal.annealing.timestamps import WHOLE
 from satplan.strategies.temporal.compression import Compressed
 from satplan.strategies.temporal.job import TimedJob
 from satplan.strategies.temporal.prices import prices_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.errors import InputError
 from satplan.model.calls import split_call
 from satplan.options import Engine, Objective, Strategy
@@ -18,8 +18,8 @@ from satplan.task.features import Feature, supports
 from satplan.task.polynomials import Number
 from satplan.task.question import Question
 from satplan.transforms import needed_for
-from satplan.transforms.compression import Compression, envelopes
 from satplan.transforms.simplification import simplify
+from satplan.transforms.temporal.compression import Compression, envelopes
 
 ANY_TIMED_QUESTION = (
     Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
 
-from satplan.encoding.arithmetic import Linear, constant, indicator, plus, weighted_sum
+from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity
 from satplan.encoding.temporal.copies import Analysis, CopyModel
 from satplan.encoding.temporal.counts import Counts

@@ -5,8 +5,8 @@ from contextlib import suppress
 from fractions import Fraction
 from math import ceil
 
-from satplan.analysis.footprints import Part
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.footprints import Part
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.model.world import Inapplicable
 from satplan.task.polynomials import Number, exact
 

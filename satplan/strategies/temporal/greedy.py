@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis.footprints import Part
 from satplan.analysis.relaxation import relax
-from satplan.analysis.scheduling import Event
-from satplan.analysis.time_network import Scripts
+from satplan.analysis.temporal.footprints import Part
+from satplan.analysis.temporal.network import Scripts
+from satplan.analysis.temporal.scheduling import Event
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
 from satplan.options import Objective
@@ -20,14 +20,14 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.driver import Ending
 from satplan.search.heuristics.ff import RelaxedPlanner, planner_for
-from satplan.search.timed_greedy import FIELDS, LONGEST, NEVER, Deadlines, TimedSearch
+from satplan.search.temporal.greedy import FIELDS, LONGEST, NEVER, Deadlines, TimedSearch
 from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, Compressed, compressed
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task import Rules
 from satplan.task.features import supports
 from satplan.task.numbers import Numbers
 from satplan.task.polynomials import Number
-from satplan.transforms.compression import envelopes
+from satplan.transforms.temporal.compression import envelopes
 
 # Tuned
 TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are scheduled exactly.

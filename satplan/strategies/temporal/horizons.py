@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 from fractions import Fraction
 from time import perf_counter
 
-from satplan.analysis.scheduling import Scheduler
-from satplan.encoding.arithmetic import Linear, constant, plus, weighted_sum
+from satplan.analysis.temporal.scheduling import Scheduler
+from satplan.encoding.numeric.terms import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.steps import StepTask, TimedUnrolling
 from satplan.options import Objective
 from satplan.results import TimedAction

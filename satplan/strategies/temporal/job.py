@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from satplan.analysis.footprints import Footprints
+from satplan.analysis.temporal.footprints import Footprints
 from satplan.model.calls import Notation
 from satplan.model.replay import Validation
 from satplan.model.schemas import Model
@@ -19,7 +19,7 @@ from satplan.task.features import Feature
 from satplan.task.polynomials import Number, exact
 
 if TYPE_CHECKING:
-    from satplan.transforms.events import Events
+    from satplan.transforms.temporal.events import Events
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Groundings:
 
     @cached_property
     def events(self) -> "Events":
-        from satplan.transforms.events import ground_events
+        from satplan.transforms.temporal.events import ground_events
 
         return ground_events(self._model)
 

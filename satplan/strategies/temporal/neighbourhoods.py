@@ -8,7 +8,7 @@ from math import ceil, inf
 from random import Random
 from time import process_time
 
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.options import Engine, Objective
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Turn, Work, take_turns
@@ -27,7 +27,7 @@ from satplan.strategies.temporal.job import TimedGap, TimedJob, TimedQuestion
 from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.timing import Timetable
 from satplan.task.features import supports
-from satplan.transforms.compression import envelopes
+from satplan.transforms.temporal.compression import envelopes
 
 # Tuned
 FIRST_ROUND = 0.1  # Seconds of annealing.

@@ -6,7 +6,7 @@ from satplan.model.costs import cost_of
 from satplan.model.schemas import Schema
 from satplan.model.world import Binding, Changes, World
 from satplan.options import Objective
-from satplan.search.arithmetic import as_float
+from satplan.search.packed_numbers import as_float
 from satplan.strategies.temporal.job import TimedJob
 
 

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from satplan.analysis.footprints import Part, Use, interfere
-from satplan.analysis.scheduling import Event, Scheduler
+from satplan.analysis.temporal.footprints import Part, Use, interfere
+from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
 from satplan.model.world import World

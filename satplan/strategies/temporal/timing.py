@@ -6,15 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from satplan.analysis.footprints import Part
-from satplan.analysis.scheduling import Event
+from satplan.analysis.temporal.footprints import Part
+from satplan.analysis.temporal.scheduling import Event
 from satplan.model import expressions as ex
 from satplan.model.calls import split_call
 from satplan.model.world import Inapplicable, World
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
-from satplan.search.annealing import timestamps as stamps
-from satplan.search.arithmetic import as_float, scales_of
+from satplan.search.packed_numbers import as_float, scales_of
+from satplan.search.temporal.annealing import timestamps as stamps
 from satplan.strategies.temporal.compression import Compressed
 from satplan.strategies.temporal.job import TimedJob
 from satplan.strategies.temporal.prices import prices_of, run_event

@@ -7,8 +7,8 @@ from functools import cached_property
 from math import inf
 from random import Random
 
-from satplan.encoding.numeric_actions import NumericActions
-from satplan.encoding.numeric_pattern import PatternRun
+from satplan.encoding.numeric.actions import NumericActions
+from satplan.encoding.numeric.pattern import PatternRun
 from satplan.errors import InputError
 from satplan.runtime.scheduler import Work
 from satplan.strategies.gap import Gap

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.numeric_projection import cancellations, comparisons
+from satplan.analysis.numeric.projection import cancellations, comparisons
 from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import jitable
-from satplan.search.arithmetic import PackedNumbers, evaluate, tabulated
+from satplan.search.packed_numbers import PackedNumbers, evaluate, tabulated
 from satplan.search.space import StateSpace, holds
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports

@@ -10,9 +10,9 @@ import numpy as np
 from satplan.rows import Ints
 from satplan.runtime.bits import words_for
 from satplan.runtime.native import jitable, reserve
-from satplan.search.arithmetic import as_float
 from satplan.search.astar import CLOSED, Pruning, SideBounds
 from satplan.search.nodes import Nodes, hash_state, state_of
+from satplan.search.packed_numbers import as_float
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.resources import resource_directions

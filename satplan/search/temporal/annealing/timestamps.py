@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.footprints import Use, interfere
+from satplan.analysis.temporal.footprints import Use, interfere
 from satplan.rows import Ints
 from satplan.runtime.native import fill, jitable
-from satplan.search.arithmetic import Floats
+from satplan.search.packed_numbers import Floats
 
 WHOLE, OPENS, CLOSES, TIMED = range(4)
 """An action of the compressed task is both events of an action, one of them, or a timed literal."""

@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from satplan.analysis.numeric_projection import NumericProjector
+from satplan.analysis.numeric.projection import NumericProjector
 from satplan.runtime.scheduler import Work
 from satplan.search.heuristics.cost_partitioning import UNREACHABLE
-from satplan.search.heuristics.numeric_databases import Explored, NumericCollection
+from satplan.search.numeric.pattern_databases import Explored, NumericCollection
 from satplan.task import MAX_TOTAL
 from satplan.task.numbers import COST
 

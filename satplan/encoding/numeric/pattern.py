@@ -7,7 +7,8 @@ The list and the limits on repeats leave out others, so a formula without a mode
 
 from collections.abc import Iterable, Mapping
 
-from satplan.encoding.arithmetic import (
+from satplan.encoding.numeric.actions import NumericActions, PatternAction
+from satplan.encoding.numeric.terms import (
     Arithmetic,
     Linear,
     constant,
@@ -15,7 +16,6 @@ from satplan.encoding.arithmetic import (
     plus,
     weighted_sum,
 )
-from satplan.encoding.numeric_actions import NumericActions, PatternAction
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.solver import IntegerSolver
 from satplan.task import State

@@ -13,8 +13,9 @@ from random import Random
 import numpy as np
 
 from satplan.rows import Ints
-from satplan.search.annealing import plans
-from satplan.search.annealing.guide import (
+from satplan.search.space import StateSpace
+from satplan.search.temporal.annealing import plans
+from satplan.search.temporal.annealing.guide import (
     ASSUMED,
     EFFORT,
     HASTE,
@@ -24,10 +25,9 @@ from satplan.search.annealing.guide import (
     Weights,
     new_guide,
 )
-from satplan.search.annealing.plans import AT_GOAL, CURSOR, PATH, PENDING, STOP, TOO_LONG
-from satplan.search.annealing.repair import new_repair, reach
-from satplan.search.annealing.timestamps import Timing
-from satplan.search.space import StateSpace
+from satplan.search.temporal.annealing.plans import AT_GOAL, CURSOR, PATH, PENDING, STOP, TOO_LONG
+from satplan.search.temporal.annealing.repair import new_repair, reach
+from satplan.search.temporal.annealing.timestamps import Timing
 from satplan.task import Task
 
 # Tuned

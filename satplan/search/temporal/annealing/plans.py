@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, copy, fill, jitable
-from satplan.search.annealing.timestamps import (
+from satplan.search.packed_numbers import Floats
+from satplan.search.space import StateSpace, apply, derive, holds, is_applicable, matches
+from satplan.search.temporal.annealing.timestamps import (
     CLOSES,
     OPENS,
     TIMED,
@@ -14,8 +16,6 @@ from satplan.search.annealing.timestamps import (
     place,
     restart,
 )
-from satplan.search.arithmetic import Floats
-from satplan.search.space import StateSpace, apply, derive, holds, is_applicable, matches
 
 # Tuned
 ENVELOPE_PASSES = 4  # An end that comes late delays its start. What is left then is lateness.

@@ -13,8 +13,8 @@ from itertools import groupby
 from math import inf, lcm
 from typing import NamedTuple
 
-from satplan.analysis.footprints import Footprint, Footprints, Part, Use
-from satplan.analysis.time_network import (
+from satplan.analysis.temporal.footprints import Footprint, Footprints, Part, Use
+from satplan.analysis.temporal.network import (
     CELLS_PER_WORD,
     POINT,
     Network,

@@ -7,7 +7,7 @@ ranges that hold in every state. When they outgrow the solver, `BeyondSolver` is
 from collections import defaultdict
 from functools import reduce
 
-from satplan.encoding.arithmetic import Arithmetic, Linear, constant, plus, weighted_sum
+from satplan.encoding.numeric.terms import Arithmetic, Linear, constant, plus, weighted_sum
 from satplan.rows import Ints
 from satplan.solvers.formula import FALSE
 from satplan.solvers.solver import IntegerSolver

@@ -12,7 +12,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.analysis.relaxation import list_true_atoms
-from satplan.analysis.time_network import (
+from satplan.analysis.temporal.network import (
     CELLS_PER_WORD,
     STARTED,
     TOP,

@@ -24,9 +24,14 @@ from satplan.task.polynomials import Polynomial
 from satplan.task.question import Question
 from satplan.task.ranges import Interval, updates_of
 from satplan.transforms import Keeps, Transformed, transformation
-from satplan.transforms.bit_sums import BitSum, Circuit, Digit, TooLarge
-from satplan.transforms.finite_ranges import WHOLE_NUMBERS, is_narrow, ranges_within, saturated
-from satplan.transforms.numeric_relevance import ignore_variable_costs
+from satplan.transforms.numeric.bit_sums import BitSum, Circuit, Digit, TooLarge
+from satplan.transforms.numeric.finite_ranges import (
+    WHOLE_NUMBERS,
+    is_narrow,
+    ranges_within,
+    saturated,
+)
+from satplan.transforms.numeric.relevance import ignore_variable_costs
 
 # Tuned
 MAX_PRICES = 1000  # Of one action.

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable
 from math import floor
 from typing import Any, NamedTuple
 
-from satplan.analysis.footprints import Footprint, Use
+from satplan.analysis.temporal.footprints import Footprint, Use
 from satplan.runtime.native import jitable
 from satplan.task.polynomials import Number
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.footprints import Footprint, Footprints, Part
+from satplan.analysis.temporal.footprints import Footprint, Footprints, Part
 from satplan.grounding import ground
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satplan.analysis.numeric.subgoaling import relax_by_subgoals
 from satplan.analysis.relaxation import Relaxation
-from satplan.analysis.subgoaling import relax_by_subgoals
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import copy, fill, jitable
-from satplan.search.arithmetic import Floats, Polynomials, evaluate, in_words, tabulated
+from satplan.search.packed_numbers import Floats, Polynomials, evaluate, in_words, tabulated
 from satplan.search.space import holds
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan.analysis.numeric.subgoaling import Subgoaling, relax_by_subgoals
 from satplan.analysis.relaxation import MAX_ESTIMATE, UNREACHED, list_true_atoms
-from satplan.analysis.subgoaling import Subgoaling, relax_by_subgoals
 from satplan.rows import Ints
 from satplan.runtime.heap import new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import copy, fill, jitable
-from satplan.search.arithmetic import Floats, PackedNumbers, evaluate, in_words, tabulated
 from satplan.search.heuristics.ff import WAITING_BITS, RelaxedPlanner, planner_for
+from satplan.search.packed_numbers import Floats, PackedNumbers, evaluate, in_words, tabulated
 from satplan.search.randomness import random
 from satplan.search.space import StateSpace, apply
 from satplan.task import Task

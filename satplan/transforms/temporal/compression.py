@@ -10,15 +10,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from satplan.analysis.footprints import Part
-from satplan.analysis.scheduling import Event, reads_duration
+from satplan.analysis.temporal.footprints import Part
+from satplan.analysis.temporal.scheduling import Event, reads_duration
 from satplan.grounding import ground
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.task import Task
 from satplan.task.renumbering import restrict
-from satplan.transforms.regression import Regression, joined, negated, quantified, same_objects
+from satplan.transforms.temporal.regression import (
+    Regression,
+    joined,
+    negated,
+    quantified,
+    same_objects,
+)
 
 _DECOY = ";decoy"
 _AMPLE = 10**8

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satplan import tuning
-from satplan.analysis.numeric_projection import NumericProjection
+from satplan.analysis.numeric.projection import NumericProjection
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable, reserve
@@ -22,7 +22,6 @@ from satplan.search.astar import Heuristic
 from satplan.search.heuristics import projection
 from satplan.search.heuristics.cost_partitioning import MAX_DISTANCE, Lookup, add_up, follow_fluents
 from satplan.search.heuristics.pattern_databases import Collection
-from satplan.search.heuristics.repetitions import Repetitions, farthest_goal, repetitions
 from satplan.search.nodes import (
     Nodes,
     add_if_new,
@@ -33,6 +32,7 @@ from satplan.search.nodes import (
     probe,
     room,
 )
+from satplan.search.numeric.repetitions import Repetitions, farthest_goal, repetitions
 from satplan.search.space import (
     StateSpace,
     apply,

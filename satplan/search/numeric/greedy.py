@@ -18,7 +18,8 @@ from satplan.search import greedy
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
 from satplan.search.greedy import NOTES_USED, Greedy, GreedyDriver, Moves
 from satplan.search.heuristics.novelty import note_values, novelty_of, value_words
-from satplan.search.heuristics.numeric_ff import (
+from satplan.search.nodes import add_if_new, room, state_of
+from satplan.search.numeric.ff import (
     MOST_REPEATS,
     NumericPlanner,
     new_numeric_planner,
@@ -26,9 +27,8 @@ from satplan.search.heuristics.numeric_ff import (
     plan_for_one_goal,
     slack_in,
 )
-from satplan.search.nodes import add_if_new, room, state_of
+from satplan.search.numeric.rivals import RIVALS, Resources, compare, list_of, new_resources
 from satplan.search.randomness import random
-from satplan.search.resources import RIVALS, Resources, compare, list_of, new_resources
 from satplan.search.space import (
     actions_read_derived,
     apply,

@@ -10,16 +10,6 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, copy, fill, jitable
-from satplan.search.annealing.guide import (
-    ASSUMED,
-    EFFORT,
-    SALT,
-    TARGETS,
-    UNIT,
-    Guide,
-    jitter,
-    relaxed_plan,
-)
 from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
 from satplan.search.space import (
     StateSpace,
@@ -29,6 +19,16 @@ from satplan.search.space import (
     is_applicable,
     list_applicable,
     matches,
+)
+from satplan.search.temporal.annealing.guide import (
+    ASSUMED,
+    EFFORT,
+    SALT,
+    TARGETS,
+    UNIT,
+    Guide,
+    jitter,
+    relaxed_plan,
 )
 
 # Tuned

@@ -1,0 +1,1 @@
+"""Relaxations, abstractions and invariants of tasks with numbers."""

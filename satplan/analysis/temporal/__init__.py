@@ -1,0 +1,1 @@
+"""Which events interfere, and the earliest schedule of a sequence of them."""

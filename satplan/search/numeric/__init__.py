@@ -1,0 +1,1 @@
+"""Search with numbers: the greedy kernel, and the heuristics and pruning of both searches."""

@@ -1,0 +1,1 @@
+"""Search that minds time: a greedy kernel for first plans, and annealing for better ones."""

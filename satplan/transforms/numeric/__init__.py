@@ -1,0 +1,1 @@
+"""Smaller numeric tasks, and numbers as bits."""

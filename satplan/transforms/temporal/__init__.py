@@ -1,0 +1,1 @@
+"""Durative actions as single actions, or as start and end events."""
