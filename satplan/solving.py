@@ -39,9 +39,6 @@ _ENDLESS = (
     "give --at-most, or --objective length"
 )
 
-# Tuned
-NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
-
 
 def solve_problem(
     problem: Problem,
@@ -103,7 +100,7 @@ def _numeric_form(problem: Problem, query: Query, settings: Settings) -> Problem
 
 def _settle_in_both_forms(gap: Gap, numeric: Task, settings: Settings) -> None:
     """Numbers are mostly far quicker, but bits have the stronger methods for the Boolean part."""
-    twin, seconds = Gap(numeric, gap.question, gap.publish), NUMERIC_FORM_SECONDS
+    twin, seconds = Gap(numeric, gap.question, gap.publish), tuning.NUMERIC_FORM_SECONDS
     while not gap.is_settled:
         for news in (gap.incumbent, gap.bound):
             if news is not None:

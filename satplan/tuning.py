@@ -12,6 +12,7 @@ SMALL_SECONDS = 2  # In these SAT settles nearly every small question, on a slow
 SHORT_PLAN = 24  # Actions. On a longer plan SAT seldom succeeds soon, so search joins earlier.
 LONG_PLAN_SECONDS = 0.25  # That is, after these.
 CHECKED_ACTIONS = 5_000  # On more, just posing the claim takes most of a default check's time.
+CHECKED_RULE_STEPS = 200_000  # Rules times a plan's actions. On more, so does running the plan.
 QUICK_ANSWER = 0.3  # Seconds. A proof takes as long as its answer, so none follows a slow one.
 CHECK_SECONDS = 0.1  # Enough to prove two thirds of the quick optima of competition tasks.
 LISTING_CHECK_SECONDS = 0.3  # For a count or listing, whose plans are enumerated one by one.
@@ -143,6 +144,159 @@ PROVER_DELAY = 0.5  # Seconds for each lesser share, so a quick proof waits for 
 BLIND_SUCCESSORS = 3000  # They close a small set sooner than any table is made.
 TABLE_TRANSITIONS = 2**21  # Of one pattern. The checker does not merge actions that act alike.
 TABLE_ENTRIES = 20_000_000  # Of all tables together, which the certificate has to store.
+
+# Who answers and who checks, with numbers
+NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
+OTHER_ENGINE_SECONDS = 0.5  # Of the other engine, which then starts again with twice as long.
+
+# Search with numbers
+INDUCTION_CONDITIONS = 4  # Conditional effects of one action. Each doubles the cases.
+INDUCTION_TESTS = 100  # Of a conjunction or an action. They take milliseconds, and bound the stack.
+INDUCTION_DEGREE = 2  # A higher power of a sum may have too many terms.
+CANCELLED_COMPARISONS = 40  # Comparisons of one condition that are paired up, at quadratic cost.
+VALUE_BITS = 16  # Values of a numeric variable that novelty tells apart. A power of two.
+ASTAR_RIVALS = 8  # Nodes that a new one is compared with: a cache line of them.
+RIVAL_SLOTS = 2**22  # For all of them. Forgetting a node only prunes less.
+DOMINANCE_TRIAL = 50_000  # Nodes after which it must be pruning one in twenty.
+BALANCED_RESOURCES = 300  # Among more, finding the constant sums would take too long.
+RELAXED_REPEATS = 2**15  # Of one action, in an estimate or a jump. Several such fit in an estimate.
+SCARCITY_WEIGHT = 20  # Actions that using up a whole stock is worth, in choosing a supporter.
+OVERDRAFT_WEIGHT = 3  # Actions added to the estimate for each one that no stock is left for.
+PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new best estimate.
+STEADY_NODES = 32  # After these, one in four goals and counts in a lookahead is chosen at random.
+LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
+STALLED_NODES = 3000  # Without a new best estimate. Then random walks begin.
+EDGES_PER_WALK = 32  # A step of a walk is far cheaper than an estimate.
+LONGEST_WALK = 128  # Actions.
+PRICE_STEPS = 20_000  # Distinct amounts of state-dependent cost. Further ones count as free.
+PAST_GOAL = 16  # Exploring stops at this many times the states that led to a first goal.
+NUMERIC_STATES_PER_SECOND = 150_000  # Of a round, for one projection.
+NUMERIC_CHOOSING = 0.5  # Of a round, in which the search gets 0.65.
+WORTHWHILE_ROUND = 1.02  # A round that raises the estimate by less halves the next one's share.
+SETBACKS = 3  # Additions taken back before a pattern is left. Each costs a full projection.
+REPETITION_ACHIEVERS = 32  # A goal with more is passed over: each is tested in every state.
+GREEDY_RIVALS = 64  # How many of the latest states in its list a new one is compared with.
+RIVAL_LISTS = 2**16  # A power of two. States that differ only in resources share a list.
+RESOLUTION = 3_600_000  # Fixed-point steps to a unit: many decimals, halves and thirds are exact.
+NUMERIC_STEP_WORK = 8  # A step with numbers, in steps without. It also keeps long plans prompt.
+LONGEST_GREEDY_PLAN = 2_000_000  # Actions. Jumps reach goals whose plans would not fit in memory.
+GREEDY_RESTARTS = 40  # Searches for a better plan. Where costs fall, there may always be one.
+IMPROVING_SLICES = 25  # After so many without a better plan, the time is left to the provers.
+COST_WEIGHT = 4  # What an action of average cost adds to its weight of 1, once cost matters.
+RATIONAL_RIVALS = 64  # The latest states that a new one is compared with, besides its own copies.
+
+# Encoding numbers
+LARGEST_VALUE = 2**40  # A guess that keeps products and long chains within CP-SAT's numbers.
+LONGEST_VALUE = 6  # Terms. A longer sum gets a variable, or each reader would repeat it.
+DIVISOR_VALUES = 64  # A division is a case for each, and their common multiple soon passes 62 bits.
+FEWEST_PATTERN_REPEATS = 64  # Even where every comparison is close, stock may be needed in bulk.
+MOST_PATTERN_REPEATS = 100_000  # Longer plans take too long to replay.
+PATTERN_SECONDS = 0.5  # For a formula at first. Most that have a model yield it sooner.
+PATTERN_PATIENCE = 0.02  # Seconds to improve on a first model, which is often padded.
+NUMERIC_PATTERN_PLACES = 200_000  # A formula with more takes too much memory.
+PLACES_PER_TURN = 500  # They take some tens of milliseconds to encode.
+PROGRESS_LEVELS = 100  # A comparison counts as nearer once it has come this part of the way.
+LINEARIZATIONS = (1, 2, 0)  # CP-SAT's levels, tried in turn, since none suits every task.
+QUICK_SUBPLAN = 0.15  # Seconds. Past this, smaller formulas gain more goals in the same time.
+REFUTED_ACTIONS = 100  # With more, stating the state equation would delay a first plan.
+REFUTING_SECONDS = 0.02  # For the state equation, before the first horizon.
+AGENDA_EFFORTS = 4  # Attempts at one subplan before the agenda starts over.
+
+# Operator counting with numbers
+CHECKPOINTS = 16  # Actions whose first use is placed in the plan. Each two need an order.
+CHECKPOINT_ACTIONS = 100  # The most actions that are counted up to one such place.
+PROJECTION_STATES = 4000  # Of one projection.
+PROJECTION_VALUES = 64  # Of one number in it. With more, the number is probably unbounded.
+PROJECTION_WORK = 12_000  # Projections tried, times the task's actions.
+FLOW_VARIABLES = 2000  # Of one projection.
+REFUTED_CASES = 200  # Ways through the goal's disjunctions that are looked at.
+GREEDY_ORDERS = 40  # Tries at ordering one set of counts.
+GREEDY_STEPS = 8000  # No further try starts after this many steps in all.
+SEQUENCING_PASSES = 16  # How often CP-SAT may run through the used actions to sequence them.
+SEQUENCING_PLACES = 600  # The most actions in all those passes.
+SEQUENCING_EFFORT = 0.3  # CP-SAT's deterministic seconds for that.
+COUNTED_ACTIONS = 10_000  # With more, the integer program takes too long to state.
+COUNTED_USES = 2_000_000  # The most uses of one action in a plan that counting looks for.
+COUNTING_EFFORT = 0.8  # CP-SAT's deterministic seconds for a first look at a program.
+COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
+COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
+COUNTING_CIRCLES = 1  # Rounds of exact cuts for circular achievers, when any plan will do.
+EXHAUSTED_NODES = 1500  # For trying every order of some counts.
+EXHAUSTED_LENGTH = 60  # Longer plans have too many orders.
+
+# Counting, listing and explaining, with numbers
+FIRST_EXACT_ARCS = 64  # The first graph is small, since a loop or a second plan is often near.
+UNFOLDED_LENGTH = 100  # A copy of the graph for each length makes estimates exact, but is large.
+LONGEST_REPEATED_PART = 24  # Each length costs a pass along the plan, and longer rounds are rare.
+EXACT_USAGE_ARCS = 50_000  # About two seconds. Past that, the solver is asked action by action.
+NUMERIC_TRIAL_SECONDS = 2.0  # With numbers, a solve for fewer goals or conditions may never end.
+SHORTAGES_TRIED = 6  # Each takes such a solve.
+
+# unified-planning
+UP_IMPROVING_SECONDS = 3  # After the first schedule, if no limit is set and no optimum is asked.
+UP_RELAXATION_SECONDS = 3  # For carrying a proof about schedules over to the library's meaning.
+
+# Time
+FURTHER_OCCURRENCES = 1000  # Of one action. A plan that has more is seen as having enough.
+COPY_MODEL_TICKS = 2**34  # With more, ticks are longer and times are real.
+MOST_UNDOERS = 50  # With more, that each occurrence needs one says little, and takes long to say.
+FACTOR_VALUES = 200  # A product with a real variable is a case for each.
+STEP_TICKS_PER_EPSILON = 10**5  # If exact times take more, they are rounded up to whole epsilons.
+STEP_VALUES = 1000  # Values are guessed to stay within so many times the largest constant.
+DIVIDED_TICKS = 60  # For a duration that is divided by a variable. It has many small divisors.
+REPAIR_EFFORT = 6  # Relaxed plans for each purpose. One move in four has twice as many, and so on.
+MOVE_WORK = 2e7  # A move gets no more than that, if its relaxed plans would read so many needs.
+HASTES = 0, 0.15, 0.6, 2  # What waiting weighs in a repair, where work weighs 1.
+LATE_SEEDS = 0.25  # The chance that a move begins near the plan's end, which is often critical.
+MORE_SEEDS = 0.4  # The chance that a move takes out one more step.
+ENVELOPE_PASSES = 4  # An end that comes late delays its start. What is left then is lateness.
+REPAIR_NODES = 2048  # Of one repair. A power of two.
+MOVE_SHARES = 4, 1.5, 3, 0.7, 1.5  # Of the time, by kind of move.
+GOAL_TIME_WEIGHT = 0.5  # Of the squared times of the goals in the energy; the makespan has 1.
+BUSY_WEIGHT = 0.4  # Likewise, of the sum of the durations.
+LATENESS_WEIGHT = 4  # Likewise, of lateness.
+COOLING = 8  # The heat at the start of a round, over that at its end.
+STEP_WEIGHT = 0.1  # What every action weighs in a repair, in average actions.
+SORTING_CHANCE = 0.1  # That an accepted plan is put in the order of time.
+OVERSHOOT = 1.08  # A candidate may take so much longer before its needless steps are dropped.
+MODELLED_ACTIONS = 5000  # A larger task gets only its critical path.
+MOST_COPIES = 600  # The model is quadratic in them.
+FIRST_COPY_EFFORT = 0.2  # CP-SAT's deterministic seconds. It doubles after a search in vain.
+TIDYING = 0.25  # Of that, to rid a solution of further occurrences that it does not need.
+STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
+PROBING_CONFLICTS = 100  # For each step of a bisection. Without one, makespans fall tick by tick.
+SMALL_MODEL = 1200  # Variables. With real ones, it is quicker with its whole linear relaxation.
+SEARCH_TICKS_PER_EPSILON = 16  # The search rounds times down. Its plans are scheduled exactly.
+END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
+TIMED_WEIGHT = 3  # For each timed literal before it, so that early windows are filled first.
+ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
+DEADLINE_PERCENT = 97  # Of the best makespan so far: the deadline of the next search.
+HURRYING_FAILURES = 4  # After so many searches in vain, the time is left to others.
+RESTART_SLICES = 3  # At first. An early choice often dooms a search long before that shows.
+HORIZON_ACTIONS = 2000  # With more, even a few steps take too long to write down.
+HORIZON_SIZE = 20_000  # Actions times steps.
+MOST_HAPPENINGS = 150  # Beside those of timed literals.
+HORIZON_EFFORT = 0.5  # CP-SAT's deterministic seconds. It doubles after a horizon that stays open.
+OPEN_HORIZONS = 4  # It ends after so many.
+FRUITLESS_HORIZONS = 2  # Once there is a plan, it ends after so many in a row without a better one.
+ALL_COPIED = 150  # The most actions that get a copy before any solution has used them.
+LAZY_ROUNDS = 4  # Then every action gets a copy. Halfway there, all but the travel do.
+MOST_STRETCH = 2**40  # Beyond it, what keeps solutions from being plans is something else.
+FIRST_ANNEALING = 0.1  # Seconds of annealing.
+ROUND_GROWTH = 1.4  # From one round to the next.
+LAST_GROWING_ROUND = 14  # Later ones are no longer.
+ROUND_MOVES = 5  # Times the square of a plan's length: the most in the first round.
+FIRST_HEAT = 0.015  # As a share of the value.
+MOST_HEAT = 0.5  # It rises after a round that stays put, and falls after one that goes astray.
+ASTRAY = 0.03  # A round that ends so much above the best value has gone astray.
+STALLED_GAIN = 0.005  # After a round that gains less, the next starts from the first plan again.
+FRUITLESS_ROUNDS = 12  # In a row. Then the time is left to the provers.
+LONGEST_IMPROVED = 5000  # Actions. One move may take time in the square of that.
+OFFER_PAUSE = 10  # Between two offers, in multiples of the time that one takes.
+FIRST_WINDOW = 120  # Events that CP-SAT may reorder at once.
+RESCHEDULING_SHARE = 0.1  # Of the time of a round. It is four times that after a success.
+RESCHEDULING_TICKS = 10**9  # In a makespan. Times that need more are rounded.
+FIXED_REACH = 40  # Uses of an item over which an order that cannot change is still stated.
 
 # The game planner
 GOAP_CAPACITIES = (2**13, 2**17, 2**20, 2**22, 2**24)  # Nodes: most searches stay in the cache.

@@ -18,9 +18,6 @@ from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.monitors import forbid, require
 
-# Tuned
-EXACT_USAGE_ARCS = 50_000  # About two seconds. Past that, the solver is asked action by action.
-
 
 class Usage:
     """What is proved so far, by action. In the end each action is `used` or `never`, and each is
@@ -47,7 +44,11 @@ def find_usage(
     usage = Usage(task, plan)
     yield usage
     if may_search and task.numbers:
-        if (yield from _read_exactly(usage, ExactPlans(task, question), plan, EXACT_USAGE_ARCS)):
+        if (
+            yield from _read_exactly(
+                usage, ExactPlans(task, question), plan, tuning.EXACT_USAGE_ARCS
+            )
+        ):
             return
     elif may_search:
         plans = PlanSet(task, question)

@@ -22,10 +22,6 @@ from satplan.task.question import Question
 from satplan.task.ranges import range_of, ranges_of
 from satplan.transforms.monitors import pose
 
-# Tuned
-NUMERIC_TRIAL_SECONDS = 2.0  # With numbers, a solve for fewer goals or conditions may never end.
-SHORTAGES_TRIED = 6  # Each takes such a solve.
-
 
 def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
     """Ever better explanations of a proved "no". Each stands if a limit comes next."""
@@ -80,7 +76,7 @@ def _as_equations(goals: list[str]) -> list[str]:
 
 def _tried(task: Task, question: Question, settings: Settings) -> Gap:
     gap = Gap(task, question)
-    settle(gap, settings, NUMERIC_TRIAL_SECONDS if task.numbers else inf)
+    settle(gap, settings, tuning.NUMERIC_TRIAL_SECONDS if task.numbers else inf)
     return gap
 
 
@@ -105,7 +101,9 @@ def _shortages(task: Task, question: Question, settings: Settings) -> Iterator[S
         return  # preconditions also keep divisors from 0, and costs from falling
     needs = task.preconditions
     compared = [by_fact[fact] for fact in by_fact.keys() & set((needs.items >> 1).tolist())]
-    for variable in sorted({v for c in compared for v in c.polynomial.variables})[:SHORTAGES_TRIED]:
+    for variable in sorted({v for c in compared for v in c.polynomial.variables})[
+        : tuning.SHORTAGES_TRIED
+    ]:
         facts = [each.fact for each in compared if variable in each.polynomial.variables]
         freed = replace(task, preconditions=needs.where(~np.isin(needs.items >> 1, facts)))
         if _tried(freed, question, settings).incumbent is not None:

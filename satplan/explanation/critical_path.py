@@ -39,7 +39,7 @@ def explain_schedule(
     )
 
 
-class _Event(NamedTuple):
+class _PathEvent(NamedTuple):
     time: Fraction
     step: int
     """Counted from 1; 0 for timed literals."""
@@ -61,7 +61,7 @@ class _Events:
         self._model, self._steps, self._epsilon = model, steps, epsilon
         self._footprints = footprints = Footprints(model)
         events = [
-            _Event(Fraction(time), 0, Part.START, footprints.of_timed(index).possible)
+            _PathEvent(Fraction(time), 0, Part.START, footprints.of_timed(index).possible)
             for index, (time, _) in enumerate(model.timed)
         ]
         for step, each in enumerate(steps, 1):
@@ -69,7 +69,7 @@ class _Events:
             is_durative = split_call(each.action)[0] in model.durative
             for part in (Part.START, Part.END)[: 1 + is_durative]:
                 uses = footprints.of(each.action, part).possible
-                events.append(_Event(times[part], step, part, uses))
+                events.append(_PathEvent(times[part], step, part, uses))
         self._events = sorted(events, key=lambda event: event[:3])
         self._times = [event.time for event in self._events]
         self._places = {event[1:3]: place for place, event in enumerate(self._events)}
@@ -137,7 +137,7 @@ class _Events:
             return None
         return _Link(earlier, wait, min(items), gap * (gap > ROUNDING))
 
-    def _changed(self, step: int, by: _Event, in_favour: bool) -> list[int]:
+    def _changed(self, step: int, by: _PathEvent, in_favour: bool) -> list[int]:
         """What the step needs over all and the other event may change, for or against it."""
         action = self._steps[step - 1].action
         if step == by.step or (step, Part.END) not in self._places:

@@ -37,7 +37,7 @@ def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:
         Slot(Strategy.GREEDY, searching, 0.05 if is_timely else 0.3),
         improving,
     ]
-    second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 5)]
+    second = [Slot(Strategy.INTERVALS, 1 if is_any else 10), Slot(Strategy.HORIZONS, 2)]
     if engine is Engine.AUTO:
         second.append(Slot(Strategy.COMPRESSION, 20, engine=Engine.SAT))
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, jitable
@@ -25,8 +26,6 @@ from satplan.task.polynomials import ONE, Polynomial
 
 Floats = NDArray[np.float64]
 
-# Tuned
-RESOLUTION = 3_600_000  # Fixed-point steps to a unit: many decimals, halves and thirds are exact.
 
 _EXACT = 2.0**53
 _LARGEST = 2**61
@@ -167,7 +166,7 @@ def in_words(task: Task) -> Numbers:
 
 def scales_of(task: Task) -> list[int]:
     variables = task.numbers.variables
-    return [1 if v.is_whole else lcm(RESOLUTION, v.initial.denominator) for v in variables]
+    return [1 if v.is_whole else lcm(tuning.RESOLUTION, v.initial.denominator) for v in variables]
 
 
 def condition_numbers(task: Task) -> Ints:

@@ -33,9 +33,6 @@ from satplan.task.numbers import COST
 from satplan.task.polynomials import Number, exact
 from satplan.task.renumbering import restrict
 
-# Tuned
-NUMERIC_STEP_WORK = 8  # A step with numbers, in steps without. It also keeps long plans prompt.
-
 
 class Simulation:
     @supports(CLASSICAL | NUMERIC)
@@ -121,7 +118,7 @@ class Simulation:
         scratch = [space.start.copy() for _ in range(3)]
         per_step = 10 + len(space.start) + self._derived * derives
         if self.task.numbers:
-            per_step = NUMERIC_STEP_WORK * (per_step + self._derived // (len(keep) + 1))
+            per_step = tuning.NUMERIC_STEP_WORK * (per_step + self._derived // (len(keep) + 1))
         trials = np.array([tuning.ELIMINATION_WORK // per_step])
         if self.task.numbers:
             self._cancel_opposites(keep, tuning.ELIMINATION_WORK // per_step // (len(keep) + 1))

@@ -8,7 +8,7 @@ from satplan.solvers.cpsat import CpSat
 from satplan.solvers.formula import TRUE
 
 
-class Span(NamedTuple):
+class OptionalInterval(NamedTuple):
     """An interval of a fixed size that counts only if a literal holds."""
 
     start: int
@@ -33,16 +33,18 @@ class SchedulingSolver(CpSat):
         """At most one holds."""
         self._pending.append(f"constraints{{at_most_one{{literals:{_referred(literals)}}}}}")
 
-    def add_no_overlap(self, spans: Sequence[Span]) -> None:
+    def add_no_overlap(self, spans: Sequence[OptionalInterval]) -> None:
         listed = self._intervals(spans)
         self._pending.append(f"constraints{{no_overlap{{intervals:{listed}}}}}")
 
-    def add_cumulative(self, spans: Sequence[Span], demands: Sequence[int], capacity: int) -> None:
+    def add_cumulative(
+        self, spans: Sequence[OptionalInterval], demands: Sequence[int], capacity: int
+    ) -> None:
         listed, used = self._intervals(spans), "".join(f"demands{{offset:{d}}}" for d in demands)
         text = f"capacity{{offset:{capacity}}} intervals:{listed} {used}"
         self._pending.append(f"constraints{{cumulative{{{text}}}}}")
 
-    def _intervals(self, spans: Sequence[Span]) -> list[int]:
+    def _intervals(self, spans: Sequence[OptionalInterval]) -> list[int]:
         """An interval is a constraint, known by its place. So these go ahead of pending ones."""
         first = len(self._proto.constraints)
         self._merge(

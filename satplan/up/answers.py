@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from unified_planning.engines import PlanGenerationResultStatus as UpStatus
 
+from satplan import tuning
 from satplan.commands.solve import solve
 from satplan.errors import InputError
 from satplan.model.schemas import Model
@@ -24,10 +25,6 @@ from satplan.up.metrics import measured, priced
 from satplan.up.relaxation import without_time
 from satplan.up.restriction import Restriction
 from satplan.up.translation import Translation
-
-# Tuned
-IMPROVING_SECONDS = 3  # After the first schedule, if the caller set no limit and needs no optimum.
-RELAXATION_SECONDS = 3  # For carrying a proof about schedules over to the library's meaning.
 
 _ROUNDED = "the costs have no common unit of which each is at most 10^12, so they were rounded"
 _ONLY_FIRST = "only the first metric is optimised"
@@ -52,7 +49,7 @@ def answers(
     doubts = [_ONLY_FIRST] * any(metric != first for metric in others)
     if not translation.is_timed:
         return _sequences(translation, first, options, doubts)
-    patience = None if is_patient or options.get("time_limit") else IMPROVING_SECONDS
+    patience = None if is_patient or options.get("time_limit") else tuning.UP_IMPROVING_SECONDS
     return _schedules(translation, first, options, doubts, patience)
 
 
@@ -92,7 +89,9 @@ def _schedules(
             if value == floor:
                 break
     result, is_proved = best or result, least == floor
-    seconds = min(RELAXATION_SECONDS, float(options.get("time_limit") or inf) + began - monotonic())
+    seconds = min(
+        tuning.UP_RELAXATION_SECONDS, float(options.get("time_limit") or inf) + began - monotonic()
+    )
     if (best is None or model.metric is not None) and seconds > 0:
         is_proved = _relaxation_agrees(translation, model, result, seconds)
     if is_proved:

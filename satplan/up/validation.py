@@ -16,7 +16,7 @@ from satplan.up.timing import Window
 from satplan.up.translation import Translation
 
 
-class Verdict(NamedTuple):
+class LibraryVerdict(NamedTuple):
     step: int | None
     """The one at fault, counted from 1."""
     reason: str | None
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     value: Fraction = Fraction(0)
 
 
-def replay_sequence(translation: Translation, model: Model, plan: Any) -> Verdict:
+def replay_sequence(translation: Translation, model: Model, plan: Any) -> LibraryVerdict:
     actions = translation.actions_of(plan.actions)
     replayed = Problem(model).replay(actions)
     step, reason = replayed.failed_step, replayed.reason
@@ -32,7 +32,7 @@ def replay_sequence(translation: Translation, model: Model, plan: Any) -> Verdic
         step, reason = len(actions) + 1, translation.foreign(plan.actions[len(actions)])
     legal = actions[: step - 1] if step else actions
     step, reason = _broken_invariant(translation, legal) or (step, reason)
-    return Verdict(step, reason, Fraction(replayed.cost or 0))
+    return LibraryVerdict(step, reason, Fraction(replayed.cost or 0))
 
 
 def _broken_invariant(translation: Translation, legal: list[str]) -> tuple[int, str] | None:
@@ -58,13 +58,13 @@ class _Part(NamedTuple):
     binding: Binding
 
 
-def replay_schedule(translation: Translation, model: Model, plan: Any) -> Verdict:
+def replay_schedule(translation: Translation, model: Model, plan: Any) -> LibraryVerdict:
     """Unlike in PDDL, an event may read what another changes at the same time, and sees the old
     value. Only increases may then meet on one fluent."""
     steps = [step for _, step, _ in plan.timed_actions]
     actions, problem = translation.actions_of(steps), _Part(0, "the problem", {})
     if len(actions) < len(steps):
-        return Verdict(len(actions) + 1, translation.foreign(steps[len(actions)]))
+        return LibraryVerdict(len(actions) + 1, translation.foreign(steps[len(actions)]))
     events: defaultdict[ex.Number, list[tuple[_Part, Schema]]] = defaultdict(list)
     for time, effects in model.timed:
         events[time].append((problem, Schema("", {}, ex.TRUE, effects)))
@@ -73,7 +73,7 @@ def replay_schedule(translation: Translation, model: Model, plan: Any) -> Verdic
         schema, binding = bind_action(model, Notation(), actions[step - 1])
         part, durative = _Part(step, actions[step - 1], binding), model.durative.get(schema.name)
         if start < 0 or (durative and (duration is None or duration < 0)):
-            return Verdict(step, f"{part.name} needs a start and a duration from 0 up")
+            return LibraryVerdict(step, f"{part.name} needs a start and a duration from 0 up")
         if durative:
             limits = [limit._replace(left=duration) for limit in durative.duration]
             schema = schema._replace(precondition=ex.junction(True, [*limits, schema.precondition]))
@@ -96,29 +96,29 @@ def replay_schedule(translation: Translation, model: Model, plan: Any) -> Verdic
     makespan = max([translation.least_makespan, *events])
     value = Fraction(makespan if model.metric is None else world.metric(makespan))
     fault = _unmet(world, [(part, window.condition) for part, window in opened])
-    return fault or Verdict(None, judged(world, actions, value).reason, value)
+    return fault or LibraryVerdict(None, judged(world, actions, value).reason, value)
 
 
-def _unmet(world: World, needs: list[tuple[_Part, ex.Formula]]) -> Verdict | None:
+def _unmet(world: World, needs: list[tuple[_Part, ex.Formula]]) -> LibraryVerdict | None:
     for (step, name, binding), formula in needs:
         for condition in ex.conjuncts(formula):
             if not world.holds(condition, binding):
-                return Verdict(step, f"{name} needs {show(condition, binding)}")
+                return LibraryVerdict(step, f"{name} needs {show(condition, binding)}")
     return None
 
 
-def _happen(world: World, events: list[tuple[_Part, Schema]]) -> Verdict | None:
+def _happen(world: World, events: list[tuple[_Part, Schema]]) -> LibraryVerdict | None:
     after: Changes = {}
     assigned: set[ex.Fact] = set()
     for (step, name, binding), schema in events:
         try:
             changes: dict[ex.Fact, Any] = world.changes(schema, binding)
         except Inapplicable as fault:
-            return Verdict(step, f"{name} {fault}")
+            return LibraryVerdict(step, f"{name} {fault}")
         assigned |= {fact for fact, operator, _ in world.writes(schema, binding) if operator == "="}
         for fact in sorted(changes.keys() & after.keys()):
             if fact in assigned:
-                return Verdict(step, f"{name} and another event both change {fact[0]}")
+                return LibraryVerdict(step, f"{name} and another event both change {fact[0]}")
             changes[fact] += after[fact]
             changes[fact] -= world.number(ex.Fluent(*fact), {})
         after |= changes

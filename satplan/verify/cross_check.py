@@ -27,9 +27,6 @@ from satplan.task.polynomials import Number
 from satplan.transforms.monitors import pose
 from satplan.verify.reference import Reference
 
-# Tuned
-FIRST_ROUND_SECONDS = 0.5  # Of the other engine, which then starts again with twice as long.
-
 
 class CrossChecker:
     def __init__(self, problem: Problem, query: Query, settings: Settings) -> None:
@@ -73,9 +70,9 @@ class CrossChecker:
             # Where no kind of proof fits, the reference is all that is left, even for search.
             return finish(self._race(result, inf)) or finish(self._by_reference(result))
         is_quick = seconds_taken < tuning.QUICK_ANSWER or result.query.objective is Objective.NONE
-        if self._reference.is_finished or (
-            is_quick and self._problem.task.num_actions <= tuning.CHECKED_ACTIONS
-        ):
+        task = self._problem.task
+        is_quick &= len(result.plan or ()) * len(task.rules.heads) <= tuning.CHECKED_RULE_STEPS
+        if self._reference.is_finished or (is_quick and task.num_actions <= tuning.CHECKED_ACTIONS):
             with suppress(_NotCompiled), one_job(_refuse_to_wait):
                 return finish(self._race(result, tuning.CHECK_SECONDS))
         return None
@@ -96,7 +93,7 @@ class CrossChecker:
         if (numeric := self._problem.with_numbers) is None:
             return []
         turns = CrossChecker(numeric, result.query, self._settings)._numeric_turns(result, inf)
-        return [replace(turn, delay=turn.delay + FIRST_ROUND_SECONDS) for turn in turns]
+        return [replace(turn, delay=turn.delay + tuning.OTHER_ENGINE_SECONDS) for turn in turns]
 
     def _numeric_turns(self, result: Result, seconds: float) -> list[Turn[str]]:
         """Neither is sure to end. The one that differs more from the answer's engine goes first."""
@@ -104,12 +101,12 @@ class CrossChecker:
             return [Turn(self._by_reference(result))]
         checks = [self._by_reference(result), self._by_other_engine(result)]
         first, second = checks[::-1] if result.engine == Engine.ASTAR else checks
-        return [Turn(first), Turn(second, 1, FIRST_ROUND_SECONDS)]
+        return [Turn(first), Turn(second, 1, tuning.OTHER_ENGINE_SECONDS)]
 
     def _by_other_engine(self, result: Result) -> Work[str | None]:
         engine = Engine.CPSAT if result.engine == Engine.ASTAR else Engine.ASTAR
         posed, question = pose(self._problem, result.query)
-        job, seconds = Job.of(posed.task, question), FIRST_ROUND_SECONDS
+        job, seconds = Job.of(posed.task, question), tuning.OTHER_ENGINE_SECONDS
         gap, schedule = job.gap, schedule_for(job, Settings(engine, jobs=1))
 
         def is_done() -> bool:

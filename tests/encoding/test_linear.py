@@ -104,3 +104,13 @@ def test_broken_duals_give_no_bound(dual):
 def test_an_overpaying_dual_is_scaled_down():
     rows = [(np.array([0, 1]), np.array([1, 1]), 1)]
     assert verified_duals(rows, np.array([3.001]), np.array([3, 5])).bound == 3
+
+
+def test_a_comparison_of_large_values_is_true_or_false():
+    """With its defaults, CP-SAT 9.15 refutes this."""
+    solver = CpSat()
+    both = [solver.new_integer(-51, 152), solver.new_integer(-1186056000000, 3534912000000)]
+    holds = solver.new_var()
+    solver.add_sum(both, [3_000_000, -1], 1, inf, holds)
+    solver.add_sum(both, [3_000_000, -1], -inf, 0, -holds)
+    assert solver.solve()

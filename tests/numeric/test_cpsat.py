@@ -186,7 +186,7 @@ def test_horizons_claim_nothing_past_the_solvers_numbers():
 
 
 def test_patterns_first_ask_whether_any_counts_fit(monkeypatch):
-    monkeypatch.setattr("satplan.strategies.numeric.patterns.REFUTING_SECONDS", 100)
+    monkeypatch.setattr("satplan.tuning.REFUTING_SECONDS", 100)
     actions = "".join(
         f"(:action a{i} :parameters () :effect (and (increase (x) {x}) (increase (y) {y})))"
         for i, (x, y) in enumerate([(1, 1), (1, -1), (-2, 0)])

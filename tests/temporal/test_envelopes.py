@@ -38,7 +38,7 @@ def test_an_inner_envelope_takes_its_time_from_the_outer_one(tmp_path):
 
 
 def test_the_search_goes_on_after_any_number_of_plans_that_are_too_long(tmp_path, monkeypatch):
-    monkeypatch.setattr("satplan.strategies.temporal.greedy.ALL_SPLIT_DELAY", 0)
+    monkeypatch.setattr("satplan.tuning.ALL_SPLIT_DELAY", 0)
     mark = action("mark", "?x", 1, "", "(at end (marked ?x))")
     objects = " ".join(f"o{number}" for number in range(100))
     goal = "(exists (?x) (marked ?x))"

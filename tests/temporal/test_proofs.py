@@ -87,14 +87,14 @@ def check_against_brute_force(seed):
 
 
 def test_no_bound_exceeds_a_plan_of_the_brute_force(monkeypatch):
-    monkeypatch.setattr(intervals, "MOST_COPIES", 12)
+    monkeypatch.setattr("satplan.tuning.MOST_COPIES", 12)
     outcomes = list(map(check_against_brute_force, range(56)))
     assert outcomes.count((True, True)) >= 12
     assert outcomes.count((True, False)) >= 12
 
 
 def test_a_clock_that_divides_nothing_loses_no_plan(monkeypatch):
-    monkeypatch.setattr(intervals, "MOST_COPIES", 8)
+    monkeypatch.setattr("satplan.tuning.MOST_COPIES", 8)
     monkeypatch.setattr(CopyModel, "_choose_clock", lambda _: Clock(Fraction(7, 10), False))
     outcomes = list(map(check_against_brute_force, range(100, 116)))
     assert outcomes.count((True, True)) >= 4

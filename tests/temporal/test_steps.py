@@ -62,7 +62,7 @@ def against_brute_force(seed):
 
 
 def test_it_matches_the_brute_force(monkeypatch):
-    monkeypatch.setattr(horizons, "MOST_HAPPENINGS", 9)
+    monkeypatch.setattr("satplan.tuning.MOST_HAPPENINGS", 9)
     outcomes = list(filter(None, map(against_brute_force, range(64))))
     assert len(outcomes) >= 20
     assert outcomes.count((True, True)) >= len(outcomes) - 1
@@ -70,7 +70,7 @@ def test_it_matches_the_brute_force(monkeypatch):
 
 @pytest.mark.parametrize("case", sorted(path.name for path in CASES.iterdir()))
 def test_it_finds_the_least_makespan(case, monkeypatch):
-    monkeypatch.setattr(horizons, "MOST_HAPPENINGS", 13)
+    monkeypatch.setattr("satplan.tuning.MOST_HAPPENINGS", 13)
     expected = json.loads((CASES / case / "expect.json").read_text())
     result = solved(case, strategy="horizons")
     if expected["outcome"] == "unsolvable":

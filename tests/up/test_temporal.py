@@ -19,7 +19,7 @@ from satplan.model.calls import Notation
 from satplan.model.timed_replay import replay_timed
 from satplan.model.world import World
 from satplan.results import TimedAction
-from satplan.up import SatplanEngine, answers
+from satplan.up import SatplanEngine
 from satplan.up.relaxation import without_time
 from satplan.up.restriction import Restriction
 from satplan.up.translation import TEMPORAL_FEATURES, Translation
@@ -34,7 +34,7 @@ EXAMPLES = {
 
 @pytest.fixture(autouse=True)
 def _proofs_do_not_depend_on_the_clock(monkeypatch):
-    monkeypatch.setattr(answers, "RELAXATION_SECONDS", 100)
+    monkeypatch.setattr("satplan.tuning.UP_RELAXATION_SECONDS", 100)
 
 
 def judge(problem, plan):
@@ -226,7 +226,7 @@ def test_the_makespan_improves_and_is_optimal_only_if_a_timed_effect_sets_it():
 
 
 def test_costs_lengths_and_final_values_are_optimised(monkeypatch):
-    monkeypatch.setattr(answers, "IMPROVING_SECONDS", 100)
+    monkeypatch.setattr("satplan.tuning.UP_IMPROVING_SECONDS", 100)
     direct, first, second = actions = roads()
     direct.add_increase_effect(END, N, 5)
     for metric, length in (
@@ -239,8 +239,8 @@ def test_costs_lengths_and_final_values_are_optimised(monkeypatch):
 
 
 def test_a_metric_without_an_optimum_does_not_keep_the_caller_waiting(monkeypatch):
-    monkeypatch.setattr(answers, "IMPROVING_SECONDS", 0.1)
-    monkeypatch.setattr(answers, "RELAXATION_SECONDS", 0.1)
+    monkeypatch.setattr("satplan.tuning.UP_IMPROVING_SECONDS", 0.1)
+    monkeypatch.setattr("satplan.tuning.UP_RELAXATION_SECONDS", 0.1)
     actions = roads()
     actions[0].add_increase_effect(END, N, 5)
     result = solve(posed(actions, R, metric=up.MaximizeExpressionOnFinalState(N())))

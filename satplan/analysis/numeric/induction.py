@@ -12,16 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.task import Task, holds
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.numbers import NumericEffect, values_in
 from satplan.task.polynomials import ONE, Number, Polynomial, common_divisor, exact
 from satplan.task.ranges import End, Interval, range_given, range_of
-
-# Tuned
-INDUCTION_CONDITIONS = 4  # Conditional effects of one action. Each doubles the cases.
-INDUCTION_TESTS = 100  # Of a conjunction or an action. They take milliseconds, and bound the stack.
-INDUCTION_DEGREE = 2  # A higher power of a sum may have too many terms.
 
 
 class _Claim(NamedTuple):
@@ -49,7 +45,7 @@ class _Refuter:
             for effect in effects:
                 self._writers[effect.variable].add(action)
         self._is_never: dict[int, bool] = {}
-        self._tests_left = INDUCTION_TESTS
+        self._tests_left = tuning.INDUCTION_TESTS
 
     def rules_out(self, literals: list[int]) -> bool:
         """That they all hold in one reachable state."""
@@ -109,8 +105,8 @@ class _Refuter:
             self._tests_left -= 1
             if (
                 self._tests_left < 0
-                or polynomial.degree > INDUCTION_DEGREE
-                or sum(bool(effect.condition) for effect in effects) > INDUCTION_CONDITIONS
+                or polynomial.degree > tuning.INDUCTION_DEGREE
+                or sum(bool(effect.condition) for effect in effects) > tuning.INDUCTION_CONDITIONS
                 or any(effect.divisor.variables for effect in effects)
             ):
                 return False

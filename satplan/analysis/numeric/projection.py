@@ -13,15 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Rows
 from satplan.task import ConditionalEffects, Task
 from satplan.task.features import CLASSICAL, LINEAR, Feature, supports
 from satplan.task.numbers import COST, Numbers, NumericCondition, NumericEffect
 from satplan.task.polynomials import ONE, Polynomial
 from satplan.task.ranges import Interval, range_of
-
-# Tuned
-CANCELLED = 40  # Comparisons of one condition that are paired up, at quadratic cost.
 
 PROJECTABLE = CLASSICAL | LINEAR | Feature.NONLINEAR
 
@@ -197,7 +195,7 @@ def cancellations(given: list[Polynomial], kept: frozenset[int]) -> list[Polynom
     """Sums of two that cancel another variable (Fourier and Motzkin): y-x and y+x give 2y."""
     sums = (
         one * -two.coefficients[v] + two * one.coefficients[v]
-        for one, two in permutations(given[:CANCELLED], 2)
+        for one, two in permutations(given[: tuning.CANCELLED_COMPARISONS], 2)
         for v in (one.coefficients.keys() & two.coefficients.keys()) - kept
         if one.coefficients[v] > 0 > two.coefficients[v]
     )

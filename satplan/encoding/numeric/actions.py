@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.encoding.graphs import components, finishing_order
 from satplan.rows import Rows
 from satplan.task import Task
@@ -11,11 +12,8 @@ from satplan.task.numbers import COST, NumericEffect
 from satplan.task.polynomials import ZERO, Polynomial
 from satplan.task.ranges import Interval
 
-# Tuned
-LARGEST_VALUE = 2**40  # A guess that keeps products and long chains within CP-SAT's numbers.
 
-
-class Comparison(NamedTuple):
+class NumericTest(NamedTuple):
     """The polynomial is at least 0, or strictly more."""
 
     polynomial: Polynomial
@@ -27,7 +25,7 @@ class Comparison(NamedTuple):
 class PatternAction(NamedTuple):
     needs: list[int]
     """The preconditions that are no comparisons."""
-    comparisons: list[Comparison]
+    comparisons: list[NumericTest]
     effects: list[tuple[int, list[int]]]
     """Each literal with its condition. Deletes come first, since an add wins."""
     changes: dict[int, list[NumericEffect]]
@@ -43,7 +41,9 @@ class NumericActions:
     def __init__(self, task: Task, ranges: list[Interval]) -> None:
         self.task = task
         self.ranges = [
-            known.meet(Interval(each.initial - LARGEST_VALUE, each.initial + LARGEST_VALUE))
+            known.meet(
+                Interval(each.initial - tuning.LARGEST_VALUE, each.initial + tuning.LARGEST_VALUE)
+            )
             for known, each in zip(ranges, task.numbers.variables, strict=True)
         ]
         """Cut off by a guess, so they can prove nothing."""
@@ -59,12 +59,12 @@ class NumericActions:
             self._component = components(reads).tolist()
             self._rank = finishing_order(reads).argsort().tolist()
 
-    def comparison(self, literal: int) -> Comparison | None:
+    def comparison(self, literal: int) -> NumericTest | None:
         if (condition := self.task.numbers.by_fact.get(literal >> 1)) is None:
             return None
         if literal & 1:
-            return Comparison(-condition.polynomial, not condition.is_strict)
-        return Comparison(condition.polynomial, condition.is_strict)
+            return NumericTest(-condition.polynomial, not condition.is_strict)
+        return NumericTest(condition.polynomial, condition.is_strict)
 
     def _derivation(self, fact: int) -> list[list[int]]:
         """The facts behind this one and itself, each group after those that it reads.

@@ -7,10 +7,11 @@ The list and the limits on repeats leave out others, so a formula without a mode
 
 from collections.abc import Iterable, Mapping
 
+from satplan import tuning
 from satplan.encoding.numeric.actions import NumericActions, PatternAction
 from satplan.encoding.numeric.terms import (
-    Arithmetic,
     Linear,
+    Terms,
     constant,
     is_constant,
     plus,
@@ -23,15 +24,12 @@ from satplan.task.numbers import COST, values_in
 from satplan.task.polynomials import Number
 from satplan.task.ranges import Interval
 
-# Tuned
-LONGEST_VALUE = 6  # Terms. A longer sum gets a variable, or each reader would repeat it.
-
 
 class PatternRun:
     def __init__(
         self, solver: IntegerSolver, actions: NumericActions, start: State | None = None
     ) -> None:
-        self.arithmetic, self._solver, self._actions = Arithmetic(solver), solver, actions
+        self.arithmetic, self._solver, self._actions = Terms(solver), solver, actions
         self._task = task = actions.task
         start = task.initial_state() if start is None else start
         self._fluents = [[TRUE if f in start else FALSE] for f in range(task.num_fluents)]
@@ -172,7 +170,7 @@ class PatternRun:
             else:
                 new = plus(old, arithmetic.product(count, amount))
                 low, high = arithmetic.bounds(new)
-                if low < within.low or high > within.high or len(new) > LONGEST_VALUE:
+                if low < within.low or high > within.high or len(new) > tuning.LONGEST_VALUE:
                     new = arithmetic.named(new, within)
             after[variable] = new
         if COST in after:

@@ -7,7 +7,7 @@ ranges that hold in every state. When they outgrow the solver, `BeyondSolver` is
 from collections import defaultdict
 from functools import reduce
 
-from satplan.encoding.numeric.terms import Arithmetic, Linear, constant, plus, weighted_sum
+from satplan.encoding.numeric.terms import Linear, Terms, constant, plus, weighted_sum
 from satplan.rows import Ints
 from satplan.solvers.formula import FALSE
 from satplan.solvers.solver import IntegerSolver
@@ -23,7 +23,7 @@ class NumericSteps:
     def __init__(
         self, solver: IntegerSolver, task: Task, ranges: list[Interval], is_sequential: bool
     ) -> None:
-        self.arithmetic = Arithmetic(solver)
+        self.arithmetic = Terms(solver)
         self._task, self._ranges, self._is_sequential = task, ranges, is_sequential
         self.values = [[constant(variable.initial) for variable in task.numbers.variables]]
         self._uncounted: list[tuple[Ints, Ints, list[Linear]]] = []

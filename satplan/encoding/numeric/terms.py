@@ -11,14 +11,12 @@ from math import inf
 
 import numpy as np
 
+from satplan import tuning
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
 from satplan.task.numbers import NumericCondition, NumericEffect
 from satplan.task.polynomials import Number, Polynomial, common_divisor, exact
 from satplan.task.ranges import Interval
-
-# Tuned
-DIVISOR_VALUES = 64  # A division is a case for each, and their common multiple soon passes 62 bits.
 
 Linear = dict[int, Number]
 """A coefficient other than 0 for each variable. That of `TRUE` is the constant. Never changed."""
@@ -60,7 +58,7 @@ def _factored(value: Linear) -> tuple[_Terms, Number, Number]:
     return tuple((v, c // factor) for v, c in terms), factor, value.get(TRUE, 0)
 
 
-class Arithmetic:
+class Terms:
     def __init__(self, solver: IntegerSolver) -> None:
         self.solver = solver
         self._gates: dict[frozenset[int], int] = {}
@@ -208,8 +206,10 @@ class Arithmetic:
         """0 where the divisor is."""
         variable, factor, rest = self._affine(bottom)
         least, most = self.solver.range_of(variable)
-        if most - least >= DIVISOR_VALUES:
-            raise BeyondSolver(f"on CP-SAT a divisor may take {DIVISOR_VALUES} values at most")
+        if most - least >= tuning.DIVISOR_VALUES:
+            raise BeyondSolver(
+                f"on CP-SAT a divisor may take {tuning.DIVISOR_VALUES} values at most"
+            )
         return weighted_sum(
             (self.gated(self.is_zero(plus(bottom, constant(-value))), top), 1 / Fraction(value))
             for value in (factor * each + rest for each in range(least, most + 1))

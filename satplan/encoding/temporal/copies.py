@@ -12,6 +12,7 @@ from math import floor
 from operator import mul
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.counts import Counts
@@ -24,13 +25,9 @@ from satplan.encoding.temporal.timeline import Timeline
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
-from satplan.solvers.scheduling import SchedulingSolver, Span
+from satplan.solvers.scheduling import OptionalInterval, SchedulingSolver
 from satplan.task.numbers import COST
 from satplan.task.polynomials import Number, common_divisor, exact
-
-# Tuned
-COUNTED = 1000  # Further occurrences of one action. A plan that has more is seen as having enough.
-MOST_TICKS = 2**34  # With more, ticks are longer and times are real.
 
 
 class Analysis(NamedTuple):
@@ -57,8 +54,7 @@ class CopyModel:
     ) -> None:
         """Of the plans whose makespan is within the limit, if there is one.
 
-        `stretch` scales the durations and changes that it follows exactly. A closed model has only
-        the plans of its copies, on ticks if they are not too many.
+        `stretch` scales the durations and changes that it follows exactly.
         """
         self._analysis, self._source, self._limit = analysis, analysis.source, limit
         self._actions, self._wanted = analysis.counts.actions, copies
@@ -69,7 +65,7 @@ class CopyModel:
         self._horizon = self._far_enough() if limit is None else limit
         self.clock = self._choose_clock()
         self._spans_are_true = self.clock.is_exact and all(a.is_rigid for a in self._actions)
-        work = COUNTED * sum(length + self._source.epsilon for length in lengths)
+        work = tuning.FURTHER_OCCURRENCES * sum(length + self._source.epsilon for length in lengths)
         latest = self._horizon + work + self._longest_wait if limit is None else limit
         self.makespan = self._time(0, latest)
         self.reals.demand(plus(constant(self.clock.ticks(latest)), self.makespan, -1))
@@ -90,12 +86,14 @@ class CopyModel:
         times = [source.epsilon, *(time for time, _ in source.timed)]
         tick = common_divisor([*times, *(action.shortest for action in self._actions)])
         is_exact = all(a.is_rigid and (a.shortest or not a.invariant) for a in self._actions)
-        if self._horizon <= MOST_TICKS * tick and is_exact:
+        if self._horizon <= tuning.COPY_MODEL_TICKS * tick and is_exact:
             return Clock(tick, True)
         part = Fraction(source.epsilon, 1000)
         coarser = accumulate(repeat(10), mul, initial=part)
         ticks = chain([common_divisor([tick, self._horizon]), tick], coarser)
-        return Clock(next(tick for tick in ticks if self._horizon <= MOST_TICKS * tick), False)
+        return Clock(
+            next(tick for tick in ticks if self._horizon <= tuning.COPY_MODEL_TICKS * tick), False
+        )
 
     def _time(self, least: Number, most: Number) -> Linear:
         return self.reals.variable(
@@ -150,7 +148,9 @@ class CopyModel:
     def _add_occurrences(self, action: Activity) -> None:
         reals, earliest = self.reals, self._analysis.earliest[action]
         is_single = action not in self._analysis.counts.overlapping
-        most = self._analysis.counts.most.get(action, COUNTED + self._wanted.get(action, 0) + 1)
+        most = self._analysis.counts.most.get(
+            action, tuning.FURTHER_OCCURRENCES + self._wanted.get(action, 0) + 1
+        )
         period = action.shortest + self._source.epsilon
         if self._limit is not None and (is_single or earliest + action.shortest > self._limit):
             most = min(most, max(0, 1 + (self._limit - earliest - action.shortest) // period))
@@ -207,14 +207,20 @@ class CopyModel:
 
     def _new_repeats(self, action: Activity, most: int) -> tuple[int, Repeats]:
         reals = self.reals
-        count = reals.variable(0, min(most, COUNTED), False)
+        count = reals.variable(0, min(most, tuning.FURTHER_OCCURRENCES), False)
         present = reals.is_not_negative(count, is_strict=True)
-        are_more = reals.implying(plus(count, constant(-COUNTED))) if most > COUNTED else FALSE
+        are_more = (
+            reals.implying(plus(count, constant(-tuning.FURTHER_OCCURRENCES)))
+            if most > tuning.FURTHER_OCCURRENCES
+            else FALSE
+        )
         self.doubts.append(present)
         longest = self._limit if action.longest is None else action.longest
         duration = plus({}, count, action.shortest) if action.is_rigid else None
         if duration is None and longest is not None:
-            duration = reals.variable(0, min(most, COUNTED) * longest, True, self.clock.tick)
+            duration = reals.variable(
+                0, min(most, tuning.FURTHER_OCCURRENCES) * longest, True, self.clock.tick
+            )
             reals.demand(plus(duration, count, -action.shortest))
             reals.demand(weighted_sum(((count, longest), (duration, -1))))
         return present, Repeats(count, duration, are_more)
@@ -260,14 +266,16 @@ class CopyModel:
         repeats = self._further[action][0].further if action in self._further else None
         return repeats or Repeats({}, {}, FALSE)
 
-    def _span(self, action: Activity, copy: Sequence[Moment], gap: Number) -> Span:
+    def _span(self, action: Activity, copy: Sequence[Moment], gap: Number) -> OptionalInterval:
         (start,) = copy[0].time
-        return Span(start, floor(self.clock.ticks(action.shortest + gap)), copy[0].present)
+        return OptionalInterval(
+            start, floor(self.clock.ticks(action.shortest + gap)), copy[0].present
+        )
 
     def _add_resource(self, group: Sequence[Activity], gap: Number) -> None:
         """The actions run one at a time, so all their work must fit in the makespan."""
         reals, ticks = self.reals, self.clock.ticks
-        spans: list[Span] = []
+        spans: list[OptionalInterval] = []
         work: list[tuple[Linear, Number]] = [(self.makespan, 1), ({TRUE: 1}, ticks(gap))]
         firsts = {}
         for action in group:

@@ -7,11 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.encoding.temporal.activities import Activities, Activity, Snap
 from satplan.encoding.temporal.exclusion import Exclusion
-
-# Tuned
-MOST_UNDOERS = 50  # With more, that each occurrence needs one says little, and takes long to say.
 
 
 class Balance(NamedTuple):
@@ -122,7 +120,7 @@ class Counts:
             if not source.moves(action) & self._directions:
                 only_for[frozenset(self.gives(action) & self._wanted)].append(action)
         for literals, actions in only_for.items():
-            if sum(len(self._makers[lit ^ 1]) for lit in literals) > MOST_UNDOERS:
+            if sum(len(self._makers[lit ^ 1]) for lit in literals) > tuning.MOST_UNDOERS:
                 continue
             weights = Counter[Activity]()
             for lit in literals:

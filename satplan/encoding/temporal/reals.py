@@ -7,9 +7,10 @@ a model has no real solution, a clause rules out the reason, as in lazy SMT (Seb
 from collections.abc import Sequence
 from math import ceil, floor, lcm
 
+from satplan import tuning
 from satplan.encoding.numeric.terms import (
-    Arithmetic,
     Linear,
+    Terms,
     constant,
     is_constant,
     plus,
@@ -22,11 +23,8 @@ from satplan.solvers.simplex import Inequality, Vertex, minimise_exactly
 from satplan.solvers.solver import BeyondSolver
 from satplan.task.polynomials import Number, common_divisor, exact
 
-# Tuned
-FACTOR_VALUES = 200  # A product with a real variable is a case for each.
 
-
-class Reals(Arithmetic):
+class Reals(Terms):
     solver: SchedulingSolver
 
     def __init__(self, solver: SchedulingSolver) -> None:
@@ -106,7 +104,7 @@ class Reals(Arithmetic):
         whole, real = sorted((one, two), key=self.is_real)
         variable, factor, rest = self._affine({} if self.is_real(whole) else whole)
         least, most = self.solver.range_of(variable)
-        if self.is_real(whole) or most - least >= FACTOR_VALUES:
+        if self.is_real(whole) or most - least >= tuning.FACTOR_VALUES:
             raise BeyondSolver("CP-SAT can multiply a real variable only by a small whole one")
         values = (factor * each + rest for each in range(least, most + 1))
         cases = ((self.is_zero(plus(whole, constant(-value))), value) for value in values)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.analysis.temporal.footprints import Use
 from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
@@ -28,11 +29,6 @@ from satplan.task.numbers import COST, NumericEffect, NumericVariable
 from satplan.task.polynomials import Number, Polynomial, common_divisor, exact
 from satplan.task.ranges import Interval
 from satplan.task.renumbering import restrict
-
-# Tuned
-TICKS_PER_EPSILON = 10**5  # If exact times take more, they are rounded up to whole epsilons.
-STEP_VALUES = 1000  # Values are guessed to stay within so many times the largest constant.
-DIVIDED_TICKS = 60  # For a duration that is divided by a variable. It has many small divisors.
 
 
 class StepTask:
@@ -51,7 +47,9 @@ class StepTask:
         self.varying = {action for action in self.actions if ground[action].duration is None}
         self.task = self._task(list(events.values()), is_priced)
         self.structure = Structure(self.task)
-        guess = Interval(-STEP_VALUES * source.magnitude, STEP_VALUES * source.magnitude)
+        guess = Interval(
+            -tuning.STEP_VALUES * source.magnitude, tuning.STEP_VALUES * source.magnitude
+        )
         # Proved ranges would take the duration for a constant.
         ranges = [guess] * len(self.task.numbers.variables)
         ranges = ranges if self.varying else self.structure.ranges
@@ -65,7 +63,7 @@ class StepTask:
         self.longest = max([source.magnitude * is_open, *known, *(most for _, most in guessed)])
         times = [source.epsilon, *known, *(time for time, _ in source.timed)]
         ticks = [common_divisor(times + [unit for unit, _ in guessed]), common_divisor(times)]
-        ticks = [tick for tick in ticks if tick * TICKS_PER_EPSILON >= source.epsilon]
+        ticks = [tick for tick in ticks if tick * tuning.STEP_TICKS_PER_EPSILON >= source.epsilon]
         self.is_exact, self.tick = bool(ticks), min(ticks, default=source.epsilon)
 
     def _task(self, events: list[int], is_priced: bool) -> Task:
@@ -113,7 +111,7 @@ class StepTask:
             own = Polynomial(tuple((m, abs(c)) for m, c in terms if variable in m))
             rest = Polynomial(tuple((m, abs(c)) for m, c in terms if variable not in m))
             if own and rest:
-                slope, parts = own.value(sizes), DIVIDED_TICKS if own.degree > 1 else 1
+                slope, parts = own.value(sizes), tuning.DIVIDED_TICKS if own.degree > 1 else 1
                 unit = Fraction(common_divisor(c for _, c in rest.terms), slope * parts)
                 yield unit, Fraction(rest.value([self.source.magnitude] * len(sizes)), slope)
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from heapq import heappop, heappush
 from math import inf
 
+from satplan import tuning
 from satplan.enumeration.numeric.graph import (
     BY_COST,
     BY_LENGTH,
@@ -24,9 +25,6 @@ from satplan.task.numbers import COST, values_in
 from satplan.task.polynomials import ZERO, Number, Polynomial
 from satplan.task.question import Question
 from satplan.task.ranges import End, Interval, range_of, ranges_of
-
-# Tuned
-FIRST_EXACT_ARCS = 64  # The first graph is small, since a loop or a second plan is often near.
 
 
 class ExactPlans:
@@ -77,7 +75,7 @@ class ExactPlans:
         for action in known:
             self._relax(node)
             node = next((a.target for a in self._arcs.get(node, ()) if a.action == action), node)
-        until = self.work + FIRST_EXACT_ARCS
+        until = self.work + tuning.FIRST_EXACT_ARCS
         while True:
             while self._open and self.work < until:
                 self._relax(self._near.popleft())

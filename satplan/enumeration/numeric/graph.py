@@ -14,9 +14,6 @@ from satplan import tuning
 from satplan.task.polynomials import Number
 from satplan.task.ranges import End
 
-# Tuned
-UNFOLDED_LENGTH = 100  # A copy of the graph for each length makes estimates exact, but is large.
-
 BY_LENGTH, BY_COST, BY_STEPS = range(3)
 Sums = tuple[Number, ...]
 """Length, cost and parallel steps."""
@@ -151,7 +148,7 @@ class ExactGraph:
         """
         graph, longest = self, self.bounds.most[BY_LENGTH]
         falls = any(arc.sums[measure] < 0 for arcs in self.arcs for arc in arcs)
-        if self.bounds.min_length or falls or (measure and longest <= UNFOLDED_LENGTH):
+        if self.bounds.min_length or falls or (measure and longest <= tuning.UNFOLDED_LENGTH):
             lengths = PathBounds((longest, inf, inf), self.bounds.min_length)
             graph = replace(replace(self, bounds=lengths).unfolded(inf), bounds=self.bounds)
         rest, tickets, pops = graph.to_goal(measure), count(), count(1)

@@ -9,12 +9,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 
+from satplan import tuning
 from satplan.task import State, Task
 from satplan.task.numbers import COST, NumericCondition, values_in
 from satplan.task.polynomials import Number, Polynomial
-
-# Tuned
-LONGEST_ROUND = 24  # Each length costs a pass along the plan, and longer rounds are rare.
 
 
 def has_repeatable_part(task: Task, plan: Sequence[int], must_be_free: bool) -> bool:
@@ -64,7 +62,7 @@ def has_repeatable_part(task: Task, plan: Sequence[int], must_be_free: bool) -> 
     latest = {
         tuple(plan[first:last]): (first, last)
         for last in range(len(plan) + 1)
-        for first in range(max(0, last - LONGEST_ROUND), last)
+        for first in range(max(0, last - tuning.LONGEST_REPEATED_PART), last)
         if fluents[first] == fluents[last]
     }
     return any(repeats(*part) for part in latest.values())

@@ -11,9 +11,6 @@ from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
 
-# Tuned
-VALUE_BITS = 16  # Values of a numeric variable that novelty tells apart. A power of two.
-
 
 class Novelty(NamedTuple):
     width: int
@@ -28,7 +25,7 @@ def new_novelty(width: int) -> Novelty:
 
 
 def value_words(variables: int) -> int:
-    return (variables * VALUE_BITS + 63) // 64
+    return (variables * tuning.VALUE_BITS + 63) // 64
 
 
 @jitable
@@ -38,7 +35,7 @@ def note_values(fluents: Ints, values: Ints, initial: Ints, features: Ints) -> N
     copy(fluents, features)
     for variable in range(len(values)):
         if values[variable] != initial[variable]:
-            index = VALUE_BITS * variable + values[variable] % 8191 % VALUE_BITS
+            index = tuning.VALUE_BITS * variable + values[variable] % 8191 % tuning.VALUE_BITS
             features[len(fluents) + (index >> 6)] |= bit(index)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime.bits import words_for
 from satplan.runtime.native import jitable, reserve
@@ -16,12 +17,6 @@ from satplan.search.packed_numbers import as_float
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.resources import resource_directions
-
-# Tuned
-RIVALS = 8  # Nodes that a new one is compared with: a cache line of them.
-RIVAL_SLOTS = 2**22  # For all of them. Forgetting a node only prunes less.
-DOMINANCE_TRIAL = 50_000  # Nodes after which it must be pruning one in twenty.
-BALANCED_RESOURCES = 300  # Among more, finding the constant sums would take too long.
 
 _TESTED, _PRUNED = range(2)
 
@@ -40,8 +35,10 @@ def with_dominance(pruning: Pruning, task: Task, sides: SideBounds) -> Pruning:
     """It is off where more than the weight of a path counts."""
     signs = np.append(np.zeros(words_for(task.num_fluents or 1), np.int64), resource_signs(task))
     is_on = signs.any() and sides.max_length < 0 and sides.max_cost < 0 and not len(sides.world)
-    registers = np.array([0 if is_on else DOMINANCE_TRIAL, 0], np.int64)
-    dominance = Dominance(signs, reserve(RIVAL_SLOTS, np.int64), np.zeros_like(signs), registers)
+    registers = np.array([0 if is_on else tuning.DOMINANCE_TRIAL, 0], np.int64)
+    dominance = Dominance(
+        signs, reserve(tuning.RIVAL_SLOTS, np.int64), np.zeros_like(signs), registers
+    )
     return pruning._replace(is_dominated=_is_dominated, dominance=dominance)
 
 
@@ -53,7 +50,7 @@ def resource_signs(task: Task) -> Ints:
 
 def _balanced(task: Task, resources: Ints) -> Ints:
     """Those in a sum that no action changes. One rises as another falls, so comparing is futile."""
-    if not 0 < len(resources) <= BALANCED_RESOURCES:
+    if not 0 < len(resources) <= tuning.BALANCED_RESOURCES:
         return resources[:0]
     column = {variable: i for i, variable in enumerate(resources.tolist())}
     gram = np.zeros((len(column), len(column)))
@@ -73,16 +70,16 @@ def _balanced(task: Task, resources: Ints) -> Ints:
 @jitable
 def _is_dominated(dominance: Dominance, nodes: Nodes, g: Ints, version: Ints, node: int) -> bool:
     signs, rivals, key, registers = dominance
-    if registers[_TESTED] >= max(DOMINANCE_TRIAL, 20 * registers[_PRUNED]):
+    if registers[_TESTED] >= max(tuning.DOMINANCE_TRIAL, 20 * registers[_PRUNED]):
         return False
     registers[_TESTED] += 1
     state = state_of(nodes, node)
     for word in range(len(signs)):
         key[word] = 0 if signs[word] else state[word]
     digest = hash_state(key, len(key), 0)
-    bucket = rivals[RIVALS * digest & (len(rivals) - 1) :][:RIVALS]
-    free = registers[_TESTED] % RIVALS
-    for i in range(RIVALS):
+    bucket = rivals[tuning.ASTAR_RIVALS * digest & (len(rivals) - 1) :][: tuning.ASTAR_RIVALS]
+    free = registers[_TESTED] % tuning.ASTAR_RIVALS
+    for i in range(tuning.ASTAR_RIVALS):
         rival = (bucket[i] & 0x7FFFFFFF) - 1
         if rival < 0 or rival == node:
             free = i

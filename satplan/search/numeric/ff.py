@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.numeric.subgoaling import Subgoaling, relax_by_subgoals
 from satplan.analysis.relaxation import MAX_ESTIMATE, UNREACHED, list_true_atoms
 from satplan.rows import Ints
@@ -21,11 +22,6 @@ from satplan.search.randomness import random
 from satplan.search.space import StateSpace, apply
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
-
-# Tuned
-MOST_REPEATS = 2**15  # Of one action, in an estimate or a jump. Several such fit in an estimate.
-SCARCITY_WEIGHT = 20  # Actions that using up a whole stock is worth, in choosing a supporter.
-OVERDRAFT_WEIGHT = 3  # Actions added to the estimate for each one that no stock is left for.
 
 
 class _Stocks(NamedTuple):
@@ -142,7 +138,7 @@ def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int
     for stock in range(len(stocks.spent) if planner.minds_stocks else 0):
         if stocks.spent[stock] > stocks.held[stock]:
             uncovered = stocks.uses[stock] * (1 - stocks.held[stock] / stocks.spent[stock])
-            estimate += int(OVERDRAFT_WEIGHT * uncovered + 0.99)
+            estimate += int(tuning.OVERDRAFT_WEIGHT * uncovered + 0.99)
     for at in range(length):
         base.plan[at] = base.stack[length - 1 - at]
         counts[planner.actions[base.plan[at]]] = 0
@@ -156,7 +152,9 @@ def _consume(planner: NumericPlanner, atom: int, more: int) -> None:
     (atoms, rates), stocks = planner.subgoaling.losses, planner.stocks
     operator, wanted = planner.base.supporter[atom], float(planner.repeats[atom])
     if planner.rows[atom >> 1] >= 0:
-        wanted = min(wanted * (1 - planner.surplus[atom] / planner.slack[atom]), MOST_REPEATS)
+        wanted = min(
+            wanted * (1 - planner.surplus[atom] / planner.slack[atom]), tuning.RELAXED_REPEATS
+        )
     for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
         needed, rate = atoms.items[at], rates[at] * _amount(planner, operator)
         stock = planner.subgoaling.stocks[needed]
@@ -274,7 +272,7 @@ def _scarcity(planner: NumericPlanner, operator: int) -> int:
     (atoms, rates), share = planner.subgoaling.losses, 0.0
     for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
         share += rates[at] / (rates[at] + max(0.0, planner.slack[atoms.items[at]]))
-    return int(SCARCITY_WEIGHT * share)
+    return int(tuning.SCARCITY_WEIGHT * share)
 
 
 @jitable
@@ -294,10 +292,16 @@ def _repeats(
         apply(space, subgoaling.relaxation.action_of[operator], state, planner.scratch)
         gain = slack_in(planner, atom, planner.scratch) - slack[atom]
         if not gain > 0:  # it may help in another state, so it is a last resort
-            return MOST_REPEATS + (
-                int(-slack[atom]) if -slack[atom] < MOST_REPEATS else MOST_REPEATS
+            return tuning.RELAXED_REPEATS + (
+                int(-slack[atom])
+                if -slack[atom] < tuning.RELAXED_REPEATS
+                else tuning.RELAXED_REPEATS
             )
     else:
         gain *= _amount(planner, operator)
     needed = -slack[atom] / gain
-    return max(1, int(needed + 0.999999)) if 0 <= needed < MOST_REPEATS else MOST_REPEATS
+    return (
+        max(1, int(needed + 0.999999))
+        if 0 <= needed < tuning.RELAXED_REPEATS
+        else tuning.RELAXED_REPEATS
+    )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Bools, Ints
 from satplan.runtime.heap import push
 from satplan.runtime.native import Kernel, copy, jitable
@@ -20,14 +21,13 @@ from satplan.search.greedy import NOTES_USED, Greedy, GreedyDriver, Moves
 from satplan.search.heuristics.novelty import note_values, novelty_of, value_words
 from satplan.search.nodes import add_if_new, room, state_of
 from satplan.search.numeric.ff import (
-    MOST_REPEATS,
     NumericPlanner,
     new_numeric_planner,
     numeric_plan,
     plan_for_one_goal,
     slack_in,
 )
-from satplan.search.numeric.rivals import RIVALS, Resources, compare, list_of, new_resources
+from satplan.search.numeric.rivals import Resources, compare, list_of, new_resources
 from satplan.search.randomness import random
 from satplan.search.space import (
     actions_read_derived,
@@ -41,14 +41,6 @@ from satplan.search.space import (
 )
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, supports
-
-# Tuned
-PROBE_PATIENCE = 32  # Lookaheads in a row that may fail to improve on a new best estimate.
-STEADY_NODES = 32  # After these, one in four goals and counts in a lookahead is chosen at random.
-LONGEST_JUMP = 256  # Repetitions of an action that serve no purpose of the relaxed plan.
-STALLED_NODES = 3000  # Without a new best estimate. Then random walks begin.
-EDGES_PER_WALK = 32  # A step of a walk is far cheaper than an estimate.
-LONGEST_WALK = 128  # Actions.
 
 _TYPES = 4093
 _PROBE_FROM, _PROBE_NOTES, _JUMP_FROM, _JUMP_ACTION, _PATIENCE, _PROBES, _STALLED = range(7)
@@ -148,11 +140,11 @@ def _advance(search: Greedy) -> int:
         own[_STALLED] += 1
         if _enqueue(search, node, length):
             own[_STALLED] = 0
-            own[_PATIENCE] = max(own[_PATIENCE], PROBE_PATIENCE)
+            own[_PATIENCE] = max(own[_PATIENCE], tuning.PROBE_PATIENCE)
         own[_PATIENCE] -= 1
         if own[_PATIENCE] >= 0:
             if not numbers.serves_all_goals:
-                choice = random(numbers.planner.seed) if node > STEADY_NODES else 0
+                choice = random(numbers.planner.seed) if node > tuning.STEADY_NODES else 0
                 length = plan_for_one_goal(numbers.planner, 0 if choice & 3 else choice)
             own[_PROBE_FROM], own[_PROBE_NOTES] = node, -registers[NOTES_USED]
             greedy.look_ahead(search, length)
@@ -165,7 +157,7 @@ def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
     numbers, used = search.moves.data, search.registers[NOTES_USED]
     own = numbers.registers
     parent, action = own[_JUMP_FROM], own[_JUMP_ACTION]
-    most, own[_JUMP_FROM] = LONGEST_JUMP, -1
+    most, own[_JUMP_FROM] = tuning.LONGEST_JUMP, -1
     if parent < 0:
         parent, action = greedy.next_edge(search)
         if parent < 0:
@@ -174,7 +166,7 @@ def _next_edge_or_jump(search: Greedy) -> tuple[int, int]:
         copy(search.state, numbers.origin)
         if numbers.is_limited[action]:
             own[_JUMP_FROM], own[_JUMP_ACTION] = parent, action
-        if own[_STALLED] > STALLED_NODES and own[_PROBES] % EDGES_PER_WALK == 0:
+        if own[_STALLED] > tuning.STALLED_NODES and own[_PROBES] % tuning.EDGES_PER_WALK == 0:
             own[_JUMP_FROM], own[_JUMP_ACTION] = parent, -1
     copy(numbers.origin, search.successor)
     end = _walk(search, used) if action < 0 else _take(search, action, -most, used)
@@ -190,7 +182,9 @@ def _walk(search: Greedy, used: int) -> int:
     """Take random actions on `successor` and note them. Returns the notes' new end."""
     space, numbers, state = search.space, search.moves.data, search.successor
     seed = numbers.planner.seed
-    for _ in range(min(1 + (random(seed) >> 8) % LONGEST_WALK, greedy.room_for_notes(search) - 1)):
+    for _ in range(
+        min(1 + (random(seed) >> 8) % tuning.LONGEST_WALK, greedy.room_for_notes(search) - 1)
+    ):
         count = list_applicable(space, state, numbers.applicable)
         if not count or matches(space.goal, 0, state):
             break
@@ -208,7 +202,7 @@ def _is_dominated(search: Greedy, node: int) -> bool:
         return False
     index = list_of(resources, search.successor)
     last, rivals[node] = node, resources.latest[index]
-    for _ in range(RIVALS):
+    for _ in range(tuning.GREEDY_RIVALS):
         rival = rivals[last] - 1
         if rival < 0:
             break
@@ -263,8 +257,12 @@ def _take(search: Greedy, action: int, purpose: int, used: int) -> int:
     space, numbers, state = search.space, search.moves.data, search.successor
     planner = numbers.planner
     is_measured = purpose >= 0 and planner.rows[purpose >> 1] >= 0
-    most = MOST_REPEATS if is_measured else max(1, -purpose)
-    if is_measured and search.nodes.count_[0] > STEADY_NODES and random(planner.seed) >> 21 == 0:
+    most = tuning.RELAXED_REPEATS if is_measured else max(1, -purpose)
+    if (
+        is_measured
+        and search.nodes.count_[0] > tuning.STEADY_NODES
+        and random(planner.seed) >> 21 == 0
+    ):
         most = 1 + random(planner.seed) % planner.repeats[purpose]
     count, slack = 0, slack_in(planner, purpose, state) if is_measured else 0.0
     while count < most and (count == 0 or is_applicable(space, action, state)):

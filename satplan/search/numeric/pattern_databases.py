@@ -47,17 +47,13 @@ from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.numbers import NumericEffect
 from satplan.task.ranges import Interval
 
-# Tuned
-PRICE_STEPS = 20_000  # Distinct amounts of state-dependent cost. Further ones count as free.
-PAST_GOAL = 16  # Exploring stops at this many times the states that led to a first goal.
-
 _MAX_WORDS = 30_000_000
 """Of the states and hash tables of all numeric projections: 240 MB."""
 _DONE, _EDGES = driver.FIRST_OWN, driver.FIRST_OWN + 1
 _INT64 = np.iinfo(np.int64)
 
 
-class _Exploration(NamedTuple):
+class _AbstractSearch(NamedTuple):
     space: StateSpace
     registers: Ints
     nodes: Nodes
@@ -74,7 +70,7 @@ class _Exploration(NamedTuple):
 
 
 @Kernel
-def _explore(work: _Exploration) -> int:
+def _explore(work: _AbstractSearch) -> int:
     space, registers, nodes, most, limits, kinds, edges, state, successor, applicable = work
     if not nodes.count_[0]:
         add_if_new(nodes, state, 0, 0)
@@ -112,7 +108,7 @@ def _within(quadruple: Ints, value: int) -> int:
     return int(max(quadruple[2], min(value, quadruple[3])))
 
 
-class _Exploring(driver.Driver[_Exploration]):
+class _Exploring(driver.Driver[_AbstractSearch]):
     def rooms(self) -> dict[tuple[str, ...], int]:
         return {("nodes",): room(self.data.nodes)}
 
@@ -191,7 +187,7 @@ class NumericCollection(Collection):
 
     @supports(CLASSICAL | NUMERIC)
     def __init__(self, structure: Structure, weights: Ints, weighs_cost: bool) -> None:
-        spare = np.ones(PRICE_STEPS * weighs_cost, np.int64)
+        spare = np.ones(tuning.PRICE_STEPS * weighs_cost, np.int64)
         super().__init__(
             structure.boolean.task, structure.boolean_structure, np.append(weights, spare)
         )
@@ -225,7 +221,7 @@ class NumericCollection(Collection):
         limits = _ends([Interval()] * len(seen.masks) + ranges)
         windows = _ends([Interval()] * len(seen.masks) + seen.windows)
         registers = np.zeros(_EDGES + 1, np.int64)
-        work = _Exploration(
+        work = _AbstractSearch(
             space,
             registers,
             new_nodes(space.width, 256),
@@ -351,8 +347,8 @@ class NumericCollection(Collection):
 
 
 def _is_far_past_goal(kinds: Ints, most: int) -> bool:
-    has_goal = (kinds[: len(kinds) // PAST_GOAL] == projection.GOAL).any()
-    return bool(has_goal) and len(kinds) * PAST_GOAL > most
+    has_goal = (kinds[: len(kinds) // tuning.PAST_GOAL] == projection.GOAL).any()
+    return bool(has_goal) and len(kinds) * tuning.PAST_GOAL > most
 
 
 def _ends(intervals: list[Interval]) -> Ints:

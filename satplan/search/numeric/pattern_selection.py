@@ -10,20 +10,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.analysis.numeric.projection import NumericProjector
 from satplan.runtime.scheduler import Work
 from satplan.search.heuristics.cost_partitioning import UNREACHABLE
 from satplan.search.numeric.pattern_databases import Explored, NumericCollection
 from satplan.task import MAX_TOTAL
 from satplan.task.numbers import COST
-
-# Tuned
-NUMERIC_STATES_PER_SECOND = 150_000  # Of a round, for one projection.
-NUMERIC_CHOOSING = 0.5  # Of a round, in which the search gets 0.65.
-WORTHWHILE = 1.02  # A round that raises the estimate by less halves the next one's share.
-SETBACKS = (
-    3  # Additions taken back before a pattern is left as it is. Each costs a full projection.
-)
 
 
 class _Trial(NamedTuple):
@@ -55,15 +48,15 @@ class NumericChooser:
         """What the last such pattern had no room for. The next takes that in before more goals."""
         self._kept: dict[frozenset[int], int] = {}
         self._candidate: tuple[frozenset[int], Explored] | None = None
-        self._most, self._share, self._at_start = 0, NUMERIC_CHOOSING, 0
+        self._most, self._share, self._at_start = 0, tuning.NUMERIC_CHOOSING, 0
 
     def choose(self, seconds: float) -> Iterator[None]:
         """Each goal gets a pattern of its own, and then patterns take in other goals too."""
         self._candidate = None  # the other choosers have overwritten it
-        self._most = int(seconds * NUMERIC_STATES_PER_SECOND)
+        self._most = int(seconds * tuning.NUMERIC_STATES_PER_SECOND)
         is_early = len(self._own) < len(self._goals)
-        has_paid = is_early or self._collection.at_start > self._at_start * WORTHWHILE
-        self._share = NUMERIC_CHOOSING if has_paid else self._share / 2
+        has_paid = is_early or self._collection.at_start > self._at_start * tuning.WORTHWHILE_ROUND
+        self._share = tuning.NUMERIC_CHOOSING if has_paid else self._share / 2
         self._at_start, allowed = self._collection.at_start, seconds * self._share
 
         deadline = time.perf_counter() + allowed * (1.5 if is_early else 0.25)
@@ -105,7 +98,9 @@ class NumericChooser:
             return _Trial(frozenset(), 0, [], False), True
         ignored: set[int] = set()
         setbacks, flaws = 0, set[int]()
-        while not current.is_cut_off and current.distance < UNREACHABLE and setbacks < SETBACKS:
+        while (
+            not current.is_cut_off and current.distance < UNREACHABLE and setbacks < tuning.SETBACKS
+        ):
             flaws = self._flaws(current, ignored, goals)
             if not flaws or (time.perf_counter() > deadline and current.pattern != first):
                 break

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.numeric.projection import cancellations, comparisons
 from satplan.analysis.relaxation import DEAD_END, SATURATED
 from satplan.rows import Ints, Rows
@@ -21,9 +22,6 @@ from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.numbers import NumericEffect
 from satplan.task.polynomials import Polynomial
-
-# Tuned
-REPETITION_ACHIEVERS = 32  # A goal with more is passed over: each is tested in every state.
 
 _MOST = 2**30
 """Of repeats and of a weight, so that their product is safe."""
@@ -72,7 +70,7 @@ def repetitions(task: Task, weights: Ints, space: StateSpace) -> Repetitions:
 
     achievers = task.possible_effects.transposed(2 * task.num_facts)
     goals = task.goal[task.goal < 2 * task.num_fluents]
-    goals = goals[achievers.sizes[goals] <= REPETITION_ACHIEVERS]
+    goals = goals[achievers.sizes[goals] <= tuning.REPETITION_ACHIEVERS]
     ways = achievers.take(goals)
     needs = Rows.of([*map(way, map(task.preconditions.row, ways.items.tolist())), way(task.goal)])
     table = tabulated([polynomial for polynomial, _, _ in rows], space.first_value)

@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime.native import jitable
 from satplan.search.nodes import hash_state
 from satplan.search.space import StateSpace
 from satplan.task import Task
 from satplan.task.resources import resource_directions
-
-# Tuned
-RIVALS = 64  # How many of the latest states in its list a new one is compared with.
-RIVAL_LISTS = 2**16  # A power of two. States that differ only in resources share a list.
 
 
 class Resources(NamedTuple):
@@ -29,7 +26,7 @@ class Resources(NamedTuple):
 def new_resources(task: Task, space: StateSpace) -> Resources:
     by_variable = resource_directions(task, counts_cost=False)
     directions = np.append(np.zeros(space.first_value, np.int64), by_variable)
-    latest = np.zeros(RIVAL_LISTS * directions.any(), np.int32)
+    latest = np.zeros(tuning.RIVAL_LISTS * directions.any(), np.int32)
     return Resources(directions, latest, np.zeros(space.width, np.int64))
 
 

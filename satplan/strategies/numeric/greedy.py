@@ -20,12 +20,6 @@ from satplan.task.features import CLASSICAL, MONOTONE, NUMERIC, Feature, support
 from satplan.task.numbers import COST, NumericCondition, NumericEffect, NumericVariable
 from satplan.task.polynomials import Number, Polynomial
 
-# Tuned
-LONGEST_GREEDY_PLAN = 2_000_000  # Actions. Jumps reach goals whose plans would not fit in memory.
-GREEDY_RESTARTS = 40  # Searches for a better plan. Where costs fall, there may always be one.
-IMPROVING_SLICES = 25  # After so many without a better plan, the time is left to the provers.
-COST_WEIGHT = 4  # What an action of average cost adds to its weight of 1, once cost matters.
-
 
 @supports(CLASSICAL | NUMERIC | MONOTONE)
 def greedy(job: Job) -> Iterator[None]:
@@ -40,7 +34,7 @@ def lookahead(job: Job) -> Iterator[None]:
 def _improve(job: Job, serves_all_goals: bool) -> Iterator[None]:
     """Each search keeps to the question's bounds, and must beat the best plan so far."""
     gap, objective = job.gap, job.question.objective
-    for _ in range(GREEDY_RESTARTS):
+    for _ in range(tuning.GREEDY_RESTARTS):
         best = gap.incumbent
         if gap.is_settled or (best and objective is Objective.STEPS):
             return
@@ -50,8 +44,8 @@ def _improve(job: Job, serves_all_goals: bool) -> Iterator[None]:
             search.run_for(tuning.SLICE)
             is_sure = is_exact(search.data.space)
             if search.ending is Ending.FOUND:
-                plan = list(islice(search.steps(), LONGEST_GREEDY_PLAN + 1))
-                if len(plan) > LONGEST_GREEDY_PLAN:
+                plan = list(islice(search.steps(), tuning.LONGEST_GREEDY_PLAN + 1))
+                if len(plan) > tuning.LONGEST_GREEDY_PLAN:
                     return
                 if is_sure or is_plan(job.task, plan):
                     gap.offer_plan(shorten(job.task, plan))
@@ -65,7 +59,7 @@ def _improve(job: Job, serves_all_goals: bool) -> Iterator[None]:
             yield
             if gap.incumbent is not best:
                 break
-            if best and slices >= IMPROVING_SLICES:
+            if best and slices >= tuning.IMPROVING_SLICES:
                 return
 
 
@@ -85,7 +79,9 @@ def _within_bounds(job: Job) -> tuple[Task, Ints]:
         most_length = len(best.plan) - 1
     if most_cost is not None:
         if task.costs.any():
-            weights += np.ceil(task.costs / task.costs.mean() * COST_WEIGHT).clip(0, 30).astype(int)
+            weights += (
+                np.ceil(task.costs / task.costs.mean() * tuning.COST_WEIGHT).clip(0, 30).astype(int)
+            )
         task = _with_budget(task, most_cost, task.costs.tolist(), pays_prices=True)
     if most_length is not None:
         task = _with_budget(task, most_length, [1] * task.num_actions, pays_prices=False)

@@ -9,6 +9,7 @@ from itertools import count
 from math import inf
 from time import process_time
 
+from satplan import tuning
 from satplan.analysis.numeric.induction import goal_is_out_of_reach
 from satplan.encoding.numeric.actions import NumericActions
 from satplan.encoding.numeric.pattern import PatternRun
@@ -24,20 +25,6 @@ from satplan.task import State, holds
 from satplan.task.features import CLASSICAL, MONOTONE, NUMERIC, supports
 from satplan.task.numbers import values_in
 
-# Tuned
-FEWEST_REPEATS = 64  # Even where every comparison is close, stock may be needed in bulk.
-MOST_REPEATS = 100_000  # Longer plans take too long to replay.
-PATTERN_SECONDS = 0.5  # For a formula at first. Most that have a model yield it sooner.
-PATTERN_PATIENCE = 0.02  # Seconds to improve on a first model, which is often padded.
-PATTERN_PLACES = 200_000  # A formula with more takes too much memory.
-PLACES_PER_TURN = 500  # They take some tens of milliseconds to encode.
-PROGRESS_LEVELS = 100  # A comparison counts as nearer once it has come this part of the way.
-LINEARIZATIONS = (1, 2, 0)  # CP-SAT's levels, tried in turn, since none suits every task.
-QUICK_SUBPLAN = 0.15  # Seconds. Past this, smaller formulas gain more goals in the same time.
-REFUTED_ACTIONS = 100  # With more, stating the state equation would delay a first plan.
-REFUTING_SECONDS = 0.02  # For the state equation, before the first horizon.
-AGENDA_EFFORTS = 4  # Attempts at one subplan before the agenda starts over.
-
 
 @supports(CLASSICAL | NUMERIC | MONOTONE)
 def geometric_horizons(job: Job) -> Iterator[None]:
@@ -51,16 +38,16 @@ def geometric_horizons(job: Job) -> Iterator[None]:
 @supports(CLASSICAL | NUMERIC | MONOTONE)
 def goal_agenda(job: Job) -> Iterator[None]:
     """Move to a state nearer the goal, order the actions afresh, and go on from there."""
-    return job.offer_first_plan(_within_limits(_Agenda(job).find_plan()))
+    return job.offer_first_plan(_within_limits(_NumericAgenda(job).find_plan()))
 
 
 def _no_counts_fit(job: Job) -> Work[bool | None]:
     """Operator counting starts late, but its first refutation is too quick to wait for."""
-    if job.task.num_actions > REFUTED_ACTIONS:
+    if job.task.num_actions > tuning.REFUTED_ACTIONS:
         return False
     with suppress(BeyondSolver):
         program = CountingProgram(job.structure)
-        return (yield from within(REFUTING_SECONDS, refute(program, program.goal_clauses)))
+        return (yield from within(tuning.REFUTING_SECONDS, refute(program, program.goal_clauses)))
     return False
 
 
@@ -72,22 +59,24 @@ def _within_limits(finder: Work[list[int] | None]) -> Work[list[int] | None]:
 
 
 def _linearization(failures: int) -> int:
-    return LINEARIZATIONS[failures % len(LINEARIZATIONS)]
+    return tuning.LINEARIZATIONS[failures % len(tuning.LINEARIZATIONS)]
 
 
 def _new_run(
     graph: PlanningGraph, pattern: list[int], steps: int, boldness: int
 ) -> Work[tuple[CpSat, PatternRun]]:
     """An action may repeat about as often as it takes to close the widest gap in a comparison."""
-    if (len(pattern) + 1) * steps > PATTERN_PLACES:
+    if (len(pattern) + 1) * steps > tuning.NUMERIC_PATTERN_PLACES:
         raise BeyondSolver("the pattern is too long")
     values, conditions = values_in(graph.start), graph.actions.task.numbers.conditions
     widest = max((abs(int(each.polynomial.value(values))) for each in conditions), default=0)
-    most = min(max(FEWEST_REPEATS, 2 * widest) << boldness, MOST_REPEATS)
+    most = min(
+        max(tuning.FEWEST_PATTERN_REPEATS, 2 * widest) << boldness, tuning.MOST_PATTERN_REPEATS
+    )
     solver = CpSat(cp_model_presolve=True)
     run = PatternRun(solver, graph.actions, graph.start)
     for place, action in enumerate(graph.steps(pattern, steps)):
-        if place % PLACES_PER_TURN == 0:
+        if place % tuning.PLACES_PER_TURN == 0:
             yield
         run.append(action, most)
     return solver, run
@@ -111,7 +100,7 @@ def _sweep_horizons(job: Job) -> Work[list[int] | None]:
                 run.at_most(run.length, question.max_length)
             if question.max_cost is not None:
                 run.at_most(run.cost, question.max_cost)
-            seconds = (PATTERN_SECONDS + 5 * (process_time() - started)) * 3**sweep
+            seconds = (tuning.PATTERN_SECONDS + 5 * (process_time() - started)) * 3**sweep
             model = yield from solver.optimise(seconds)
             is_open = model is None and solver.proved_bound() < inf
             answer = "open" if is_open else "unsat" if model is None else "sat"
@@ -120,7 +109,7 @@ def _sweep_horizons(job: Job) -> Work[list[int] | None]:
                 solver.hint_last_model()
                 solver.options.update(linearization_level=2)
                 run.arithmetic.minimise(run.length)
-                yield from solver.optimise(PATTERN_PATIENCE, PATTERN_PATIENCE)
+                yield from solver.optimise(tuning.PATTERN_PATIENCE, tuning.PATTERN_PATIENCE)
                 return run.plan()
             steps += (steps + 1) // 2
             left_open += is_open
@@ -128,7 +117,7 @@ def _sweep_horizons(job: Job) -> Work[list[int] | None]:
     return None
 
 
-class _Agenda:
+class _NumericAgenda:
     """Goals that hold stay so after each subplan. Those that fail come first in the next run."""
 
     def __init__(self, job: Job) -> None:
@@ -150,13 +139,13 @@ class _Agenda:
         """The batch of aims grows while subplans come quickly, and effort while there is none."""
         plan: list[int] = []
         batch, least = 2 << restarts, restarts // 2
-        effort, most = least, restarts + AGENDA_EFFORTS
+        effort, most = least, restarts + tuning.AGENDA_EFFORTS
         while unmet := [lit for lit in self._goal if not holds([lit], graph.start)]:
             yield
             unmet.sort(key=lambda lit: (-self._failures[lit], graph.reached[lit]))
             aims, started, timeouts = unmet[:batch], process_time(), self._timeouts
             run = yield from self._subplan(graph, aims, effort)
-            is_quick = process_time() - started < QUICK_SUBPLAN * (1 + restarts)
+            is_quick = process_time() - started < tuning.QUICK_SUBPLAN * (1 + restarts)
             batch = batch if is_quick else max(2, len(aims) // 2)
             if run is not None:
                 onward = PlanningGraph(self._actions, run.end())
@@ -169,7 +158,7 @@ class _Agenda:
                     continue
                 self._failures.update(lit for lit in unmet if lit not in onward.reached)
             # A formula that was too hard is mostly tried again with other parameters.
-            effort += self._timeouts == timeouts or self._timeouts % len(LINEARIZATIONS) == 0
+            effort += self._timeouts == timeouts or self._timeouts % len(tuning.LINEARIZATIONS) == 0
             if effort > most and plan:
                 self._failures.update(aims)
                 return None
@@ -192,20 +181,20 @@ class _Agenda:
         length = run.length
         run.arithmetic.minimise(plus(length, progress, -run.arithmetic.bounds(length)[1] - 1))
         building = process_time() - started
-        seconds = (PATTERN_SECONDS + 5 * building) * (1 + effort) / 2
-        patience = (PATTERN_PATIENCE + building) * (1 + effort * in_parts)
+        seconds = (tuning.PATTERN_SECONDS + 5 * building) * (1 + effort) / 2
+        patience = (tuning.PATTERN_PATIENCE + building) * (1 + effort * in_parts)
         if (yield from solver.optimise(seconds, patience)) is not None:
             return run
         self._timeouts += solver.proved_bound() < inf
         return None
 
     def _progress(self, run: PatternRun, state: State, aim: int, in_parts: bool) -> Linear:
-        """From 0 to `PROGRESS_LEVELS`, which it is only if the aim holds."""
+        """From 0 to `tuning.PROGRESS_LEVELS`, which it is only if the aim holds."""
         arithmetic, comparison = run.arithmetic, self._actions.comparison(aim)
         if comparison is None or comparison.is_strict or not in_parts:
-            return plus({}, indicator(run.holds(aim)), PROGRESS_LEVELS)
-        level: Linear = {arithmetic.solver.new_integer(0, PROGRESS_LEVELS): 1}
+            return plus({}, indicator(run.holds(aim)), tuning.PROGRESS_LEVELS)
+        level: Linear = {arithmetic.solver.new_integer(0, tuning.PROGRESS_LEVELS): 1}
         before = comparison.polynomial.value(values_in(state))
         gain = plus(arithmetic.evaluated(comparison.polynomial, run.values), constant(-before))
-        arithmetic.require(plus(gain, level, Fraction(before, PROGRESS_LEVELS)))
+        arithmetic.require(plus(gain, level, Fraction(before, tuning.PROGRESS_LEVELS)))
         return level

@@ -22,9 +22,6 @@ from satplan.task.numbers import values_in
 from satplan.task.polynomials import Number
 from satplan.task.resources import resource_directions
 
-# Tuned
-RATIONAL_RIVALS = 64  # The latest states that a new one is compared with, besides its own copies.
-
 
 class _Node(NamedTuple):
     state: State
@@ -57,7 +54,9 @@ class _Expanded:
         if not question.no_revisit and question.objective is not Objective.STEPS:
             self._directions = resource_directions(job.task, question.counts_cost).tolist()
         self._copies = defaultdict[Hashable, list[_Sums]](list)
-        self._rivals = defaultdict[Hashable, deque[_Sums]](lambda: deque(maxlen=RATIONAL_RIVALS))
+        self._rivals = defaultdict[Hashable, deque[_Sums]](
+            lambda: deque(maxlen=tuning.RATIONAL_RIVALS)
+        )
 
     def add(self, node: _Node, value: Number, future: Hashable) -> bool:
         """False if one of them is as good."""

@@ -16,22 +16,12 @@ from satplan import tuning
 from satplan.search.packed_numbers import as_float
 from satplan.search.space import StateSpace
 from satplan.search.temporal.annealing.guide import UNIT, Weights
-from satplan.search.temporal.annealing.moves import Kind, Mover
+from satplan.search.temporal.annealing.moves import MoveKind, Mover
 from satplan.search.temporal.annealing.timestamps import WHOLE
 from satplan.strategies.temporal.compression import Compressed
 from satplan.strategies.temporal.job import TimedJob
 from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.timing import Timetable
-
-# Tuned
-MOVE_SHARES = 4, 1.5, 3, 0.7, 1.5  # Of the time, by kind of move.
-GOAL_TIME_WEIGHT = 0.5  # Of the squared times of the goals in the energy; the makespan has 1.
-BUSY_WEIGHT = 0.4  # Likewise, of the sum of the durations.
-LATENESS_WEIGHT = 4  # Likewise, of lateness.
-COOLING = 8  # The heat at the start of a round, over that at its end.
-STEP_WEIGHT = 0.1  # What every action weighs in a repair, in average actions.
-SORTING_CHANCE = 0.1  # That an accepted plan is put in the order of time.
-OVERSHOOT = 1.08  # A candidate may take so much longer before its needless steps are dropped.
 
 _ROUNDING = 1e-11
 
@@ -54,7 +44,7 @@ class Annealing:
         spans = spans[: source.task.num_actions + 1]
         own = spans + self._prices.step
         unit = float(own.mean()) or 1.0
-        own[:-1] += STEP_WEIGHT * unit
+        own[:-1] += tuning.STEP_WEIGHT * unit
         own[-1] = 0
         self._weights = Weights(
             own, spans, self._prices.time * timing.floors, -np.ones_like(own), np.ones(4)
@@ -64,7 +54,7 @@ class Annealing:
         self._mover.use(timing)
         limits = job.question.deadline, job.question.max_length
         self._deadline, self._most_steps = (inf if x is None else as_float(x) for x in limits)
-        self._random, self._spent = Random(0), [0.0] * len(Kind)
+        self._random, self._spent = Random(0), [0.0] * len(MoveKind)
         self._score: _Score | None = None
         self._factors = 0.0, 0.0, 0.0
         self.best: list[int] | None = None
@@ -117,9 +107,9 @@ class Annealing:
         timely = self._prices.time * score.makespan
         scale = timely + abs(score.value - timely) or 1.0
         self._factors = (
-            LATENESS_WEIGHT * scale / (score.makespan or 1),
-            BUSY_WEIGHT * timely / (score.busy or 1),
-            GOAL_TIME_WEIGHT * timely / (score.finishes or 1),
+            tuning.LATENESS_WEIGHT * scale / (score.makespan or 1),
+            tuning.BUSY_WEIGHT * timely / (score.busy or 1),
+            tuning.GOAL_TIME_WEIGHT * timely / (score.finishes or 1),
         )
         return scale
 
@@ -127,29 +117,29 @@ class Annealing:
         """One round, within both limits. The first heat is given as a share of the value."""
         spent, first, self.best, self.record = 0.0, self.moves, None, inf
         while (progress := max(spent / seconds, (self.moves - first) / moves)) < 1:
-            start, kind = process_time(), min(Kind, key=self._spent.__getitem__)
+            start, kind = process_time(), min(MoveKind, key=self._spent.__getitem__)
             scale = self._weigh(self._score) if self._score else 0
             for _ in range(16):
-                self._move(kind, heat * scale / COOLING**progress)
+                self._move(kind, heat * scale / tuning.COOLING**progress)
                 if (took := process_time() - start) > tuning.SLICE / 8:
                     break
-            self._spent[kind] += took / MOVE_SHARES[kind]
+            self._spent[kind] += took / tuning.MOVE_SHARES[kind]
             if int((spent + took) / tuning.SLICE) > int(spent / tuning.SLICE):
                 yield
             spent += took
 
-    def _move(self, kind: Kind, heat: float) -> None:
+    def _move(self, kind: MoveKind, heat: float) -> None:
         mover, old, time = self._mover, self._score, self._prices.time
         self.moves += 1
         slack, limit = heat * self._random.expovariate(1), inf
         if old and time:
             others = abs(old.value - time * old.makespan) + self._factors[0] * old.lateness
-            limit = OVERSHOOT * old.makespan + (slack + others) / time
+            limit = tuning.OVERSHOOT * old.makespan + (slack + others) / time
         if not mover.rebuild(kind, limit) or (old and mover.candidate.tolist() == mover.plan):
             return
         threshold = self._energy(old) + slack if old else inf
         while (new := self._judge()) and self._energy(new) <= threshold:
             self._score = new
             mover.accept()
-            if self._random.random() > SORTING_CHANCE or not mover.sort():
+            if self._random.random() > tuning.SORTING_CHANCE or not mover.sort():
                 break

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
 
+from satplan import tuning
 from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
 from satplan.encoding.temporal.activities import Activities, Activity
 from satplan.encoding.temporal.copies import Analysis, CopyModel
@@ -17,15 +18,6 @@ from satplan.strategies.gap import INFINITY
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import Feature
 from satplan.task.polynomials import Number, common_divisor, exact
-
-# Tuned
-MODELLED_ACTIONS = 5000  # A larger task gets only its critical path.
-MOST_COPIES = 600  # The model is quadratic in them.
-FIRST_EFFORT = 0.2  # CP-SAT's deterministic seconds. It doubles after a search that finds nothing.
-TIDYING = 0.25  # Of that, to rid a solution of further occurrences that it does not need.
-STRETCH = 4  # By this factor a model follows longer durations and larger changes than the last.
-PROBING_CONFLICTS = 100  # For each step of a bisection. Without one, makespans fall tick by tick.
-SMALL_MODEL = 1200  # Variables. With real ones, it is quicker with its whole linear relaxation.
 
 TIMED_QUESTIONS = Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
 
@@ -52,7 +44,7 @@ def analyse(job: TimedJob) -> Work[Analysis | None]:
     yield
     # A metric that rewards waiting has no least value, or one that earliest times do not find.
     is_rewarded = _has_metric(job) and job.shared.time_weight < 0
-    if gap.is_settled or len(earliest) > MODELLED_ACTIONS or is_rewarded:
+    if gap.is_settled or len(earliest) > tuning.MODELLED_ACTIONS or is_rewarded:
         return None
     exclusion = Exclusion(source, list(earliest))
     yield from exclusion.find()
@@ -198,21 +190,23 @@ class CopySearch:
         solver = self.model.solver
         solver.hint_last_model()
         as_good = {self._objective: solver.value_of(self._objective)}
-        return self._search(self._doubts, as_good, stalls, TIDYING)
+        return self._search(self._doubts, as_good, stalls, tuning.TIDYING)
 
     def _search(
         self, objective: Linear, at_most: dict[int, int], stalls: int, share: float
     ) -> Work[bool | None]:
         reals, solver = self.model.reals, self.model.solver
-        is_linear = not self._has_copies or (reals.has_reals and solver.num_vars < SMALL_MODEL)
+        is_linear = not self._has_copies or (
+            reals.has_reals and solver.num_vars < tuning.SMALL_MODEL
+        )
         solver.options.update(
             linearization_level=2 * (stalls % 2 == 0) if is_linear else int(stalls % 4 == 3),
             cp_model_presolve=stalls > 0,
             new_linear_propagation=False,  # the older propagator is made for differences of times
-            binary_search_num_conflicts=PROBING_CONFLICTS,
+            binary_search_num_conflicts=tuning.PROBING_CONFLICTS,
         )
         reals.minimise(objective)
-        return solver.search(share * FIRST_EFFORT * 2**stalls, at_most)
+        return solver.search(share * tuning.FIRST_COPY_EFFORT * 2**stalls, at_most)
 
     def offer(self) -> Work[bool]:
         """The copies of the last solution, unless it turns out to have no exact times."""

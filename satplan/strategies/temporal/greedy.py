@@ -29,15 +29,6 @@ from satplan.task.numbers import Numbers
 from satplan.task.polynomials import Number
 from satplan.transforms.temporal.compression import envelopes
 
-# Tuned
-TICKS_PER_EPSILON = 16  # The search rounds times down to this. Its plans are scheduled exactly.
-END_WEIGHT = 4  # In the relaxed plan, so that an envelope ends after what it is there for.
-TIMED_WEIGHT = 3  # For each timed literal before it, so that early windows are filled first.
-ALL_SPLIT_DELAY = 2  # Seconds before the search over all starts and ends, which is far larger.
-DEADLINE_PERCENT = 97  # Of the best makespan so far: the deadline of the next search.
-HURRYING_FAILURES = 4  # After so many searches in vain, the time is left to others.
-RESTART_SLICES = 3  # At first. An early choice often dooms a search long before that shows.
-
 
 class _Style(NamedTuple):
     """Which of these suits a task cannot be told beforehand, so several take turns."""
@@ -54,7 +45,7 @@ def greedy(job: TimedJob) -> Iterator[None]:
     delays = {_Style(): 0, _Style(True, False): 0.05, _Style(False, False): 0.1}
     turns: list[Turn[None]] = [Turn(_improve(job, s), 1, delay) for s, delay in delays.items()]
     thorough = _improve(job, _Style(is_thorough=True))
-    return take_turns([*turns, Turn(thorough, 1, ALL_SPLIT_DELAY)])
+    return take_turns([*turns, Turn(thorough, 1, tuning.ALL_SPLIT_DELAY)])
 
 
 def _improve(job: TimedJob, style: _Style) -> Work[None]:
@@ -71,7 +62,7 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
         deadline = job.question.deadline
         if best is not None:
             ends = (Fraction(each.start) + Fraction(each.duration) for each in best.schedule)
-            deadline = max(ends, default=0) * Fraction(DEADLINE_PERCENT, 100)
+            deadline = max(ends, default=0) * Fraction(tuning.DEADLINE_PERCENT, 100)
         search = _Timing(job, source, deadline).search(style, failures)
         for slices in count():
             search.run_for(tuning.SLICE)
@@ -82,10 +73,10 @@ def _improve(job: TimedJob, style: _Style) -> Work[None]:
                 break
             if search.ending is Ending.EXHAUSTED:
                 return
-            if slices >= RESTART_SLICES * 1.3**failures and not style.is_thorough:
+            if slices >= tuning.RESTART_SLICES * 1.3**failures and not style.is_thorough:
                 failures += 1
                 break
-        if best and failures > HURRYING_FAILURES:
+        if best and failures > tuning.HURRYING_FAILURES:
             return
 
 
@@ -95,7 +86,7 @@ class _Timing:
     def __init__(self, job: TimedJob, source: Compressed, deadline: Number | None) -> None:
         self._model, self._deadline, epsilon = job.model, deadline, job.question.epsilon
         self._scheduler, self._task = source.scheduler, source.task
-        self._scripts = Scripts(TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
+        self._scripts = Scripts(tuning.SEARCH_TICKS_PER_EPSILON / epsilon, epsilon, self._deadline)
         self._meanings, self._limits = source.meanings, source.limits
 
     def search(self, style: _Style, seed: int) -> TimedSearch:
@@ -143,9 +134,9 @@ class _Timing:
         relaxation = relax(replace(task, rules=rules, numbers=Numbers()))
         weights, lengths = np.zeros(task.num_actions + 1, np.int64), {}
         for action, events in enumerate(self._meanings):
-            weights[action] = END_WEIGHT if events[0].part is Part.END else 1
+            weights[action] = tuning.END_WEIGHT if events[0].part is Part.END else 1
             if isinstance(events[0].action, int):
-                weights[action] += TIMED_WEIGHT * events[0].action
+                weights[action] += tuning.TIMED_WEIGHT * events[0].action
             elif self._leaves_open(events):
                 lengths[action] = self._limits(events[0])[1]
         longest = max(filter(None, lengths.values()), default=1)

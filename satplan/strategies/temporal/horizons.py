@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from fractions import Fraction
 from time import perf_counter
 
+from satplan import tuning
 from satplan.analysis.temporal.scheduling import Scheduler
 from satplan.encoding.numeric.terms import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.steps import StepTask, TimedUnrolling
@@ -17,24 +18,16 @@ from satplan.runtime.scheduler import Work
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.gap import INFINITY
-from satplan.strategies.temporal.copy_search import PROBING_CONFLICTS, TIMED_QUESTIONS, analyse
+from satplan.strategies.temporal.copy_search import TIMED_QUESTIONS, analyse
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import supports
-
-# Tuned
-HORIZON_ACTIONS = 2000  # With more, even a few steps take too long to write down.
-HORIZON_SIZE = 20_000  # Actions times steps.
-MOST_HAPPENINGS = 150  # Beside those of timed literals.
-HORIZON_EFFORT = 0.5  # CP-SAT's deterministic seconds. It doubles after a horizon that stays open.
-OPEN_HORIZONS = 4  # It ends after so many.
-FRUITLESS_HORIZONS = 2  # Once there is a plan, it ends after so many in a row without a better one.
 
 
 @supports(TIMED_QUESTIONS)
 def horizons(job: TimedJob) -> Iterator[None]:
     """It ends when another strategy has the best plan, since `intervals` then does better."""
     gap = job.gap
-    if len(job.shared.events.actions) <= HORIZON_ACTIONS:
+    if len(job.shared.events.actions) <= tuning.HORIZON_ACTIONS:
         with suppress(BeyondSolver), closing(_ascend(job)) as work:
             while not (gap.is_settled or (gap.incumbent and gap.incumbent.by != gap.working)):
                 if next(work, True):
@@ -50,18 +43,22 @@ def _ascend(job: TimedJob) -> Work[None]:
         analysis, question.objective is Objective.COST or question.max_cost is not None
     )
     timed = len(job.model.timed)
-    most = min(MOST_HAPPENINGS + timed, HORIZON_SIZE // (len(steps.actions) or 1))
-    solver = SchedulingSolver(binary_search_num_conflicts=PROBING_CONFLICTS, cp_model_presolve=True)
+    most = min(tuning.MOST_HAPPENINGS + timed, tuning.HORIZON_SIZE // (len(steps.actions) or 1))
+    solver = SchedulingSolver(
+        binary_search_num_conflicts=tuning.PROBING_CONFLICTS, cp_model_presolve=True
+    )
     unrolling = TimedUnrolling(solver, steps, most)
     horizon, stalls, fruitless = timed + 2, 0, 0
-    while horizon <= most and stalls < OPEN_HORIZONS and fruitless < FRUITLESS_HORIZONS:
+    while (
+        horizon <= most and stalls < tuning.OPEN_HORIZONS and fruitless < tuning.FRUITLESS_HORIZONS
+    ):
         started, before = perf_counter(), gap.incumbent
         while unrolling.horizon < horizon:
             unrolling.extend()
             yield
         is_over = solver.new_var()  # unlike an assumption, a variable's range helps the presolve
         _pose(job, unrolling, -is_over)
-        found = yield from solver.search(HORIZON_EFFORT * 2**stalls, {is_over: 0})
+        found = yield from solver.search(tuning.HORIZON_EFFORT * 2**stalls, {is_over: 0})
         solver.add_clause([is_over])
         answer = {True: "sat", False: "unsat", None: "open"}[found]
         gap.note_attempt(horizon, answer, perf_counter() - started)

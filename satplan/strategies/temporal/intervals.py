@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 
+from satplan import tuning
 from satplan.encoding.temporal.activities import Activity
 from satplan.encoding.temporal.copies import Analysis
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.temporal.copy_search import (
-    MOST_COPIES,
-    STRETCH,
     TIMED_QUESTIONS,
     CopySearch,
     analyse,
@@ -23,11 +22,6 @@ from satplan.strategies.temporal.copy_search import (
 from satplan.strategies.temporal.job import TimedJob
 from satplan.task.features import Feature, supports
 from satplan.task.polynomials import Number
-
-# Tuned
-ALL_COPIED = 150  # The most actions that get a copy before any solution has used them.
-LAZY_ROUNDS = 4  # Then every action gets a copy. Halfway there, all but the travel do.
-MOST_STRETCH = 2**40  # Beyond it, what keeps solutions from being plans is something else.
 
 
 @supports(TIMED_QUESTIONS)
@@ -49,7 +43,7 @@ def _rule_out(job: TimedJob, below: Number) -> None:
 class _Refinement:
     def __init__(self, job: TimedJob, analysis: Analysis) -> None:
         self._job, self._analysis = job, analysis
-        self._stretch, self._stalls = STRETCH, 0
+        self._stretch, self._stalls = tuning.STRETCH, 0
 
     def run(self) -> Work[None]:
         copies: dict[Activity, int] = {}
@@ -62,16 +56,16 @@ class _Refinement:
             unseen = {a: 1 for a in self._due(rounds) if a not in copies} | unseen
             for action, more in unseen.items():
                 copies[action] = copies.get(action, 0) + min(more, copies.get(action, 0) + 1)
-            if sum(copies.values()) > MOST_COPIES:
+            if sum(copies.values()) > tuning.MOST_COPIES:
                 return
 
     def _due(self, rounds: int) -> list[Activity]:
         """The actions that now get a copy, used or not. Distances stand in well for mere travel."""
         counts = self._analysis.counts
         due = [action for action in counts.actions if action.invariant or action in counts.most]
-        if rounds >= LAZY_ROUNDS or 3 * len(due) > 2 * len(counts.actions):
-            due = counts.actions if len(counts.actions) <= ALL_COPIED else due
-        return due if 2 * rounds >= LAZY_ROUNDS and len(due) <= ALL_COPIED else []
+        if rounds >= tuning.LAZY_ROUNDS or 3 * len(due) > 2 * len(counts.actions):
+            due = counts.actions if len(counts.actions) <= tuning.ALL_COPIED else due
+        return due if 2 * rounds >= tuning.LAZY_ROUNDS and len(due) <= tuning.ALL_COPIED else []
 
     def _solve(self, search: CopySearch, has_copies: bool) -> Work[dict[Activity, int] | None]:
         """The further occurrences that a solution leans on, or None if no more can be done."""
@@ -102,8 +96,8 @@ class _Refinement:
                     yield from search.offer()
                 return unseen
             if gap.upper_bound == below:
-                self._stretch *= STRETCH
-                return {} if search.is_in_doubt and self._stretch <= MOST_STRETCH else None
+                self._stretch *= tuning.STRETCH
+                return {} if search.is_in_doubt and self._stretch <= tuning.MOST_STRETCH else None
             if is_best and not search.is_attained:
                 break
         return None

@@ -8,6 +8,7 @@ from math import ceil, inf
 from random import Random
 from time import process_time
 
+from satplan import tuning
 from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.options import Engine, Objective
 from satplan.results import TimedAction
@@ -29,21 +30,6 @@ from satplan.strategies.temporal.timing import Timetable
 from satplan.task.features import supports
 from satplan.transforms.temporal.compression import envelopes
 
-# Tuned
-FIRST_ROUND = 0.1  # Seconds of annealing.
-ROUND_GROWTH = 1.4  # From one round to the next.
-LAST_GROWING_ROUND = 14  # Later ones are no longer.
-ROUND_MOVES = 5  # Times the square of a plan's length: the most in the first round.
-FIRST_HEAT = 0.015  # As a share of the value.
-MOST_HEAT = 0.5  # It rises after a round that stays put, and falls after one that goes astray.
-ASTRAY = 0.03  # A round that ends so much above the best value has gone astray.
-STALLED = 0.005  # After a round that gains less, the next starts from the first plan again.
-FRUITLESS_ROUNDS = 12  # In a row. Then the time is left to the provers.
-LONGEST_IMPROVED = 5000  # Actions. One move may take time in the square of that.
-OFFER_PAUSE = 10  # Between two offers, in multiples of the time that one takes.
-FIRST_WINDOW = 120  # Events that CP-SAT may reorder at once.
-RESCHEDULING_SHARE = 0.1  # Of the time of a round. It is four times that after a success.
-
 
 @supports(ANY_TIMED_QUESTION)
 def neighbourhoods(job: TimedJob) -> Iterator[None]:
@@ -55,7 +41,7 @@ def neighbourhoods(job: TimedJob) -> Iterator[None]:
     finder = replace(unbounded, engine=Engine.ASTAR.value)
     improver = _Improver(job, unbounded.gap)
     finders = [Turn[None](_until_found(s(finder), improver), 3) for s in (greedy, compression)]
-    yield from take_turns([*finders, Turn(improver.run(), 1, FIRST_ROUND)])
+    yield from take_turns([*finders, Turn(improver.run(), 1, tuning.FIRST_ANNEALING)])
     if not improver.has_begun and improver.schedule is not None:
         yield from improver.run()
 
@@ -71,7 +57,11 @@ class _Improver:
         self._scheduler = Scheduler(job.model, job.shared.footprints, job.question.epsilon)
         self._latest: Sequence[TimedAction] | None = None
         """The last valid schedule offered, which may be past a bound."""
-        self._random, self._width, self._share = Random(0), FIRST_WINDOW, RESCHEDULING_SHARE
+        self._random, self._width, self._share = (
+            Random(0),
+            tuning.FIRST_WINDOW,
+            tuning.RESCHEDULING_SHARE,
+        )
         self._settled: set[tuple[TimedAction, ...]] = set()
         """Schedules whose actions have no better order."""
         self._best: Sequence[int] = []
@@ -99,7 +89,7 @@ class _Improver:
         gap, fruitless = self._job.gap, 0
         rounds = self._anneal(frozenset(envelopes(self._job.model)))
         for index in count():
-            if len(self.schedule or ()) > LONGEST_IMPROVED:
+            if len(self.schedule or ()) > tuning.LONGEST_IMPROVED:
                 return
             before, start = (gap.upper_bound, self.schedule is None), process_time()
             for is_over in rounds:
@@ -108,13 +98,13 @@ class _Improver:
                     break
                 yield
             else:  # there is no task to anneal
-                seconds = FIRST_ROUND * ROUND_GROWTH**fruitless
+                seconds = tuning.FIRST_ANNEALING * tuning.ROUND_GROWTH**fruitless
             self.has_begun = self.schedule is not None
             if index:
                 yield from self._reschedule(seconds)
             yield
             fruitless = fruitless + 1 if (gap.upper_bound, self.schedule is None) == before else 0
-            if fruitless >= FRUITLESS_ROUNDS or gap.is_settled:
+            if fruitless >= tuning.FRUITLESS_ROUNDS or gap.is_settled:
                 return
 
     def _anneal(self, split: frozenset[str]) -> Iterator[bool]:
@@ -129,9 +119,9 @@ class _Improver:
         table = Timetable(job, source, space.first_value)
         for _ in table.prepare():
             yield False
-        longest = 3 * (len(self.schedule or ()) or LONGEST_IMPROVED) + 200
+        longest = 3 * (len(self.schedule or ()) or tuning.LONGEST_IMPROVED) + 200
         annealing = Annealing(job, source, space, table, longest)
-        seen, first, heat, restarts = None, None, FIRST_HEAT, False
+        seen, first, heat, restarts = None, None, tuning.FIRST_HEAT, False
         self._best, self._record = (), inf
         for index in count():
             if (schedule := self.schedule) is not None and schedule is not seen:
@@ -143,14 +133,19 @@ class _Improver:
             if schedule and not has_plan and index > 2 and split != every:
                 yield from self._anneal(every)
                 return
-            growth, before = ROUND_GROWTH ** min(index, LAST_GROWING_ROUND), self._record
-            moves = ceil(ROUND_MOVES * growth * (3 + len(schedule or self._best)) ** 2)
-            cooling = annealing.cool(FIRST_ROUND * growth, moves, FIRST_HEAT if restarts else heat)
+            growth, before = (
+                tuning.ROUND_GROWTH ** min(index, tuning.LAST_GROWING_ROUND),
+                self._record,
+            )
+            moves = ceil(tuning.ROUND_MOVES * growth * (3 + len(schedule or self._best)) ** 2)
+            cooling = annealing.cool(
+                tuning.FIRST_ANNEALING * growth, moves, tuning.FIRST_HEAT if restarts else heat
+            )
             yield from self._offering(source, annealing, cooling)
             if self._record == before < inf and not restarts:
-                is_astray = annealing.value > before + ASTRAY * abs(before)
-                heat = heat / 2 if is_astray else min(MOST_HEAT, 3 * heat)
-            restarts = not restarts and self._record >= before - STALLED * abs(before)
+                is_astray = annealing.value > before + tuning.ASTRAY * abs(before)
+                heat = heat / 2 if is_astray else min(tuning.MOST_HEAT, 3 * heat)
+            restarts = not restarts and self._record >= before - tuning.STALLED_GAIN * abs(before)
             yield True
 
     def _offering(
@@ -165,7 +160,7 @@ class _Improver:
                 gap.working = gap.working._replace(engine=Engine.ASTAR.value)  # search found it
                 if self._offer(source.events(annealing.best)) and annealing.record <= self._record:
                     self._best, self._record = annealing.best, annealing.record
-                next_offer = start + OFFER_PAUSE * (process_time() - start)
+                next_offer = start + tuning.OFFER_PAUSE * (process_time() - start)
             yield False
 
     def _reschedule(self, seconds: float) -> Work[None]:
@@ -186,7 +181,7 @@ class _Improver:
                 model = Rescheduling(trace, range(first, min(size, first + width)))
                 yield from model.encode()
                 found = yield from model.solve(
-                    prices_of(job), job.question.deadline, max(left, FIRST_ROUND) / 2
+                    prices_of(job), job.question.deadline, max(left, tuning.FIRST_ANNEALING) / 2
                 )
                 is_valid = found is not None and self._offer(found)
                 if found is None and not model.is_exhausted:
@@ -196,4 +191,4 @@ class _Improver:
                 if width < size and is_valid is (found is not None):
                     continue
             self._settled.add(tuple(schedule))
-        self._share = RESCHEDULING_SHARE * (4 if job.gap.upper_bound < before else 1)
+        self._share = tuning.RESCHEDULING_SHARE * (4 if job.gap.upper_bound < before else 1)

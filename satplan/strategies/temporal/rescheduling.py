@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.temporal.footprints import Part, Use, interfere
 from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.model import expressions as ex
@@ -23,13 +24,9 @@ from satplan.model.world import World
 from satplan.results import TimedAction
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE
-from satplan.solvers.scheduling import SchedulingSolver, Span
+from satplan.solvers.scheduling import OptionalInterval, SchedulingSolver
 from satplan.strategies.temporal.prices import Prices, run_event
 from satplan.task.polynomials import Number, exact
-
-# Tuned
-MOST_TICKS = 10**9  # In a makespan. Times that need more are rounded.
-FIXED_REACH = 40  # Uses of an item over which an order that cannot change is still stated.
 
 
 class _Access(NamedTuple):
@@ -102,7 +99,8 @@ class Rescheduling:
         known = [scheduler.epsilon, *timed, *(least for least, _ in limits.values())]
         horizon = max(trace.makespan, *known)
         self._scale = min(
-            Fraction(lcm(*{t.denominator for t in known})), Fraction(MOST_TICKS) / horizon
+            Fraction(lcm(*{t.denominator for t in known})),
+            Fraction(tuning.RESCHEDULING_TICKS) / horizon,
         )
         self._gap, last = (
             max(1, self._ticks(scheduler.epsilon)),
@@ -116,7 +114,7 @@ class Rescheduling:
             for e in trace.events
         ]
         self._present = [TRUE] * (len(trace.events) + 1)
-        self._spans: dict[int, Span] = {}
+        self._spans: dict[int, OptionalInterval] = {}
         for start, end in trace.ends.items():
             if start in window and end in window:
                 self._present[start] = self._present[end] = solver.new_var()
@@ -125,7 +123,7 @@ class Rescheduling:
                 longest = inf if most is None else self._ticks(most)
                 solver.add_sum([second, first], [1, -1], self._ticks(least), longest)
             if least == most:
-                self._spans[start] = Span(
+                self._spans[start] = OptionalInterval(
                     first, self._ticks(least) + self._gap, self._present[start]
                 )
             solver.add_at_least({self._makespan: 1, second: -1}, 0, [self._present[end]])
@@ -192,7 +190,7 @@ class Rescheduling:
             for distance, (second, others, _, _) in enumerate(accesses[index + 1 :]):
                 is_free = self._is_free(first, second) and not is_frozen
                 is_same = self._trace.starts.get(first) == self._trace.starts.get(second)
-                if not is_free and distance > FIXED_REACH and second not in self._window:
+                if not is_free and distance > tuning.FIXED_REACH and second not in self._window:
                     break
                 if is_same or (is_free and is_unary):
                     continue
@@ -240,7 +238,7 @@ class Rescheduling:
         if (
             min(demands.values()) < 0
             or not readers <= set(pairs)
-            or sum(demands.values()) > MOST_TICKS
+            or sum(demands.values()) > tuning.RESCHEDULING_TICKS
         ):
             return False
         capacity, model = sum(demands.values()), trace.scheduler.model

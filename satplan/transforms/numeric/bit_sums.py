@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from satplan.grounding.bits import Bits
 
-# Tuned
 MAX_NODES = 100_000  # They take a second or two to make, and SAT needs a copy for each step.
-MAX_DIGITS = 300  # Of one sum. Each is a level of recursion.
+MAX_SUM_BITS = 300  # Of one sum. Each is a level of recursion.
 
 Digit = tuple[int, ...]
 """Literals, each of which implies the one before. Its value is how many of them hold."""
@@ -78,7 +77,7 @@ class Circuit:
 
     def at_least(self, total: BitSum, threshold: int) -> int:
         terms, nodes = total.terms, self._nodes.setdefault(total, {})
-        if len(terms) > MAX_DIGITS:
+        if len(terms) > MAX_SUM_BITS:
             raise TooLarge
         within_reach = [*accumulate((w * len(digit) for w, digit in terms[::-1]), initial=0)][::-1]
 

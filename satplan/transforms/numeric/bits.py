@@ -33,7 +33,6 @@ from satplan.transforms.numeric.finite_ranges import (
 )
 from satplan.transforms.numeric.relevance import ignore_variable_costs
 
-# Tuned
 MAX_PRICES = 1000  # Of one action.
 
 

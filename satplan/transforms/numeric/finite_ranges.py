@@ -7,7 +7,6 @@ from satplan.task.features import CLASSICAL, LINEAR, Feature, supports
 from satplan.task.numbers import COST
 from satplan.task.ranges import Interval, Update, range_after, range_given, ranges_of, updates_of
 
-# Tuned
 MAX_RANGE_UPDATES = 20_000  # Under a second. A longer bound narrows little anyway.
 
 MAX_SPAN = 2**32

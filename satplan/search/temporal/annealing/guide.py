@@ -46,7 +46,7 @@ class _Comparisons(NamedTuple):
     facts: Ints
 
 
-class _Labels(NamedTuple):
+class _GuideLabels(NamedTuple):
     """By atom, but for the last."""
 
     key: Ints
@@ -64,7 +64,7 @@ class Guide(NamedTuple):
     """Its operators also make the comparisons that they help."""
     comparisons: Any
     weights: Weights
-    labels: _Labels
+    labels: _GuideLabels
     since: Floats
     """By atom: when the plan so far has last made or needed it."""
     demand: Ints
@@ -99,7 +99,7 @@ def new_guide(task: Task, first_value: int, weights: Weights) -> Guide:
             np.array([each.fact for each in conditions], np.int32),
         ),
         weights,
-        _Labels._make([*np.zeros((3, atoms), np.int64), *np.zeros((2, atoms)), persists]),
+        _GuideLabels._make([*np.zeros((3, atoms), np.int64), *np.zeros((2, atoms)), persists]),
         since=np.zeros(atoms),
         demand=np.zeros(atoms, np.int32),
         is_marked=np.zeros(atoms, bool),
@@ -208,7 +208,7 @@ def _explore(guide: Guide, state: Ints) -> bool:
 
 @jitable
 def _fire(
-    relaxation: Relaxation, labels: _Labels, weights: Weights, heap: Ints, operator: int
+    relaxation: Relaxation, labels: _GuideLabels, weights: Weights, heap: Ints, operator: int
 ) -> None:
     needs, action, dials = relaxation.needs, relaxation.action_of[operator], weights.dials
     work, time, level = 0.0, weights.floors[action], 0

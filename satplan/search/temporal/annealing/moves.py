@@ -12,6 +12,7 @@ from random import Random
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints
 from satplan.search.space import StateSpace
 from satplan.search.temporal.annealing import plans
@@ -30,15 +31,8 @@ from satplan.search.temporal.annealing.repair import new_repair, reach
 from satplan.search.temporal.annealing.timestamps import Timing
 from satplan.task import Task
 
-# Tuned
-REPAIR_EFFORT = 6  # Relaxed plans for each purpose. One move in four has twice as many, and so on.
-MOVE_WORK = 2e7  # A move gets no more than that, if its relaxed plans would read so many needs.
-HASTES = 0, 0.15, 0.6, 2  # What waiting weighs in a repair, where work weighs 1.
-LATE_SEEDS = 0.25  # The chance that a move begins near the plan's end, which is often critical.
-MORE_SEEDS = 0.4  # The chance that a move takes out one more step.
 
-
-class Kind(IntEnum):
+class MoveKind(IntEnum):
     SHIFT = 0
     """Steps move to other places."""
     REPLAN = 1
@@ -61,7 +55,7 @@ class Mover:
         needs, makes = self.guide.relaxation.needs, task.possible_effects
         self._atoms = atoms = plans.Atoms(needs, makes, makes.transposed(literals), goal, literals)
         self._state, size = space.start.copy(), len(self.guide.targets)
-        self.steps = steps = plans.Steps._make(
+        self.steps = steps = plans.PlanSteps._make(
             [
                 np.zeros(1, np.int64),
                 *np.zeros((4, longest + 1), np.int64),
@@ -143,19 +137,19 @@ class Mover:
     def _below(self, limit: int) -> int:
         return int(self._random.random() * limit)
 
-    def rebuild(self, kind: Kind, limit: float) -> bool:
+    def rebuild(self, kind: MoveKind, limit: float) -> bool:
         """Make a candidate near the current plan. Gives up once its makespan passes the limit."""
         script, size, below, goal = self._script, len(self.plan), self._below, self._atoms.goal
         dials, at, asks = self._dials, self._at, self._asks
-        dials[NOISE], dials[HASTE] = 0.1 * (1 << below(6)), HASTES[below(len(HASTES))]
+        dials[NOISE], dials[HASTE] = 0.1 * (1 << below(6)), tuning.HASTES[below(len(tuning.HASTES))]
         dials[SALT] += 7919
         end = size + len(goal)
         script.actions[:size], script.insists[:size] = self._actions, self._insists
         script.actions[size:end], script.insists[size:end] = -1, 1
         script.purposes[size:end] = self._orders[below(len(self._orders))]
         places, repairs = self._ruin(kind) if size else ([], len(goal))
-        effort = REPAIR_EFFORT * (1 + repairs)
-        lucky = min(effort * self._random.paretovariate(2), MOVE_WORK / self._work)
+        effort = tuning.REPAIR_EFFORT * (1 + repairs)
+        lucky = min(effort * self._random.paretovariate(2), tuning.MOVE_WORK / self._work)
         asks[EFFORT] = max(effort, int(lucky))
         self._begin(limit)
         for place, seed in sorted(places):
@@ -192,14 +186,14 @@ class Mover:
         self._at[PATH] = length = self._reach.run()
         return length >= 0
 
-    def _serve(self, kind: Kind, seed: int, size: int) -> None:
+    def _serve(self, kind: MoveKind, seed: int, size: int) -> None:
         script, at, action, purpose = self._script, self._at, self.plan[seed], self._purposes[seed]
-        if kind is Kind.SHIFT and self.guide.weights.banned[action] != self._dials[SALT]:
+        if kind is MoveKind.SHIFT and self.guide.weights.banned[action] != self._dials[SALT]:
             script.path[0], at[PATH] = action, 1
             self._follow.run()
         if purpose < 0:
             return
-        if kind is not Kind.WEAVE:
+        if kind is not MoveKind.WEAVE:
             self._achieve(purpose)
             return
         at[STOP] = size
@@ -213,39 +207,39 @@ class Mover:
         self.guide.weights.banned[self.plan[step]] = self._dials[SALT]
         self._script.actions[step] = -1
 
-    def _ruin(self, kind: Kind) -> tuple[list[tuple[int, int]], int]:
+    def _ruin(self, kind: MoveKind) -> tuple[list[tuple[int, int]], int]:
         """Before which step each seed comes back, and about how many repairs there will be.
 
         The seed -1 stands for all that the rest of the plan needs.
         """
         size, below, insists = len(self.plan), self._below, self._script.insists
         first, consumers, may_wait = below(size), self._consumers, self._may_wait
-        if kind is Kind.WINDOW:
+        if kind is MoveKind.WINDOW:
             last = min(size, first + 2 + below(4 << below(5)))
             insists[first:last] = -1
             if below(2):
                 self._ban(first)
             return [(last, -1)] * (last < size and below(2)), 1 + (last - first) // 4
         spread = size if below(2) else min(size, 8 + size // 8)
-        if self._random.random() < LATE_SEEDS:
+        if self._random.random() < tuning.LATE_SEEDS:
             first, spread = size - 1 - size // 8, 1 + size // 8
         places: list[tuple[int, int]] = []
-        out, is_deep = set[int](), kind in (Kind.REPLAN, Kind.WEAVE)
-        while not out or self._random.random() < MORE_SEEDS:
-            for _ in range(1 if kind is Kind.DROP else 4):
+        out, is_deep = set[int](), kind in (MoveKind.REPLAN, MoveKind.WEAVE)
+        while not out or self._random.random() < tuning.MORE_SEEDS:
+            for _ in range(1 if kind is MoveKind.DROP else 4):
                 if not may_wait[seed := (first + below(spread)) % size]:
                     break
             while is_deep and consumers[seed] < size and below(4):
                 seed = consumers[seed]
-            if below(4) < (3 if kind is Kind.DROP else 1):
+            if below(4) < (3 if kind is MoveKind.DROP else 1):
                 self._ban(seed)
-            if kind is not Kind.DROP and seed not in out:
+            if kind is not MoveKind.DROP and seed not in out:
                 place = below(1 + (consumers[seed] if below(4) else size))
                 if below(2):
                     place = max(0, min(size, seed - spread // 2 + below(spread + 1)))
-                places.append((place // 2 if kind is Kind.WEAVE else place, seed))
+                places.append((place // 2 if kind is MoveKind.WEAVE else place, seed))
             out.add(seed)
-        repairs, is_deep = len(out), is_deep or (kind is Kind.DROP and not below(2))
+        repairs, is_deep = len(out), is_deep or (kind is MoveKind.DROP and not below(2))
         for step in range(max(out), -1, -1):
             if consumers[step] in out and (is_deep or may_wait[step]):
                 out.add(step)

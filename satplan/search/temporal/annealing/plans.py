@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, copy, fill, jitable
 from satplan.search.packed_numbers import Floats
@@ -17,14 +18,11 @@ from satplan.search.temporal.annealing.timestamps import (
     restart,
 )
 
-# Tuned
-ENVELOPE_PASSES = 4  # An end that comes late delays its start. What is left then is lateness.
-
 MAKESPAN, COST, LATENESS, BUSY, FINISHES = range(5)
 """Totals. The last two are the sum of the durations, and of the squared times of the goals."""
 
 
-class Steps(NamedTuple):
+class PlanSteps(NamedTuple):
     """By step, after `size`."""
 
     size: Ints
@@ -82,7 +80,7 @@ def follow(
     timing: Timing,
     atoms: Atoms,
     script: Script,
-    steps: Steps,
+    steps: PlanSteps,
     since: Floats,
     state: Ints,
 ) -> int:
@@ -155,7 +153,7 @@ def _stand_in(
 def link(
     space: StateSpace,
     atoms: Atoms,
-    steps: Steps,
+    steps: PlanSteps,
     first: Ints,
     last: Ints,
     state: Ints,
@@ -228,11 +226,11 @@ def list_wanted(atoms: Atoms, script: Script, marks: Ints, listed: Ints, are_nee
 
 
 @Kernel
-def measure(timing: Timing, steps: Steps, timed: Ints, opened: Ints) -> int:
+def measure(timing: Timing, steps: PlanSteps, timed: Ints, opened: Ints) -> int:
     """`timed` has the actions of the timed literals. `opened` is scratch, by partner."""
     totals, size = steps.totals, steps.size[0]
     fill(steps.floors[:size], 0)
-    for _ in range(ENVELOPE_PASSES):
+    for _ in range(tuning.ENVELOPE_PASSES):
         restart(timing)
         fill(totals, 0)
         passed, is_stable = 0, True
@@ -266,7 +264,7 @@ def measure(timing: Timing, steps: Steps, timed: Ints, opened: Ints) -> int:
 
 
 @Kernel
-def sort_by_time(timing: Timing, steps: Steps, actions: Ints) -> int:
+def sort_by_time(timing: Timing, steps: PlanSteps, actions: Ints) -> int:
     """List the actions by the time of their middle, but those that interfere in their order."""
     restart(timing)
     keys = steps.floors

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, copy, fill, jitable
@@ -31,9 +32,6 @@ from satplan.search.temporal.annealing.guide import (
     relaxed_plan,
 )
 
-# Tuned
-REPAIR_NODES = 2048  # Of one repair. A power of two.
-
 
 class Repair(NamedTuple):
     nodes: Nodes
@@ -46,8 +44,8 @@ class Repair(NamedTuple):
 
 def new_repair(space: StateSpace, num_actions: int, atoms: int) -> Repair:
     return Repair(
-        new_nodes(space.width, REPAIR_NODES),
-        new_heap(16 * REPAIR_NODES + 2 * num_actions),
+        new_nodes(space.width, tuning.REPAIR_NODES),
+        new_heap(16 * tuning.REPAIR_NODES + 2 * num_actions),
         np.zeros(max(num_actions + 1, atoms), np.int32),
         space.start.copy(),
         space.start.copy(),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.solvers.formula import TRUE
 from satplan.strategies.numeric.operator_counting.landmarks import FirstAchievers
@@ -12,10 +13,6 @@ from satplan.strategies.numeric.operator_counting.state_equation import Demand, 
 from satplan.strategies.operator_counting.cutting_planes import FAMILIES, Stage
 from satplan.strategies.operator_counting.program import Point
 from satplan.transforms.strips import Strips
-
-# Tuned
-CHECKPOINTS = 16  # Actions whose first use is placed in the plan. Each two need an order.
-CHECKPOINT_ACTIONS = 100  # The most actions that are counted up to one such place.
 
 
 class CountingProgram(IntegerProgram):
@@ -95,7 +92,10 @@ class CountingProgram(IntegerProgram):
         demands = [equation.demand(n) for n in equation.needs[action] if equation.comparison(n)]
         demands = [demand for demand in demands if action not in demand.gains]
         counted = sorted({a for demand in demands for a in (*demand.gains, *demand.boundless)})
-        has_room = len(self.checkpoints) < CHECKPOINTS and 0 < len(counted) <= CHECKPOINT_ACTIONS
+        has_room = (
+            len(self.checkpoints) < tuning.CHECKPOINTS
+            and 0 < len(counted) <= tuning.CHECKPOINT_ACTIONS
+        )
         if action in self.checkpoints or not has_room:
             return False
         before = {other: self.new() for other in counted}

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple, cast
 
+from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.errors import is_too_large
 from satplan.runtime.scheduler import Work
@@ -21,12 +22,6 @@ from satplan.task import Task, literal
 from satplan.task.numbers import COST, NumericEffect
 from satplan.task.polynomials import ZERO, Number, Polynomial
 from satplan.task.ranges import End, Interval
-
-# Tuned
-PROJECTION_STATES = 4000  # Of one projection.
-PROJECTION_VALUES = 64  # Of one number in it. With more, the number is probably unbounded.
-PROJECTION_WORK = 12_000  # Projections tried, times the task's actions.
-FLOW_VARIABLES = 2000  # Of one projection.
 
 
 class Pattern(NamedTuple):
@@ -57,7 +52,7 @@ class _Move(NamedTuple):
     action: int | None
 
 
-class Projection:
+class FlowProjection:
     """State 0 is the start."""
 
     def __init__(self, task: Task, pattern: Pattern) -> None:
@@ -103,7 +98,10 @@ class Projection:
             for variable, value in zip(order, own, strict=True):
                 values[variable] = value
                 taken[variable].add(value)
-                is_past = len(taken[variable]) > PROJECTION_VALUES or source > PROJECTION_STATES
+                is_past = (
+                    len(taken[variable]) > tuning.PROJECTION_VALUES
+                    or source > tuning.PROJECTION_STATES
+                )
                 if is_past or is_too_large(value):
                     return False
             self.values.append(dict(zip(order, own, strict=True)))
@@ -218,7 +216,7 @@ class Projection:
         return FirstAchievers(program, sources, entries)
 
 
-def add_rates(program: CountingProgram, flows: Sequence[Projection]) -> None:
+def add_rates(program: CountingProgram, flows: Sequence[FlowProjection]) -> None:
     """State the goal again, with what an action adds in each state of a flow, not its most."""
     equation = program.equation
     for polynomial, is_strict in filter(None, map(equation.comparison, program.task.goal.tolist())):
@@ -243,15 +241,15 @@ def add_rates(program: CountingProgram, flows: Sequence[Projection]) -> None:
 
 def find_projections(
     program: CountingProgram, structure: Structure, weights: Sequence[int] | None
-) -> Work[list[Projection]]:
+) -> Work[list[FlowProjection]]:
     """Merge each variable with the numbers that mostly occur beside it. Patterns do not overlap.
 
     A number that effects read is of use even alone, as the state equation knows only its range.
     """
     parts = sorted(_single_variables(program.equation, structure), key=lambda p: -len(p.actions))
     parts.sort(key=lambda part: not part.fluents)
-    found: list[Projection] = []
-    tries = PROJECTION_WORK // (program.task.num_actions + 100)
+    found: list[FlowProjection] = []
+    tries = tuning.PROJECTION_WORK // (program.task.num_actions + 100)
     ranges, narrowed = list(structure.ranges), set[int]()
     changes = (e for each in program.task.numbers.effects for e in each if e.variable != COST)
     rates = {variable for effect in changes for variable in effect.amount.variables}
@@ -261,7 +259,7 @@ def find_projections(
             shared = len(part.actions & pattern.actions)
             if tries and 2 * shared > len(part.actions) and 3 * shared >= len(pattern.actions):
                 tries -= 1
-                larger = Projection(program.task, pattern.merged(part))
+                larger = FlowProjection(program.task, pattern.merged(part))
                 for variable in larger.pattern.numbers - narrowed:
                     narrowed.add(variable)
                     ranges[variable] = yield from _narrow(program, variable, ranges[variable])
@@ -270,12 +268,12 @@ def find_projections(
                     parts.remove(part)
                 yield
         if best is None and pattern.numbers & rates:
-            alone = Projection(program.task, pattern)
+            alone = FlowProjection(program.task, pattern)
             best = alone if (yield from alone.explore(ranges)) else None
         if best is not None:
             if weights is not None:
                 best.shorten_paths(weights)
-            found += [best] * (len(best.paths) <= FLOW_VARIABLES)
+            found += [best] * (len(best.paths) <= tuning.FLOW_VARIABLES)
     return found
 
 
@@ -283,7 +281,7 @@ def _narrow(program: CountingProgram, variable: int, known: Interval) -> Work[In
     """The state equation may bound what intervals cannot, such as the sum of a load's parcels."""
     start, ends = program.task.numbers.variables[variable].initial, list(known)
     for side, sign in enumerate((-1, 1)):
-        low, high, distance = 0, PROJECTION_VALUES + 1, PROJECTION_VALUES
+        low, high, distance = 0, tuning.PROJECTION_VALUES + 1, tuning.PROJECTION_VALUES
         while isinstance(known[side], float) and low < high:
             beyond = (Polynomial.variable(variable) - Polynomial.number(start)) * sign
             demand = program.equation.to_keep(beyond - Polynomial.number(distance), is_strict=True)

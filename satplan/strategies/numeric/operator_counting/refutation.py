@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
+from satplan import tuning
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE
 from satplan.solvers.glop import Glop
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow, negated
-
-# Tuned
-REFUTED_CASES = 200  # Ways through the goal's disjunctions that are looked at.
 
 
 def relaxation(program: IntegerProgram, rows: Iterable[LinearRow]) -> Glop:
@@ -24,7 +22,7 @@ def relaxation(program: IntegerProgram, rows: Iterable[LinearRow]) -> Glop:
 def refute(program: IntegerProgram, clauses: Sequence[list[int]]) -> Work[bool]:
     """Whether every way to meet the clauses turns on rows that have no solution."""
     cases = [{TRUE}]
-    for _ in range(REFUTED_CASES):
+    for _ in range(tuning.REFUTED_CASES):
         true = cases.pop()
         rows = [row for row in program.rows if row.when in true]
         if has_whole_solution(_equations(rows)) and not (

@@ -7,30 +7,24 @@ from functools import cached_property
 from math import inf
 from random import Random
 
+from satplan import tuning
 from satplan.encoding.numeric.actions import NumericActions
 from satplan.encoding.numeric.pattern import PatternRun
 from satplan.errors import InputError
 from satplan.runtime.scheduler import Work
 from satplan.strategies.gap import Gap
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
-from satplan.strategies.numeric.operator_counting.projections import Projection
+from satplan.strategies.numeric.operator_counting.projections import FlowProjection
 from satplan.strategies.numeric.pattern_order import PlanningGraph
 from satplan.task import State
 from satplan.task.numbers import COST, values_in
 from satplan.task.polynomials import Number
 
-# Tuned
-GREEDY_ORDERS = 40  # Tries at ordering one set of counts.
-GREEDY_STEPS = 8000  # No further try starts after this many steps in all.
-PATTERN_PASSES = 16  # How often CP-SAT may run through the used actions to sequence them.
-PATTERN_PLACES = 600  # The most actions in all those passes.
-PATTERN_EFFORT = 0.3  # CP-SAT's deterministic seconds for that.
-
 
 class _Tour:
     """An Euler path through a flow. It leaves each state last by a shortest way to the end."""
 
-    def __init__(self, projection: Projection, values: Sequence[int]) -> None:
+    def __init__(self, projection: FlowProjection, values: Sequence[int]) -> None:
         self.labels = projection.labels
         self._flow = Counter[tuple[int, int]]()
         self._targets = defaultdict[int, dict[int, int]](dict)
@@ -100,7 +94,7 @@ class Sequencer:
         return self._gap.incumbent is not before
 
     def greedily(
-        self, values: Sequence[int], flows: Sequence[Projection]
+        self, values: Sequence[int], flows: Sequence[FlowProjection]
     ) -> Work[list[int] | None]:
         """None on success, else the actions that the best try never used.
 
@@ -110,13 +104,13 @@ class Sequencer:
         priority = {action: self._random.random() for action in counts}
         unused, steps = set(counts), 0
         tours = [_Tour(projection, values) for projection in flows]
-        for attempt in range(GREEDY_ORDERS):
+        for attempt in range(tuning.GREEDY_ORDERS):
             left = dict(counts)
             plan, state = yield from self._run(left, values, tours, priority, attempt % 4 < 3)
             if self._improves(plan, state):
                 return None
             unused = min(unused, counts.keys() - set(plan), key=len)
-            if (steps := steps + len(plan)) > GREEDY_STEPS and attempt > 2:
+            if (steps := steps + len(plan)) > tuning.GREEDY_STEPS and attempt > 2:
                 break
             for tour in tours:
                 tour.restart(self._random)
@@ -207,10 +201,14 @@ class Sequencer:
         actions, order = self._pattern
         used = {action: counts[action] for action in order if counts[action]}
         solver = CpSat(
-            linearization_level=1, cp_model_presolve=True, max_deterministic_time=PATTERN_EFFORT
+            linearization_level=1,
+            cp_model_presolve=True,
+            max_deterministic_time=tuning.SEQUENCING_EFFORT,
         )
         run = PatternRun(solver, actions)
-        for _ in range(min(PATTERN_PASSES, PATTERN_PLACES // max(len(used), 1))):
+        for _ in range(
+            min(tuning.SEQUENCING_PASSES, tuning.SEQUENCING_PLACES // max(len(used), 1))
+        ):
             for action, count in used.items():
                 run.append(action, count if limits else 4 * count)
             yield

@@ -6,6 +6,7 @@ from math import ceil, floor, inf
 
 import numpy as np
 
+from satplan import tuning
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE
@@ -14,7 +15,7 @@ from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting.constraints import ClassicalCuts, CountingProgram
 from satplan.strategies.numeric.operator_counting.program import LinearRow, Optimum, Sum, negated
 from satplan.strategies.numeric.operator_counting.projections import (
-    Projection,
+    FlowProjection,
     add_rates,
     find_projections,
 )
@@ -25,16 +26,6 @@ from satplan.task import MAX_TOTAL
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.transforms.strips import to_strips
 
-# Tuned
-COUNTED_ACTIONS = 10_000  # With more, the integer program takes too long to state.
-COUNTED_USES = 2_000_000  # The most uses of one action in a plan that counting looks for.
-COUNTING_EFFORT = 0.8  # CP-SAT's deterministic seconds for a first look at a program.
-COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
-COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
-COUNTING_CIRCLES = 1  # Rounds of exact cuts for circular achievers, when any plan will do.
-EXHAUSTED_NODES = 1500  # For trying every order of some counts.
-EXHAUSTED_LENGTH = 60  # Longer plans have too many orders.
-
 _QUESTIONS = Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
 
 
@@ -43,7 +34,7 @@ def operator_counting(job: Job) -> Iterator[None]:
     """Best where effects are constant, however long the plan and however many the states."""
     if job.task.is_goal(job.task.initial_state()):
         job.gap.offer_plan([])
-    if job.task.num_actions <= COUNTED_ACTIONS and not job.gap.is_settled:
+    if job.task.num_actions <= tuning.COUNTED_ACTIONS and not job.gap.is_settled:
         with suppress(BeyondSolver):
             yield from _NumericCounting(job).run()
 
@@ -62,8 +53,8 @@ class _NumericCounting:
         self._least = 0
         """No plan of interest weighs less."""
         self._cuts: ClassicalCuts | None = None
-        self._flows: list[Projection] = []
-        self._spare_flows: list[Projection] | None = None
+        self._flows: list[FlowProjection] = []
+        self._spare_flows: list[FlowProjection] | None = None
         """Projections that are not in the program yet."""
         self._guesses = 0
         """Constraints that a plan may violate. After the first, nothing more is proved."""
@@ -78,14 +69,18 @@ class _NumericCounting:
         program.add_landmarks()
         heaviest, misses = max(self._weights, default=0) + 1, 0
         span = 64 * heaviest
-        while self._guesses <= COUNTING_GUESSES and span < 16 * COUNTED_USES * heaviest:
+        while (
+            self._guesses <= tuning.COUNTING_GUESSES and span < 16 * tuning.COUNTED_USES * heaviest
+        ):
             yield
             if gap.is_settled or (gap.incumbent and not self._is_measured):
                 return
             most = 2 * self._least + span
             if self._is_measured:
                 most = min(most, ceil(gap.upper_bound) - 1)
-            values, bound = yield from self._best_counts(most, min(most + span, COUNTED_USES))
+            values, bound = yield from self._best_counts(
+                most, min(most + span, tuning.COUNTED_USES)
+            )
             if values is not None:
                 yield from self._sequence_or_refine(values, self._weight(values) <= bound)
                 continue
@@ -130,7 +125,7 @@ class _NumericCounting:
         program = self._program
         lp, known = relaxation(program, ()), 0
         lp.minimise(*LinearRow(self._objective, 0).arrays)
-        for _ in range(COUNTING_ROUNDS):
+        for _ in range(tuning.COUNTING_ROUNDS):
             for row in program.rows[known:]:
                 if row.when == TRUE and abs(row.least) < MAX_TOTAL:
                     lp.add_linear(*row.arrays, row.least)
@@ -166,7 +161,9 @@ class _NumericCounting:
     ) -> Work[Optimum]:
         """Variables without a proved limit get `uses`, so a proof needs `saturates`."""
         limits = self._program.limits(rows)
-        unlimited = [variable for variable, limit in enumerate(limits) if limit > COUNTED_USES]
+        unlimited = [
+            variable for variable, limit in enumerate(limits) if limit > tuning.COUNTED_USES
+        ]
         for variable in unlimited:
             limits[variable] = uses
         return self._program.minimise(
@@ -175,7 +172,7 @@ class _NumericCounting:
             limits,
             unlimited if saturates else (),
             follows_lp=self._retries % 2 == 0,  # each way is much faster on some tasks
-            max_deterministic_time=COUNTING_EFFORT * 2 ** min(self._retries, 20),
+            max_deterministic_time=tuning.COUNTING_EFFORT * 2 ** min(self._retries, 20),
             stop_after_first_solution=not self._is_measured,
             linearization_level=1 + self._is_measured,
         )
@@ -191,7 +188,7 @@ class _NumericCounting:
         values, bound = yield from self._solve(objective, up_to(most), uses)
         claim = int(max(min(bound, most + 1), 0))
         if claim > self._least and not self._guesses:
-            if max(program.limits(up_to(most))) > COUNTED_USES:
+            if max(program.limits(up_to(most))) > tuning.COUNTED_USES:
                 proof = yield from self._solve(objective, up_to(claim - 1), uses, True)
                 claim = int(max(min(proof.bound, claim), 0))
             self._raise_bound(claim)
@@ -210,7 +207,7 @@ class _NumericCounting:
         if unused is None:
             return
         landmarks, *tours = program.achievers
-        by_layers = not self._is_measured and self._circles >= COUNTING_CIRCLES
+        by_layers = not self._is_measured and self._circles >= tuning.COUNTING_CIRCLES
         if landmarks.separate(values, by_layers):
             self._circles += 1
             self._guesses = max(self._guesses, by_layers)
@@ -225,8 +222,8 @@ class _NumericCounting:
         if is_refined:
             return
         blocked = None
-        if sum(counts) <= EXHAUSTED_LENGTH:
-            blocked = yield from self._sequencer.exhaustively(counts, EXHAUSTED_NODES)
+        if sum(counts) <= tuning.EXHAUSTED_LENGTH:
+            blocked = yield from self._sequencer.exhaustively(counts, tuning.EXHAUSTED_NODES)
         if blocked is not None:
             program.clauses.append(
                 [program.at_least(program.counts[a], counts[a] + 1) for a in sorted(blocked)]
