@@ -14,7 +14,8 @@ from satplan.runtime.scheduler import finish
 from satplan.solving import solve_problem
 from satplan.task import Task
 from satplan.task.ranges import Interval
-from satplan.transforms import Transformed, bits
+from satplan.transforms import Transformed
+from satplan.transforms.numeric import bits
 from satplan.verify.cross_check import CrossChecker
 
 withheld = pytest.raises(InternalError, match="disagree")

@@ -105,11 +105,11 @@ class StepTask:
     def _durations(self) -> Iterator[tuple[Number, Number]]:
         """For each comparison of a duration, a guess at the unit and the size that meet it."""
         variable, numbers = self.source.events.duration_variable, self.source.task.numbers
-        sizes = [abs(each.initial) or 1 for each in numbers.variables]
+        sizes = [max(each.initial, -each.initial) or 1 for each in numbers.variables]
         for condition in numbers.conditions if self.varying else ():
             terms = condition.polynomial.terms
-            own = Polynomial(tuple((m, abs(c)) for m, c in terms if variable in m))
-            rest = Polynomial(tuple((m, abs(c)) for m, c in terms if variable not in m))
+            own = Polynomial(tuple((m, max(c, -c)) for m, c in terms if variable in m))
+            rest = Polynomial(tuple((m, max(c, -c)) for m, c in terms if variable not in m))
             if own and rest:
                 slope, parts = own.value(sizes), tuning.DIVIDED_TICKS if own.degree > 1 else 1
                 unit = Fraction(common_divisor(c for _, c in rest.terms), slope * parts)
