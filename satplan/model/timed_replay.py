@@ -264,8 +264,6 @@ def _fills_all_places(written: Cost) -> bool:
 
 
 def _is_rounding(written: Cost, exact: ex.Number) -> bool:
+    """To the nearest, or cut short as OPTIC does."""
     places = min(_places(written), WRITTEN_DECIMALS)
-    return (
-        places >= _FEWEST_DECIMALS
-        and 2 * 10**places * max(Fraction(written) - exact, exact - Fraction(written)) <= 1
-    )
+    return places >= _FEWEST_DECIMALS and -1 <= 2 * 10**places * (exact - Fraction(written)) < 2

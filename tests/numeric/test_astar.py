@@ -190,6 +190,21 @@ def test_repetitions_never_overestimate():
     assert repeated > 30
 
 
+def test_repetitions_count_the_raises_of_a_rate():
+    task = load_problem("""(define (domain d) (:functions (x) (rate))
+      (:action hire :effect (increase (rate) 1)) (:action fire :effect (decrease (rate) 2))
+      (:action work :effect (increase (x) (* 3 (rate)))) (:action potter :effect (increase (x) 1)))
+      (define (problem p) (:domain d) (:init (= (x) 0) (= (rate) 0)) (:goal (>= (x) 100)))""").task
+    data = repetitions(task, task.costs, state_space(task))
+    for x, rate in product((0, 41, 97, 100), (-3, 0, 1, 5, 40)):
+        state = packed(
+            task, task.derive([], [(x, rate)[v.name != "(x)"] for v in task.numbers.variables])
+        )
+        truth = min(k - (x - 100) // max(1, 3 * (rate + k)) for k in range(50))
+        estimate = Kernel(farthest_goal).bind(data, state).interpret()
+        assert estimate == truth if rate > 0 else 0 < estimate <= truth or x == 100
+
+
 def single(effect, goal, price="1"):
     return load_problem((
         f"""(define (domain d) (:functions (x) (y) (spent))

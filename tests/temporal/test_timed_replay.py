@@ -78,3 +78,11 @@ def test_each_occurrence_remembers_its_own_start():
     lines = [("0", "(glance)", "0.333"), ("0.1", "(dim)", 0), ("0.2", "(glance)", "0.333")]
     assert replay(load_problem(THIRDS), *lines).valid
     assert not replay(load_problem(THIRDS), *lines[1:]).valid
+
+
+@pytest.mark.parametrize(
+    ("duration", "valid"), [("0.666", True), ("0.667", True), ("0.665", False)]
+)
+def test_a_duration_may_be_cut_short_at_its_last_place(duration, valid):
+    problem = load_problem((THIRDS[0].replace("(/ 1 3)", "(/ 2 3)"), THIRDS[1]))
+    assert replay(problem, ("0", "(glance)", duration)).valid == valid

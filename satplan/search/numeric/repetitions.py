@@ -1,7 +1,8 @@
 """How often actions must repeat before the farthest goal can hold.
 
 This is numeric h-max (Scala et al. 2020) cut off after one level. It needs no table, so it serves
-where a goal is too far away for any projection to be explored.
+where a goal is too far away for any projection to be explored. Where some actions raise the rate at
+which others gain, it tries each number of those first (Kuroiwa, Shleyfman and Beck 2022).
 """
 
 from collections import defaultdict
@@ -21,7 +22,7 @@ from satplan.search.space import StateSpace, holds
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.numbers import NumericEffect
-from satplan.task.polynomials import Polynomial
+from satplan.task.polynomials import ZERO, Polynomial
 
 _MOST = 2**30
 """Of repeats and of a weight, so that their product is safe."""
@@ -36,32 +37,71 @@ class Repetitions(NamedTuple):
     needs: Rows
     arithmetic: PackedNumbers
     steps: Ints
-    """By comparison: the most that one action raises its polynomial."""
+    """By comparison: the most that an action with a constant gain raises its polynomial."""
     prices: Ints
-    """By comparison: the least weight of an action that raises it."""
+    """By comparison: the least weight of an action that raises it, or one of its rates."""
+    rates: Rows
+    """By comparison: where `arithmetic` has the gains that depend on the state."""
+    accelerations: Ints
+    """By comparison: the most that one action raises one of its rates."""
+
+
+class _Approach(NamedTuple):
+    step: int
+    price: int
+    rates: list[Polynomial]
+    acceleration: int
+
+
+_Changers = dict[int, list[tuple[int, NumericEffect]]]
+
+
+def _gains(polynomial: Polynomial, changers: _Changers) -> dict[int, Polynomial] | None:
+    """What each action adds to it, if that is linear and unconditional."""
+    gains: dict[int, Polynomial] = {}
+    for variable, coefficient in polynomial.coefficients.items():
+        for action, effect in changers[variable]:
+            if effect.condition or effect.divisor.variables or effect.amount.degree > 1:
+                return None
+            gains[action] = gains.get(action, ZERO) + effect.amount * coefficient
+    return gains if polynomial.degree == 1 else None
+
+
+def _approach(polynomial: Polynomial, changers: _Changers, weights: Ints) -> _Approach | None:
+    """None unless rates change by constants, and only by actions that gain nothing themselves."""
+    gains = _gains(polynomial, changers) or {}
+    helpers = {action for action, gain in gains.items() if gain.variables or gain.constant > 0}
+    rates = list(dict.fromkeys(gain for gain in gains.values() if gain.variables))
+    if not helpers or len(rates) > tuning.REPETITION_RATES:
+        return None
+    raises: dict[int, int] = {}
+    for rate in rates:
+        changes = _gains(rate, changers)
+        if changes is None or any(change.variables for change in changes.values()):
+            return None
+        for action, change in changes.items():
+            if change.constant > 0:
+                raises[action] = max(raises.get(action, 0), int(change.constant))
+    step = max([0, *(int(gain.constant) for gain in gains.values() if not gain.variables)])
+    acceleration = max(raises.values(), default=0)
+    if step > SATURATED or acceleration > _MOST or not helpers.isdisjoint(raises):
+        return None
+    return _Approach(step, min(int(weights[[*helpers, *raises]].min()), _MOST), rates, acceleration)
 
 
 @supports(CLASSICAL | NUMERIC)
 def repetitions(task: Task, weights: Ints, space: StateSpace) -> Repetitions:
-    changers: dict[int, list[tuple[int, NumericEffect]]] = defaultdict(list)
+    changers: _Changers = defaultdict(list)
     for action, effects in enumerate(task.numbers.effects):
         for effect in effects:
             changers[effect.variable].append((action, effect))
-    rows: list[tuple[Polynomial, int, int]] = []
+    rows: dict[Polynomial, _Approach] = {}
 
     @cache
     def row_of(polynomial: Polynomial) -> list[int]:
-        """Empty unless every action changes it by a constant."""
-        gains: dict[int, int] = defaultdict(int)
-        for variable, coefficient in polynomial.coefficients.items():
-            for action, effect in changers[variable]:
-                if not effect.is_constant:
-                    return []
-                gains[action] += int(coefficient * effect.amount.constant)
-        helpers = [action for action, gain in gains.items() if gain > 0]
-        if polynomial.degree != 1 or not helpers or max(gains.values()) > SATURATED:
+        if (approach := _approach(polynomial, changers, weights)) is None:
             return []
-        rows.append((polynomial, max(gains.values()), min(int(weights[helpers].min()), _MOST)))
+        rows[polynomial] = approach
         return [len(rows) - 1]
 
     def way(literals: Ints) -> list[int]:
@@ -73,15 +113,18 @@ def repetitions(task: Task, weights: Ints, space: StateSpace) -> Repetitions:
     goals = goals[achievers.sizes[goals] <= tuning.REPETITION_ACHIEVERS]
     ways = achievers.take(goals)
     needs = Rows.of([*map(way, map(task.preconditions.row, ways.items.tolist())), way(task.goal)])
-    table = tabulated([polynomial for polynomial, _, _ in rows], space.first_value)
+    rates = [rate for each in rows.values() for rate in each.rates]
+    table = tabulated([*rows, *rates], space.first_value)
     return Repetitions(
         np.append(goals, -1).astype(np.int64),
         Rows.sized(np.append(ways.sizes, 1), np.arange(needs.height)),
         np.append(np.minimum(weights[ways.items], _MOST), 0),
         needs,
         space.numbers.data._replace(polynomials=table, inexact=np.zeros(1, np.int64)),
-        np.array([step for _, step, _ in rows], np.int64),
-        np.array([price for _, _, price in rows], np.int64),
+        np.array([each.step for each in rows.values()], np.int64),
+        np.array([each.price for each in rows.values()], np.int64),
+        Rows.sized([len(each.rates) for each in rows.values()], len(rows) + np.arange(len(rates))),
+        np.array([each.acceleration for each in rows.values()], np.int64),
     )
 
 
@@ -103,6 +146,21 @@ def farthest_goal(data: Repetitions, state: Ints) -> int:
 @jitable
 def _repeats(data: Repetitions, row: int, state: Ints) -> int:
     value = evaluate(data.arithmetic, row, state)
-    if value >= 0 or data.arithmetic.inexact[0]:
+    if value >= 0:
         return 0
-    return int(min((int(-value) - 1) // data.steps[row] + 1, _MOST))
+    gain = data.steps[row]
+    for rate in data.rates.row(row):
+        gain = max(gain, int(evaluate(data.arithmetic, rate, state)))
+    if data.arithmetic.inexact[0]:
+        return 0
+    fewest, raises = _MOST, 0
+    while raises < fewest:
+        if gain > 0:
+            fewest = min(fewest, raises + (int(-value) - 1) // gain + 1)
+        if data.accelerations[row] == 0:
+            break
+        raises += 1
+        gain += data.accelerations[row]
+        if raises == tuning.REPETITION_RAISES:  # any further plan has at least these
+            fewest = min(fewest, raises)
+    return int(fewest)
