@@ -19,7 +19,7 @@ def compile() -> Exit:
     """Compile the kernels now, so that no run has to wait."""
     from satplan import goap
 
-    show(["Compiling the kernels. This takes about a minute, once."])
+    show(["Compiling the kernels. This takes about two minutes, once."])
     satplan.warm_up()
     goap.warm_up()
     show(["Done."])
