@@ -130,7 +130,7 @@ class Result:
     message: str | None = None
     """The limit that came first, or the error."""
     checked_by: str | None = None
-    """With `agrees`, the method that does: `astar`, `sat`, `certificate` or `replay`."""
+    """With `agrees`, the method that does, such as `astar`, `certificate` or `replay`."""
     strategy: str | None = None
     """The one that settled the question, or found the plan."""
     statistics: Statistics = field(default_factory=Statistics)

@@ -1,19 +1,22 @@
 """Numeric tasks through the portfolio, against the brute force."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
-from satplan.options import Settings
+from satplan import InputError
+from satplan.options import Query, Settings
 from satplan.portfolio.settle import settle
 from satplan.runtime import counters
+from satplan.solving import solve_problem
 from satplan.strategies.gap import Gap
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
 from satplan.transforms import Transformed
 from satplan.transforms.numeric.relevance import drop_irrelevant_numbers
 from tests.support import brute_force
-from tests.support.random_numeric import random_numeric_tasks, task_of
+from tests.support.random_numeric import random_numeric_tasks, random_problem, task_of
 from tests.support.random_tasks import random_question
 
 
@@ -22,11 +25,32 @@ def bounded_question(seed):
     return question if question.max_length is not None else replace(question, max_length=4)
 
 
-@pytest.mark.parametrize("settings", [Settings(strategy="rational")], ids=str)
-def test_bounded_questions(settings):
+@pytest.mark.parametrize("engine", ["auto", "astar", "cpsat", "sat"])
+def test_each_engine_agrees_with_the_brute_force_over_fractions(engine):
+    answered = 0
+    for seed in range(60):
+        sample, exactly = random_problem(seed), 3 if seed % 3 == 0 else None
+        costs = [c for plan, c in sample.plans(4).items() if exactly in (None, len(plan))]
+        try:
+            result = solve_problem(sample.problem, Query(exactly, at_most=4), Settings(engine))
+        except InputError:
+            assert engine in ("sat", "cpsat"), seed
+            continue
+        if engine == "cpsat" and "past the limit" in (result.message or ""):
+            assert result.status == "feasible", seed
+            continue
+        answered += 1
+        assert result.status == ("optimal" if costs else "no_plan"), seed
+        assert (result.cost if result.cost is None else Fraction(result.cost)) == sample.best(
+            costs
+        ), seed
+    assert answered > 40
+
+
+def test_rational_search_settles_bounded_questions():
     for seed, task in random_numeric_tasks(300, CLASSICAL | NUMERIC):
         gap = Gap(task, bounded_question(seed))
-        settle(gap, settings)
+        settle(gap, Settings(strategy="rational"))
         brute_force.assert_settled_rightly(gap)
 
 
