@@ -38,10 +38,8 @@ def solve_timed(
     job = TimedJob.of(_with_named_actions(problem, query), _question(problem.model, query))
     if query.objective is Objective.COST and problem.model.metric is None:
         query = query if problem.model.has_metric else replace(query, objective=Objective.MAKESPAN)
-    gap, result = (
-        job.gap,
-        Result(Status.UNKNOWN, query=query, kind=problem.kind, maximises=problem.model.maximises),
-    )
+    gap, maximises = job.gap, problem.model.maximises
+    result = Result(Status.UNKNOWN, query=query, kind=problem.kind, maximises=maximises)
 
     def update(news: News) -> None:
         nonlocal result

@@ -1,5 +1,6 @@
-; End the morning with 20 in the till and two rye loaves put aside. Gas and work both count.
-; The best plan costs 5.9.
+; Question: what is the least gas and work that ends the morning with 20 in the till and two rye
+; loaves put aside?
+; Answer: three trays of rye. The best plan costs 5.9.
 (define (problem morning)
   (:domain bakery)
   (:objects rye baguette - bread)

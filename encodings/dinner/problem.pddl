@@ -1,4 +1,6 @@
-; One cook and two shelves. The fish arrives after 30 minutes.
+; Question: with one cook and two shelves, how soon can dinner be ready if the fish arrives after
+; 30 minutes?
+; Answer: after 75 minutes and two epsilons. The best plan costs 75.002.
 (define (problem tonight)
   (:domain dinner)
   (:objects bread gratin fish - dish)

@@ -38,7 +38,9 @@ def test_completion(satplan, monkeypatch, capsys):
 
 
 def test_examples_are_listed_and_copied_without_overwriting(satplan):
-    assert "Sussman anomaly" in satplan("examples").out
+    listing = satplan("examples").out
+    assert "Sussman anomaly" in listing
+    assert all(path.name in listing for path in ENCODINGS.iterdir())
     assert satplan("examples a/b").code == 0
     files = {path.relative_to(ENCODINGS) for path in ENCODINGS.rglob("*")}
     assert {path.relative_to("a/b") for path in Path("a/b").rglob("*")} == files

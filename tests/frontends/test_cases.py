@@ -14,6 +14,8 @@ CASES = sorted(path.parent for path in ROOT.glob("tests/cases/*/expect.json"))
 EXAMPLES = [
     "blocks-world.toml",
     "sussman.toml",
+    "bakery/problem.pddl",
+    "dinner/problem.pddl",
     "hanoi/problem.pddl",
     "river-crossing/problem.pddl",
     "sliding-puzzle/problem.pddl",
@@ -40,6 +42,6 @@ def test_case(case, engine):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_has_the_answer_that_it_states(name):
     path = ROOT / "encodings" / name
-    stated = re.search(r"The best plan costs (\d+)", path.read_text())
+    stated = re.search(r"The best plan costs (\d+(\.\d+)?)", path.read_text())
     result = satplan.solve(path, jobs=1)
-    assert (result.status, result.cost) == ("optimal", int(stated[1]))
+    assert (result.status, result.cost) == ("optimal", Decimal(stated[1]))

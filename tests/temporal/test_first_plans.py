@@ -158,7 +158,8 @@ def shop(folder, init):
 def test_the_first_window_that_is_long_enough_is_chosen(tmp_path):
     changes = [(9, "(not (open))"), (12, "(open)"), (15, "(not (open))"), (20, "(open)")]
     model = shop(tmp_path, "(open)" + " ".join(f"(at {time} {what})" for time, what in changes))
-    schedule = Scheduler(model, Footprints(model), EPSILON).of_actions(["(walk)", "(buy)"])
+    events = [Event(name, part) for name in ("(walk)", "(buy)") for part in (Part.START, Part.END)]
+    schedule = Scheduler(model, Footprints(model), EPSILON).of_events(events)
     assert [each.start for each in schedule] == [0, 20]
 
 

@@ -91,15 +91,6 @@ class Scheduler:
             if all(sign != "=" for _, sign, _ in durative.duration) and reads_duration(model, name)
         }
 
-    def of_actions(self, plan: Iterable[str]) -> list[TimedAction] | None:
-        """For actions that could run one after another, before any timed literal."""
-        is_durative = self.model.durative.__contains__
-        return self.of_events(
-            Event(name, part)
-            for name in plan
-            for part in (Part.START, Part.END)[: 1 + is_durative(split_call(name)[0])]
-        )
-
     def of_events(self, events: Iterable[Event]) -> list[TimedAction] | None:
         """None if they do not fit. Timed literals that are left out come last."""
         sequence = list(events)
