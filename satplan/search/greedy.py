@@ -81,7 +81,8 @@ class Greedy(NamedTuple):
     tried: Ints
     """By node: how many of all its actions have been tried."""
     rivals: Ints
-    """By node, with numbers: the next node in its list for dominance, plus 1."""
+    """By node, with numbers: the next node in its list for dominance, plus 1.
+    With time: the least lateness with which its state was reached."""
     state: Ints
     successor: Ints
     applicable: Ints

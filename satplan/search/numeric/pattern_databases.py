@@ -257,9 +257,8 @@ class NumericCollection(Collection):
         pool.state_starts[index + 1] = base + states
         pool.label_starts[index + 1] = last_label = first_label + len(labels)
         pool.use_starts[index + 1] = last_use = first_use + len(uses.items)
-        pool.has_loop[first_label:last_label] = (
-            True  # so no cost is given back, unseen paths need it
-        )
+        # No cost is given back, as unseen paths need it.
+        pool.has_loop[first_label:last_label] = True
         pool.use_actions[first_use:last_use] = uses.items
         pool.use_labels[first_use:last_use] = first_label + uses.owners
         self._draft.edges[2 : 4 * edges : 4] += first_label

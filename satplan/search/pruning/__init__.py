@@ -1,1 +1,1 @@
-"""Searching fewer states for the same answer: stubborn sets, symmetries and dominance."""
+"""Searching fewer states for the same answer: stubborn sets and symmetries."""

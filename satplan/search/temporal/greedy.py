@@ -118,7 +118,6 @@ class TimedSearch(GreedyDriver):
             np.zeros(len(planner.plan) + 1, np.int64),
             *[empty] * 3,
         )
-        self._records = 0
         moves = Moves(relaxation.action_of, is_met, _take, self._renewed(clock))
         search = new_search(task, state_space(task), planner, relaxation.makes, Queues, moves)
         search = search._replace(rivals=np.zeros(len(search.tried), np.int64))

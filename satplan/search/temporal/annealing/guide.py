@@ -39,7 +39,7 @@ class Weights(NamedTuple):
 
 
 class _Comparisons(NamedTuple):
-    """As much of an `Arithmetic` as `evaluate` needs, and the fact of each polynomial."""
+    """As much of `PackedNumbers` as `evaluate` needs, and the fact of each polynomial."""
 
     polynomials: Polynomials
     inexact: Ints
