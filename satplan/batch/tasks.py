@@ -79,7 +79,7 @@ def _replay(
                 place = "no file has this name, and as a reply"
             error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
         return Validation(None, reason=str(error))
-    return JudgedPlan(**vars(written.replay(problem, epsilon)), maximises=problem.model.maximises)
+    return JudgedPlan.of(written, problem, epsilon)
 
 
 def _gap(graded: Validation, best: Result) -> Cost | None:
@@ -101,9 +101,8 @@ def unless_refuted(best: Result, graded: object) -> Result:
     """A valid plan that beats our proof shows a bug of ours, and then no answer is given."""
     if not isinstance(graded, Validation) or not graded.valid or best.query.is_narrowed:
         return best
-    if (best.status is Status.UNSOLVABLE and not graded.is_rounded) or (
-        _gap(graded, best) or 0
-    ) < 0:
+    was_ruled_out = best.status is Status.UNSOLVABLE and not graded.is_rounded
+    if was_ruled_out or (_gap(graded, best) or 0) < 0:
         message = f"{BUG}the search ruled out the graded plan, which replays as valid"
         return Result(Status.ERROR, query=best.query, message=message)
     return best

@@ -1,6 +1,7 @@
 """`satplan.validate`. Its result is that of the model's replay."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ from satplan.commands import LIMITS, Report, Request, command
 from satplan.errors import InternalError
 from satplan.frontends.load import Source
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
+from satplan.frontends.written_plan import WrittenPlan
 from satplan.model.replay import Validation
 from satplan.options import Option, Query, Settings
 from satplan.problem import Problem
@@ -25,6 +27,11 @@ class JudgedPlan(Validation):
     and `gap` is how much it falls short."""
     best_schedule: list[TimedAction] | None = None
     """With durative actions: `best_plan` with its times."""
+
+    @staticmethod
+    def of(written: WrittenPlan, problem: Problem, epsilon: Decimal) -> "JudgedPlan":
+        replayed = written.replay(problem, epsilon)
+        return JudgedPlan(**vars(replayed), maximises=problem.model.maximises)
 
     def shortfall(self, value: Cost, best: Cost) -> Cost:
         """A plan with rounded times may seem a little better or worse than it is."""
@@ -63,8 +70,7 @@ def _validate(
 ) -> JudgedPlan:
     written = read_plan(plan, problem.model)
     report(JudgedPlan(None, written.actions, len(written.actions), status=Status.UNKNOWN))
-    replayed = written.replay(problem, query.epsilon)
-    validation = JudgedPlan(**vars(replayed), maximises=problem.model.maximises)
+    validation = JudgedPlan.of(written, problem, query.epsilon)
     if settings is None or not validation.valid:
         return validation
     least = 0 if problem.model.metric is None else None
