@@ -1,7 +1,7 @@
 """The clauses of one state and of one step, which a formula repeats over time.
 
 A state has the rules of derived facts, and invariants. A step has preconditions, effects and
-explanatory frame axioms. Comparisons of numbers are left open here: see `numeric_steps`.
+explanatory frame axioms. Comparisons of numbers are left open here: see `NumericSteps`.
 """
 
 import numpy as np

@@ -22,10 +22,12 @@ from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, NUMERIC, Fe
 def horizons(job: Job) -> Iterator[None]:
     """Each horizon is decided in turn, so it can settle every question."""
     states = count_states(job.structure)
-    first, *others = (
-        Ascent(job, encoding, new_solver(job.engine), states).run()
-        for encoding in encodings_for(job)
-    )
+
+    def ascend(encoding: Encoding) -> Work[None]:
+        """A generator, so that an encoding that gets no turn is never built."""
+        yield from Ascent(job, encoding, new_solver(job.engine), states).run()
+
+    first, *others = map(ascend, encodings_for(job))
     return take_turns(
         [Turn(first, 3), *(Turn(other, 2, tuning.FIRST_ENCODING_SECONDS) for other in others)]
     )

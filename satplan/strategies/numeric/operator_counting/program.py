@@ -119,13 +119,13 @@ class IntegerProgram:
             options["search_branching"] = SatParameters.LP_SEARCH
         solver = CpSat(**_OPTIONS | options)
         solver.new_integers([0] * (len(most) - 2), most[2:])
-        full = {variable: int(solver.new_vars(1)[0]) for variable in saturating}
+        full = {variable: solver.new_var() for variable in saturating}
         rows = [LinearRow({variable: 1}, int(most[variable]), full[variable]) for variable in full]
         clauses = list(self.clauses)
         for row in (*self.rows, *extra):
             excuses = [full[v] for v, w in row.weights.items() if w > 0 and v in full]
             if excuses:
-                clauses.append([-row.when, *excuses, when := int(solver.new_vars(1)[0])])
+                clauses.append([-row.when, *excuses, when := solver.new_var()])
             rows.append(row._replace(when=when) if excuses else row)
         solver.add_clauses(Rows.of(clauses))
         for index, row in enumerate(rows):
