@@ -119,10 +119,6 @@ class Activities:
         needs = [lit for lit in task.preconditions.row(event).tolist() if lit not in invariant]
         return Snap(needs, sets, task.numbers.effects_of(event), int(task.costs[event]))
 
-    def snaps(self) -> Iterator[Snap]:
-        yield from (snap for _, snap in self.timed)
-        yield from (snap for action in self.actions for snap in action.snaps)
-
     def footprint(self, snap: Snap) -> Footprint:
         if isinstance(snap.owner, int):
             return self.footprints.of_timed(snap.owner)

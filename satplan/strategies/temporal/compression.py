@@ -13,17 +13,13 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.strategies import engines_of, implementation
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
-from satplan.strategies.temporal.job import Groundings, TimedJob
-from satplan.task.features import Feature, supports
+from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, Groundings, TimedJob
+from satplan.task.features import supports
 from satplan.task.polynomials import Number
 from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.simplification import simplify
 from satplan.transforms.temporal.compression import Compression, envelopes
-
-ANY_TIMED_QUESTION = (
-    Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
-)
 
 _SEARCHES = (Strategy.LOOKAHEAD, 1, 0), (Strategy.GREEDY, 1, 0.02), (Strategy.RATIONAL, 0.05, 0.5)
 _SOLVERS = (Strategy.GOAL_AGENDA, 1, 0), (Strategy.GEOMETRIC_HORIZONS, 1, 0.05)

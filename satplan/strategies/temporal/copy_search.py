@@ -16,10 +16,7 @@ from satplan.runtime.scheduler import Work, finish
 from satplan.solvers.formula import TRUE
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.temporal.job import TimedJob
-from satplan.task.features import Feature
 from satplan.task.polynomials import Number, common_divisor, exact
-
-TIMED_QUESTIONS = Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
 
 
 def analyse(job: TimedJob) -> Work[Analysis | None]:
@@ -43,7 +40,7 @@ def analyse(job: TimedJob) -> Work[Analysis | None]:
     earliest = {action: time for action, time in starts.items() if time is not None}
     yield
     # A metric that rewards waiting has no least value, or one that earliest times do not find.
-    is_rewarded = _has_metric(job) and job.shared.time_weight < 0
+    is_rewarded = question.reads_metric and job.shared.time_weight < 0
     if gap.is_settled or len(earliest) > tuning.MODELLED_ACTIONS or is_rewarded:
         return None
     exclusion = Exclusion(source, list(earliest))
@@ -51,7 +48,7 @@ def analyse(job: TimedJob) -> Work[Analysis | None]:
     if not exclusion.may_hold(source.task.goal.tolist()):
         gap.declare_unsolvable()
         return None
-    may_drop = not (question.min_length or (_has_metric(job) and _may_fall(job)))
+    may_drop = not (question.min_length or (question.reads_metric and _may_fall(job)))
     counts = Counts(source, list(filter(exclusion.may_occur, earliest)), exclusion, may_drop)
     paths = CriticalPaths(source, counts.actions)
     yield from paths.build()
@@ -73,10 +70,6 @@ def _metric(job: TimedJob) -> tuple[Number, Number]:
     return sign * task.metric.start, sign * Fraction(task.metric.factor, 10**task.cost_decimals)
 
 
-def _has_metric(job: TimedJob) -> bool:
-    return job.question.objective is Objective.COST or job.question.max_cost is not None
-
-
 def _time_limit(job: TimedJob) -> Number | None:
     """No plan of interest takes longer."""
     question = job.question
@@ -84,7 +77,7 @@ def _time_limit(job: TimedJob) -> Number | None:
     best = None if job.gap.incumbent is None else job.gap.upper_bound
     if question.objective is Objective.MAKESPAN:
         limits.append(best)
-    if _has_metric(job) and job.shared.time_weight and not _may_fall(job):
+    if question.reads_metric and job.shared.time_weight and not _may_fall(job):
         values = question.max_cost, best if question.objective is Objective.COST else None
         start, weight = _metric(job)[0], job.shared.time_weight
         limits += [exact(Fraction(v - start, weight)) for v in values if v is not None]
@@ -114,7 +107,7 @@ class CopySearch:
         model.require_counts(dict.fromkeys(actions, 1), -question.min_length)
         if question.max_length is not None:
             model.require_counts(dict.fromkeys(actions, -1), question.max_length)
-        metric = self._metric_variable() if _has_metric(self._job) else {}
+        metric = self._metric_variable() if question.reads_metric else {}
         if question.max_cost is not None:
             model.reals.demand(plus(constant(question.max_cost), metric, -1))
         yield from model.finish()

@@ -21,8 +21,8 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.driver import Ending
 from satplan.search.heuristics.ff import RelaxedPlanner, planner_for
 from satplan.search.temporal.greedy import FIELDS, LONGEST, NEVER, Deadlines, TimedSearch
-from satplan.strategies.temporal.compression import ANY_TIMED_QUESTION, Compressed, compressed
-from satplan.strategies.temporal.job import TimedJob
+from satplan.strategies.temporal.compression import Compressed, compressed
+from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, TimedJob
 from satplan.task import Rules
 from satplan.task.features import supports
 from satplan.task.numbers import Numbers

@@ -18,12 +18,12 @@ from satplan.runtime.scheduler import Work
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.gap import INFINITY
-from satplan.strategies.temporal.copy_search import TIMED_QUESTIONS, analyse
-from satplan.strategies.temporal.job import TimedJob
+from satplan.strategies.temporal.copy_search import analyse
+from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, TimedJob
 from satplan.task.features import supports
 
 
-@supports(TIMED_QUESTIONS)
+@supports(ANY_TIMED_QUESTION)
 def horizons(job: TimedJob) -> Iterator[None]:
     """It ends when another strategy has the best plan, since `intervals` then does better."""
     gap = job.gap
@@ -39,9 +39,7 @@ def _ascend(job: TimedJob) -> Work[None]:
     if (analysis := (yield from analyse(job))) is None:
         return
     question, gap = job.question, job.gap
-    steps = StepTask(
-        analysis, question.objective is Objective.COST or question.max_cost is not None
-    )
+    steps = StepTask(analysis, question.reads_metric)
     timed = len(job.model.timed)
     most = min(tuning.MOST_HAPPENINGS + timed, tuning.HORIZON_SIZE // (len(steps.actions) or 1))
     solver = SchedulingSolver(

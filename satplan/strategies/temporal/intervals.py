@@ -14,17 +14,13 @@ from satplan.encoding.temporal.copies import Analysis
 from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.solvers.solver import BeyondSolver
-from satplan.strategies.temporal.copy_search import (
-    TIMED_QUESTIONS,
-    CopySearch,
-    analyse,
-)
-from satplan.strategies.temporal.job import TimedJob
+from satplan.strategies.temporal.copy_search import CopySearch, analyse
+from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, TimedJob
 from satplan.task.features import Feature, supports
 from satplan.task.polynomials import Number
 
 
-@supports(TIMED_QUESTIONS)
+@supports(ANY_TIMED_QUESTION)
 def intervals(job: TimedJob) -> Iterator[None]:
     if (analysis := (yield from analyse(job))) is not None:
         with suppress(BeyondSolver):

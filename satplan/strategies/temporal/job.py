@@ -21,6 +21,10 @@ from satplan.task.polynomials import Number, exact
 if TYPE_CHECKING:
     from satplan.transforms.temporal.events import Events
 
+ANY_TIMED_QUESTION = (
+    Feature.TIME | Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
+)
+
 
 @dataclass(frozen=True)
 class TimedQuestion:
@@ -43,6 +47,10 @@ class TimedQuestion:
             Feature.NO_OBJECTIVE: self.objective is Objective.NONE,
         }
         return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+
+    @property
+    def reads_metric(self) -> bool:
+        return self.objective is Objective.COST or self.max_cost is not None
 
     def admits(self, length: int, makespan: Number, cost: Number) -> bool:
         limits = (length, self.max_length), (makespan, self.deadline), (cost, self.max_cost)

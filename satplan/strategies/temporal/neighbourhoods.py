@@ -16,18 +16,13 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.space import state_space
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.temporal.annealing import Annealing
-from satplan.strategies.temporal.compression import (
-    ANY_TIMED_QUESTION,
-    Compressed,
-    compressed,
-    compression,
-)
+from satplan.strategies.temporal.compression import Compressed, compressed, compression
 from satplan.strategies.temporal.durations import improve_durations
 from satplan.strategies.temporal.greedy import greedy
-from satplan.strategies.temporal.job import TimedGap, TimedJob, TimedQuestion
+from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, TimedGap, TimedJob, TimedQuestion
 from satplan.strategies.temporal.prices import prices_of
 from satplan.strategies.temporal.timing import Timetable
-from satplan.task.features import supports
+from satplan.task.features import Feature, supports
 from satplan.transforms.temporal.compression import envelopes
 
 
@@ -35,7 +30,7 @@ from satplan.transforms.temporal.compression import envelopes
 def neighbourhoods(job: TimedJob) -> Iterator[None]:
     """It proves nothing. Until there is an incumbent, it starts from a plan that misses a bound."""
     unbounded, asked = job, job.question
-    if (asked.deadline, asked.max_cost, asked.max_length) != (None,) * 3:
+    if Feature.UPPER_BOUNDS in asked.features:
         question = TimedQuestion(asked.epsilon, Objective.NONE, min_length=asked.min_length)
         unbounded = replace(job, question=question, gap=TimedGap(job.model, question))
     finder = replace(unbounded, engine=Engine.ASTAR.value)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.temporal.footprints import Footprint, Footprints, Part
 from satplan.grounding import ground
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
@@ -46,13 +44,6 @@ class Events:
     duration_variable: int | None
     """The numeric variable, in units of 1, that must be set to an action's duration before its
     conditions or effects are read. No event changes it, and its initial value means nothing."""
-
-    @cached_property
-    def _footprints(self) -> Footprints:
-        return Footprints(self.model)
-
-    def footprint(self, action: GroundAction, part: Part) -> Footprint:
-        return self._footprints.of(action.name, part)
 
 
 def ground_events(model: Model) -> Events:
