@@ -35,9 +35,8 @@ def solve_timed(
 ) -> Result:
     _refuse_what_has_no_meaning(query, settings)
     counters.clear()
-    job = TimedJob.of(_with_named_actions(problem, query), _question(problem.model, query))
-    if query.objective is Objective.COST and problem.model.metric is None:
-        query = query if problem.model.has_metric else replace(query, objective=Objective.MAKESPAN)
+    model, question = _with_named_actions(problem, query), _question(problem.model, query)
+    job, query = TimedJob.of(model, question), replace(query, objective=question.objective)
     gap, maximises = job.gap, problem.model.maximises
     result = Result(Status.UNKNOWN, query=query, kind=problem.kind, maximises=maximises)
 

@@ -207,12 +207,13 @@ def _with_whole_costs(task: Task) -> Task:
         own = numbers.effects_of(action)
         priced = [effect for effect in own if effect.variable == COST]
         least: Number | float = sum(effect.amount.constant for effect in priced)
-        if not all(effect.is_constant for effect in priced):
+        is_constant = all(effect.is_constant for effect in priced)
+        if not is_constant:
             update = next(each for each in updates_of(task, action) if each.variable == COST)
             least = range_after(task, update, box()).low
         may_fall |= least < 0
         costs.append(floor(max(0, min(least, MAX_WHOLE_COST))))
-        if all(effect.is_constant for effect in priced) and least == costs[-1]:
+        if is_constant and least == costs[-1]:
             effects.append(tuple(effect for effect in own if effect.variable != COST))
         else:
             effects.append(_merged([*own, NumericEffect(COST, Polynomial.number(-costs[-1]))]))
