@@ -34,7 +34,10 @@ class JudgedPlan(Validation):
         return JudgedPlan(**vars(replayed), maximises=problem.model.maximises)
 
     def shortfall(self, value: Cost, best: Cost) -> Cost:
-        """A plan with rounded times may seem a little better or worse than it is."""
+        """A plan with rounded times may seem a little worse than it is, or better by any amount.
+
+        Rounding can meet a window that no exact plan meets, so such a plan refutes no bound.
+        """
         gap = difference(best, value) if self.maximises else difference(value, best)
         return 0 if self.is_rounded and gap < _NEGLIGIBLE else gap
 
