@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from satplan import InputError
+from satplan import InputError, tuning
 from satplan.options import Query, Settings
 from satplan.portfolio.settle import settle
 from satplan.runtime import counters
@@ -54,7 +54,8 @@ def test_rational_search_settles_bounded_questions():
         brute_force.assert_settled_rightly(gap)
 
 
-def test_exact_search_drops_the_states_that_are_poorer_in_all():
+def test_exact_search_drops_the_states_that_are_poorer_in_all(monkeypatch):
+    monkeypatch.setattr(tuning, "SLICE", 3600)  # or the greedy search's turns are counted too
     actions = [
         ("()", "(and (increase (c) 10) (increase (d) 1) (scale-up (b) 1.05))"),
         ("(>= (c) 10)", "(and (increase (b) (c)) (assign (c) 0))"),
