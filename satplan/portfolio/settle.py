@@ -10,7 +10,8 @@ from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.errors import MAX_DIGITS, InputError, InternalError
 from satplan.options import Engine, Objective, Settings, Strategy
-from satplan.portfolio.schedules import Schedule, Slot, schedule_for
+from satplan.portfolio.schedules import schedule_for
+from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
 from satplan.search.simulation import shorten, without_loops

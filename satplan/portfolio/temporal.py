@@ -2,7 +2,7 @@
 
 from satplan.errors import InputError
 from satplan.options import Engine, Objective, Settings, Strategy
-from satplan.portfolio.schedules import Schedule, Slot, on_one_core
+from satplan.portfolio.schedules.slots import Schedule, Slot, on_one_core
 from satplan.portfolio.workers import run_schedule
 from satplan.strategies import TEMPORAL_STRATEGIES, engines_of, implementation
 from satplan.strategies.temporal.job import TimedJob

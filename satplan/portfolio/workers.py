@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from satplan import tuning
-from satplan.portfolio.schedules import Schedule, Slot
+from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.runtime import counters
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied

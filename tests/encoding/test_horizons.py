@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from satplan.options import Encoding, Engine, Objective
-from satplan.portfolio.schedules import Schedule, _by_horizons
+from satplan.portfolio.schedules.sat import by_horizons
+from satplan.portfolio.schedules.slots import Schedule
 from satplan.portfolio.workers import run_schedule
 from satplan.solvers import BACKENDS
 from satplan.strategies.detours import lengthened
@@ -21,7 +22,7 @@ every_backend = pytest.mark.parametrize("backend", BACKENDS)
 
 def settle(task, question, backend="sat", encoding=Encoding.AUTO):
     job = Job.of(task, question, encoding)
-    schedule = Schedule(_by_horizons(job, engine=Engine(backend)), [])
+    schedule = Schedule(by_horizons(job, engine=Engine(backend)), [])
     run_schedule(job, schedule, lambda: job.gap.is_settled)
     return job.gap
 

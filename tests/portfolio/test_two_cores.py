@@ -5,7 +5,8 @@ import pytest
 from satplan import load_problem, tuning
 from satplan.options import Objective, Query, Settings, Strategy
 from satplan.portfolio import settle, workers
-from satplan.portfolio.schedules import Schedule, Slot, schedule_for
+from satplan.portfolio.schedules import schedule_for
+from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.runtime import counters
 from satplan.runtime.scheduler import finish
 from satplan.transforms.monitors import pose
