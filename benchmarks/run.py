@@ -28,6 +28,7 @@ PROGRAMS = {
     "madagascar": "Madagascar's MpC",
     "nfd": "Numeric Fast Downward's fast-downward.py",
     "kairos": "the kairos program",
+    "powerlifted": "Powerlifted's powerlifted.py",
     "enhsp": "a script that starts ENHSP",
     "patty": "a script that starts Patty's main.py",
     "lpg": "the lpg program",
