@@ -74,14 +74,14 @@ def test_strided_arrays_are_refused():
 
 COVERAGE = """
 import gc, importlib, pkgutil, satplan
-from satplan.precompile import PARTS
+from satplan.precompile import parts
 from satplan.runtime.native import Kernel
 from satplan import tuning
 tuning.PATIENCE = tuning.LONG_SERVICE = 1e9
 for module in pkgutil.walk_packages(satplan.__path__, "satplan.", onerror=id):
     if module.name.split(".")[1] not in ("__main__", "cli", "batch", "up", "goap"):
         importlib.import_module(module.name)
-for part in PARTS:
+for part in parts():
     part()
 unused = [k.function for k in gc.get_objects() if isinstance(k, Kernel) and not k._by_layout]
 print(*(f"{f.__module__}.{f.__name__}" for f in unused if ".goap." not in f.__module__), end="")
