@@ -5,7 +5,7 @@ from satplan.solvers.solver import Solver
 BACKENDS = ("sat", "cpsat")
 
 
-def new_solver(backend: str) -> Solver:
+def new_solver(backend: str, **cadical_options: int) -> Solver:
     """An empty solver of one of the `BACKENDS`. Its library is imported only now."""
     if backend == "cpsat":
         from satplan.solvers.cpsat import CpSat
@@ -13,4 +13,4 @@ def new_solver(backend: str) -> Solver:
         return CpSat()
     from satplan.solvers.cadical import Cadical
 
-    return Cadical()
+    return Cadical(**cadical_options)
