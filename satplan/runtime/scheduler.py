@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from time import process_time
 from typing import Generic, TypeVar
 
+from satplan import tuning
+from satplan.runtime.background import Background
+
 _Value = TypeVar("_Value")
 
 Work = Generator[None, None, _Value]
@@ -22,10 +25,13 @@ class Turn(Generic[_Value]):
 
 
 def take_turns(turns: Iterable[Turn[_Value]]) -> Work[_Value | None]:
-    """Run whichever is furthest behind its share, until one returns a value or all have ended."""
+    """Run whichever is furthest behind its share, until one returns a value or all have ended.
+
+    One that waits for a `Background` thread keeps the turn until it is far ahead of its share.
+    """
     waiting = sorted(turns, key=lambda turn: turn.delay)
     running: list[Turn[_Value]] = []
-    start = process_time()
+    start, current = process_time(), None
     try:
         while waiting or running:
             now = process_time()
@@ -33,18 +39,29 @@ def take_turns(turns: Iterable[Turn[_Value]]) -> Work[_Value | None]:
                 waiting[0].charged = min((other.charged for other in running), default=0)
                 running.append(waiting.pop(0))
             behind = min(running, key=lambda turn: turn.charged)
+            if current is None or not (Background.is_running() and _may_stay(current, behind)):
+                Background.interrupt()
+                current = behind
+            turn = current
             try:
-                next(behind.work)
+                next(turn.work)
             except StopIteration as end:
                 if end.value is not None:
                     return end.value  # type: ignore[no-any-return]
-                running.remove(behind)
-            behind.charged += (process_time() - now) / behind.share
+                running.remove(turn)
+                current = None
+            turn.charged += (process_time() - now) / turn.share
             yield
         return None
     finally:
         for turn in running:
             turn.work.close()
+        Background.interrupt()
+
+
+def _may_stay(turn: Turn[_Value], behind: Turn[_Value]) -> bool:
+    """The limit grows with the run, so an interrupted thread gets longer each time."""
+    return (turn.charged - tuning.LEAD * behind.charged) * turn.share < tuning.LEAD_SECONDS
 
 
 def finish(work: Work[_Value]) -> _Value:
@@ -65,4 +82,5 @@ def within(seconds: float, work: Work[_Value]) -> Work[_Value | None]:
         return end.value  # type: ignore[no-any-return]
     finally:
         work.close()
+        Background.interrupt()
     return None
