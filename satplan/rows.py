@@ -36,8 +36,9 @@ class Rows(NamedTuple):
     @staticmethod
     def grouped(owners: Ints, items: Ints, height: int) -> "Rows":
         """Put each item in the row that `owners` names, keeping their order."""
-        order = owners.argsort(kind="stable")
-        return Rows.sized(np.bincount(owners, minlength=height), items[order])
+        is_narrow = height <= 2**16 and len(owners) > 1000  # such keys get a radix sort
+        order = (owners.astype(np.uint16) if is_narrow else owners).argsort(kind="stable")
+        return Rows.sized(np.bincount(owners, minlength=height), items.take(order))
 
     @staticmethod
     def stacked(*tables: "Rows") -> "Rows":
@@ -73,20 +74,38 @@ class Rows(NamedTuple):
 
     def where(self, keep: Bools) -> "Rows":
         """The same rows with only the items that `keep` marks."""
-        return Rows(_running_sums(keep)[self.starts], self.items[keep])
+        if keep.all():
+            return self
+        return Rows(_running_sums(keep).take(self.starts), self.items[keep])
 
     def with_items(self, items: Ints) -> "Rows":
         return Rows(self.starts, np.ascontiguousarray(items, np.int32))
 
     def beside(self, other: "Rows") -> "Rows":
         """Each row followed by the same row of `other`."""
-        owners = np.concatenate([self.owners, other.owners])
-        return Rows.grouped(owners, np.concatenate([self.items, other.items]), self.height)
+        if not len(other.items):
+            return self
+        is_mine = np.tile([True, False], self.height)
+        is_mine = is_mine.repeat(np.column_stack([self.sizes, other.sizes]).ravel())
+        items = np.empty(len(is_mine), np.int32)
+        items[is_mine], items[~is_mine] = self.items, other.items
+        return Rows(self.starts + other.starts, items)
 
     def distinct(self) -> "Rows":
         """Each row sorted and without repeats. Items must not be negative."""
-        keys = np.sort(self._keys())
-        return self.with_items(keys & 0xFFFFFFFF).where(np.diff(keys, prepend=-1) != 0)
+        if self.firsts_or(self.items[1:] > self.items[:-1]).all():
+            return self
+        keys = self._keys()
+        keys.sort()
+        items = keys.astype(np.int32)
+        return self.with_items(items).where(self.firsts_or(items[1:] != items[:-1]))
+
+    def firsts_or(self, marks: Bools) -> Bools:
+        """Given a mark for each item but the very first, also marks the first item of each row."""
+        marked = np.empty(len(self.items) + 1, bool)
+        marked[1:-1] = marks
+        marked[self.starts] = True
+        return marked[:-1]
 
     def transposed(self, height: int) -> "Rows":
         """For each value below `height`, the rows in which it occurs."""
@@ -98,13 +117,15 @@ class Rows(NamedTuple):
 
     def within(self, other: "Rows") -> Bools:
         """For each item, whether the same row of `other` has it too."""
-        theirs = np.append(np.sort(other._keys()), -1)
+        theirs = np.append(other.distinct()._keys(), -1)
         mine = self._keys()
         found: Bools = theirs[np.searchsorted(theirs[:-1], mine)] == mine
         return found
 
     def _keys(self) -> Ints:
-        return self.owners.astype(np.int64) << 32 | self.items
+        keys: Ints = (np.arange(self.height) << 32).repeat(self.sizes)
+        keys |= self.items
+        return keys
 
 
 def _running_sums(values: ArrayLike) -> Ints:
