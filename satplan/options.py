@@ -12,9 +12,11 @@ from enum import StrEnum
 from fractions import Fraction
 from functools import cache
 from inspect import signature
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, cast
 
+from satplan import tuning
 from satplan.errors import InputError
 
 MAX_LENGTH_BOUND = 10**9
@@ -47,6 +49,8 @@ class Strategy(StrEnum):
     DETOURS = "detours"
     OPERATOR_COUNTING = "operator-counting"
     COST_DEEPENING = "cost-deepening"
+    BIDIRECTIONAL = "bidirectional"
+    PARITY = "parity"
     MUTEXES = "mutexes"
     PIGEONHOLE = "pigeonhole"
     RATIONAL = "rational"
@@ -266,9 +270,11 @@ class Settings(_Group):
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
-        """A user who names no number of jobs gets every core."""
-        jobs = options.get("jobs")
-        return super().of({**options, "jobs": available_cores() if jobs is None else jobs})
+        """A user who names no number of jobs gets every core that the memory limit can feed."""
+        if (jobs := options.get("jobs")) is None:
+            megabytes = Limits.of(options).memory_limit or inf
+            jobs = int(min(available_cores(), max(2, megabytes / tuning.WORKER_MEGABYTES)))
+        return super().of({**options, "jobs": jobs})
 
 
 @dataclass(frozen=True)

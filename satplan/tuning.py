@@ -21,11 +21,17 @@ LISTED_ACTIONS = 2000  # Nor would the plans of a task with more actions.
 
 # The portfolio
 SOLO_SECONDS = 0.04  # A question that is settled this soon never pays for a second process.
+JOINING_SECONDS = 0.05  # Between the starts of further workers, each of which takes 0.15 s.
+WORKER_MEGABYTES = 1000  # What a worker may need in its first minute. With less, none joins.
 SOLO_ACTIONS = 2_000  # A larger task is never settled that soon, so does not wait.
 IMPROVING_SECONDS = 1.0  # For a metric that may fall for ever, after the first plan.
 IMPROVED_LENGTH = 1000  # Longer plans than these are then not worth showing.
 PDR_ACTIONS = 200  # Up to here a state space is often small enough for PDR to close.
 SLICE = 0.02  # Seconds between yields: rare enough to cost nothing, soon enough to share news.
+PUZZLE_ENTRIES = 2_000_000  # Actions times fluents. Puzzles have fewer, and it is plain Python.
+PARITY_FREEDOM = 20  # Each dimension doubles the solutions to go through.
+BIDIRECTIONAL_NODES = 12_000_000  # Of each side, which then takes about 1 GB.
+BIDIRECTIONAL_SLICE = 20_000  # Nodes, some 20 ms.
 BLIND_NODES = 2_500  # They settle a small problem sooner than any heuristic is built.
 REPORT_SECONDS = 0.05  # Between reports of progress, which cost the caller some time too.
 ATTEMPTS_KEPT = 200  # A result is sent again and again, so it holds only the latest.
@@ -43,6 +49,7 @@ HINT_BEAM = 100  # Partial instances of an action. All would be exponentially ma
 # Analysis and transformations
 MUTEX_ATOMS = 12_000  # The matrix is quadratic. Larger tasks go without mutexes.
 GROUPS_PER_FLUENT = 3  # A fluent in this many seeds no more, as cliques can be countless.
+EFFECT_PAIRS = 20_000_000  # Of conditional effects of one action. Each pass looks at them all.
 CHEAP_MUTEX_WORK = 40_000_000  # Word operations: a moment, so worth it even for any plan.
 SYMMETRY_WORK = 12_000_000  # Edges visited in all: about a tenth of a second.
 WIDENING = 4  # Times that a variable's range may grow before it jumps to 0 or infinity.

@@ -165,7 +165,7 @@ class _Portfolio:
             unsupported := job.features & ~implementation(strategy, job.features).supports
         ):
             raise InputError(f"strategy {strategy} does not support {unsupported.in_words()}")
-        run_schedule(job, schedule_for(job, self.settings), is_done)
+        run_schedule(job, schedule_for(job, self.settings), is_done, self.settings.jobs)
 
 
 def _has_side_bound(task: Task, question: Question) -> bool:

@@ -12,7 +12,7 @@ from satplan.transforms.temporal.compression import envelopes
 
 def settle_timed(job: TimedJob, settings: Settings) -> None:
     """Work until the gap is closed, or no strategy has more to add."""
-    run_schedule(job, _schedule_for(job, settings), lambda: job.gap.is_settled)
+    run_schedule(job, _schedule_for(job, settings), lambda: job.gap.is_settled, settings.jobs)
 
 
 def _schedule_for(job: TimedJob, settings: Settings) -> Schedule:

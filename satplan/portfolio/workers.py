@@ -1,40 +1,52 @@
-"""Running a schedule on one core or two. Each has a process in which strategies take turns."""
+"""Running a schedule on the cores. Each has a process in which strategies take turns."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from satplan import tuning
+from satplan.portfolio.schedules.cores import second_tries, spread
 from satplan.portfolio.schedules.slots import Schedule, Slot
+from satplan.rows import Ints
 from satplan.runtime import counters
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
+from satplan.runtime.workers.memory import spare_megabytes
 from satplan.strategies import engines_of, implementation
-from satplan.strategies.gap import Credit, News
+from satplan.strategies.gap import Credit, Incumbent, News
 from satplan.strategies.job import Job
+from satplan.transforms import Transformed
+from satplan.transforms.shuffling import shuffle
 
 if TYPE_CHECKING:
     from satplan.strategies.temporal.job import TimedJob
 
 AnyJob: TypeAlias = "Job | TimedJob"
+_Message = TypeVar("_Message")
 
 
-def run_schedule(job: AnyJob, schedule: Schedule, is_done: Callable[[], bool]) -> None:
+def run_schedule(
+    job: AnyJob, schedule: Schedule, is_done: Callable[[], bool], cores: int = 2
+) -> None:
     """Run until `is_done`, or until no strategy has more to add."""
-    with ExitStack() as cleanup:
-        turns = cleanup.enter_context(closing(_in_turns(job, schedule.first)))
-        second: _SecondWorker | None = None
-        start, is_busy = time.perf_counter(), True
-        while not is_done() and (is_busy or (second and second.is_busy)):
+    own, *others = spread(schedule, cores)
+    shifts = [(slots, 0) for slots in others]
+    if isinstance(job, Job) and cores > 2:
+        shifts += [([slot], seed) for slot, seed in islice(second_tries(schedule), cores)]
+    with (
+        closing(_in_turns(job, own)) as turns,
+        closing(_Team(job, shifts, max(1, cores - 1))) as team,
+    ):
+        is_busy = True
+        while not is_done() and (is_busy or team.is_busy):
             is_busy = next(turns, False) is None
-            is_due = job.is_large or time.perf_counter() - start > tuning.SOLO_SECONDS
-            if schedule.second and second is None and (is_due or not is_busy) and not is_done():
-                second = cleanup.enter_context(closing(_SecondWorker(job, schedule.second)))
-            if second is not None and not is_done():
-                second.listen(0 if is_busy else 1)
+            if not is_done():
+                team.grow(at_once=not is_busy)
+                team.listen(0 if is_busy else tuning.SLICE)
 
 
 def _in_turns(job: AnyJob, slots: list[Slot]) -> Work[None]:
@@ -54,44 +66,79 @@ def _run(job: AnyJob, slot: Slot) -> Work[None]:
             job.gap.working = credit
 
 
-class _SecondWorker:
-    """Keeps the gap of another process in step with ours."""
+class _Team:
+    """The other workers. All news passes through this process, which keeps their gaps in step."""
 
-    def __init__(self, job: AnyJob, slots: list[Slot]) -> None:
-        self.is_busy = True
-        self._gap = gap = job.gap
-        self._announce = gap.announce
-        self._worker = Worker.borrow()
-        known = [news for news in (gap.incumbent, gap.bound) if news is not None]
-        self._worker.start(f"{__name__}:serve", (*job.for_second_worker(), slots, known))
-        gap.announce = self._announce_to_both
+    def __init__(self, job: AnyJob, shifts: list[tuple[list[Slot], int]], size: int) -> None:
+        self.members: list[_Member] = []
+        self._job, self._waiting, self._size = job, deque(shifts), size
+        self._next_start = time.perf_counter() + (0 if job.is_large else tuning.SOLO_SECONDS)
+        self._announce, job.gap.announce = job.gap.announce, self._announce_to_all
 
-    def _announce_to_both(self, news: News) -> None:
-        if self.is_busy:
-            self._worker.send(news)
-        self._announce(news)
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.members or self._waiting)
+
+    def grow(self, at_once: bool) -> None:
+        """One at a time, so that an easy question starts few processes."""
+        is_due = time.perf_counter() >= self._next_start or (at_once and not self.members)
+        if is_due and self._waiting and len(self.members) < self._size:
+            self._next_start = time.perf_counter() + tuning.JOINING_SECONDS
+            if not self.members or spare_megabytes() > tuning.WORKER_MEGABYTES * len(self.members):
+                self.members.append(_Member(self._job, *self._waiting.popleft()))
 
     def listen(self, seconds: float) -> None:
-        if not self.is_busy:
-            return
-        try:
-            first = self._worker.receive(seconds)
-            messages = [] if first is None else [first]
-            if first is not None and not isinstance(first, Finished):
-                messages += self._worker.poll()
-        except (WorkerDied, MemoryError):  # the first worker is complete without it
-            messages = [Finished(None)]
-        for message in messages:
-            if isinstance(message, Finished):
-                self.is_busy = False
-            elif isinstance(message, Counter):
-                counters.update(message)
-            elif self._gap.absorb(message):
-                self._announce(message)
+        for member in self.members[:]:
+            for message in member.messages(seconds / len(self.members)):
+                if isinstance(message, Finished):
+                    self.members.remove(member)
+                    member.worker.give_back()
+                elif isinstance(message, Counter):
+                    counters.update(message)
+                elif self._job.gap.absorb(message):
+                    self._announce_to_all(message, member)
+
+    def _announce_to_all(self, news: News, source: "_Member | None" = None) -> None:
+        for member in self.members:
+            if member is not source:
+                member.worker.send(_renumbered(news, member.places))
+        self._announce(news)
 
     def close(self) -> None:
-        self._gap.announce = self._announce
-        self._worker.give_back()
+        self._job.gap.announce = self._announce
+        for member in self.members:
+            member.worker.give_back()
+
+
+class _Member:
+    """A worker with its slots. Given a seed, it has the task with its actions shuffled."""
+
+    def __init__(self, job: AnyJob, slots: list[Slot], seed: int) -> None:
+        self.worker = Worker.borrow()
+        self.origins = self.places = None
+        known = [news for news in (job.gap.incumbent, job.gap.bound) if news is not None]
+        if seed and isinstance(job, Job):
+            shuffled = shuffle(Transformed.of(job.task), seed)
+            self.origins, self.places = shuffled.origins, shuffled.origins.argsort()
+            job = Job.of(shuffled.task, job.question, job.encoding)
+        known = [_renumbered(news, self.places) for news in known]
+        self.worker.start(f"{__name__}:serve", (*job.for_second_worker(), slots, known))
+
+    def messages(self, seconds: float) -> list[Any]:
+        try:
+            first = self.worker.receive(seconds)
+            messages = [] if first is None else [first]
+            if first is not None and not isinstance(first, Finished):
+                messages += self.worker.poll()
+        except (WorkerDied, MemoryError):  # the first worker is complete without it
+            return [Finished(None)]
+        return [_renumbered(message, self.origins) for message in messages]
+
+
+def _renumbered(message: _Message, actions: Ints | None) -> _Message | Incumbent:
+    if actions is None or not isinstance(message, Incumbent):
+        return message
+    return message._replace(plan=tuple(actions[list(message.plan)].tolist()))
 
 
 def serve(
@@ -101,7 +148,7 @@ def serve(
     known: list[News],
     channel: Channel,
 ) -> None:
-    """The second worker's process."""
+    """The process of each worker but the first."""
     counted_at = 0.0
 
     def send_counters() -> None:
