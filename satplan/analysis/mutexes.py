@@ -1,9 +1,9 @@
 """Pairs of literals that never hold together, by the h2 fixpoint (Haslum and Geffner 2000).
 
 Run backward from the goal, the same fixpoint finds pairs from which the goal is out of reach, and
-more dead actions (Alcazar and Torralba 2015). Derived facts and effect conditions are taken to
-hold whenever that helps, so every pair found is sound for any task. Cliques of such pairs are
-the task's finite-domain variables.
+more dead actions (Alcazar and Torralba 2015). Derived facts, and effect conditions but for those
+of `effect_cases`, are taken to hold whenever that helps, so every pair found is sound for any task.
+Cliques of such pairs are the task's finite-domain variables.
 """
 
 from itertools import permutations
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
+from satplan.analysis.effect_cases import effect_cases
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.bits import has_bit, pack, unpack, words_for
 from satplan.runtime.native import Kernel, bit, copy, jitable, lowest_bit
@@ -42,6 +43,8 @@ class _Operators(NamedTuple):
     clears: Rows
     leaves: Rows
     """What is sure to hold afterwards."""
+    cases: Rows
+    """By action: further rows of the first three tables, each of which adds to the action's own."""
 
 
 def work(task: Task) -> int:
@@ -77,9 +80,9 @@ def find_mutexes(task: Task, along_plans: bool = False) -> Mutexes | None:
         together = np.where(seed[:, None], allowed & pack(seed), 0)
         possible = pack(seed & _diagonal(allowed))
         clocks = np.zeros(size + 1, np.int64), np.full(task.num_actions, -1, np.int64)
-        scratch = np.zeros_like(possible)
+        scratch = np.zeros_like(possible), np.zeros_like(possible)
         fixpoint = _fixpoint.bind(
-            operators, allowed.ravel(), together.ravel(), possible, alive, *clocks, scratch
+            operators, allowed.ravel(), together.ravel(), possible, alive, *clocks, *scratch
         )
         fixpoint.sized(work(task)).run()
         return together
@@ -113,13 +116,27 @@ def _operators(task: Task, atom_of: Ints, backward: bool) -> tuple[_Operators, _
         sure = sure.where((sure.items & 1 == 0) | ~sure.within(undone))
     kept = pre.where(~pre.within(undone))
     after = atoms(sure.beside(kept))
-    forward = _Operators(atoms(pre), atoms(possible), atoms(sure, 1), after)
-    if not backward:
-        return forward, None
-    # Before the action, whatever it may have changed can have had either value.
-    changed = forward.makes.beside(atoms(undone))
-    nothing = pre.where(np.zeros(len(pre.items), bool))
-    return forward, _Operators(after, changed, nothing, forward.needs)
+    no_cases = nothing = pre.where(np.zeros(len(pre.items), bool))
+    forward = _Operators(atoms(pre), atoms(possible), atoms(sure, 1), after, no_cases)
+    reverse = None
+    if backward:  # before the action, whatever it may have changed can have had either value
+        changed = forward.makes.beside(atoms(undone))
+        reverse = _Operators(after, changed, nothing, forward.needs, no_cases)
+    if task.conditional and len((cases := effect_cases(task)).actions):
+        actions, conditions, effects = cases
+        rows = Rows.grouped(actions, np.arange(len(actions)) + task.num_actions, task.num_actions)
+        has_cases, ends = rows.sizes > 0, cases.ends_its_condition()
+        own = possible.where(~has_cases[possible.owners] | possible.within(task.effects))
+        ended = Rows.grouped(actions[effects.owners[ends]], effects.items[ends], task.num_actions)
+        undoing = sure.beside(own.where(has_cases[own.owners])).beside(ended)
+        forward = _Operators(
+            atoms(Rows.stacked(pre, conditions)),
+            atoms(Rows.stacked(own, effects)),
+            atoms(Rows.stacked(undoing, effects), 1),
+            after,
+            rows,
+        )
+    return forward, reverse
 
 
 @Kernel
@@ -131,10 +148,11 @@ def _fixpoint(
     alive: Bools,
     changed_at: Ints,
     applied_at: Ints,
+    before: Ints,
     context: Ints,
 ) -> int:
     """Grow `together` within `allowed`, and clear `alive` for the actions that never apply."""
-    needs, makes, clears, leaves = operators
+    needs, makes, clears, leaves, cases = operators
     width = len(possible)
     any_atom = len(changed_at) - 1
     clock = 0
@@ -145,6 +163,9 @@ def _fixpoint(
             latest = 0 if len(needs.row(action)) else changed_at[any_atom]
             for atom in needs.row(action):
                 latest = max(latest, changed_at[atom])
+            for case in cases.row(action):
+                for atom in needs.row(case):
+                    latest = max(latest, changed_at[atom])
             if not alive[action] or latest <= applied_at[action]:
                 continue
             if not all_together(needs.row(action), together, width):
@@ -154,31 +175,62 @@ def _fixpoint(
                 continue
             applied_at[action] = clock
             clock += 1
-            copy(possible, context)
-            keep_compatible(context, needs.row(action), together)
-            change_atoms(context, clears.row(action), makes.row(action))
-            keep_compatible(context, leaves.row(action), allowed)
-            for atom in makes.row(action):
-                if not has_bit(context, atom):
-                    continue
-                if not has_bit(possible, atom) and has_bit(allowed, 64 * width * atom + atom):
-                    possible[atom >> 6] |= bit(atom)
-                    changed_at[any_atom] = clock
-                for word in range(width):
-                    at = atom * width + word
-                    fresh = context[word] & allowed[at] & ~together[at]
-                    if fresh:
-                        together[at] |= fresh
-                        changed_at[atom] = clock
-                        progress = True
-                    while fresh:
-                        other = 64 * word + lowest_bit(fresh)
-                        fresh ^= bit(other)
-                        together[other * width + (atom >> 6)] |= bit(atom)
-                        changed_at[other] = clock
+            for at in range(cases.starts[action] - 1, cases.starts[action + 1]):
+                case = action if at < cases.starts[action] else cases.items[at]
+                copy(possible, context)
+                keep_compatible(context, needs.row(action), together)
+                if len(cases.row(action)):
+                    keep_compatible(context, needs.row(case), together)
+                    if not _has_all(context, needs.row(case)):
+                        continue
+                    copy(context, before)
+                    change_atoms(context, clears.row(case), clears.row(case)[:0])
+                change_atoms(context, clears.row(action), makes.row(action))
+                for other in cases.row(action):
+                    if _has_all(before, needs.row(other)) and all_together(
+                        needs.row(other), together, width
+                    ):
+                        change_atoms(context, clears.row(other)[:0], makes.row(other))
+                keep_compatible(context, leaves.row(action), allowed)
+                for atom in makes.row(case):
+                    if not has_bit(context, atom):
+                        continue
+                    if not has_bit(possible, atom) and has_bit(allowed, 64 * width * atom + atom):
+                        possible[atom >> 6] |= bit(atom)
+                        changed_at[any_atom] = clock
+                    progress |= _pair(atom, context, allowed, together, changed_at, clock)
     for action in range(len(alive)):
         alive[action] = alive[action] and applied_at[action] >= 0
     return 0
+
+
+@jitable
+def _pair(
+    atom: int, context: Ints, allowed: Ints, together: Ints, changed_at: Ints, clock: int
+) -> bool:
+    """Record that the atom may hold with those of the context, and say whether that is news."""
+    width, is_news = len(context), False
+    for word in range(width):
+        at = atom * width + word
+        fresh = context[word] & allowed[at] & ~together[at]
+        if fresh:
+            together[at] |= fresh
+            changed_at[atom] = clock
+            is_news = True
+        while fresh:
+            other = 64 * word + lowest_bit(fresh)
+            fresh ^= bit(other)
+            together[other * width + (atom >> 6)] |= bit(atom)
+            changed_at[other] = clock
+    return is_news
+
+
+@jitable
+def _has_all(context: Ints, atoms: Ints) -> bool:
+    for atom in atoms:  # noqa: SIM110
+        if not has_bit(context, atom):
+            return False
+    return True
 
 
 @jitable
@@ -246,7 +298,7 @@ def mutex_groups(task: Task, exclusive: Bools) -> Rows:
 
 
 def always_one_true(task: Task, groups: Rows) -> Bools:
-    """The groups with a true member at the start, and a sure add beside every possible delete."""
+    """The groups with a true member at the start, and an add wherever one may be deleted."""
     groups_of = groups.transposed(task.num_fluents)
 
     def touched(effects: Rows, negated: int) -> Rows:
@@ -254,9 +306,15 @@ def always_one_true(task: Task, groups: Rows) -> Bools:
         hit = groups_of.take(chosen.items >> 1)
         return Rows(hit.starts[chosen.starts], hit.items)
 
-    emptied = touched(task.possible_effects, 1)
+    deleting, adding = task.possible_effects, task.effects
+    if task.conditional and len((cases := effect_cases(task)).actions):
+        is_whole = np.bincount(cases.actions, minlength=task.num_actions) == 0
+        deleting = deleting.where(is_whole[deleting.owners] | deleting.within(adding))
+        deleting = Rows.stacked(deleting, cases.effects)
+        adding = Rows.stacked(adding, adding.take(cases.actions).beside(cases.effects))
+    emptied = touched(deleting, 1)
     whole = groups.count_where(task.initial[groups.items]) == 1
-    whole[emptied.items[~emptied.within(touched(task.effects, 0))]] = False
+    whole[emptied.items[~emptied.within(touched(adding, 0))]] = False
     return np.asarray(whole, bool)
 
 

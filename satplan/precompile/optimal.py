@@ -2,7 +2,9 @@
 
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.precompile.samples import BLOCKS, blocks_job, run
+from satplan.search.astar import BLIND
 from satplan.search.formulation import formulate
+from satplan.search.meeting import lightest_meeting
 from satplan.solving import solve_problem
 from satplan.strategies.search import informed_astar
 
@@ -18,4 +20,11 @@ def _other_searches() -> None:
         solve_problem(BLOCKS, query, Settings(Engine.ASTAR))
 
 
-PARTS = [_optimal_search, _other_searches]
+def _bidirectional_search() -> None:
+    job = blocks_job()
+    search = formulate(job.task, job.question).start(BLIND)
+    search.run(0)
+    lightest_meeting(search, search)
+
+
+PARTS = [_optimal_search, _other_searches, _bidirectional_search]

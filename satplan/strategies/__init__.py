@@ -25,6 +25,8 @@ _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.DETOURS: ("detours:detours", _SOLVERS),
     Strategy.OPERATOR_COUNTING: ("operator_counting.counting:operator_counting", _SAT),
     Strategy.COST_DEEPENING: ("operator_counting.deepening:cost_deepening", _SAT),
+    Strategy.BIDIRECTIONAL: ("bidirectional:bidirectional", _SEARCH),
+    Strategy.PARITY: ("parity:parity", _SEARCH),
     Strategy.MUTEXES: ("invariants:mutexes", _SOLVERS + _SEARCH),
     Strategy.PIGEONHOLE: ("invariants:pigeonhole", _SEARCH + _SOLVERS),
 }

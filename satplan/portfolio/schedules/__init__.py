@@ -1,5 +1,6 @@
 """Which strategies run for which question, on which core, and with what share of its time."""
 
+from satplan import tuning
 from satplan.options import Encoding, Engine, Objective, Settings, Strategy
 from satplan.portfolio.schedules.any_plan import for_any_plan
 from satplan.portfolio.schedules.cpsat import for_cpsat
@@ -28,7 +29,21 @@ def _for_booleans(job: Job, engine: Engine) -> Schedule:
     if engine is Engine.SAT:
         return for_sat(job)
     if not job.question.is_monotone or job.question.objective is Objective.STEPS:
-        return for_general_questions(job, engine)
-    if job.question.objective is Objective.NONE:
-        return for_any_plan(job, engine)
-    return for_optima(job, engine)
+        schedule = for_general_questions(job, engine)
+    elif job.question.objective is Objective.NONE:
+        schedule = for_any_plan(job, engine)
+    else:
+        schedule = for_optima(job, engine)
+    return _with_puzzle_methods(job, schedule)
+
+
+def _with_puzzle_methods(job: Job, schedule: Schedule) -> Schedule:
+    """Both end at once on most tasks. Toggles and permutations need conditional effects."""
+    if job.task.num_actions * job.task.num_fluents > tuning.PUZZLE_ENTRIES:
+        return schedule
+    first, second = schedule
+    share = sum(slot.share for slot in second or first)
+    slots = [Slot(Strategy.PARITY, share, 0 if job.task.conditional else 0.3)]
+    if job.task.conditional:
+        slots.append(Slot(Strategy.BIDIRECTIONAL, 3 * share))
+    return Schedule(first, second + slots) if second else Schedule(first + slots, [])

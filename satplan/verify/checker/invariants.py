@@ -4,6 +4,8 @@ A set of literals is a Python integer with one bit for each.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -60,10 +62,15 @@ class Invariants:
             by_condition: dict[tuple[int, ...], list[int]] = {(): plain}
             for effect in conditional:
                 by_condition.setdefault(tuple(conditions[effect]), []).append(literals[effect])
-            may_set = as_set(lit for effects in by_condition.values() for lit in effects)
-            for condition, effects in by_condition.items():
-                given = [*precondition, *condition]
+            sets = {condition: as_set(effects) for condition, effects in by_condition.items()}
+            needs = {condition: as_set(condition) for condition in by_condition}
+            # What ends as soon as it holds is false afterwards, unless an effect sets it anew.
+            ended = as_set(c[0] for c in sets if len(c) == 1 and sets[c] >> (c[0] ^ 1) & 1)
+            possible = [c for c in sets if not self.false_given([*precondition, *c]) & needs[c]]
+            for condition in possible:
+                effects, given = by_condition[condition], [*precondition, *condition]
                 false_before, true_before = self.false_given(given), as_set(given)
+                may_set = reduce(or_, (sets[c] for c in possible if not needs[c] & false_before))
                 # A delete counts for sure only if no add can win over it.
                 made_false = as_set(
                     lit ^ 1 for lit in plain + effects if not (lit & 1 and may_set >> (lit ^ 1) & 1)
@@ -72,5 +79,5 @@ class Invariants:
                     # A pair breaks only as one of its literals turns from false to true.
                     false = false_before | self.rivals[lit ^ 1] | 1 << lit
                     if not (false & (true_before | 1 << (lit ^ 1)) or made_false >> lit & 1):
-                        false_after = false & ~may_set | made_false | 1 << (lit ^ 1)
+                        false_after = (false | ended) & ~may_set | made_false | 1 << (lit ^ 1)
                         yield self.rivals[lit] & ~false_after
