@@ -6,7 +6,9 @@ function that has the name of a predicate.
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
@@ -59,6 +61,32 @@ DURATION = Fluent("?duration")
 class Arithmetic(NamedTuple):
     operator: str
     operands: tuple["Expression", ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Term:
+    """An expression or a condition of a model file. `model.terms` says what each operator means."""
+
+    operator: str
+    operands: tuple["Term", ...] = ()
+    value: Any = None
+    free: frozenset[str] = frozenset()
+    """The local names that it reads."""
+    text: str = ""
+    """As it was written, if it is a whole condition."""
+
+    def negated(self) -> "Term":
+        return Term("not", (self,), None, self.free, f"not ({self.text})")
+
+
+class Update(NamedTuple):
+    """An effect of a model file. It happens for each binding that passes its `clauses`."""
+
+    clauses: tuple[Term, ...]
+    target: Term
+    """Its value is the name of a state variable."""
+    adds: bool
+    value: Term
 
 
 Expression = Number | Fluent | Arithmetic
@@ -138,7 +166,7 @@ class Quantified(NamedTuple):
         return [Atom(a.predicate, a.terms, a.positive != self.needs_all) for a in atoms]
 
 
-Formula = Atom | Comparison | Relation | Junction | Quantified
+Formula = Atom | Comparison | Relation | Junction | Quantified | Term
 TRUE = Junction(True, ())
 _Part = TypeVar("_Part", Formula, Expression)
 
@@ -153,6 +181,19 @@ def operands(needs_all: bool, formula: Formula) -> tuple[Formula, ...]:
     if isinstance(formula, Junction) and formula.needs_all == needs_all:
         return formula.parts
     return (formula,)
+
+
+def negated(formula: Formula) -> Formula:
+    """The opposite, unless a number that it compares has no value."""
+    if isinstance(formula, Atom):
+        return formula._replace(positive=not formula.positive)
+    if isinstance(formula, Junction):
+        return junction(not formula.needs_all, [*map(negated, formula.parts)])
+    if isinstance(formula, Quantified):
+        return Quantified(not formula.needs_all, formula.variables, negated(formula.body))
+    if isinstance(formula, Term):
+        return formula.negated()
+    return formula._replace(operator=OPPOSITES[formula.operator])
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
@@ -206,6 +247,8 @@ def show(formula: Formula, binding: Mapping[str, str]) -> str:
     """The formula as it is written, with objects in place of the bound variables."""
     if isinstance(formula, Comparison):
         return str(formula)
+    if isinstance(formula, Term):
+        return re.sub(r"'[^']*'|\.?\w+", lambda word: binding.get(word[0], word[0]), formula.text)
     if isinstance(formula, Relation):
         left, right = (show_expression(side, binding) for side in (formula.left, formula.right))
         is_negated = formula.operator == "!="
