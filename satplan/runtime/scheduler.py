@@ -1,6 +1,6 @@
 """Sharing one core among generators, each of which yields every few tens of milliseconds."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from time import process_time
 from typing import Generic, TypeVar
@@ -13,13 +13,15 @@ _Value = TypeVar("_Value")
 Work = Generator[None, None, _Value]
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn(Generic[_Value]):
     work: Work[_Value | None]
     share: float = 1
     """Of the processor time, relative to the others."""
     delay: float = 0
     """Processor seconds before it starts, unless the core would be idle."""
+    pace: Callable[[], float | None] = lambda: 1
+    """A factor on the share that may change. 0 prolongs the delay, and None ends the work."""
     charged: float = 0
     """The time that it has used, divided by its share."""
 
@@ -35,14 +37,18 @@ def take_turns(turns: Iterable[Turn[_Value]]) -> Work[_Value | None]:
     try:
         while waiting or running:
             now = process_time()
-            while waiting and (not running or waiting[0].delay <= now - start):
-                waiting[0].charged = min((other.charged for other in running), default=0)
-                running.append(waiting.pop(0))
+            due = [turn for turn in waiting if turn.delay <= now - start and turn.pace() != 0]
+            for turn in due or ([] if running else waiting[:1]):
+                turn.charged = min((other.charged for other in running), default=0)
+                waiting.remove(turn)
+                running.append(turn)
             behind = min(running, key=lambda turn: turn.charged)
             if current is None or not (Background.is_running() and _may_stay(current, behind)):
                 Background.interrupt()
                 current = behind
             turn = current
+            if (pace := turn.pace()) is None:
+                turn.work.close()
             try:
                 next(turn.work)
             except StopIteration as end:
@@ -50,7 +56,7 @@ def take_turns(turns: Iterable[Turn[_Value]]) -> Work[_Value | None]:
                     return end.value  # type: ignore[no-any-return]
                 running.remove(turn)
                 current = None
-            turn.charged += (process_time() - now) / turn.share
+            turn.charged += (process_time() - now) / (turn.share * (pace or 1))
             yield
         return None
     finally:
