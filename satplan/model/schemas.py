@@ -6,6 +6,9 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 from satplan.model import expressions as ex
+from satplan.model.calls import join_call
+
+MAX_CONSTRAINTS = 100_000
 
 
 class Boolean:
@@ -80,6 +83,24 @@ class Axiom(NamedTuple):
     body: ex.Formula
 
 
+class Constraint(NamedTuple):
+    """On the states of a plan, the start included. `model.constraints` says what it means."""
+
+    kind: str
+    """`always`, `never`, `sometime`, `at-most-once`, `sometime-before` or `sometime-after`."""
+    condition: ex.Formula
+    other: ex.Formula = ex.TRUE
+    """What must hold before the condition, or after it."""
+    text: str | None = None
+    """The condition as it was typed, if it is the question's and not the problem's."""
+
+    def __str__(self) -> str:
+        if self.text is not None:
+            return f"{self.kind} {self.text}"
+        parts = [self.condition, self.other][: 1 + self.kind.startswith("sometime-")]
+        return join_call([self.kind, *(ex.show(part, {}) for part in parts)])
+
+
 @dataclass(eq=False)
 class Model:
     name: str
@@ -110,6 +131,7 @@ class Model:
     """By the name of the schema."""
     timed: list[tuple[ex.Number, list[Effect]]] = field(default_factory=list)
     """Timed initial literals and values: each time once, in order, with what happens then."""
+    constraints: list[Constraint] = field(default_factory=list)
     is_pruned: bool = True
     """Whether the task leaves out what cannot apply or change. If not, conditions must be
     conjunctions, and no action may name a fact twice in its precondition or in its effects. Only

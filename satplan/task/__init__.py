@@ -8,7 +8,7 @@ comparison of numbers: see `numbers`.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ import numpy as np
 
 from satplan.results import Cost, as_written
 from satplan.rows import Bools, Ints, Rows
+from satplan.task.constraints import GroundConstraint
 from satplan.task.features import Feature
 from satplan.task.numbers import COST, Metric, Numbers, NumericEffect, NumericState, values_in
 from satplan.task.polynomials import Number, exact
@@ -94,6 +95,8 @@ class Task:
     """The last fluents may record the plan's history. They do not tell visited states apart."""
     numbers: Numbers = _optional(Numbers(), Feature.NUMBERS)
     metric: Metric = _optional(Metric(), Feature.METRIC)
+    constraints: Sequence[GroundConstraint] = _optional((), Feature.CONSTRAINTS)
+    """A plan must keep to these too. Posing a question compiles them away."""
 
     @cached_property
     def features(self) -> Feature:
@@ -104,6 +107,10 @@ class Task:
                 feature = part.metadata["feature"]
                 features |= feature if getattr(self, part.name) else Feature.NONE
         return features
+
+    @property
+    def unconstrained(self) -> "Task":
+        return replace(self, constraints=()) if self.constraints else self
 
     @property
     def num_facts(self) -> int:

@@ -28,6 +28,7 @@ class Feature(Flag):
     VARIABLE_COSTS = auto()
     FALLING_COSTS = auto()
     TIME = auto()
+    CONSTRAINTS = auto()
     # Of a question:
     UPPER_BOUNDS = auto()
     EXACT_LENGTH = auto()

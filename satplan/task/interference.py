@@ -28,7 +28,7 @@ def relied_on(task: Task) -> Rows:
         read = read.beside(Rows.of([lit for e in each for lit in e.condition] for each in effects))
     direct = task.preconditions.beside(read).beside(read.with_items(read.items ^ 1)).distinct()
     used, position = np.unique(direct.items, return_inverse=True)
-    supports = _supports(task, used.tolist()).take(position)
+    supports = supports_of(task, used.tolist()).take(position)
     relied = Rows.grouped(direct.owners[supports.owners], supports.items, task.num_actions)
     if effects:
         amounts = (
@@ -51,7 +51,8 @@ def written(task: Task) -> Rows:
     )
 
 
-def _supports(task: Task, literals: list[int]) -> Rows:
+def supports_of(task: Task, literals: list[int]) -> Rows:
+    """For each literal, the fluent literals and the variables on which it rests."""
     bodies = task.rules.bodies
     feeds = Rows.grouped(task.rules.heads[bodies.owners], bodies.items, task.num_facts).lists()
     supports, conditions = [], task.numbers.by_fact

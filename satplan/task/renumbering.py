@@ -8,11 +8,12 @@ import numpy as np
 
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
-from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.constraints import GroundConstraint
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.numbers import Numbers, NumericEffect
 
 
-@supports(CLASSICAL | NUMERIC)
+@supports(CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
 def with_monitors(task: Task, names: list[str]) -> Task:
     """Add fluents that start false, numbered from `task.num_fluents`."""
     first = task.num_fluents
@@ -22,6 +23,9 @@ def with_monitors(task: Task, names: list[str]) -> Task:
 
     def shifted_rows(rows: Rows) -> Rows:
         return rows.with_items(shifted(rows.items))
+
+    def new_fact(fact: int) -> int:
+        return fact + len(names) * (fact >= first)
 
     old_names = list(task.fact_names)
     actions, conditions, literals = task.conditional
@@ -35,11 +39,12 @@ def with_monitors(task: Task, names: list[str]) -> Task:
         conditional=ConditionalEffects(actions, shifted_rows(conditions), literals),
         rules=Rules(heads + len(names), shifted_rows(bodies), strata),
         num_monitors=task.num_monitors + len(names),
-        numbers=_renumbered(task.numbers, lambda fact: fact + len(names) * (fact >= first)),
+        numbers=_renumbered(task.numbers, new_fact),
+        constraints=_moved(task.constraints, new_fact),
     )
 
 
-@supports(CLASSICAL | NUMERIC)
+@supports(CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
 def restrict(task: Task, actions: Bools, facts: Bools) -> Task:
     """The task with only the marked actions and facts. What is kept must read only kept facts."""
     if actions.all() and facts.all():
@@ -75,7 +80,14 @@ def restrict(task: Task, actions: Bools, facts: Bools) -> Task:
         rules=Rules(number[heads[rules]], rows(bodies, rules), strata[rules]),
         num_monitors=int(facts[task.num_fluents - task.num_monitors : task.num_fluents].sum()),
         numbers=_renumbered(task.numbers, lambda fact: int(number[fact]), kept_actions, facts),
+        constraints=_moved(task.constraints, lambda fact: int(number[fact])),
     )
+
+
+def _moved(
+    constraints: Sequence[GroundConstraint], new_fact: Callable[[int], int]
+) -> Sequence[GroundConstraint]:
+    return [each.renamed(lambda lit: 2 * new_fact(lit >> 1) + (lit & 1)) for each in constraints]
 
 
 def _renumbered(

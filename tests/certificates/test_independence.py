@@ -31,7 +31,7 @@ COVERED = {
     "the reader": ["frontends.*"],
     "the grounder": ["grounding.*", "task.ranges"],
     "the replay": ["model.*", "problem"],
-    "the ground task": ["task", "task.features", "task.numbers", "task.polynomials"],
+    "the ground task": ["task", "task.constraints", "task.features", "task.numbers", "task.polynomials"],
     "the code that holds the claim": ["options", "results", "results.words", "errors"],
     "the integer tables": ["rows", "tuning", "runtime", "runtime.files"],
     "the kernel compiler": ["runtime.native.*"],

@@ -22,7 +22,10 @@ _ANY_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII)
 _TOO_LONG = "a number may have 40 digits on each side of the point, and an exponent of two digits"
 _UNSUPPORTED = {
     **dict.fromkeys(["oneof", "probabilistic", "unknown"], "uncertainty is not supported"),
-    **dict.fromkeys(["always", "sometime", "at-most-once"], "constraints are not supported"),
+    **dict.fromkeys(
+        ["always", "sometime", "at-most-once", "sometime-before", "sometime-after"],
+        "a constraint belongs in :constraints, and cannot be part of a condition",
+    ),
     "preference": "preferences are not supported",
 }
 _CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
@@ -39,6 +42,7 @@ class FormulaReader:
         """Each is an error if it turns out to be an action's cost."""
         self._is_durative = False
         self._times_bound: Counter[str] = Counter()
+        self._mark = ""
 
     @contextmanager
     def allowing_duration(self) -> Iterator[None]:
@@ -50,6 +54,10 @@ class FormulaReader:
         """Begin a new action or rule."""
         self._times_bound.clear()
         return self.bind(node, first)
+
+    def begin_constraints(self, mark: str) -> None:
+        """Variables from here on bear the mark, so that their formulas may go into any action."""
+        self._mark = f";{mark}"
 
     def condition(self, parent: Node, item: int, scope: Scope, positive: bool = True) -> ex.Formula:
         node = self.source.bracketed(parent, item, "a condition")
@@ -227,7 +235,7 @@ class FormulaReader:
                 raise self.source.error(f"the variable {name} is declared twice", node, item)
             self._times_bound[name] += 1
             times = self._times_bound[name]
-            bound[name] = name if times == 1 else f"{name};{times}", types
+            bound[name] = (name if times == 1 else f"{name};{times}") + self._mark, types
             self.vocabulary.variable_types.add(types)
         return bound
 
