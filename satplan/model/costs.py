@@ -21,6 +21,8 @@ def cost_of(world: World, schema: Schema, binding: Binding) -> Number:
     if not world.model.has_metric:
         return 1
     total: Number = 0
+    if schema.outcome:
+        total = world.evaluation().of(schema.outcome.operands[0], binding)
     try:
         for effect in schema.effects:
             for cost in effect.costs:

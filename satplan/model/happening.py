@@ -41,7 +41,14 @@ def access_of(
         (fact, operator if operator == "+=" else (value,) if isinstance(value, bool | str) else own)
         for fact, operator, value in world.writes(schema, binding)
     ]
-    return Access(list(dict.fromkeys(_reads(world.model, parts))), writes)
+    reads = dict.fromkeys(_reads(world.model, parts))
+    if schema.outcome:
+        evaluation = world.evaluation()
+        for term in world.model.needs[schema.name]:
+            if isinstance(term, ex.Term):
+                evaluation.of(term, binding)
+        reads |= {(name, ()): None for name in evaluation.read}
+    return Access(list(reads), writes)
 
 
 def _reads(model: Model, pending: list[tuple[ex.Formula, _Scope]]) -> Iterator[_Pattern]:
@@ -55,8 +62,10 @@ def _reads(model: Model, pending: list[tuple[ex.Formula, _Scope]]) -> Iterator[_
                 yield function, tuple(scope.get(term, term) for term in terms)
         elif isinstance(formula, ex.Junction):
             pending += [(part, scope) for part in formula.parts]
-        elif not isinstance(formula, ex.Atom):
+        elif isinstance(formula, ex.Quantified):
             pending.append((formula.body, {**scope, **formula.variables}))
+        elif isinstance(formula, ex.Term):
+            continue  # what it reads depends on the state
         elif (read := (formula[0], tuple(scope.get(t, t) for t in formula.terms))) not in seen:
             seen.add(read)
             yield read

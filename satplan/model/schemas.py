@@ -18,10 +18,12 @@ class Boolean:
 class Integer(NamedTuple):
     min: int
     max: int
+    clamps: bool = False
+    """Whether an effect that would leave the range stops at its end, and so always applies."""
 
 
 class Enum(NamedTuple):
-    names: tuple[str, ...]
+    names: tuple[str | int, ...]
 
 
 Kind = Boolean | Integer | Enum
@@ -42,6 +44,9 @@ class Schema(NamedTuple):
     parameters: ex.Variables
     precondition: ex.Formula
     effects: list[Effect]
+    outcome: ex.Term | None = None
+    """In place of `effects`, for a model file's action with expressions: its cost and its updates.
+    The first conjuncts of its precondition then say that each parameter is `in` its list."""
 
     @property
     def assignments(self) -> list[ex.Assignment]:
@@ -188,6 +193,7 @@ class Model:
         """By schema: its precondition's conjuncts, and what keeps its increments within range."""
         needs = {name: list(ex.conjuncts(s.precondition)) for name, s in self.schemas.items()}
         for name, schema in self.schemas.items():
+            needs[name] += [schema.outcome] if schema.outcome else []
             for change in schema.assignments:
                 kind = self.kinds.get(change.fluent.function)
                 if change.operator == "+=" and isinstance(kind, Integer):

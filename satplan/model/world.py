@@ -9,6 +9,7 @@ from typing import Any
 from satplan.errors import is_too_large, too_many_digits
 from satplan.model import expressions as ex
 from satplan.model.schemas import Axiom, Model, Schema
+from satplan.model.terms import Evaluation
 from satplan.results import Cost, as_written
 
 Binding = dict[str, str]
@@ -43,6 +44,8 @@ class World:
 
     def writes(self, schema: Schema, binding: Binding) -> Iterator[tuple[ex.Fact, str, ex.Value]]:
         """The effects that the action would have: where, `=` or `+=`, and the value."""
+        for after in (schema.outcome and self.evaluation().of(schema.outcome, binding)) or ():
+            yield from (((name, ()), "=", value) for name, value in after.items())
         for variables, condition, literals, _, assignments in schema.effects:
             for instance in self.instances(variables, condition, binding):
                 for predicate, terms, positive in literals:
@@ -107,6 +110,10 @@ class World:
             return reduce(ex.OPERATORS[expression.operator], values)
         return expression
 
+    def evaluation(self) -> Evaluation:
+        """For the terms of a model file, until the state changes."""
+        return Evaluation(self.model.kinds, self._values)
+
     def set_duration(self, duration: ex.Number | None) -> None:
         if self._values.get(ex.DURATION) != duration:
             self._values[ex.DURATION] = duration
@@ -119,6 +126,9 @@ class World:
 
     def values_read(self, formula: ex.Formula, binding: Binding) -> dict[str, Cost | None]:
         """By name, the functions that a condition compares, outside its quantifiers."""
+        if isinstance(formula, ex.Term):
+            (evaluation := self.evaluation()).of(formula, binding)
+            return {name: value for name, value in evaluation.read.items() if type(value) is int}
         fluents = [fluent.bound(binding) for fluent in ex.fluents_in(formula)]
         values = {f: self._values.get(f) for f in fluents if all(t[0] != "?" for t in f.terms)}
         return {
@@ -148,6 +158,8 @@ class World:
                 if self.holds(part, binding) != formula.needs_all:
                     return not formula.needs_all
             return formula.needs_all
+        if isinstance(formula, ex.Term):
+            return bool(self.evaluation().of(formula, binding))
         if self._open:  # a fixpoint may yet change the answer
             return self._quantified_holds(formula, binding)
         if id(formula) not in self._terms:

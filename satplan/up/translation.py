@@ -257,7 +257,7 @@ class Translation:
         value = ex.Arithmetic("+", (fluent, value)) if change.operator == "+=" else value
         if not (bounds := self._within(fluent.function, value)):
             return []
-        guard = ex.junction(False, [_negated(effect.condition), ex.junction(True, bounds)])
+        guard = ex.junction(False, [ex.negated(effect.condition), ex.junction(True, bounds)])
         return [ex.Quantified(True, effect.variables, guard) if effect.variables else guard]
 
     def _within(self, name: str, value: ex.Expression) -> list[ex.Formula]:
@@ -289,13 +289,3 @@ def _lasts(action: Any) -> bool:
 
 def _may_meet(one: ex.Objects, two: ex.Objects) -> bool:
     return all(a == b or "?" in (a[0], b[0]) for a, b in zip(one, two, strict=False))
-
-
-def _negated(formula: ex.Formula) -> ex.Formula:
-    if isinstance(formula, ex.Atom):
-        return formula._replace(positive=not formula.positive)
-    if isinstance(formula, ex.Junction):
-        return ex.junction(not formula.needs_all, [*map(_negated, formula.parts)])
-    if isinstance(formula, ex.Quantified):
-        return ex.Quantified(not formula.needs_all, formula.variables, _negated(formula.body))
-    return formula._replace(operator=ex.OPPOSITES[formula.operator])

@@ -22,13 +22,11 @@ def joined(needs_all: bool, parts: Sequence[ex.Formula]) -> ex.Formula:
 
 
 def negated(formula: ex.Formula) -> ex.Formula:
-    if isinstance(formula, ex.Atom):
-        return formula._replace(positive=not formula.positive)
     if isinstance(formula, ex.Junction):
         return joined(not formula.needs_all, [negated(part) for part in formula.parts])
     if isinstance(formula, ex.Quantified):
         return quantified(not formula.needs_all, formula.variables, negated(formula.body))
-    return formula._replace(operator=ex.OPPOSITES[formula.operator])
+    return ex.negated(formula)
 
 
 def quantified(needs_all: bool, variables: ex.Variables, body: ex.Formula) -> ex.Formula:
