@@ -12,7 +12,8 @@ from typing import cast
 import numpy as np
 
 from satplan.errors import InputError
-from satplan.grounding.bits import Binary, Bits, Effects, IntegerField
+from satplan.grounding.bit_sums import BitSum, Circuit, TooLarge
+from satplan.grounding.bits import Bits, Effects, IntegerField
 from satplan.model.costs import MAX_WHOLE_COST
 from satplan.model.schemas import Integer
 from satplan.options import Objective
@@ -24,7 +25,6 @@ from satplan.task.polynomials import Polynomial
 from satplan.task.question import Question
 from satplan.task.ranges import Interval, updates_of
 from satplan.transforms import Keeps, Transformed, transformation
-from satplan.transforms.numeric.bit_sums import BitSum, Circuit, Digit, TooLarge
 from satplan.transforms.numeric.finite_ranges import (
     WHOLE_NUMBERS,
     is_narrow,
@@ -172,27 +172,14 @@ class _Compiler:
                 yield from self._updates[effects]
 
     def _update(self, variable: int, effects: tuple[NumericEffect, ...]) -> Effects:
-        field, circuit = self._fields[variable], self._circuit
+        field = self._fields[variable]
         if all(effect.is_constant for effect in effects) and not self._sticks[variable]:
             step = int(sum(effect.amount.constant for effect in effects))
             yield from field.increment(step, max(-step, 0), field.span - max(step, 0))
             return
         above_least = Polynomial.variable(variable) - Polynomial.number(field.min)
         level = self._sum([*effects, NumericEffect(variable, above_least)])
-        if not isinstance(field, Binary):
-            values = [circuit.at_least(level, rung + 1) for rung in range(field.size)]
-        else:
-            values = [circuit.bit(level, place) for place in range(field.size)]
-            if self._sticks[variable]:
-                inside, over = circuit.at_least(level, 0), circuit.at_least(level, field.span + 1)
-                values = [
-                    circuit.any_of([[value, inside, over ^ 1], *[[over]] * (field.span >> i & 1)])
-                    for i, value in enumerate(values)
-                ]
-        for fact, value in enumerate(values, field.first):
-            for when, lit in ((value, 2 * fact), (value ^ 1, 2 * fact + 1)):
-                if when not in (circuit.never, lit):
-                    yield [when] * (when != circuit.always), lit
+        yield from self._circuit.assign(field, level, self._sticks[variable])
 
     def _prices(self, action: int) -> Iterator[tuple[int, list[int]]]:
         """What the action may cost, each with the literals under which it does."""
@@ -211,19 +198,5 @@ class _Compiler:
 
     def _sum(self, effects: Iterable[NumericEffect]) -> BitSum:
         """Of the amounts whose conditions hold."""
-        circuit, terms = self._circuit, list[tuple[int, Digit]]()
-        one = (circuit.always,)
-        for effect in effects:
-            for monomial, coefficient in effect.amount.terms:
-                product = [(int(coefficient), circuit.only_if(self._own(effect.condition), one))]
-                for field in map(self._fields.__getitem__, monomial):
-                    product = [
-                        (weight * factor, circuit.only_if([lit], other))
-                        for weight, digit in product
-                        for lit in digit
-                        for factor, other in [(field.min, one), *field.digits()]
-                        if factor
-                    ]
-                terms += product
-        constant = sum(weight for weight, digit in terms if digit == one)
-        return BitSum.of(constant, (term for term in terms if term[1] != one))
+        amounts = ((effect.amount, self._own(effect.condition)) for effect in effects)
+        return self._circuit.total(amounts, self._fields)
