@@ -20,6 +20,7 @@ from satplan import tuning
 from satplan.errors import InputError
 
 MAX_LENGTH_BOUND = 10**9
+CONDITIONS = ("always", "never", "sometime")
 
 
 class Objective(StrEnum):
@@ -176,12 +177,16 @@ def _positive(value: Any, name: str) -> float:
     return value
 
 
-def _actions(given: Any, name: str) -> tuple[str, ...]:
+def _texts(given: Any, name: str, what: str = "the names of actions") -> tuple[str, ...]:
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
-    actions = tuple(given) if is_several else (given,)
-    if not all(isinstance(action, str) for action in actions):
-        raise InputError(f"{name} takes the names of actions, not {given!r}")
-    return actions
+    texts = tuple(given) if is_several else (given,)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{name} takes {what}, not {given!r}")
+    return texts
+
+
+def _conditions(given: Any, name: str) -> tuple[str, ...]:
+    return tuple(" ".join(text.split()) for text in _texts(given, name, "conditions as text"))
 
 
 _length = whole_number(0, MAX_LENGTH_BOUND)
@@ -212,10 +217,15 @@ class Query(_Group):
     ] = None
     no_revisit: Annotated[bool, Option("Only plans that visit no state twice.")] = False
     require: Annotated[
-        Sequence[str], Option("Only plans with this action. May be repeated.", "ACTION", _actions)
+        Sequence[str],
+        Option(
+            "Only plans with this action, schema or item; * is any. May be repeated.",
+            "ACTION",
+            _texts,
+        ),
     ] = ()
     forbid: Annotated[
-        Sequence[str], Option("Only plans without this action. Likewise.", "ACTION", _actions)
+        Sequence[str], Option("Only plans without any such action. Likewise.", "ACTION", _texts)
     ] = ()
     objective: Annotated[
         Objective,
@@ -227,12 +237,28 @@ class Query(_Group):
     epsilon: Annotated[
         Decimal, Option("How far apart events that interfere must be (0.001).", "E", _epsilon)
     ] = Decimal("0.001")
+    always: Annotated[
+        Sequence[str],
+        Option("Only plans whose every state meets this. May be repeated.", "COND", _conditions),
+    ] = ()
+    never: Annotated[
+        Sequence[str], Option("Only plans in which no state does. Likewise.", "COND", _conditions)
+    ] = ()
+    sometime: Annotated[
+        Sequence[str], Option("Only plans in which some state does. Likewise.", "COND", _conditions)
+    ] = ()
+
+    @property
+    def conditions(self) -> list[tuple[str, str]]:
+        """Each with the name of its option."""
+        return [(name, text) for name in CONDITIONS for text in getattr(self, name)]
 
     @property
     def is_narrowed(self) -> bool:
         """Whether a "no" leaves room for other plans."""
         bounds = (self.exactly, self.at_most, self.max_cost, self.deadline)
-        return bool(self.require or self.forbid) or any(bound is not None for bound in bounds)
+        is_picky = bool(self.require or self.forbid or self.conditions)
+        return is_picky or any(bound is not None for bound in bounds)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a front end hands over: a model, and the notation in which its author wrote it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from satplan.errors import InputError
 from satplan.model.calls import Notation, join_call, show_value
-from satplan.model.expressions import conjuncts, show, show_expression
+from satplan.model.expressions import Formula, conjuncts, show, show_expression
+from satplan.model.patterns import ActionPattern
 from satplan.model.replay import Replayer, Validation, bind_action, replay
-from satplan.model.schemas import Model
+from satplan.model.schemas import Constraint, Model
+from satplan.options import Query
 from satplan.results import Cost, TimedAction, as_written
 from satplan.results.words import number
 
@@ -24,9 +27,32 @@ _MAX_PARTS_SHOWN = 8
 class Problem:
     """A problem that has been read and checked. It pickles, so that workers can take it."""
 
-    def __init__(self, model: Model, notation: Notation | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        notation: Notation | None = None,
+        read_condition: Callable[[str, Model], Formula] | None = None,
+    ) -> None:
+        """`read_condition` takes text in the author's language, and a model that it may extend."""
         self.model, self.notation = model, notation or Notation()
         self.name, self.kind = model.name, self.notation.kind
+        self._read_condition = read_condition
+
+    def under(self, query: Query) -> "Problem":
+        """With the query's conditions among its constraints, in place of any earlier query's."""
+        constraints = self.model.constraints
+        if query.conditions == [(c.kind, c.text) for c in constraints if c.text is not None]:
+            return self
+        model = replace(self.model, constraints=[c for c in constraints if c.text is None])
+        for kind, text in query.conditions:
+            try:
+                if self._read_condition is None:
+                    raise InputError("this kind of problem takes no conditions as text")
+                condition = self._read_condition(text, model)
+            except InputError as error:
+                raise InputError(f"{kind} {text[:200]!r}: {error.cause}") from None
+            model.constraints.append(Constraint(kind, condition, text=text))
+        return type(self)(model, self.notation, self._read_condition)
 
     @cached_property
     def task(self) -> "Task":
@@ -45,8 +71,10 @@ class Problem:
                 f"{cause}; solve, validate, explain and batch take them", self.model.path
             )
         from satplan.grounding import ground  # it imports numpy
+        from satplan.grounding.constraints import with_constraints, with_probes
 
-        return ground(self.model)
+        task, bits = ground(with_probes(self.model))
+        return with_constraints(task, self.model), bits
 
     @cached_property
     def with_numbers(self) -> "Problem | None":
@@ -62,7 +90,7 @@ class Problem:
         )
         counted = (change.fluent.function for change in changes if change.operator == "+=")
         is_wide = any(isinstance(fields.get(name), Binary) for name in counted)
-        return _WithNumbers(self.model, self.notation) if is_wide else None
+        return _WithNumbers(self.model, self.notation, self._read_condition) if is_wide else None
 
     def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
         """Run actions such as `(move e d table)` on the model, without `task`.
@@ -93,6 +121,11 @@ class Problem:
         """
         schema, binding = bind_action(self.model, self.notation, text)
         return join_call([schema.name, *binding.values()])
+
+    def patterns(self, texts: Iterable[str]) -> list[ActionPattern]:
+        """Of required or forbidden actions: each once, and sorted by name."""
+        found = {str(p): p for p in (ActionPattern(self.model, self.notation, t) for t in texts)}
+        return [found[name] for name in sorted(found)]
 
     def static_preconditions(self, action: str) -> list[str]:
         """The action's preconditions that no action can change, if `task` leaves them out."""
@@ -165,9 +198,10 @@ class Problem:
 class _WithNumbers(Problem):
     @cached_property
     def task(self) -> "Task":
+        from satplan.grounding.constraints import with_constraints, with_probes
         from satplan.grounding.integers import with_numeric_integers
 
-        return with_numeric_integers(self.model)
+        return with_constraints(with_numeric_integers(with_probes(self.model)), self.model)
 
 
 def _abridged(keyword: str, parts: list[str]) -> str:

@@ -47,6 +47,7 @@ def solve_problem(
     report: Callable[[Result], None] = lambda _: None,
 ) -> Result:
     """`report` takes the result that stands if the run is stopped now."""
+    problem = problem.under(query)
     if problem.model.is_temporal:
         from satplan.timed_solving import solve_timed
 
@@ -212,7 +213,8 @@ class _Progress:
         result = replace(self.result, statistics=Statistics(**counters), **credit)
         if self.gap.incumbent is None:
             status = without_plan(self._query)
-            start = self._problem.describe_state(Simulation(self._problem.task, ()).ends()[0])
+            task = self._problem.task.unconstrained
+            start = self._problem.describe_state(Simulation(task, ()).ends()[0])
             return replace(result, status=status, lower_bound=None, initial_state=start)
         if self._query.objective is Objective.NONE:
             return result
@@ -226,7 +228,7 @@ class _Progress:
         return None if self._query.objective is Objective.NONE else value
 
     def _with_plan(self, found: Incumbent) -> Result:
-        problem, query, task = self._problem, self._query, self._problem.task
+        problem, query, task = self._problem, self._query, self._problem.task.unconstrained
         plan = self._posed.plan_back(found.plan)
         names = [task.action_names[action] for action in plan]
         cost = task.written_cost(task.plan_cost(plan))
@@ -246,7 +248,8 @@ class _Progress:
         ) < tuning.CHEAP_RULE_CHECKS
         if is_cheap or query.objective is Objective.STEPS:
             unplaced = iter(names)
-            cut = split_into_steps(simulation.task, simulation.plan.tolist())
+            run = Simulation(self.gap.task, found.plan) if problem.task.constraints else simulation
+            cut = split_into_steps(run.task, run.plan.tolist())
             steps = [[next(unplaced) for _ in step] for step in cut]
         start, end = map(problem.describe_state, simulation.ends())
         return replace(

@@ -62,6 +62,7 @@ def _classify(
     from satplan.solving import any_plan, as_good_as, best_plan
     from satplan.verify.plan_sets import PlanSetCheck
 
+    problem = problem.under(query)
     best = best_plan(problem, query, settings) if optimal else None
     query, posed, question, metric = as_good_as(problem, query, best)
     question = replace(question, objective=Objective.NONE)

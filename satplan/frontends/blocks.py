@@ -8,7 +8,7 @@ import msgspec
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.model_file import convert, error_at
 from satplan.model.calls import Notation, join_call, split_call
-from satplan.model.expressions import TRUE, Atom, Junction
+from satplan.model.expressions import TRUE, Atom, Formula, Junction
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.problem import Problem
 
@@ -31,6 +31,8 @@ _MOVE = Schema(
     Junction(True, (*_NEEDS, *_DIFFER)),
     [Effect({}, TRUE, _SETS, [])],
 )
+_VOCABULARY = """(define (domain blocks) (:types block - place)
+    (:predicates (on ?block - block ?support - place) (clear ?place - place)))"""
 
 
 class BlocksFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -111,7 +113,15 @@ def read(data: dict[str, Any], path: str, text: str) -> Problem:
         is_pruned=False,
         path=path,
     )
-    return Problem(model, BlocksNotation(places))
+    return Problem(model, BlocksNotation(places), _read_condition)
+
+
+def _read_condition(text: str, model: Model) -> Formula:
+    from satplan.frontends.pddl.constraints import read_condition
+
+    objects = f"{' '.join(model.members['block',])} - block {TABLE} - place"
+    problem = f"(define (problem blocks) (:objects {objects}))"
+    return read_condition([("blocks", _VOCABULARY + problem)], text, model)
 
 
 def _fault_in_fact(fact: _Words) -> str | None:

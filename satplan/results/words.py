@@ -47,6 +47,8 @@ def describe_bounds(query: Query, kind: str | None) -> str:
         phrases.append(f" with {' and '.join(query.require)}")
     if query.forbid:
         phrases.append(f" without {' or '.join(query.forbid)}")
+    if query.conditions:
+        phrases.append(f" in which {' and '.join(map(' '.join, query.conditions))}")
     if query.no_revisit:
         phrases.append(" without revisiting a state")
     return ",".join(phrases)
