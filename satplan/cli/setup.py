@@ -16,12 +16,9 @@ from satplan.runtime.files import make_folder, read_text, write_atomically
 
 
 def compile() -> Exit:
-    """Compile the kernels now, so that no run has to wait."""
-    from satplan import goap
-
-    show(["Compiling the kernels. This takes about two minutes, once."])
+    """Compile the kernels that the installation lacks, so that no run has to wait."""
+    show(["Compiling the kernels that are missing. All of them would take about half a minute."])
     satplan.warm_up()
-    goap.warm_up()
     show(["Done."])
     return Exit.YES
 

@@ -1,20 +1,42 @@
-"""`satplan.warm_up`."""
+"""`satplan.warm_up`, and the same work for a build."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
 from satplan import tuning
 from satplan.commands import command
 from satplan.options import available_cores
-from satplan.runtime.workers import Worker
+from satplan.runtime.workers import Finished, Worker
 
 
 @command()
 def warm_up() -> None:
-    """Compile the kernels now, so that no run has to wait."""
-    count = min(available_cores(), tuning.COMPILING_WORKERS)
+    """Compile the kernels that the installation lacks, so that no run has to wait."""
+    compile_kernels(None)
+
+
+def compile_kernels(folder: Path | None) -> None:
+    """Fill the user's cache. If there is a folder, leave a copy of every kernel there, and no more.
+
+    One worker lists the kernels. Any that is free compiles the largest of those that are left.
+    """
+    waiting: list[tuple[int, str, bytes]] = []
+    names = set()
     with ExitStack() as stack:
-        workers = [stack.enter_context(Worker.borrow()) for _ in range(count)]
-        for number, worker in enumerate(workers):
-            worker.start("satplan.precompile:warm_up_share", (number, count))
+        workers = [Worker() for _ in range(min(available_cores(), tuning.COMPILING_WORKERS))]
         for worker in workers:
-            worker.receive()
+            stack.callback(worker.kill)
+        workers[0].start("satplan.precompile:send_layouts")
+        while waiting or any(worker.is_running for worker in workers):
+            for worker in workers:
+                if waiting and not worker.is_running:
+                    _, name, layout = waiting.pop()
+                    names.add(name)
+                    worker.start("satplan.precompile:compile_layout", (layout, folder))
+                message = worker.receive(tuning.SHORTEST_PAUSE)
+                if message is not None and not isinstance(message, Finished):
+                    waiting = sorted(waiting + message)
+    if folder is not None:
+        for path in folder.glob("*.bin"):
+            if path.name not in names:
+                path.unlink()

@@ -84,7 +84,7 @@ for module in pkgutil.walk_packages(satplan.__path__, "satplan.", onerror=id):
 for part in parts():
     part()
 unused = [k.function for k in gc.get_objects() if isinstance(k, Kernel) and not k._by_layout]
-print(*(f"{f.__module__}.{f.__name__}" for f in unused if ".goap." not in f.__module__), end="")
+print(*(f"{f.__module__}.{f.__name__}" for f in unused), end="")
 """
 
 

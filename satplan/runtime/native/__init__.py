@@ -1,8 +1,8 @@
-"""Kernels: Python functions that run interpreted at first, and as machine code once it pays.
+"""Kernels: Python functions that run as machine code, or interpreted until compiling them pays.
 
-numba compiles a kernel and its object code is cached. Later runs link that code with llvmlite and
-call it through ctypes. They never import numba, which costs more than most searches; a call
-costs well under a microsecond, however many arrays it passes; and it releases the GIL.
+numba compiles the kernels when satplan is installed, and any that is missing when it is needed.
+Runs call that code through ctypes. They never import numba, which costs more than most searches;
+a call costs well under a microsecond, however many arrays it passes; and it releases the GIL.
 
 A kernel
 - takes ints, contiguous one-dimensional arrays, `@jitable` functions and NamedTuples of these;
@@ -13,7 +13,6 @@ A kernel
 """
 
 import ctypes
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +24,7 @@ from typing import Any, Generic, ParamSpec
 import numpy as np
 
 from satplan import tuning
+from satplan.runtime.native.linker import linking_seconds
 from satplan.runtime.native.machine_code import MachineCode
 from satplan.runtime.native.primitives import bit as bit
 from satplan.runtime.native.primitives import copy as copy
@@ -40,6 +40,9 @@ _is_eager = ContextVar("is_eager", default=False)
 _on_compile: ContextVar[Callable[[bool], None]] = ContextVar("on_compile", default=lambda _: None)
 _seconds_this_job: dict[MachineCode, float] = {}
 _seconds_ever: dict[MachineCode, float] = {}
+
+ever_bound: list[MachineCode] = []
+"""One for each kernel and layout that this process has used."""
 
 
 @contextmanager
@@ -83,6 +86,7 @@ class Kernel(Generic[_Params]):
         layout = (self.function, *_layouts(args, leaves))
         if layout not in self._by_layout:
             self._by_layout[layout] = MachineCode(layout)
+            ever_bound.append(self._by_layout[layout])
         return Call(self._by_layout[layout], self.function, args, leaves)
 
 
@@ -116,18 +120,14 @@ class Call:
         self._args = args
         self._leaves = leaves
         self._views: Any = None
-        if code.entry is not None or _is_eager.get():
+        if _is_eager.get() or self.is_ready():
             self.compile()
 
     def run(self) -> int:
         """Once compiled, the machine code itself takes the place of this method."""
         code = self._code
         spent, ever = _seconds_this_job.get(code, 0.0), _seconds_ever.get(code, 0.0)
-        if (
-            self.is_compiled
-            or spent > tuning.PATIENCE
-            or (ever > _linking_seconds() and code.is_cached)
-        ):
+        if spent > tuning.PATIENCE or self.is_ready(ever):
             return self.compile().run()
         start = time.perf_counter()
         result = self.interpret()
@@ -146,13 +146,17 @@ class Call:
         """Whether `compile` would only have to link."""
         return self._code.is_cached
 
+    def is_ready(self, seconds: float = 0.0) -> bool:
+        """Whether there is machine code, and it can be had within about that time."""
+        return self.is_compiled or (seconds >= linking_seconds() and self.is_cached)
+
     def compile(self) -> "Call":
         """Switch to machine code now, from the cache if it is there. Any thread may call this."""
         slots: list[int] = []
         for leaf in self._leaves:
             slots += (leaf, 0) if isinstance(leaf, int) else (len(leaf), leaf.ctypes.data)
         table = (ctypes.c_int64 * len(slots))(*slots)
-        if not self.is_compiled and not self.is_cached:
+        if not self.is_cached:
             _on_compile.get()(True)
             self._code.load()
             _on_compile.get()(False)
@@ -164,9 +168,7 @@ class Call:
     def sized(self, work: int) -> "Call":
         """Say about how many inner-loop steps are coming, so that a long run is compiled first."""
         seconds = work / tuning.INTERPRETER_SPEED
-        if not self.is_compiled and (
-            seconds > tuning.PATIENCE or (seconds > _linking_seconds() and self.is_cached)
-        ):
+        if not self.is_compiled and (seconds > tuning.PATIENCE or self.is_ready(seconds)):
             self.compile()
         return self
 
@@ -175,11 +177,6 @@ class Call:
         if self._views is None:
             self._views = [_interpreted(arg) for arg in self._args]
         return int(self._function(*self._views))
-
-
-def _linking_seconds() -> float:
-    """Cached code is not free either, and least of all the first, which loads LLVM."""
-    return 0.001 if "llvmlite.binding" in sys.modules else 0.025
 
 
 def _interpreted(value: Any) -> Any:
