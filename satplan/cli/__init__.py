@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from satplan.runtime.workers import prestart
+from satplan.runtime.workers.serve import start_early
 
 _WITHOUT_A_PROBLEM = ("batch", "report", "compile", "examples", "schema")
 
@@ -14,7 +14,7 @@ def main() -> None:
     if is_work and arguments[0].isidentifier() and arguments[0] not in _WITHOUT_A_PROBLEM:
         # The worker imports these while this process still parses the command line.
         solves = arguments[0] != "check"
-        prestart(f"satplan.commands.{arguments[0]}", "satplan.solving" if solves else "numpy")
+        start_early(f"satplan.commands.{arguments[0]}", "satplan.solving" if solves else "numpy")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     from satplan.cli.app import run
 

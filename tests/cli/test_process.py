@@ -16,9 +16,13 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and te
 
 
 def test_the_command_imports_nothing_heavy_itself():
-    command = [sys.executable, "-X", "importtime", "-m", "satplan", "solve", TOWER, "--exactly=5"]
+    script = (
+        "import atexit, sys; from satplan.cli import main; "
+        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
+    )
+    command = [sys.executable, "-c", script, "solve", TOWER, "--exactly=5"]
     ran = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    imported = set(ran.stderr.split())
     assert ran.stdout.startswith("Yes: 5 moves")
     assert "typer" in imported
     assert not imported & {"numpy", "rich", "jinja2", "numba", "ortools", "pysat", "clingo"}

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and for
 PRELUDE = f"""
 import os, sys, threading
 sys.path.append({str(Path(__file__).parents[2])!r})
-from satplan.runtime.workers import prestart
+from satplan.runtime.workers.serve import start_early
 from satplan.runtime.workers.supervise import run_limited
 def run(name, *args, **options):
     return run_limited("{HERE}:" + name, args, **options).value
@@ -82,7 +82,7 @@ def test_a_caller_may_have_closed_its_standard_streams():
 def test_a_commands_memory_limit_counts_the_command_itself():
     script = """
 from satplan.options import Limits
-prestart("json")
+start_early("json")
 ballast = b"x" * (100 << 20)
 print(run_limited("{HERE}:report_then_hang", [], Limits(30, 100)).message)
 """
@@ -95,5 +95,5 @@ def test_the_users_files_shadow_no_module(tmp_path):
 
 
 def test_a_prestarted_worker_reads_standard_input_and_the_caller_stays_light():
-    script = "prestart('numpy'); print(run('read', '/dev/stdin'), 'numpy' in sys.modules)"
+    script = "start_early('numpy'); print(run('read', '/dev/stdin'), 'numpy' in sys.modules)"
     assert output(script, "piped") == ("piped False\n", "")

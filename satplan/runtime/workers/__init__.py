@@ -23,7 +23,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, ClassVar, NamedTuple
 
 from satplan import tuning
-from satplan.runtime.workers.launch import current_folder, launch
+from satplan.runtime.workers.launch import Launched, current_folder, spawn
 from satplan.runtime.workers.memory import resident_megabytes
 
 _HEADER = struct.Struct("<BQ")
@@ -119,7 +119,7 @@ class WorkerDied(Stopped):
 class Worker(AbstractContextManager["Worker"]):
     """A process that runs one function at a time. Leaving a `with` block gives it back."""
 
-    def __init__(self, preload: Sequence[str] = (), share_input: bool = False) -> None:
+    def __init__(self, preload: Sequence[str] = (), launched: Launched | None = None) -> None:
         self.is_running = False
         self.prestarted_at: float | None = None
         """When the command began, if this worker waits for that command's call."""
@@ -128,7 +128,7 @@ class Worker(AbstractContextManager["Worker"]):
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._bell: SimpleQueue[None] = SimpleQueue()  # rung once for each frame of the inbox
         with _lock:  # a fork must not copy pipes that it does not know to close
-            self._process, self._lifeline = launch(preload, share_input)
+            self._process, self._lifeline = launched or spawn(preload)
             _living.add(self)
         self._pids: list[int] = []
         self._count_process(self._process.pid)
@@ -246,17 +246,14 @@ class Worker(AbstractContextManager["Worker"]):
                 del frame  # it may be a whole task
 
 
-def prestart(*modules: str) -> None:
-    """Start a worker that imports the modules while the command line is still being parsed.
+def prestart(worker: Worker) -> None:
+    """Keep a worker for the command line's one call.
 
-    It can read this process's standard input, and the pipes that its arguments name. The limits
-    of its call cover the whole command: the time from now, and this process's memory too.
+    The limits of that call cover the whole command: the time from now, and this process's memory.
     """
-    if not _idle:
-        worker = Worker(modules, share_input=True)
-        worker.prestarted_at = time.monotonic()
-        worker._count_process(os.getpid())
-        _idle.append(worker)
+    worker.prestarted_at = time.monotonic()
+    worker._count_process(os.getpid())
+    _idle.append(worker)
 
 
 def warm_spare(*modules: str) -> None:

@@ -7,11 +7,13 @@ the thread that started the worker ends. On Windows, a job object takes its memb
 
 import os
 import signal
-import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from typing import IO, Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # Thread pools for linear algebra slow numpy's import, and we do none.
 _SINGLE_THREADED = dict.fromkeys(
@@ -24,46 +26,94 @@ _BOOTSTRAP = (
 )
 
 
-def launch(
-    preload: Sequence[str], share_input: bool
-) -> tuple[subprocess.Popen[bytes], IO[bytes] | None]:
-    """The process, with pipes as its standard streams, and our end of its lifeline."""
+class Forked:
+    """A child process, with as much of `Popen` as a worker needs."""
+
+    def __init__(self, pid: int, stdin: IO[bytes], stdout: IO[bytes]) -> None:
+        self.pid, self.stdin, self.stdout = pid, stdin, stdout
+        self.returncode: int | None = None
+
+    def kill(self) -> None:
+        if self.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        with suppress(ChildProcessError):  # another thread has waited
+            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+class Launched(NamedTuple):
+    process: "Popen[bytes] | Forked"
+    """With the pipes to and from it as `stdin` and `stdout`."""
+    lifeline: IO[bytes] | None
+
+
+def spawn(preload: Sequence[str]) -> Launched:
+    """In a new interpreter, which is safe whatever this process has done."""
+    import subprocess
+
+    def start(lifeline: int | None, **options: Any) -> "Popen[bytes]":
+        root, args = __file__.rsplit(os.sep, 4)[0], (preload, lifeline)
+        return subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-c",
+                _BOOTSTRAP.format(root=root, path=_module_path(), args=args),
+            ],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _SINGLE_THREADED,
+            **options,
+        )
+
     if sys.platform == "win32":
-        process = _start(preload, None, None, creationflags=subprocess.CREATE_NO_WINDOW)
+        process = start(None, creationflags=subprocess.CREATE_NO_WINDOW)
         _adopt(process.pid)
-        return process, None
-    with ExitStack() as cleanup:
-        from fcntl import F_DUPFD_CLOEXEC, fcntl
-
-        def copy(descriptor: int) -> int:
-            """Numbered above the standard streams, even where the caller has closed those."""
-            cleanup.callback(os.close, number := fcntl(descriptor, F_DUPFD_CLOEXEC, 3))
-            return number
-
-        read_end, write_end = os.pipe()
-        cleanup.callback(os.close, read_end)
-        held = os.fdopen(write_end, "wb", buffering=0)
-        shared, stdin = [theirs := copy(read_end)], None
-        if share_input and sys.stdin is not None:
-            stdin = copy(0)
-            shared += [stdin, *_inherited_descriptors()]
-        # The worker inherits the mask: Ctrl-C is for the caller, and PySAT does not survive it.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        cleanup.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
-        return _start(preload, theirs, stdin, pass_fds=shared), held
+        return Launched(process, None)
+    theirs, ours = _pipe()
+    with theirs, _without_interrupts():
+        return Launched(start(theirs.fileno(), pass_fds=[theirs.fileno()]), ours)
 
 
-def _start(*args: object, **options: Any) -> subprocess.Popen[bytes]:
-    """`args` are those of `serve.main`, and `options` are for `Popen`."""
-    root = __file__.rsplit(os.sep, 4)[0]
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOTSTRAP.format(root=root, path=_module_path(), args=args)],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | _SINGLE_THREADED,
-        **options,
-    )
+def fork(preload: Sequence[str], serve: Callable[..., None]) -> Launched:
+    """Only for a process that has just begun. It saves starting Python again, and the worker can
+    read our standard input and what the shell opened for arguments such as `<(generate)`."""
+    (lifeline, held), (incoming, stdin), (stdout, outgoing) = _pipe(), _pipe(), _pipe()
+    with lifeline, incoming, outgoing, _without_interrupts():
+        if pid := os.fork():
+            return Launched(Forked(pid, stdin, stdout), held)
+        try:
+            for ours in (held, stdin, stdout):
+                ours.close()
+            os.environ.update(_SINGLE_THREADED)
+            sys.path[:] = _module_path()
+            serve(preload, lifeline.fileno(), (incoming, outgoing))
+        finally:
+            os._exit(1)
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    """Numbered above the standard streams, even where the caller has closed those."""
+    from fcntl import F_DUPFD_CLOEXEC, fcntl
+
+    ends = os.pipe()
+    read_end, write_end = (fcntl(end, F_DUPFD_CLOEXEC, 3) for end in ends)
+    for end in ends:
+        os.close(end)
+    return os.fdopen(read_end, "rb", buffering=0), os.fdopen(write_end, "wb", buffering=0)
+
+
+@contextmanager
+def _without_interrupts() -> Iterator[None]:
+    """The worker inherits the mask: Ctrl-C is for the caller, and PySAT does not survive it."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _module_path() -> list[str]:
@@ -78,17 +128,6 @@ def current_folder() -> str:
         return os.getcwd()  # noqa: PTH109
     except FileNotFoundError:  # absolute paths still work from a deleted folder
         return os.sep
-
-
-def _inherited_descriptors() -> list[int]:
-    """What the shell opened for arguments such as `<(generate)`."""
-    found = []
-    for argument in sys.argv:
-        _, is_descriptor, number = argument.rpartition("/fd/")
-        with suppress(OSError, ValueError, OverflowError):
-            if is_descriptor and os.get_inheritable(int(number)):
-                found.append(int(number))
-    return found
 
 
 if sys.platform == "win32":

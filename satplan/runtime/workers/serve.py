@@ -11,15 +11,23 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from satplan.runtime.workers import Channel, Kind, pack, read_frames
+from satplan.runtime.workers import Channel, Kind, Worker, pack, prestart, read_frames
+from satplan.runtime.workers.launch import fork
 
 _Call = tuple[bytes, SimpleQueue[bytes]]
+_Pipes = tuple[IO[bytes], IO[bytes]]
 
 
-def main(preload: list[str], lifeline_end: int | None, caller_stdin: int | None) -> None:
+def start_early(*modules: str) -> None:
+    """Have a worker import the modules while the command line is still being parsed."""
+    prestart(Worker(modules, fork(modules, main) if hasattr(os, "fork") else None))
+
+
+def main(preload: list[str], lifeline_end: int | None, pipes: _Pipes | None = None) -> None:
+    """Without `pipes`, the standard streams are the line to the caller."""
     if lifeline_end is not None:
         _die_when_closed(lifeline_end)
-    incoming, outgoing = _take_over_standard_streams(caller_stdin)
+    incoming, outgoing = _take_over_standard_streams(pipes)
     channel = Channel.to_caller = Channel(outgoing)
     calls: SimpleQueue[_Call] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, calls), daemon=True).start()
@@ -56,12 +64,13 @@ def _die_when_closed(descriptor: int) -> None:
     os._exit(1)  # the parent died before the signal was set up
 
 
-def _take_over_standard_streams(caller_stdin: int | None) -> tuple[IO[bytes], IO[bytes]]:
+def _take_over_standard_streams(pipes: _Pipes | None) -> _Pipes:
     """Move the pipes out of the way, so that what a solver prints goes to standard error."""
     if sys.stderr is None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    pipes = os.fdopen(os.dup(0), "rb", buffering=0), os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY) if caller_stdin is None else caller_stdin, 0)
+    if pipes is None:
+        pipes = os.fdopen(os.dup(0), "rb", buffering=0), os.fdopen(os.dup(1), "wb", buffering=0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return pipes
