@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from satplan.results import (
 from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
+from satplan.runtime.workers import warming_spare_after
 from satplan.search.simulation import Simulation
 from satplan.strategies.gap import INFINITY, Gap, Incumbent, News
 from satplan.task import Task
@@ -34,6 +36,7 @@ from satplan.transforms.monitors import pose
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.plan_sets import PlanSetCheck, Replays
 
+_TEAM = "satplan.portfolio.workers"
 _ENDLESS = (
     "the metric may improve without end, so no plan need be best; "
     "give --at-most, or --objective length"
@@ -53,7 +56,9 @@ def solve_problem(
 
         return solve_timed(problem, query, settings, report)
     counters.clear()
-    progress, checker = _Progress(problem, query, report), CrossChecker(problem, query, settings)
+    with warming_spare_after(tuning.SLOW_GROUNDING, _TEAM) if settings.jobs > 1 else nullcontext():
+        progress = _Progress(problem, query, report)
+    checker = CrossChecker(problem, query, settings)
     gap, start = progress.gap, time.process_time()
     with one_job(progress.note_compiling):
         seconds = 0 if settings.engine is Engine.ASTAR else checker.start()

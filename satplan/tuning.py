@@ -21,6 +21,7 @@ LISTED_ACTIONS = 2000  # Nor would the plans of a task with more actions.
 
 # The portfolio
 SOLO_SECONDS = 0.04  # A question that is settled this soon never pays for a second process.
+SLOW_GROUNDING = 0.03  # Seconds. Such a task will want a second worker, so that starts meanwhile.
 JOINING_SECONDS = 0.05  # Between the starts of further workers, each of which takes 0.15 s.
 WORKER_MEGABYTES = 1000  # What a worker may need in its first minute. With less, none joins.
 SOLO_ACTIONS = 2_000  # A larger task is never settled that soon, so does not wait.

@@ -262,6 +262,17 @@ def warm_spare(*modules: str) -> None:
         _idle.append(Worker(modules))
 
 
+@contextmanager
+def warming_spare_after(seconds: float, *modules: str) -> Iterator[None]:
+    """If the block takes this long, a second worker will be wanted soon after it."""
+    timer = threading.Timer(seconds, warm_spare, modules)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
 
 
