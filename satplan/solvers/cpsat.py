@@ -1,14 +1,12 @@
 """CP-SAT, with at-most-one constraints, integers and linear constraints stated natively.
 
 The model goes straight into the solver's own structures, since `cp_model` imports pandas.
-CP-SAT cannot resume a search. So each one runs in a thread, and a budget only limits the wait.
+CP-SAT cannot pause a search. So each one runs in a thread while its strategy keeps the turn, and
+starts again if the scheduler interrupts it.
 """
 
-import os
-import sys
-import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from time import process_time
 from typing import Any
@@ -19,6 +17,7 @@ from ortools.sat.python import cp_model_helper as cp
 from satplan import tuning
 from satplan.errors import InternalError
 from satplan.rows import Ints, Rows
+from satplan.runtime.background import Background
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
@@ -27,12 +26,16 @@ _LARGEST = 2**62 - 1
 _MOST = 3 << 60
 """For the terms of one sum. It leaves CP-SAT some room to rewrite them."""
 _TOO_LARGE = "the numbers may add up to more than the 62 bits that CP-SAT has for them"
+_LIMITS = ("max_deterministic_time", "max_number_of_conflicts")
 
 
-def _references(literals: Sequence[int] | Ints) -> Ints:
+def _references(literals: Iterable[int]) -> list[int]:
     """CP-SAT counts variables from 0, and writes the opposite of i as -i - 1."""
-    signed = np.asarray(literals, np.int32)
-    return signed - (signed > 0)
+    return [lit - (lit > 0) for lit in map(int, literals)]
+
+
+def _reference_rows(rows: Rows) -> list[list[int]]:
+    return rows.with_items(rows.items - (rows.items > 0)).lists()
 
 
 def _signed(literals: Ints, weights: Ints) -> tuple[list[int], list[int]]:
@@ -48,11 +51,10 @@ class _FirstModel(cp.SolutionCallback):
         self.found_at = min(self.found_at, process_time())
 
 
-class _Solving(threading.Thread):
-    """Solves a model in the background. `response` is set when the thread ends."""
+class _Solving(Background):
+    """`response` is set when the thread ends."""
 
     def __init__(self, model: Any, options: dict[str, float], watcher: _FirstModel | None) -> None:
-        super().__init__(daemon=True)
         defaults = {
             "num_workers": 1,
             "catch_sigint_signal": False,
@@ -68,26 +70,17 @@ class _Solving(threading.Thread):
         parameters = cp.SatParameters()
         for name, value in (defaults | options).items():
             setattr(parameters, name, value)
-        self.wrapper: Any = cp.SolveWrapper()
-        self.wrapper.set_parameters(parameters)
+        self._wrapper: Any = cp.SolveWrapper()
+        self._wrapper.set_parameters(parameters)
         if watcher is not None:
-            self.wrapper.add_solution_callback(watcher)
-        self.is_stopped = False
+            self._wrapper.add_solution_callback(watcher)
+        self.is_limited = any(name in options for name in _LIMITS)
         self._model, self._watcher = model, watcher
         self.response: Any = None
-        self.start()
+        super().__init__(self._wrapper.stop_search)
 
     def run(self) -> None:
-        if sys.platform == "linux":  # where a thread has a priority of its own
-            # It runs on between its turns, and must not take the core of the other worker.
-            os.nice(tuning.CPSAT_NICENESS)
-        self.response = self.wrapper.solve(self._model)
-
-    def stop(self) -> None:
-        while self.is_alive() and self is not threading.current_thread():
-            self.is_stopped = True
-            self.wrapper.stop_search()
-            self.join(0.01)
+        self.response = self._wrapper.solve(self._model)
 
 
 class CpSat(IntegerSolver):
@@ -109,21 +102,35 @@ class CpSat(IntegerSolver):
         weakref.finalize(self, _stop, self._running)
         self.add_clause([TRUE])
 
+    def _add(self, text: str) -> None:
+        if text:
+            _stop(self._running)
+            self._pending.append(text)
+
+    def _constraint(self, kind: str, text: str, when: Iterable[int] = ()) -> str:
+        """It applies only if all the literals hold."""
+        conditions = _references(lit for lit in when if lit != TRUE)
+        return f"constraints{{enforcement_literal:{conditions} {kind}{{{text}}}}}"
+
     def add_clause(self, literals: Sequence[int] | Ints) -> None:
-        references = [lit - (lit > 0) for lit in map(int, literals)]
-        self._pending.append(f"constraints{{bool_or{{literals:{references}}}}}")
+        self._add(f"constraints{{bool_or{{literals:{_references(literals)}}}}}")
 
     def add_clauses(self, clauses: Rows) -> None:
-        self._add_rows("bool_or", without_constants(clauses))
+        """A constraint is dear to load, so one takes all the binary clauses of a first literal."""
+        clauses = without_constants(clauses)
+        self._add_rows("bool_or", clauses.take(np.flatnonzero(clauses.sizes != 2)))
+        firsts = clauses.starts[:-1][clauses.sizes == 2]
+        causes, owners = np.unique(-clauses.items[firsts], return_inverse=True)
+        implied = _reference_rows(Rows.grouped(owners, clauses.items[firsts + 1], len(causes)))
+        text = "constraints{enforcement_literal:%d bool_and{literals:%s}}"
+        self._add("".join(map(text.__mod__, zip(_references(causes), implied, strict=True))))
 
     def add_at_most_one(self, groups: Rows) -> None:
         self._add_rows("at_most_one", groups.take(np.flatnonzero(groups.sizes > 1)))
 
     def _add_rows(self, kind: str, rows: Rows) -> None:
-        if rows.height:
-            listed = rows.with_items(_references(rows.items)).lists()
-            text = "".join(f"constraints{{{kind}{{literals:{row}}}}}" for row in listed)
-            self._pending.append(text)
+        listed = _reference_rows(rows)
+        self._add("".join(f"constraints{{{kind}{{literals:{row}}}}}" for row in listed))
 
     def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
         return np.array(list(map(self.new_integer, least, most)), np.int32)
@@ -148,23 +155,22 @@ class CpSat(IntegerSolver):
         self.add_sum(*_signed(terms, weights), least - offset, most - offset, when)
 
     def add_sum(
-        self, variables: list[int], weights: list[int], least: float, most: float, when: int = TRUE
+        self, variables: list[int], weights: list[int], least: float, most: float, *when: int
     ) -> None:
         if least > most:
-            self.add_clause([-when])
+            self.add_clause([-lit for lit in when])
             return
         text = self._sum(variables, weights)
         # The sum lies strictly within `_LARGEST`, so this changes no constraint's meaning.
         domain = [max(-_LARGEST, min(limit, _LARGEST)) for limit in (least, most)]
-        condition = "" if when == TRUE else f"enforcement_literal:{when - (when > 0)}"
-        self._pending.append(f"constraints{{{condition} linear{{{text} domain:{domain}}}}}")
+        self._add(self._constraint("linear", f"{text} domain:{domain}", when))
 
     def new_product(self, one: int, two: int) -> int:
         corners = [a * b for a in self.range_of(one) for b in self.range_of(two)]
         product = self.new_integer(min(corners), max(corners))
         target, left, right = (self._sum([variable], [1]) for variable in (product, one, two))
         parts = f"target{{{target}}} exprs{{{left}}} exprs{{{right}}}"
-        self._pending.append(f"constraints{{int_prod{{{parts}}}}}")
+        self._add(self._constraint("int_prod", parts))
         return product
 
     def _sum(self, variables: list[int], weights: list[int]) -> str:
@@ -189,47 +195,80 @@ class CpSat(IntegerSolver):
         return int(self._model[variable])
 
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
-        assumed = _references(assumptions).tolist()
-        if self._pending or assumed != self._assumed or not self._running:
-            self._restart(assumed)
+        """The budget only limits the wait: the search runs on until it is interrupted."""
+        if _references(assumptions) != self._assumed or not self._running:
+            self._restart(assumptions)
         search = self._running[0]
         search.join(None if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT)
         return None if search.is_alive() else self._answer()
+
+    def attempt(self, assumptions: Sequence[int], conflicts: float) -> Work[bool | None]:
+        limit = {"max_number_of_conflicts": int(conflicts)} if conflicts < _LARGEST else {}
+        return self._search(assumptions, limit)
 
     def optimise(self, seconds: float = inf, patience: float = inf) -> Work[Ints | None]:
         """Stops after `seconds` of processor time without a model, or `patience` after the first.
 
         The option `max_deterministic_time` also limits the effort.
         """
-        first = _FirstModel()
-        self._restart([], first if min(seconds, patience) < inf else None)
-        search, deadline = self._running[0], process_time() + seconds
+        found = yield from self._search((), {}, seconds, patience)
+        return self._model.astype(np.int64) if found else None
+
+    def _search(
+        self,
+        assumptions: Sequence[int],
+        options: Mapping[str, float],
+        seconds: float = inf,
+        patience: float = inf,
+    ) -> Work[bool | None]:
+        """After an interruption it starts again, unless it has a limit and a model."""
+        first = _FirstModel() if min(seconds, patience) < inf else None
+        yield  # so that whoever is behind goes first, rather than interrupting
+        deadline = process_time() + seconds
+
+        def is_over() -> bool:
+            found_at = first.found_at if first else inf
+            return process_time() > (deadline if found_at == inf else found_at + patience)
+
         try:
-            while search.is_alive():
-                yield
-                search.join(min(patience / 2, self.turn * tuning.SECONDS_PER_CONFLICT))
-                found_at = first.found_at
-                if process_time() > (deadline if found_at == inf else found_at + patience):
-                    search.stop()
-            return self._model.astype(np.int64) if self._answer() else None
+            while True:
+                search = self._restart(assumptions, options, first)
+                pause = min(patience / 2, tuning.SLICE)
+                search.join(pause)
+                while search.is_alive() and not is_over():
+                    yield
+                    search.join(pause)
+                search.stop()
+                answer = self._answer()
+                is_enough = search.is_limited or first or not self._proto.has_objective()
+                if not search.is_stopped or is_over() or answer is False or (answer and is_enough):
+                    return answer
+                if answer:
+                    self.hint_last_model()
         finally:
             _stop(self._running)
 
     def proved_bound(self) -> float:
         return self._bound
 
-    def _restart(self, assumed: list[int], watcher: _FirstModel | None = None) -> None:
+    def _restart(
+        self,
+        assumptions: Sequence[int],
+        options: Mapping[str, float] = {},
+        watcher: _FirstModel | None = None,
+    ) -> _Solving:
         _stop(self._running)
         fresh = map(self.range_of, range(len(self._proto.variables) + 1, self.num_vars + 1))
         domains = "".join(f"variables{{domain:[{least},{most}]}}" for least, most in fresh)
         self._merge(domains, "".join(self._pending))
         self._pending.clear()
-        self._assumed, self._bound = assumed, -inf
+        self._assumed, self._bound = _references(assumptions), -inf
         self._proto.assumptions.clear()
-        self._proto.assumptions.extend(assumed)
+        self._proto.assumptions.extend(self._assumed)
         self.num_clauses = len(self._proto.constraints)
         self._count(self._counted[2])
-        self._running.append(_Solving(self._proto, self.options, watcher))
+        self._running.append(_Solving(self._proto, {**self.options, **options}, watcher))
+        return self._running[0]
 
     def _merge(self, *texts: str) -> None:
         if not all(map(self._proto.merge_text_format, texts)):
@@ -241,8 +280,7 @@ class CpSat(IntegerSolver):
         if (response := search.response) is None:
             raise MemoryError  # the only exception that the solver raises
         self._count(self._counted[2] + response.num_conflicts)
-        is_limited = search.is_stopped or "max_deterministic_time" in self.options
-        if response.status == cp.UNKNOWN and is_limited:
+        if response.status == cp.UNKNOWN and (search.is_stopped or search.is_limited):
             return None
         if response.status == cp.INFEASIBLE:
             core = response.sufficient_assumptions_for_infeasibility

@@ -1,8 +1,10 @@
 """CP-SAT with its scheduling constraints."""
 
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
+from satplan.rows import Rows
 from satplan.runtime.scheduler import Work
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.formula import TRUE
@@ -17,44 +19,31 @@ class OptionalInterval(NamedTuple):
     present: int = TRUE
 
 
-def _referred(literals: Sequence[int]) -> list[int]:
-    return [lit - (lit > 0) for lit in literals]
-
-
 class SchedulingSolver(CpSat):
     def add_at_least(self, terms: Mapping[int, int], least: int, when: Sequence[int] = ()) -> None:
         """Of a sum of variables with these weights, if all the literals hold."""
-        text = f"{self._sum(list(terms), list(terms.values()))} domain:[{least},{2**62 - 1}]"
-        self._pending.append(
-            f"constraints{{enforcement_literal:{_referred(when)} linear{{{text}}}}}"
-        )
+        self.add_sum(list(terms), list(terms.values()), least, inf, *when)
 
     def add_exclusive(self, literals: Sequence[int]) -> None:
-        """At most one holds."""
-        self._pending.append(f"constraints{{at_most_one{{literals:{_referred(literals)}}}}}")
+        self.add_at_most_one(Rows.of([literals]))
 
     def add_no_overlap(self, spans: Sequence[OptionalInterval]) -> None:
-        listed = self._intervals(spans)
-        self._pending.append(f"constraints{{no_overlap{{intervals:{listed}}}}}")
+        self._add(self._constraint("no_overlap", f"intervals:{self._intervals(spans)}"))
 
     def add_cumulative(
         self, spans: Sequence[OptionalInterval], demands: Sequence[int], capacity: int
     ) -> None:
         listed, used = self._intervals(spans), "".join(f"demands{{offset:{d}}}" for d in demands)
         text = f"capacity{{offset:{capacity}}} intervals:{listed} {used}"
-        self._pending.append(f"constraints{{cumulative{{{text}}}}}")
+        self._add(self._constraint("cumulative", text))
 
     def _intervals(self, spans: Sequence[OptionalInterval]) -> list[int]:
         """An interval is a constraint, known by its place. So these go ahead of pending ones."""
         first = len(self._proto.constraints)
-        self._merge(
-            "".join(
-                f"constraints{{enforcement_literal:{_referred([present])} interval{{"
-                f"start{{{self._sum([start], [1])}}} size{{offset:{size}}} "
-                f"end{{{self._sum([start], [1])} offset:{size}}}}}}}"
-                for start, size, present in spans
-            )
-        )
+        for start, size, present in spans:
+            time = self._sum([start], [1])
+            text = f"start{{{time}}} size{{offset:{size}}} end{{{time} offset:{size}}}"
+            self._merge(self._constraint("interval", text, [present]))
         return list(range(first, first + len(spans)))
 
     def search(self, effort: float, at_most: Mapping[int, int] = {}) -> Work[bool | None]:
@@ -70,7 +59,7 @@ class SchedulingSolver(CpSat):
         try:
             if (yield from self.optimise()) is not None:
                 return True
-            return False if self.proved_bound() == float("inf") else None
+            return False if self.proved_bound() == inf else None
         finally:
             self._set_ranges(ranges)
 
