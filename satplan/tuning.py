@@ -67,7 +67,6 @@ ENCODED_ONCE = 300  # Literals. Encoding so few for each step outlasts solving a
 WIDEST_ZIPPED = 4  # Longer clauses are too few to repay a pass for each width.
 FEW_CLAUSES = 200  # So few are loaded sooner than they are sorted by width.
 SECONDS_PER_CONFLICT = 5e-5  # Turns a budget into a wait for CP-SAT, at CaDiCaL's pace.
-CPSAT_NICENESS = 5  # Several searches then get about one core beside a busy worker.
 LEAD = 3  # Times its share that a strategy may use while CP-SAT runs, which cannot be paused.
 LEAD_SECONDS = 0.3  # Beyond that. Most searches of a short run end within them.
 WORTH_PRESOLVING = 2000  # Constraints. On fewer, presolve takes longer than the search.

@@ -114,9 +114,9 @@ class IntegerSolver(Solver, LinearSolver):
 
     @abstractmethod
     def add_sum(
-        self, variables: list[int], weights: list[int], least: float, most: float, when: int = TRUE
+        self, variables: list[int], weights: list[int], least: float, most: float, *when: int
     ) -> None:
-        """Like `add_linear`, for plain ints of any size and without negated literals."""
+        """Like `add_linear`, for plain ints of any size, no negated term and many conditions."""
 
     @abstractmethod
     def new_integer(self, least: int, most: float) -> int:
