@@ -1,7 +1,7 @@
 """The arrays in which one thread searches, bound to the kernel without making a game wait.
 
-numba would hold the GIL for seconds, so a short-lived process compiles and fills the cache, and
-a thread only links the result. Until then the kernel is interpreted.
+The kernel normally comes built. If not, numba would hold the GIL for seconds, so a short-lived
+process fills the cache and a thread only links the result. Until then the kernel is interpreted.
 """
 
 import os
@@ -9,12 +9,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread, main_thread
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
 from satplan import tuning
-from satplan.errors import SatplanError
 from satplan.goap.search import goals, heuristic, kernel
 from satplan.goap.search.domain import Domain
 from satplan.runtime.native import Call
@@ -84,23 +83,33 @@ class Workspace:
         _interpreted_seconds += perf_counter() - start
         if _interpreted_seconds > tuning.GOAP_PATIENCE and os.getpid() not in _started_in:
             _started_in.add(os.getpid())
-            Thread(target=_prepare, args=(self.call,), name="satplan compiler", daemon=True).start()
+            with suppress(RuntimeError):  # no daemon: Python must not exit from under LLVM
+                Thread(None, _prepare, "satplan compiler", (self.call,), daemon=False).start()
         return is_done
 
 
 def _prepare(call: Call) -> None:
-    # In a frozen game, sys.executable is the game. Where no process can fill the cache, the
-    # thread compiles instead.
-    if not call.is_cached and not getattr(sys, "frozen", False):
-        from satplan.runtime.workers import Worker, WorkerDied
+    """Where no process can fill the cache, this thread compiles instead."""
+    if not call.is_cached and not getattr(sys, "frozen", False):  # else sys.executable is the game
+        with suppress(OSError):
+            _compile_in_a_process()
+    if main_thread().is_alive():
+        call.compile()
 
-        with suppress(OSError, WorkerDied, SatplanError):
-            worker = Worker()
-            try:
-                worker.start("satplan.goap.planner:fill_cache")
-                worker.receive()
-            finally:
-                worker.kill()
-    if main_thread().is_alive():  # no daemon: the interpreter must not exit from under LLVM
-        with suppress(RuntimeError):
-            Thread(target=call.compile, name="satplan linker", daemon=False).start()
+
+def _compile_in_a_process() -> None:
+    """Wait while the game runs. The process outlives a short game, for its next start's sake."""
+    import subprocess
+
+    path = [str(entry) for entry in sys.path]
+    script = f"import sys; sys.path[:] = {path!a}; import satplan.goap; satplan.goap.warm_up()"
+    process = subprocess.Popen(
+        [sys.executable, "-c", script],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    while process.poll() is None and main_thread().is_alive():
+        sleep(tuning.LONGEST_PAUSE)
