@@ -15,3 +15,8 @@ def new_solver(backend: str, **cadical_options: int) -> Solver:
     from satplan.solvers.cadical import Cadical
 
     return Cadical(**cadical_options)
+
+
+def solver_for_models(backend: str) -> Solver:
+    """Tuned for large formulas that likely have a model in which most variables are false."""
+    return new_solver(backend, phase=0, stabilizeonly=1, inprocessing=0)
