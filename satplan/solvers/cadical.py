@@ -17,8 +17,6 @@ _LEAVE_SIGNALS_ALONE = 0  # PySAT's own Ctrl-C handler leaves the solver unusabl
 
 
 class Cadical(Solver):
-    longest_turn = 2000
-
     def __init__(self, **options: int) -> None:
         """`options` are CaDiCaL's own. It ignores unknown names."""
         self._handle = pysolvers.cadical195_new()
@@ -27,11 +25,6 @@ class Cadical(Solver):
         for option, value in {"lucky": 0, **options}.items():
             pysolvers.cadical195_set(self._handle, option, value)
         self.add_clause([TRUE])
-
-    @staticmethod
-    def for_finding_models() -> "Cadical":
-        """Tuned for large formulas that likely have a model in which most variables are false."""
-        return Cadical(phase=0, stabilizeonly=1, inprocessing=0)
 
     def add_clause(self, literals: Sequence[int] | Ints) -> None:
         self.num_clauses += 1

@@ -43,6 +43,7 @@ class Solver(Formula, _Counted):
     """Indexed by variable."""
     core: list[int]
     """Assumptions that suffice for the last "no"; not always a minimal set."""
+    longest_turn = 2000
 
     @abstractmethod
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:

@@ -11,20 +11,19 @@ from typing import Any
 from satplan.options import Engine, Strategy
 from satplan.task.features import Feature
 
-_SEARCH, _SAT, _SOLVERS = (Engine.ASTAR,), (Engine.SAT,), (Engine.SAT, Engine.CPSAT)
-_CPSAT = (Engine.CPSAT,)
+_SEARCH, _CPSAT, _SOLVERS = (Engine.ASTAR,), (Engine.CPSAT,), (Engine.SAT, Engine.CPSAT)
 
 _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.ASTAR: ("search:astar", _SEARCH),
     Strategy.GREEDY: ("search:greedy", _SEARCH),
     Strategy.LOOKAHEAD: ("search:lookahead", _SEARCH),
     Strategy.HORIZONS: ("horizons:horizons", _SOLVERS),
-    Strategy.GEOMETRIC_HORIZONS: ("horizons:geometric_horizons", _SAT),
-    Strategy.GOAL_AGENDA: ("goal_agenda.strategy:goal_agenda", _SAT),
+    Strategy.GEOMETRIC_HORIZONS: ("horizons:geometric_horizons", _SOLVERS),
+    Strategy.GOAL_AGENDA: ("goal_agenda.strategy:goal_agenda", _SOLVERS),
     Strategy.PDR: ("pdr:pdr", _SOLVERS),
     Strategy.DETOURS: ("detours:detours", _SOLVERS),
-    Strategy.OPERATOR_COUNTING: ("operator_counting.counting:operator_counting", _SAT),
-    Strategy.COST_DEEPENING: ("operator_counting.deepening:cost_deepening", _SAT),
+    Strategy.OPERATOR_COUNTING: ("operator_counting.counting:operator_counting", _SOLVERS),
+    Strategy.COST_DEEPENING: ("operator_counting.deepening:cost_deepening", _SOLVERS),
     Strategy.BIDIRECTIONAL: ("bidirectional:bidirectional", _SEARCH),
     Strategy.PARITY: ("parity:parity", _SEARCH),
     Strategy.MUTEXES: ("invariants:mutexes", _SOLVERS + _SEARCH),

@@ -10,8 +10,7 @@ from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
 from satplan.runtime.scheduler import Turn, Work, take_turns, within
 from satplan.search.simulation import without_loops
-from satplan.solvers import new_solver
-from satplan.solvers.cadical import Cadical
+from satplan.solvers import new_solver, solver_for_models
 from satplan.solvers.solver import Solver
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
@@ -166,7 +165,7 @@ def _sweep_horizons(job: Job) -> Work[list[int]]:
     encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
     first_open, conflicts, reach = 0, tuning.SWEEP_CONFLICTS, tuning.SWEEP_REACH
     while True:
-        solver = Cadical.for_finding_models()
+        solver = solver_for_models(job.engine)
         unrolling = Unrolling(solver, job.task, job.structure, encoding, along_plans=True)
         horizon, left_open = first_open, 0
         while left_open < reach and not (left_open and solver.num_clauses > tuning.SWEEP_CLAUSES):

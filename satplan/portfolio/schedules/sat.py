@@ -35,6 +35,4 @@ def by_horizons(
     slots = [Slot(Strategy.HORIZONS, 4, 0, engine), Slot(Strategy.PDR, pdr, 0.03, engine)]
     if job.shorter_plan is not None:
         slots.append(Slot(Strategy.DETOURS, 10, 0.03, engine))
-    if engine is Engine.CPSAT:  # it starts each of PDR's many tiny queries from scratch
-        slots.append(Slot(Strategy.PDR, 2 * pdr, 1, Engine.SAT))
     return scaled(slots, share, delay)

@@ -50,7 +50,7 @@ class _Agenda:
         self._relaxation = relax(task)
         self._selector = Selector(task, self._relaxation)
         self._landmarks = FactLandmarks(task)
-        self._subplans = SubplanFinder(task, job.structure)
+        self._subplans = SubplanFinder(task, job.structure, job.engine)
         self._mutexes_are_cheap = mutexes.work(task) < tuning.CHEAP_MUTEX_WORK
         self._depths = goal_depths(task, job.structure.mutexes if self._mutexes_are_cheap else None)
         self._failures = np.zeros(len(task.goal), np.int32)

@@ -15,7 +15,7 @@ from satplan.encoding.templates import state_template
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import Kernel
 from satplan.runtime.scheduler import Work
-from satplan.solvers.cadical import Cadical
+from satplan.solvers import solver_for_models
 from satplan.solvers.formula import Template
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
@@ -33,7 +33,8 @@ class Subplan(NamedTuple):
 
 class SubplanFinder:
     @supports(CLASSICAL)
-    def __init__(self, task: Task, structure: Structure) -> None:
+    def __init__(self, task: Task, structure: Structure, engine: str = "sat") -> None:
+        self._engine = engine
         self._task = task
         self._structure = structure
         self._supports = derived_supports(task)
@@ -47,7 +48,7 @@ class SubplanFinder:
         self, start: Bools, pattern: Ints, targets: Ints, effort: int, uses_invariants: bool
     ) -> Work[Subplan | None]:
         """None proves nothing."""
-        task, solver = self._task, Cadical.for_finding_models()
+        task, solver = self._task, solver_for_models(self._engine)
         num_derived = task.num_facts - task.num_fluents
         state = np.append(constants(start), solver.new_vars(num_derived))
         self._rules.copy_into(solver, state)

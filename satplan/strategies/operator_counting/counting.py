@@ -61,7 +61,9 @@ class _CountingSearch:
                 program.relaxation.break_ties(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
                 conflicts = tuning.SUBSTITUTION_CONFLICTS
-                yield from self._sequence(candidate.counts, self._classes, conflicts)
+                yield from self._sequence(
+                    candidate.counts, self._classes, conflicts, self._planes.engine
+                )
             is_idle = known == len(program.constraints) or planes.bound < planes.gap.lower_bound
             failures = 0 if planes.bound > bound else failures + is_idle
 
@@ -158,7 +160,9 @@ def _substitution_classes(strips: Strips) -> Ints:
     return np.unique(sums * strips.num_actions + weights, return_inverse=True)[1]
 
 
-def sequence(strips: Strips, counts: Ints, classes: Ints, conflicts: int) -> Work[list[int] | None]:
+def sequence(
+    strips: Strips, counts: Ints, classes: Ints, conflicts: int, engine: str = "sat"
+) -> Work[list[int] | None]:
     """Any action may be used in place of another of its class. Gives up after `conflicts`."""
     totals = np.bincount(classes, counts).astype(np.int64)
     actions = np.flatnonzero(totals[classes])
@@ -168,7 +172,7 @@ def sequence(strips: Strips, counts: Ints, classes: Ints, conflicts: int) -> Wor
     if length > tuning.SEQUENCED_LENGTH:
         return None
     members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
-    steps = Steps(strips.only(actions), Encoding.EXISTS)
+    steps = Steps(strips.only(actions), Encoding.EXISTS, engine)
     solver, unrolling = steps.solver, steps.unrolling
 
     # A sequential counter (Sinz 2005) for each class: digit i says that it has had over i uses.

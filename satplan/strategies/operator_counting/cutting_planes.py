@@ -50,8 +50,9 @@ FAMILIES = {
 class CuttingPlanes:
     """`bound` and `duals` are the best so far. Bounds are posted to the gap."""
 
-    def __init__(self, strips: Strips, gap: Gap) -> None:
+    def __init__(self, strips: Strips, gap: Gap, engine: str = "sat") -> None:
         self.strips = strips
+        self.engine = engine
         self.gap = gap
         self.program = Program(strips.weights)
         self.duals = Duals(0, strips.weights * SCALE, {})
@@ -143,7 +144,7 @@ def with_cutting_planes(
     strips = to_strips(task, job.structure, job.question.weights(task))
     if strips and strips.num_actions:
         with suppress(BeyondSolver):
-            planes = CuttingPlanes(strips, job.gap)
+            planes = CuttingPlanes(strips, job.gap, job.engine)
             yield
             yield from method(planes)
 

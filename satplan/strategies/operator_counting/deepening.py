@@ -86,7 +86,9 @@ class CostBoundedPlans:
         numbers, rows = np.cumsum(kept) - 1, planes.program.constraints
         priced = [(rows[row].among(kept, numbers), dual) for row, dual in duals.by_row.items()]
         self._limits = [(each[kept], most) for each, most in limits]
-        self._steps = steps = Steps(strips.only(np.flatnonzero(kept)), Encoding.FORALL)
+        self._steps = steps = Steps(
+            strips.only(np.flatnonzero(kept)), Encoding.FORALL, planes.engine
+        )
         self._slack = SlackBudget(steps, duals.reduced_costs[kept], priced, slack)
         self._earliest = earliest_template(steps.strips)
         self._lex_leader = LexLeader(steps.solver, symmetries)

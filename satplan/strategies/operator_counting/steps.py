@@ -7,16 +7,16 @@ from satplan.analysis.symmetries import Symmetry
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
 from satplan.rows import Ints, Rows
-from satplan.solvers.cadical import Cadical
+from satplan.solvers import new_solver
 from satplan.solvers.formula import TRUE, Formula, Template
 from satplan.transforms import Transformed
 from satplan.transforms.strips import Strips
 
 
 class Steps:
-    def __init__(self, strips: Strips, encoding: Encoding) -> None:
+    def __init__(self, strips: Strips, encoding: Encoding, engine: str) -> None:
         self.strips = strips
-        self.solver = Cadical(phase=0, inprocessing=0, stabilize=0, chrono=0)
+        self.solver = new_solver(engine, phase=0, inprocessing=0, stabilize=0, chrono=0)
         self.solver.longest_turn = tuning.DEEPENING_TURN
         self.unrolling = Unrolling(self.solver, strips.as_task(), None, encoding)
         self._invariants = _invariants(strips)
