@@ -225,10 +225,7 @@ def _conjunctions(rows: Rows) -> tuple[Rows, Bools]:
 
 def _follows_its_opposite(rows: Rows) -> Bools:
     """In sorted rows, the negative literals whose fact also occurs positively."""
-    marks = np.zeros(len(rows.items) + 1, bool)
-    marks[1:-1] = rows.items[1:] ^ 1 == rows.items[:-1]
-    marks[rows.starts] = False
-    return marks[:-1]
+    return ~rows.firsts_or(rows.items[1:] ^ 1 != rows.items[:-1])
 
 
 def _contains(rows: Rows, owners: Ints, items: Ints) -> Bools:

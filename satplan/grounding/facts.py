@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 from math import prod
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ class Table(NamedTuple):
     values: Ints = np.zeros((1, 0), np.int32)
 
     def take(self, rows: NDArray[Any]) -> "Table":
-        return Table(self.variables, self.values[rows])
+        return Table(self.variables, self.values.take(np.arange(len(self.values))[rows], axis=0))
 
     def columns(self, variables: Sequence[str]) -> Ints:
         return self.values[:, [self.variables.index(name) for name in variables]]
@@ -103,7 +104,14 @@ class Facts:
                 weight *= self._radix
             offsets.append(offset)
         matrix: NDArray[Any] = np.array([offsets, *weights.values()], self._key_type)
-        found = self._look_up(table.values.astype(self._key_type) @ matrix[1:] + matrix[0])
+        if len(table.values) > tuning.FEW_BINDINGS:  # the matrix is sparse
+            keys = matrix[0, :, None].repeat(len(table.values), axis=1)
+            values = table.values.T.astype(self._key_type, order="C")
+            for variable, column in np.argwhere(matrix[1:]):
+                keys[column] += values[variable] * matrix[1 + variable, column]
+            found = self._look_up(keys).T
+        else:
+            found = self._look_up(table.values.astype(self._key_type) @ matrix[1:] + matrix[0])
         found ^= np.array([not atom.positive for atom in atoms], np.int32)
         return found
 
@@ -121,8 +129,16 @@ class Facts:
         return firsts, positions
 
     def _look_up(self, keys: NDArray[Any]) -> Ints:
+        if keys.size * 32 > self._keys[-1] > 0 and self._key_type is not object:
+            return self._literal_by_key.take(keys)
         places = self._keys.searchsorted(keys)
         literals: Ints = self._literals[places] * (self._keys[places] == keys)
+        return literals
+
+    @cached_property
+    def _literal_by_key(self) -> Ints:
+        literals = np.zeros(self._keys[-1] + 1, np.int32)
+        literals[self._keys] = self._literals
         return literals
 
     def _keys_of(self, predicate: str, rows: Ints) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Ground conditions, effects and rules, for all the bindings of a formula at once."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from math import prod
 from typing import NamedTuple, TypeVar
 
@@ -92,21 +93,19 @@ class Instantiator:
 
     def _add_schema(self, schema: Schema) -> None:
         atoms, others = _split(schema.precondition)
-        _, table = self._extend(Table(), schema.parameters, atoms)
-        if len(table.values) > 1:
-            table = table.take(self._facts.encode(table.values).argsort())
+        table = self._bindings(schema)
         plain = [e for e in schema.effects if not e.variables and e.condition == ex.TRUE]
         literals = self._literals(atoms + [a for e in plain for a in e.literals], table)
-        possible = (literals[:, : len(atoms)] != NEVER).all(axis=1)
-        if not possible.all():
+        if not (needed := literals[:, : len(atoms)]).all():
+            possible = (needed != NEVER).all(axis=1)
             table, literals = table.take(possible), literals[possible]
         if not len(literals):
             return
         if others:
             self._preconditions.append(self._condition(schema.precondition, table))
         else:
-            self._preconditions.append(_rows(literals[:, : len(atoms)]))
-        self._effects.append(_rows(literals[:, len(atoms) :]))
+            self._preconditions.append(_rows(np.sort(literals[:, : len(atoms)])))
+        self._effects.append(_rows(np.sort(literals[:, len(atoms) :])))
         for effect in schema.effects:
             if effect.literals and (effect.variables or effect.condition != ex.TRUE):
                 self._add_conditional(effect, table)
@@ -116,6 +115,37 @@ class Instantiator:
         self._num_actions += len(table.values)
         if self._num_actions + self._facts.count > MAX_GROUND_SIZE:
             raise too_large(self._model, "the actions and facts")
+
+    def _bindings(self, schema: Schema) -> Table:
+        """Of the parameters, in order. If they are many, a disjunction's cases guide the join."""
+        atoms, others = _split(schema.precondition)
+        for part in others if self._are_many(schema) else ():
+            if isinstance(part, ex.Junction):
+                with suppress(OverflowError):
+                    tables = [self._joined(schema, atoms + _split(case)[0]) for case in part.parts]
+                    if any(len(table.values) for table in tables):
+                        values = np.concatenate([table.values for table in tables])
+                        return Table(tables[0].variables, values[self._facts.distinct(values)[0]])
+        _, table = self._extend(Table(), schema.parameters, atoms)
+        if len(table.values) > 1:
+            table = table.take(self._facts.encode(table.values).argsort())
+        return table
+
+    def _are_many(self, schema: Schema) -> bool:
+        """Other auxiliary facts may be named after an instance that the cases would leave out.
+        Certificates hold those names, so such a schema waits until there is no other way."""
+        atoms, others = _split(schema.precondition)
+        more = others[1:] or any(_split(effect.condition)[1] for effect in schema.effects)
+        limit = MAX_GROUND_SIZE if more or self._model.is_numeric else tuning.WORTH_NARROWING
+        try:
+            if any(isinstance(part, ex.Junction) for part in others):
+                self._joined(schema, atoms, limit)
+        except OverflowError:
+            return True
+        return False
+
+    def _joined(self, schema: Schema, atoms: list[ex.Atom], limit: int = MAX_GROUND_SIZE) -> Table:
+        return self._joiner.extend(Table(), schema.parameters, atoms, limit)[1]
 
     def _add_conditional(self, effect: Effect, table: Table) -> None:
         guides, _ = _split(effect.condition)

@@ -90,3 +90,15 @@ def test_alternating_quantifiers_take_no_exponential_time(load):
     problem = load(pddl("(p ?a)", "(:action go :parameters (?a) :effect (p ?a))", 9, "", goal))
     assert [problem.replay(plan).valid for plan in ([], ["(go o1)"])] == [False, True]
     assert [problem.task.is_goal(s) for s in problem.task.trajectory([1])] == [False, True]
+
+
+def test_the_cases_of_a_disjunction_guide_a_join_that_is_too_large_without_them(load):
+    action = """(:action hop :parameters (?a ?b ?c ?d)
+        :precondition (and (at ?a ?b) (or (and (= ?a ?c) (next ?b ?d))
+                                          (and (= ?b ?d) (next ?a ?c))
+                                          (and (= ?b ?d) (next ?a ?c) (at ?b ?a))))
+        :effect (and (not (at ?a ?b)) (at ?c ?d)))"""
+    init = " ".join(f"(next o{i} o{i + 1})" for i in range(59))
+    task = load(pddl("(at ?a ?b) (next ?a ?b)", action, 60, f"(at o0 o0) {init}", "(and)")).task
+    assert task.num_actions == 2 * 59 * 60
+    assert task.action_names[:3] == ["(hop o0 o0 o0 o1)", "(hop o0 o0 o1 o0)", "(hop o0 o1 o0 o2)"]
