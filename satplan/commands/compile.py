@@ -5,8 +5,9 @@ from pathlib import Path
 
 from satplan import tuning
 from satplan.commands import command
+from satplan.errors import SatplanError
 from satplan.options import available_cores
-from satplan.runtime.workers import Finished, Worker
+from satplan.runtime.workers import Worker
 
 
 @command()
@@ -21,7 +22,7 @@ def compile_kernels(folder: Path | None) -> None:
     One worker lists the kernels. Any that is free compiles the largest of those that are left.
     """
     waiting: list[tuple[int, str, bytes]] = []
-    names = set()
+    names, failures = set(), []
     with ExitStack() as stack:
         workers = [Worker() for _ in range(min(available_cores(), tuning.COMPILING_WORKERS))]
         for worker in workers:
@@ -33,9 +34,13 @@ def compile_kernels(folder: Path | None) -> None:
                     _, name, layout = waiting.pop()
                     names.add(name)
                     worker.start("satplan.precompile:compile_layout", (layout, folder))
-                message = worker.receive(tuning.SHORTEST_PAUSE)
-                if message is not None and not isinstance(message, Finished):
-                    waiting = sorted(waiting + message)
+                try:
+                    if isinstance(message := worker.receive(tuning.SHORTEST_PAUSE), list):
+                        waiting = sorted(waiting + message)
+                except SatplanError as error:  # one bad kernel must not cost the others
+                    failures.append(error)
+    if failures:
+        raise failures[0]
     if folder is not None:
         for path in folder.glob("*.bin"):
             if path.name not in names:

@@ -29,11 +29,16 @@ def parts() -> Iterator[Callable[[], None]]:
 def send_layouts(channel: Channel) -> None:
     """After each part, the new layouts: each with the size of its source, and its name."""
     tuning.PATIENCE = tuning.LONG_SERVICE = tuning.GOAP_PATIENCE = inf  # it only lists them
-    sent = 0
+    sent, failures = 0, []
     for part in parts():
-        part()
+        try:
+            part()
+        except Exception as error:  # the other areas still get their kernels
+            failures.append(error)
         new, sent = native.ever_bound[sent:], len(native.ever_bound)
         channel.send([(len(describe(code.layout)), code.name, _pickled(code)) for code in new])
+    if failures:
+        raise failures[0]
 
 
 def compile_layout(pickled: bytes, folder: Path | None, channel: Channel) -> None:

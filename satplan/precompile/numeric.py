@@ -2,7 +2,7 @@
 
 from satplan.frontends.load import load_problem
 from satplan.options import Strategy
-from satplan.precompile.samples import run
+from satplan.precompile.samples import run, run_until
 from satplan.search.formulation import formulate
 from satplan.search.simulation import Simulation
 from satplan.strategies import implementation
@@ -29,7 +29,7 @@ def _numeric_job() -> Job:
 
 def _numeric_greedy_search() -> None:
     job = _numeric_job()
-    run(implementation(Strategy.LOOKAHEAD, job.features)(job), 5)
+    run_until(implementation(Strategy.LOOKAHEAD, job.features)(job), lambda: job.gap.incumbent)
     assert job.gap.incumbent
     fill, drain = map(job.task.action_names.index, ("(fill a)", "(drain a)"))
     simulation = Simulation(job.task, [*job.gap.incumbent.plan, drain, fill])

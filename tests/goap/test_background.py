@@ -1,27 +1,64 @@
-import subprocess
-import sys
+"""How a game comes by its machine code."""
+
+import compileall
+import shutil
+import time
+
+import pytest
+
+from satplan.goap import ActionPlanner
+from satplan.runtime.native import linker, machine_code
+from tests.support.scripts import ROOT, python
 
 GAME = """
 import sys, time
-from satplan.goap import Action, ActionPlanner
+sys.path.insert(0, sys.argv[1])
+from satplan import goap, tuning
 
-def loaded():
-    return {"numba", "llvmlite", "pysat", "ortools", "clingo"} & sys.modules.keys()
-
-assert not loaded(), loaded()
-planner = ActionPlanner([Action(f"a{i}", {}, {f"c{i % 6}": True}) for i in range(12)])
+tuning.GOAP_PATIENCE = 0
+assert goap.__file__.startswith(sys.argv[1])
+planner = goap.ActionPlanner([goap.Action(f"a{i}", {}, {f"c{i % 6}": True}) for i in range(12)])
 goal = {f"c{i}": True for i in range(6)}
 first = planner.plan({}, goal)
 call = planner._build().new_workspace().call
+"""
+GOES_ON = """
 while not call.is_compiled:
     assert planner.plan({}, goal) == first
-    time.sleep(0.1)
+    time.sleep(0.05)
 assert planner.plan({}, goal) == first
-assert loaded() == {"llvmlite"}, loaded()
-print(first.cost)
+print(first.cost, *{"numba", "llvmlite.binding", "pysat", "ortools", "clingo"} & sys.modules.keys())
 """
+LOADED = "6\n" if linker.USES_IMAGES else "6 llvmlite.binding\n"
 
 
-def test_a_game_that_never_warms_up_gets_machine_code_without_loading_the_compiler():
-    game = subprocess.run([sys.executable, "-c", GAME], capture_output=True, text=True, timeout=600)
-    assert (game.stdout, game.stderr) == ("6\n", "")
+@pytest.fixture
+def unbuilt(tmp_path):
+    skipped = shutil.ignore_patterns("built", "__pycache__")
+    shutil.copytree(ROOT / "satplan", tmp_path / "game" / "satplan", ignore=skipped)
+    return tmp_path / "game"
+
+
+def test_a_game_gets_machine_code_without_loading_the_compiler(unbuilt, tmp_path):
+    assert python(GAME + GOES_ON, unbuilt, SATPLAN_CACHE_DIR=tmp_path / "cache") == LOADED
+
+
+def test_a_short_game_leaves_its_code_for_the_next_start(unbuilt, tmp_path):
+    cache = tmp_path / "cache"
+    assert python(GAME + "print(call.is_compiled)", unbuilt, SATPLAN_CACHE_DIR=cache) == "False\n"
+    for _ in range(3000):
+        if any(cache.glob("*/*.bin")):
+            break
+        time.sleep(0.1)
+    assert python(GAME + "print(call.is_cached)", unbuilt, SATPLAN_CACHE_DIR=cache) == "True\n"
+
+
+def test_built_code_is_found_in_a_zip_file_without_sources(unbuilt, tmp_path):
+    code = ActionPlanner()._build().new_workspace().call._code
+    machine_code.store(code.code(), unbuilt / "satplan/runtime/native/built" / code.name)
+    compileall.compile_dir(unbuilt, quiet=1, legacy=True)
+    for source in unbuilt.rglob("*.py"):
+        source.unlink()
+    archive, cache = shutil.make_archive(unbuilt, "zip", unbuilt), tmp_path / "cache"
+    assert python(GAME + "goap.warm_up()" + GOES_ON, archive, SATPLAN_CACHE_DIR=cache) == LOADED
+    assert not cache.exists()
