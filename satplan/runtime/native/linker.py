@@ -27,6 +27,12 @@ def link(code: bytes) -> Entry:
     return entry
 
 
+def preload() -> None:
+    """Do now the slow part of the first `link`, during which no other thread can run."""
+    if not USES_IMAGES:
+        import llvmlite.binding  # noqa: F401
+
+
 def linking_seconds() -> float:
     """About what the next `link` would take, if that is worth a thought."""
     return 0.0 if USES_IMAGES else 0.001 if "llvmlite.binding" in sys.modules else 0.025
