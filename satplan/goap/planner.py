@@ -1,7 +1,6 @@
 """The planner that a game talks to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from satplan.model.expressions import conjuncts
 from satplan.problem import Problem
 from satplan.results import Cost, Status
 from satplan.runtime.files import read_text
+from satplan.runtime.native import linker
 
 DEFAULT_BUDGET = 1_000_000
 MAX_BUDGET = 10**15
@@ -42,8 +42,7 @@ class ActionPlanner:
         for action in actions:
             self.add_action(action)
         self._build()
-        # Loading LLVM's library holds the GIL for a frame or two, so no thread can hide it.
-        import_module("llvmlite.binding")
+        linker.preload()
 
     @property
     def actions(self) -> tuple[Action, ...]:
@@ -255,11 +254,6 @@ def load(path: str | Path) -> tuple[ActionPlanner, WorldState, WorldState]:
 def warm_up() -> None:
     """Make every planner in this process run as machine code. Call it on a loading screen."""
     ActionPlanner().warm_up()
-
-
-def fill_cache(channel: object) -> None:
-    """What the background compiler's process runs."""
-    warm_up()
 
 
 def _deadline(budget: int, time_limit: float | None) -> float | None:
