@@ -6,9 +6,8 @@ from fractions import Fraction
 
 from satplan import tuning
 from satplan.errors import InputError, InternalError
-from satplan.model import expressions as ex
-from satplan.model.replay import bind_action
-from satplan.model.schemas import Effect, Model
+from satplan.model.patterns import names_test
+from satplan.model.schemas import Model
 from satplan.model.timed_replay import TimedReplay
 from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.temporal import settle_timed
@@ -28,6 +27,12 @@ from satplan.runtime.native import one_job
 from satplan.strategies.gap import INFINITY, Incumbent, News
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
 from satplan.task.polynomials import exact
+from satplan.transforms.temporal.monitors import with_named_actions, without_constraints
+
+_ONLY_APART = (
+    "the search ended without settling the question, since it covers only plans in which the "
+    "events that may change one condition are epsilon apart"
+)
 
 
 def solve_timed(
@@ -35,7 +40,9 @@ def solve_timed(
 ) -> Result:
     _refuse_what_has_no_meaning(query, settings)
     counters.clear()
-    model, question = _with_named_actions(problem, query), _question(problem.model, query)
+    problem, question = problem.under(query), _question(problem.model, query)
+    named = map(problem.patterns, (query.require, query.forbid))
+    model, relaxed = without_constraints(with_named_actions(problem.model, *named))
     job, query = TimedJob.of(model, question), replace(query, objective=question.objective)
     gap, maximises = job.gap, problem.model.maximises
     result = Result(Status.UNKNOWN, query=query, kind=problem.kind, maximises=maximises)
@@ -46,7 +53,7 @@ def solve_timed(
             result = _with_schedule(result, problem, news)
         result = replace(
             result,
-            lower_bound=_lower_bound(job),
+            lower_bound=None if relaxed else _lower_bound(job),
             attempts=gap.attempts[-tuning.ATTEMPTS_KEPT :],
             statistics=Statistics(**counters),
         )
@@ -60,16 +67,38 @@ def solve_timed(
     if gap.settled_by is None:
         return replace(result, message=_unsettled(result, settings))
     result, notes = replace(result, **gap.settled_by._asdict()), []
-    if gap.incumbent is None or query.objective is not Objective.NONE:
+    is_proof = gap.incumbent is None or query.objective is not Objective.NONE
+    if is_proof and relaxed:
+        report(result := replace(result, message=_ONLY_APART))
+        result, is_proved = _with_relaxed_bound(result, problem, job, relaxed, settings)
+        if not is_proved:
+            return result
+    if is_proof:
         result = replace(result, status=Status.OPTIMAL, checked_by=None)
         result = replace(result, cross_check=CrossCheck.GAVE_UP)
         if settings.cross_check:
             notes.append("with durative actions no independent method checks this proof")
-    if gap.incumbent is None:
+    if result.plan is None:
         result = replace(result, status=without_plan(query), lower_bound=None)
     if settings.certificate is not None:
         notes.append("there is no certificate: no kind of proof covers durative actions")
     return replace(result, message="; ".join(notes) or None)
+
+
+def _with_relaxed_bound(
+    result: Result, problem: Problem, strict: TimedJob, relaxed: Model, settings: Settings
+) -> tuple[Result, bool]:
+    """And whether the relaxed model proves it. Its best plan may even keep to the constraints."""
+    job, known = TimedJob.of(relaxed, strict.question), strict.gap.incumbent
+    if known is not None:
+        job.gap.absorb(known)
+    settle_timed(job, settings)
+    best = job.gap.incumbent
+    is_valid = best and problem.replay_timed(best.schedule, result.query.epsilon, True).valid
+    if best and is_valid:
+        result = _with_schedule(result, problem, best)
+    is_proved = job.gap.is_settled and bool(best is None or is_valid)
+    return replace(result, lower_bound=_lower_bound(job)), is_proved
 
 
 def _unsettled(result: Result, settings: Settings) -> str:
@@ -110,29 +139,6 @@ def _question(model: Model, query: Query) -> TimedQuestion:
     )
 
 
-def _with_named_actions(problem: Problem, query: Query) -> Model:
-    """A required action adds a fact that the goal needs. A forbidden one loses its precondition."""
-    model = problem.model
-    model = replace(
-        model, schemas=dict(model.schemas), arities=dict(model.arities), init=dict(model.init)
-    )
-    for index, text in enumerate([*query.require, *query.forbid]):
-        schema, binding = bind_action(model, problem.notation, text)
-        is_required = index < len(query.require)
-        same: list[ex.Formula] = [ex.Atom(ex.EQUALS, pair, is_required) for pair in binding.items()]
-        if is_required:
-            used = ex.Atom(f"used;{index}", ())
-            model.arities[used.predicate], model.init[used.predicate] = 0, set()
-            model.goal = ex.junction(True, [model.goal, used])
-            effect = Effect({}, ex.junction(True, same), [used], [])
-            schema = schema._replace(effects=[*schema.effects, effect])
-        else:
-            needs = ex.junction(True, [schema.precondition, ex.junction(False, same)])
-            schema = schema._replace(precondition=needs)
-        model.schemas[schema.name] = schema
-    return model
-
-
 def _lower_bound(job: TimedJob) -> Cost | None:
     bound, objective = job.gap.lower_bound, job.question.objective
     if objective is Objective.NONE or bound in (INFINITY, -INFINITY):
@@ -144,9 +150,8 @@ def _with_schedule(result: Result, problem: Problem, found: Incumbent) -> Result
     query, schedule = result.query, found.schedule
     replay = TimedReplay(problem.model, problem.notation, schedule, Fraction(query.epsilon), True)
     start, replayed = replay.state(), replay.run()
-    names = set(replayed.plan)
-    required, forbidden = ({*map(problem.resolve_action, a)} for a in (query.require, query.forbid))
-    if not (replayed.valid and required <= names and forbidden.isdisjoint(names)):
+    is_as_named = names_test(*map(problem.patterns, (query.require, query.forbid)))
+    if not (replayed.valid and is_as_named(replayed.plan)):
         fault = replayed.reason or "it lacks a required action or has a forbidden one"
         raise InternalError(f"a plan found by {found.by.strategy} fails replay: {fault}")
     return replace(

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, get_args
 from satplan.commands import Request
 from satplan.errors import InputError
 from satplan.options import (
+    CONDITIONS,
     SHARED,
     Declared,
     Limits,
@@ -304,6 +305,8 @@ def _parsed(column: str, text: str) -> object:
 def _typed(option: Declared, text: str) -> object:
     """The text in the option's declared type. Its own check comes after."""
     kinds = (option.type, *get_args(option.type))
+    if option.name in CONDITIONS:
+        return _conditions(text)
     if option.type == Sequence[str]:  # `(pick a) (drop a)`, `move(a, b); rest`, or one a line
         return tuple(filter(None, map(str.strip, re.split(r"[;\n]|(?<=\))[ ,]*", text))))
     if isinstance(option.default, StrEnum):
@@ -318,6 +321,16 @@ def _typed(option: Declared, text: str) -> object:
         except ValueError:
             raise ValueError("a number such as 2.5") from None
     return _flag(text) if bool in kinds else text
+
+
+def _conditions(text: str) -> list[str]:
+    """Outside brackets, a semicolon or a line break starts another."""
+    conditions, depth = [""], 0
+    for piece in re.split(r"[;\n]", text):
+        conditions[-1] += f" {piece}"
+        depth += piece.count("(") - piece.count(")")
+        conditions += [""] * (depth <= 0)
+    return list(filter(str.strip, conditions))
 
 
 def _flag(text: str) -> bool:

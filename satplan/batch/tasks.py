@@ -46,7 +46,7 @@ def grade(
     if plan.is_blank if isinstance(plan, Reply) else not plan.text.strip():
         return Validation(None)
     try:
-        arguments = _texts(files), plan, Query.of(options).epsilon
+        arguments = _texts(files), plan, Query.of(options)
         outcome = run_limited(f"{__name__}:_replay", arguments, Limits.of(options))
     except (InputError, InternalError) as error:
         return _message(error)
@@ -64,11 +64,11 @@ def _message(error: Exception) -> str:
 
 
 def _replay(
-    texts: tuple[SourceText, ...], plan: InputFile | Reply, epsilon: Decimal, report: object
+    texts: tuple[SourceText, ...], plan: InputFile | Reply, query: Query, report: object
 ) -> Validation:
     from satplan.frontends.plan_text import UnreadablePlan, parse_plan
 
-    problem = _load(texts)
+    problem = _load(texts).under(query)
     try:
         source = str(plan) if isinstance(plan, Reply) else plan.path
         written = parse_plan(plan.text, source, problem.model)
@@ -79,7 +79,7 @@ def _replay(
                 place = "no file has this name, and as a reply"
             error.cause, error.line, error.column = f"{place}: {error.cause}", None, None
         return Validation(None, reason=str(error))
-    return JudgedPlan.of(written, problem, epsilon)
+    return JudgedPlan.of(written, problem, query.epsilon)
 
 
 def _gap(graded: Validation, best: Result) -> Cost | None:

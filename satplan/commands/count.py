@@ -71,6 +71,7 @@ def count_plans(
     from satplan.verify.plan_sets import PlanSetCheck
 
     report(Count(CountStatus.UNKNOWN, query=query, kind=problem.kind))
+    problem = problem.under(query)
     best = best_plan(problem, query, settings) if optimal else None
     query, posed, question, metric = as_good_as(problem, query, best)
     question = replace(question, objective=Objective.NONE)

@@ -73,7 +73,9 @@ def encode_problem(
     from satplan.solvers.dimacs import Cnf
     from satplan.transforms.monitors import pose
 
-    posed, question = pose(problem, query)
+    asked = query if steps is None else replace(query, objective=Objective.STEPS)
+    posed, question = pose(problem, asked)
+    question = replace(question, objective=query.objective)
     bounds = [bound for bound in (steps, question.max_length) if bound is not None]
     if not bounds:
         raise InputError("a formula needs a size: give exactly, at-most or steps")

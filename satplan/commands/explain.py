@@ -9,7 +9,7 @@ from satplan.explanation import Explanation
 from satplan.frontends.load import Source
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
 from satplan.frontends.written_plan import WrittenPlan
-from satplan.options import Option, Query, Settings
+from satplan.options import CONDITIONS, Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 
@@ -29,7 +29,7 @@ def explain(
     request = Request.of(problem, options)
     if plan is None:
         outcome = request.run(explain_answer, request.query, request.settings)
-    elif request.query != Query(epsilon=request.query.epsilon):
+    elif request.query != Query.of({name: options.get(name) for name in (*CONDITIONS, "epsilon")}):
         raise InputError("a given plan is explained as it is, so it takes no bounds or objective")
     else:
         outcome = request.run(_explain_given, opened(plan), request.query)
@@ -38,7 +38,7 @@ def explain(
 
 
 def _explain_given(problem: Problem, plan: PlanSource, query: Query, report: object) -> Explanation:
-    return _explain_written(problem, read_plan(plan, problem.model), query)
+    return _explain_written(problem.under(query), read_plan(plan, problem.model), query)
 
 
 def _explain_written(problem: Problem, plan: WrittenPlan, query: Query) -> Explanation:
@@ -58,6 +58,7 @@ def explain_answer(
     from satplan.explanation.timed_conflicts import explain_no_schedule
     from satplan.solving import solve_problem
 
+    problem = problem.under(query)
     explanation = Explanation(Status.UNKNOWN, query=query, kind=problem.kind)
 
     def explain_progress(result: Result) -> None:

@@ -127,6 +127,7 @@ def list_plans(
     if query.objective is Objective.NONE:
         # Without an objective every plan is a best one. The shortest come first.
         query, optimal = replace(query, objective=Objective.LENGTH), False
+    problem = problem.under(query)
     best = best_plan(problem, query, settings)
     query, posed, question, metric = as_good_as(problem, query, best if optimal else None)
     task, by_steps = posed.task, query.objective is Objective.STEPS

@@ -12,7 +12,7 @@ from satplan.frontends.load import Source
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
 from satplan.frontends.written_plan import WrittenPlan
 from satplan.model.replay import Validation
-from satplan.options import Option, Query, Settings
+from satplan.options import CONDITIONS, Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, TimedAction, difference
 
@@ -42,7 +42,7 @@ class JudgedPlan(Validation):
         return 0 if self.is_rounded and gap < _NEGLIGIBLE else gap
 
 
-@command("epsilon", "engine", "encoding", "cross_check", *LIMITS)
+@command(*CONDITIONS, "epsilon", "engine", "encoding", "cross_check", *LIMITS)
 def validate(
     *problem: Source,
     plan: Annotated[PlanSource, Option("The plan, as text or JSON.", reads=True)],
@@ -71,7 +71,7 @@ def _validate(
     settings: Settings | None,
     report: Report[JudgedPlan],
 ) -> JudgedPlan:
-    written = read_plan(plan, problem.model)
+    problem, written = problem.under(query), read_plan(plan, problem.model)
     report(JudgedPlan(None, written.actions, len(written.actions), status=Status.UNKNOWN))
     validation = JudgedPlan.of(written, problem, query.epsilon)
     if settings is None or not validation.valid:

@@ -78,7 +78,7 @@ class Remedy:
 
     bound: str
     """`exactly`, `at_most`, `max_cost` or `deadline`; or what is dropped: `require`, `forbid`,
-    `no_revisit` or `all`."""
+    `always`, `never`, `sometime`, `no_revisit` or `all`."""
     value: Cost | None
     plan: list[str]
 
@@ -123,7 +123,7 @@ class Explanation:
     """Set if the plan was given. An invalid one is explained up to the step that fails."""
     failed_step: int | None = None
     conflict: list[str] | None = None
-    """Without a plan: goals that no plan within the bounds meets together.
+    """Without a plan: goals and constraints that no plan within the bounds meets together.
 
     It is empty if no sequence of actions keeps to the bounds, whatever the goal.
     """

@@ -14,6 +14,7 @@ from satplan.explanation.amounts import MAX_LINKS, Amounts, Trend
 from satplan.problem import Problem
 from satplan.results import Status
 from satplan.task import State, Task, holds
+from satplan.task.constraints import GroundFormula, is_met
 
 
 def explain_plan(
@@ -21,7 +22,8 @@ def explain_plan(
 ) -> Explanation:
     """Explain a plan without any search. An invalid one is explained as far as it runs."""
     task, validation = problem.task, problem.replay(plan, starts)
-    legal = validation.plan[: (validation.failed_step or len(plan) + 1) - 1]
+    failed = validation.failed_step
+    legal = validation.plan[: None if failed is None else max(failed - 1, 0)]
     number = {name: action for action, name in enumerate(task.action_names)}
     actions = [number.get(problem.resolve_action(name), -1) for name in legal]
     if -1 in actions or len(states := task.trajectory(actions)) <= len(actions):
@@ -55,12 +57,19 @@ def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> li
         achieved[history.since(goal, len(plan))].append(goal_names[index])
         for need in history.needs([goal], len(plan)):
             waiting_goals[need].add(index)
+    on_the_way = defaultdict[int, list[tuple[int | Trend, int]]](list)
+    for time, name, witness in _awaited(task, states):
+        achieved[time].append(name)
+        on_the_way[time] += [(need, len(goal_names)) for need in history.needs(witness, time)]
+        goal_names.append(name)
 
     costs = list(map(task.step_cost, plan, states))
     totals, static_preconditions = list(accumulate(costs)), cache(problem.static_preconditions)
     steps, old = [], set(problem.describe_state(states[-1]))
     for time in reversed(range(len(plan))):
         action, before, after = plan[time], states[time], states[time + 1]
+        for need, index in on_the_way[time + 1]:
+            waiting_goals[need].add(index)
         effects = list(_effects_that_matter(task, action, before, waiting_goals.keys()))
         relied_on = [(condition, {*waiting_goals[lit]}) for lit, _, condition in effects]
         for change in task.numbers.effects_of(action):
@@ -107,6 +116,29 @@ def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> li
         )
         steps.append(step)
     return steps[::-1]
+
+
+def _awaited(task: Task, states: list[State]) -> Iterator[tuple[int, str, list[int]]]:
+    """When what a constraint waits for comes true, its name, and the literals that make it so."""
+    for kind, condition, other, written in task.constraints:
+        if not kind.startswith("sometime"):
+            continue
+        held = [time for time, state in enumerate(states) if is_met(condition, state)]
+        awaited = condition if kind == "sometime" else other
+        earliest = held[-1] if held and kind == "sometime-after" else 0
+        for time in range(earliest, len(states)) if held else ():
+            if is_met(awaited, states[time]):
+                yield time, str(written), _witness(awaited, states[time])
+                break
+
+
+def _witness(formula: GroundFormula, state: State) -> list[int]:
+    if isinstance(formula, int):
+        return [formula]
+    true = [part for part in formula.parts if is_met(part, state)]
+    return [
+        lit for part in true[: None if formula.needs_all else 1] for lit in _witness(part, state)
+    ]
 
 
 def _effects_that_matter(

@@ -1,4 +1,4 @@
-"""Why there is no plan: the goals that conflict, and the bounds that would let a plan through."""
+"""Why there is no plan: the goals and constraints that conflict, and the bounds to loosen."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,7 @@ import numpy as np
 from satplan import tuning
 from satplan.analysis.relaxation import RelaxedPlanningGraph, regress, relax
 from satplan.explanation import Explanation, Remedy, Shortage
-from satplan.options import MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.options import CONDITIONS, MAX_LENGTH_BOUND, Objective, Query, Settings
 from satplan.portfolio.settle import settle
 from satplan.problem import Problem
 from satplan.results import Result, as_written
@@ -20,19 +20,22 @@ from satplan.task import Task, holds
 from satplan.task.features import Feature
 from satplan.task.question import Question
 from satplan.task.ranges import range_of, ranges_of
-from satplan.transforms.monitors import pose
+from satplan.transforms import Transformed
+from satplan.transforms.constraints import enforce
+from satplan.transforms.monitors import pose_unenforced
 
 
 def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
     """Ever better explanations of a proved "no". Each stands if a limit comes next."""
-    query = result.query
-    narrowed, question = pose(problem, replace(query, objective=Objective.NONE))
+    query, problem = result.query, problem.under(result.query)
+    narrowed, question = pose_unenforced(problem, replace(query, objective=Objective.NONE))
     task = narrowed.task
     explanation = Explanation(
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
-    out_of_reach = [] if task.numbers else _out_of_reach(task)
-    goals = out_of_reach[:1] or list(dict.fromkeys(task.goal.tolist()))
+    out_of_reach = [] if task.numbers else _out_of_reach(task.unconstrained)
+    constraints = [~index for index in range(len(task.constraints))]
+    goals = out_of_reach[:1] or [*dict.fromkeys(task.goal.tolist()), *constraints]
     unsettled: list[list[int]] = []
     for conflict in _shrink(task, question, goals, settings, unsettled):
         described = _as_equations([_describe(problem, task, lit) for lit in conflict])
@@ -41,9 +44,7 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
     unachievable = _causes(problem, task, out_of_reach[1:] if conflict else [])
     explanation = replace(explanation, minimal=not unsettled, unachievable=unachievable)
     yield explanation
-    for shortage in _shortages(
-        replace(task, goal=np.array(conflict, np.int32)), question, settings
-    ):
+    for shortage in _shortages(_aiming_at(task, conflict).task, question, settings):
         explanation = replace(explanation, shortages=[*explanation.shortages, shortage])
         yield explanation
     for remedy in _remedies(problem, query, settings):
@@ -55,6 +56,13 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
             yield replace(explanation, remedies=[Remedy("all", None, unbounded.plan)])
 
 
+def _aiming_at(task: Task, goals: list[int]) -> Transformed:
+    """Here and below, a goal is a literal, or `~i` for the task's constraint i."""
+    literals = np.array([goal for goal in goals if goal >= 0], np.int32)
+    constraints = [task.constraints[~goal] for goal in goals if goal < 0]
+    return enforce(Transformed.of(replace(task, goal=literals, constraints=constraints)))
+
+
 def _original(task: Task, lit: int) -> int | None:
     """A literal in the problem's numbers. Monitors, which follow the fluents, have none."""
     if lit >> 1 >= task.num_fluents:
@@ -63,6 +71,8 @@ def _original(task: Task, lit: int) -> int | None:
 
 
 def _describe(problem: Problem, task: Task, lit: int) -> str:
+    if lit < 0:
+        return str(task.constraints[~lit].written)
     original = _original(task, lit)
     return task.fact_names[lit >> 1] if original is None else problem.describe_literal(original)
 
@@ -133,10 +143,11 @@ def _shrink(
     def may_have_plan(subset: list[int]) -> bool:
         if any(met.issuperset(subset) for met in met_together):
             return True
-        gap = _tried(replace(task, goal=np.array(subset, np.int32)), question, settings)
+        aiming = _aiming_at(task, subset)
+        gap = _tried(aiming.task, question, settings)
         if gap.incumbent is not None:
-            end = task.trajectory(gap.incumbent.plan)[-1]
-            met_together.append({goal for goal in goals if holds([goal], end)})
+            end = task.trajectory(aiming.plan_back(gap.incumbent.plan))[-1]
+            met_together.append({*subset, *(g for g in goals if g >= 0 and holds([g], end))})
         elif not gap.is_settled:
             unsettled.append(subset)
         return gap.incumbent is not None or not gap.is_settled
@@ -198,6 +209,6 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
         cheapest = best(max_cost=None, objective=Objective.COST)
         if cheapest.plan is not None:
             yield Remedy("max_cost", cheapest.cost, cheapest.plan)
-    for bound, unset in {"require": (), "forbid": (), "no_revisit": False}.items():
-        if getattr(query, bound) and (plan := best(**{bound: unset}).plan) is not None:
+    for bound in ("require", "forbid", *CONDITIONS, "no_revisit"):
+        if getattr(query, bound) and (plan := best(**{bound: None}).plan) is not None:
             yield Remedy(bound, None, plan)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from satplan.explanation import Explanation, Remedy
 from satplan.model.schemas import Model
-from satplan.options import Objective, Query, Settings
+from satplan.options import CONDITIONS, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.timed_solving import solve_timed
@@ -23,6 +23,11 @@ def explain_no_schedule(
         yield replace(explanation, conflict=goals, minimal=True, unachievable=goals)
         return
     relaxed = {"all": Query(objective=Objective.NONE, epsilon=query.epsilon)}
+    for name in (name for name in reversed(CONDITIONS) if getattr(query, name)):
+        relaxed = {
+            name: Query.of(vars(query) | {name: None, "objective": Objective.NONE}),
+            **relaxed,
+        }
     if query.deadline is not None:
         soonest = replace(query, deadline=None, objective=Objective.MAKESPAN)
         relaxed = {"deadline": soonest, **relaxed}

@@ -51,6 +51,10 @@ class Tracker:
                 return self._constraints[index]
         return None
 
+    def reads(self, constraint: Constraint, fact: ex.Fact) -> bool:
+        readers = (index for key in (fact, fact[0]) for index in self._readers.get(key, ()))
+        return any(self._constraints[index] is constraint for index in readers)
+
     def unmet(self) -> list[Constraint]:
         """Those that the plan breaks if it ends here."""
         pairs = zip(self._constraints, self.phases, strict=True)
@@ -58,7 +62,7 @@ class Tracker:
 
 
 def _next_phase(constraint: Constraint, phase: Phase, world: World) -> Phase:
-    if phase is Phase.SETTLED:
+    if phase in (Phase.SETTLED, Phase.BROKEN):
         return phase
     match constraint.kind, world.holds(constraint.condition, {}):
         case ("always", False) | ("never", True) | ("sometime-before", True):

@@ -1,8 +1,9 @@
 """The actions that a user means by a name, a name with wildcards, or one word."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fnmatch import translate
+from functools import cache
 
 from satplan.errors import InputError, did_you_mean
 from satplan.model.calls import Notation, join_call
@@ -35,8 +36,8 @@ class ActionPattern:
             schema, binding = bind_action(model, notation, text)
             self.cases = {schema.name: [[(value,) for value in binding.values()]]}
 
-    def __contains__(self, action: str) -> bool:
-        name, *objects = self._notation.words(action)
+    def __contains__(self, action: object) -> bool:
+        name, *objects = self._notation.words(str(action))
         return name in self.cases and any(
             all(fit is None or value in fit for fit, value in zip(case, objects, strict=True))
             for case in self.cases[name]
@@ -46,8 +47,19 @@ class ActionPattern:
         return join_call(self._words)
 
 
-def _like(word: str, names: Iterable[str]) -> dict[str, None]:
-    """Only `*` is special."""
+def names_test(
+    required: Sequence[ActionPattern], forbidden: Sequence[ActionPattern]
+) -> Callable[[Collection[str]], bool]:
+    """Whether a plan has a match of each required pattern, and none of a forbidden one."""
+    patterns, wanted = [*required, *forbidden], set(range(len(required)))
+    matched = cache(lambda action: {i for i, each in enumerate(patterns) if action in each})
+    return lambda plan: not patterns or set().union(*map(matched, plan)) == wanted
+
+
+def _like(word: str, names: Collection[str]) -> dict[str, None]:
+    """Only `*` is special, and not in a name that has one."""
+    if word in names:
+        return {word: None}
     pattern = re.compile(translate(re.sub(r"([?[])", r"[\1]", word)), re.IGNORECASE)
     return dict.fromkeys(filter(pattern.match, names))
 

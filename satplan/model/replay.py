@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import chain, groupby
 from typing import Any
 
 from satplan.errors import InputError, did_you_mean
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
+from satplan.model.constraints import Phase, Tracker
 from satplan.model.costs import cost_of
 from satplan.model.happening import Happening, access_of
-from satplan.model.schemas import Model, Schema
+from satplan.model.schemas import Constraint, Model, Schema
 from satplan.model.world import Binding, Changes, Inapplicable, World
 from satplan.results import Cost, Status, as_written
 from satplan.results.words import number, plural
@@ -30,11 +31,11 @@ class Validation:
     cost: Cost | None = None
     """Known once every step is legal, even if the goal is then unmet."""
     failed_step: int | None = None
-    """The first step that cannot be taken, counted from 1."""
+    """The first step that cannot be taken, counted from 1. 0 if the start breaks a constraint."""
     reason: str | None = None
     """Why the plan is invalid, as a sentence without its full stop."""
     condition: str | None = None
-    """The precondition that is false at `failed_step`."""
+    """The precondition that is false at `failed_step`, or the constraint that it breaks."""
     caused_by: int | None = None
     """The earlier step that made `condition` false; None if it has been false from the start."""
     unmet_goals: list[str] = field(default_factory=list)
@@ -68,7 +69,7 @@ def replay(
     model: Model, notation: Notation, plan: Sequence[str], starts: Sequence[Decimal] | None
 ) -> Validation:
     steps = [join_call(notation.words(action)) for action in plan]
-    world = World(model)
+    world, tracker = World(model), Tracker(model)
     history: list[Changes] = []  # what each step overwrote
     cost: ex.Number = 0
     invalid = partial(Validation, False, steps, len(steps))
@@ -90,6 +91,13 @@ def replay(
             return invalid(failed_step=step, reason=f"{steps[step - 1]} {fault}")
         return None
 
+    def breach(step: int, constraint: Constraint) -> Validation:
+        text, values = broken_in_words(world, constraint)
+        reason = f"{steps[step - 1] if step else 'the start'} {text}{in_words(values)}"
+        return invalid(failed_step=step, reason=reason, condition=str(constraint), values=values)
+
+    if broken := tracker.observe(world):
+        return breach(0, broken)
     numbered = range(1, len(steps) + 1)
     for start, group in groupby(numbered, lambda step: starts[step - 1] if starts else step):
         together, actions = list(group), []
@@ -123,16 +131,29 @@ def replay(
                 error.cause = f"step {step} cannot be judged: {error.cause}"
                 raise
             history.append(world.update(world.changes(*action)))
-    return judged(world, steps, cost if model.metric is None else world.metric(len(steps)))
+        if broken := tracker.observe(world, chain(*history[together[0] - 1 :])):
+            return breach(together[-1], broken)
+    cost = cost if model.metric is None else world.metric(len(steps))
+    return judged(world, tracker, steps, cost)
 
 
-def judged(world: World, steps: list[str], cost: ex.Number, **timing: Any) -> Validation:
+def broken_in_words(world: World, constraint: Constraint) -> tuple[str, dict[str, Cost | None]]:
+    """Words that follow what led to this state, and the numbers that matter there."""
+    text, part, binding = f"breaks {constraint}", constraint.condition, Binding()
+    if constraint.kind == "always":
+        part, binding = next(false_parts(world, ex.conjuncts(part), {}))
+        text += f", since {ex.show(part, binding)} is false" * (part != constraint.condition)
+    return text, world.values_read(part, binding)
+
+
+def judged(
+    world: World, tracker: Tracker, steps: list[str], cost: ex.Number, **timing: Any
+) -> Validation:
     """The verdict on a plan whose every step was legal, and that ended in this state."""
     legal = Validation(True, steps, len(steps), as_written(cost), **timing)
     unmet_parts = list(false_parts(world, ex.conjuncts(world.model.goal), {}))
-    if not unmet_parts:
+    if not (unmet := [*(ex.show(*part) for part in unmet_parts), *map(str, tracker.unmet())]):
         return legal
-    unmet = [ex.show(*part) for part in unmet_parts]
     shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
     values = {name: v for part in unmet_parts for name, v in world.values_read(*part).items()}
     reason = f"the plan ends without reaching the goal; unmet: {shown}{in_words(values)}"
@@ -199,6 +220,9 @@ class Replayer:
         self._current: _Difference = frozenset()
         self._states: dict[_Difference, _Difference] = {}
         self._steps: dict[tuple[_Difference, str], tuple[_Difference, ex.Number]] = {}
+        self._tracker = Tracker(model)
+        self._first_phases = tuple(self._tracker.phases)
+        self._observed = lru_cache(self._MOST_STATES)(self._observe)
 
     def __call__(self, plan: Sequence[str]) -> Cost | None:
         """The plan's cost, or None if it is invalid."""
@@ -207,15 +231,24 @@ class Replayer:
             self._steps.clear()
         state: _Difference = frozenset()
         cost: ex.Number = 0
+        phases = self._first_phases and self._observed(self._first_phases, state)
         for action in plan:
             step = self._steps.get((state, action)) or self._take(state, action)
             if step is None:
                 return None
             state = step[0]
             cost += step[1]
+            phases = phases and self._observed(phases, state)
+        if Phase.OWING in phases or Phase.BROKEN in phases:
+            return None
         if not (world := self._at(state)).holds(self._model.goal, {}):
             return None
         return as_written(cost if self._model.metric is None else world.metric(len(plan)))
+
+    def _observe(self, phases: tuple[Phase, ...], state: _Difference) -> tuple[Phase, ...]:
+        self._tracker.phases = list(phases)
+        self._tracker.observe(self._at(state))
+        return tuple(self._tracker.phases)
 
     def _take(self, state: _Difference, action: str) -> tuple[_Difference, ex.Number] | None:
         schema, binding = bind_action(self._model, self._notation, action)

@@ -9,6 +9,7 @@ from satplan.model import expressions as ex
 from satplan.model.calls import join_call
 
 MAX_CONSTRAINTS = 100_000
+TOO_MANY_CONSTRAINTS = f"the instances of the constraints are over the limit of {MAX_CONSTRAINTS:,}"
 
 
 class Boolean:

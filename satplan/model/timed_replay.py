@@ -3,10 +3,12 @@
 A durative action is two events. Events at one time form a happening, and all read the state before
 it. Events that interfere must be at least epsilon apart. `over all` must hold before each
 happening after the start, the end included. The goal is tested after the last timed literal.
+Constraints are about the start, and the state after each happening.
 """
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
@@ -15,9 +17,17 @@ from typing import NamedTuple
 from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
+from satplan.model.constraints import Tracker
 from satplan.model.costs import cost_of
 from satplan.model.happening import Access, Happening, access_of
-from satplan.model.replay import Validation, bind_action, false_parts, in_words, judged
+from satplan.model.replay import (
+    Validation,
+    bind_action,
+    broken_in_words,
+    false_parts,
+    in_words,
+    judged,
+)
 from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, Changes, Inapplicable, World
 from satplan.results import WRITTEN_DECIMALS, Cost, TimedAction, as_written
@@ -39,10 +49,12 @@ class _Event(NamedTuple):
     binding: Binding
 
 
+@dataclass
 class _Fault(Exception):
-    def __init__(self, event: _Event, text: str, condition: str | None = None) -> None:
-        self.event, self.text, self.condition = event, text, condition
-        self.values: dict[str, Cost | None] = {}
+    event: _Event
+    text: str
+    condition: str | None = None
+    values: dict[str, Cost | None] = field(default_factory=dict)
 
 
 def replay_timed(
@@ -72,6 +84,7 @@ class TimedReplay:
         self._model, self._notation, self._plan = model, notation, plan
         self._names = [join_call(notation.words(each.action)) for each in plan]
         self._world, self._epsilon = World(model), epsilon
+        self._tracker = Tracker(model)
         self._durations: dict[int, ex.Number] = {}
         """What `?duration` stands for in each step."""
         self._running: dict[int, tuple[_Event, Changes]] = {}
@@ -99,6 +112,10 @@ class TimedReplay:
             events.append(
                 _Event(Fraction(time), -index, False, Schema("", {}, ex.TRUE, effects), {})
             )
+        if broken := self._tracker.observe(self._world):
+            text, values = broken_in_words(self._world, broken)
+            reason = f"the start {text}{in_words(values)}"
+            return result.failed(0, reason, condition=str(broken), values=values)
         try:
             for _, happening in groupby(self._snapped(events), lambda event: event.time):
                 self._happen(list(happening))
@@ -110,7 +127,7 @@ class TimedReplay:
         cost = makespan if not self._model.has_metric else self._cost
         cost = cost if self._model.metric is None else self._world.metric(makespan)
         timing = {"makespan": as_written(makespan), "is_rounded": self._is_rounded}
-        return judged(self._world, self._names, cost, **timing)
+        return judged(self._world, self._tracker, self._names, cost, **timing)
 
     def state(self) -> list[str]:
         """What holds now, of all that can change. Hidden facts have a `;` in their names."""
@@ -159,6 +176,7 @@ class TimedReplay:
             near.add(earlier.step, access)
         for event in events:
             self._keep_apart(event, near)
+        changed: dict[ex.Fact, _Event] = {}
         for event in events:  # they do not interfere, so any order gives the same state
             self._recall(event)
             is_durative = event.schema.name in self._model.durative
@@ -169,11 +187,17 @@ class TimedReplay:
             except Inapplicable as fault:
                 raise _Fault(event, f"{self._called(event)} {fault}") from None
             self._cost += cost_of(world, event.schema, event.binding) if event.step > 0 else 0
-            world.update(changes)
+            changed |= dict.fromkeys(world.update(changes), event)
             self._changed |= changes
             if event.is_end:
                 del self._running[event.step]
         self._last = now
+        if broken := self._tracker.observe(world, changed):
+            text, values = broken_in_words(world, broken)
+            culprit = next(
+                (e for fact, e in changed.items() if self._tracker.reads(broken, fact)), events[0]
+            )
+            raise _Fault(culprit, f"{self._called(culprit)} {text}", str(broken), values)
 
     def _since(self, start: _Event) -> Fraction:
         """When the present state came about, or the action began in it."""
@@ -234,9 +258,8 @@ class TimedReplay:
         for part, instance in false_parts(self._world, ex.conjuncts(formula), event.binding):
             condition = ex.show(part, instance)
             needs = " ".join(filter(None, (condition, when)))
-            fault = _Fault(event, f"{self._called(event, False)} needs {needs}", condition)
-            fault.values = self._world.values_read(part, instance)
-            raise fault
+            values = self._world.values_read(part, instance)
+            raise _Fault(event, f"{self._called(event, False)} needs {needs}", condition, values)
 
     def _called(self, event: _Event, with_part: bool = True) -> str:
         if event.step < 0:

@@ -1,4 +1,4 @@
-"""Posing a query: its bounds in the task's units, and its required and forbidden actions."""
+"""Posing a query: its bounds in the task's units, the actions that it names, and its conditions."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,25 +19,38 @@ from satplan.transforms import Keeps, Transformed, transformation
 
 def pose(problem: Problem, query: Query) -> tuple[Transformed, Question]:
     """The task whose plans within the question's bounds are those that the query asks about."""
-    posed = Transformed.of(problem.task)
+    posed, question = pose_unenforced(problem, query)
+    if posed.task.constraints:
+        from satplan.transforms.constraints import enforce
+
+        may_drop = not problem.model.kinds  # its forms with bits and with numbers share their plans
+        posed = enforce(posed, query.objective is Objective.STEPS, may_drop)
+    return posed, question
+
+
+def pose_unenforced(problem: Problem, query: Query) -> tuple[Transformed, Question]:
+    """The same, with the constraints not yet compiled away."""
+    posed = Transformed.of(problem.under(query).task)
     if query.deadline is not None or query.objective is Objective.MAKESPAN:
         raise InputError("a deadline or a makespan needs a problem with durative actions")
     if query.require or query.forbid:
-        names = np.array(list(problem.task.action_names), object)
-        required = sorted(set(map(problem.resolve_action, query.require)))
-        forbidden = list(map(problem.resolve_action, query.forbid))
-        posed = require(posed, {name: names == name for name in required})
-        posed = forbid(posed, np.isin(names, forbidden))
+        names = list(posed.task.action_names)
+        required, forbidden = (
+            {str(each): np.array([name in each for name in names], bool) for each in patterns}
+            for patterns in map(problem.patterns, (query.require, query.forbid))
+        )
+        posed = require(posed, required)
+        posed = forbid(posed, np.any([np.zeros(len(names), bool), *forbidden.values()], axis=0))
     return posed, _question(posed.task, query)
 
 
-@transformation(Keeps.ALL, CLASSICAL | NUMERIC)
+@transformation(Keeps.ALL, CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
 def forbid(source: Transformed, actions: Bools) -> Transformed:
     """The plans without these actions."""
     return source.restricted(~actions)
 
 
-@transformation(Keeps.ALL, CLASSICAL | NUMERIC)
+@transformation(Keeps.ALL, CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
 def require(source: Transformed, groups: Mapping[str, Bools]) -> Transformed:
     """The plans with an action of each group. Each gets a monitor, which the goal needs."""
     first = source.task.num_fluents

@@ -62,7 +62,7 @@ def _sequences(
             raise InputError(f"max_cost cannot be kept: {_ROUNDED}", model.path)
         options["max_cost"] = int(Fraction(parse_cost(options["max_cost"])) * scale)
     doubts = [_ROUNDED] * (not is_exact) + doubts
-    for result, is_final in _improvements(translation.with_invariants(model), options):
+    for result, is_final in _improvements(translation.with_ranges(model), options):
         status = _status(result, not doubts) if is_final else UpStatus.INTERMEDIATE
         yield Answer(result, status, doubts, scale)
 

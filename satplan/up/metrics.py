@@ -50,7 +50,7 @@ def measured(translation: Translation, metric: Any, is_timed: bool = False) -> M
         schemas, units = {}, dict.fromkeys(base.schemas, (1, Lookups()))
         costs = units if is_length else translation.action_costs(metric)
         for name, (cost, lookups) in costs.items():
-            _, parameters, needs, effects = base.schemas[name]
+            _, parameters, needs, effects, *_ = base.schemas[name]
             paid = lookups.effect({}, ex.TRUE, [], [ex.Assignment(_SPENT, "+=", cost)])
             schemas[name] = Schema(name, parameters, needs, [*effects, paid])
         return replace(base, schemas=schemas, values={**base.values, _SPENT: 0}, metric=_SPENT)

@@ -7,8 +7,8 @@ Here they come in a fixed order, and lose each condition that an earlier one mig
 from dataclasses import replace
 
 from satplan.model import expressions as ex
+from satplan.model.editing import declare, editable, extended, setting, written
 from satplan.model.schemas import Model, Schema
-from satplan.up.restriction import declare, editable, extended, setting, written
 from satplan.up.translation import Translation
 
 
@@ -22,7 +22,7 @@ def without_time(translation: Translation, source: Model) -> Model | None:
         needs = [ex.junction(False, [is_instant, p]) for p in ex.conjuncts(durative.invariant)]
         events[f"{name};end"] = extended(durative.end, needs, [])
     events |= {f"timed;{i}": Schema("", {}, ex.TRUE, e) for i, (_, e) in enumerate(source.timed)}
-    model = replace(editable(source), schemas={}, durative={}, timed=[])
+    model = replace(editable(source), schemas={}, durative={}, timed=[], constraints=[])
     arities = {name: fluent.arity for fluent, name in translation.formulas.fluents.items()}
     earlier: set[tuple[str, bool | None]] = set()
     for name, event in events.items():

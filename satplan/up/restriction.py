@@ -5,10 +5,10 @@ action to overlap itself. Its timed goals and invariants become hidden facts tha
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from satplan.model import expressions as ex
+from satplan.model.editing import change_events, declare, editable, extended, setting, written
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.up.timing import Window
 from satplan.up.translation import Translation
@@ -18,7 +18,7 @@ class Restriction:
     def __init__(self, translation: Translation, model: Model) -> None:
         self._model = editable(model)
         self._timed = defaultdict(list, {time: [*effects] for time, effects in model.timed})
-        self._change_events(_reading_its_writes)
+        change_events(self._model, _reading_its_writes)
         for name in () if translation.source.self_overlapping else model.durative:
             if model.fixed_duration(name) != 0:
                 self._lock(name)
@@ -33,14 +33,11 @@ class Restriction:
     def separate_all_events(self) -> None:
         """From each other, from the times that the problem names, and from time 0."""
         tick = declare(self._model, "tick")
-        self._change_events(lambda event: extended(event, [], [_reading(tick), setting(tick)]))
+        change_events(
+            self._model, lambda event: extended(event, [], [_reading(tick), setting(tick)])
+        )
         for time in {0, *self._timed}:
             self._timed[time].append(setting(tick))
-
-    def _change_events(self, change: Callable[[Schema], Schema]) -> None:
-        model = self._model
-        model.schemas = {name: change(schema) for name, schema in model.schemas.items()}
-        model.durative = {name: d._replace(end=change(d.end)) for name, d in model.durative.items()}
 
     def _lock(self, name: str) -> None:
         model, start, durative = self._model, self._model.schemas[name], self._model.durative[name]
@@ -72,7 +69,9 @@ class Restriction:
                     tests.add(end)
             elif not matters(self._timed.get(0, [])):
                 tests.remove(0)
-            self._change_events(lambda e: extended(e, [guard], []) if matters(e.effects) else e)
+            change_events(
+                self._model, lambda e: extended(e, [guard], []) if matters(e.effects) else e
+            )
         goals = [self._model.goal, condition] if end is None else [self._model.goal]
         for time in sorted(tests):
             goals.append(met := declare(self._model, "met"))
@@ -94,32 +93,3 @@ def _reading_its_writes(event: Schema) -> Schema:
 
 def _reading(atom: ex.Atom) -> Effect:
     return Effect({}, atom, [], [])
-
-
-def editable(model: Model) -> Model:
-    return replace(model, arities=dict(model.arities), init=dict(model.init))
-
-
-def declare(model: Model, purpose: str, terms: Iterable[str] = ()) -> ex.Atom:
-    """A new hidden predicate, which is false at first."""
-    atom = ex.Atom(f"{purpose};{len(model.arities)}", tuple(terms))
-    model.arities[atom.predicate], model.init[atom.predicate] = len(atom.terms), set()
-    return atom
-
-
-def setting(atom: ex.Atom, condition: ex.Formula = ex.TRUE) -> Effect:
-    return Effect({}, condition, [atom], [])
-
-
-def extended(event: Schema, needs: list[ex.Formula], effects: list[Effect]) -> Schema:
-    precondition = ex.junction(True, [event.precondition, *needs])
-    return event._replace(precondition=precondition, effects=[*event.effects, *effects])
-
-
-def written(effects: Iterable[Effect]) -> set[tuple[str, bool | None]]:
-    """Predicates with the truth values that they may get, and functions with None."""
-    names: set[tuple[str, bool | None]] = set()
-    for effect in effects:
-        names |= {(atom.predicate, atom.positive) for atom in effect.literals}
-        names |= {(change.fluent.function, None) for change in effect.assignments}
-    return names

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product, takewhile
+from math import prod
 from typing import Any
 
 from unified_planning.model import DurativeAction
@@ -12,7 +13,16 @@ from unified_planning.plans import ActionInstance, SequentialPlan, TimeTriggered
 from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
-from satplan.model.schemas import Durative, Effect, Model, Schema
+from satplan.model.editing import extended
+from satplan.model.schemas import (
+    MAX_CONSTRAINTS,
+    TOO_MANY_CONSTRAINTS,
+    Constraint,
+    Durative,
+    Effect,
+    Model,
+    Schema,
+)
 from satplan.results import Result
 from satplan.up.formulas import Formulas, Lookups, Scope, named
 from satplan.up.timing import Window, absolute_time, duration_limits, is_end, timed_goals
@@ -67,14 +77,16 @@ FEATURES = (
     "BOOL_ACTION_PARAMETERS",
     "BOUNDED_INT_ACTION_PARAMETERS",
     "STATE_INVARIANTS",
+    "TRAJECTORY_CONSTRAINTS",
     *TEMPORAL_FEATURES,
 )
+_CONSTRAINTS = ("sometime", "at-most-once", "sometime-before", "sometime-after")
 
 
 class Translation:
     """Raises `InputError` for what satplan cannot read.
 
-    `model` has no costs, no invariants and no timed goals.
+    `model` has no costs and no timed goals. With time, it has no invariants either.
     """
 
     def __init__(self, source: Any) -> None:
@@ -94,23 +106,47 @@ class Translation:
         try:
             model.schemas = {name: self._schema(name, a) for a, name in self._actions.items()}
             model.goal = ex.junction(True, [formulas.condition(goal, {}) for goal in source.goals])
-            self.invariants = [formulas.condition(each, {}) for each in source.state_invariants]
+            self.invariants: list[ex.Formula] = []
+            for constraint in source.trajectory_constraints:
+                self._read_constraint(constraint, {}, {})
             self.timed_goals = timed_goals(source, formulas)
             self._read_timed_effects()
         except RecursionError:
             raise InputError("a condition is nested too deeply", model.path) from None
         self.invariants += [part for name in self._watched for part in self._type_invariants(name)]
+        if not self.is_timed:
+            model.constraints += [Constraint("always", each) for each in self.invariants]
 
-    def with_invariants(self, model: Model) -> Model:
-        """Each state of a plan is followed by an action or is the last, so those test them."""
-        schemas = {
-            name: each._replace(
-                precondition=ex.junction(True, [each.precondition, *self.invariants])
-            )
-            for name, each in model.schemas.items()
-        }
+    def _read_constraint(self, node: Any, variables: ex.Variables, scope: Scope) -> None:
+        """Under a `Forall` of these variables."""
+        formulas, model = self.formulas, self.model
+        if node.is_and():
+            for part in node.args:
+                self._read_constraint(part, variables, scope)
+        elif node.is_forall():
+            inner, scope = formulas.bind(node.variables(), scope)
+            self._read_constraint(node.arg(0), variables | inner, scope)
+        elif node.is_always() or node.is_bool_constant():
+            body = formulas.condition(node.arg(0) if node.args else node, scope)
+            self.invariants.append(ex.Quantified(True, variables, body) if variables else body)
+        elif (kind := node.node_type.name.lower().replace("_", "-")) in _CONSTRAINTS:
+            members = [model.members[variables[name]] for name in scope.values()]
+            if len(model.constraints) + prod(map(len, members)) > MAX_CONSTRAINTS:
+                raise InputError(TOO_MANY_CONSTRAINTS, model.path)
+            for row in product(*members):
+                first, *others = (
+                    formulas.condition(part, dict(zip(scope, row, strict=True)))
+                    for part in node.args
+                )
+                model.constraints.append(Constraint(kind, first, others[0] if others else ex.TRUE))
+        else:
+            raise InputError(f"the trajectory constraint {node} is not supported", model.path)
+
+    def with_ranges(self, model: Model) -> Model:
+        """With numeric invariants as preconditions, from which the grounder bounds the costs."""
+        ranges = [each for each in self.invariants if ex.fluents_in(each)]
         return replace(
-            model, schemas=schemas, goal=ex.junction(True, [model.goal, *self.invariants])
+            model, schemas={n: extended(s, ranges, []) for n, s in model.schemas.items()}
         )
 
     @property

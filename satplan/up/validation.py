@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation
+from satplan.model.constraints import Tracker
 from satplan.model.expressions import show
 from satplan.model.replay import bind_action, judged
 from satplan.model.schemas import Model, Schema
@@ -30,24 +31,7 @@ def replay_sequence(translation: Translation, model: Model, plan: Any) -> Librar
     step, reason = replayed.failed_step, replayed.reason
     if step is None and len(actions) < len(plan.actions):
         step, reason = len(actions) + 1, translation.foreign(plan.actions[len(actions)])
-    legal = actions[: step - 1] if step else actions
-    step, reason = _broken_invariant(translation, legal) or (step, reason)
     return LibraryVerdict(step, reason, Fraction(replayed.cost or 0))
-
-
-def _broken_invariant(translation: Translation, legal: list[str]) -> tuple[int, str] | None:
-    """The first step after which an invariant is false, or 0 for the start, and which it is."""
-    world = World(model := translation.model)
-    for step in range(len(legal) + 1 if translation.invariants else 0):
-        if step:
-            world.update(world.changes(*bind_action(model, Notation(), legal[step - 1])))
-        for invariant in translation.invariants:
-            if not world.holds(invariant, {}):
-                return (
-                    step,
-                    f"{legal[step - 1] if step else 'the start'} breaks {show(invariant, {})}",
-                )
-    return None
 
 
 class _Part(NamedTuple):
@@ -82,6 +66,8 @@ def replay_schedule(translation: Translation, model: Model, plan: Any) -> Librar
         events[start].append((part, schema))
 
     world, opened = World(model), list[tuple[_Part, Window]]()
+    if broken := (tracker := Tracker(model)).observe(world):
+        return LibraryVerdict(0, f"the start breaks {broken}")
     ends = {time for _, w in windows for time in (w.start, w.end) if time is not None}
     windows.sort(key=lambda pair: -pair[1].start)
     for now in sorted({*events, *ends}):
@@ -92,11 +78,13 @@ def replay_schedule(translation: Translation, model: Model, plan: Any) -> Librar
             needs += [(part, w.condition) for part, w in opened[-1:] if w.is_closed]
         if fault := _unmet(world, needs) or _happen(world, events[now]):
             return fault._replace(reason=f"at time {as_written(now)}, {fault.reason}")
+        if broken := tracker.observe(world):
+            return LibraryVerdict(0, f"at time {as_written(now)}, the plan breaks {broken}")
         opened = [(part, w) for part, w in opened if w.end is None or w.end > now]
     makespan = max([translation.least_makespan, *events])
     value = Fraction(makespan if model.metric is None else world.metric(makespan))
     fault = _unmet(world, [(part, window.condition) for part, window in opened])
-    return fault or LibraryVerdict(None, judged(world, actions, value).reason, value)
+    return fault or LibraryVerdict(None, judged(world, tracker, actions, value).reason, value)
 
 
 def _unmet(world: World, needs: list[tuple[_Part, ex.Formula]]) -> LibraryVerdict | None:

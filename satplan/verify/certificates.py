@@ -4,9 +4,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from satplan.errors import InternalError, NoProof
-from satplan.options import ProofKind
+from satplan.options import Objective, ProofKind
 from satplan.problem import Problem
-from satplan.results import Result
+from satplan.results import Result, Status
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.claim import Claim, denied_plans, fingerprint, pose_claim
@@ -21,8 +21,14 @@ def certify(
 
     Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
     """
-    if problem.task.features not in BOOLEAN_TASKS or isinstance(result.cost, Fraction):
+    problem = problem.under(result.query)
+    if problem.task.unconstrained.features not in BOOLEAN_TASKS or isinstance(
+        result.cost, Fraction
+    ):
         raise NoProof("no kind of proof covers numbers or their metrics")
+    by_steps = result.status is Status.OPTIMAL and result.query.objective is Objective.STEPS
+    if by_steps and problem.task.constraints:
+        raise NoProof("no kind of proof covers parallel steps under conditions on the way")
     cost = None if result.cost is None else Decimal(result.cost)
     claim, proof = Claim(result.status, result.query, result.plan, cost), None
     try:

@@ -7,7 +7,6 @@ CP-SAT also check each other, on the task before it is simplified. All trust the
 
 from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
 from itertools import islice
 from math import inf
 from time import process_time
@@ -30,8 +29,8 @@ from satplan.verify.reference import Reference
 
 class CrossChecker:
     def __init__(self, problem: Problem, query: Query, settings: Settings) -> None:
-        self._problem, self._settings = problem, settings
-        self._reference = Reference(problem, query)
+        self._problem, self._settings = problem.under(query), settings
+        self._reference = Reference(self._problem, query)
 
     def start(self) -> float:
         """Give the reference a moment. Returns the seconds for which to leave the question to SAT.
@@ -39,7 +38,10 @@ class CrossChecker:
         They are 0 unless the question is small, which is to say that the reference has settled it.
         """
         task, reference = self._problem.task, self._reference
-        if task.num_actions + len(task.rules.heads) > tuning.REFERENCE_ACTIONS:
+        if (
+            task.num_actions + len(task.rules.heads) + len(task.constraints)
+            > tuning.REFERENCE_ACTIONS
+        ):
             return 0
         if task.num_actions * len(task.numbers.conditions) > tuning.REFERENCE_COMPARISONS:
             return 0
@@ -47,7 +49,6 @@ class CrossChecker:
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
                 warm_spare("satplan.portfolio.workers")
         if not reference.is_finished:
-            import_module("llvmlite.binding")  # kernels are then linked at once, not interpreted
             return 0
         is_short = reference.length <= tuning.SHORT_PLAN
         if task.numbers:
@@ -64,7 +65,8 @@ class CrossChecker:
             self._compare(result)
             if not by_search or (has_numbers and not must_finish):
                 return Engine.ASTAR.value
-        if has_numbers and result.plan is not None and result.query.objective is Objective.NONE:
+        is_any_plan = result.plan is not None and result.query.objective is Objective.NONE
+        if is_any_plan and (has_numbers or self._problem.task.constraints):
             return "replay"  # of the plan on the problem as written, and nothing more is claimed
         if must_finish:
             # Where no kind of proof fits, the reference is all that is left, even for search.

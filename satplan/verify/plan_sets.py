@@ -7,17 +7,19 @@ with invariants that the checker has proved. With numbers or a metric, it is alw
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import inf
 from time import process_time
 from typing import Any
 
 from satplan import tuning
 from satplan.errors import InternalError
+from satplan.model.patterns import names_test
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
 from satplan.task import Task
+from satplan.task.constraints import is_met
 from satplan.task.question import Question
 from satplan.task.ranges import End
 from satplan.transforms import Transformed
@@ -31,9 +33,8 @@ _Judge = Callable[[Task, Iterator[Sequence[int]]], None]
 class Replays:
     def __init__(self, problem: Problem, query: Query, posed: Transformed) -> None:
         """Plans come in the numbers of the `posed` task."""
-        self._query, self._posed = query, posed
-        self._required = set(map(problem.resolve_action, query.require))
-        self._forbidden = set(map(problem.resolve_action, query.forbid))
+        self._query, self._posed, problem = query, posed, problem.under(query)
+        self._is_as_named = names_test(*map(problem.patterns, (query.require, query.forbid)))
         self._replayer = cache(problem.replayer)
         self._start = cache(problem.task.initial_state)
         self._successor = lru_cache(100_000)(problem.task.successor)
@@ -56,7 +57,7 @@ class Replays:
             return "its length is out of bounds"
         if query.max_cost is not None and cost > query.max_cost:
             return "it costs too much"
-        if not (self._required.issubset(names) and self._forbidden.isdisjoint(names)):
+        if not self._is_as_named(names):
             return "it lacks a required action or has a forbidden one"
         if query.no_revisit:
             states = [self._start()]
@@ -72,6 +73,7 @@ class PlanSetCheck:
     """Of an answer that `engine` gave. Each check returns the method that agrees, if one ended."""
 
     problem: Problem
+    """Under the query's conditions."""
     query: Query
     engine: Engine
     settings: Settings
@@ -201,9 +203,12 @@ def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
 
 
 def _can_be_pumped(task: Task, query: Query, plan: Sequence[int], counts_cost: bool) -> bool:
-    """Whether the plan has a loop that no bound keeps it from repeating."""
+    """Whether the plan has a loop that no bound or constraint keeps it from repeating."""
     if query.exactly is not None or query.at_most is not None or query.no_revisit:
         return False
     states = task.trajectory(plan)
     costs = map(task.step_cost, plan, states) if counts_cost else [0] * len(plan)
-    return len(set(zip(states, accumulate(costs, initial=0), strict=True))) <= len(plan)
+    once = [each.condition for each in task.constraints if each.kind == "at-most-once"]
+    flips = (any(is_met(c, a) != is_met(c, b) for c in once) for a, b in pairwise(states))
+    sums = accumulate(costs, initial=0), accumulate(flips, initial=0)
+    return len(set(zip(states, *sums, strict=True))) <= len(plan)

@@ -17,7 +17,7 @@ from satplan.task.polynomials import Number
 from satplan.verify.reference_space import Move, ReferenceSpace, reference_space
 
 _Node = tuple[int, int]
-"""A state, and the required actions that have been used."""
+"""A state, and what the required actions and the constraints need to know of its history."""
 _Graph = dict[_Node, list[tuple[Move, _Node]]]
 
 
@@ -25,7 +25,7 @@ class _Path(NamedTuple):
     """All that the future of a sequence of actions depends on, apart from its sums."""
 
     state: int
-    duties: int
+    history: int
     length: int = 0
     """Only for an exact length."""
     visited: frozenset[int] = frozenset()
@@ -44,9 +44,9 @@ class Reference:
         self.value: Number | None = None
         self.length = 0
         self.is_finished = False
-        self._problem, self._query = problem, query
+        self._problem, self._query = problem.under(query), query
         self._longest = min(inf if k is None else k for k in (query.exactly, query.at_most))
-        most, task = query.max_cost, problem.task
+        most, task = query.max_cost, self._problem.task
         self._dearest: Number | float = inf if most is None else task.cost_in_units(most)
         counts_cost = most is not None or query.objective is Objective.COST
         self._may_fall = task.numbers.cost_may_fall and counts_cost
@@ -56,11 +56,14 @@ class Reference:
 
     def _search(self) -> Work[None]:
         query, space, may_fall = self._query, self._space(), self._may_fall
-        watches_states = query.no_revisit and bool(query.exactly or query.require or may_fall)
+        needs_loops = query.exactly or query.require or self._problem.task.constraints or may_fall
+        watches_states = query.no_revisit and bool(needs_loops)
         # Where costs fall, a later plan may be cheaper. Then all paths are tried, shortest first.
         is_ordered = not (may_fall and query.objective is Objective.COST)
         bounds_length, bounds_cost = self._longest < inf, self._dearest < inf or may_fall
-        start = _Path(space.start, 0, visited=frozenset([space.start] * watches_states))
+        start = _Path(
+            space.start, space.first_history, 0, frozenset([space.start] * watches_states)
+        )
         tickets, expanded = count(), defaultdict[_Path, list[tuple[int, Number]]](list)
         queue: list[tuple[Number | float, Number, int, int, Number, _Path]]
         queue = [(0, 0, next(tickets), 0, 0, start)]
@@ -79,7 +82,7 @@ class Reference:
                     self.length = length
                 if is_ordered:
                     break
-            for move, state in space.successors(path.state):
+            for move, state, history in space.successors(path.state, path.history):
                 left = max(space.moves_left(state), (query.exactly or 0) - length - 1)
                 if left == inf or length + 1 + left > self._longest or state in path.visited:
                     continue
@@ -96,7 +99,7 @@ class Reference:
                     step = began, actions | {move.action}
                     value = estimate = -negative_value + (not joins)
                 exact_length = length + 1 if query.exactly else 0
-                longer = _Path(state, path.duties | move.duty, exact_length, visited, step)
+                longer = _Path(state, history, exact_length, visited, step)
                 entry = (estimate, -value, next(tickets), length + 1, cost + move.cost, longer)
                 heappush(queue, entry)
         self.is_finished = True
@@ -120,18 +123,18 @@ class Reference:
     ) -> Generator[None, None, tuple[_Graph, bool]]:
         """The moves of the plans of up to this length, and whether longer plans have no others."""
         moves: _Graph = {}
-        least: dict[_Node, tuple[int, Number]] = {(space.start, 0): (0, 0)}
+        least: dict[_Node, tuple[int, Number]] = {(space.start, space.first_history): (0, 0)}
         pending, is_whole = deque(least), True
         while pending:
-            state, duties = node = pending.popleft()
+            node = pending.popleft()
             depth, cost = least[node]
             moves.setdefault(node, [])
-            left = space.moves_left(state)
+            left = space.moves_left(node[0])
             if left < inf and depth + max(left, 1) <= self._longest and cost <= self._ceiling:
                 if depth >= horizon:
                     is_whole = False
                 elif not moves[node]:
-                    moves[node] = [(m, (to, duties | m.duty)) for m, to in space.successors(state)]
+                    moves[node] = [(each[0], each[1:]) for each in space.successors(*node)]
             for move, target in moves[node]:
                 spent = cost + move.cost if self._ceiling < inf else 0
                 known = least.get(target, (depth + 2, spent))
@@ -164,7 +167,7 @@ class Reference:
         moves_left, cost_left = to_goal(by_cost=False), to_goal(by_cost=True)
         no_revisit = self._query.no_revisit
         paths: deque[tuple[tuple[int, ...], Number, _Node, frozenset[int]]]
-        paths = deque([((), 0, (space.start, 0), frozenset([space.start]))])
+        paths = deque([((), 0, (space.start, space.first_history), frozenset([space.start]))])
         while paths:
             plan, cost, node, visited = paths.popleft()
             if node not in moves_left or len(plan) + moves_left[node] > longest:
@@ -182,6 +185,5 @@ class Reference:
         return space.is_goal(*end) and is_long_enough and cost <= self._dearest
 
     def _space(self) -> ReferenceSpace:
-        query, resolve = self._query, self._problem.resolve_action
-        required, forbidden = set(map(resolve, query.require)), set(map(resolve, query.forbid))
-        return reference_space(self._problem.task, sorted(required), forbidden)
+        named = map(self._problem.patterns, (self._query.require, self._query.forbid))
+        return reference_space(self._problem.task, *named)

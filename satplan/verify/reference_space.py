@@ -5,21 +5,28 @@ serial number of its variables' values.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
 from math import inf, prod
 from typing import NamedTuple
 
 from satplan.errors import InternalError
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, NUMERIC, supports
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
 from satplan.task.numbers import COST
 from satplan.task.polynomials import Number, Polynomial
+from satplan.verify.reference_history import History
+
+_Footprints = list[tuple[set[int], set[int]]]
+_Actions = Sequence[Container[str]]
+"""Groups of names."""
 
 _WORK_PER_SLICE = 100_000
 """Tests of a condition, which take some five milliseconds together."""
 _WORK_PER_SUCCESSOR = 40
 """What a successor takes, in those tests."""
+_WORK_PER_LITERAL = 5
+"""Likewise, of a constraint."""
 
 
 class _Test(NamedTuple):
@@ -43,57 +50,74 @@ class Move(NamedTuple):
     effects: list[tuple[_Test, _Test]]
     """Each is a condition, and the literals that it sets."""
     duty: int
-    """The bit of this action among the required ones, if it is one."""
+    """A bit for each required group of actions that this one is in."""
 
 
 class ReferenceSpace:
     """Use `reference_space`, since this class leaves the numbers to its subclass."""
 
-    def __init__(self, task: Task, required: list[str], forbidden: set[str]) -> None:
+    def __init__(self, task: Task, required: _Actions, forbidden: _Actions) -> None:
         self._task, self._work = task, 0
-        self._fluents, self._all_duties = 2**task.num_fluents - 1, 2 ** len(required) - 1
+        self._fluents, duties = 2**task.num_fluents - 1, 2 ** len(required) - 1
+        self._history = history = History(task.constraints, len(required))
+        self._finished = _Test(duties | history.judged, duties | history.wanted)
         self._goal = _Test.of(task.goal.tolist())
         self._strata: dict[int, list[tuple[int, _Test]]] = defaultdict(list)
         heads, bodies, strata = task.rules
         for head, body, level in zip(heads.tolist(), bodies.lists(), strata.tolist(), strict=True):
             self._strata[level].append((1 << head, _Test.of(body)))
         self.start = self._begin(sum(1 << fact for fact in task.initial.nonzero()[0].tolist()))
+        self.first_history = history.after(0, self.start)
 
         effects = [[(_Test(0, 0), _Test.of(row))] for row in task.effects.lists()]
         owners, conditions, literals = task.conditional
         for action, condition, lit in zip(owners, conditions.lists(), literals, strict=True):
             effects[action].append((_Test.of(condition), _Test.of([int(lit)])))
         names = task.action_names if required or forbidden else [""] * task.num_actions
-        duties = {name: 1 << index for index, name in enumerate(required)}
         self._preconditions = list(map(_Test.of, task.preconditions.lists()))
         self._moves = [
             (
                 *self._preconditions[action],
-                Move(action, cost, effects[action], duties.get(name, 0)),
+                Move(
+                    action,
+                    cost,
+                    effects[action],
+                    sum((name in group) << i for i, group in enumerate(required)),
+                ),
             )
             for action, (name, cost) in enumerate(zip(names, task.costs.tolist(), strict=True))
-            if name not in forbidden
+            if not any(name in group for group in forbidden)
         ]
         self.cheapest = int(min(task.costs.tolist(), default=0))
         self._counted_goals = goals = self._goal.read & self._fluents if self._goal.true >= 0 else 0
         touched = (sum((e.read & goals).bit_count() for _, e in each) for each in effects)
         self._most_goals_at_once = max([1, *touched])
-        self._footprints: list[tuple[set[int], set[int]]] = []
+        self._footprints: _Footprints = []
 
     def is_slice_over(self) -> bool:
         self._work += _WORK_PER_SUCCESSOR // 4
         slices, self._work = divmod(self._work, _WORK_PER_SLICE)
         return slices > 0
 
-    def is_goal(self, state: int, duties: int) -> bool:
-        return state & self._goal.read == self._goal.true and duties == self._all_duties
+    def is_goal(self, state: int, history: int) -> bool:
+        is_finished = history & self._finished.read == self._finished.true
+        return is_finished and state & self._goal.read == self._goal.true
 
     def moves_left(self, state: int) -> float:
         """At least the unmet goals, over the most that one action can change."""
         unmet = ((state ^ self._goal.true) & self._counted_goals).bit_count()
         return -(-unmet // self._most_goals_at_once)
 
-    def successors(self, state: int) -> list[tuple[Move, int]]:
+    def successors(self, state: int, history: int) -> list[tuple[Move, int, int]]:
+        """Each move that breaks no constraint, with the state and the history after it."""
+        following = [(move, to, history | move.duty) for move, to in self._moves_from(state)]
+        if not self._task.constraints:
+            return following
+        self._work += _WORK_PER_LITERAL * self._history.work * len(following)
+        following = [(move, to, self._history.after(old, to)) for move, to, old in following]
+        return [each for each in following if not each[2] & self._history.broken]
+
+    def _moves_from(self, state: int) -> list[tuple[Move, int]]:
         self._work += len(self._moves)
         following = []
         for move in [move for read, true, move in self._moves if state & read == true]:
@@ -106,18 +130,29 @@ class ReferenceSpace:
         return following
 
     def may_join(self, action: int, began: int, step: frozenset[int]) -> bool:
-        self._footprints = self._footprints or self._find_footprints()
+        self._footprints = self._footprints or self._with_constraints(self._find_footprints())
         (read, true), (undoes, keeps) = self._preconditions[action], self._footprints[action]
         others = [self._footprints[other] for other in step]
         self._work += _WORK_PER_SUCCESSOR * len(step)
         interferes = any(undoes & kept or keeps & undone for undone, kept in others)
         return bool(step) and action not in step and began & read == true and not interferes
 
-    def _find_footprints(self) -> list[tuple[set[int], set[int]]]:
+    def _find_footprints(self) -> _Footprints:
         """The rule is the certificate checker's, which shares nothing with the planner either."""
         from satplan.verify.checker.steps import footprints
 
         return list(footprints(self._task, range(self._task.num_actions)))
+
+    def _with_constraints(self, prints: _Footprints) -> _Footprints:
+        """All actions that may change what a constraint reads undo and keep a token of it."""
+        parts = _parts(self._task)
+        for index, constraint in enumerate(self._task.constraints, 2 * self._task.num_facts):
+            read = _closure({lit ^ sign for lit in constraint.literals for sign in (0, 1)}, parts)
+            for undoes, keeps in prints:
+                if undoes & read:
+                    undoes.add(index)
+                    keeps.add(index)
+        return prints
 
     def _begin(self, fluents: int) -> int:
         return self._derive(fluents)
@@ -138,7 +173,7 @@ class ReferenceSpace:
 
 
 class _NumericSpace(ReferenceSpace):
-    def __init__(self, task: Task, required: list[str], forbidden: set[str]) -> None:
+    def __init__(self, task: Task, required: _Actions, forbidden: _Actions) -> None:
         self._values: list[tuple[Number, ...]] = []
         self._compared: dict[tuple[Number, ...], int] = {}
         """For some values, the part of a state that follows from them."""
@@ -183,15 +218,9 @@ class _NumericSpace(ReferenceSpace):
                 targets.append((*goal, max([0, *gains.values()])))
         return targets
 
-    def _find_footprints(self) -> list[tuple[set[int], set[int]]]:
+    def _find_footprints(self) -> _Footprints:
         """To change variable v is to undo `~v`, which its readers keep."""
-        task, prints = self._task, super()._find_footprints()
-        parts = defaultdict[int, set[int]](set)
-        for head, body in zip(task.rules.heads.tolist(), task.rules.bodies.lists(), strict=True):
-            parts[2 * head].update(body)
-            parts[2 * head + 1].update(lit ^ 1 for lit in body)
-        for fact, polynomial, _ in task.numbers.conditions:
-            parts[2 * fact] = parts[2 * fact + 1] = {~v for m, _ in polynomial.terms for v in m}
+        task, prints, parts = self._task, super()._find_footprints(), _parts(self._task)
         for action, (undoes, keeps) in enumerate(prints):
             effects = [effect for _, effect in self._changes[action]]
             undoes.update(~effect.variable for effect in effects if effect.variable != COST)
@@ -199,9 +228,7 @@ class _NumericSpace(ReferenceSpace):
             tested += [lit for effect in effects for lit in effect.condition]
             read = {~v for e in effects for m, _ in e.amount.terms + e.divisor.terms for v in m}
             read.update(task.preconditions.row(action).tolist(), tested, (t ^ 1 for t in tested))
-            while read:
-                keeps |= read
-                read = {part for whole in read for part in parts[whole]} - keeps
+            keeps |= _closure(read, parts)
         return prints
 
     def _begin(self, fluents: int) -> int:
@@ -235,6 +262,25 @@ class _NumericSpace(ReferenceSpace):
         return self._derive(fluents | compared)
 
 
+def _parts(task: Task) -> dict[int, set[int]]:
+    """What each derived literal rests on directly. Variable v is `~v`."""
+    parts = defaultdict[int, set[int]](set)
+    for head, body in zip(task.rules.heads.tolist(), task.rules.bodies.lists(), strict=True):
+        parts[2 * head].update(body)
+        parts[2 * head + 1].update(lit ^ 1 for lit in body)
+    for fact, polynomial, _ in task.numbers.conditions:
+        parts[2 * fact] = parts[2 * fact + 1] = {~v for m, _ in polynomial.terms for v in m}
+    return parts
+
+
+def _closure(newest: set[int], parts: dict[int, set[int]]) -> set[int]:
+    found: set[int] = set()
+    while newest:
+        found |= newest
+        newest = {part for whole in newest for part in parts[whole]} - found
+    return found
+
+
 def _evaluate(polynomial: Polynomial, values: Sequence[Number]) -> Number:
     total: Number = 0
     for monomial, coefficient in polynomial.terms:
@@ -247,6 +293,6 @@ def _size(number: Number) -> int:
     return (number.numerator.bit_length() + number.denominator.bit_length()) // 64
 
 
-@supports(CLASSICAL | NUMERIC)
-def reference_space(task: Task, required: list[str], forbidden: set[str]) -> ReferenceSpace:
+@supports(CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
+def reference_space(task: Task, required: _Actions, forbidden: _Actions) -> ReferenceSpace:
     return (_NumericSpace if task.numbers else ReferenceSpace)(task, required, forbidden)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache
 
 from satplan.options import Objective
-from satplan.verify.checker.claim import Bounds, canonical
+from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.canonical import canonical
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.portfolio import add_up_landmarks, list_prefixes

@@ -7,8 +7,8 @@ import pytest
 
 from satplan.rows import Rows
 from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Bounds, Measure
 from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Refutation
 from tests.support.random_tasks import make_task
 

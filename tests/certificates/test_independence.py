@@ -9,7 +9,6 @@ from decimal import Decimal
 from functools import partial
 from itertools import permutations, product
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -20,10 +19,13 @@ from satplan.task import Task
 from satplan.task.features import Feature
 from satplan.verify.checker import kinds
 from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import TRUSTED, verify_no_plan
-from satplan.verify.checker.claim import Bounds, Claim, canonical, pose_claim
+from satplan.verify.checker.claim import Claim, pose_claim
 from satplan.verify.checker.steps import count_steps
 from tests.certificates.claims import true_proofs
+from tests.support.bare_problem import bare_problem
 from tests.support.random_tasks import make_task, random_task
 
 ROOT = Path(satplan.__file__).parents[1]
@@ -31,7 +33,13 @@ COVERED = {
     "the reader": ["frontends.*"],
     "the grounder": ["grounding.*", "task.ranges"],
     "the replay": ["model.*", "problem"],
-    "the ground task": ["task", "task.constraints", "task.features", "task.numbers", "task.polynomials"],
+    "the ground task": [
+        "task",
+        "task.constraints",
+        "task.features",
+        "task.numbers",
+        "task.polynomials",
+    ],
     "the code that holds the claim": ["options", "results", "results.words", "errors"],
     "the integer tables": ["rows", "tuning", "runtime", "runtime.files"],
     "the kernel compiler": ["runtime.native.*"],
@@ -125,7 +133,7 @@ def meets(task, query, plan):
 
 
 def posed(task, query):
-    return pose_claim(SimpleNamespace(task=task, resolve_action=str), Claim(Status.NO_PLAN, query))
+    return pose_claim(bare_problem(task), Claim(Status.NO_PLAN, query))
 
 
 def test_monitors_and_bounds_keep_just_the_plans_that_the_query_asks_about():

@@ -12,8 +12,9 @@ from satplan.options import Query
 from satplan.results import Status
 from satplan.runtime.scheduler import finish
 from satplan.verify.checker.audit import Audit, Rejected
+from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Bounds, Claim, Measure, denied_plans
+from satplan.verify.checker.claim import Claim, denied_plans
 from satplan.verify.checker.formula import Clauses
 from satplan.verify.checker.projections import DEAD_END, MAX_TABLES_IN_SUM
 from satplan.verify.provers import Obligation

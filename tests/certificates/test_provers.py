@@ -5,8 +5,9 @@ import pytest
 from satplan.errors import InternalError
 from satplan.runtime.scheduler import finish
 from satplan.verify.checker.audit import Audit
+from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Bounds, canonical
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove

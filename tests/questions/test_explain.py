@@ -53,6 +53,9 @@ class TaskProblem(Problem):
     def resolve_action(self, text):
         return text
 
+    def patterns(self, texts):
+        return sorted(set(texts))
+
     def replay(self, plan, starts=None):
         actions = [self.task.action_names.index(name) for name in plan]
         brute_force.assert_is_plan(self.task, Question(), actions)

@@ -1,5 +1,6 @@
 """The engine on unified-planning's own example problems, judged by that library's validator."""
 
+import re
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -120,12 +121,45 @@ def pointers():
 DETOUR = roads({"ab": "0.1", "bc": "0.2", "ac": "0.5"})
 
 
+def constrained(constraint):
+    problem = roads({"ab": 1, "bc": 1, "ac": 1, "cb": 1})
+    problem.add_trajectory_constraint(constraint(problem.fluent("At"), *problem.all_objects))
+    return problem
+
+
+def everywhere(at, a, *_):
+    return up.Forall(up.Sometime(at(place := up.Variable("place", a.type))), place)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "length"),
+    [
+        (everywhere, 2),
+        (lambda at, a, b, c: up.SometimeBefore(at(c), at(b)), 2),
+        (lambda at, a, b, c: up.And(up.SometimeAfter(at(a), at(b)), up.AtMostOnce(at(c))), 2),
+        (lambda at, a, b, c: up.SometimeAfter(at(c), at(b)), None),
+        (lambda at, a, b, c: up.Always(up.Not(at(c))), None),
+    ],
+)
+def test_trajectory_constraints_are_kept_and_validated(constraint, length):
+    problem = constrained(constraint)
+    result = solve(problem)
+    assert (result.plan and len(result.plan.actions)) == length
+    assert result.status is (Status.SOLVED_OPTIMALLY if length else Status.UNSOLVABLE_PROVEN)
+    a, _, c = problem.all_objects
+    direct = SequentialPlan([ActionInstance(problem.actions[0], (a, c))])
+    verdict = up.PlanValidator(name="satplan").validate(problem, direct)
+    assert verdict.status.name == "INVALID"
+    assert re.search("(always|sometime).*[(]at [bc][)]", verdict.log_messages[0].message)
+
+
 def test_every_claimed_feature_is_tested():
     problems = [
         DETOUR,
         copying(),
         tanks(),
         pointers(),
+        constrained(lambda at, a, b, c: up.Sometime(at(b))),
         *(example.problem for example in EXAMPLES.values()),
     ]
     tested = {feature for problem in problems for feature in problem.kind.features}
@@ -313,10 +347,10 @@ def test_no_time_is_a_timeout_and_bad_params_are_the_callers_fault():
 @pytest.mark.filterwarnings("ignore:We cannot establish")
 def test_what_is_not_supported_is_never_ignored():
     problem = copying()
-    problem.add_trajectory_constraint(up.Sometime(problem.fluent("a")))
+    problem.add_quality_metric(up.Oversubscription({problem.fluent("a"): 1}))
     result = up.OneshotPlanner(name="satplan").solve(problem)
     assert result.status is Status.UNSUPPORTED_PROBLEM
-    assert "TRAJECTORY_CONSTRAINTS" in result.log_messages[0].message
+    assert "OVERSUBSCRIPTION" in result.log_messages[0].message
 
 
 def test_a_step_of_another_problem_is_named():

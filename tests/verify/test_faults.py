@@ -104,13 +104,13 @@ def test_a_bug_in_an_encoding(monkeypatch, tower, engine):
 
 
 def test_a_false_bound_from_the_second_process(monkeypatch):
-    def lying(second, _seconds):
-        news = Bound(second._gap.upper_bound, Credit("operator-counting", "sat"))
-        if second._gap.absorb(news):
-            second._announce(news)
+    def lying(team, _seconds):
+        news = Bound(team._job.gap.upper_bound, Credit("operator-counting", "sat"))
+        if team._job.gap.absorb(news):
+            team._announce(news)
 
     monkeypatch.setattr(tuning, "SOLO_SECONDS", -1)
-    monkeypatch.setattr(workers._SecondWorker, "listen", lying)
+    monkeypatch.setattr(workers._Team, "listen", lying)
     with withheld:
         solving.solve_problem(load_problem(courier(0)), Query(), Settings(jobs=2, cross_check=True))
 

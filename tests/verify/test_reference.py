@@ -3,7 +3,6 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,6 +12,7 @@ from satplan.runtime.scheduler import finish
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.verify.reference import Reference
 from tests.support import brute_force
+from tests.support.bare_problem import bare_problem
 from tests.support.random_numeric import random_numeric_tasks
 from tests.support.random_tasks import random_question, random_task
 from tests.support.running import narrow
@@ -41,7 +41,7 @@ def random_case(seed, task=None):
     )
     if most is not None:
         question = replace(question, max_cost=task.cost_in_units(query.max_cost))
-    reference = Reference(SimpleNamespace(task=task, resolve_action=str), query)
+    reference = Reference(bare_problem(task), query)
     return reference, task, narrow(task, require, forbid), question
 
 
@@ -73,7 +73,7 @@ def test_the_plans_are_those_of_the_brute_force():
 def test_loose_bounds_do_not_keep_it_going():
     for seed in range(50):
         task = random_task(seed)
-        problem = SimpleNamespace(task=task, resolve_action=str)
+        problem = bare_problem(task)
         loose = Reference(problem, Query(at_most=10**9, max_cost=Decimal(10**25)))
         free = Reference(problem, Query())
         finish(loose.steps), finish(free.steps)
@@ -114,4 +114,4 @@ def test_a_cost_that_falls_against_the_word_of_the_task_is_reported():
     variables = [variable._replace(initial=-1) for variable in task.numbers.variables]
     task = replace(task, numbers=replace(task.numbers, variables=variables), goal=task.goal[:0])
     with pytest.raises(InternalError, match="can cost less"):
-        list(Reference(SimpleNamespace(task=task, resolve_action=str), Query(at_most=2)).plans())
+        list(Reference(bare_problem(task), Query(at_most=2)).plans())

@@ -12,7 +12,7 @@ from satplan.frontends.pddl.syntax import Node, Syntax, domain_and_problem
 from satplan.frontends.pddl.vocabulary import TOTAL_COST, Vocabulary
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
-from satplan.model.schemas import MAX_CONSTRAINTS, Constraint, Model
+from satplan.model.schemas import MAX_CONSTRAINTS, TOO_MANY_CONSTRAINTS, Constraint, Model
 
 _CONDITIONS = {
     **dict.fromkeys(("always", "sometime", "at-most-once", "at end"), 1),
@@ -68,8 +68,7 @@ def _add_instances(model: Model, reader: FormulaReader, node: Node, scope: Scope
         [(o, types) for o in reader.vocabulary.members(types)] for _, types in scope.values()
     ]
     if len(model.constraints) + prod(map(len, members)) > MAX_CONSTRAINTS:
-        cause = f"the constraints have over {MAX_CONSTRAINTS:,} instances, which is past the limit"
-        raise reader.source.error(cause, node)
+        raise reader.source.error(TOO_MANY_CONSTRAINTS, node)
     for row in product(*members):
         instance = dict(zip(scope, row, strict=True))
         first, *others = (reader.condition(node, item, instance) for item in range(1, len(node)))

@@ -123,7 +123,7 @@ def _snap_model(model: Model) -> Model:
 
 
 def _snaps(model: Model, start: Schema, durative: Durative, running: ex.Atom) -> list[Schema]:
-    name, parameters, precondition, effects = start
+    name, parameters, precondition, effects, *_ = start
     fixed = model.fixed_duration(name)
     duration = _CHOSEN if fixed is None else fixed
     later = [*ex.conjuncts(durative.invariant), *ex.conjuncts(durative.end.precondition)]

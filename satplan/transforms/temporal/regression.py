@@ -68,6 +68,15 @@ class Regression:
         effects = [effect for effect in effects if effect.condition != FALSE]
         return first._replace(precondition=joined(True, needs), effects=effects)
 
+    def making(self, literal: ex.Atom, scope: ex.Variables) -> ex.Formula:
+        """When the literal holds afterwards, if it was false before."""
+        made = self._sets(self._first.effects, literal, scope)
+        if literal.positive or made == FALSE:
+            return made
+        return joined(
+            True, [made, negated(self._sets(self._first.effects, negated(literal), scope))]
+        )
+
     def _before(self, formula: ex.Formula, scope: ex.Variables, surely: bool = False) -> ex.Formula:
         if isinstance(formula, ex.Junction):
             return joined(

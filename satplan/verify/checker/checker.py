@@ -7,7 +7,8 @@ from satplan.rows import Bools, Rows
 from satplan.task import Task
 from satplan.verify.checker import closed_set, kinds
 from satplan.verify.checker.audit import Audit, Rejected, require, require_within
-from satplan.verify.checker.claim import MAX_BUDGET, Bounds, denied_plans, fingerprint, pose_claim
+from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
+from satplan.verify.checker.claim import denied_plans, fingerprint, pose_claim
 from satplan.verify.checker.file_format import Certificate
 from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants

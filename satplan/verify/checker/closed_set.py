@@ -9,7 +9,7 @@ from satplan.runtime.native import Kernel
 from satplan.task import Task
 from satplan.verify.checker import states as st
 from satplan.verify.checker.audit import Audit, require
-from satplan.verify.checker.claim import Bounds
+from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import ClosedSet, require_tree
 from satplan.verify.checker.projections import Projector, verify_tables

@@ -16,7 +16,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.files import write_atomically
 from satplan.task import Task
 from satplan.verify.checker.audit import Rejected, require, require_within
-from satplan.verify.checker.claim import MAX_BUDGET, Bounds
+from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import Refutation
 from satplan.verify.checker.steps import footprints

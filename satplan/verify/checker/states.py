@@ -14,7 +14,7 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.native import copy, equal, fill, jitable
 from satplan.task import Task
 from satplan.verify.checker.audit import require
-from satplan.verify.checker.claim import MAX_BUDGET, Bounds
+from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
 from satplan.verify.checker.kinds import ClosedSet
 from satplan.verify.checker.projections import initial_value
 

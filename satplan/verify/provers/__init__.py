@@ -11,7 +11,7 @@ from satplan.errors import InternalError
 from satplan.rows import Rows
 from satplan.task import Task
 from satplan.task.features import Feature
-from satplan.verify.checker.claim import Bounds, Measure
+from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.kinds import Proof
 
