@@ -55,10 +55,10 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
     files = [_text_of(source) for source in sources]
     models = [file for file in files if _is_model_file(*file)]
     if not models:
-        from satplan.frontends.pddl.reader import read_model
+        from satplan.frontends.pddl.reader import read_problem
         from satplan.frontends.pddl.syntax import domain_and_problem
 
-        return Problem(read_model(*domain_and_problem(files, path_of(sources[0]) is not None)))
+        return read_problem(*domain_and_problem(files, path_of(sources[0]) is not None))
     if len(files) > 1:
         raise InputError(f"a model file is a whole problem; {_USAGE}", models[0].path)
     return _read_model(*files[0])

@@ -53,7 +53,7 @@ class _Regression:
     def ways(self, atom: ex.Atom) -> Iterator[list[ex.Atom]]:
         """What is lacking for some of the actions and rules that would make the literal true."""
         makers: list[tuple[ex.Atom, ex.Variables, ex.Formula]] = list(self._model.axioms)
-        for _, parameters, precondition, effects in self._model.schemas.values():
+        for _, parameters, precondition, effects, _ in self._model.schemas.values():
             for effect in effects:
                 body = ex.junction(True, [precondition, effect.condition])
                 makers += [(head, parameters | effect.variables, body) for head in effect.literals]

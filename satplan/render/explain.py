@@ -122,7 +122,7 @@ def _headline(explanation: Explanation) -> str:
             f"The plan of {plural(explanation.length or 0, action_noun(explanation.kind))} works."
         )
     step = explanation.failed_step
-    return f"The plan fails at step {step}." if step else "The plan misses the goal."
+    return f"The plan fails at step {step}." if step is not None else "The plan misses the goal."
 
 
 def _step(index: str, step: ExplainedStep, noun: str, is_whole: bool) -> Iterator[str]:

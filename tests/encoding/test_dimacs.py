@@ -1,7 +1,6 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from pysat.formula import CNF
@@ -14,6 +13,7 @@ from satplan.encoding.legend import read_legend
 from satplan.options import Encoding, Objective, Query
 from satplan.task.question import Question
 from tests.support import brute_force
+from tests.support.bare_problem import bare_problem
 from tests.support.random_tasks import random_question, random_task
 
 TOWER = str(Path(__file__).parents[2] / "encodings" / "blocks-world.toml")
@@ -49,7 +49,7 @@ def test_the_models_are_the_plans(tmp_path, encoding):
         exactly = length if asked.min_length else None
         no_revisit = encoding is Encoding.SEQUENTIAL and seed % 3 == 0
         query = Query(exactly, length, asked.max_cost, no_revisit)
-        encode_problem(SimpleNamespace(task=task), query, encoding, None, str(tmp_path / "f"))
+        encode_problem(bare_problem(task), query, encoding, None, str(tmp_path / "f"))
         question = Question(exactly or 0, length, asked.max_cost, no_revisit)
         expected = [tuple(f"(a{a})" for a in plan) for plan in brute_force.plans(task, question)]
         found = list(plans_of(tmp_path / "f"))
@@ -61,7 +61,7 @@ def test_steps_bound_the_parallel_steps(tmp_path):
     for seed in range(30):
         task = random_task(seed)
         fewest = brute_force.best_value(task, Question(objective=Objective.STEPS))
-        encode_problem(SimpleNamespace(task=task), Query(), Encoding.AUTO, 2, str(tmp_path / "f"))
+        encode_problem(bare_problem(task), Query(), Encoding.AUTO, 2, str(tmp_path / "f"))
         assert outside_solver(tmp_path / "f").solve() == (fewest is not None and fewest <= 2)
 
 
@@ -84,7 +84,7 @@ def test_the_tower(tmp_path, options, count):
 def test_a_name_cannot_leave_its_comment(tmp_path):
     task = random_task(3)
     names = [f'(é"{a}\n-1 0\r\x1b[2J)' for a in range(task.num_actions)]
-    problem = SimpleNamespace(task=replace(task, action_names=names))
+    problem = bare_problem(replace(task, action_names=names))
     encoded = encode_problem(problem, Query(at_most=2), Encoding.AUTO, None, str(tmp_path / "f"))
     assert len(CNF(from_file=encoded.path).clauses) == encoded.clauses
     listed = {name for _, name in read_legend(encoded.path).actions}

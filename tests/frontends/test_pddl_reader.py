@@ -93,7 +93,7 @@ def test_a_hopeless_goal_keeps_its_name(load):
         (COST, "(increase (total-cost) (/ 1 0))", "divides by zero"),
         (COST, "(increase (total-cost) (- 1))", "is negative"),
         (COST, "(increase (total-cost) »(* 2))", "needs two numbers"),
-        ("(:goal", "(»:constraints (and (always (at end)))) (:goal", "constraints and pref"),
+        ("(:goal", "(:constraints (»preference (always (at end)))) (:goal", "preferences"),
         ("(?a ?b - town)\n", "(?a - town) »:vars (?b - town)\n", "move them to :parameters"),
         (COST, "(increase (total-cost) 1e13)", "at most"),
         ("(:domain roads)", "(:domain »rails)", "defines 'roads'"),

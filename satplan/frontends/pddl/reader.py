@@ -1,8 +1,10 @@
 """From the outlines of a domain and a problem to one checked `Model`."""
 
+from functools import partial
 from itertools import chain
 
 from satplan.errors import did_you_mean
+from satplan.frontends.pddl.constraints import add_constraints, read_condition
 from satplan.frontends.pddl.durative import read_durative
 from satplan.frontends.pddl.formulas import FormulaReader
 from satplan.frontends.pddl.metric import add_metric
@@ -21,8 +23,14 @@ from satplan.model.expressions import (
     terms_in,
 )
 from satplan.model.schemas import Axiom, Effect, Model, Schema
+from satplan.problem import Problem
 
 _ACTION_KEYS = (":parameters", ":vars", ":precondition", ":effect")
+
+
+def read_problem(domain: Outline, problem: Outline) -> Problem:
+    files = [(each.path, each.text) for each in dict.fromkeys((domain.source, problem.source))]
+    return Problem(read_model(domain, problem), read_condition=partial(read_condition, files))
 
 
 def read_model(domain: Outline, problem: Outline) -> Model:
@@ -51,6 +59,10 @@ def read_model(domain: Outline, problem: Outline) -> Model:
         _add_timeless(model, in_domain, node)
     _add_start(model, in_problem, problem)
     model.goal = _goal(in_problem, problem)
+    for outline, reader in ((domain, in_domain), (problem, in_problem)):
+        reader.begin_constraints(outline.kind)
+        for node in outline.sections[":constraints"]:
+            add_constraints(model, reader, node, 1, {})
     model.members = {t: vocabulary.members(t) for t in sorted(vocabulary.variable_types)}
     _check_effects(domain, model)
     add_metric(model, in_problem, in_domain, problem)

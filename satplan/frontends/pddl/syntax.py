@@ -27,12 +27,11 @@ _KEYS = (":metric", ":precondition", ":effect", ":durative-action", ":duration",
 
 _DOMAIN = (":types", ":constants", ":predicates", ":functions", ":action", ":derived", ":timeless")
 _SECTIONS = {
-    "domain": (*_DOMAIN, ":durative-action"),
-    "problem": (":domain", ":objects", ":init", ":goal", ":metric"),
+    "domain": (*_DOMAIN, ":durative-action", ":constraints"),
+    "problem": (":domain", ":objects", ":init", ":goal", ":constraints", ":metric"),
 }
 _IGNORED = (":requirements", ":length")
 _UNSUPPORTED = {
-    ":constraints": "constraints and preferences",
     ":process": "processes",
     ":event": "events",
     **dict.fromkeys([":task", ":method", ":htn"], "hierarchical tasks"),
@@ -216,8 +215,6 @@ def _outline(source: Syntax, node: Node) -> Outline:
         keyword = section[0]
         if keyword in sections:
             sections[keyword].append(section)
-        elif keyword == ":constraints" and _is_empty(["and", *section[1:]]):
-            continue
         elif keyword in _UNSUPPORTED:
             raise source.error(f"{keyword}: {_UNSUPPORTED[keyword]} are not supported", section, 0)
         elif keyword not in _IGNORED:
@@ -226,7 +223,3 @@ def _outline(source: Syntax, node: Node) -> Outline:
         elif any(isinstance(part, list) for part in section) and keyword == ":requirements":
             raise source.error("expected only words such as :strips here", section)
     return Outline(source, node, kind, name, sections)
-
-
-def _is_empty(part: Node | str) -> bool:
-    return isinstance(part, list) and part[:1] in ([], ["and"]) and all(map(_is_empty, part[1:]))
