@@ -1,10 +1,11 @@
 """The kernels of search with durative actions."""
 
 from fractions import Fraction
+from functools import partial
 
 from satplan.frontends.load import load_problem
 from satplan.options import Strategy
-from satplan.precompile.samples import run
+from satplan.precompile.samples import run, run_until
 from satplan.strategies import implementation
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
 
@@ -18,14 +19,10 @@ _TIMED_SAMPLE = """
 """
 
 
-def _timed_search() -> None:
-    for goal in ("(done)", "(>= (level) 2)"):
-        job = TimedJob.of(
-            load_problem(_TIMED_SAMPLE.format(goal)).model, TimedQuestion(Fraction(1))
-        )
-        run(implementation(Strategy.GREEDY, job.features)(job), 5)
-        assert job.gap.incumbent
-        run(implementation(Strategy.NEIGHBOURHOODS, job.features)(job), 10)
+def _timed_search(goal: str) -> None:
+    job = TimedJob.of(load_problem(_TIMED_SAMPLE.format(goal)).model, TimedQuestion(Fraction(1)))
+    run_until(implementation(Strategy.GREEDY, job.features)(job), lambda: job.gap.incumbent)
+    run(implementation(Strategy.NEIGHBOURHOODS, job.features)(job), 10)
 
 
-PARTS = [_timed_search]
+PARTS = [partial(_timed_search, goal) for goal in ("(done)", "(>= (level) 2)")]

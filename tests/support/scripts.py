@@ -13,5 +13,5 @@ def python(script, *arguments, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     command = [sys.executable, "-c", script, *arguments]
     run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, run.stderr) == (0, ""), run.stderr
     return run.stdout
