@@ -1,12 +1,13 @@
 """The kernels of optimal search."""
 
-from satplan.options import Engine, Objective, Query, Settings
+from satplan.options import Objective
 from satplan.precompile.samples import BLOCKS, blocks_job, run
 from satplan.search.astar import BLIND
 from satplan.search.formulation import formulate
 from satplan.search.meeting import lightest_meeting
-from satplan.solving import solve_problem
-from satplan.strategies.search import informed_astar
+from satplan.strategies.job import Job
+from satplan.strategies.search import astar, informed_astar
+from satplan.task.question import Question
 
 
 def _optimal_search() -> None:
@@ -16,8 +17,8 @@ def _optimal_search() -> None:
 
 
 def _other_searches() -> None:
-    for query in (Query(at_most=2), Query(objective=Objective.STEPS)):
-        solve_problem(BLOCKS, query, Settings(Engine.ASTAR))
+    for question in (Question(), Question(objective=Objective.STEPS)):
+        run(astar(Job.of(BLOCKS.task, question)), 1)
 
 
 def _bidirectional_search() -> None:
