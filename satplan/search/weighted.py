@@ -1,0 +1,174 @@
+"""Anytime weighted A* for plans that weigh less than a bound (Hansen and Zhou 2007).
+
+As in LAMA, successors are evaluated only when their turn comes, and those in the relaxed plan have
+a second queue (Richter and Westphal 2010). It prunes by estimates that may be too high, so running
+out of states proves nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satplan import tuning
+from satplan.analysis.relaxation import relax
+from satplan.rows import Bools, Ints
+from satplan.runtime.heap import heap_room, new_heap, pop, push, top_payload
+from satplan.runtime.native import Kernel, jitable
+from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FIRST_OWN, FULL, PAUSED, Driver
+from satplan.search.heuristics.ff import RelaxedPlanner, planner_for, relaxed_plan
+from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
+from satplan.search.randomness import random
+from satplan.search.space import StateSpace, apply, derive, list_applicable, matches, state_space
+from satplan.task import Task
+from satplan.task.features import CLASSICAL, supports
+
+_SEED, _BOUND, _BEST, _CREDIT = range(FIRST_OWN, FIRST_OWN + 4)
+"""_BEST is the lowest estimate yet. The preferred queue goes next while _CREDIT is positive."""
+
+STEP_WEIGHT = 0.3
+
+_UNIT = 64
+"""What a typical action weighs in the queues. Noise below this breaks ties."""
+
+
+class Weighted(NamedTuple):
+    space: StateSpace
+    planner: RelaxedPlanner
+    costs: Ints
+    steps: Ints
+    """By action: its cost on the scale of the queues."""
+    guides: Ints
+    """By action: what it adds to the weighted estimate."""
+    registers: Ints
+    nodes: Nodes
+    g: Ints
+    walked: Ints
+    """By node: `g` on the scale of the queues."""
+    preferred: Ints
+    everything: Ints
+    """Both queues hold edges: a node above an action."""
+    is_preferred: Bools
+    state: Ints
+    successor: Ints
+    applicable: Ints
+
+
+class WeightedSearch(Driver[Weighted]):
+    @supports(CLASSICAL)
+    def __init__(
+        self,
+        task: Task,
+        bound: int,
+        sizes: NDArray[np.float64],
+        weight: float,
+        tastes: NDArray[np.float64],
+    ) -> None:
+        """`sizes` stand for the costs in the queues, and are about 1 for a typical action.
+
+        The estimate counts `weight` times. Relaxed plans are chosen by the sizes times `tastes`.
+        """
+        relaxation, space, capacity = relax(task), state_space(task), 1024
+        guides = sizes + STEP_WEIGHT
+        prices = np.append(np.ceil(8 * guides * tastes), 0).astype(np.int64)[relaxation.action_of]
+        search = Weighted(
+            space,
+            planner_for(relaxation, task.num_actions, prices),
+            np.ascontiguousarray(task.costs, np.int64),
+            (_UNIT * sizes).astype(np.int64),
+            (_UNIT * weight * guides).astype(np.int64),
+            registers=np.array([0, 0, 0, 0, bound, 2**62, 0], np.int64),
+            nodes=new_nodes(space.width, capacity),
+            g=np.empty(capacity, np.int64),
+            walked=np.empty(capacity, np.int64),
+            preferred=new_heap(8 * capacity),
+            everything=new_heap(8 * capacity),
+            is_preferred=np.zeros(task.num_actions, bool),
+            state=space.start.copy(),
+            successor=space.start.copy(),
+            applicable=np.zeros(task.num_actions + 1, np.int32),
+        )
+        super().__init__(_advance, search, search.registers, 100 * len(relaxation.needs.items))
+
+    def rooms(self) -> dict[tuple[str, ...], int]:
+        data = self.data
+        return {
+            ("nodes", "g", "walked"): room(data.nodes),
+            ("preferred",): heap_room(data.preferred) - len(data.costs),
+            ("everything",): heap_room(data.everything) - len(data.costs),
+        }
+
+    def go_on_below(self, bound: int) -> None:
+        self.registers[_BOUND], self.ending = bound, None
+
+
+@Kernel
+def _advance(search: Weighted) -> int:
+    space, nodes, registers = search.space, search.nodes, search.registers
+    state, successor = search.state, search.successor
+    while True:
+        edges = min(heap_room(search.preferred), heap_room(search.everything))
+        if not room(nodes) or edges <= len(search.costs):
+            return FULL
+        parent, action, g, walked = -1, 0, 0, 0
+        if nodes.count_[0]:
+            if not search.everything[0]:
+                return EXHAUSTED
+            if registers[BUDGET] <= 0:
+                return PAUSED
+            registers[BUDGET] -= 1
+            prefers = registers[_CREDIT] > 0 and search.preferred[0] > 0
+            registers[_CREDIT] = registers[_CREDIT] - 1 if prefers else max(1, registers[_CREDIT])
+            queue = search.preferred if prefers else search.everything
+            parent, action = top_payload(queue) >> 31, top_payload(queue) & 0x7FFFFFFF
+            pop(queue)
+            g = search.g[parent] + search.costs[action]
+            walked = search.walked[parent] + search.steps[action]
+            if g >= registers[_BOUND]:
+                continue
+            load(nodes, parent, state)
+            derive(space, state)
+            apply(space, action, state, successor)
+        node, is_new = add_if_new(nodes, successor, parent, action)
+        if not is_new and g >= search.g[node]:
+            continue
+        search.g[node], search.walked[node] = g, walked
+        nodes.parents[node], nodes.actions[node] = parent, action
+        derive(space, successor)
+        if matches(space.goal, 0, successor):
+            return node
+        _expand(search, node)
+
+
+@jitable
+def _expand(search: Weighted, node: int) -> None:
+    """Queue the edges from the node of `successor`, unless it seems to lead past the bound."""
+    planner, registers, action_of = (
+        search.planner,
+        search.registers,
+        search.planner.relaxation.action_of,
+    )
+    length = relaxed_plan(planner, search.successor)
+    if length < 0:
+        return
+    cost = estimate = 0
+    for operator in planner.plan[:length]:
+        cost += search.costs[action_of[operator]]
+        estimate += search.guides[action_of[operator]]
+    if search.g[node] + cost // 2 + cost // 8 >= registers[_BOUND]:
+        return
+    registers[EXPANDED] += 1
+    if estimate < registers[_BEST]:
+        registers[_BEST], registers[_CREDIT] = estimate, tuning.BOOST
+    for operator in planner.plan[:length]:
+        search.is_preferred[action_of[operator]] = True
+    count = list_applicable(search.space, search.successor, search.applicable)
+    for action in search.applicable[:count]:
+        key = search.walked[node] + search.steps[action] + estimate
+        key += random(registers[_SEED:]) % (_UNIT // 8)
+        if search.is_preferred[action]:
+            key -= search.guides[action]
+            push(search.preferred, key, node << 31 | action)
+        push(search.everything, key, node << 31 | action)
+    for operator in planner.plan[:length]:
+        search.is_preferred[action_of[operator]] = False

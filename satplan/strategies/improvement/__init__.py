@@ -1,0 +1,1 @@
+"""Improving a plan by solving parts of it again."""
