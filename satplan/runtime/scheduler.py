@@ -56,7 +56,7 @@ def take_turns(turns: Iterable[Turn[_Value]]) -> Work[_Value | None]:
                     return end.value  # type: ignore[no-any-return]
                 running.remove(turn)
                 current = None
-            turn.charged += (process_time() - now) / (turn.share * (pace or 1))
+            turn.charged += (process_time() - now) / (turn.share * (pace or 0.01))
             yield
         return None
     finally:

@@ -1,9 +1,11 @@
 """The incumbent and the lower bound that strategies share, until the gap between them closes."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from time import process_time
 from typing import NamedTuple
 
 from satplan.analysis.relaxation import total_too_high
@@ -123,6 +125,7 @@ class Gap(BaseGap):
 
     def __post_init__(self) -> None:
         self.attempts = []
+        self._history = [(process_time(), self.lower_bound, self.upper_bound)]
         if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
             self.bound = Bound(-INFINITY, Credit())
 
@@ -137,6 +140,21 @@ class Gap(BaseGap):
             Objective.NONE: 0,
         }[self.question.objective]
         return INFINITY if limit is None else min(limit + 1, INFINITY)
+
+    @property
+    def age(self) -> float:
+        """In seconds of this process's processor time."""
+        return process_time() - self._history[0][0]
+
+    def bounds_at(self, age: float) -> tuple[Number, Number]:
+        """The lower and the upper bound as they were."""
+        later = bisect(self._history, self._history[0][0] + age, key=lambda entry: entry[0])
+        return self._history[later - 1][1:]
+
+    def absorb(self, news: News) -> bool:
+        if (has_changed := super().absorb(news)) and not isinstance(news, Attempt):
+            self._history.append((process_time(), self.lower_bound, self.upper_bound))
+        return has_changed
 
     def offer_plan(self, plan: Sequence[int]) -> None:
         """Offer a legal plan. It is ignored if no better, or past a length or cost bound."""
