@@ -28,7 +28,7 @@ BEYOND_THE_ENGINE = (
     "the numbers are past the limit of this engine: CP-SAT takes whole multiples of a unit within "
     f"62 bits, and search takes fractions of {MAX_DIGITS:,} digits and total costs within 61 bits"
 )
-_ONLY_TEMPORAL = (Strategy.COMPRESSION, Strategy.NEIGHBOURHOODS, Strategy.INTERVALS)
+_ONLY_TEMPORAL = (Strategy.COMPRESSION, Strategy.INTERVALS)
 
 
 def solve_task(task: Task, question: Question, settings: Settings) -> Gap:

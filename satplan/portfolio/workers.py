@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -51,7 +52,9 @@ def run_schedule(
 
 def _in_turns(job: AnyJob, slots: list[Slot]) -> Work[None]:
     yield  # the second worker of a large task starts before the first strategy does
-    yield from take_turns(Turn(_run(job, slot), slot.share, slot.delay) for slot in slots)
+    yield from take_turns(
+        Turn(_run(job, slot), slot.share, slot.delay, partial(slot.pace, job.gap)) for slot in slots
+    )
 
 
 def _run(job: AnyJob, slot: Slot) -> Work[None]:

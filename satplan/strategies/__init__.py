@@ -17,6 +17,7 @@ _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.ASTAR: ("search:astar", _SEARCH),
     Strategy.GREEDY: ("search:greedy", _SEARCH),
     Strategy.LOOKAHEAD: ("search:lookahead", _SEARCH),
+    Strategy.NEIGHBOURHOODS: ("improvement.strategy:neighbourhoods", _SEARCH + _SOLVERS),
     Strategy.HORIZONS: ("horizons:horizons", _SOLVERS),
     Strategy.GEOMETRIC_HORIZONS: ("horizons:geometric_horizons", _SOLVERS),
     Strategy.GOAL_AGENDA: ("goal_agenda.strategy:goal_agenda", _SOLVERS),

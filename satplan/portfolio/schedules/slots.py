@@ -1,8 +1,13 @@
 """What a schedule is made of, and how it is fitted to the cores."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from satplan.options import Engine, Strategy
+
+
+def _steady(gap: object) -> float:
+    return 1
 
 
 class Slot(NamedTuple):
@@ -13,6 +18,8 @@ class Slot(NamedTuple):
     """Seconds before it starts, unless the worker would be idle."""
     engine: Engine = Engine.AUTO
     """For a strategy that can run under several."""
+    pace: Callable[[Any], float | None] = _steady
+    """Of the job's gap: a factor on the share, as for a `Turn`. It must be picklable."""
 
 
 class Schedule(NamedTuple):
