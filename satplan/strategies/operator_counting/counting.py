@@ -61,9 +61,7 @@ class _CountingSearch:
                 program.relaxation.break_ties(self._random.integers(1, 17, strips.num_actions))
             elif candidate and round_ > 1 and round_.bit_count() == 1:
                 conflicts = tuning.SUBSTITUTION_CONFLICTS
-                yield from self._sequence(
-                    candidate.counts, self._classes, conflicts, self._planes.engine
-                )
+                yield from self._sequence(candidate.counts, self._classes, conflicts)
             is_idle = known == len(program.constraints) or planes.bound < planes.gap.lower_bound
             failures = 0 if planes.bound > bound else failures + is_idle
 
@@ -84,12 +82,12 @@ class _CountingSearch:
     def _sequence(
         self, counts: Ints, classes: Ints, conflicts: int = tuning.SEQUENCING_CONFLICTS
     ) -> Iterator[None]:
-        gap = self._planes.gap
+        planes, gap = self._planes, self._planes.gap
         key = np.bincount(classes, counts)[classes].tobytes()
         is_of_interest = gap.lower_bound <= int(counts @ self._strips.weights) < gap.upper_bound
         if is_of_interest and key not in self._tried:
             self._tried.add(key)
-            plan = yield from sequence(self._strips, counts, classes, conflicts)
+            plan = yield from sequence(self._strips, counts, classes, conflicts, planes.engine)
             if plan is not None:
                 gap.offer_plan(plan)
             yield
@@ -161,7 +159,7 @@ def _substitution_classes(strips: Strips) -> Ints:
 
 
 def sequence(
-    strips: Strips, counts: Ints, classes: Ints, conflicts: int, engine: str = "sat"
+    strips: Strips, counts: Ints, classes: Ints, conflicts: int, engine: str
 ) -> Work[list[int] | None]:
     """Any action may be used in place of another of its class. Gives up after `conflicts`."""
     totals = np.bincount(classes, counts).astype(np.int64)
