@@ -17,7 +17,7 @@ from satplan.options import Engine, Query, Settings
 from satplan.portfolio import settle, workers
 from satplan.runtime.scheduler import finish
 from satplan.strategies.gap import Bound, Credit
-from satplan.transforms import Transformed, monitors
+from satplan.transforms import Transformed, constraints, monitors
 from satplan.verify.certificates import certify
 from tests.support.mid_sized import courier
 
@@ -74,6 +74,23 @@ def test_a_bug_in_the_monitors(monkeypatch, tower, engine):
     monkeypatch.setattr(monitors, "require", lambda *args: without_needed(sound(*args)))
     with withheld:
         solving.solve_problem(tower, Query(at_most=6, require=NEEDED), Settings(engine))
+
+
+@each_engine
+def test_a_bug_that_makes_a_condition_too_strict(monkeypatch, tower, engine):
+    sound = constraints.enforce
+    monkeypatch.setattr(constraints, "enforce", lambda *args: without_needed(sound(*args)))
+    with withheld:
+        solving.solve_problem(tower, Query(at_most=6, never="on(a, e)"), Settings(engine))
+    with withheld:
+        query, settings = Query(at_most=5, sometime="clear(b)"), Settings(engine, cross_check=True)
+        count_plans(tower, query, settings, False, lambda _: None)
+
+
+def test_a_bug_that_makes_a_condition_too_lax(monkeypatch, tower):
+    monkeypatch.setattr(constraints._Compiler, "_fire", lambda *_: None)
+    with pytest.raises(InternalError, match=r"fails replay: .* breaks never"):
+        solving.solve_problem(tower, Query(never="on(e, table)"), Settings())
 
 
 def test_no_certificate_is_made_of_a_false_answer(tower):
