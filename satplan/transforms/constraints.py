@@ -67,11 +67,15 @@ def enforce(source: Transformed, by_steps: bool = False, may_drop: bool = True) 
         compiler.add(constraint)
         if by_steps:
             compiler.keep_apart(constraint)
-    task = compiler.compiled(may_drop)
+    task = compiler.compiled()
     needs = task.preconditions
     is_dead = needs.count_where(needs.with_items(needs.items ^ 1).within(needs)) > 0
     is_dead[compiler.banned] = True
-    return Transformed(task, source.origins).restricted(~(is_dead & may_drop))
+    if may_drop or not is_dead.any():
+        return Transformed(task, source.origins).restricted(~is_dead)
+    task, never = with_monitors(task, ["<ruled out>"]), literal(task.num_fluents)
+    needs = task.preconditions.where(~is_dead[needs.owners]).beside(Rows.marked(is_dead, never))
+    return Transformed(replace(task, preconditions=needs), source.origins)
 
 
 class _Compiler:
@@ -253,10 +257,8 @@ class _Compiler:
         self._names.append(name)
         return literal(self._task.num_facts + len(self._names) - 1)
 
-    def compiled(self, may_drop: bool) -> Task:
+    def compiled(self) -> Task:
         self._regress_all()
-        if self.banned and not may_drop:
-            self._needs.append((np.array(self.banned), [self._new_fact("<ruled out>")]))
         old, size = self._task, self._task.num_actions
         ranks = np.repeat(
             [0, 2, 1], [old.num_fluents, old.num_facts - old.num_fluents, len(self._names)]
@@ -325,6 +327,8 @@ class _Regression:
     def after(self, lit: int) -> GroundFormula:
         if lit not in self._ways and lit ^ 1 not in self._ways:
             return self.before(lit)
+        if self._ways.get(lit & ~1) == HOLDS:
+            return FAILS if lit & 1 else HOLDS
         stays = gate(True, [self.before(lit & ~1), _negated(self._ways.get(lit | 1, FAILS))])
         is_true = gate(False, [self._ways.get(lit & ~1, FAILS), stays])  # an add wins
         return _negated(is_true) if lit & 1 else is_true
@@ -338,7 +342,8 @@ def _negated(formula: GroundFormula) -> GroundFormula:
 
 def _tidied(formula: GroundFormula) -> GroundFormula:
     """The literals of a conjunction hold within its other parts."""
-    parts = inputs(True, formula)
+    if len(parts := inputs(True, formula)) < 2:
+        return formula
     units = _Regression(frozenset(part for part in parts if isinstance(part, int)), ())
     return gate(True, (p if isinstance(p, int) else rewritten(p, units.before) for p in parts))
 

@@ -43,8 +43,8 @@ class Observers:
                 [(unfinished, [mark, other ^ 1]), (unfinished, [now, other ^ 1])],
             ),
         }[constraint.kind]
-        self.notes += notes
-        self.verdicts += verdicts
+        self.notes += filter(_can_fire, notes)
+        self.verdicts += filter(_can_fire, verdicts)
         self._monitor += 2 * MONITORS_OF.get(constraint.kind, 1)
 
     def _literal(self, formula: GroundFormula) -> int:
@@ -55,3 +55,7 @@ class Observers:
         bodies = [parts] if formula.needs_all else [[part] for part in parts]
         self.definitions += [(head, body) for body in bodies]
         return head
+
+
+def _can_fire(entry: tuple[int, list[int]]) -> bool:
+    return all(lit ^ 1 not in entry[1] for lit in entry[1])
