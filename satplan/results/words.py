@@ -5,6 +5,8 @@ from fractions import Fraction
 
 from satplan.options import Query
 
+_HOLDS = {"always": "always holds", "never": "never holds", "sometime": "holds at some point"}
+
 
 def number(value: int | Decimal | Fraction) -> str:
     """Every digit, with no exponent. `str` refuses integers of over 4,300 digits."""
@@ -48,7 +50,8 @@ def describe_bounds(query: Query, kind: str | None) -> str:
     if query.forbid:
         phrases.append(f" without {' or '.join(query.forbid)}")
     if query.conditions:
-        phrases.append(f" in which {' and '.join(map(' '.join, query.conditions))}")
+        said = (f"{text} {_HOLDS[kind]}" for kind, text in query.conditions)
+        phrases.append(f" in which {' and '.join(said)}")
     if query.no_revisit:
         phrases.append(" without revisiting a state")
     return ",".join(phrases)

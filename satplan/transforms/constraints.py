@@ -36,9 +36,6 @@ from satplan.task.interference import supports_of, written
 from satplan.task.renumbering import with_monitors
 from satplan.transforms import Keeps, Transformed, transformation
 
-UNFOLDED_LITERALS = 2_000  # Of one derived fact. Each action that touches it would get a copy.
-REGRESSED_LITERALS = 300_000  # A formula's literals times the actions that touch it: about 0.3 s.
-
 
 class _Trigger(NamedTuple):
     """In a state that meets `formula`, if `given` held in the one before, it `sets` a monitor."""
@@ -122,7 +119,7 @@ class _Compiler:
         touching, is_late = self._touching(constraint), True
         with suppress(_TooIntricate):
             both = [rewritten(part, self._unfolded) for part in (condition, other)]
-            if len(touching) * _size(Gate(True, (*both,))) <= REGRESSED_LITERALS:
+            if len(touching) * _size(Gate(True, (*both,))) <= tuning.REGRESSED_LITERALS:
                 (condition, other), is_late = both, False
         triggers, goal = self._triggers(kind, condition, other, name, is_late)
         for formula, given, sets in triggers:
@@ -178,7 +175,7 @@ class _Compiler:
         )
         bodies = task.rules.bodies.take(self._rules_of[first:end]).lists()
         whole = gate(False, (gate(True, (self._unfolded(p, depth + 1) for p in b)) for b in bodies))
-        if _size(whole) > UNFOLDED_LITERALS:
+        if _size(whole) > tuning.UNFOLDED_LITERALS:
             raise _TooIntricate
         return _negated(whole) if lit & 1 else whole
 

@@ -8,14 +8,13 @@ from itertools import groupby
 
 import pytest
 
-from satplan import load_problem
+from satplan import load_problem, tuning
 from satplan.commands.count import count_plans
 from satplan.commands.plans import list_plans
 from satplan.options import Query, Settings
 from satplan.results import Status
 from satplan.runtime.scheduler import finish
 from satplan.solving import solve_problem
-from satplan.transforms import constraints as compiling
 from satplan.transforms.monitors import pose
 from satplan.verify.checker.claim import Claim, pose_claim
 from satplan.verify.reference import Reference
@@ -107,9 +106,9 @@ def names(task, plans):
     return {tuple(task.action_names[a] for a in plan) for plan in plans if plan is not None}
 
 
-@pytest.mark.parametrize("budget", [compiling.REGRESSED_LITERALS, -1])
+@pytest.mark.parametrize("budget", [tuning.REGRESSED_LITERALS, -1])
 def test_the_compiled_task_has_just_the_plans(monkeypatch, budget):
-    monkeypatch.setattr(compiling, "REGRESSED_LITERALS", budget)
+    monkeypatch.setattr(tuning, "REGRESSED_LITERALS", budget)
     telling = 0
     for seed in range(100):
         problem, options, runs, is_narrowed = random_case(seed)
