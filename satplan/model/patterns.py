@@ -20,12 +20,14 @@ class ActionPattern:
     as an argument, or as a word of their name. Raises `InputError` if no action could match."""
 
     def __init__(self, model: Model, notation: Notation, text: str) -> None:
-        self._notation, self._words = notation, (words := notation.words(text))
+        self._notation, self._name = notation, join_call(words := notation.words(text))
         self.cases: dict[str, list[Case]] = {}
         """By schema. An action matches if it fits one of them."""
+        self._is_one = False
         is_word = len(words) == 1 and " " not in words[0]
         if len(words) == 1 and (schema := model.schemas.get(words[0])):
             self.cases = {schema.name: [[None] * len(schema.parameters)]}
+            self._is_one = not schema.parameters
         elif is_word or "*" in text:
             fitting = _with_word if is_word else _with_arguments
             found = {name: list(fitting(model, s, words)) for name, s in model.schemas.items()}
@@ -35,8 +37,11 @@ class ActionPattern:
         else:
             schema, binding = bind_action(model, notation, text)
             self.cases = {schema.name: [[(value,) for value in binding.values()]]}
+            self._is_one = True
 
     def __contains__(self, action: object) -> bool:
+        if self._is_one:
+            return action == self._name
         name, *objects = self._notation.words(str(action))
         return name in self.cases and any(
             all(fit is None or value in fit for fit, value in zip(case, objects, strict=True))
@@ -44,7 +49,7 @@ class ActionPattern:
         )
 
     def __str__(self) -> str:
-        return join_call(self._words)
+        return self._name
 
 
 def names_test(

@@ -31,7 +31,8 @@ def kitchen(constraints="", init=""):
         [
             DOMAIN,
             f"""(define (problem two) (:domain kitchen) (:objects a b - pot)
-            (:init (= (gas) 2) {init}) (:goal (and (hot a) (hot b))) (:constraints {constraints}))""",
+            (:init (= (gas) 2) {init}) (:goal (and (hot a) (hot b)))
+            (:constraints {constraints}))""",
         ]
     )
 
