@@ -1,11 +1,14 @@
 """The kernels that make and check certificates."""
 
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from satplan.options import Query
 from satplan.precompile.samples import BLOCKS
 from satplan.results import Status
 from satplan.runtime.scheduler import finish
+from satplan.verify.checker import file_format
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
@@ -20,7 +23,12 @@ def _proofs() -> None:
     denied = denied_plans(BLOCKS, task, bounds, claim, Audit())
     assert denied is not None
     for prover in (partial(close_set, blind_successors=0), refute):
-        verify_no_plan(task, denied, finish(prover(Obligation(task, denied))), Audit())
+        proof = finish(prover(Obligation(task, denied)))
+        with TemporaryDirectory() as folder:  # arrays from a file have other types
+            file_format.write(file_format.Certificate("", claim, proof), Path(folder, "proof"))
+            stored = file_format.read(Path(folder, "proof")).proof
+        for each in (proof, stored):
+            verify_no_plan(task, denied, each, Audit())
 
 
 PARTS = [_proofs]
