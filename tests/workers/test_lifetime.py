@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from satplan.errors import InputError
+from satplan.runtime.workers import Worker
 from tests.workers.subjects import HERE
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and fork")
@@ -97,3 +99,9 @@ def test_the_users_files_shadow_no_module(tmp_path):
 def test_a_prestarted_worker_reads_standard_input_and_the_caller_stays_light():
     script = "start_early('numpy'); print(run('read', '/dev/stdin'), 'numpy' in sys.modules)"
     assert output(script, "piped") == ("piped False\n", "")
+
+
+def test_a_frozen_program_is_not_started_again(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with pytest.raises(InputError, match="frozen program"):
+        Worker()

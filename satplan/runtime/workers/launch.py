@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
+from satplan.errors import InputError
+
 if TYPE_CHECKING:
     from subprocess import Popen
 
@@ -52,6 +54,12 @@ class Launched(NamedTuple):
 def spawn(preload: Sequence[str]) -> Launched:
     """In a new interpreter, which is safe whatever this process has done."""
     import subprocess
+
+    if getattr(sys, "frozen", False):  # `sys.executable` would run the whole program again
+        raise InputError(
+            "a frozen program has no Python interpreter in which to start a worker; "
+            "it can plan with satplan.goap"
+        )
 
     def start(lifeline: int | None, **options: Any) -> "Popen[bytes]":
         root, args = __file__.rsplit(os.sep, 4)[0], (preload, lifeline)
