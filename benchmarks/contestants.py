@@ -32,7 +32,7 @@ _NFD_SEARCH = (
     "orbit_astar(lmcutnumeric(use_second_order_simple=true,bound_iterations=10,"
     "ceiling_less_than_one=true),symmetry=symmetry_state_pruning(goal_only))"
 )
-_POWERLIFTED_SEARCH = "-s alt-bfws1 -e ff -g yannakakis --unit-cost"
+_POWERLIFTED = "-d D -i P --plan-file PLAN -s alt-bfws1 -e ff -g yannakakis --unit-cost"
 _PATTY_SEARCH = (
     "-s jair --pattern enhanced --jair-search-strategy brave --jair-pattern-h complete "
     "--jair-refinement yes"
@@ -200,9 +200,7 @@ def peers(track: str, paths: dict[str, Path]) -> list[Contestant]:
                 "nolan", path, ["--preprocess", "--alias", "nolan"], [], False
             ),
             "madagascar": lambda path: Madagascar(path, is_optimal=False),
-            "powerlifted": _peer(
-                "powerlifted", f"-d D -i P {_POWERLIFTED_SEARCH} --plan-file PLAN"
-            ),
+            "powerlifted": _peer("powerlifted", _POWERLIFTED),
             "kairos": _peer("kairos", "D P --timeout S --threads 1 --no-anytime --output PLAN"),
             "enhsp": _peer("enhsp", "-o D -f P -planner sat-mq3h3n -sp PLAN"),
             "patty": _peer("patty", f"-o D -f P {_PATTY_SEARCH} --save-plan PLAN"),
