@@ -85,6 +85,7 @@ class _Solving(Background):
 
 class CpSat(IntegerSolver):
     turn = 2000
+    is_incremental = False
 
     def __init__(self, **options: float) -> None:
         self.options = options
@@ -100,6 +101,7 @@ class CpSat(IntegerSolver):
         self._bound: float = -inf
         self._running: list[_Solving] = []
         weakref.finalize(self, _stop, self._running)
+        Background.interrupt()  # a search that its caller has given up
         self.add_clause([TRUE])
 
     def _add(self, text: str) -> None:

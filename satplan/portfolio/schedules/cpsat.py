@@ -1,8 +1,10 @@
-"""The schedules of `--engine cpsat`."""
+"""The schedules of `--engine cpsat`: the strategies of `--engine sat`, on the other solver."""
 
+from satplan import tuning
 from satplan.options import Engine, Objective, Strategy
 from satplan.portfolio.schedules.sat import by_horizons, goal_by_goal
 from satplan.portfolio.schedules.slots import Schedule, Slot, scaled
+from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 
 
@@ -15,8 +17,13 @@ def _slots(job: Job) -> Schedule:
     if not job.question.is_monotone or job.question.objective is Objective.STEPS:
         return Schedule(by_horizons(job), [])
     first_plan = [*goal_by_goal(job), Slot(Strategy.GEOMETRIC_HORIZONS, 1, 0.05)]
+    pdr = Slot(Strategy.PDR, 0.5, 0.3, pace=_pace_of_pdr)
     if job.question.objective is Objective.NONE:
-        return Schedule([*first_plan, Slot(Strategy.PDR, 0.1, 0.2)], [])
-    counting = Slot(Strategy.OPERATOR_COUNTING, 8, 0.03)
-    first = [*by_horizons(job, 3), counting, *scaled(first_plan, 1, 0.3)]
-    return Schedule(first, [Slot(Strategy.COST_DEEPENING, 24)])
+        return Schedule([*scaled(first_plan, 12), pdr], [])
+    provers = [Slot(Strategy.HORIZONS, 4), Slot(Strategy.OPERATOR_COUNTING, 8, 0.03), pdr]
+    return Schedule([*provers, *scaled(first_plan, 1, 0.3)], [Slot(Strategy.COST_DEEPENING, 18)])
+
+
+def _pace_of_pdr(gap: Gap) -> float:
+    """Its many small calls are slow here, but a small task with no plan yet may well have none."""
+    return 30 if gap.incumbent is None and gap.task.num_actions <= tuning.PDR_ACTIONS else 1
