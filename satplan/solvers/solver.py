@@ -44,6 +44,8 @@ class Solver(Formula, _Counted):
     core: list[int]
     """Assumptions that suffice for the last "no"; not always a minimal set."""
     longest_turn = 2000
+    is_incremental = True
+    """If not, each call loads the whole formula again, and starts with nothing learnt."""
 
     @abstractmethod
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:

@@ -137,13 +137,13 @@ class _Layers:
         return _Cube(self._describe(fluents), spent)
 
     def _generalised(self, cube: _Cube, layer: int) -> Work[_Cube]:
-        """Widen a cube that has just failed to step into the layer."""
+        """Widen a cube that has just failed to step into the layer. Dear calls leave it to cores."""
         cube = self._in_core(cube)
         for i in np.flatnonzero(cube.spent).tolist():
             wider = cube._replace(spent=(*cube.spent[:i], 0, *cube.spent[i + 1 :]))
             if not (yield from self._steps_into(wider, layer)):
                 cube = self._in_core(wider)
-        for lit in sorted(cube.literals):
+        for lit in sorted(cube.literals) if self._solver.is_incremental else ():
             if lit in cube.literals:
                 wider = cube._replace(literals=cube.literals - {lit})
                 if not (yield from self._steps_into(wider, layer)):
