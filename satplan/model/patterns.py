@@ -29,6 +29,7 @@ class ActionPattern:
             self.cases = {schema.name: [[None] * len(schema.parameters)]}
             self._is_one = not schema.parameters
         elif is_word or "*" in text:
+            words = " ".join(words).split(" ")  # a notation may take them for one name
             fitting = _with_word if is_word else _with_arguments
             found = {name: list(fitting(model, s, words)) for name, s in model.schemas.items()}
             self.cases = {name: cases for name, cases in found.items() if cases}
