@@ -42,28 +42,26 @@ _UNSUPPORTED = {
 class Syntax:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
-        self.root: Node = []
-        code = _COMMENT.sub("", text).lower()
-        tokens = code.replace("(", " ( ").replace(")", " ) ").replace("?", " ?").split()
-        node = self.root
-        enclosing: list[Node] = []
-        for index, token in enumerate(tokens):
-            if token == "(":
-                child: Node = []
-                node.append(child)
+        node: Node = []
+        self.root, enclosing = node, list[Node]()
+        pieces = _COMMENT.sub("", text).lower().replace("?", " ?").split("(")
+        for index, piece in enumerate(pieces):  # by lists, as most hold several words and no list
+            words, *tails = piece.split(")")
+            if index:
                 enclosing.append(node)
-                node = child
+                node.append(node := words.split())
                 if len(enclosing) > MAX_NESTING:
                     cause = f"brackets are nested deeper than the limit of {MAX_NESTING}"
-                    raise self._error_at_token(cause, index)
-            elif token != ")":
-                node.append(token)
-            elif enclosing:
-                node = enclosing.pop()
+                    raise self.error(cause, node)
             else:
-                raise self._surplus_bracket(index)
+                node += words.split()
+            for tail in tails:
+                if not enclosing:
+                    raise self._surplus_bracket()
+                node = enclosing.pop()
+                node += tail.split()
         if enclosing:
-            raise self._missing_bracket(node, tokens)
+            raise self._missing_bracket(node)
 
     def error(self, cause: str, node: Node, item: int | None = None) -> InputError:
         """An error at the node's opening bracket, or at one of its items."""
@@ -105,19 +103,19 @@ class Syntax:
         offsets = (match.start() for match in _COMMENT_OR_TOKEN.finditer(self.text) if match[1])
         return error_at_offset(cause, self.path, self.text, next(islice(offsets, index, None), 0))
 
-    def _surplus_bracket(self, index: int) -> InputError:
+    def _surplus_bracket(self) -> InputError:
         """What was pushed out of its list shows better where the fault is than the file's end."""
         for parent in (*self.root[:1], self.root):
             for item, part in enumerate(parent):
                 head = part[0] if part and isinstance(part, list) and parent is self.root else part
                 if isinstance(head, str) and head.startswith(":"):
                     return self.error(f"there is one ')' too many before {head}", parent, item)
-        return self._error_at_token("this ')' closes nothing", index)
+        return self.error("this ')' closes nothing", self.root, len(self.root))
 
-    def _missing_bracket(self, innermost: Node, tokens: list[str]) -> InputError:
+    def _missing_bracket(self, innermost: Node) -> InputError:
         """Blame the list that swallowed the next keyword, if there is one."""
         opened: list[int] = []
-        for index, token in enumerate(tokens):
+        for index, token in enumerate(filter(None, _COMMENT_OR_TOKEN.findall(self.text.lower()))):
             if token == "(":
                 opened.append(index)
             elif token == ")":

@@ -1,12 +1,13 @@
 """What a domain and problem declare: types, objects, predicates and functions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from satplan.errors import did_you_mean
 from satplan.frontends.pddl.syntax import NAME, Node, Outline, Syntax
-from satplan.model.expressions import Types, show_types
+from satplan.model.expressions import Objects, Types, show_types
 
 ANY: Types = ("object",)
 TOTAL_COST = "total-cost"
@@ -46,6 +47,25 @@ class Vocabulary:
         """The objects of these types, in order. Ask only once all objects are declared."""
         below = self.below(types)
         return {name: None for name, own in self.objects.items() if not below.isdisjoint(own)}
+
+    def plain_facts(self, section: Node) -> dict[str, set[Objects]]:
+        """The facts of each predicate whose every fact in the section is well formed.
+
+        They are checked by columns, which is several times quicker than one by one.
+        """
+        listed: dict[str, list[Node]] = {name: [] for name in self.predicates}
+        for node in section[1:]:
+            if type(node) is list and node and type(node[0]) is str and node[0] in listed:
+                listed[node[0]].append(node)
+        found = {}
+        for name, nodes in listed.items():
+            if set(map(len, nodes)) == {len(self.predicates[name]) + 1}:
+                _, *columns = zip(*nodes, strict=True)
+                fits = zip(map(self.members, self.predicates[name]), columns, strict=True)
+                with suppress(TypeError):  # a list in the place of an object
+                    if all(members.keys() >= set(column) for members, column in fits):
+                        found[name] = set(zip(*columns, strict=True)) or {()}
+        return found
 
     def _declare_types(self, source: Syntax, section: Node) -> None:
         for item, name, parents in self._typed_list(source, section, 1, declares_types=True):
