@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from satplan.errors import InputError
 from satplan.model.calls import Notation, join_call, show_value
@@ -82,14 +82,7 @@ class Problem:
 
         That task has the same actions, and is only for solving. Certificates refer to this one.
         """
-        from satplan.grounding.bits import Binary
-
-        fields = self._grounding[1].fields
-        changes = (
-            change for schema in self.model.schemas.values() for change in schema.assignments
-        )
-        counted = (change.fluent.function for change in changes if change.operator == "+=")
-        is_wide = any(isinstance(fields.get(name), Binary) for name in counted)
+        is_wide = self._grounding[1].counts_in_binary
         return _WithNumbers(self.model, self.notation, self._read_condition) if is_wide else None
 
     def replay(self, plan: Sequence[str], starts: Sequence[Decimal] | None = None) -> Validation:
@@ -175,6 +168,15 @@ class Problem:
         if not self.task.numbers:
             return facts
         return facts + [f"(= {name} {number(v)})" for name, v in self.values_in(state).items()]
+
+    def draw(self, state: "State") -> list[str] | None:
+        """The rows of the problem's board in a state of `task`; None if it has no board."""
+        return self.notation.draw(self._grounding[1].decode(state))
+
+    def start_at(self, state: "State") -> dict[str, Any]:
+        """For a GOAP file that starts from a state of `task`: the table that replaces its
+        `initial`, and the `rows` that replace those of its board."""
+        return self.notation.start(self._grounding[1].decode(state))
 
     def values_in(self, state: "State") -> dict[str, Cost]:
         """The numeric variables that have a value, by name and in the author's units."""

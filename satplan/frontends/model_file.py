@@ -56,7 +56,7 @@ def convert(data: dict[str, Any], shape: type[_Shape], path: str, text: str) -> 
     keys = re.findall(r"\.([^.\[`]+)", place)
     cause = cause[0].lower() + cause[1:].replace("`", "'")
     if unknown := re.search(r"unknown field '(.*)'", cause):
-        known = () if keys else getattr(shape, "__struct_fields__", ())
+        known = () if keys else getattr(shape, "__struct_encode_fields__", ())
         cause = f"unknown key '{unknown[1]}'{did_you_mean(unknown[1], known)}"
         raise error_at(cause, path, text, [*keys, unknown[1]])
     cause = cause.replace("object missing required field", "missing key")

@@ -1,6 +1,6 @@
 """Goal-oriented action planning for games: the cheapest plan, quickly enough for a game loop."""
 
-from satplan.goap.action import Action
+from satplan.goap.action import Action, BoundAction
 from satplan.goap.agent import Agent
 from satplan.goap.catalog import PlanResult
 from satplan.goap.planner import ActionPlanner, Step, load, warm_up
@@ -10,6 +10,7 @@ __all__ = [
     "Action",
     "ActionPlanner",
     "Agent",
+    "BoundAction",
     "Goal",
     "PlanResult",
     "Step",

@@ -1,10 +1,12 @@
 """An action, which tells its planners whenever it is edited."""
 
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+import re
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
 from threading import RLock
+from types import MappingProxyType
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -19,6 +21,12 @@ _SCALE = 10**6
 
 WrittenCost = int | float | Decimal
 
+Conditions = Written | str | Sequence[Written | str]
+"""As in a file: conditions by name, an expression, or several of those."""
+
+_NUMERAL = re.compile(r"\s*[-+]?[\d.][\d._]*([eE][-+]?\d+)?\s*")
+_TABLES = ("requires", "effects", "parameters", "let")
+
 EDITING = RLock()
 """Held while an action is edited or a planner reads its actions, so that no edit is missed."""
 
@@ -30,39 +38,48 @@ class Watcher(Protocol):
 class Action:
     """Every attribute may be changed at any time, and the next plan takes the change in.
 
-    Pass `validate` and `execute` as functions without arguments, or override them. `context` is
-    for your own use.
+    Pass `validate` and `execute` as functions, or override them. They get the action's arguments,
+    if it has `parameters`, which are the `for` of a file. `context` is for your own use.
     """
 
     name: str
-    requires: MutableMapping[str, Any]
-    effects: MutableMapping[str, Any]
-    cost: WrittenCost
+    requires: Any
+    effects: Any
+    parameters: MutableMapping[str, Any]
+    let: MutableMapping[str, Any]
+    cost: WrittenCost | str
     enabled: bool
 
     def __init__(
         self,
         name: str,
-        requires: Written | None = None,
-        effects: Written | None = None,
-        cost: WrittenCost = 1,
+        requires: Conditions | None = None,
+        effects: Written | Sequence[Written] | None = None,
+        cost: WrittenCost | str = 1,
         *,
-        validate: Callable[[], object] | None = None,
-        execute: Callable[[], object] | None = None,
+        parameters: Written | None = None,
+        let: Written | None = None,
+        validate: Callable[..., object] | None = None,
+        execute: Callable[..., object] | None = None,
         context: Any = None,
     ) -> None:
         hooks = {"validate": validate, "execute": execute}
         self.__setstate__(
             {"name": name, "requires": requires or {}, "effects": effects or {}, "cost": cost}
-            | {"enabled": True, "context": context}
+            | {
+                "parameters": parameters or {},
+                "let": let or {},
+                "enabled": True,
+                "context": context,
+            }
             | {key: hook for key, hook in hooks.items() if hook is not None}
         )
 
-    def validate(self) -> bool:
+    def validate(self, *arguments: Any) -> bool:
         """Asked at each plan: whether the action may be used now."""
         return True
 
-    def execute(self) -> bool | None:
+    def execute(self, *arguments: Any) -> bool | None:
         """Called by `Agent.update`. Return False while the action is still running."""
         return True
 
@@ -70,25 +87,39 @@ class Action:
     def has_validate_hook(self) -> bool:
         return getattr(self.validate, "__func__", None) is not Action.validate
 
-    @property
-    def price(self) -> int:
-        """For planners: the cost in millionths, or -1 if the action is not enabled."""
-        return self._units if self.enabled else -1
+    def price(self, worked_out: int) -> int:
+        """For planners: the cost in millionths, or -1 if the action is not enabled. A cost that
+        is an expression is the one `worked_out`."""
+        return -1 if not self.enabled else worked_out if self._units is None else self._units
+
+    def as_written(self) -> dict[str, Any]:
+        """Its entry in a file, except that a cost which is a number is 1."""
+        cost = self.cost if self._units is None else 1
+        entry = {"for": self.parameters, "let": self.let, "cost": cost}
+        return entry | {"requires": self.requires, "effects": self.effects}
 
     def watch(self, watcher: Watcher) -> None:
         self._watchers.add(watcher)
 
     def __setattr__(self, key: str, value: Any) -> None:
-        if key not in ("name", "requires", "effects", "cost", "enabled", "validate"):
+        if key not in ("cost", "enabled", "name", "validate", *_TABLES):
             super().__setattr__(key, value)
             return
         with EDITING:
+            is_price = key == "enabled"
             if key == "cost":
-                self._units: int = to_units(value, self.name)
-            elif key in ("requires", "effects"):
-                value = _Conditions(value, self)
+                units = _units_if_number(value, self.name)
+                is_price = units is not None and vars(self).get("_units") is not None
+                self._units: int | None = units
+            elif key in _TABLES:
+                value = self._watched(value)
             super().__setattr__(key, value)
-            self._announce(is_price=key in ("cost", "enabled"))
+            self._announce(is_price)
+
+    def _watched(self, written: Any) -> Any:
+        if isinstance(written, list | tuple):
+            return tuple(map(self._watched, written))
+        return written if isinstance(written, str) else _Conditions(written, self)
 
     def _announce(self, is_price: bool) -> None:
         for watcher in vars(self).get("_watchers", ()):
@@ -96,16 +127,52 @@ class Action:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {key: value for key, value in vars(self).items() if key != "_watchers"}
-        return state | {"requires": dict(self.requires), "effects": dict(self.effects)}
+        return state | {key: _unwatched(state[key]) for key in _TABLES}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._watchers: WeakSet[Watcher] = WeakSet()
         self.name = state["name"]
-        for key, value in state.items():
+        for key, value in {"parameters": {}, "let": {}, **state}.items():
             setattr(self, key, value)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
+
+
+class BoundAction(Action):
+    """An action with an object for each of its parameters, as it stands in a plan. Edit `action`,
+    from which it takes its other attributes."""
+
+    action: Action
+    arguments: dict[str, Any]
+
+    def __init__(self, action: Action, arguments: dict[str, Any], cost: Cost) -> None:
+        name = f"{action.name}({', '.join(map(str, arguments.values()))})"
+        vars(self).update(action=action, arguments=arguments, name=name, _cost=cost)
+
+    def validate(self, *_: Any) -> bool:
+        return self.action.validate(*self.arguments.values())
+
+    def execute(self, *_: Any) -> bool | None:
+        return self.action.execute(*self.arguments.values())
+
+    def __getattr__(self, key: str) -> Any:
+        is_own = key == "cost" and self.action._units is None
+        return self._cost if is_own else getattr(self.action, key)
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        raise AttributeError(f"{self.name} cannot be edited; edit its `action`")
+
+    def __eq__(self, other: object) -> bool:
+        """So that a plan outlasts an edit."""
+        is_alike = isinstance(other, BoundAction) and self.arguments == other.arguments
+        return is_alike and self.action is getattr(other, "action", None)
+
+    def __hash__(self) -> int:
+        return hash((self.action, *self.arguments.values()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundAction, (self.action, self.arguments, self._cost)
 
 
 class _Conditions(MutableMapping[str, Any]):
@@ -141,11 +208,25 @@ class _Conditions(MutableMapping[str, Any]):
 
 
 def _frozen(value: object) -> object:
-    """A list could be edited unnoticed."""
+    """A list could be edited unnoticed, and so could the table of a `for`."""
+    if isinstance(value, Mapping):
+        return MappingProxyType({key: _frozen(item) for key, item in value.items()})
     return tuple(value) if isinstance(value, list) else value
 
 
-def to_units(cost: WrittenCost, action: str) -> int:
+def _unwatched(written: Any) -> Any:
+    if isinstance(written, Mapping):
+        return {key: _unwatched(value) for key, value in written.items()}
+    return tuple(map(_unwatched, written)) if isinstance(written, tuple) else written
+
+
+def _units_if_number(cost: WrittenCost | str, action: str) -> int | None:
+    if not isinstance(cost, str) or _NUMERAL.fullmatch(cost):
+        return to_units(cost, action)
+    return None
+
+
+def to_units(cost: WrittenCost | str, action: str) -> int:
     """A float is rounded to six decimal places. An exact number with more is refused."""
     if isinstance(cost, (int, float, Real)) and 0 <= cost <= MAX_COST:
         return round(float(cost) * _SCALE)

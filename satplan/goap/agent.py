@@ -33,7 +33,7 @@ class Agent(ABC):
         """The world as the agent sees it now."""
 
     @abstractmethod
-    def goal(self) -> Written | Goal | Iterable[Goal] | None:
+    def goal(self) -> Written | str | Goal | Iterable[Goal] | None:
         """The conditions that it wants, several goals with priorities, or None to rest."""
 
     def plan(self) -> PlanResult:
@@ -77,13 +77,16 @@ class Agent(ABC):
         rows += [(step.action.name, str(step.cost), step.state.describe()) for step in steps]
         rows += [(action.name, "", "(blocked)") for action in list(self.actions)[len(steps) :]]
         if self.pursuing is not None:
-            rows.append(("(goal)", "", WorldState(self.pursuing.conditions).describe()))
+            goal = self.pursuing.conditions
+            rows.append(
+                ("(goal)", "", goal if isinstance(goal, str) else WorldState(goal).describe())
+            )
         names, costs = (max(len(row[column]) for row in rows) for column in (0, 1))
         return "\n".join(f"{name:{names}}  {cost:>{costs}}  {text}" for name, cost, text in rows)
 
     def _goals(self) -> list[Goal]:
         wanted = self.goal()
-        if isinstance(wanted, Mapping):
+        if isinstance(wanted, Mapping | str):
             wanted = Goal("goal", wanted)
         return by_urgency([wanted] if isinstance(wanted, Goal) else wanted or ())
 

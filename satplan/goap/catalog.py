@@ -1,25 +1,29 @@
 """A planner's actions, states and goals in the form that the kernel reads, and its answers."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from satplan import tuning
 from satplan.errors import InputError, InternalError, did_you_mean
-from satplan.frontends.goap import BOOLEAN, Written, build_model, read_goal, read_state
-from satplan.goap.action import Action, WrittenCost, from_units, to_units
+from satplan.frontends.goap import BOOLEAN, Written, read_goal, read_state
+from satplan.frontends.goap.rules import Rules, read_condition
+from satplan.frontends.goap.vocabulary import Vocabulary
+from satplan.goap.action import Action, BoundAction, WrittenCost, from_units, to_units
 from satplan.goap.search.domain import new_domain
 from satplan.goap.search.goals import NEGATED, TESTED
 from satplan.goap.search.kernel import GAVE_UP, NO_ROOM, UNSOLVABLE
 from satplan.goap.search.workspace import Workspace
-from satplan.grounding import ground
 from satplan.grounding.bits import Binary, Field, IntegerField
-from satplan.model.expressions import TRUE, Comparison, Fluent
-from satplan.model.schemas import Boolean, Enum, Integer, Kind, Schema
+from satplan.grounding.instances import instances_of
+from satplan.grounding.variables import ArithmeticBits, as_bits
+from satplan.model.calls import split_call
+from satplan.model.expressions import TRUE, Assignment, Comparison, Fluent
+from satplan.model.schemas import Boolean, Effect, Enum, Integer, Kind, Schema
 from satplan.model.world import World
-from satplan.results import Cost, Status
+from satplan.results import Cost, Status, as_written
 from satplan.runtime.bits import words_for
 from satplan.task import literal
 
@@ -39,8 +43,10 @@ _new = tuple.__new__  # several times quicker than a NamedTuple's constructor
 class Codec:
     """States and goals as bytes, by one table look-up for each condition."""
 
-    def __init__(self, kinds: dict[str, Kind], fields: dict[str, Field], num_fluents: int) -> None:
-        self._kinds, self._fields = kinds, fields
+    def __init__(
+        self, words: Vocabulary, kinds: dict[str, Kind], fields: dict[str, Field], num_fluents: int
+    ) -> None:
+        self._words, self._kinds, self._fields = words, kinds, fields
         self._bits = 64 * words_for(num_fluents)
         self.numbers = [field for field in fields.values() if isinstance(field, IntegerField)]
         self._state_size = self._bits // 8
@@ -74,9 +80,10 @@ class Codec:
             return self._unusual_state(state)
 
     def _unusual_state(self, state: Written) -> bytes:
-        """It is wrong, or names conditions that no action mentions, which do not count."""
-        values, bits = self._values, self._missing
-        for name, value in _items(state, "a state"):
+        """It is wrong, or gives several variables together, or names conditions that no action
+        mentions, which do not count."""
+        values, bits, flat = self._values, self._missing, self.flat("state", state)
+        for name, value in flat.items():
             if name in self._kinds:
                 try:
                     bits ^= values[name][value]
@@ -86,8 +93,17 @@ class Codec:
             elif len(values) < len(self._kinds) + tuning.GOAP_REMEMBERED:
                 values[name] = _IGNORED
         if bits >> self._bits:
-            read_state(self._kinds, {k: v for k, v in state.items() if k in self._kinds}, "state")
+            known = ((("state", k), k, v) for k, v in flat.items() if k in self._kinds)
+            read_state(self._kinds, known, "state")
         return bits.to_bytes(self._state_size, "little")
+
+    def flat(self, what: str, written: Written) -> Written:
+        """With an entry for each variable, such as `level[big]`."""
+        if not hasattr(written, "items"):
+            raise InputError(f"a {what} is a dict such as {{'armed': True}}, not {written!r}")
+        if not self._words.families:
+            return written
+        return {name: value for _, name, value in self._words.entries(what, written)}
 
     def goal(self, goal: Written, state: Written) -> bytes:
         tests, bits = self._tests, 0
@@ -96,18 +112,19 @@ class Codec:
                 bits |= tests[name][written]
         except (KeyError, TypeError, AttributeError):
             bits = 0
-            for name, written in _items(goal, "a goal"):
+            for name, written in self.flat("goal", goal).items():
                 bits |= self._condition(name, written, state)
         return bits.to_bytes(self._goal_size, "little")
 
     def _condition(self, name: str, written: object, state: Written) -> int:
         if name not in self._tests:  # no action can change it, so the state decides
-            (test,) = read_goal(dict.fromkeys(state, BOOLEAN) | self._kinds, {name: written})
+            kinds = dict.fromkeys(state, BOOLEAN) | self._kinds
+            test = read_goal(kinds, ("goal", name), name, written)
             return 0 if test.admits(bool(state[name])) else self._literals(None)
         known = self._tests[name]
         with suppress(KeyError, TypeError):
             return known[written]
-        code = self._test(*read_goal(self._kinds, {name: written}))
+        code = self._test(read_goal(self._kinds, ("goal", name), name, written))
         if len(known) < tuning.GOAP_REMEMBERED and not isinstance(written, list):
             known[written] = code
         return code
@@ -152,12 +169,6 @@ def _all_values(kind: Kind) -> Any:
     return kind.names if isinstance(kind, Enum) else (False, True)
 
 
-def _items(written: Any, what: str) -> Any:
-    if not hasattr(written, "items"):
-        raise InputError(f"{what} is a dict such as {{'armed': True}}, not {written!r}")
-    return written.items()
-
-
 class PlanResult(NamedTuple):
     """True if there is a plan, even the empty one."""
 
@@ -170,27 +181,69 @@ class PlanResult(NamedTuple):
         return self.plan is not None
 
 
+FINISH = Action("finish", cost=0)
 NO_PLAN, UNKNOWN = PlanResult(Status.UNSOLVABLE), PlanResult(Status.UNKNOWN)
 
 
 class Catalog:
     """The actions, compiled into a task. An edit to an action makes a new catalog."""
 
-    def __init__(self, actions: Sequence[Action], variables: Written) -> None:
-        self.actions = list(actions)
-        self.numbers = {action: number for number, action in enumerate(actions)}
-        self.model = build_model(variables, [(a.name, a.requires, a.effects, 1) for a in actions])
-        self.schemas = list(self.model.schemas.values())
-        self.prices = memoryview(array("q", [*(action.price for action in actions), -1]))
-        self._by_name = {action.name: number for number, action in enumerate(actions)}
-        self._hooks = [(i, a.validate) for i, a in enumerate(actions) if a.has_validate_hook]
-        kinds = self.model.kinds | {NEVER: BOOLEAN, IN_RANGE: BOOLEAN}
-        schemas = self.model.schemas | {"": Schema("", {}, TRUE, [])}  # the idle action
-        padded = replace(self.model, kinds=kinds, schemas=schemas, has_metric=False)
-        task, bits = ground(padded)
-        self.codec = Codec(self.model.kinds, bits.fields, task.num_fluents)
+    def __init__(self, actions: Sequence[Action], declared: Written, aims: Iterable[str]) -> None:
+        """Each of the `aims` is a goal that is an expression. It gets a boolean, `aim_flag`, and
+        a free action that requires the one and sets the other."""
+        self.rules = Rules(declared, [(action.name, action.as_written()) for action in actions])
+        self.model = model = self.rules.model
+        sources = dict(zip(model.schemas, actions, strict=True))
+        self.aims = {aim: read_condition(self.rules.words, aim) for aim in aims}
+        flags = {aim_flag(aim): condition for aim, condition in self.aims.items()}
+        schemas = model.schemas | {
+            flag: Schema(
+                flag, {}, aim, [Effect({}, TRUE, [], [], [Assignment(Fluent(flag), "=", True)])]
+            )
+            for flag, aim in flags.items()
+        }
+        kinds = model.kinds | dict.fromkeys(flags, BOOLEAN)
+        padded = replace(
+            model,
+            kinds=kinds | {NEVER: BOOLEAN, IN_RANGE: BOOLEAN},
+            schemas=schemas | {"": Schema("", {}, TRUE, [])},  # the idle action
+            has_metric=False,
+        )
+        instances = instances_of(padded)
+        self.instances = instances.actions[: -1 - len(flags)]
+        self.actions: list[Action] = []
+        """By number. Each aim's action is `FINISH`."""
+        self.by_name = {action.name: action for action in actions}
+        self.spans: dict[Action, list[int]] = {action: [] for action in actions}
+        """The numbers of an action: one for each choice of arguments."""
+        self._worked_out = []
+        for number, (schema, arguments, _, _, cost, surcharges) in enumerate(self.instances):
+            action, named = (
+                sources[schema.name],
+                dict(zip(schema.parameters, arguments, strict=True)),
+            )
+            self.actions.append(BoundAction(action, named, as_written(cost)) if named else action)
+            self.spans[action].append(number)
+            self._worked_out.append(to_units(str(as_written(cost)), self.actions[-1].name))
+            if surcharges:
+                cause = f"the cost of '{action.name}' depends on the state"
+                raise InputError(f"{cause}; in a game, make what it reads a parameter")
+        self.numbers = {action: number for number, action in enumerate(self.actions)}
+        self._named = {_key(a.name): [n] for a, n in self.numbers.items()}
+        self._named |= {_key(a.name): span for a, span in self.spans.items()}
+        self._hooks = [
+            (number, self.actions[number].validate)
+            for action in actions
+            for number in self.spans[action] * action.has_validate_hook
+        ]
+        self.prices = memoryview(array("q", [0] * (len(instances.actions) - 1) + [-1]))
+        self.actions += [FINISH] * len(flags)
+        for action in actions:
+            self.reprice(action)
+        task = as_bits(instances, bits := ArithmeticBits())
+        self.codec = Codec(self.rules.words, kinds, bits.fields, task.num_fluents)
         spares = bits.fields[NEVER].first, bits.fields[IN_RANGE].first
-        self._domain = new_domain(padded, task, self.codec.numbers, *spares)
+        self._domain = new_domain(instances.actions, task, self.codec.numbers, *spares)
         # Threads take a workspace and put it back, which needs no lock.
         self._idle: list[list[Workspace]] = [[] for _ in tuning.GOAP_CAPACITIES]
         self._idle[0].append(self.new_workspace())
@@ -198,14 +251,25 @@ class Catalog:
     def new_workspace(self, tier: int = 0) -> Workspace:
         return Workspace(self._domain, tuning.GOAP_CAPACITIES[tier])
 
-    def number_of(self, name: str) -> int:
-        if name not in self._by_name:
-            raise InputError(f"there is no action {name!r}{did_you_mean(str(name), self._by_name)}")
-        return self._by_name[name]
+    def reprice(self, action: Action) -> None:
+        for number in self.spans[action]:
+            self.prices[number] = action.price(self._worked_out[number])
+
+    def numbers_of(self, name: str) -> list[int]:
+        """Of an action, with or without its arguments."""
+        if (numbers := self._named.get(name) or self._named.get(_key(name))) is None:
+            names = [*self.by_name, *(action.name for action in self.numbers)]
+            raise InputError(f"there is no action {name!r}{did_you_mean(str(name), names)}")
+        return numbers
 
     def world(self, state: Written) -> World:
         self.codec.state(state)  # for its errors
-        return World(self.model, {(name, ()): state.get(name, False) for name in self.model.kinds})
+        flat = self.codec.flat("state", state)
+        return World(self.model, {(name, ()): flat.get(name, False) for name in self.model.kinds})
+
+    def step(self, number: int) -> tuple[Schema, dict[str, str]]:
+        schema, arguments, *_ = self.instances[number]
+        return schema, dict(zip(schema.parameters, map(str, arguments), strict=True))
 
     def prices_now(self, costs: Costs | None) -> memoryview:
         """Asks the hooks."""
@@ -213,9 +277,9 @@ class Catalog:
             return self.prices
         prices = memoryview(self.prices.obj[:])  # type: ignore[index]
         for name, cost in costs.items() if costs else ():
-            number = self.number_of(name)
-            if prices[number] >= 0:
-                prices[number] = -1 if cost is None else to_units(cost, name)
+            for number in self.numbers_of(name):
+                if self.prices[number] >= 0:
+                    prices[number] = -1 if cost is None else to_units(cost, name)
         for number, validate in self._hooks:
             if prices[number] >= 0 and not validate():
                 prices[number] = -1
@@ -276,6 +340,14 @@ class Catalog:
             workspace = self.new_workspace(tier)
         workspace.prices[:] = prices
         return workspace
+
+
+def aim_flag(aim: str) -> str:
+    return f"\0aim {aim}"
+
+
+def _key(name: str) -> str:
+    return " ".join(split_call(str(name)))
 
 
 def _without_plan(reason: int) -> PlanResult:

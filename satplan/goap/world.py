@@ -47,7 +47,7 @@ class Goal(NamedTuple):
     """One of several things that an agent may want."""
 
     name: str
-    conditions: Written
+    conditions: Written | str
     priority: float = 0
 
 

@@ -8,9 +8,9 @@ and carries are derived facts.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import cast
+from typing import Any, NamedTuple, cast
 
-from satplan.model.expressions import Assignment, Comparison, Formula, Value
+from satplan.model.expressions import Comparison, Value
 from satplan.model.schemas import Enum, Integer, Kind
 from satplan.rows import Rows
 from satplan.task import State, literal
@@ -24,6 +24,30 @@ Effects = Iterator[tuple[list[int], int]]
 """Each is a condition, perhaps empty, and the literal that it sets."""
 
 
+class Derived(NamedTuple):
+    """A test of one of the conditions in `Bits.defined`. Any other number never holds."""
+
+    number: int
+    holds: bool
+    words: str = "a comparison"
+
+    def __str__(self) -> str:
+        return self.words
+
+
+Test = Comparison | Derived
+
+
+class Change(NamedTuple):
+    """Of the changes that an action makes to a variable, no two with `=` or `+=` happen at once."""
+
+    when: list[Test]
+    name: str
+    operator: str
+    """`=`, `+=`, or `clear`, which must happen whenever an `=` with a condition does."""
+    value: Any
+
+
 class Bits:
     """The fields, and the facts made so far, each in words: its being true, and being false."""
 
@@ -32,6 +56,9 @@ class Bits:
         self.fluents: list[tuple[str, str]] = []
         self.derived: list[tuple[str, str]] = []
         self.rules: list[tuple[int, list[int]]] = []
+        self.defined: dict[int, int] = {}
+        """The literals of `Derived` conditions."""
+        self.counts_in_binary = False
         self._known: dict[tuple[tuple[int, ...], ...], int] = {}
 
     def declare(self, name: str, kind: Kind) -> None:
@@ -43,26 +70,43 @@ class Bits:
         else:
             self.fields[name] = Switch(name, self)
 
-    def compile(
-        self, parts: Sequence[Formula], assignments: Sequence[Assignment] = ()
-    ) -> tuple[list[int], list[tuple[list[int], int]]]:
-        """The literals of some comparisons, and the effects of the assignments that they guard.
-
-        Comparisons that can never hold get a fluent that stays false, so that they keep a name.
-        """
+    def condition(self, parts: Sequence[Test]) -> list[int] | None:
+        """Literals that hold just when all the tests do; None if they never do."""
         tests: dict[str, list[Comparison]] = {}
-        for test in cast("Sequence[Comparison]", parts):
-            tests.setdefault(test.left.function, []).append(test)
-        found = [self.fields[name].condition(group) for name, group in tests.items()]
-        if None in found:
+        found: list[list[int] | None] = []
+        for test in parts:
+            if isinstance(test, Comparison):
+                tests.setdefault(test.left.function, []).append(test)
+            else:
+                lit = self.defined.get(test.number)
+                found.append(None if lit is None else [lit ^ (not test.holds)])
+        found += [self.fields[name].condition(group) for name, group in tests.items()]
+        return None if None in found else [*{lit: None for row in found for lit in row or ()}]
+
+    def compile(
+        self, parts: Sequence[Test], changes: Sequence[Change] = ()
+    ) -> tuple[list[int], list[tuple[list[int], int]]]:
+        """The literals of some tests, and the effects of the changes that they guard.
+
+        Tests that can never hold get a fluent that stays false, so that they keep a name.
+        """
+        if (literals := self.condition(parts)) is None:
             wanted = " and ".join(map(str, parts))
             self.fluents.append((wanted, f"not ({wanted})"))
             return [literal(len(self.fluents) - 1)], []
         effects: list[tuple[list[int], int]] = []
-        for change in assignments:
-            name = change.fluent.function
-            effects += self.fields[name].effects(change, tests.get(name, ()))
-        return [lit for literals in found for lit in literals or ()], effects
+        for change in changes:
+            if (guard := self.condition(change.when)) is not None:
+                known = (test for test in (*parts, *change.when) if isinstance(test, Comparison))
+                tests = [test for test in known if test.left.function == change.name]
+                for own, lit in self.effects(change, tests):
+                    effects.append(([*dict.fromkeys(guard + own)], lit))
+        return literals, effects
+
+    def effects(self, change: Change, tests: Sequence[Comparison]) -> Effects:
+        field = self.fields[change.name]
+        self.counts_in_binary |= isinstance(field, Binary) and change.operator == "+="
+        return field.effects(change, tests)
 
     def names(self) -> list[str]:
         names = [f"({true})" for true, _ in self.fluents]
@@ -78,6 +122,7 @@ class Bits:
 
     def meaning(self, lit: int) -> str:
         fact, count = lit >> 1, len(self.fluents)
+        fact -= DERIVED - count if fact >= DERIVED else 0
         return (self.fluents[fact] if fact < count else self.derived[fact - count])[lit & 1]
 
     def decode(self, state: State) -> dict[str, Value]:
@@ -114,9 +159,13 @@ class Field(ABC):
     def condition(self, tests: Sequence[Comparison]) -> list[int] | None:
         """Literals that hold just when all the tests do; None if they never do."""
 
-    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
+    def effects(self, change: Change, tests: Sequence[Comparison]) -> Effects:
         """`tests` hold before the change, and keep it within range."""
-        return (([], lit) for lit in self.exactly(change.constant))
+        return (
+            (([], lit) for lit in self.exactly(change.value))
+            if change.operator == "="
+            else iter(())
+        )
 
     def exactly(self, value: Value) -> list[int]:
         bits = self.encode(value)
@@ -141,9 +190,10 @@ class OneHot(Field):
     def __init__(self, name: str, facts: Bits, kind: Enum) -> None:
         super().__init__(name, facts, [(f"{name} = {v}", f"{name} != {v}") for v in kind.names])
         self.names = kind.names
+        self._facts: dict[Any, int] = {v: fact for fact, v in enumerate(kind.names, self.first)}
 
     def encode(self, value: Value) -> int:
-        return 1 << self.names.index(value)
+        return 1 << self._facts[value] - self.first
 
     def decode(self, bits: int) -> Value:
         return self.names[bits.bit_length() - 1]
@@ -155,13 +205,19 @@ class OneHot(Field):
         facts = range(self.first, self.first + self.size)
         return [literal(fact, False) for fact in facts if fact not in allowed] if allowed else None
 
-    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
-        target = self.first + self.names.index(change.constant)
-        return (([], literal(f, f == target)) for f in sorted(self._allowed(tests) | {target}))
+    def effects(self, change: Change, tests: Sequence[Comparison]) -> Effects:
+        """With a condition, `clear` has deleted every value, and the add wins over that."""
+        target = set() if change.operator == "clear" else {self._facts[change.value]}
+        facts = target if target and change.when else self._allowed(tests) | target
+        return (([], literal(fact, fact in target)) for fact in sorted(facts))
 
     def _allowed(self, tests: Sequence[Comparison]) -> set[int]:
-        names = enumerate(self.names, self.first)
-        return {fact for fact, name in names if all(test.admits(name) for test in tests)}
+        named: list[Any] = [[test.right] for test in tests if test.operator == "="]
+        barred = {test.right for test in tests if test.operator == "!="}
+        others = [test for test in tests if test.operator != "!="]
+        names = (name for name in (named[0] if named else self.names) if name not in barred)
+        passing = (name for name in names if all(test.admits(name) for test in others))
+        return {self._facts[name] for name in passing if name in self._facts}
 
 
 class IntegerField(Field):
@@ -212,11 +268,12 @@ class IntegerField(Field):
         literals += [self.at_least(low)] if low > 0 else []
         return literals + ([self.at_least(high + 1) ^ 1] if high < self.span else [])
 
-    def effects(self, change: Assignment, tests: Sequence[Comparison]) -> Effects:
-        if change.operator == "=":
+    def effects(self, change: Change, tests: Sequence[Comparison]) -> Effects:
+        if change.operator != "+=":
             return super().effects(change, tests)
-        step = int(change.constant)
-        return self.increment(step, *self.levels(tests)) if step else iter(())
+        step, (low, high) = int(change.value), self.levels(tests)
+        low, high = max(low, -step), min(high, self.span - step)
+        return self.increment(step, low, high) if step and low <= high else iter(())
 
 
 class Ladder(IntegerField):

@@ -7,15 +7,11 @@ from typing import Any, cast
 import numpy as np
 
 from satplan.errors import InternalError
-from satplan.grounding.bits import DERIVED, Bits
 from satplan.grounding.facts import MAX_GROUND_SIZE, Names, too_large
-from satplan.model.calls import join_call
-from satplan.model.costs import cost_of, whole_costs
 from satplan.model.expressions import EQUALS, TRUE, Atom, Fact, Objects, conjuncts
 from satplan.model.schemas import Model
-from satplan.model.world import World
 from satplan.rows import Bools, Ints, Rows
-from satplan.task import ConditionalEffects, Rules, Task
+from satplan.task import Task
 
 
 def all_instances(model: Model) -> Task:
@@ -98,47 +94,3 @@ def _table(columns: list[Ints], possible: Bools) -> Ints:
     for place, column in enumerate(columns):
         table[..., place] = column
     return table.reshape(possible.size, len(columns)).compress(possible.ravel(), axis=0)
-
-
-def as_bits(model: Model, bits: Bits) -> Task:
-    """A model without objects has nothing to instantiate: schema i is action i."""
-    for name, kind in model.kinds.items():
-        bits.declare(name, kind)
-        if len(bits.fluents) > MAX_GROUND_SIZE:
-            raise too_large(model, "the facts")
-    preconditions, effects, size = [], [], 0
-    conditional: list[tuple[int, list[int], int]] = []
-    for action, schema in enumerate(model.schemas.values()):
-        literals, changes = bits.compile(model.needs[schema.name], schema.assignments)
-        preconditions.append(literals)
-        effects.append([lit for when, lit in changes if not when])
-        conditional += [(action, when, lit) for when, lit in changes if when]
-        if (size := size + len(literals) + len(changes)) > MAX_GROUND_SIZE:
-            raise too_large(model, "the conditions and effects")
-    goal = [lit for part in conjuncts(model.goal) for lit in bits.compile([part])[0]]
-    gap, rows = DERIVED - len(bits.fluents), bits.rows
-    start = [lit for (name, _), v in model.values.items() for lit in bits.fields[name].exactly(v)]
-    initial = np.zeros(len(bits.fluents), bool)
-    initial[[lit >> 1 for lit in start if not lit & 1]] = True
-    world = World(model)
-    costs, decimals = whole_costs(model, [cost_of(world, s, {}) for s in model.schemas.values()])
-    return Task(
-        fact_names=bits.names(),
-        action_names=[join_call([name]) for name in model.schemas],
-        initial=initial,
-        goal=rows([goal]).items,
-        preconditions=rows(preconditions),
-        effects=rows(effects),
-        costs=np.array(costs, np.int64),
-        cost_decimals=decimals,
-        conditional=ConditionalEffects(
-            np.array([action for action, _, _ in conditional], np.int32),
-            rows(when for _, when, _ in conditional),
-            np.array([lit for _, _, lit in conditional], np.int32),
-        ),
-        rules=Rules(  # no rule negates a derived fact, so one stratum does
-            np.array([head - gap for head, _ in bits.rules], np.int32),
-            rows(body for _, body in bits.rules),
-            np.zeros(len(bits.rules), np.int32),
-        ),
-    )

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from satplan.errors import InternalError
-from satplan.grounding.bits import DERIVED, Bits, Effects, IntegerField
-from satplan.grounding.exhaustive import as_bits
-from satplan.model.expressions import Assignment, Fluent, Value
+from satplan.grounding.bits import DERIVED, Change, Effects, IntegerField, Test
+from satplan.grounding.instances import instances_of
+from satplan.grounding.variables import ArithmeticBits, as_bits
+from satplan.model.expressions import Fluent, Value
 from satplan.model.schemas import Integer, Kind, Model
 from satplan.task import Task, literal
 from satplan.task.numbers import Numbers, NumericCondition, NumericEffect, NumericVariable
@@ -15,43 +16,63 @@ from satplan.task.polynomials import Polynomial
 
 def with_numeric_integers(model: Model) -> Task:
     """It has the actions of `as_bits`, in the same order."""
-    task = as_bits(model, bits := _BitsAndNumbers())
-    values = {name: Polynomial.variable(index) for index, name in enumerate(bits.integers)}
-    index_of = {name: index for index, name in enumerate(values)}
+    task = as_bits(instances_of(model), bits := _BitsAndNumbers())
 
-    def effects(assignments: Sequence[Assignment]) -> tuple[NumericEffect, ...]:
-        found = []
-        for change in assignments:
-            if (name := change.fluent.function) in values:
-                amount = Polynomial.number(int(change.constant))
-                amount = amount - values[name] if change.operator == "=" else amount
-                found += [NumericEffect(index_of[name], amount)] if amount else []
+    def effects(action: int) -> tuple[NumericEffect, ...]:
+        found = [*task.numbers.effects_of(action)]
+        for name, amount, when in bits.increments[action]:
+            condition = tuple(bits.rows([when]).items.tolist()) if when else ()
+            found += [NumericEffect(bits.integers[name], amount, condition)] if amount else []
         return tuple(found)
 
     numbers = Numbers(
-        [NumericVariable(f"({name})", model.number(Fluent(name))) for name in values],
-        [
-            NumericCondition(task.num_fluents + derived, values[name] - Polynomial.number(least))
-            for (name, least), derived in bits.comparisons.items()
-        ],
-        [effects(schema.assignments) for schema in model.schemas.values()],
+        [NumericVariable(f"({name})", model.number(Fluent(name))) for name in bits.integers],
+        [NumericCondition(task.num_fluents + at, p) for p, at in bits.comparisons.items()],
+        list(map(effects, range(task.num_actions))),
     )
     return replace(task, numbers=numbers)
 
 
-class _BitsAndNumbers(Bits):
+class _BitsAndNumbers(ArithmeticBits):
     def __init__(self) -> None:
         super().__init__()
-        self.integers: list[str] = []
-        self.comparisons: dict[tuple[str, int], int] = {}
-        """For a name and a value, the place among the derived facts of its being at least that."""
+        self.integers: dict[str, int] = {}
+        self.comparisons: dict[Polynomial, int] = {}
+        """The place among the derived facts of each polynomial's not being negative."""
+        self.increments: list[list[tuple[str, Polynomial, list[int]]]] = []
+        """By action: what it adds to which integer, under which literals."""
 
     def declare(self, name: str, kind: Kind) -> None:
         if isinstance(kind, Integer):
-            self.integers.append(name)
+            self.integers[name] = len(self.integers)
             self.fields[name] = _ComparedInteger(name, self, kind)
         else:
             super().declare(name, kind)
+
+    def renumbered(self, value: Polynomial | int) -> Polynomial:
+        if not isinstance(value, Polynomial):
+            return Polynomial.number(value)
+        names = list(self.fields)
+        return value.substituted(lambda place: Polynomial.variable(self.integers[names[place]]))
+
+    def compare(self, polynomial: Polynomial, true: str, false: str) -> int:
+        if self.comparisons.setdefault(polynomial, len(self.derived)) == len(self.derived):
+            self.derived.append((true, false))
+        return literal(DERIVED + self.comparisons[polynomial])
+
+    def not_negative(self, polynomial: Polynomial, words: str) -> int:
+        return self.compare(self.renumbered(polynomial), f"{words} >= 0", f"{words} < 0")
+
+    def compile(
+        self, parts: Sequence[Test], changes: Sequence[Change] = ()
+    ) -> tuple[list[int], list[tuple[list[int], int]]]:
+        self.increments.append(own := [])
+        for when, name, operator, value in changes:
+            is_numeric = name in self.integers and operator != "clear"
+            if is_numeric and (condition := self.condition(when)) is not None:
+                old = Polynomial.variable(self.integers[name]) * int(operator == "=")
+                own.append((name, self.renumbered(value) - old, condition))
+        return super().compile(parts, [each for each in changes if each.name not in self.integers])
 
 
 class _ComparedInteger(IntegerField):
@@ -59,13 +80,13 @@ class _ComparedInteger(IntegerField):
 
     def __init__(self, name: str, facts: _BitsAndNumbers, kind: Integer) -> None:
         super().__init__(name, facts, [])
-        self.min, self.span, self._known = kind.min, kind.max - kind.min, facts.comparisons
+        self.min, self.span, self._compare = kind.min, kind.max - kind.min, facts.compare
+        self._value = Polynomial.variable(facts.integers[name])
 
     def at_least(self, level: int) -> int:
-        name, value, derived = self.name, self.min + level, self.facts.derived
-        if self._known.setdefault((name, value), len(derived)) == len(derived):
-            derived.append((f"{name} >= {value}", f"{name} <= {value - 1}"))
-        return literal(DERIVED + self._known[name, value])
+        name, least = self.name, self.min + level
+        excess = self._value - Polynomial.number(least)
+        return self._compare(excess, f"{name} >= {least}", f"{name} <= {least - 1}")
 
     def only_at(self, level: int) -> list[int]:
         return [self.at_least(level), self.at_least(level + 1) ^ 1]

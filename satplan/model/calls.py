@@ -1,7 +1,8 @@
 """How actions, facts and values are spelled. A call is a name with its arguments."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 _WORD = re.compile(r"[^\s(),]+")
 
@@ -36,3 +37,11 @@ class Notation:
 
     def describe(self, fact: str, is_true: bool) -> str:
         return fact if is_true else f"(not {fact})"
+
+    def draw(self, values: Mapping[str, object]) -> list[str] | None:
+        """The rows of the board, if there is one, when the state variables have these values."""
+        return None
+
+    def start(self, values: Mapping[str, object]) -> dict[str, Any]:
+        """What a model file says to start there: its `initial`, and the `rows` of any board."""
+        return {}

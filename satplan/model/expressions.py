@@ -105,7 +105,7 @@ class Comparison(NamedTuple):
 
     left: Fluent
     operator: str
-    right: Value | range | list[str]
+    right: Value | range | list[Value]
     """A range or a list for `in`."""
 
     def admits(self, value: Value) -> bool:
@@ -116,7 +116,7 @@ class Comparison(NamedTuple):
         if isinstance(right, range):
             return f"{name} = {right.start}..{right.stop - 1}"
         if isinstance(right, list):
-            return f"{name} = {' or '.join(right)}"
+            return f"{name} = {' or '.join(map(str, right))}"
         return f"{name} {self.operator} {show_value(right)}"
 
 

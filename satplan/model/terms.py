@@ -107,7 +107,7 @@ class Evaluation:
                 return term.value.get(tuple(values))
             case "read":
                 name = next(values)
-                return name and self.read.setdefault(name, self._values[name, ()])
+                return None if name is None else self.read.setdefault(name, self._values[name, ()])
             case "not":
                 return not next(values)
             case "and":

@@ -91,7 +91,7 @@ def test_an_impossible_requirement_keeps_its_action_and_its_words(read):
         ("cost = 2", "cost = inf", 16, "actions.whittle.cost"),
         ("cost = 2", "cost = 1e-20", 20, "round the costs"),
         ("cost = 2", "costs = 2", 16, "actions.whittle: unknown key 'costs'; did you mean 'cost'"),
-        ('{ place = "camp" }', '["camp"]', 17, "actions.whittle: requires: expected"),
+        ('{ place = "camp" }', '["camp"]', 17, "actions.whittle.requires: expected true or"),
         ('"+= 1"', '"+ 1"', 18, "actions.whittle.effects.arrows: .*such as"),
         ('"+= 1"', "9", 18, "from 0 to 3"),
         ('">= 1"', '"=> 1"', 24, "actions.shoot.requires.arrows"),

@@ -8,31 +8,40 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from satplan.errors import InputError
-from satplan.frontends.goap import ModelError, build_model, pose
+from satplan.frontends.goap import ModelError
+from satplan.frontends.goap.rules import DECLARATIONS, Rules
 from satplan.frontends.model_file import convert, error_at
 from satplan.problem import Problem
 
 # What a value may be depends on its variable, so the model checks values. These types tell
 # editors what to expect.
-_NAMES = {"type": "array", "items": {"type": "string"}, "minItems": 1}
+_NAMES = {"type": "array", "items": {"type": ["string", "integer"]}, "minItems": 1}
+_TEXT, _END = {"type": "string"}, {"type": ["integer", "string"]}
 _BOUNDS = {
     "type": "object",
-    "properties": {"min": {"type": "integer"}, "max": {"type": "integer"}},
+    "properties": {"min": _END, "max": _END, "clamp": {"type": "boolean"}},
     "required": ["min", "max"],
     "additionalProperties": False,
 }
-_SCALAR = {"type": ["boolean", "integer", "string"]}
-_Declaration = Annotated[Any, msgspec.Meta(extra_json_schema={"anyOf": [_BOUNDS, _NAMES]})]
-_Value = Annotated[Any, msgspec.Meta(extra_json_schema=_SCALAR)]
-_Test = Annotated[Any, msgspec.Meta(extra_json_schema={"anyOf": [_SCALAR, _NAMES]})]
-_Cost = Annotated[Any, msgspec.Meta(extra_json_schema={"type": "number", "minimum": 0})]
+_ROWS = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
+_BOARD = {
+    "properties": {"rows": _ROWS, "goal": _ROWS, "walls": _TEXT, "pieces": {"type": "boolean"}}
+    | {"legend": {"type": "object"}, "directions": {"type": "object"}},
+    "additionalProperties": False,
+}
+_Declaration = Annotated[Any, msgspec.Meta(extra_json_schema={"anyOf": [_BOUNDS, _NAMES, _TEXT]})]
+_Objects = Annotated[Any, msgspec.Meta(extra_json_schema={"anyOf": [_NAMES, _TEXT]})]
+_Cost = Annotated[Any, msgspec.Meta(extra_json_schema={"type": ["number", "string"], "minimum": 0})]
+_Conditions = str | dict[str, Any] | list[str | dict[str, Any]]
 
 
 class ActionEntry(msgspec.Struct, forbid_unknown_fields=True):
     """An action. It applies when all that it requires holds and its effects stay in range."""
 
-    requires: dict[str, _Test] = {}
-    effects: dict[str, _Value] = {}
+    parameters: dict[str, _Objects] = msgspec.field(default={}, name="for")
+    let: dict[str, Any] = {}
+    requires: _Conditions = {}
+    effects: dict[str, Any] | list[dict[str, Any]] = {}
     cost: _Cost = 1
 
 
@@ -40,24 +49,39 @@ class GoapFile(msgspec.Struct, forbid_unknown_fields=True):
     """A GOAP problem. Booleans need no declaration, and are false unless `initial` says so."""
 
     kind: Literal["goap"]
-    goal: dict[str, _Test]
+    goal: _Conditions = {}
     actions: dict[str, ActionEntry] = {}
+    objects: dict[str, _Objects] = {}
+    tables: dict[str, Any] = {}
     variables: dict[str, _Declaration] = {}
-    initial: dict[str, _Value] = {}
+    let: dict[str, Any] = {}
+    board: Annotated[dict[str, Any], msgspec.Meta(extra_json_schema=_BOARD)] = {}
+    initial: dict[str, Any] = {}
     name: str | None = None
     schema: str | None = msgspec.field(default=None, name="$schema")
 
 
 def read(data: dict[str, Any], path: str, text: str) -> Problem:
+    return read_rules(data, path, text)[1]
+
+
+def read_rules(data: dict[str, Any], path: str, text: str) -> tuple[Rules, Problem]:
     try:
         _check_actions(data.get("actions"), path)
         file = convert(data, GoapFile, path, text)
-        actions = [(name, a.requires, a.effects, a.cost) for name, a in file.actions.items()]
-        model = build_model(file.variables, actions)
-        model.name, model.path = file.name or Path(path).stem, path
-        return pose(model, file.initial, file.goal)
+        if "goal" not in data and "goal" not in file.board:
+            raise ModelError.at(
+                (), "missing key 'goal'; in TOML it must come before any [table]", "goal"
+            )
+        declared = {key: getattr(file, key) for key in DECLARATIONS}
+        rules = Rules(declared, [*data.get("actions", {}).items()], file.initial)
+        rules.model.name, rules.model.path = file.name or Path(path).stem, path
+        return rules, rules.pose(file.initial, file.goal)
     except ModelError as error:
         raise error_at(error.cause, path, text, error.keys) from None
+    except InputError as error:
+        error.file = path
+        raise
 
 
 def _check_actions(actions: object, path: str) -> None:
