@@ -34,6 +34,10 @@ class InputError(SatplanError):
         return type(self), (self.cause, self.file, self.line, self.column, self.source_line)
 
 
+class TooLargeToGround(InputError):
+    """The grounder's refusal. Some questions can be answered without it."""
+
+
 def error_at_offset(cause: str, path: str, text: str, offset: int) -> InputError:
     """Lines and columns are worked out only when there is an error to report."""
     start = text.rfind("\n", 0, offset) + 1

@@ -58,6 +58,8 @@ class Strategy(StrEnum):
     COMPRESSION = "compression"
     NEIGHBOURHOODS = "neighbourhoods"
     INTERVALS = "intervals"
+    LIFTED_SEARCH = "lifted-search"
+    LIFTED_HORIZONS = "lifted-horizons"
 
 
 class Encoding(StrEnum):

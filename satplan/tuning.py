@@ -47,6 +47,19 @@ PRUNING_WORK = 50_000_000  # Literals visited in further rounds. Stopping early 
 HINT_TESTS = 300_000  # Of ground atoms: about a second, which is all that a hint is worth.
 HINT_BEAM = 100  # Partial instances of an action. All would be exponentially many.
 
+# Without grounding. Sizes are those of `Relations.ground_size`.
+GROUND_AT_ONCE = 30_000  # Such a task is ground sooner than a lifted search gets far.
+RACED_SIZE = 1_000_000  # Grounding may take long or fail, so it gets a process of its own.
+FACT_WEIGHT = 10  # What an initial fact adds to the size.
+HEAD_START = 1e-6  # Seconds for each unit of size: less than grounding would take.
+RACE_DELAY = 0.25  # Seconds before a race, and again for each power of ten beyond its size.
+RACE_SLICE = 0.1  # Seconds for each of two processes that share a core.
+ADVANCING_SHARE = 4  # Of a search that is getting nearer to the goal, against 1.
+WATCHED_FACTS = 200  # Novelty pairs nothing with a predicate that has more at the start.
+LARGEST_RELATION = 10_000  # Facts of a predicate in the relaxation, for a millisecond's work.
+LARGEST_JOIN = 200_000  # Instances of a rule in the relaxation.
+LIFTED_CONFLICTS = 10_000  # After so many, a longer horizon is the better hope for a plan.
+
 # Analysis and transformations
 MUTEX_ATOMS = 12_000  # The matrix is quadratic. Larger tasks go without mutexes.
 GROUPS_PER_FLUENT = 3  # A fluent in this many seeds no more, as cliques can be countless.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satplan import tuning
-from satplan.errors import InputError
+from satplan.errors import InputError, TooLargeToGround
 from satplan.model.calls import join_call
 from satplan.model.expressions import EQUALS, Atom, Objects, Variables
 from satplan.model.schemas import Model
@@ -39,7 +39,7 @@ class Table(NamedTuple):
 
 def too_large(model: Model, what: str, limit: int = MAX_GROUND_SIZE) -> InputError:
     cause = f"too large to ground: {what} are over the limit of {limit:,}"
-    return InputError(cause, model.path)
+    return TooLargeToGround(cause, model.path)
 
 
 class Facts:

@@ -15,7 +15,7 @@ from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
 from satplan.search.simulation import shorten, without_loops
-from satplan.strategies import engines_of, implementation
+from satplan.strategies import LIFTED_STRATEGIES, engines_of, implementation
 from satplan.strategies.gap import Bound, Gap, Incumbent, News
 from satplan.strategies.job import Job
 from satplan.task import Task
@@ -51,6 +51,8 @@ def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
     if (strategy := settings.strategy) is not Strategy.AUTO:
         if strategy in _ONLY_TEMPORAL:
             raise InputError(f"strategy {strategy} does not support tasks without durative actions")
+        if strategy in LIFTED_STRATEGIES:
+            raise InputError(f"strategy {strategy} does not support questions about a ground task")
         is_boolean = settings.engine is Engine.SAT
         engines = engines_of(strategy, Feature.NONE if is_boolean else gap.task.features)
         if settings.engine not in (Engine.AUTO, *engines):

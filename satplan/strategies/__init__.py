@@ -54,8 +54,16 @@ TEMPORAL_STRATEGIES: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
 }
 """And when it has durative actions. These take a `TimedJob`."""
 
+LIFTED_STRATEGIES: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
+    Strategy.LIFTED_SEARCH: ("lifted.search:lifted_search", _SEARCH),
+    Strategy.LIFTED_HORIZONS: ("lifted.horizons:lifted_horizons", _SOLVERS),
+}
+"""These need no ground task, and take a `LiftedJob`."""
+
 
 def _entry(strategy: Strategy, features: Feature) -> tuple[str, tuple[Engine, ...]]:
+    if strategy in LIFTED_STRATEGIES:
+        return LIFTED_STRATEGIES[strategy]
     if Feature.TIME in features:
         return TEMPORAL_STRATEGIES[strategy]
     if Feature.NUMBERS in features and strategy in _NUMERIC_TABLE:

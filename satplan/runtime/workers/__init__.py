@@ -16,7 +16,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from enum import IntEnum
 from queue import Empty, SimpleQueue
@@ -193,6 +193,19 @@ class Worker(AbstractContextManager["Worker"]):
         while self._inbox and (not messages or self._inbox[0][0] in (Kind.MESSAGE, Kind.RETURN)):
             messages.append(self.receive())
         return messages
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The worker gets no processor time within this block."""
+        import psutil
+
+        with ExitStack() as cleanup:
+            for pid in {*self._pids} - {os.getpid()}:
+                with suppress(psutil.NoSuchProcess):
+                    (process := psutil.Process(pid)).suspend()
+                    cleanup.enter_context(suppress(psutil.NoSuchProcess))
+                    cleanup.callback(process.resume)
+            yield
 
     def give_back(self, patience: float = 0.0) -> None:
         """Keep the worker warm if its function ends within `patience` seconds; else kill it."""
