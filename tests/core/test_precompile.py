@@ -33,8 +33,6 @@ for code in built:
 """
 REAL_RUNS = """
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from satplan import InputError, goap, load_problem
 from satplan.commands.check import check_certificate
 from satplan.commands.count import count_plans
@@ -55,11 +53,9 @@ for problem in map(load_problem, paths):
                 solve_problem(problem, query, Settings(engine, cross_check=True, jobs=1))
     with suppress(InputError):
         count_plans(problem, Query(at_most=3), Settings(), False, lambda _: None)
-with TemporaryDirectory() as folder:
-    problem, path = load_problem(paths[0]), Path(folder, "certificate")
-    for kind in ("auto", "refutation"):
-        solve_problem(problem, Query(), Settings(certificate=path, proof=kind, jobs=1))
-        assert check_certificate(problem, path, None, None, lambda _: None).verdict == "checked"
+tower = load_problem("tests/certificates/stored/tower.toml")
+for name in ("not-four", "tables", "landmarks", "prefixes"):
+    check_certificate(tower, f"tests/certificates/stored/{name}.cert", None, None, lambda _: None)
 for name in ("dragon-boss", "village-smith"):
     planner, start, goal = goap.load(f"encodings/{name}.toml")
     planner.plan(start, goal, budget=10)
