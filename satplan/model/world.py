@@ -39,6 +39,11 @@ class World:
         """Results in this state. Without them, nested quantifiers take exponential time."""
         self._open: list[_Fixpoint] = []
 
+    def facts(self) -> list[ex.Fact]:
+        """The true facts of the predicates that effects change."""
+        names = self.model.changing - self._axioms.keys()
+        return [(name, row) for name in names for row in self._true[name]]
+
     def allows(self, schema: Schema, binding: Binding) -> bool:
         return all(self.holds(part, binding) for part in self.model.needs[schema.name])
 

@@ -1,0 +1,185 @@
+"""Answering a query about a task that may be too large to ground.
+
+An estimate of the ground task's size picks the route. A small task is ground at once. For a larger
+one the lifted strategies get a head start, and for a huge one they then race the ground route.
+Whatever the grounder refuses is left to them.
+"""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from fractions import Fraction
+from math import log10
+
+from satplan import tuning
+from satplan.analysis.relations import Relations, is_relational, most_instances
+from satplan.errors import InputError, TooLargeToGround
+from satplan.model.calls import join_call
+from satplan.model.replay import bind_action
+from satplan.model.world import World
+from satplan.options import Objective, Query, Settings, Strategy
+from satplan.portfolio.lifted import LiftedPortfolio
+from satplan.problem import Problem
+from satplan.results import (
+    COMPILING,
+    CrossCheck,
+    Result,
+    Statistics,
+    Status,
+    as_written,
+    without_plan,
+)
+from satplan.runtime import counters
+from satplan.runtime.native import one_job
+from satplan.strategies import LIFTED_STRATEGIES
+from satplan.strategies.gap import INFINITY, Credit, Incumbent, News
+from satplan.strategies.lifted.job import LiftedJob
+from satplan.task.polynomials import exact
+
+_Report = Callable[[Result], None]
+_Solve = Callable[[Problem, Query, Settings, _Report], Result]
+
+
+def solve_by_either_route(
+    problem: Problem, query: Query, settings: Settings, report: _Report, ground: _Solve
+) -> Result:
+    """`ground` answers on the ground task. A worker must be able to import it."""
+    if settings.strategy in LIFTED_STRATEGIES:
+        if obstacle := _obstacle(problem, query, settings):
+            raise InputError(f"strategy {settings.strategy} does not support {obstacle}")
+        return _Run(problem, query, settings, report).answer(None)
+    is_large = most_instances(problem.model) > tuning.GROUND_AT_ONCE
+    if is_large and not _obstacle(problem, query, settings):
+        return _Run(problem, query, settings, report).answer(ground)
+    try:
+        return ground(problem, query, settings, report)
+    except TooLargeToGround as refusal:
+        if obstacle := _obstacle(problem, query, settings):
+            refusal.cause += f"; without grounding, there is no support for {obstacle}"
+            raise
+    return _Run(problem, query, settings, report).answer(None)
+
+
+def _obstacle(problem: Problem, query: Query, settings: Settings) -> str | None:
+    """What keeps the lifted strategies from the question. They get only what is named here."""
+    objectives = (Objective.COST, Objective.LENGTH, Objective.NONE)
+    asked = Query(exactly=query.exactly, at_most=query.at_most, objective=query.objective)
+    is_replay_enough = query.objective is Objective.NONE and not query.is_narrowed
+    plain = Settings(engine=settings.engine, strategy=settings.strategy, jobs=settings.jobs)
+    if not is_relational(problem.model):
+        return "anything but PDDL's predicates and action costs"
+    if query != asked or query.objective not in objectives:
+        return "parallel steps, or bounds other than --exactly and --at-most"
+    if settings != replace(plain, cross_check=settings.cross_check and is_replay_enough):
+        return "--encoding, --certificate, --unique or the cross-check of a proof"
+    if settings.strategy not in (Strategy.AUTO, *LIFTED_STRATEGIES):
+        return f"strategy {settings.strategy}"
+    return None
+
+
+class _Settled(Exception):
+    """The ground route has brought the bound or the plan that was lacking, and need not go on."""
+
+
+class _Run:
+    """Turns the news of both routes into results."""
+
+    def __init__(self, problem: Problem, query: Query, settings: Settings, report: _Report) -> None:
+        counters.clear()
+        self._job = job = LiftedJob(problem, query, Relations(problem.model))
+        self._settings, self._report = settings, report
+        self._portfolio = LiftedPortfolio(job, settings)
+        self._result = Result(Status.UNKNOWN, query=query, kind=problem.kind)
+        job.announce = self._update
+
+    def answer(self, ground: _Solve | None) -> Result:
+        with closing(self._portfolio), one_job(self._note_compiling):
+            with suppress(TooLargeToGround, _Settled):
+                if ground is not None and (result := self._with_grounding(ground)):
+                    self._job.announce = lambda _: None
+                    self._take_in(result)
+                    return result
+            self._portfolio.work()
+        return self._final_result()
+
+    def _with_grounding(self, ground: _Solve) -> Result | None:
+        job, portfolio, settings = self._job, self._portfolio, self._settings
+        size = min(job.relations.ground_size(), 1e30)
+        if size > tuning.RACED_SIZE:
+            portfolio.work(tuning.RACE_DELAY * log10(10 * size / tuning.RACED_SIZE))
+        elif size > tuning.GROUND_AT_ONCE:
+            portfolio.work(tuning.HEAD_START * size)
+        if job.is_settled:
+            return None
+        if size > tuning.RACED_SIZE and portfolio.is_busy:
+            arguments = job.problem, job.query, replace(settings, jobs=max(1, settings.jobs - 1))
+            target = f"{ground.__module__}:{ground.__name__}"
+            return portfolio.race(target, arguments, self._hear)  # type: ignore[no-any-return]
+        return ground(job.problem, job.query, settings, self._hear if job.best else self._report)
+
+    def _take_in(self, theirs: Result) -> None:
+        """This raises if the routes disagree."""
+        job = self._job
+        job.working = Credit(theirs.strategy or "", theirs.engine or "")
+        if theirs.plan is not None and theirs.plan != self._result.plan:
+            job.offer_plan(theirs.plan)
+        if theirs.status is without_plan(job.query):
+            job.raise_bound(INFINITY)
+        elif theirs.lower_bound is not None:
+            job.raise_bound(exact(Fraction(theirs.lower_bound)))
+
+    def _hear(self, theirs: Result) -> None:
+        self._take_in(theirs)
+        is_open = theirs.plan is None or theirs.query.objective is not Objective.NONE
+        if theirs.status not in (Status.UNKNOWN, Status.FEASIBLE) or not is_open:
+            self._report(theirs)
+        elif self._job.is_settled:
+            raise _Settled
+
+    def _note_compiling(self, is_compiling: bool) -> None:
+        self._report(replace(self._result, message=COMPILING if is_compiling else None))
+
+    def _update(self, news: News) -> None:
+        job = self._job
+        if isinstance(news, Incumbent):
+            assert job.best is not None
+            plan, cost, length = job.best.plan, job.best.cost, job.best.length
+            found = replace(self._result, plan=plan, cost=cost, length=length, **news.by._asdict())
+            self._result = replace(found, status=Status.FEASIBLE)
+        has_bound = job.query.objective is not Objective.NONE and job.lower_bound < INFINITY
+        self._result = replace(
+            self._result,
+            lower_bound=as_written(job.lower_bound) if has_bound else None,
+            attempts=job.attempts[-tuning.ATTEMPTS_KEPT :],
+            statistics=Statistics(**counters),
+        )
+        if not job.is_settled:
+            self._report(self._result)
+
+    def _final_result(self) -> Result:
+        job, strategy = self._job, self._settings.strategy
+        start, end = _ends(job.problem, self._result.plan or [])
+        result = replace(self._result, initial_state=start, statistics=Statistics(**counters))
+        if result.plan is not None:
+            result = replace(result, final_state=end)
+        if job.settled_by is None:
+            who = "the task is too large to ground, and the lifted strategies"
+            who = who if strategy is Strategy.AUTO else strategy
+            return replace(result, message=f"{who} ended without settling the question")
+        if job.settled_by.strategy:  # a bound from the ground route comes without a name
+            result = replace(result, **job.settled_by._asdict())
+        if result.plan is not None and job.query.objective is Objective.NONE:
+            return replace(result, cross_check=CrossCheck.AGREES, checked_by="replay")
+        status = without_plan(job.query) if result.plan is None else Status.OPTIMAL
+        return replace(result, status=status, cross_check=CrossCheck.GAVE_UP)
+
+
+def _ends(problem: Problem, plan: list[str]) -> tuple[list[str], list[str]]:
+    """The states before and after the plan."""
+    world = World(problem.model)
+    ends = [world.facts()]
+    for action in plan:
+        world.update(world.changes(*bind_action(problem.model, problem.notation, action)))
+    ends.append(world.facts())
+    start, end = (sorted(join_call([name, *row]) for name, row in facts) for facts in ends)
+    return start, end

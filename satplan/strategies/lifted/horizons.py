@@ -1,0 +1,43 @@
+"""One horizon of the lifted encoding after another."""
+
+from contextlib import suppress
+from math import inf
+from time import perf_counter
+
+from satplan import tuning
+from satplan.encoding.lifted import LiftedUnrolling
+from satplan.options import Objective
+from satplan.runtime.scheduler import Work
+from satplan.solvers import new_solver
+from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.lifted.job import LiftedJob
+from satplan.task.features import Feature, supports
+
+
+@supports(Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE)
+def lifted_horizons(job: LiftedJob) -> Work[None]:
+    """Finds a shortest plan. If any will do, horizons grow faster and hard ones are left open.
+
+    It ends when the formula gets too large.
+    """
+    job.rule_out_shorter(horizon := job.min_length)
+    skips = job.query.objective is Objective.NONE and not job.min_length
+    solver = new_solver(job.working.engine, phase=0)
+    unrolling = LiftedUnrolling(job.relations, solver, may_idle=skips)
+    with suppress(BeyondSolver):
+        yield from unrolling.build()
+        while not job.is_settled and (job.best is None or job.least_weight):
+            start = perf_counter()
+            goal = yield from unrolling.goal_after(horizon)
+            may_skip = skips and horizon < job.max_length
+            found = yield from solver.attempt([goal], tuning.LIFTED_CONFLICTS if may_skip else inf)
+            answer = {True: "sat", False: "unsat", None: "open"}[found]
+            job.note_attempt(horizon, answer, perf_counter() - start)
+            if found:
+                job.offer_plan(unrolling.plan())
+                return
+            if found is False:
+                job.rule_out_shorter(horizon + 1)
+                solver.add_clause([-goal])
+            horizon = min(horizon + 1 + skips * horizon // 3, job.max_length)
+            yield

@@ -1,0 +1,84 @@
+"""A question about a model that is not ground, and the plans and bounds found for it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+
+from satplan.analysis.relations import Relations
+from satplan.errors import InputError, InternalError
+from satplan.model.costs import cost_of, cost_terms
+from satplan.model.expressions import TRUE
+from satplan.model.replay import Validation
+from satplan.model.world import World
+from satplan.options import MAX_LENGTH_BOUND, Objective, Query
+from satplan.problem import Problem
+from satplan.strategies.gap import INFINITY, BaseGap, Incumbent
+from satplan.task.features import Feature
+from satplan.task.polynomials import Number, exact
+
+
+class LiftedJob(BaseGap):
+    """Values are lengths, or costs as they are written. The query may only bound the length."""
+
+    def __init__(self, problem: Problem, query: Query, relations: Relations) -> None:
+        self.problem, self.query, self.relations = problem, query, relations
+        self.announce, self.attempts = lambda _: None, []
+        self.min_length = query.exactly or 0
+        bounds = (query.exactly, query.at_most, MAX_LENGTH_BOUND)
+        self.max_length = min(bound for bound in bounds if bound is not None)
+        self.best: Validation | None = None
+        """The replay of the incumbent's plan."""
+
+    @property
+    def features(self) -> Feature:
+        used = {
+            Feature.AXIOMS: self.problem.model.axioms,
+            Feature.EXACT_LENGTH: self.min_length,
+            Feature.UPPER_BOUNDS: self.query.is_narrowed,
+            Feature.NO_OBJECTIVE: self.query.objective is Objective.NONE,
+        }
+        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+
+    @property
+    def upper_bound(self) -> Number:
+        return INFINITY if self.incumbent is None else self.incumbent.value
+
+    @property
+    def longest_wanted(self) -> int:
+        """Only shorter plans are sought once there is one, though a longer one may be cheaper."""
+        return self.max_length if self.best is None else self.best.length - 1
+
+    def offer_plan(self, plan: Sequence[str]) -> None:
+        """It is ignored if no better, or outside the bounds."""
+        replayed = self.problem.replay(plan)
+        if not replayed.valid:
+            who = self.working.strategy
+            raise InternalError(f"a plan found by {who} fails replay: {replayed.reason}")
+        values = {Objective.COST: replayed.cost, Objective.LENGTH: len(plan)}
+        value = exact(Fraction(values.get(self.query.objective) or 0))
+        if self.min_length <= len(plan) <= self.max_length and value < self.upper_bound:
+            self.best = replayed
+            self.publish(Incumbent((), value, self.working))
+
+    def rule_out_shorter(self, length: int) -> None:
+        """Record that no plan within the bounds has fewer actions."""
+        if length > self.max_length:
+            self.raise_bound(INFINITY)
+        else:
+            self.raise_bound(min(length * self.least_weight, INFINITY - 1))
+
+    @cached_property
+    def least_weight(self) -> Number:
+        """No action adds less to the objective."""
+        model = self.problem.model
+        if self.query.objective is not Objective.COST or not model.has_metric:
+            return int(self.query.objective is not Objective.NONE)
+        schemas = model.schemas.values()
+        priced = [effect for schema in schemas for effect in schema.effects if effect.costs]
+        is_flat = all(effect.condition == TRUE and not effect.variables for effect in priced)
+        if is_flat and not any(map(cost_terms, schemas)):
+            with suppress(InputError):  # a bad cost is an error only if its action can apply
+                world = World(model)
+                return min((cost_of(world, schema, {}) for schema in schemas), default=0)
+        return 0
