@@ -219,8 +219,10 @@ class _Progress:
         if self.gap.incumbent is None:
             status = without_plan(self._query)
             task = self._problem.task.unconstrained
-            start = self._problem.describe_state(Simulation(task, ()).ends()[0])
-            return replace(result, status=status, lower_bound=None, initial_state=start)
+            start = Simulation(task, ()).ends()[0]
+            result = replace(result, initial_state=self._problem.describe_state(start))
+            board = self._problem.draw(start)
+            return replace(result, status=status, lower_bound=None, initial_board=board)
         if self._query.objective is Objective.NONE:
             return result
         return replace(result, status=Status.OPTIMAL)
@@ -256,7 +258,7 @@ class _Progress:
             run = Simulation(self.gap.task, found.plan) if problem.task.constraints else simulation
             cut = split_into_steps(run.task, run.plan.tolist())
             steps = [[next(unplaced) for _ in step] for step in cut]
-        start, end = map(problem.describe_state, simulation.ends())
+        start, end = simulation.ends()
         return replace(
             self.result,
             status=Status.FEASIBLE,
@@ -266,6 +268,8 @@ class _Progress:
             engine=found.by.engine,
             strategy=found.by.strategy,
             steps=steps,
-            initial_state=start,
-            final_state=end,
+            initial_state=problem.describe_state(start),
+            final_state=problem.describe_state(end),
+            initial_board=problem.draw(start),
+            final_board=problem.draw(end),
         )

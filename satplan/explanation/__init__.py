@@ -61,6 +61,8 @@ class ExplainedStep:
     """What this step adds to the plan's cost or metric."""
     total: Cost = 0
     """The cost or metric after it."""
+    board: list[str] | None = None
+    """The rows of the problem's board after it."""
 
 
 @dataclass(frozen=True)
@@ -144,3 +146,4 @@ class Explanation:
     """With durative actions, in place of `steps` and `goals`. It leads to the last end."""
     least_makespan: Cost | None = None
     """If no plan meets the deadline: the proved optimum within the other bounds."""
+    initial_board: list[str] | None = None

@@ -37,6 +37,7 @@ def explain_plan(
         validation.length,
         kind=problem.kind,
         initial_state=problem.describe_state(states[0]),
+        initial_board=problem.draw(states[0]),
         steps=_explain_steps(history, actions, met),
         goals=history.reasons(met, len(actions)),
         valid=validation.valid,
@@ -113,6 +114,7 @@ def _explain_steps(history: "_History", plan: list[int], goals: list[int]) -> li
             [goal_names[index] for index in sorted(serves)],
             task.written_change(costs[time]),
             task.written_cost(totals[time]),
+            problem.draw(after),
         )
         steps.append(step)
     return steps[::-1]

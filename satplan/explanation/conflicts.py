@@ -33,6 +33,7 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
     explanation = Explanation(
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
+    explanation = replace(explanation, initial_board=result.initial_board)
     out_of_reach = [] if task.numbers else _out_of_reach(task.unconstrained)
     constraints = [~index for index in range(len(task.constraints))]
     goals = out_of_reach[:1] or [*dict.fromkeys(task.goal.tolist()), *constraints]

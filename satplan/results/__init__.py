@@ -140,3 +140,6 @@ class Result:
     """With durative actions: the actions of `plan`, in the same order, with their times."""
     maximises: bool = False
     """Whether `cost` is a metric of which more is better."""
+    initial_board: list[str] | None = None
+    final_board: list[str] | None = None
+    """With a board: its rows in those two states."""
