@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from satplan import tuning
 from satplan.errors import InputError, InternalError, NoProof
+from satplan.lifted_solving import solve_by_either_route
 from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import BEYOND_THE_ENGINE, require_settled, settle, solve_task
 from satplan.problem import Problem
@@ -55,6 +56,12 @@ def solve_problem(
         from satplan.timed_solving import solve_timed
 
         return solve_timed(problem, query, settings, report)
+    return solve_by_either_route(problem, query, settings, report, _solve_ground)
+
+
+def _solve_ground(
+    problem: Problem, query: Query, settings: Settings, report: Callable[[Result], None]
+) -> Result:
     counters.clear()
     with warming_spare_after(tuning.SLOW_GROUNDING, _TEAM) if settings.jobs > 1 else nullcontext():
         progress = _Progress(problem, query, report)
