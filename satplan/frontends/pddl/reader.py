@@ -159,9 +159,15 @@ def _add_start(model: Model, reader: FormulaReader, problem: Outline) -> None:
     timed: dict[Number, list[Effect]] = {}
     denied: list[tuple[Atom, Node]] = []
     for section in problem.sections[":init"]:
+        plain = reader.vocabulary.plain_facts(section)
+        plain = {name: rows for name, rows in plain.items() if name not in model.strata}
+        for name, rows in plain.items():
+            model.init[name] |= rows
         for item in range(1, len(section)):
             node = reader.source.bracketed(section, item, "a fact")
             head = node[0] if node else None
+            if type(head) is str and head in plain:
+                continue
             if head == EQUALS and len(node) == 3:
                 if type(node[1]) is list and _is_undeclared(node[1], reader.vocabulary):
                     undeclared.append(node)

@@ -95,6 +95,7 @@ def _import_without_collecting(modules: list[str]) -> None:
         with suppress(Exception):  # the call that needs the module will report it
             import_module(module)
     gc.freeze()
+    gc.set_threshold(50_000)  # nor does reading a large problem, of which it took half the time
     gc.enable()
 
 
