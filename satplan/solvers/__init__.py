@@ -10,8 +10,7 @@ def new_solver(backend: str, **cadical_options: int) -> Solver:
     if backend == "cpsat":
         from satplan.solvers.cpsat import CpSat
 
-        # Each question starts afresh, and on clauses these two take ten times as long as the rest.
-        return CpSat(cp_model_presolve=False, use_sat_inprocessing=False)
+        return CpSat(cp_model_presolve=False)  # on clauses it takes longer than most searches
     from satplan.solvers.cadical import Cadical
 
     return Cadical(**cadical_options)

@@ -64,6 +64,7 @@ class _Solving(Background):
             # In 9.15 it overflows on large values, and then refutes models that have solutions.
             "auto_detect_greater_than_at_least_one_of": False,
             "cp_model_probing_level": 0,
+            "use_sat_inprocessing": False,  # its first round outlasts most searches
             "max_presolve_iterations": 1,
             "cp_model_presolve": len(model.constraints) > tuning.WORTH_PRESOLVING,
         }
