@@ -171,7 +171,8 @@ class Problem:
 
     def draw(self, state: "State") -> list[str] | None:
         """The rows of the problem's board in a state of `task`; None if it has no board."""
-        return self.notation.draw(self._grounding[1].decode(state))
+        has_board = self.notation.has_board
+        return self.notation.draw(self._grounding[1].decode(state)) if has_board else None
 
     def start_at(self, state: "State") -> dict[str, Any]:
         """For a GOAP file that starts from a state of `task`: the table that replaces its

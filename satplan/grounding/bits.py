@@ -206,10 +206,12 @@ class OneHot(Field):
         return [literal(fact, False) for fact in facts if fact not in allowed] if allowed else None
 
     def effects(self, change: Change, tests: Sequence[Comparison]) -> Effects:
-        """With a condition, `clear` has deleted every value, and the add wins over that."""
-        target = set() if change.operator == "clear" else {self._facts[change.value]}
-        facts = target if target and change.when else self._allowed(tests) | target
-        return (([], literal(fact, fact in target)) for fact in sorted(facts))
+        """`clear` deletes whichever value holds, and an add wins over that."""
+        if change.operator == "clear":
+            return (([literal(f)], literal(f, False)) for f in sorted(self._allowed(tests)))
+        target = self._facts[change.value]
+        facts = {target} if change.when else self._allowed(tests) | {target}
+        return (([], literal(fact, fact == target)) for fact in sorted(facts))
 
     def _allowed(self, tests: Sequence[Comparison]) -> set[int]:
         named: list[Any] = [[test.right] for test in tests if test.operator == "="]

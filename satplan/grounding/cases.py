@@ -22,6 +22,8 @@ Cases = Mapping[Any, Cube]
 FALSE, TRUE = 1, 2
 """The masks of a variable with two values."""
 
+_MOST_SPREAD = 200
+
 
 class Logic:
     def __init__(self) -> None:
@@ -108,6 +110,24 @@ class Logic:
                 elif not any(all(not known.get(v, -1) & ~m for v, m in c) for c in left):
                     parts.append(((variable, mask),))
         return self.all_of(*parts)
+
+    def spread(self, cube: Cube) -> list[Cube]:
+        """Cubes without disjunctions that say the same together; the cube itself if too many."""
+        done, pending = list[Cube](), [cube]
+        for _ in range(_MOST_SPREAD):
+            if not pending:
+                return done
+            tests = dict(pending.pop())
+            self.charge(1)
+            if (variable := next(filter(self.alternatives, tests), None)) is None:
+                done.append(tuple(tests.items()))
+                continue
+            del tests[variable]
+            cases = (
+                self.all_of(tuple(tests.items()), case) for case in self.alternatives(variable)
+            )
+            pending += [case for case in cases if case is not None]
+        return [cube]
 
     def gather(self, found: Iterable[tuple[Any, Cube | None]]) -> Cases:
         """The cubes must be exclusive and cover every state."""

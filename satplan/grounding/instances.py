@@ -63,7 +63,7 @@ class _Draft(NamedTuple):
 
 class _Found(NamedTuple):
     draft: _Draft
-    after: dict[int, Cases]
+    after: dict[int | None, Cases]
     costs: Cases
 
 
@@ -203,28 +203,30 @@ class _Expansion:
             raise InputError(f"the cost of {action.name} is negative")
         costs = logic.gather((c if c is None or c >= 0 else None, own) for c, own in costs.items())
         after = {v: possible(new) for v, new in logic.outcome(outcome.value, draft.scope).items()}
-        allowed = [
-            logic.any_of(own for value, own in cases.items() if value is not None)
-            for cases in (costs, *after.values())
-            if None in cases
-        ]
-        if (cube := logic.all_of(draft.cube, *allowed)) is None:
+        if (cube := self._where_defined(draft.cube, costs, *after.values())) is None:
             return
-        changed = {variable: cases for variable, cases in after.items() if variable is not None}
-        self._found.append(_Found(draft._replace(cube=cube), changed, costs))
-        for variable, cases in changed.items():
-            values = logic.values[variable]
-            for value, own in cases.items() if values else ():
+        for variable, cases in after.items():
+            if variable is None or not (values := logic.values[variable]):
+                continue
+            ways = list(cases.items())
+            if isinstance(logic.kinds[variable], Integer):  # a range and an amount go together
+                ways = [(value, way) for value, own in ways for way in logic.spread(own)]
+                after[variable] = logic.gather(ways) or cases
+            for value, own in ways:
                 moves: list[tuple[Cube, Any]] = [((), value)]
                 if isinstance(value, Polynomial):
-                    moves = [
-                        (((variable, 1 << place),), old + value.constant)
-                        for place, old in enumerate(values if value.constant else ())
-                    ]
-                logic.charge(len(moves))
+                    olds = enumerate(values if value.constant else ())
+                    moves = [(((variable, 1 << at),), old + value.constant) for at, old in olds]
+                logic.charge(len(moves) // 2)
                 for before, new in moves:
                     if new in values and (when := logic.all_of(cube, own, before)) is not None:
                         yield when, (variable, 1 << values.index(new))
+        self._found.append(_Found(draft, after, costs))
+
+    def _where_defined(self, cube: Cube | None, *results: Cases) -> Cube | None:
+        logic, undefined = self._logic, (cases for cases in results if None in cases)
+        defined = (logic.any_of(c for v, c in each.items() if v is not None) for each in undefined)
+        return logic.all_of(cube, *defined)
 
     def _forget_the_unreachable(self) -> None:
         logic = self._logic
@@ -246,16 +248,19 @@ class _Expansion:
         logic, plans = self._logic, []
         counted: dict[int, bool] = {}
         for draft, after, costs in found:
-            if (cube := self._reduced(draft.cube)) is None:
+            costs, after = self._reachable(costs), {v: self._reachable(after[v]) for v in after}
+            cube = self._where_defined(self._reduced(draft.cube), costs, *after.values())
+            if cube is None:
                 continue
             plain = tuple(test for test in cube if not logic.alternatives(test[0]))
             if (cube := logic.all_of(plain, logic.given(cube, dict(plain)))) is None:
                 continue
             changes, known = [], dict(cube)
             for variable, cases in after.items():
-                own = [*self._changes(variable, self._remaining(cases, known), known)]
-                counted[variable] = counted.get(variable) or any(c[2] == "+=" for c in own)
-                changes += own
+                if variable is not None:
+                    own = [*self._changes(variable, self._remaining(cases, known), known)]
+                    counted[variable] = counted.get(variable) or any(c[2] == "+=" for c in own)
+                    changes += own
             if prices := self._remaining(costs, known):
                 plans.append((draft, cube, changes, prices))
         for variable, is_counted in counted.items():
@@ -276,11 +281,14 @@ class _Expansion:
                 [(self._tests(own), cost - least) for cost, own in prices.items() if cost > least],
             )
 
+    def _reachable(self, cases: Cases) -> Cases:
+        return self._logic.gather((value, self._reduced(own)) for value, own in cases.items())
+
     def _remaining(self, cases: Cases, known: dict[int, int]) -> Cases:
         """The cases that may hold where the action applies."""
         logic = self._logic
         live = ((value, own) for value, own in cases.items() if value is not None)
-        return logic.gather((value, logic.given(self._reduced(own), known)) for value, own in live)
+        return logic.gather((value, logic.given(own, known)) for value, own in live)
 
     def _changes(
         self, variable: int, cases: Cases, known: dict[int, int]

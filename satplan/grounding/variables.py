@@ -65,7 +65,7 @@ def _as_bits(instances: Instances, bits: ArithmeticBits) -> Task:
     for action, instance in enumerate(actions):
         literals, changes = bits.compile(instance.needs, instance.changes)
         preconditions.append(literals)
-        effects.append(_adds_win([lit for when, lit in changes if not when]))
+        effects.append([lit for when, lit in changes if not when])
         conditional += [(action, when, lit) for when, lit in changes if when]
         for tests, extra in instance.surcharges:
             if (when := bits.condition(tests)) is not None:
@@ -111,11 +111,6 @@ def _define(instances: Instances, bits: ArithmeticBits) -> None:
                 words = " or ".join(cases)
                 words = f"({words[:_MAX_WORDS]}{'...' * (len(words) > _MAX_WORDS)})"
             bits.defined[number] = bits.any_of(bodies, words, f"not ({words})")
-
-
-def _adds_win(literals: list[int]) -> list[int]:
-    unique = dict.fromkeys(literals)
-    return [lit for lit in unique if not (lit & 1 and lit ^ 1 in unique)]
 
 
 def _stratified(bits: Bits) -> Rules:

@@ -26,6 +26,7 @@ class Notation:
     kind = "pddl"
     unlisted: tuple[str, ...] = ("<",)
     """How the facts begin that a description of a state leaves out."""
+    has_board = False
 
     def words(self, action: str) -> list[str]:
         """The schema's name and the arguments, as the model spells them."""

@@ -15,6 +15,7 @@ from satplan.explanation import (
     Supply,
     Wait,
 )
+from satplan.render.boards import draw_board, draw_boards
 from satplan.render.schedule import brief, chart, exactly
 from satplan.render.solve import headline
 from satplan.render.text import Repeat, abridged, paragraphs, repeats, sentence
@@ -37,6 +38,7 @@ def describe(explanation: Explanation) -> list[str]:
     goals = [line for goal in explanation.goals for line in _reason("", goal, noun, 2)]
     return paragraphs(
         [_headline(explanation), *sentence(explanation.message)],
+        draw_boards({"start": explanation.initial_board}),
         *(
             list(_step(repeat.numbers, step, noun, explanation.valid is not False))
             for repeat, step in collapsed(explanation.steps)
@@ -92,6 +94,7 @@ def _merged(repeat: Repeat, steps: list[ExplainedStep]) -> ExplainedStep:
         list(dict.fromkeys(goal for step in steps for goal in step.serves)),
         as_written(sum(Fraction(step.cost) for step in steps)),
         steps[-1].total,
+        steps[-1].board,
     )
 
 
@@ -141,6 +144,7 @@ def _step(index: str, step: ExplainedStep, noun: str, is_whole: bool) -> Iterato
         yield f"   serves  {_some(later, '; ')}"
     if is_whole and not step.serves and not step.achieves:
         yield "   serves  no goal"
+    yield from (f"   {line}" for line in (draw_board(step.board) if step.board else ()))
 
 
 def _reason(label: str, reason: Reason, noun: str, indent: int) -> Iterator[str]:

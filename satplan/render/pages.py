@@ -69,9 +69,9 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         verdict = check(*problem, certificate=result.certificate, **limits)
     explained = explanation.steps if explanation and explanation.valid else []
     start = towers(result.initial_state or []) if result.kind == "blocks" else None
-    if start is None:
+    if start is None and not result.initial_board:
         steps = collapsed(explained)
-    else:  # every move of a block is drawn
+    else:  # every move is drawn
         steps = [(Repeat(at, [step.action]), step) for at, step in enumerate(explained, 1)]
     parallel = result.steps or []
     walk = {
@@ -79,6 +79,7 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         "changes": [(step.added, step.deleted) for _, step in steps],
         "stops": [0, *(repeat.last for repeat, _ in steps)],
         "blocks": None if start is None else places(start, result.plan or []),
+        "boards": result.initial_board and [result.initial_board, *(s.board for _, s in steps)],
     }
     _write_page(
         path,

@@ -3,11 +3,13 @@
 Each sentence claims only what its status proves.
 """
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.options import Objective
+from satplan.render.boards import draw_boards
 from satplan.render.schedule import chart, exactly, in_file, plan_lines
 from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.render.towers import draw_change, towers
@@ -23,6 +25,7 @@ from satplan.results.words import (
 from satplan.runtime.files import guard, write_atomically
 
 MAX_LISTED_FACTS = 60
+_CELL = re.compile(r"\br\d+c\d+\b")
 
 
 def describe(result: Result) -> list[str]:
@@ -151,7 +154,11 @@ def _plan(result: Result) -> list[str]:
 def _final_state(result: Result) -> list[str]:
     facts = result.final_state
     if facts is None:
-        return []
+        return draw_boards({"start": result.initial_board})
+    if result.final_board:  # it shows the variables of cells, and those that hold a cell
+        rest = filled(abridged([f for f in facts if not _CELL.search(f)], MAX_LISTED_FACTS), "  ")
+        boards = draw_boards({"start": result.initial_board, "end": result.final_board})
+        return paragraphs(boards, ["Final state, besides:", *rest] if rest else [])
     if result.kind == "blocks":
         end = towers(facts)
         size = f"{plural(sum(map(len, end)), 'block')} in {plural(len(end), 'tower')}"

@@ -19,7 +19,7 @@ class GoapNotation(Notation):
         self._objects = {word.casefold(): word for word in model.objects}
         self._objects |= {word: word for word in model.objects}
         self._verbs = {name.casefold() for name, s in model.schemas.items() if s.parameters}
-        self._board = board
+        self._board, self.has_board = board, board is not None
 
     def words(self, action: str) -> list[str]:
         verb, *arguments = words = split_call(action) or [""]

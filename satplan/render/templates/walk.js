@@ -53,12 +53,33 @@ function makeTowers(frames) {
   };
 }
 
+// A character keeps its colour throughout, and the cells that the last move changed are outlined.
+function showBoard() {
+  const [before, rows] = [Math.max(0, position - 1), position].map((at) => walk.boards[at].map((row) => [...row]));
+  const columns = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const board = byId("board");
+  board.style.setProperty("--columns", columns + 1);
+  board.replaceChildren(element("span", "", "label"));
+  for (let column = 1; column <= columns; column++) board.append(element("span", `c${column}`, "label"));
+  rows.forEach((row, at) => {
+    board.append(element("span", `r${at + 1}`, "label"));
+    for (let column = 0; column < columns; column++) {
+      const char = row[column] ?? " ";
+      const cell = element("span", char, { " ": "blank", ".": "floor", "#": "wall" }[char] ?? "thing");
+      cell.style.setProperty("--hue", char.codePointAt(0) * 137.5);
+      cell.classList.toggle("moved", char !== (before[at][column] ?? " "));
+      board.append(cell);
+    }
+  });
+}
+
 const showTowers = walk.blocks && makeTowers(walk.blocks);
 
 function goTo(wanted) {
   position = Math.max(0, Math.min(last, wanted));
   showFacts();
   showTowers?.();
+  if (walk.boards) showBoard();
   if (!last) return;
   for (const part of document.querySelectorAll("[data-at]")) part.hidden = +part.dataset.at !== position;
   for (const link of document.querySelectorAll("[data-go]")) link.ariaCurrent = +link.dataset.go === walk.stops[position];
