@@ -147,6 +147,25 @@ STUBBORN_TRIAL = 800  # Actions: enough to tell whether pruning drops the fifth 
 ELIMINATION_WORK = 500_000_000  # Word operations: some tenths of a second of shortening.
 PLAIN_WORK = 5_000  # Facts and rules along a plan. So few are not worth packing.
 
+# Improving a plan
+FIRST_PLAN_LEAD = 2.5  # Over the provers. A first plan then takes 1.4 times as long as for `--any`.
+FIRST_PLAN_DELAY = 0.15  # Seconds, in which easy optima are proved.
+FIRST_PLAN_ACTIONS = 10_000  # On more, a prover's set-up would hold up the first plan.
+PROVER_WAIT = 6e-5  # Seconds for each action of such a task: about twice what all set-ups take.
+SEARCH_ATTEMPT = 0.006  # Seconds for a subtask at first: three times what it takes to make one.
+SOLVER_ATTEMPT = 0.06  # Likewise, for a formula.
+ATTEMPT_GROWTH = 0.05  # For each plan's length of steps that attempts go over without a gain.
+FIRST_SUBPLAN = 10  # Steps. Sizes adapt within a few attempts.
+REFUND = 3  # An attempt that gains earns its kind of neighbourhood this many more.
+RESTART_SECONDS = 1  # Without a gain. Runs from one plan often end a tenth apart.
+ATTEMPTS_IN_VAIN = 30  # On the whole plan, and with time to spare. Some of each kind are in them.
+PLACES_PER_SECOND = 25_000  # Of an attempt, in its pattern. More would take the time to encode.
+STEPS_PER_ROUND = 5  # Of the old plan, between the places where a pattern offers other actions.
+STEP_WEIGHT = 0.3  # Of a typical cost. Added to each in estimates, so that free actions count.
+WEIGHTED_WORDS = 2**25  # 256 MB of states and queues. A subtask that needs more is left.
+REPLAY_SECONDS = 1e-4  # For a step of a plan that is reported.
+QUIET_REPORTS = 5  # Between two reports of a plan lies the time that this many take.
+
 # Counting, listing and explaining
 SMALL_EDGES = 20_000  # Explored in a moment, even by the interpreter.
 NEARBY_EDGES = 400_000  # Around one plan, before a heuristic is worth building.
