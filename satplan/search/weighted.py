@@ -1,4 +1,4 @@
-"""Anytime weighted A* for plans that weigh less than a bound (Hansen and Zhou 2007).
+"""Anytime weighted A* for plans that cost less than a bound (Hansen and Zhou 2007).
 
 As in LAMA, successors are evaluated only when their turn comes, and those in the relaxed plan have
 a second queue (Richter and Westphal 2010). It prunes by estimates that may be too high, so running
@@ -8,7 +8,6 @@ out of states proves nothing.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.analysis.relaxation import relax
@@ -26,7 +25,6 @@ from satplan.task.features import CLASSICAL, supports
 _SEED, _BOUND, _BEST, _CREDIT = range(FIRST_OWN, FIRST_OWN + 4)
 """_BEST is the lowest estimate yet. The preferred queue goes next while _CREDIT is positive."""
 
-STEP_WEIGHT = 0.3
 
 _UNIT = 64
 """What a typical action weighs in the queues. Noise below this breaks ties."""
@@ -40,6 +38,8 @@ class Weighted(NamedTuple):
     """By action: its cost on the scale of the queues."""
     guides: Ints
     """By action: what it adds to the weighted estimate."""
+    trust: int
+    """In sixteenths."""
     registers: Ints
     nodes: Nodes
     g: Ints
@@ -54,30 +54,35 @@ class Weighted(NamedTuple):
     applicable: Ints
 
 
+class Temper(NamedTuple):
+    weight: float
+    """Of the estimate in the queues."""
+    trust: float
+    """A state is left if this part of its relaxed plan's cost would already pass the bound."""
+    discount: float
+    """A factor on the actions of the known plan, when relaxed plans are chosen."""
+
+
 class WeightedSearch(Driver[Weighted]):
     @supports(CLASSICAL)
-    def __init__(
-        self,
-        task: Task,
-        bound: int,
-        sizes: NDArray[np.float64],
-        weight: float,
-        tastes: NDArray[np.float64],
-    ) -> None:
-        """`sizes` stand for the costs in the queues, and are about 1 for a typical action.
-
-        The estimate counts `weight` times. Relaxed plans are chosen by the sizes times `tastes`.
-        """
+    def __init__(self, task: Task, known: list[int], temper: Temper) -> None:
+        """It seeks plans that cost no more than the `known` one."""
         relaxation, space, capacity = relax(task), state_space(task), 1024
-        guides = sizes + STEP_WEIGHT
-        prices = np.append(np.ceil(8 * guides * tastes), 0).astype(np.int64)[relaxation.action_of]
+        cost = int(task.plan_cost(known))
+        sizes = np.minimum(task.costs / max(1, cost) * len(known), 100)
+        guides = sizes + tuning.STEP_WEIGHT
+        prices = np.append(8 * guides, 0)
+        prices[known] *= temper.discount
         search = Weighted(
             space,
-            planner_for(relaxation, task.num_actions, prices),
+            planner_for(
+                relaxation, task.num_actions, np.ceil(prices).astype(np.int64)[relaxation.action_of]
+            ),
             np.ascontiguousarray(task.costs, np.int64),
             (_UNIT * sizes).astype(np.int64),
-            (_UNIT * weight * guides).astype(np.int64),
-            registers=np.array([0, 0, 0, 0, bound, 2**62, 0], np.int64),
+            (_UNIT * temper.weight * guides).astype(np.int64),
+            round(16 * temper.trust),
+            registers=np.array([0, 0, 0, 0, cost + 1, 2**62, 0], np.int64),
             nodes=new_nodes(space.width, capacity),
             g=np.empty(capacity, np.int64),
             walked=np.empty(capacity, np.int64),
@@ -97,6 +102,12 @@ class WeightedSearch(Driver[Weighted]):
             ("preferred",): heap_room(data.preferred) - len(data.costs),
             ("everything",): heap_room(data.everything) - len(data.costs),
         }
+
+    @property
+    def words(self) -> int:
+        """About the memory that it uses."""
+        nodes = self.data.nodes
+        return int(nodes.count_[0] * (nodes.width + 6) + 3 * self.data.everything[0])
 
     def go_on_below(self, bound: int) -> None:
         self.registers[_BOUND], self.ending = bound, None
@@ -143,11 +154,8 @@ def _advance(search: Weighted) -> int:
 @jitable
 def _expand(search: Weighted, node: int) -> None:
     """Queue the edges from the node of `successor`, unless it seems to lead past the bound."""
-    planner, registers, action_of = (
-        search.planner,
-        search.registers,
-        search.planner.relaxation.action_of,
-    )
+    planner, registers = search.planner, search.registers
+    action_of = planner.relaxation.action_of
     length = relaxed_plan(planner, search.successor)
     if length < 0:
         return
@@ -155,7 +163,7 @@ def _expand(search: Weighted, node: int) -> None:
     for operator in planner.plan[:length]:
         cost += search.costs[action_of[operator]]
         estimate += search.guides[action_of[operator]]
-    if search.g[node] + cost // 2 + cost // 8 >= registers[_BOUND]:
+    if search.g[node] + (cost * search.trust >> 4) >= registers[_BOUND]:
         return
     registers[EXPANDED] += 1
     if estimate < registers[_BEST]:

@@ -125,9 +125,11 @@ class Gap(BaseGap):
 
     def __post_init__(self) -> None:
         self.attempts = []
-        self._history = [(process_time(), self.lower_bound, self.upper_bound)]
         if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
             self.bound = Bound(-INFINITY, Credit())
+        self._start, self._bounds = process_time(), [(0.0, self.lower_bound)]
+        self.improved_at = 0.0
+        """The `age` at which the incumbent came."""
 
     @property
     def upper_bound(self) -> Number:
@@ -144,16 +146,17 @@ class Gap(BaseGap):
     @property
     def age(self) -> float:
         """In seconds of this process's processor time."""
-        return process_time() - self._history[0][0]
+        return process_time() - self._start
 
-    def bounds_at(self, age: float) -> tuple[Number, Number]:
-        """The lower and the upper bound as they were."""
-        later = bisect(self._history, self._history[0][0] + age, key=lambda entry: entry[0])
-        return self._history[later - 1][1:]
+    def bound_at(self, age: float) -> Number:
+        """The lower bound as it was."""
+        return self._bounds[bisect(self._bounds, age, key=lambda entry: entry[0]) - 1][1]
 
     def absorb(self, news: News) -> bool:
-        if (has_changed := super().absorb(news)) and not isinstance(news, Attempt):
-            self._history.append((process_time(), self.lower_bound, self.upper_bound))
+        if (has_changed := super().absorb(news)) and isinstance(news, Bound):
+            self._bounds.append((self.age, news.value))
+        elif has_changed and isinstance(news, Incumbent):
+            self.improved_at = self.age
         return has_changed
 
     def offer_plan(self, plan: Sequence[int]) -> None:

@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from satplan.strategies.improvement.neighbourhoods import Surroundings, related, window
-from satplan.strategies.improvement.subtasks import Trace
+from satplan.strategies.improvement.neighbourhoods import Surroundings, by_fact, related, window
+from satplan.strategies.improvement.subtasks import subtask_for
+from satplan.strategies.improvement.trace import Trace
 from satplan.task import literal
 from satplan.task.question import Question
 from tests.support import brute_force
@@ -51,9 +52,8 @@ def test_every_plan_of_a_subtask_is_a_plan_at_the_same_difference_in_cost(adl):
         trace, removed = Trace(task, plan), np.array([rng.random() < 0.4 for _ in plan])
         removed[rng.randrange(len(plan))] = True
         radius, thaw = rng.choice([1, 8]), rng.choice([0, 1])
-        subtask = trace.subtask(
-            removed, Surroundings(task).actions(trace, removed, radius, thaw, rng)
-        )
+        offered = Surroundings(task).actions(trace, removed, radius, thaw, rng)
+        subtask = subtask_for(trace, removed, offered, keeps_order=seed % 2 == 0)
         kept = task.plan_cost(trace.plan[~removed])
         for part in (subtask.plan, *plans_into_each_goal_state(subtask.task)):
             whole = subtask.whole_plan(part)
@@ -89,6 +89,22 @@ def test_a_neighbourhood_has_its_size_and_may_lie_anywhere(choose):
     for size in (1, 3, 10):
         chosen = np.array([choose(trace, size, rng) for _ in range(100)])
         assert (chosen.sum(axis=1) == size).all() and chosen.any(axis=0).all()
+
+
+def test_the_uses_of_a_fact_are_removed_together():
+    trace, rng = two_corridors(20), random.Random(0)
+    chosen = [np.flatnonzero(by_fact(trace, 2, rng)).tolist() for _ in range(100)]
+    assert any(steps == [steps[0], steps[0] + 2] for steps in chosen)
+
+
+@pytest.mark.parametrize("keeps_order", [False, True])
+def test_blocks_change_places_only_if_allowed(keeps_order):
+    actions = [([], [literal(fact)], 1) for fact in range(5)]
+    trace = Trace(make_task([False] * 5, [literal(fact) for fact in range(5)], actions), range(5))
+    removed = np.arange(5) % 2 == 0
+    subtask = subtask_for(trace, removed, removed, keeps_order)
+    wholes = [subtask.whole_plan(plan) for plan in plans_into_each_goal_state(subtask.task)]
+    assert any(plan.index(3) < plan.index(1) for plan in wholes) != keeps_order
 
 
 def test_what_the_removed_steps_leave_alone_moves_only_if_thawed():

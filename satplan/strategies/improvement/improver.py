@@ -3,24 +3,18 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from math import inf
 from random import Random
 from time import process_time
 
+from satplan import tuning
 from satplan.rows import Bools
 from satplan.runtime.scheduler import Work
-from satplan.strategies.improvement.neighbourhoods import Surroundings, related, window
+from satplan.strategies.improvement.neighbourhoods import Surroundings, by_fact, related, window
 from satplan.strategies.improvement.replanners import Plans
-from satplan.strategies.improvement.subtasks import Subtask, Trace
+from satplan.strategies.improvement.subtasks import Subtask, subtask_for
+from satplan.strategies.improvement.trace import Trace
 from satplan.task import Task
-
-REACHES = ((2, 0), (4, 0.15), (8, 1))
-FIRST_SIZE = 10
-REFUND = 3
-GROWTH = 0.05
-LONGEST_ATTEMPT = 1
-KICK = 0.0
-SLACK = 0.06
-PATIENCE = 40
 
 
 @dataclass
@@ -30,8 +24,8 @@ class _Kind:
     choose: Callable[[Trace, int, Random], Bools]
     radius: int
     thaw: float
-    size: float = FIRST_SIZE
-    """In steps. It is kept where about half of the attempts run out of time."""
+    size: float = tuning.FIRST_SUBPLAN
+    """In steps. It is kept where about half of the attempts find some plan in time."""
     charged: float = 0
 
 
@@ -40,7 +34,7 @@ class Improver:
         self,
         task: Task,
         plan: Sequence[int],
-        replan: Callable[[Subtask, int, float, Random], Plans],
+        replan: Callable[[Subtask, float, Random], Plans],
         seconds: float,
         admits: Callable[[Sequence[int]], bool],
     ) -> None:
@@ -48,56 +42,61 @@ class Improver:
         self._task, self._replan, self._admits = task, replan, admits
         self._least_seconds = self._seconds = seconds
         self._surroundings, self._rng = Surroundings(task), Random(0)
-        self._kinds = [_Kind(way, *reach) for reach in REACHES for way in (window, related)]
-        self.best = self._trace = Trace(task, plan)
+        ways, reaches = (window, related, by_fact), ((2, 0), (4, 0.15))
+        self._kinds = [_Kind(way, *reach) for reach in reaches for way in ways]
+        self._kinds += [_Kind(related, 8, 1), _Kind(window, 8, 1, inf)]
+        self.best = self._current = self._first = Trace(task, plan)
         self.in_vain = 0
         """How many attempts in a row have had the time for the whole plan, and gained nothing."""
-        self._fruitless = 0
+        self._since_start = self._since_gain = 0.0
+        self._patience: float = tuning.RESTART_SECONDS
 
     def adopt(self, plan: Sequence[int]) -> None:
-        self.best = self._trace = Trace(self._task, plan)
+        self.best = self._current = Trace(self._task, plan)
+        self._since_gain = 0
 
     def attempt(self) -> Work[None]:
-        """Solve one part of the plan again. The plan must cost something."""
-        trace, rng, start = self._trace, self._rng, process_time()
-        kind, length = min(self._kinds, key=lambda kind: kind.charged), len(trace.plan)
-        size = min(length, round(kind.size * rng.uniform(0.7, 1.3)))
-        removed = kind.choose(trace, size, rng)
-        offered = self._surroundings.actions(trace, removed, kind.radius, kind.thaw, rng)
-        subtask = trace.subtask(removed, offered)
-        most, overhead = int(subtask.task.plan_cost(subtask.plan)), process_time() - start
-        kicks = (
-            self._fruitless > PATIENCE
-            and rng.random() < KICK
-            and self.best.cost * (1 + SLACK) + 1 > trace.cost
-        )
-        if kicks:
-            most += max(1, int(self.best.cost * (1 + SLACK)) - trace.cost)
-        seconds, used, found, has_ended = max(self._seconds, 2 * overhead), 0.0, subtask.plan, True
-        with closing(self._replan(subtask, most, seconds, rng)) as plans:
-            start = process_time()
+        """Solve one part of the plan again. The plan must have a step."""
+        old, rng, start = self._current, self._rng, process_time()
+        kind, length = min(self._kinds, key=lambda kind: kind.charged), len(old.plan)
+        size = round(min(length, kind.size * 2 ** rng.uniform(-1, 1)))
+        removed = kind.choose(old, size, rng)
+        offered = self._surroundings.actions(old, removed, kind.radius, kind.thaw, rng)
+        subtask = subtask_for(old, removed, offered, keeps_order=rng.random() < 0.5)
+        used = process_time() - start
+        # The whole task cannot shrink to fit, so it gets longer each time.
+        seconds = max(self._seconds, 2 * used, kind.charged / 2 if kind.size == inf else 0)
+        limit, found, has_ended = used + seconds, None, True
+        with closing(self._replan(subtask, seconds, rng)) as plans:
             for plan in plans:
-                found, used = found if plan is None else plan, used + process_time() - start
+                found, used = found if plan is None else plan, process_time() - start
                 yield
-                start = process_time()
-                if used > seconds or (kicks and plan is not None):
+                start = process_time() - used  # the turns of others do not count
+                if used > limit:
                     has_ended = False
                     break
+        self._accept(subtask.whole_plan(subtask.plan if found is None else found))
 
-        plan = subtask.whole_plan(found)
-        gain = trace.cost - self._task.plan_cost(plan)
-        is_new = (gain or len(plan) <= length) and plan != trace.plan.tolist()
-        if is_new and (self._admits(plan) or not self._admits(trace.plan.tolist())):
-            self._trace = Trace(self._task, plan)
-        has_gained = self._trace.cost < self.best.cost
-        if self._trace.cost <= self.best.cost:
-            self.best = self._trace
-        self._fruitless = 0 if has_gained else self._fruitless + 1
-        if not kicks:
-            factor = 1.25 if has_ended else 1 if found is not subtask.plan else 0.85
-            kind.size = max(3, min(kind.size * factor, 1.5 * length))
-        kind.charged += (overhead + used + process_time() - start) * (-REFUND if gain > 0 else 1)
-        self._seconds *= 0.7 if has_gained else 1 + GROWTH * size / length
-        self._seconds = max(self._least_seconds, min(self._seconds, LONGEST_ATTEMPT))
+        has_gained, used = self._current.cost < old.cost, process_time() - start
+        kind.charged += used * (-tuning.REFUND if has_gained else 1)
+        if kind.size < inf:
+            factor = 1.25 if has_ended else 0.85 if found is None else 1.15
+            kind.size = max(3, min(kind.size * factor, 2 * length))
+        self._seconds *= 0.7 if has_gained else 1 + tuning.ATTEMPT_GROWTH * size / length
+        self._seconds = max(self._least_seconds, min(self._seconds, self._patience / 10))
         self.in_vain = (self.in_vain + 1) * (has_ended and size == length and not has_gained)
+        self._since_start += used
+        self._since_gain = 0 if has_gained else self._since_gain + used
+        if self._since_gain > max(self._patience, self._since_start / 2):
+            self._current, self._patience = self._first, 2 * self._patience
+            self._since_start = self._since_gain = self._seconds = 0
         yield
+
+    def _accept(self, plan: list[int]) -> None:
+        """Another plan that is only as good still opens other ways to improve."""
+        old = self._current.plan.tolist()
+        is_as_good = (self._task.plan_cost(plan), len(plan)) <= (self._current.cost, len(old))
+        if is_as_good and plan != old and (self._admits(plan) or not self._admits(old)):
+            self._current = Trace(self._task, plan)
+            if self._current.cost < self.best.cost:
+                self.best = self._current

@@ -6,7 +6,7 @@ import numpy as np
 
 from satplan.analysis.relaxation import relax
 from satplan.rows import Bools
-from satplan.strategies.improvement.subtasks import Trace
+from satplan.strategies.improvement.trace import Trace
 from satplan.task import Task
 
 
@@ -31,6 +31,22 @@ def related(trace: Trace, size: int, rng: Random) -> Bools:
     return removed
 
 
+def by_fact(trace: Trace, size: int, rng: Random) -> Bools:
+    """Short runs around the uses of some rare facts, such as those of one object."""
+    removed, margin = np.zeros(len(trace.plan), bool), rng.choice([0, 1, 2, 4])
+    step = rng.randrange(len(removed))
+    for _ in range(size):
+        facts = trace.written.row(step).tolist()
+        uses = (trace.users.row(fact).tolist() for fact in rng.sample(facts, (len(facts) + 1) // 2))
+        users: list[int] = min(uses, key=len, default=[])
+        for user in [step, *rng.sample(users, min(len(users), 4))]:
+            removed[max(0, user - margin) : user + margin + 1] = True
+        if len(steps := np.flatnonzero(removed)) >= size:
+            break
+        step = rng.choice(steps)
+    return removed
+
+
 class Surroundings:
     def __init__(self, task: Task) -> None:
         self._task, self._relaxation = task, relax(task)
@@ -41,13 +57,15 @@ class Surroundings:
         """Those within `radius` relaxed steps of the states around the removed steps.
 
         Only the fraction `thaw` of the true fluents that those steps leave alone may be deleted.
+        With everything removed and thawed, all actions are offered.
         """
         task, relaxation = self._task, self._relaxation
-        reached = np.append(trace.seen(removed), [True, False])
-        frozen = reached[: 2 * task.num_fluents : 2] & (
-            np.random.default_rng(rng.getrandbits(32)).random(task.num_fluents) >= thaw
-        )
-        frozen[trace.changed(removed)] = False
+        if removed.all() and thaw == 1:
+            return np.ones(task.num_actions, bool)
+        reached = np.append(trace.around(removed), [True, False])
+        draws = np.random.default_rng(rng.getrandbits(32)).random(task.num_fluents)
+        frozen = reached[: 2 * task.num_fluents : 2] & (draws >= thaw)
+        frozen[trace.written.take(np.flatnonzero(removed)).items] = False
         is_barred = np.zeros(task.num_actions + 1, bool)
         is_barred[self._deleted_by.take(np.flatnonzero(frozen)).items] = True
         missing = relaxation.needs.sizes + is_barred[relaxation.action_of]
@@ -59,6 +77,6 @@ class Surroundings:
             if not len(fresh := np.unique(made[~reached[made]])):
                 break
             reached[fresh] = True
-        offered = missing[: task.num_actions] == 0
+        offered: Bools = missing[: task.num_actions] == 0
         offered[trace.plan[removed]] = True
         return offered

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
+from satplan import tuning
 from satplan.options import Engine, Strategy
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.simulation import shorten
@@ -15,12 +16,6 @@ from satplan.strategies.improvement.replanners import by_search, by_solver
 from satplan.strategies.job import Job
 from satplan.task.features import CLASSICAL, Feature, supports
 from satplan.task.question import Question
-
-SEARCH_ATTEMPT = 0.006
-SOLVER_ATTEMPT = 0.06
-ATTEMPTS_IN_VAIN = 30
-REPLAY_SECONDS = 5e-5
-QUIET = 5
 
 
 @supports(CLASSICAL | Feature.UPPER_BOUNDS)
@@ -36,18 +31,20 @@ def neighbourhoods(job: Job) -> Iterator[None]:
     costs, names = question.weights(job.task), [""] * job.task.num_facts
     task = replace(job.task, costs=costs, fact_names=names, action_names=())
     if job.engine == Engine.ASTAR:
-        improver = Improver(task, plan, by_search, SEARCH_ATTEMPT, admits)
+        improver = Improver(task, plan, by_search, tuning.SEARCH_ATTEMPT, admits)
     else:
-        improver = Improver(task, plan, partial(by_solver, job.engine), SOLVER_ATTEMPT, admits)
+        improver = Improver(
+            task, plan, partial(by_solver, job.engine), tuning.SOLVER_ATTEMPT, admits
+        )
     offered, quiet_until = None, 0.0
     while True:
         best, start = improver.best, perf_counter()
-        is_over = improver.in_vain >= ATTEMPTS_IN_VAIN or best.cost <= gap.lower_bound
+        is_over = improver.in_vain >= tuning.ATTEMPTS_IN_VAIN or best.cost <= gap.lower_bound
         if best.cost != offered and (is_over or start > quiet_until):
             gap.offer_plan(shorten(task, best.plan.tolist()))
             # Each incumbent is replayed, perhaps by another process, so small gains are gathered.
-            took = max(perf_counter() - start, REPLAY_SECONDS * len(best.plan))
-            offered, quiet_until = best.cost, perf_counter() + QUIET * took
+            took = max(perf_counter() - start, tuning.REPLAY_SECONDS * len(best.plan))
+            offered, quiet_until = best.cost, perf_counter() + tuning.QUIET_REPORTS * took
         if is_over:
             return
         if gap.incumbent and (gap.incumbent.value < best.cost or not admits(best.plan.tolist())):
