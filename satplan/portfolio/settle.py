@@ -6,6 +6,8 @@ from functools import partial
 from math import inf
 from time import process_time
 
+import numpy as np
+
 from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.errors import MAX_DIGITS, InputError, InternalError
@@ -14,7 +16,7 @@ from satplan.portfolio.schedules import schedule_for
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
-from satplan.search.simulation import shorten, without_loops
+from satplan.search.simulation import is_plan, shorten, without_loops
 from satplan.strategies import LIFTED_STRATEGIES, engines_of, implementation
 from satplan.strategies.gap import Bound, Gap, Incumbent, News
 from satplan.strategies.job import Job
@@ -160,6 +162,12 @@ class _Portfolio:
         simplified = simplify(gap.task, needed_for(question), question.counts_cost)
         inner = _relay(gap, simplified.task, question, simplified.plan_back)
         inner.absorb(gap.bound)
+        if gap.incumbent and question.is_monotone and not gap.task.numbers:
+            kept = np.array(gap.incumbent.plan, int)
+            plan = simplified.plan_forward(kept[np.isin(kept, simplified.origins)])
+            if is_plan(simplified.task, plan):  # a start for those that improve plans
+                inner.working = gap.incumbent.by
+                inner.offer_plan(plan)
         job = Job(simplified.task, question, simplified.structure, inner, self.settings.encoding)
         if shorter_plan is not None:
             job = replace(job, shorter_plan=simplified.plan_forward(shorter_plan))

@@ -9,7 +9,9 @@ import pytest
 import satplan
 from satplan import tuning
 from satplan.frontends.load import load_problem
-from satplan.options import Objective
+from satplan.options import Objective, Settings
+from satplan.portfolio import settle
+from satplan.strategies.gap import Gap
 from satplan.strategies.improvement import strategy
 from satplan.strategies.improvement.strategy import neighbourhoods
 from satplan.strategies.job import Job
@@ -118,3 +120,14 @@ def test_it_keeps_a_required_action():
     wanted = next(name for name in task.action_names if name.startswith("(unload x0"))
     result = satplan.solve(courier(1), strategy="neighbourhoods", require=[wanted])
     assert wanted in result.plan
+
+
+def test_a_plan_from_an_earlier_phase_reaches_the_strategies(monkeypatch):
+    """Its first step is of no use, and is dropped from the task."""
+    actions = [([], [literal(0)], 1), ([], [literal(1)], 5), ([], [literal(1)], 2)]
+    gap = Gap(make_task([False, False], [literal(1)], actions), Question())
+    gap.offer_plan([0, 1])
+    handed = []
+    monkeypatch.setattr(settle, "run_schedule", lambda job, *_: handed.append(job.gap.incumbent))
+    settle.settle(gap, Settings())
+    assert (handed[0].plan, gap.incumbent.plan) == ((0,), (1,))
