@@ -105,9 +105,10 @@ class CpSat(IntegerSolver):
         Background.interrupt()  # a search that its caller has given up
         self.add_clause([TRUE])
 
-    def _add(self, text: str) -> None:
-        if text:
+    def _add(self, text: str, clauses: int = 1) -> None:
+        if clauses:
             _stop(self._running)
+            self.num_clauses += clauses
             self._pending.append(text)
 
     def _constraint(self, kind: str, text: str, when: Iterable[int] = ()) -> str:
@@ -125,15 +126,17 @@ class CpSat(IntegerSolver):
         firsts = clauses.starts[:-1][clauses.sizes == 2]
         causes, owners = np.unique(-clauses.items[firsts], return_inverse=True)
         implied = _reference_rows(Rows.grouped(owners, clauses.items[firsts + 1], len(causes)))
-        text = "constraints{enforcement_literal:%d bool_and{literals:%s}}"
-        self._add("".join(map(text.__mod__, zip(_references(causes), implied, strict=True))))
+        text = "constraints{{enforcement_literal:{} bool_and{{literals:{}}}}}"
+        self._add("".join(map(text.format, _references(causes), implied)), len(firsts))
 
     def add_at_most_one(self, groups: Rows) -> None:
         self._add_rows("at_most_one", groups.take(np.flatnonzero(groups.sizes > 1)))
 
     def _add_rows(self, kind: str, rows: Rows) -> None:
         listed = _reference_rows(rows)
-        self._add("".join(f"constraints{{{kind}{{literals:{row}}}}}" for row in listed))
+        self._add(
+            "".join(f"constraints{{{kind}{{literals:{row}}}}}" for row in listed), len(listed)
+        )
 
     def new_integers(self, least: Sequence[int], most: Sequence[float]) -> Ints:
         return np.array(list(map(self.new_integer, least, most)), np.int32)
@@ -268,7 +271,6 @@ class CpSat(IntegerSolver):
         self._assumed, self._bound = _references(assumptions), -inf
         self._proto.assumptions.clear()
         self._proto.assumptions.extend(self._assumed)
-        self.num_clauses = len(self._proto.constraints)
         self._count(self._counted[2])
         self._running.append(_Solving(self._proto, {**self.options, **options}, watcher))
         return self._running[0]
