@@ -19,6 +19,7 @@ _EXPORTS = {
     "commands.decode": ["decode"],
     "commands.encode": ["encode"],
     "commands.explain": ["explain"],
+    "commands.explore": ["explore"],
     "commands.export": ["export_pddl"],
     "commands.plans": ["RankedPlan", "plans"],
     "commands.solve": ["solve"],
@@ -35,6 +36,7 @@ _EXPORTS = {
     "render.solve": ["write_plan"],
     "results": ["CrossCheck", "Result", "Status", "TimedAction"],
     "results.batch": ["BatchSummary", "Row"],
+    "results.exploration": ["Exploration"],
 }
 
 if TYPE_CHECKING:  # the same names, for type checkers and editors
@@ -51,6 +53,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.commands.decode import decode as decode
     from satplan.commands.encode import encode as encode
     from satplan.commands.explain import explain as explain
+    from satplan.commands.explore import explore as explore
     from satplan.commands.export import export_pddl as export_pddl
     from satplan.commands.plans import RankedPlan as RankedPlan
     from satplan.commands.plans import plans as plans
@@ -79,6 +82,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.results import TimedAction as TimedAction
     from satplan.results.batch import BatchSummary as BatchSummary
     from satplan.results.batch import Row as Row
+    from satplan.results.exploration import Exploration as Exploration
 else:
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = list(_HOMES)

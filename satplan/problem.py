@@ -37,6 +37,8 @@ class Problem:
         self.model, self.notation = model, notation or Notation()
         self.name, self.kind = model.name, self.notation.kind
         self._read_condition = read_condition
+        self.sources: Sequence[Any] = ()
+        """What it was read from, for writing a changed copy."""
 
     def under(self, query: Query) -> "Problem":
         """With the query's conditions among its constraints, in place of any earlier query's."""

@@ -378,3 +378,12 @@ SMALL_MEGABYTES = 100  # A worker's size before any work. Ending such a one reli
 IDLE_MEGABYTES = 500  # A larger worker costs more to keep than to start again.
 RECOUNT_SECONDS = 1.0  # A cluster's workers come and go, but asking takes a round trip.
 QUIET_SECONDS = 0.4  # A quicker run shows no live line, and so never waits for rich.
+
+# Exploring
+COUNTED_STATES = 20_000_000  # Unless the user allows more. They take about ten seconds.
+COUNTING_SECONDS = 20  # Likewise, where each state takes long.
+COUNTING_MEGABYTES = 3000  # Likewise, where states are wide or have many successors.
+CHECKED_STATES = 50_000  # The reference would not count more in the time of a default check.
+SAMPLING_SECONDS = 10  # Without a time limit.
+FEWEST_SAMPLES = 10  # No sample may take more than this part of the time.
+LONGEST_WALK = 256  # Steps. A trap that needs more is seldom met by chance.

@@ -31,6 +31,7 @@ class Exit(IntEnum):
 _EXITS: dict[object, Exit] = {
     False: Exit.NO,
     "rejected": Exit.NO,
+    "no_level": Exit.NO,
     Status.NO_PLAN: Exit.NO,
     Status.UNSOLVABLE: Exit.NO,
     Status.UNKNOWN: Exit.UNKNOWN,

@@ -51,14 +51,22 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
     if len(sources) == 1 and isinstance(sources[0], Problem):
         return sources[0]
     if len(sources) == 1 and isinstance(sources[0], Mapping):
-        return _read_model(_UNNAMED, "", sources[0])
+        problem = _read_model(_UNNAMED, "", sources[0])
+        problem.sources = sources
+        return problem
     files = [_text_of(source) for source in sources]
+    problem = _read_files(files, path_of(sources[0]) is not None)
+    problem.sources = files
+    return problem
+
+
+def _read_files(files: list[SourceText], is_file: bool) -> Problem:
     models = [file for file in files if _is_model_file(*file)]
     if not models:
         from satplan.frontends.pddl.reader import read_problem
         from satplan.frontends.pddl.syntax import domain_and_problem
 
-        return read_problem(*domain_and_problem(files, path_of(sources[0]) is not None))
+        return read_problem(*domain_and_problem(files, is_file))
     if len(files) > 1:
         raise InputError(f"a model file is a whole problem; {_USAGE}", models[0].path)
     return _read_model(*files[0])

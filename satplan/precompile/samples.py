@@ -13,6 +13,17 @@ kind = "blocks"
 initial = ["on(a, table)", "on(b, a)", "on(c, b)", "on(d, c)", "on(e, table)", "on(f, table)"]
 goal = ["on(a, b)", "on(b, d)", "on(d, c)", "on(c, table)"]
 """)
+TANKS = load_problem("""
+(define (domain tanks) (:predicates (open ?t) (lit)) (:functions (level ?t))
+  (:action light :effect (lit))
+  (:action open :parameters (?t) :effect (open ?t))
+  (:action fill :parameters (?t) :precondition (and (open ?t) (< (level ?t) 9))
+    :effect (increase (level ?t) 1))
+  (:action drain :parameters (?t) :precondition (> (level ?t) 0) :effect (decrease (level ?t) 1)))
+(define (problem two) (:domain tanks) (:objects a b)
+  (:init (= (level a) 0) (= (level b) 0))
+  (:goal (and (>= (level a) 5) (>= (level b) 5) (lit))))
+""")
 
 
 def run(steps: Iterable[object], most: int = 200) -> None:

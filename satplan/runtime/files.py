@@ -92,6 +92,7 @@ _KINDS = {
     "spreadsheet": _Kind("results as CSV", r"problem,status,domain,", "csv"),
     "formula": _Kind("a formula", r"(c\b[^\n]*+\n)*+(p cnf |c\b[^\n]*+\Z)", "cnf|dimacs"),
     "lemmas": _Kind("a DRAT proof", r"((d )?(-?\d++ )*+0\n)++[-d\d ]*+\Z", "drat|proof"),
+    "level": _Kind("a level", r'([#;] |\{\s*"name": ")A level written by satplan explore'),
     "problem": _Kind(
         "an input file, a problem",
         r"""(?ms).*?(^[^;\n]*?\(\s*define\s*\(|(^|[{,])[ \t]*["']?kind["']?\s*[=:]\s*["'])""",

@@ -99,9 +99,26 @@ class Syntax:
             place[key] = item + 1
         return list(map(place.get, keys))
 
+    def replaced(self, nodes: Sequence[Node], new: str, parent: Node) -> str:
+        """The text with `new` in place of these lists or, if there are none, before the goal."""
+        tokens, offsets = list(_tokens(self.root))[1:], list(self._offsets())
+        firsts = {id(token): index for index, token in enumerate(tokens)}
+        if not nodes:
+            at = offsets[firsts[id(next(part for part in parent[2:] if part[0] == ":goal"))]]
+            return f"{self.text[:at]}{new}\n  {self.text[at:]}"
+        text = self.text
+        for node in reversed(nodes):
+            first = firsts[id(node)]
+            last = first + sum(1 for _ in _tokens(node)) - 1
+            text = text[: offsets[first]] + new * (node is nodes[0]) + text[offsets[last] + 1 :]
+        return text
+
+    def _offsets(self) -> Iterator[int]:
+        return (match.start() for match in _COMMENT_OR_TOKEN.finditer(self.text) if match[1])
+
     def _error_at_token(self, cause: str, index: int) -> InputError:
-        offsets = (match.start() for match in _COMMENT_OR_TOKEN.finditer(self.text) if match[1])
-        return error_at_offset(cause, self.path, self.text, next(islice(offsets, index, None), 0))
+        offset = next(islice(self._offsets(), index, None), 0)
+        return error_at_offset(cause, self.path, self.text, offset)
 
     def _surplus_bracket(self) -> InputError:
         """What was pushed out of its list shows better where the fault is than the file's end."""
