@@ -111,7 +111,7 @@ class _Run:
             portfolio.work(tuning.HEAD_START * size)
         if job.is_settled:
             return None
-        if size > tuning.RACED_SIZE and portfolio.is_busy:
+        if size > tuning.RACED_SIZE and portfolio.may_settle:
             arguments = job.problem, job.query, replace(settings, jobs=max(1, settings.jobs - 1))
             target = f"{ground.__module__}:{ground.__name__}"
             return portfolio.race(target, arguments, self._hear)  # type: ignore[no-any-return]
@@ -145,7 +145,10 @@ class _Run:
             assert job.best is not None
             plan, cost, length = job.best.plan, job.best.cost, job.best.length
             found = replace(self._result, plan=plan, cost=cost, length=length, **news.by._asdict())
-            self._result = replace(found, status=Status.FEASIBLE)
+            start, end = _ends(job.problem, plan)
+            self._result = replace(
+                found, status=Status.FEASIBLE, initial_state=start, final_state=end
+            )
         has_bound = job.query.objective is not Objective.NONE and job.lower_bound < INFINITY
         self._result = replace(
             self._result,
@@ -158,10 +161,9 @@ class _Run:
 
     def _final_result(self) -> Result:
         job, strategy = self._job, self._settings.strategy
-        start, end = _ends(job.problem, self._result.plan or [])
-        result = replace(self._result, initial_state=start, statistics=Statistics(**counters))
-        if result.plan is not None:
-            result = replace(result, final_state=end)
+        result = replace(self._result, statistics=Statistics(**counters))
+        if result.plan is None:
+            result = replace(result, initial_state=_ends(job.problem, [])[0])
         if job.settled_by is None:
             who = "the task is too large to ground, and the lifted strategies"
             who = who if strategy is Strategy.AUTO else strategy

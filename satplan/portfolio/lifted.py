@@ -22,7 +22,14 @@ class LiftedPortfolio:
     def __init__(self, job: LiftedJob, settings: Settings) -> None:
         self._job, self._settings = job, settings
         self._turns = take_turns(self._schedule())
-        self.is_busy = True
+        self._is_busy = self._may_prove = True
+
+    @property
+    def may_settle(self) -> bool:
+        """If not, more work can at best improve the plan."""
+        job = self._job
+        is_provable = self._may_prove and job.least_weight > 0
+        return self._is_busy and not job.is_settled and (job.best is None or is_provable)
 
     def _schedule(self) -> list[Turn[None]]:
         job, named = self._job, self._settings.strategy
@@ -51,12 +58,13 @@ class LiftedPortfolio:
             for _ in implementation(name)(job):
                 yield
                 job.working = credit
+        self._may_prove &= name is not Strategy.LIFTED_HORIZONS
 
     def work(self, seconds: float = inf) -> None:
         """Until the job is settled, no strategy has more to add, or the processor time is up."""
         deadline = process_time() + seconds
-        while self.is_busy and not self._job.is_settled and process_time() < deadline:
-            self.is_busy = next(self._turns, False) is None
+        while self._is_busy and not self._job.is_settled and process_time() < deadline:
+            self._is_busy = next(self._turns, False) is None
 
     def race(self, target: str, arguments: tuple[Any, ...], hear: Callable[[Any], None]) -> Any:
         """Work while another process calls `"module:function"`, whose reports go to `hear`.
@@ -68,7 +76,7 @@ class LiftedPortfolio:
         with Worker.borrow() as worker:
             worker.start("satplan.runtime.workers.serve:call_with_reports", (target, arguments))
             while True:
-                is_working = self.is_busy and not self._job.is_settled
+                is_working = self.may_settle
                 try:
                     message = worker.receive(
                         tuning.RACE_SLICE if is_shared or not is_working else 0

@@ -11,7 +11,7 @@ _SWITCH = """
 
 
 def _search() -> None:
-    search = LiftedSearch(Relations(load_problem(_SWITCH).model), [], False, False)
+    search = LiftedSearch(Relations(load_problem(_SWITCH).model), [], False, 0)
     list(search.plans(lambda: 1))
 
 

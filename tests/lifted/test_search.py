@@ -1,11 +1,9 @@
 """The search without grounding, against the brute force on the ground task."""
 
 from dataclasses import replace
-from itertools import product
 
 import pytest
 
-from satplan import tuning
 from satplan.analysis.relations import Relations
 from satplan.frontends.load import load_problem
 from satplan.model import expressions as ex
@@ -15,10 +13,9 @@ from satplan.search.lifted.driver import LiftedSearch, literal_goals
 from tests.support.random_lifted import layers, random_problem, successors
 
 SEEDS = range(40)
-KINDS = list(product((False, True), repeat=2))
 
 
-def search(model, kind=(False, False), longest=1000):
+def search(model, kind=(False, 0), longest=1000):
     """A plan or None, and whether the search saw every state."""
     counters.clear()
     attempt = LiftedSearch(Relations(model), literal_goals(model), *kind)
@@ -53,17 +50,15 @@ def test_without_twins_it_visits_just_the_reachable_states():
     assert compared > len(SEEDS) / 5
 
 
-@pytest.mark.parametrize("largest", [4, 250, 10_000])
-def test_each_order_finds_a_plan_where_there_is_one(monkeypatch, largest):
+@pytest.mark.parametrize("largest", [0, 1, 20, 10_000])
+def test_each_order_finds_a_plan_where_there_is_one(largest):
     """The smaller limits split the relaxation's predicates, and drop some of its joins."""
-    monkeypatch.setattr(tuning, "LARGEST_RELATION", largest // 10)
-    monkeypatch.setattr(tuning, "LARGEST_JOIN", largest)
     solved = 0
     for seed in SEEDS[largest % 3 :: 3]:
         problem = random_problem(seed + seed // 3, axioms=seed % 2)
         if any(any(map(problem.task.is_goal, layer)) for layer in layers(problem.task, 3, 30)):
             solved += 1
-            for kind in KINDS:
+            for kind in (False, largest), (True, largest):
                 assert problem.replay(search(problem.model, kind)[0]).valid, (seed, kind)
     assert solved > len(SEEDS) / 9
 
@@ -105,5 +100,5 @@ def test_the_relaxation_leads_through_a_space_too_large_to_list():
         (define (domain grid) (:predicates (at {place}) (by ?a ?b)) {moves})
         (define (problem p) (:domain grid) (:objects {" ".join(f"p{i}" for i in range(size + 1))})
           (:init (at p3 p3 p3 p3 p3) {line}) (:goal (at p20 p0 p29 p11 p17)))""")
-    assert problem.replay(search(problem.model, (True, True))[0]).valid
+    assert problem.replay(search(problem.model, (True, 10_000))[0]).valid
     assert counters["expansions"] < 200

@@ -20,7 +20,8 @@ from satplan.search.lifted.program import Program
 from satplan.search.lifted.relaxation import RelaxedRules, new_relaxation
 from satplan.search.lifted.store import add, new_store
 
-NODE_ITEMS = 2**26
+NODE_ITEMS = 2**25
+"""Of four bytes. A node takes at least eight."""
 
 
 def literal_goals(model: Model) -> list[ex.Atom]:
@@ -30,14 +31,14 @@ def literal_goals(model: Model) -> list[ex.Atom]:
 
 
 class LiftedSearch:
-    """`in_order` takes the goals one at a time, and `is_guided` makes relaxed plans."""
+    """`in_order` takes the goals one at a time. `largest` is for `RelaxedRules`, or else 0."""
 
     def __init__(
-        self, relations: Relations, goals: Sequence[ex.Atom], in_order: bool, is_guided: bool
+        self, relations: Relations, goals: Sequence[ex.Atom], in_order: bool, largest: int
     ) -> None:
         self._model, self._goals, self._in_order = relations.model, goals, in_order
         self._program = Program(relations)
-        self._relaxed = RelaxedRules(self._program, goals) if is_guided else None
+        self._relaxed = RelaxedRules(self._program, goals, largest) if largest else None
         self.is_advancing = False
         """Whether it has come nearer to the goal in the latter half of its work."""
         self.is_exhausted = False

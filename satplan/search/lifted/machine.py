@@ -10,6 +10,7 @@ from satplan.rows import Ints
 from satplan.runtime.native import jitable
 from satplan.search.lifted.database import (
     FACT,
+    LINK_SIZE,
     NEXT,
     OBJECTS,
     TRUTH,
@@ -75,6 +76,7 @@ def run(machine: Machine, at: int, trigger: int, pause: int) -> int:
     database, code, domains, registers, choices, effects, counters = machine
     store, items, twins = database.store, database.store.items, database.twins
     top, work, fact, outcome = counters[CHOICES], counters[WORK], 0, EXHAUSTED
+    spare = SPARE + LINK_SIZE * len(database.indexes.items)
     while True:
         operation, a, b = code[at], code[at + A], code[at + B]
         operands, holds = operands_at(code, at), True
@@ -99,7 +101,7 @@ def run(machine: Machine, at: int, trigger: int, pause: int) -> int:
             if operation == TEST:
                 holds = (items[fact + TRUTH] if fact else 0) == b
             elif fact or b == ADD:
-                if room(store) < SPARE or counters[EMITTED] == len(effects):
+                if room(store) < spare or counters[EMITTED] == len(effects):
                     return FULL
                 effects[counters[EMITTED]] = fact or new_fact(database, key, a, operands, registers)
                 effects[counters[EMITTED] + 1] = b

@@ -18,10 +18,11 @@ from satplan.model import expressions as ex
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import reserve
 from satplan.search.lifted import machine as op
-from satplan.search.lifted.database import ALONE, UNIQUE, Database, insert
+from satplan.search.lifted.database import ALONE, LINK_SIZE, OBJECTS, UNIQUE, Database, insert
 from satplan.search.lifted.store import new_store
 
-_FACT_ITEMS = 2**26
+_FACT_ITEMS = 2**23
+"""At least so many are left for the facts that the search meets."""
 
 
 class _Part(NamedTuple):
@@ -203,7 +204,13 @@ class Program:
         wanted = Rows.of(
             [0, self.predicate(a), *map(self.registers.__getitem__, a.terms)] for a in goals
         )
-        database, identity = self._database(), np.arange(len(self.registers), dtype=np.int32)
+        tables = {p: self._table(p, own) for p, own in (rows | marks).items() if p in self.indexes}
+        links = max(map(len, self.indexes.values()), default=0)
+        most = OBJECTS + 2 * LINK_SIZE * links  # of a fact and its buckets, beside its objects
+        database = self._database(
+            _FACT_ITEMS + sum(most * t.height + len(t.items) for t in (wanted, *tables.values()))
+        )
+        identity = np.arange(len(self.registers), dtype=np.int32)
 
         def insert_all(*tables: Rows) -> Ints:
             atoms = Rows.stacked(Rows.of([]), *tables)
@@ -211,7 +218,6 @@ class Program:
             insert.bind(database, atoms, identity, facts).sized(20 * len(atoms.items)).run()
             return facts
 
-        tables = {p: self._table(p, own) for p, own in (rows | marks).items() if p in self.indexes}
         changing = [tables.pop(name) for name in sorted(self.model.changing & tables.keys())]
         insert_all(*tables.values())
         _, classes, sizes = np.unique(database.signatures, False, True, True)
@@ -229,7 +235,7 @@ class Program:
         machine = op.Machine(database, code, flags.ravel(), identity, choices, effects, counters)
         return machine, facts
 
-    def _database(self) -> Database:
+    def _database(self, items: int) -> Database:
         objects = self.model.objects
         kinds = _Numbers()
         columns: list[list[object]]
@@ -238,7 +244,7 @@ class Program:
         signatures = np.array([kinds[row] for row in zip(*columns, strict=True)], np.int64)
         none = np.zeros(0, np.int32)
         return Database(
-            new_store(_FACT_ITEMS),
+            new_store(1 << items.bit_length()),
             np.array([self._arities.get(name, 0) for name in self.numbers], np.int32),
             Rows.of([*chain(*self.indexes.get(name, {}).items())] for name in self.numbers),
             signatures,

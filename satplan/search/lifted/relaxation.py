@@ -21,6 +21,9 @@ from satplan.search.lifted import machine as op
 from satplan.search.lifted.database import COST, PREDICATE, STAMP, SUPPORT, TRUTH, toggle
 from satplan.search.lifted.program import Program
 
+_MOST_WORK = 30_000_000
+"""For one relaxed plan, during which the search cannot pause."""
+
 
 class _Rule(NamedTuple):
     head: ex.Atom
@@ -32,18 +35,19 @@ class _Rule(NamedTuple):
 class RelaxedRules:
     """Relaxed facts have predicates of their own, whose names start with `~`."""
 
-    def __init__(self, program: Program, goals: Sequence[ex.Atom]) -> None:
+    def __init__(self, program: Program, goals: Sequence[ex.Atom], largest: int) -> None:
+        """A predicate may have up to `largest` facts."""
+        self._largest_join = tuning.JOIN_FACTOR * largest
         self._program, self._relations, self._goals = program, program.relations, goals
         self._rules: list[_Rule] = []
         self._joins: dict[object, str] = {}
         model, places = program.model, self._relations.places
-        self._split: dict[str, list[tuple[int, ...]]] = {}
-        """The places of each piece."""
-        for name in model.changing:
-            sizes = [len(places.get((name, i), model.objects)) for i in range(model.arities[name])]
-            if len(sizes) > 1 and prod(sizes) > tuning.LARGEST_RELATION:
-                has_pairs = sizes[0] * max(sizes[1:]) <= tuning.LARGEST_RELATION // 10
-                self._split[name] = [(0,) * has_pairs + (i,) for i in range(has_pairs, len(sizes))]
+        self._split = {
+            name
+            for name in model.changing
+            if (arity := model.arities[name]) > 1
+            and prod(len(places.get((name, i), model.objects)) for i in range(arity)) > largest
+        }
 
     def pieces(self, atom: ex.Atom) -> list[ex.Atom]:
         """What stands for a positive atom in the relaxation."""
@@ -51,10 +55,7 @@ class RelaxedRules:
             return [atom]
         if atom.predicate not in self._split:
             return [ex.Atom(f"~{atom.predicate}", atom.terms)]
-        return [
-            ex.Atom(f"~{atom.predicate} {places}", tuple(atom.terms[i] for i in places))
-            for places in self._split[atom.predicate]
-        ]
+        return [ex.Atom(f"~{atom.predicate} {i}", (term,)) for i, term in enumerate(atom.terms)]
 
     def target(self, goal: ex.Atom) -> ex.Atom:
         """Goals are never split. One that the relaxation ignores becomes a fact that is given."""
@@ -80,9 +81,12 @@ class RelaxedRules:
         for variables, parts, adds, weight in rules:
             domains = relations.domains(variables, parts)
             atoms = [piece for atom in positive_atoms(parts) for piece in self.pieces(atom)]
+            negated = (part for part in parts if isinstance(part, ex.Atom) and not part.positive)
+            tests = list(filter(relations.is_static, negated))
             for atom in adds if all(domains.values()) else ():
                 for head, guard in self._heads(atom):
-                    self._decompose(_Rule(head, [*guard, *dict.fromkeys(atoms)], domains, weight))
+                    rule = _Rule(head, [*guard, *dict.fromkeys(atoms)], domains, weight)
+                    self._decompose(rule, tests)
                     yield
 
     def _heads(self, atom: ex.Atom) -> Iterator[tuple[ex.Atom, list[ex.Atom]]]:
@@ -90,8 +94,11 @@ class RelaxedRules:
         if (wanted := f";goal {atom.predicate}") in self._relations.rows:
             yield self.target(atom), [ex.Atom(wanted, atom.terms)]
 
-    def _decompose(self, rule: _Rule) -> None:
-        """Eliminate the variables that the head lacks, the one with the smallest join first."""
+    def _decompose(self, rule: _Rule, tests: list[ex.Atom]) -> None:
+        """Eliminate the variables that the head lacks, the one with the smallest join first.
+
+        The tests, such as inequalities, are kept only if their variables are left.
+        """
         head, body, domains, weight = rule
 
         def bucket(name: str) -> list[ex.Atom]:
@@ -104,12 +111,14 @@ class RelaxedRules:
 
         while local := [name for name in _among(body, domains) if name not in head.terms]:
             name = min(local, key=size)
-            if len(atoms := bucket(name)) == len(body) and size(name) <= tuning.LARGEST_JOIN:
+            if len(atoms := bucket(name)) == len(body) and size(name) <= self._largest_join:
                 break
-            groups = [atoms] if size(name) <= tuning.LARGEST_JOIN else [[atom] for atom in atoms]
+            groups = [atoms] if size(name) <= self._largest_join else [[atom] for atom in atoms]
             body = [atom for atom in body if atom not in atoms]
             body += [self._without(name, group, domains) for group in groups]
-        self._rules.append(_Rule(head, body, _among([head, *body], domains), weight))
+        left = _among([head, *body], domains)
+        body += [test for test in tests if _among([test], domains).keys() <= left.keys()]
+        self._rules.append(_Rule(head, body, left, weight))
 
     def _without(self, name: str, atoms: list[ex.Atom], domains: Domains) -> ex.Atom:
         """The join of the atoms, projected. Equal ones are shared among all rules."""
@@ -181,13 +190,14 @@ def new_relaxation(entries: list[int]) -> Relaxation:
 def relaxed_plan_length(
     machine: op.Machine, relaxation: Relaxation, targets: Ints, stamp: int
 ) -> int:
-    """-1 if there is none. What the plan needs and the state lacks gets the stamp's negative."""
+    """-1 if none is found. What the plan needs and the state lacks gets the stamp's negative."""
     entries, heap, supports, reached = relaxation
     items, effects, counters = machine.database.store.items, machine.effects, machine.counters
     at, fact, used, count, met, heap[0] = entries[0], 0, 0, 0, 0, 0
-    while met < len(targets) and min(heap_room(heap), len(supports) - used) > op.SPARE:
+    limit = counters[op.WORK] + _MOST_WORK
+    while met < len(targets) and heap_room(heap) and used + len(machine.code) < len(supports):
         counters[op.EMITTED] = 0
-        at = op.run(machine, at, fact, op.NO_PAUSE)
+        at = op.run(machine, at, fact, limit)
         if at > 0:
             head, cost, size = effects[0], machine.code[at + op.A], counters[op.EMITTED] // 2
             supports[used], supports[used + 1], at = cost, size - 1, op.RESUME
@@ -201,7 +211,7 @@ def relaxed_plan_length(
             continue
         while heap[0] and items[top_payload(heap) + TRUTH]:
             pop(heap)
-        if at == op.FULL or not heap[0]:
+        if at < 0 or not heap[0]:
             break
         reached[count] = fact = top_payload(heap)
         count += 1

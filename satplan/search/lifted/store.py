@@ -22,8 +22,8 @@ class Store(NamedTuple):
 
 
 def new_store(capacity: int) -> Store:
-    """`capacity` is a power of two, and counts items."""
-    store = Store(reserve(capacity, np.int32), reserve(capacity, np.int32))
+    """`capacity` is a power of two, and counts items. A record has at least four."""
+    store = Store(reserve(capacity, np.int32), reserve(capacity // 2, np.int32))
     store.items[_TOP], store.items[_MASK] = _FIRST_RECORD, 63
     return store
 

@@ -107,7 +107,8 @@ def search(frontier: Frontier) -> int:
                 registers[ESTIMATE] = relaxed_plan_length(
                     machine, frontier.relaxation, targets, registers[EVALUATIONS]
                 )
-            if registers[ESTIMATE] < 0:
+            if registers[ESTIMATE] < 0:  # a dead end, or the relaxation was too much work
+                registers[HAS_PRUNED] = 1
                 continue
             find_twins(machine.database)
             at, registers[IS_EXPANDING] = frontier.actions, 1

@@ -1,6 +1,5 @@
-"""Lifted searches under four orders of their nodes, in turns. They prove nothing."""
+"""Lifted searches under several orders of their nodes, in turns. They prove nothing."""
 
-from itertools import product
 from random import Random
 
 from satplan import tuning
@@ -22,15 +21,14 @@ def lifted_search(job: LiftedJob) -> Work[None]:
             yield
         return search.is_exhausted or None  # which ends the others too
 
-    def turn(in_order: bool, is_guided: bool) -> Turn[bool]:
-        search = LiftedSearch(job.relations, goals, in_order, is_guided)
-        delay = 0.01 if in_order or is_guided else 0
+    def turn(in_order: bool, largest: int, delay: float) -> Turn[bool]:
+        search = LiftedSearch(job.relations, goals, in_order, largest)
         return Turn(
             run(search), 1, delay, lambda: tuning.ADVANCING_SHARE if search.is_advancing else 1
         )
 
     while True:
-        turns = [turn(*kind) for kind in product((False, True), repeat=2)]
+        turns = [turn(*kind) for kind in tuning.LIFTED_SEARCHES]
         if (yield from take_turns(turns)) or job.best or job.query.is_narrowed:
             return
         random.shuffle(goals)
