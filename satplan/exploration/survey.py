@@ -57,7 +57,7 @@ class Survey:
         if census := self._counted(budget):
             path = self._read_off(census, wanted)
         else:
-            seconds = tuning.SAMPLING_SECONDS
+            seconds: float = tuning.SAMPLING_SECONDS
             if budget.seconds is not None:
                 seconds = start + budget.seconds - time.perf_counter()
             path = self._sampled(wanted, seconds)

@@ -1,6 +1,5 @@
 """The answer of `explore` in words."""
 
-from satplan.render import solve
 from satplan.render.boards import draw_boards
 from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.results import Result
@@ -69,5 +68,12 @@ def _level(level: Result, path: str | None) -> list[str]:
         [f"Yes: a level that needs exactly {needs}{single}.{written}"],
         start or filled(abridged(level.initial_state or [], 60), "  "),
         numbered(level.plan or []),
-        [solve.provenance(level)],
+        [
+            " ".join(
+                [
+                    "It was read back and solved.",
+                    *describe_check(level.cross_check, level.checked_by),
+                ]
+            )
+        ],
     )
