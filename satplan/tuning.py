@@ -50,14 +50,20 @@ HINT_BEAM = 100  # Partial instances of an action. All would be exponentially ma
 # Without grounding. Sizes are those of `Relations.ground_size`.
 GROUND_AT_ONCE = 30_000  # Such a task is ground sooner than a lifted search gets far.
 RACED_SIZE = 1_000_000  # Grounding may take long or fail, so it gets a process of its own.
-FACT_WEIGHT = 10  # What an initial fact adds to the size.
-HEAD_START = 1e-6  # Seconds for each unit of size: less than grounding would take.
+FACT_WEIGHT = 15  # What an initial fact adds to the size.
+HEAD_START = 5e-7  # Seconds for each unit of size: less than grounding would take.
 RACE_DELAY = 0.25  # Seconds before a race, and again for each power of ten beyond its size.
 RACE_SLICE = 0.1  # Seconds for each of two processes that share a core.
 ADVANCING_SHARE = 4  # Of a search that is getting nearer to the goal, against 1.
 WATCHED_FACTS = 200  # Novelty pairs nothing with a predicate that has more at the start.
-LARGEST_RELATION = 10_000  # Facts of a predicate in the relaxation, for a millisecond's work.
-LARGEST_JOIN = 200_000  # Instances of a rule in the relaxation.
+LIFTED_SEARCHES = (  # Goals in order, facts of a relaxed predicate, and the delay in seconds.
+    (False, 0, 0),
+    (False, 10_000, 0.01),  # A relaxed plan then takes milliseconds.
+    (True, 0, 0.01),
+    (True, 10_000, 0.01),
+    (True, 200_000, 0.5),
+)
+JOIN_FACTOR = 20  # How many times as large as a predicate a rule of the relaxation may be.
 LIFTED_CONFLICTS = 10_000  # After so many, a longer horizon is the better hope for a plan.
 
 # Analysis and transformations
