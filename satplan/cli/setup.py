@@ -16,7 +16,7 @@ from satplan.runtime.files import make_folder, read_text, write_atomically
 
 
 def compile() -> Exit:
-    """Compile the kernels that the installation lacks, so that no run has to wait."""
+    """Compile the kernels that the installation lacks."""
     show(["Compiling the kernels that are missing. All of them would take about half a minute."])
     satplan.warm_up()
     show(["Done."])

@@ -35,7 +35,7 @@ def explore(
     ] = None,
     **options: Any,
 ) -> Exploration:
-    """Count the states and dead ends, find the shortest trap, or make a new level.
+    """Count the states and dead ends, or make a new level.
 
     Where there are too many states to count, a trap or a level is sought by sampling.
     """
