@@ -2,6 +2,7 @@
 
 from satplan import tuning
 from satplan.options import Engine, Objective, Strategy
+from satplan.portfolio.schedules.improving import improving, with_first_plan
 from satplan.portfolio.schedules.sat import by_horizons, goal_by_goal
 from satplan.portfolio.schedules.slots import Schedule, Slot, scaled
 from satplan.strategies.gap import Gap
@@ -20,8 +21,10 @@ def _slots(job: Job) -> Schedule:
     pdr = Slot(Strategy.PDR, 0.5, 0.3, pace=_pace_of_pdr)
     if job.question.objective is Objective.NONE:
         return Schedule([*scaled(first_plan, 12), pdr], [])
-    provers = [Slot(Strategy.HORIZONS, 4), Slot(Strategy.OPERATOR_COUNTING, 8, 0.03), pdr]
-    return Schedule([*provers, *scaled(first_plan, 1, 0.3)], [Slot(Strategy.COST_DEEPENING, 18)])
+    first = [Slot(Strategy.HORIZONS, 4), Slot(Strategy.OPERATOR_COUNTING, 8, 0.03), pdr]
+    second = [Slot(Strategy.COST_DEEPENING, 18), improving(8, 0.5, Engine.CPSAT)]
+    # The finders wait, since counting often has the best plan before they have any.
+    return with_first_plan(job, Schedule(first, second), Schedule(scaled(first_plan, 1, 0.5), []))
 
 
 def _pace_of_pdr(gap: Gap) -> float:
