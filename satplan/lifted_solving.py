@@ -104,18 +104,28 @@ class _Run:
 
     def _with_grounding(self, ground: _Solve) -> Result | None:
         job, portfolio, settings = self._job, self._portfolio, self._settings
-        size = min(job.relations.ground_size(), 1e30)
-        if size > tuning.RACED_SIZE:
-            portfolio.work(tuning.RACE_DELAY * log10(10 * size / tuning.RACED_SIZE))
-        elif size > tuning.GROUND_AT_ONCE:
-            portfolio.work(tuning.HEAD_START * size)
+        size = job.relations.ground_size()
+        excess = log10(min(max(1, size / tuning.RACED_SIZE), 1e30))
+        if size > tuning.GROUND_AT_ONCE:
+            seconds = min(tuning.HEAD_START * size, tuning.UNSURE_HEAD_START)
+            portfolio.work(seconds + tuning.RACE_DELAY * excess)
+            if portfolio.may_settle:
+                portfolio.work(tuning.HEAD_START * self._size_worth_waiting_for(size) - seconds)
         if job.is_settled:
             return None
-        if size > tuning.RACED_SIZE and portfolio.may_settle:
+        if excess and portfolio.may_settle:
             arguments = job.problem, job.query, replace(settings, jobs=max(1, settings.jobs - 1))
             target = f"{ground.__module__}:{ground.__name__}"
-            return portfolio.race(target, arguments, self._hear)  # type: ignore[no-any-return]
+            return portfolio.race(target, arguments, self._hear, max(1, excess))
         return ground(job.problem, job.query, settings, self._hear if job.best else self._report)
+
+    def _size_worth_waiting_for(self, size: float) -> float:
+        """All of it if a proof is near. For a plan alone, as much as is sure to be there."""
+        job = self._job
+        if job.longest_wanted >= tuning.SHORT_PROOF:
+            is_any = job.query.objective is Objective.NONE
+            size = job.relations.ground_size(at_start=True) if is_any else 0
+        return min(size, tuning.RACED_SIZE / 2)
 
     def _take_in(self, theirs: Result) -> None:
         """This raises if the routes disagree."""

@@ -190,15 +190,19 @@ class Relations:
             free = {name: domain for name, domain in free.items() if name not in best.terms}
         return size * prod(float(len(domain)) for domain in free.values())
 
-    def ground_size(self) -> float:
-        """About how many actions and effects there are, if whatever can change is reachable."""
+    def ground_size(self, at_start: bool = False) -> float:
+        """About how many actions and effects there are, if whatever can change is reachable.
+
+        That may be far too many. Those that apply `at_start` are mostly far too few.
+        """
+
+        def instances(variables: ex.Variables, condition: ex.Formula) -> float:
+            atoms = positive_atoms(ex.conjuncts(condition))
+            known = [atom for atom in atoms if at_start or self.is_static(atom)]
+            return self.join_size(known, self.domains(variables, atoms))
+
         size = float(tuning.FACT_WEIGHT * sum(map(len, self.model.init.values())))
         for schema in self.model.schemas.values():
-            effects = sum(self._instances(e.variables, e.condition) for e in schema.effects)
-            size += self._instances(schema.parameters, schema.precondition) * max(1, effects)
+            effects = sum(instances(each.variables, each.condition) for each in schema.effects)
+            size += instances(schema.parameters, schema.precondition) * max(1, effects)
         return size
-
-    def _instances(self, variables: ex.Variables, condition: ex.Formula) -> float:
-        parts = ex.conjuncts(condition)
-        static = [atom for atom in positive_atoms(parts) if self.is_static(atom)]
-        return self.join_size(static, self.domains(variables, parts))

@@ -9,6 +9,7 @@ from typing import Any
 from satplan import tuning
 from satplan.errors import InputError
 from satplan.options import Engine, Settings, Strategy
+from satplan.results import Result
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Finished, Worker, WorkerDied
 from satplan.strategies import engines_of, implementation
@@ -66,11 +67,13 @@ class LiftedPortfolio:
         while self._is_busy and not self._job.is_settled and process_time() < deadline:
             self._is_busy = next(self._turns, False) is None
 
-    def race(self, target: str, arguments: tuple[Any, ...], hear: Callable[[Any], None]) -> Any:
+    def race(
+        self, target: str, arguments: tuple[Any, ...], hear: Callable[[Result], None], share: float
+    ) -> Result | None:
         """Work while another process calls `"module:function"`, whose reports go to `hear`.
 
         Returns what that does, or None if it dies or we settle the job first. Once it has settled
-        the job itself, it may finish its checks. On one core, the two processes take turns.
+        the job itself, it may finish its checks. On one core, we get `share` turns to its one.
         """
         is_shared = self._settings.jobs == 1
         with Worker.borrow() as worker:
@@ -84,12 +87,12 @@ class LiftedPortfolio:
                 except (WorkerDied, MemoryError):
                     return None
                 if isinstance(message, Finished):
-                    return message.value
+                    return message.value  # type: ignore[no-any-return]
                 if message is not None:
                     hear(*message)
                 elif is_working:
                     with worker.paused() if is_shared else nullcontext():
-                        self.work(tuning.RACE_SLICE if is_shared else tuning.SLICE)
+                        self.work(share * tuning.RACE_SLICE if is_shared else tuning.SLICE)
                     if self._job.is_settled:
                         return None
 

@@ -124,6 +124,7 @@ def test_the_ground_route_wins_a_race_that_only_it_can_settle(monkeypatch, jobs)
     monkeypatch.setattr(tuning, "GROUND_AT_ONCE", 0)
     monkeypatch.setattr(tuning, "RACED_SIZE", 1)
     monkeypatch.setattr(tuning, "RACE_DELAY", 0)
+    monkeypatch.setattr(tuning, "RACE_SLICE", 0.02)
     problem = load_problem(crews(2, "(tired) (not (tired))"))
     assert solve_problem(problem, ANY, Settings(jobs=jobs)).status == "unsolvable"
     assert "task" not in vars(problem)
@@ -133,6 +134,7 @@ def test_the_ground_route_wins_a_race_that_only_it_can_settle(monkeypatch, jobs)
 def test_a_ground_bound_meets_a_lifted_plan(monkeypatch, bound, outcome):
     monkeypatch.setattr(tuning, "GROUND_AT_ONCE", 0)
     monkeypatch.setattr(tuning, "HEAD_START", 100)
+    monkeypatch.setattr(tuning, "UNSURE_HEAD_START", 100)
 
     def ground(problem, query, settings, report):
         report(Result(Status.UNKNOWN, lower_bound=bound))

@@ -1,4 +1,4 @@
-"""The FF heuristic as a weighted Datalog program (Corrêa et al. 2021).
+"""The FF heuristic as a weighted Datalog program (Corrêa et al. 2021, 2022).
 
 A predicate with too many possible facts is split into one for each argument (Lauer et al. 2021),
 and a join that would be too large is not made. Both only relax the task further.
