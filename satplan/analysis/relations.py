@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from math import prod
 from operator import itemgetter
 
-from satplan import tuning
 from satplan.model import expressions as ex
 from satplan.model.schemas import Model, Schema
 from satplan.rows import Ints
@@ -167,6 +166,33 @@ class Relations:
                 variables = schema.parameters | effect.variables | hidden
                 yield variables, parts, positive_atoms(effect.literals)
 
+    @cached_property
+    def interchangeable(self) -> list[list[str]]:
+        """Classes of objects, of which swapping two changes neither the start, a rule nor the goal.
+
+        Their facts are the same once each is left blank, so none has both.
+        """
+        model = self.model
+        parts = [model.goal, *(axiom.body for axiom in model.axioms)]
+        for schema in model.schemas.values():
+            parts.append(schema.precondition)
+            parts += (part for each in schema.effects for part in (each.condition, *each.literals))
+        named = set().union(*map(ex.terms_in, parts))
+        traits: dict[str, set[object]] = {
+            name: set() for name in model.objects if name not in named
+        }
+        for types, members in model.members.items():
+            for name in traits.keys() & members:
+                traits[name].add(types)
+        for predicate, rows in model.init.items():
+            for row in rows:
+                for name in traits.keys() & row:
+                    traits[name].add((predicate, tuple([item != name and item for item in row])))
+        classes: dict[frozenset[object], list[str]] = {}
+        for name, own in traits.items():
+            classes.setdefault(frozenset(own), []).append(name)
+        return list(classes.values())
+
     def matches(self, atom: ex.Atom, free: Domains) -> float:
         """About how many rows fit the atom, once all but the free variables have values."""
         most = prod(float(len(free[term])) for term in set(atom.terms) if term in free)
@@ -201,7 +227,7 @@ class Relations:
             known = [atom for atom in atoms if at_start or self.is_static(atom)]
             return self.join_size(known, self.domains(variables, atoms))
 
-        size = float(tuning.FACT_WEIGHT * sum(map(len, self.model.init.values())))
+        size = 0.0
         for schema in self.model.schemas.values():
             effects = sum(instances(each.variables, each.condition) for each in schema.effects)
             size += instances(schema.parameters, schema.precondition) * max(1, effects)

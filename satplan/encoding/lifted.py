@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
-from math import prod
+from math import inf, prod
 
 import numpy as np
 
@@ -55,9 +55,10 @@ class _Clauses(Template):
 class _Step(_Clauses):
     """An action, or the goal as the precondition of one."""
 
-    def __init__(self, relations: Relations) -> None:
+    def __init__(self, relations: Relations, spare: Domain) -> None:
         super().__init__()
-        self._relations, self._model = relations, relations.model
+        self._spare = spare
+        self._relations = relations
         self.slots: dict[str, dict[str, int]] = {}
         """For each, the variable of each object."""
         self.actions: dict[int, list[str]] = {}
@@ -77,6 +78,7 @@ class _Step(_Clauses):
         for schema in schemas:
             hidden, parts = flattened(schema.precondition)
             domains = self._relations.domains(schema.parameters | hidden, parts)
+            domains = {name: domain - self._spare for name, domain in domains.items()}
             if all(domains.values()):
                 binding, action = self._assign_slots(domains), self.new_var()
                 self.actions[action] = [schema.name, *map(binding.__getitem__, schema.parameters)]
@@ -240,24 +242,33 @@ class _Link(_Clauses):
 
 
 class LiftedUnrolling:
-    """With `may_idle`, a plan may end before the last step. A model with axioms is not taken."""
+    """With `may_idle`, a plan may end before the last step. A model with axioms is not taken.
 
-    def __init__(self, relations: Relations, solver: Solver, may_idle: bool) -> None:
-        self._solver, self._model, self._may_idle = solver, relations.model, may_idle
-        self._step, self._goal = _Step(relations), _Step(relations)
+    Plans of up to `reach` steps can name only so many objects, so of a class of interchangeable
+    ones the slots need only the first.
+    """
+
+    def __init__(self, relations: Relations, solver: Solver, may_idle: bool, reach: int) -> None:
+        self._solver, self._may_idle, model = solver, may_idle, relations.model
+        self._schemas = schemas = [*model.schemas.values(), Schema("", {}, model.goal, [])]
+        width = max(len(each.parameters | flattened(each.precondition)[0]) for each in schemas)
+        classes = relations.interchangeable
+        spare = frozenset(name for names in classes for name in names[(reach + 1) * width :])
+        self.reach = reach if spare else inf
+        self._step, self._goal = _Step(relations, spare), _Step(relations, spare)
         self._links: dict[_Step, _Link] = {}
         self._steps: list[Ints] = []
         """For each, the solver's variable for each of the template's, from 2 on."""
 
     def build(self) -> Iterator[None]:
-        yield from self._step.build(list(self._model.schemas.values()))
-        yield from self._goal.build([Schema("", {}, self._model.goal, [])])
+        yield from self._step.build(self._schemas[:-1])
+        yield from self._goal.build(self._schemas[-1:])
         for later in (self._step, self._goal):
             self._links[later] = _Link(self._step, later)
             yield from self._links[later].build()
 
     def goal_after(self, horizon: int) -> Work[int]:
-        """A literal to assume. Horizons must not fall. Raises `BeyondSolver` past the limit."""
+        """A literal to assume. Horizons must not fall or pass `reach`. Raises `BeyondSolver`."""
         step, solver = self._step, self._solver
         if horizon * (step.size + horizon * (1 + self._links[step].size) // 2) > MAX_CLAUSES:
             raise BeyondSolver(f"the lifted formula is over the limit of {MAX_CLAUSES:,} clauses")

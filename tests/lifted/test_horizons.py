@@ -65,3 +65,50 @@ def test_a_formula_past_the_limit_settles_nothing(monkeypatch, limit, length):
     result = solve_problem(random_problem(1), Query(exactly=length), LIFTED)
     assert result.status == "unknown"
     assert result.message == "lifted-horizons ended without settling the question"
+
+
+@pytest.mark.parametrize(
+    ("start", "kind", "length"), [("", "box", 8), ("(heavy b39)", "box", 7), ("", "crate", 7)]
+)
+def test_enough_interchangeable_objects_are_kept_and_every_other(start, kind, length):
+    """Each step uses up two boxes. Only the last box can be heavy or a crate, and save a step."""
+    steps = " ".join(f"(next n{i} n{i + 1})" for i in range(8))
+    problem = load_problem(f"""
+        (define (domain boxes) (:types crate - box box level) (:constants n0 n2 - level)
+          (:predicates (used ?b - box) (heavy ?b - box) (at ?n - level) (next ?m ?n - level))
+          (:action climb :parameters (?a ?b - box ?m ?n - level)
+            :precondition (and (at ?m) (next ?m ?n) (not (used ?a)) (not (used ?b)) (not (= ?a ?b)))
+            :effect (and (used ?a) (used ?b) (at ?n)))
+          (:action leap :parameters (?a - box) :precondition (heavy ?a) :effect (at n2))
+          (:action vault :parameters (?a - crate) :effect (at n2)))
+        (define (problem p) (:domain boxes)
+          (:objects {" ".join(f"b{i}" for i in range(39))} - box b39 - {kind}
+            n1 n3 n4 n5 n6 n7 n8 - level)
+          (:init (at n0) {steps} {start}) (:goal (at n8)))""")
+    result = solve_problem(problem, Query(objective=Objective.LENGTH), LIFTED)
+    assert (result.status, result.length) == ("optimal", length)
+
+
+def test_a_plan_may_use_a_new_object_for_every_parameter():
+    problem = load_problem(f"""
+        (define (domain boxes) (:predicates (used ?b))
+          (:action use :parameters (?a ?b)
+            :precondition (and (not (used ?a)) (not (used ?b)) (not (= ?a ?b)))
+            :effect (and (used ?a) (used ?b))))
+        (define (problem p) (:domain boxes) (:objects {" ".join(f"b{i}" for i in range(40))})
+          (:init)
+          (:goal (exists (?c ?d) (and (not (used ?c)) (not (used ?d)) (not (= ?c ?d))))))""")
+    assert solve_problem(problem, Query(exactly=3), LIFTED).length == 3
+
+
+@pytest.mark.parametrize("engine", [Engine.SAT, Engine.CPSAT])
+@pytest.mark.parametrize(("goal", "length"), [("(at a)", 1), ("(not (at a))", None)])
+def test_an_add_wins_over_a_delete(engine, goal, length):
+    problem = load_problem(f"""
+        (define (domain still) (:predicates (at ?a) (moved))
+          (:action move :parameters (?a ?b) :effect (and (not (at ?a)) (at ?b) (moved))))
+        (define (problem p) (:domain still) (:objects a)
+          (:init (at a)) (:goal (and (moved) {goal})))""")
+    settings = Settings(engine, strategy=Strategy.LIFTED_HORIZONS)
+    result = solve_problem(problem, Query(at_most=2), settings)
+    assert (result.length, result.engine) == (length, engine)

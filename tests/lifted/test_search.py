@@ -79,6 +79,10 @@ def test_one_of_many_twins_is_tried_but_two_can_meet():
     assert counters["expansions"] < 100
 
 
+def test_an_object_of_the_goal_is_no_twin():
+    assert search(shelf(9, goal="(full b8)").model, longest=1)[0] == ["(fill b8)"]
+
+
 def test_a_search_that_runs_out_of_room_or_length_has_not_seen_every_state(monkeypatch):
     assert search(shelf(2).model) == (None, True)
     assert search(shelf(2).model, longest=1) == (None, False)

@@ -22,12 +22,14 @@ def lifted_horizons(job: LiftedJob) -> Work[None]:
     """
     job.rule_out_shorter(horizon := job.min_length)
     skips = job.query.objective is Objective.NONE and not job.min_length
-    solver = new_solver(job.working.engine, phase=0)
-    unrolling = LiftedUnrolling(job.relations, solver, may_idle=skips)
+    engine, unrolling = job.working.engine, None
     with suppress(BeyondSolver):
-        yield from unrolling.build()
         while not job.is_settled and (job.best is None or job.least_weight):
             start = perf_counter()
+            if unrolling is None or horizon > unrolling.reach:
+                solver, reach = new_solver(engine, phase=0), min(2 * horizon + 6, job.max_length)
+                unrolling = LiftedUnrolling(job.relations, solver, skips, reach)
+                yield from unrolling.build()
             goal = yield from unrolling.goal_after(horizon)
             may_skip = skips and horizon < job.max_length
             found = yield from solver.attempt([goal], tuning.LIFTED_CONFLICTS if may_skip else inf)
