@@ -50,9 +50,8 @@ HINT_BEAM = 100  # Partial instances of an action. All would be exponentially ma
 # Without grounding. Sizes are those of `Relations.ground_size`.
 GROUND_AT_ONCE = 30_000  # Such a task is ground sooner than a lifted search gets far.
 RACED_SIZE = 1_000_000  # Grounding may take long or fail, so it gets a process of its own.
-FACT_WEIGHT = 8  # What an initial fact adds to the size.
 HEAD_START = 1e-6  # Seconds for each unit of size: less than grounding would take.
-UNSURE_HEAD_START = 0.08  # At most, as the estimate may be many times too high.
+UNSURE_HEAD_START = 0.12  # At most, as the estimate may be many times too high.
 SHORT_PROOF = 15  # Actions, up to which the lifted encoding is worth the whole head start.
 RACE_DELAY = 0.25  # Seconds more for each power of ten beyond the size that is raced.
 RACE_SLICE = 0.1  # Seconds for each of two processes that share a core.
