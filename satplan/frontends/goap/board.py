@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import cycle
 from textwrap import dedent
 from typing import Any
 
@@ -28,11 +29,16 @@ _DEFINITIONS = {
     "distance(a, b)": "abs(row[a] - row[b]) + abs(column[a] - column[b])",
 }
 _FOR_PIECES = {
-    "cells(p)": "covers[p, at[p]]",
-    "occupies(p, c)": "c in cells(p)",
+    "occupies(p, c)": "at[p] in anchors[p, c]",
     "empty(c)": "c in cell and not any(occupies(p, c) for p in piece)",
     "fits(p, c)": "c in covers[p]"
     " and not any(occupies(q, x) for x in covers[p, c] for q in piece if q != p)",
+}
+_FOR_GROUPS = {
+    "occupies(p, c)": "any(at[p, x] for x in anchors[p, c])",
+    "empty(c)": _FOR_PIECES["empty(c)"],
+    "fits(p, old, new)": "new in covers[p]"
+    " and all(empty(x) for x in covers[p, new] if x not in covers[p, old])",
 }
 _FLOOR, _ANYTHING = ". ", "?"
 
@@ -46,7 +52,7 @@ class Board:
         self._written = entry
         for key, wanted, noun in (
             ("walls", str, "characters in quotes"),
-            ("pieces", bool, "true or false"),
+            ("pieces", bool | list | tuple, 'true, or groups of alike pieces such as ["AB", "C"]'),
             ("legend", Mapping, 'a table such as { "@" = "player" }'),
             ("directions", Mapping, "a table such as { up = [-1, 0] }"),
         ):
@@ -57,13 +63,21 @@ class Board:
             for chars, marks in entry["legend"].items()
             for char in str(chars)
         }
+        groups = [] if isinstance(entry["pieces"], bool) else [*map(str, entry["pieces"])]
+        self._groups = {object_named(char): group for group in groups for char in group}
+        """By each piece that is in one. A group is named by its first piece."""
         self.rows = _rows("rows", entry["rows"])
         self._chars = self._read("rows", self.rows)
         if not self._chars:
             raise ModelError.at(("board", "rows"), "a board needs a cell")
         self._cells = {place: "r{}c{}".format(*place) for place in self._chars}
         self._shapes = self._shapes_in(self._chars)
-        self._covers = Lookup((p, Lookup(self._placings(s))) for p, s in self._shapes.items())
+        self._covers = Lookup()
+        for piece, shape in self._shapes.items():
+            placings = Lookup(self._placings(shape))
+            if self._covers.setdefault(self._group_of(piece), placings) != placings:
+                cause = f"the pieces of '{self._groups[piece]}' differ in shape"
+                raise ModelError.at(("board", "pieces"), cause)
         self._kinds: Mapping[str, object] = {}
 
     def declare_cells(self, words: Vocabulary) -> None:
@@ -86,17 +100,25 @@ class Board:
             "offset": Lookup(zip(directions, map(tuple, offsets.values()), strict=True)),
             "neighbours": Lookup((cell, self._near(place)) for place, cell in cells.items()),
         }
-        for key, text in (_DEFINITIONS | (_FOR_PIECES if self._shapes else {})).items():
+        for key, text in _DEFINITIONS.items():
             words.add_definition(("board", key), text)
         if self._shapes:
-            words.add_set(("board", "piece"), [*self._shapes])
-            words.constants["covers"] = self._covers
-            for axis, name in enumerate(("height", "width")):
-                words.constants[name] = Lookup(
-                    (piece, len({place[axis] for place in shape}))
-                    for piece, shape in self._shapes.items()
-                )
-            words.add_variable(("board", "at[piece]"), "cell", str)
+            self._declare_pieces(words)
+
+    def _declare_pieces(self, words: Vocabulary) -> None:
+        words.add_set(("board", "piece"), [*self._covers])
+        words.constants |= {"covers": self._covers, "anchors": (anchors := Lookup())}
+        for piece, placings in self._covers.items():
+            anchors[piece] = Lookup.fromkeys(self._cells.values(), ())
+            for anchor, cells in placings.items():
+                anchors[piece] |= {cell: (*anchors[piece][cell], anchor) for cell in cells}
+        for axis, name in enumerate(("height", "width")):
+            sizes = {p: len({at[axis] for at in shape}) for p, shape in self._shapes.items()}
+            words.constants[name] = Lookup((self._group_of(p), n) for p, n in sizes.items())
+        for key, text in (_FOR_GROUPS if self._groups else _FOR_PIECES).items():
+            words.add_definition(("board", key), text)
+        key, kind = ("at[piece, cell]", "bool") if self._groups else ("at[piece]", "cell")
+        words.add_variable(("board", key), kind, str)
 
     def declare_marks(self, words: Vocabulary) -> None:
         """Once the variables are known: the legend's other names are tables."""
@@ -131,9 +153,12 @@ class Board:
         """Each cell shows its piece, or else the character that says the most that is true."""
         floors = Counter(filter(self._is_floor, [*self._chars.values(), *_FLOOR]))
         floor, rows = max(floors, key=floors.__getitem__, default=" "), [*map(list, self.rows)]
-        covered = {
-            c: str(p) for p, at in self._covers.items() for c in at.get(values[f"at[{p}]"], ())
-        }
+        covered: dict[str, str] = {}
+        for piece, placings in self._covers.items():
+            at = values.get(f"at[{piece}]")
+            anchors = (c for c in placings if c == at or values.get(f"at[{piece}, {c}]"))
+            for anchor, char in zip(anchors, cycle(self._groups.get(piece, str(piece)))):
+                covered |= dict.fromkeys(placings[anchor], char)
         for (row, column), cell in self._cells.items():
             written = self._chars[row, column]
             fixed, best = self._facts(written, cell)[1], (0, 0)
@@ -174,7 +199,11 @@ class Board:
         return chars
 
     def _is_piece(self, char: str) -> bool:
-        return bool(self._written["pieces"]) and char.isalnum() and char not in self._legend
+        is_free = self._written["pieces"] is True and char.isalnum() and char not in self._legend
+        return is_free or object_named(char) in self._groups
+
+    def _group_of(self, piece: Any) -> Any:
+        return object_named(self._groups[piece][0]) if self._groups else piece
 
     def _is_floor(self, char: str) -> bool:
         is_blank = char in _FLOOR and char not in self._written["walls"]
@@ -224,7 +253,8 @@ class Board:
         for piece, places in self._pieces(chars).items():
             if self._shapes.get(piece) != _shape(places):
                 raise ModelError.at(("board", key), f"'rows' has no piece {piece} of this shape")
-            values[f"at[{piece}]"] = self._cells[places[0]]
+            group, cell = self._group_of(piece), self._cells[places[0]]
+            values |= {f"at[{group}, {cell}]": True} if self._groups else {f"at[{piece}]": cell}
         return values
 
 

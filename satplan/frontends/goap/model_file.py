@@ -24,8 +24,9 @@ _BOUNDS = {
     "additionalProperties": False,
 }
 _ROWS = {"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]}
+_PIECES = {"anyOf": [{"type": "boolean"}, _NAMES]}
 _BOARD = {
-    "properties": {"rows": _ROWS, "goal": _ROWS, "walls": _TEXT, "pieces": {"type": "boolean"}}
+    "properties": {"rows": _ROWS, "goal": _ROWS, "walls": _TEXT, "pieces": _PIECES}
     | {"legend": {"type": "object"}, "directions": {"type": "object"}},
     "additionalProperties": False,
 }
