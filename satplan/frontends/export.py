@@ -73,7 +73,7 @@ def _ground(problem: Problem, name: str) -> tuple[str, str]:
         return join_call(["and", *(literals[lit] for lit in row), *more])
 
     requirements = [":strips", ":negative-preconditions", ":action-costs"]
-    requirements += [":conditional-effects"] * bool(task.conditional)
+    requirements += [":conditional-effects"] * bool(task.conditional or task.numbers)
     requirements += [":derived-predicates"] * bool(task.rules)
     parts = [_section(":requirements", requirements), _section(":predicates", facts)]
     parts.append("  (:functions (total-cost) - number)\n")
@@ -85,6 +85,9 @@ def _ground(problem: Problem, name: str) -> tuple[str, str]:
             f"\n      (when {conjunction(conditions[effect])} {literals[written[effect]]})"
             for effect in task.conditional_by_action.row(action).tolist()
         ]
+        for _, amount, condition, _ in task.numbers.effects_of(action):  # these are all costs
+            surcharge = f"(increase (total-cost) {amount.constant})"
+            whens.append(f"\n      (when {conjunction(list(condition))} {surcharge})")
         cost = f"(increase (total-cost) {task.costs[action]})"
         parts.append(
             f"  (:action {action_name} ; {task.action_names[action]!a}\n"

@@ -22,7 +22,8 @@ Cases = Mapping[Any, Cube]
 FALSE, TRUE = 1, 2
 """The masks of a variable with two values."""
 
-_MOST_SPREAD = 200
+_MOST_MERGED, _MOST_SPREAD = 1000, 200
+"""Steps for one simplification. They shape the task, so certificates depend on them."""
 
 
 class Logic:
@@ -72,7 +73,8 @@ class Logic:
             for part in (len(cube) == 1 and self.alternatives(cube[0][0])) or [cube]
         }
         ways = Counter(variable for variable, _ in {test for cube in found for test in cube})
-        for variable in sorted(variable for variable in ways if ways[variable] > 1):
+        mixed = sorted((v for v in ways if ways[v] > 1), key=lambda v: (-ways[v], v))
+        for variable in mixed[: 2 + _MOST_MERGED // len(found)]:
             found = self._merged(found, variable)
         self.charge(len(found))
         common = set.intersection(*map(set, found))
@@ -143,7 +145,7 @@ class Logic:
         """The cases of a function that gives cases for each combination of values."""
         rows: list[tuple[tuple[Any, ...], Cube | None]] = [((), ())]
         for cases in arguments:
-            self.charge(len(rows) * len(cases))
+            self.charge(3 * len(rows) * len(cases) - 2)
             rows = [
                 ((*values, value), both)
                 for values, cube in rows

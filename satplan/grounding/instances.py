@@ -163,7 +163,10 @@ class _Expansion:
                     continue
                 is_growing = True
                 if isinstance(then, _Draft):
-                    pending += self._advanced(then)
+                    try:
+                        pending += self._advanced(then)
+                    except InputError as error:
+                        raise InputError(f"actions.{then.schema.name}: {error.cause}") from None
                 else:
                     reached[then[0]] |= then[1]
                 is_growing |= len(reached) < len(logic.full)

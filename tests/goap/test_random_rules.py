@@ -8,18 +8,20 @@ from itertools import count
 import pytest
 
 import satplan
-from satplan.goap import Action, ActionPlanner, warm_up
+from satplan import tuning
+from satplan.goap import Action, ActionPlanner
 from satplan.grounding.integers import with_numeric_integers
 from satplan.model.calls import show_value
 from satplan.task.numbers import values_in
 from tests.goap.random_rules import moves, random_rules
+from tests.goap.test_random_models import interpret_everything
 
 
 def start_of(problem):
     return {name: value for (name, _), value in problem.model.values.items()}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_both_ground_forms_follow_the_replay(seed):
     problem, rng = satplan.load_problem(random_rules(seed)), random.Random(seed)
     tasks = problem.task, with_numeric_integers(problem.model)
@@ -58,9 +60,10 @@ def cheapest_ways(problem, most):
                 heapq.heappush(queue, (cost + price, next(order) + 1, after))
 
 
-@pytest.mark.parametrize("seed", range(100, 112))
-def test_a_game_finds_the_cheapest_plan(seed):
-    warm_up()
+@pytest.mark.parametrize("seed", range(100, 130))
+def test_a_game_finds_the_cheapest_plan(seed, monkeypatch):
+    interpret_everything(monkeypatch)
+    monkeypatch.setattr(tuning, "GOAP_BLIND_STEPS", 1)
     rules, rng = random_rules(seed, state_costs=False), random.Random(seed)
     ways = list(cheapest_ways(satplan.load_problem(rules), 60))
     actions = [

@@ -10,7 +10,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.goap import Keys, ModelError, sorts
+from satplan.frontends.goap import Keys, ModelError, at_key, sorts
 from satplan.frontends.goap.sorts import LISTS, NUMBERS, TRUTH, WHOLE, Sort, noun_for, sort_of
 from satplan.frontends.goap.vocabulary import Definition, Vocabulary
 from satplan.model.expressions import Term
@@ -271,7 +271,9 @@ class Parser:
                 return _term("len", WHOLE, self._of(items, scope, *LISTS))
             case "range", [_] | [_, _]:
                 ends = [_constant(0), *(self._of(end, scope, int) for end in trees)][-2:]
-                return _term("range", frozenset([(int,)]), *ends)
+                numbers_between = _term("range", frozenset([(int,)]), *ends)
+                at_key(self._keys, constant, numbers_between.term)  # for the limit on its length
+                return numbers_between
         known = [*_FOLDS, "abs", "len", "range", *(each for each, _ in self._words.definitions)]
         if name in known:
             raise self._error(f"'{_spelled(tree)}' has the wrong number of arguments", tree)

@@ -161,7 +161,7 @@ class Rules:
         return is_keyword and key not in self.words.kinds
 
     def _schema(self, name: str, action: Mapping[str, Any]) -> Schema:
-        keys, kinds = ("actions", name), self.words.kinds
+        keys = "actions", name
         call = at_key(keys, goap.action_name, name)
         requires, effects = action.get("requires") or {}, action.get("effects") or {}
         cost = action.get("cost", 1)
@@ -170,14 +170,9 @@ class Rules:
         except ModelError:
             if not isinstance(cost, str):
                 raise
-        if name in self._costs and not (action.get("for") or action.get("let")):
-            try:
-                needs = [goap.read_comparison(kinds[n], v, n) for n, v in requires.items()]
-                sets = [goap.read_assignment(kinds[n], v, n) for n, v in effects.items()]
-                effect = Effect({}, TRUE, [], [self._costs[name]], sets)
-                return Schema(call, {}, Junction(True, (*needs,)), [effect])
-            except (InputError, KeyError, AttributeError):
-                pass  # it has an expression, or a mistake that is found again below
+        is_plain = name in self._costs and not (action.get("for") or action.get("let"))
+        if is_plain and (plain := self._plain(call, requires, effects, self._costs[name])):
+            return plain
         scope: Scope = {}
         for local, text in _table((*keys, "let"), action.get("let")).items():
             at: Keys = (*keys, "let", self._local((*keys, "let", local), scope))
@@ -198,6 +193,18 @@ class Rules:
                 tests += self._parser.conjuncts(place, self.spelled(place, key, test, scope), scope)
         outcome = self._outcome(name, effects, cost, scope)
         return Schema(call, parameters, Junction(True, (*tests,)), [], outcome)
+
+    def _plain(self, call: str, requires: Any, effects: Any, cost: Number) -> Schema | None:
+        """None if it needs terms, or has a mistake, which is then found again in those."""
+        kinds = self.words.kinds
+        try:
+            needs = [goap.read_comparison(kinds[n], v, n) for n, v in requires.items()]
+            sets = [goap.read_assignment(kinds[n], v, n) for n, v in effects.items()]
+        except (InputError, KeyError, AttributeError):
+            return None
+        if any(getattr(kinds[each.fluent.function], "clamps", False) for each in sets):
+            return None
+        return Schema(call, {}, Junction(True, (*needs,)), [Effect({}, TRUE, [], [cost], sets)])
 
     def _outcome(self, name: str, effects: object, cost: Any, scope: Scope) -> Term:
         keys, updates, targets = ("actions", name, "effects"), [], dict[str, None]()
