@@ -195,13 +195,10 @@ class Catalog:
         self.model = model = self.rules.model
         sources = dict(zip(model.schemas, actions, strict=True))
         self.aims = {aim: read_condition(self.rules.words, aim) for aim in aims}
-        flags = {aim_flag(aim): condition for aim, condition in self.aims.items()}
-        schemas = model.schemas | {
-            flag: Schema(
-                flag, {}, aim, [Effect({}, TRUE, [], [], [Assignment(Fluent(flag), "=", True)])]
-            )
-            for flag, aim in flags.items()
-        }
+        flags, schemas = [*map(aim_flag, self.aims)], dict(model.schemas)
+        for flag, condition in zip(flags, self.aims.values(), strict=True):
+            effect = Effect({}, TRUE, [], [], [Assignment(Fluent(flag), "=", True)])
+            schemas[flag] = Schema(flag, {}, condition, [effect])
         kinds = model.kinds | dict.fromkeys(flags, BOOLEAN)
         padded = replace(
             model,
@@ -218,10 +215,8 @@ class Catalog:
         """The numbers of an action: one for each choice of arguments."""
         self._worked_out = []
         for number, (schema, arguments, _, _, cost, surcharges) in enumerate(self.instances):
-            action, named = (
-                sources[schema.name],
-                dict(zip(schema.parameters, arguments, strict=True)),
-            )
+            action = sources[schema.name]
+            named = dict(zip(schema.parameters, arguments, strict=True))
             self.actions.append(BoundAction(action, named, as_written(cost)) if named else action)
             self.spans[action].append(number)
             self._worked_out.append(to_units(str(as_written(cost)), self.actions[-1].name))

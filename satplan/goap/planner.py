@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from satplan.errors import InputError
 from satplan.frontends.goap import BOOLEAN, Written
-from satplan.frontends.goap.rules import DECLARATIONS, Rules, read_condition
+from satplan.frontends.goap.rules import DECLARATIONS, Rules
 from satplan.goap.action import EDITING, Action, from_units
 from satplan.goap.catalog import FINISH, NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult, aim_flag
 from satplan.goap.search.kernel import MAX_QUESTIONS
@@ -52,7 +52,6 @@ class ActionPlanner:
     ) -> None:
         given = zip(DECLARATIONS, (objects, tables, variables, let, board), strict=True)
         self._declared = {key: dict(section or {}) for key, section in given}
-        self._aims: set[str] = set()
         self._actions: list[Action] = []
         self._catalog: Catalog | None = None
         for action in actions:
@@ -234,11 +233,8 @@ class ActionPlanner:
         """
         catalog = self._build()
         catalog.codec.state(state)  # for its errors
-        prices, tables, actions = (
-            catalog.prices_now(costs),
-            dict(self._declared["tables"]),
-            list[Any](),
-        )
+        prices, tables = catalog.prices_now(costs), dict(self._declared["tables"])
+        actions: list[tuple[str, Written]] = []
         for action, numbers in catalog.spans.items():
             entry, table = action.as_written(), dict[Any, Any]()
             for number in (number for number in numbers if prices[number] >= 0):
@@ -273,19 +269,18 @@ class ActionPlanner:
         if not (aims := {goal for goal in goals if isinstance(goal, str)}):
             return self._catalog or self._build(), goals
         with EDITING:
-            for aim in aims - self._aims:
-                read_condition(self._build().rules.words, aim)  # a mistake must not be kept
-            if not aims <= self._aims:
-                self._aims = aims | self._aims if len(self._aims) < _AIMS_KEPT else aims
-                self._catalog = None
-            return self._build(), [{aim_flag(g): True} if isinstance(g, str) else g for g in goals]
+            catalog = self._build()
+            if not aims <= catalog.aims.keys():
+                aims.update(catalog.aims if len(catalog.aims) < _AIMS_KEPT else ())
+                catalog = self._catalog = Catalog(self._actions, self._declared, sorted(aims))
+        return catalog, [{aim_flag(g): True} if isinstance(g, str) else g for g in goals]
 
     def _build(self) -> Catalog:
         with EDITING:
             if self._catalog is None:
                 for action in self._actions:
                     action.watch(self)
-                self._catalog = Catalog(self._actions, self._declared, sorted(self._aims))
+                self._catalog = Catalog(self._actions, self._declared, ())
             return self._catalog
 
     def __getstate__(self) -> dict[str, Any]:

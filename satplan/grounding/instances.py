@@ -59,6 +59,8 @@ class _Draft(NamedTuple):
     scope: Scope
     cube: Cube
     step: int
+    is_tied: bool = False
+    """Whether the state chose an argument, which may then be one that never comes up."""
 
 
 class _Found(NamedTuple):
@@ -88,14 +90,9 @@ class _Expansion:
 
     def run(self) -> Instances:
         model, logic = self._model, self._logic
-        formulas = [
-            part
-            for s in model.schemas.values()
-            if not s.outcome
-            for part in conjuncts(s.precondition)
-        ]
-        terms = [part for part in (*formulas, *conjuncts(model.goal)) if isinstance(part, Term)]
-        cubes = {term: self._cube(term, {}) for term in terms}
+        plain = [model.goal, *(s.precondition for s in model.schemas.values() if not s.outcome)]
+        parts = (part for formula in plain for part in conjuncts(formula))
+        cubes = {part: self._cube(part, {}) for part in parts if isinstance(part, Term)}
         self._explore()
         self._forget_the_unreachable()
 
@@ -125,10 +122,8 @@ class _Expansion:
                 words = show(term, {name: str(value) for name, value in scope.items()})
                 derived[variable] = words, [self._tests(case) for case in cases]
             elif variable in self._used:
-                derived[variable] = (
-                    logic.spelled(logic.meanings[variable]),
-                    logic.meanings[variable],
-                )
+                polynomial = logic.meanings[variable]
+                derived[variable] = logic.spelled(polynomial), polynomial
         actions = [action for own in found.values() for action in own]
         return Instances(model, self._kinds, actions, goal, dict(reversed(derived.items())))
 
@@ -175,7 +170,7 @@ class _Expansion:
 
     def _advanced(self, draft: _Draft) -> Iterator[tuple[Cube, Any]]:
         """Further drafts, or in the end the values that the action gives to variables."""
-        logic, (order, schema, scope, cube, step) = self._logic, draft
+        logic, (order, schema, scope, cube, step, is_tied) = self._logic, draft
         if step == len(steps := self._steps[schema.name]):
             yield from self._completed(draft)
             return
@@ -192,7 +187,8 @@ class _Expansion:
         for place, (item, cubes) in enumerate(options.items()):
             if (both := logic.all_of(cube, logic.any_of(cubes))) is not None:
                 inner = scope if parameter is None else {**scope, parameter: item}
-                yield both, _Draft((*order, place), schema, inner, both, step + 1)
+                tied = is_tied or (parameter is not None and any(cubes))
+                yield both, _Draft((*order, place), schema, inner, both, step + 1, tied)
 
     def _completed(self, draft: _Draft) -> Iterator[tuple[Cube, Any]]:
         logic, outcome, known = self._logic, cast("Term", draft.schema.outcome), dict(draft.cube)
@@ -201,7 +197,7 @@ class _Expansion:
             return logic.gather((value, logic.given(own, known)) for value, own in cases.items())
 
         costs = possible(logic.concrete(logic.cases(outcome.operands[0], draft.scope)))
-        if costs and all(cost is not None and cost < 0 for cost in costs):
+        if costs and not draft.is_tied and all(c is not None and c < 0 for c in costs):
             action = Instance(draft.schema, (*draft.scope.values(),), [], [], 0)
             raise InputError(f"the cost of {action.name} is negative")
         costs = logic.gather((c if c is None or c >= 0 else None, own) for c, own in costs.items())

@@ -74,7 +74,7 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
     else:  # every move is drawn
         steps = [(Repeat(at, [step.action]), step) for at, step in enumerate(explained, 1)]
     parallel = result.steps or []
-    walk = {
+    walk: dict[str, Any] = {
         "initial": result.initial_state,
         "changes": [(step.added, step.deleted) for _, step in steps],
         "stops": [0, *(repeat.last for repeat, _ in steps)],

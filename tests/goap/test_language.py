@@ -216,3 +216,28 @@ def test_definitions_that_double_take_no_exponential_time():
     problem = satplan.load_problem(rules)
     assert problem.replay([]).valid
     assert problem.task.is_goal(problem.task.initial_state())
+
+
+def test_a_legend_with_values_and_a_goal_with_gaps():
+    legend = {"12": "height", "~": {"toll": 3, "height": 0}, "o": ["lit"], "@": "hero"}
+    rules = {
+        "kind": "goap",
+        "board": {
+            "rows": "\n  @~1\n  o 2\n",
+            "goal": ["??@", ". ?"],
+            "walls": " ",
+            "legend": legend,
+        },
+        "variables": {"hero": "cell", "height[cell]": "0..2", "lit[cell]": "bool"},
+        "initial": {"height": {"r1c1": 0, "r2c1": 0}},
+        "actions": {
+            "go": {
+                "for": {"to": "neighbours[hero]"},
+                "cost": "max(1, toll[to]) + distance(to, r1c3)",
+                "effects": {"hero": "to", "lit[to]": False},
+            }
+        },
+    }
+    result = satplan.solve(rules, jobs=1)
+    assert result.plan == ["(go r2c1)", "(go r1c1)", "(go r1c2)", "(go r1c3)"]
+    assert (result.cost, result.final_board) == (4 + 3 + 4 + 1, [".~@", ". 2"])

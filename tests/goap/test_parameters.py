@@ -90,6 +90,10 @@ def test_mistakes_leave_the_planner_usable(woods):
     with pytest.raises(InputError, match="did you mean 'logs'"):
         woods.plan(START, "log > 1")
     assert woods.plan(START, GOAL).cost == 5
+    woods.action("chop").effects["tired"] = True
+    assert woods.plan(START, "tired").cost == 3.5
+    del woods.action("chop").effects["tired"]
+    assert woods.plan(START, GOAL).cost == 5
     woods.action("chop").cost = "1 + logs"
     with pytest.raises(InputError, match="depends on the state"):
         woods.plan(START, GOAL)

@@ -13,6 +13,7 @@ import satplan
 from satplan.goap import load
 from satplan.render import explain, solve
 from satplan.render.pages import write_html
+from satplan.task import holds
 
 ROOT = Path(__file__).parents[2]
 CARS, CRYPT, JUGS, WAREHOUSE = (
@@ -101,9 +102,10 @@ def distances(start, moves):
 
 
 def ground_states(task):
+    needs = task.preconditions.lists()
+
     def moves(state):
-        actions = (a for a in range(task.num_actions) if task.is_applicable(a, state))
-        return ((task.successor(action, state), 1) for action in actions)
+        return ((task.successor(a, state), 1) for a, row in enumerate(needs) if holds(row, state))
 
     return distances(task.initial_state(), moves)
 
@@ -164,6 +166,15 @@ def test_costs_are_kept_by_an_export(cost, best, tmp_path):
     assert satplan.solve(json.dumps(rules), jobs=1).cost == best
     exported = satplan.solve(*satplan.export_pddl(rules, output=tmp_path), jobs=1)
     assert exported.cost == best * (10 if "." in cost else 1)
+
+
+def test_a_cost_that_is_a_parameter_has_a_certificate(tmp_path):
+    rules = tomllib.loads(JUGS.read_text())
+    pour = rules["actions"]["pour"]
+    pour |= {"for": pour["for"] | pour.pop("let"), "cost": "amount"}
+    result = satplan.solve(rules, jobs=1, certificate=tmp_path / "proof")
+    assert (result.cost, result.plan[0]) == (22, "(pour big mid 5)")
+    assert satplan.check(rules, certificate=result.certificate).verdict == "checked"
 
 
 def test_an_illegal_move_is_explained():

@@ -150,7 +150,7 @@ class Board:
         return self._values("goal", known)
 
     def draw(self, values: Mapping[str, object]) -> list[str]:
-        """Each cell shows its piece, or else the character that says the most that is true."""
+        """A cell shows its piece, or who stands there, or else the most that is true of it."""
         floors = Counter(filter(self._is_floor, [*self._chars.values(), *_FLOOR]))
         floor, rows = max(floors, key=floors.__getitem__, default=" "), [*map(list, self.rows)]
         covered: dict[str, str] = {}
@@ -161,13 +161,13 @@ class Board:
                 covered |= dict.fromkeys(placings[anchor], char)
         for (row, column), cell in self._cells.items():
             written = self._chars[row, column]
-            fixed, best = self._facts(written, cell)[1], (0, 0)
+            fixed, best = self._facts(written, cell)[1], (False, 0, 0)
             shown = written if self._is_floor(written) else floor
             for char in self._legend:
                 facts, marks = self._facts(char, cell)
                 holds = marks.items() <= fixed.items() and facts.items() <= values.items()
-                if holds and (len(facts), len(marks)) > best:
-                    shown, best = char, (len(facts), len(marks))
+                if holds and (rank := (cell in facts.values(), len(facts), len(marks))) > best:
+                    shown, best = char, rank
             rows[row - 1][column - 1] = covered.get(cell, shown)
         return ["".join(row) for row in rows]
 

@@ -33,6 +33,7 @@ GRAMMAR = frozenset(["and", "or", "not", "if", "else", "for", "in", "True", "Fal
 
 # Python's other keywords, such as `from`, are free to be names. They are marked for its parser.
 _MARK = "\u01c2"
+_PLAINER = str.maketrans("\\\xa0", "? ")  # no escapes, and no spaces that only look like one
 _KEYWORDS = "|".join(sorted({*keyword.kwlist} - GRAMMAR))
 _RESPELLED = re.compile(rf"""'[^']*'|"[^"]*"|\b({_KEYWORDS})\b|(?<![=!<>])(=)(?!=)""")
 
@@ -110,7 +111,7 @@ class Parser:
             raise ModelError.at(keys, f"an expression has at most {MAX_CHARACTERS:,} characters")
         marked = _RESPELLED.sub(lambda m: m[0] + (_MARK if m[1] else m[2] or ""), text)
         try:
-            return ast.parse(f"({marked.replace(chr(92), '?')}\n)", mode="eval").body
+            return ast.parse(f"({marked.translate(_PLAINER)}\n)", mode="eval").body
         except (SyntaxError, ValueError) as error:
             if "too many nested" in (fault := getattr(error, "msg", str(error))):
                 raise self._too_deep() from None
