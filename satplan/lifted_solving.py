@@ -47,17 +47,17 @@ def solve_by_either_route(
     if settings.strategy in LIFTED_STRATEGIES:
         if obstacle := _obstacle(problem, query, settings):
             raise InputError(f"strategy {settings.strategy} does not support {obstacle}")
-        return _Run(problem, query, settings, report).answer(None)
+        return _Routes(problem, query, settings, report).answer(None)
     is_large = most_instances(problem.model) > tuning.GROUND_AT_ONCE
     if is_large and not _obstacle(problem, query, settings):
-        return _Run(problem, query, settings, report).answer(ground)
+        return _Routes(problem, query, settings, report).answer(ground)
     try:
         return ground(problem, query, settings, report)
     except TooLargeToGround as refusal:
         if obstacle := _obstacle(problem, query, settings):
             refusal.cause += f"; without grounding, there is no support for {obstacle}"
             raise
-    return _Run(problem, query, settings, report).answer(None)
+    return _Routes(problem, query, settings, report).answer(None)
 
 
 def _obstacle(problem: Problem, query: Query, settings: Settings) -> str | None:
@@ -81,7 +81,7 @@ class _Settled(Exception):
     """The ground route has brought the bound or the plan that was lacking, and need not go on."""
 
 
-class _Run:
+class _Routes:
     """Turns the news of both routes into results."""
 
     def __init__(self, problem: Problem, query: Query, settings: Settings, report: _Report) -> None:

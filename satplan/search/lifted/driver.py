@@ -16,7 +16,7 @@ from satplan.runtime.native import reserve
 from satplan.runtime.scheduler import Work
 from satplan.search.lifted import machine as op
 from satplan.search.lifted import width
-from satplan.search.lifted.program import Program
+from satplan.search.lifted.program import JoinProgram
 from satplan.search.lifted.relaxation import RelaxedRules, new_relaxation
 from satplan.search.lifted.store import add, new_store
 
@@ -37,7 +37,7 @@ class LiftedSearch:
         self, relations: Relations, goals: Sequence[ex.Atom], in_order: bool, largest: int
     ) -> None:
         self._model, self._goals, self._in_order = relations.model, goals, in_order
-        self._program = Program(relations)
+        self._program = JoinProgram(relations)
         self._relaxed = RelaxedRules(self._program, goals, largest) if largest else None
         self.is_advancing = False
         """Whether it has come nearer to the goal in the latter half of its work."""
@@ -124,10 +124,9 @@ class LiftedSearch:
                 program.satisfy(variables, condition, {t for atom in literals for t in atom.terms})
                 for atom in literals:
                     program.emit(atom, op.ADD if atom.positive else op.DELETE)
-                    for piece in (
-                        self._relaxed.pieces(atom) if self._relaxed and atom.positive else ()
-                    ):
-                        program.emit(piece, op.HINT)
+                    if self._relaxed and atom.positive:
+                        for piece in self._relaxed.pieces(atom):
+                            program.emit(piece, op.HINT)
         program.add(op.YIELD, number, 0, schema.parameters)
 
     def _add_axioms(self, axioms: list[Axiom]) -> int:

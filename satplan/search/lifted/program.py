@@ -25,28 +25,28 @@ _FACT_ITEMS = 2**23
 """At least so many are left for the facts that the search meets."""
 
 
-class _Part(NamedTuple):
+class _Conjunct(NamedTuple):
     formula: ex.Formula
     terms: set[str]
 
 
-class _Numbers(dict[Any, int]):
+class _Numbering(dict[Any, int]):
     def __missing__(self, name: object) -> int:
         self[name] = len(self)
         return len(self) - 1
 
 
-class Program:
+class JoinProgram:
     def __init__(self, relations: Relations) -> None:
         self.relations, self.model = relations, relations.model
         self.code = [op.FAIL, 0, 0, 0]
-        self.numbers = _Numbers()
+        self.numbers = _Numbering()
         """Of predicates by name, and of indexes."""
-        self.registers = _Numbers((name, i) for i, name in enumerate(self.model.objects))
+        self.registers = _Numbering((name, i) for i, name in enumerate(self.model.objects))
         self.indexes: dict[str, dict[int, int]] = {}
         """For each predicate in use, the places of each index."""
         self._arities: dict[str, int] = {}
-        self._domains = _Numbers()
+        self._domains = _Numbering()
         self._named: set[str] = set()
         self._last_twin_check = 0
 
@@ -101,11 +101,13 @@ class Program:
         if not all(free.values()):
             self.add(op.FAIL)
             return
-        listed = [_Part(part, ex.terms_in(part)) for part in parts]
+        listed = [_Conjunct(part, ex.terms_in(part)) for part in parts]
         self._named.update(*(part.terms for part in listed))
         self._join(listed, free, needed, is_action)
 
-    def _join(self, parts: list[_Part], free: Domains, needed: Set[str], is_action: bool) -> None:
+    def _join(
+        self, parts: list[_Conjunct], free: Domains, needed: Set[str], is_action: bool
+    ) -> None:
         """Greedily, the part with the fewest matches first. Independent parts do not multiply."""
         tests = [formula for formula, terms in parts if terms.isdisjoint(free)]
         for formula in sorted(tests, key=lambda formula: not isinstance(formula, ex.Atom)):
@@ -122,8 +124,8 @@ class Program:
                 self._join(rest, left, needed, is_action and is_needed)
 
     def _generate(
-        self, parts: list[_Part], free: Domains, needed: Set[str]
-    ) -> tuple[list[_Part], list[str]]:
+        self, parts: list[_Conjunct], free: Domains, needed: Set[str]
+    ) -> tuple[list[_Conjunct], list[str]]:
         """Bind some variables. Returns the parts that are left, and those variables."""
         narrowest = min(free, key=lambda name: len(free[name]))
         size, chosen = float(len(free[narrowest])), None
@@ -141,7 +143,7 @@ class Program:
         self._either(chosen.formula, own)
         return rest, list(own)
 
-    def _matches(self, part: _Part, free: Domains) -> float:
+    def _matches(self, part: _Conjunct, free: Domains) -> float:
         formula = part.formula
         if isinstance(formula, ex.Atom) and formula.positive:
             return self.relations.matches(formula, free)
@@ -237,7 +239,7 @@ class Program:
 
     def _database(self, items: int) -> Database:
         objects = self.model.objects
-        kinds = _Numbers()
+        kinds = _Numbering()
         columns: list[list[object]]
         columns = [list(map(each.__contains__, objects)) for each in self.model.members.values()]
         columns.append([name if name in self._named else None for name in objects])
@@ -267,7 +269,7 @@ class Program:
         return Rows.sized(np.full(len(rows), 2 + arity), known[predicate].ravel())
 
 
-def _components(parts: list[_Part], free: Domains) -> list[tuple[list[_Part], Domains]]:
+def _components(parts: list[_Conjunct], free: Domains) -> list[tuple[list[_Conjunct], Domains]]:
     """The variables in groups that no part joins, each with its parts."""
     groups, left = [], dict(free)
     while left:

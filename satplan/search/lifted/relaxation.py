@@ -19,7 +19,7 @@ from satplan.runtime.native import jitable, reserve
 from satplan.runtime.scheduler import Work
 from satplan.search.lifted import machine as op
 from satplan.search.lifted.database import COST, PREDICATE, STAMP, SUPPORT, TRUTH, toggle
-from satplan.search.lifted.program import Program
+from satplan.search.lifted.program import JoinProgram
 
 _MOST_WORK = 30_000_000
 """For one relaxed plan, during which the search cannot pause."""
@@ -35,7 +35,7 @@ class _Rule(NamedTuple):
 class RelaxedRules:
     """Relaxed facts have predicates of their own, whose names start with `~`."""
 
-    def __init__(self, program: Program, goals: Sequence[ex.Atom], largest: int) -> None:
+    def __init__(self, program: JoinProgram, goals: Sequence[ex.Atom], largest: int) -> None:
         """A predicate may have up to `largest` facts."""
         self._largest_join = tuning.JOIN_FACTOR * largest
         self._program, self._relations, self._goals = program, program.relations, goals
@@ -172,7 +172,7 @@ def _among(atoms: list[ex.Atom], domains: Domains) -> Domains:
     return {term: domains[term] for atom in atoms for term in atom.terms if term in domains}
 
 
-class Relaxation(NamedTuple):
+class RelaxedCode(NamedTuple):
     entries: Ints
     """As `compile` gives them, one place later; empty if there is no heuristic."""
     heap: Ints
@@ -181,14 +181,14 @@ class Relaxation(NamedTuple):
     reached: Ints
 
 
-def new_relaxation(entries: list[int]) -> Relaxation:
+def new_relaxation(entries: list[int]) -> RelaxedCode:
     buffers = (reserve(op.SCRATCH, dtype) for dtype in (np.int64, np.int32, np.int32))
-    return Relaxation(np.array(entries, np.int32), *buffers)
+    return RelaxedCode(np.array(entries, np.int32), *buffers)
 
 
 @jitable
 def relaxed_plan_length(
-    machine: op.Machine, relaxation: Relaxation, targets: Ints, stamp: int
+    machine: op.Machine, relaxation: RelaxedCode, targets: Ints, stamp: int
 ) -> int:
     """-1 if none is found. What the plan needs and the state lacks gets the stamp's negative."""
     entries, heap, supports, reached = relaxation

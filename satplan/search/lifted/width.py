@@ -22,7 +22,7 @@ from satplan.search.lifted.database import (
     first_link,
     toggle,
 )
-from satplan.search.lifted.relaxation import Relaxation, relaxed_plan_length
+from satplan.search.lifted.relaxation import RelaxedCode, relaxed_plan_length
 from satplan.search.lifted.store import HEADER, SIZE, Store, add, find, key_of, mix, room
 
 PARENT, DEPTH, IS_CLOSED, ACTION, ARGUMENTS = range(HEADER, HEADER + 5)
@@ -66,7 +66,7 @@ class Frontier(NamedTuple):
     """The goals in the relaxation."""
     in_order: int
     """Whether progress is how many goals hold from the first on, rather than in all."""
-    relaxation: Relaxation
+    relaxation: RelaxedCode
     nodes: Store
     open: Ints
     roles: Ints
