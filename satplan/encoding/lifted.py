@@ -190,7 +190,7 @@ def _bound(atom: ex.Atom, binding: _Binding) -> ex.Atom:
     return atom._replace(terms=tuple(map(binding.get, atom.terms, atom.terms)))
 
 
-class _Regression(_Clauses):
+class _StepPair(_Clauses):
     """Carries what a later step reads back across an earlier one.
 
     Its parameters are the variables of those two, and what must hold before and after the earlier.
@@ -256,7 +256,7 @@ class LiftedUnrolling:
         spare = frozenset(name for names in classes for name in names[(reach + 1) * width :])
         self.reach = reach if spare else inf
         self._step, self._goal = _Step(relations, spare), _Step(relations, spare)
-        self._links: dict[_Step, _Regression] = {}
+        self._links: dict[_Step, _StepPair] = {}
         self._steps: list[Ints] = []
         """For each, the solver's variable for each of the template's, from 2 on."""
 
@@ -264,7 +264,7 @@ class LiftedUnrolling:
         yield from self._step.build(self._schemas[:-1])
         yield from self._goal.build(self._schemas[-1:])
         for later in (self._step, self._goal):
-            self._links[later] = _Regression(self._step, later)
+            self._links[later] = _StepPair(self._step, later)
             yield from self._links[later].build()
 
     def goal_after(self, horizon: int) -> Work[int]:
