@@ -117,3 +117,23 @@ def test_what_the_removed_steps_leave_alone_moves_only_if_thawed():
     assert offered(1, 0) == [0, 1]
     assert offered(3, 0) == [0, 1, 2, 3]
     assert offered(2, 1) == [0, 1, 2, 5, 6]
+
+
+def test_a_block_does_not_overtake_one_whose_need_it_undoes():
+    actions = [([], [literal(fact)], 1) for fact in range(5)]
+    actions[1], actions[3] = (
+        ([literal(5)], [literal(1)], 1),
+        ([], [literal(3), literal(5, False)], 1),
+    )
+    task = make_task([False] * 5 + [True], [literal(fact) for fact in range(5)], actions)
+    removed = np.arange(5) % 2 == 0
+    subtask = subtask_for(Trace(task, range(5)), removed, removed, keeps_order=False)
+    wholes = [subtask.whole_plan(plan) for plan in plans_into_each_goal_state(subtask.task)]
+    assert wholes and all(plan.index(1) < plan.index(3) for plan in wholes)
+
+
+def test_a_derived_fact_is_traced_through_a_chain_of_rules():
+    rules = [(fact + 1, [literal(fact)], 0) for fact in range(3)]
+    task = make_task([False], [literal(3)], [([], [literal(0)], 1)], (), rules, 3)
+    steps, literals, is_write = Trace(task, [0]).accesses
+    assert (steps.tolist(), literals.tolist(), is_write.tolist()) == ([0, 1], [0, 0], [True, False])
