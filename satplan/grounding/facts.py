@@ -49,7 +49,7 @@ class Facts:
     of a schema. Where they would not fit in 64 bits, the arrays hold Python's integers.
     """
 
-    def __init__(self, model: Model, reachable: dict[str, Ints]) -> None:
+    def __init__(self, model: Model, reachable: dict[str, set[Objects]]) -> None:
         self.numbers = {name: i for i, name in enumerate(model.objects)}
         self._radix = max(2, len(self.numbers))
         self._offsets: dict[str, int] = {}
@@ -67,7 +67,8 @@ class Facts:
         keys, literals = [], []
         diagonal = np.arange(len(self.numbers), dtype=np.int32)[:, None].repeat(2, axis=1)
         start = {p: self._numbered(model.init[p], arity) for p, arity in model.arities.items()}
-        for name, rows in (start | reachable | {EQUALS: diagonal}).items():
+        ever = {p: self._numbered(rows, model.arities[p]) for p, rows in reachable.items()}
+        for name, rows in (start | ever | {EQUALS: diagonal}).items():
             own = self._keys_of(name, rows)
             order = own.argsort()
             self.rows[name] = rows[order]
@@ -106,7 +107,7 @@ class Facts:
         matrix: NDArray[Any] = np.array([offsets, *weights.values()], self._key_type)
         if len(table.values) > tuning.FEW_BINDINGS:  # the matrix is sparse
             keys = matrix[0, :, None].repeat(len(table.values), axis=1)
-            values = table.values.T.astype(self._key_type, order="C")
+            values: NDArray[Any] = table.values.T.astype(self._key_type, order="C")
             for variable, column in np.argwhere(matrix[1:]):
                 keys[column] += values[variable] * matrix[1 + variable, column]
             found = self._look_up(keys).T
