@@ -32,8 +32,8 @@ class _Extension:
         """The rules that need it to have rows."""
 
 
-class _Part(NamedTuple):
-    """Of a body."""
+class _Operand(NamedTuple):
+    """A part of a body, or a join of several."""
 
     extension: _Extension
     variables: tuple[str, ...]
@@ -92,13 +92,13 @@ class _Evaluation:
                 reader(fresh)
         return {name: extension.rows for name, extension in self._named.items()}
 
-    def _part(self, atom: Atom) -> _Part:
+    def _part(self, atom: Atom) -> _Operand:
         """The rows with the atom's constants. A new row finds those that it belongs to by a key."""
         name, terms, positive = atom
         whole = self._named.get(name) or _Extension(is_static=True)
         places = tuple([i for i, term in enumerate(terms) if term[0] != "?"])
         if not places:
-            return _Part(whole, terms, positive)
+            return _Operand(whole, terms, positive)
         if (sections := self._sections.get((name, places))) is None:
             sections = defaultdict(partial(_Extension, whole.is_static))
             self._sections[name, places] = sections
@@ -110,7 +110,7 @@ class _Evaluation:
 
             self._listen(whole, deal)
         variables = tuple([term for term in terms if term[0] == "?"])
-        return _Part(sections[tuple([terms[i] for i in places])], variables, positive)
+        return _Operand(sections[tuple([terms[i] for i in places])], variables, positive)
 
     def _listen(self, source: _Extension, reader: Callable[[Collection[Objects]], None]) -> None:
         self.read.append(source)
@@ -126,12 +126,12 @@ class _Evaluation:
             if len(target.rows) + len(target.pending) > self._limit:
                 raise OverflowError
 
-    def _start(self, heads: Sequence[Atom], body: list[_Part]) -> None:
+    def _start(self, heads: Sequence[Atom], body: list[_Operand]) -> None:
         """Heads with different variables get different joins, which spares their product."""
         if any(not part.positive and not part.variables and part.extension.rows for part in body):
             return
         body = [part for part in body if part.variables]
-        joined: list[_Part] = []
+        joined: list[_Operand] = []
         wanted = [{term for term in head.terms if term[0] == "?"} for head in heads]
         for names, head in sorted(zip(wanted, heads, strict=True), key=lambda pair: -len(pair[0])):
             if not body:
@@ -148,7 +148,7 @@ class _Evaluation:
     ) -> None:
         self._add(self._named[head.predicate], (pick(row + head.terms) for row in rows))
 
-    def _planned(self, body: list[_Part], wanted: set[str]) -> _Part:
+    def _planned(self, body: list[_Operand], wanted: set[str]) -> _Operand:
         """Join the smallest part with its best partner, and drop variables as soon as may be."""
         domains: dict[str, float] = defaultdict(lambda: self._objects)
         tests = list(filter(_is_test, body))
@@ -162,7 +162,7 @@ class _Evaluation:
         uses = Counter(chain(wanted, *(set(part.variables) for part in parts)))
         untested = {test for test in tests if test.variables[1:]}
 
-        def combined(inputs: list[_Part], size: float, tests: Iterable[_Part]) -> _Part:
+        def combined(inputs: list[_Operand], size: float, tests: Iterable[_Operand]) -> _Operand:
             names = dict.fromkeys(name for part in inputs for name in part.variables)
             own = [test for test in tests if all(name in names for name in test.variables)]
             untested.difference_update(own)
@@ -171,9 +171,9 @@ class _Evaluation:
             kept = tuple([name for name in names if uses[name] or name in tested])
             uses.update(kept)
             size = min(size, prod(domains[name] for name in kept))
-            return _Part(self._join(inputs, own, kept), kept, True, size)
+            return _Operand(self._join(inputs, own, kept), kept, True, size)
 
-        def growth(one: _Part, other: _Part) -> tuple[bool, float]:
+        def growth(one: _Operand, other: _Operand) -> tuple[bool, float]:
             shared = [domains[name] for name in other.variables if name in one.variables]
             return not shared, one.size * other.size / prod(shared)
 
@@ -187,7 +187,9 @@ class _Evaluation:
             parts.append(combined([one, other], growth(one, other)[1], untested))
         return parts[0]
 
-    def _join(self, inputs: list[_Part], tests: list[_Part], kept: Sequence[str]) -> _Extension:
+    def _join(
+        self, inputs: list[_Operand], tests: list[_Operand], kept: Sequence[str]
+    ) -> _Extension:
         """Of one part or two. Rules that need the same join share it."""
         columns = [name for part in inputs for name in part.variables]
         layout, picked = tuple(map(columns.index, columns)), tuple(map(columns.index, kept))
@@ -231,7 +233,7 @@ class _Evaluation:
         return target
 
 
-def _is_test(part: _Part) -> bool:
+def _is_test(part: _Operand) -> bool:
     """Negations and types only filter the rows of other parts."""
     return not part.positive or (part.extension.is_static and len(part.variables) == 1)
 

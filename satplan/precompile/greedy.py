@@ -1,12 +1,14 @@
 """The kernels of the search for any plan."""
 
-from satplan.options import Strategy
-from satplan.precompile.samples import blocks_job, run
-from satplan.strategies import implementation
+from satplan.precompile.samples import BLOCKS
+from satplan.search.agile import GREEDY, GreedySearch, Guidance
+from satplan.search.heuristics.factoring import factored
 
 
-def _lookahead() -> None:
-    run(implementation(Strategy.LOOKAHEAD)(blocks_job()))
+def _greedy() -> None:
+    guidance = Guidance(BLOCKS.task)
+    factored(guidance.planner.relaxation, guidance.made_by, 0)
+    GreedySearch(guidance, GREEDY)
 
 
-PARTS = [_lookahead]
+PARTS = [_greedy]

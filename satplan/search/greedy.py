@@ -1,4 +1,4 @@
-"""Greedy best-first search for any plan, on the A* kernel's states and nodes.
+"""What the greedy best-first searches share, on the A* kernel's states and nodes.
 
 Successors are evaluated only when their turn comes, and those in the relaxed plan get extra turns
 (Richter and Helmert 2009). Further queues favour novel states (Correa and Seipp 2025). Running
@@ -14,11 +14,11 @@ import numpy as np
 from satplan import tuning
 from satplan.rows import Bools, Ints, Rows
 from satplan.runtime.heap import new_heap, pop, push, top_payload
-from satplan.runtime.native import Kernel, copy, jitable
-from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FIRST_OWN, FULL, PAUSED, Driver
-from satplan.search.heuristics.ff import RelaxedPlanner, new_relaxed_planner, relaxed_plan
+from satplan.runtime.native import copy, jitable
+from satplan.search.driver import FIRST_OWN, Driver
+from satplan.search.heuristics.ff import RelaxedPlanner
 from satplan.search.heuristics.novelty import Novelty, new_novelty, novelty_of, value_words
-from satplan.search.nodes import Nodes, add_if_new, load, new_nodes, room
+from satplan.search.nodes import Nodes, load, new_nodes, room
 from satplan.search.randomness import random
 from satplan.search.space import (
     StateSpace,
@@ -27,13 +27,10 @@ from satplan.search.space import (
     holds,
     is_applicable,
     list_applicable,
-    matches,
-    state_space,
 )
 from satplan.task import Task
-from satplan.task.features import CLASSICAL, supports
 
-_SEED, _BEST, NOTES_USED, _LISTED, _LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
+SEED, BEST, NOTES_USED, LISTED, LISTED_COUNT = range(FIRST_OWN, FIRST_OWN + 5)
 
 
 class Queues(NamedTuple):
@@ -55,7 +52,6 @@ class Moves(NamedTuple):
     take: Callable[[Any, int, int, int], int]
     """Given the search, an action, its purpose and where to note it, returns the notes' new end."""
     data: Any
-    """Without numbers: whether to look ahead."""
 
 
 class Greedy(NamedTuple):
@@ -83,6 +79,8 @@ class Greedy(NamedTuple):
     rivals: Ints
     """By node, with numbers: the next node in its list for dominance, plus 1.
     With time: the least lateness with which its state was reached."""
+    records: Ints
+    """Some words for each node, for what depends on its path."""
     state: Ints
     successor: Ints
     applicable: Ints
@@ -109,6 +107,7 @@ def new_search(
         next_preferred=np.empty(capacity, np.int32),
         tried=np.empty(capacity, np.int32),
         rivals=np.empty(capacity * bool(task.numbers), np.int32),
+        records=np.zeros(0, np.int64),
         state=space.start.copy(),
         successor=space.start.copy(),
         applicable=np.zeros(task.num_actions + 1, np.int32),
@@ -117,7 +116,7 @@ def new_search(
 
 class GreedyDriver(Driver[Greedy]):
     def rooms(self) -> dict[tuple[str, ...], int]:
-        by_node = "nodes", "queues", "next_preferred", "tried", "rivals"
+        by_node = "nodes", "queues", "next_preferred", "tried", "rivals", "records"
         return {by_node: room(self.data.nodes), ("notes",): room_for_notes(self.data)}
 
     @property
@@ -133,54 +132,10 @@ class GreedyDriver(Driver[Greedy]):
                 yield from repeat(last, -note - 1) if note < 0 else [last := note]
 
 
-class GreedySearch(GreedyDriver):
-    @supports(CLASSICAL)
-    def __init__(self, task: Task, looks_ahead: bool) -> None:
-        planner = new_relaxed_planner(task)
-        relaxation = planner.relaxation
-        moves = Moves(relaxation.action_of, is_met, take, looks_ahead)
-        search = new_search(task, state_space(task), planner, relaxation.makes, Queues, moves)
-        super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
-
-
 @jitable
 def room_for_notes(search: Greedy) -> int:
     """Positive if one more node's preferred actions and lookahead are sure to fit."""
     return int(len(search.notes) - search.registers[NOTES_USED] - 3 * len(search.planner.plan) - 4)
-
-
-@Kernel
-def _advance(search: Greedy) -> int:
-    space, nodes, registers = search.space, search.nodes, search.registers
-    successor = search.successor
-    parent, action = -1, 0
-    is_ready = nodes.count_[0] == 0  # whether `successor` already holds the next state
-    while True:
-        if not room(nodes) or room_for_notes(search) <= 0:
-            return FULL
-        if not is_ready:
-            if registers[BUDGET] <= 0:
-                return PAUSED
-            parent, action = next_edge(search)
-            if parent < 0:
-                return EXHAUSTED
-            apply(space, action, search.state, successor)
-        is_ready = False
-        node, is_new = add_if_new(nodes, successor, parent, action)
-        if not is_new:
-            continue
-        registers[BUDGET] -= 1
-        derive(space, successor)
-        if matches(space.goal, 0, successor):
-            return node
-        length = relaxed_plan(search.planner, successor)
-        if length < 0:
-            continue
-        registers[EXPANDED] += 1
-        is_promising = enqueue(search, node, length)
-        if search.moves.data and (is_promising or action >= 0):
-            parent, action = node, -registers[NOTES_USED]
-            is_ready = look_ahead(search, length) > 1
 
 
 @jitable
@@ -205,7 +160,7 @@ def note_preferred(search: Greedy, node: int, length: int) -> None:
         action = search.moves.actions[step]
         if is_applicable(search.space, action, search.successor):
             search.notes[used] = action
-            other = used - random(registers[_SEED:]) % (used - search.next_preferred[node] + 1)
+            other = used - random(registers[SEED:]) % (used - search.next_preferred[node] + 1)
             search.notes[used], search.notes[other] = search.notes[other], action
             used += 1
     search.notes[used] = -1
@@ -220,12 +175,18 @@ def queue_node(search: Greedy, node: int, estimate: int, unmet: int, novelty: in
     push(queues.everything, estimate, node)
     push(queues.novel_preferred, novelty << 50 | unmet << 25 | estimate, node)
     push(queues.novel, novelty << 50 | estimate << 25 | unmet, node)
-    if estimate >= registers[_BEST]:
+    if estimate >= registers[BEST]:
         return False
-    registers[_BEST] = estimate
+    registers[BEST] = estimate
+    boost(search)
+    return True
+
+
+@jitable
+def boost(search: Greedy) -> None:
+    """Give the preferred queues the next turns."""
     search.turns[0] = min(search.turns[0], search.turns[1] - tuning.BOOST)
     search.turns[2] = min(search.turns[2], search.turns[1] - tuning.BOOST)
-    return True
 
 
 @jitable
@@ -248,16 +209,16 @@ def next_edge(search: Greedy) -> tuple[int, int]:
             turns[chosen] += 1
             search.next_preferred[node] += 1
             return node, int(search.notes[search.next_preferred[node] - 1])
-        if registers[_LISTED] != node:
-            registers[_LISTED] = node
-            registers[_LISTED_COUNT] = list_applicable(space, search.state, search.applicable)
-        if search.tried[node] >= registers[_LISTED_COUNT]:
+        if registers[LISTED] != node:
+            registers[LISTED] = node
+            registers[LISTED_COUNT] = list_applicable(space, search.state, search.applicable)
+        if search.tried[node] >= registers[LISTED_COUNT]:
             pop(heap)
             continue
         turns[chosen] += 1
         search.tried[node] += 1
         # Stepping by a prime visits every action once, in an order that differs from node to node.
-        place = (search.tried[node] + node) * 0x7FFFFFFF % registers[_LISTED_COUNT]
+        place = (search.tried[node] + node) * 0x7FFFFFFF % registers[LISTED_COUNT]
         return node, int(search.applicable[place])
     return -1, 0
 
@@ -309,8 +270,9 @@ def _achiever(search: Greedy, step: int, may_substitute: bool) -> int:
     action_of = search.planner.relaxation.action_of
     if is_applicable(search.space, search.moves.actions[step], search.successor):
         return int(search.moves.actions[step])
-    if may_substitute:
-        for other in search.made_by.row(search.planner.purpose[step]):
+    others = search.made_by.row(search.planner.purpose[step])
+    if may_substitute and len(others) <= tuning.SUBSTITUTES:
+        for other in others:
             if is_applicable(search.space, action_of[other], search.successor):
                 return int(action_of[other])
     return -1

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan import tuning
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import has_bit, pack, words_for
 from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
@@ -50,7 +51,10 @@ class StateSpace(NamedTuple):
     """Without the comparisons: see `is_applicable`."""
     effects: Masks
     watchers: Rows
-    """By bit, the actions to test when it is set. The last row is tested always."""
+    """By bit, the groups of actions to test when it is set. The last row is tested always. An item
+    is a further bit that its group needs, or -1."""
+    groups: Rows
+    """By item of `watchers`."""
     conditional: Ints
     """Where each action's conditional effects start."""
     conditions: Masks
@@ -66,9 +70,10 @@ def state_space(task: Task) -> StateSpace:
     num_derived = task.num_facts - task.num_fluents
     bits = 64 * (width + words_for(num_derived))
     place = np.append(np.arange(task.num_fluents), 64 * width + np.arange(num_derived))
+    placed_literals = np.column_stack([2 * place, 2 * place + 1]).ravel().astype(np.int32)
 
     def placed(rows: Rows) -> Rows:
-        return rows.with_items(2 * place[rows.items >> 1] + (rows.items & 1))
+        return rows.with_items(placed_literals.take(rows.items)) if num_derived else rows
 
     goal = np.zeros((3, bits // 64), np.int64)
     goal[0] = np.arange(bits // 64)
@@ -87,7 +92,7 @@ def state_space(task: Task) -> StateSpace:
         Masks(np.array([0, goal.size], np.int32), goal.T.flatten()),
         _masks(preconditions),
         _masks(task.effects),
-        _watchers(preconditions, bits),
+        *_watchers(preconditions, bits),
         task.conditional_by_action.starts,
         _masks(placed(task.conditional.conditions)),
         np.ascontiguousarray(task.conditional.literals, np.int32),
@@ -117,24 +122,42 @@ def world_mask(task: Task) -> Ints:
 
 def _masks(rows: Rows) -> Masks:
     rows = rows.distinct()
-    owners, literals = rows.owners, rows.items.astype(np.int64)
-    words, bits = literals >> 7, np.int64(1) << (literals >> 1 & 63)
-    is_first = (np.diff(words, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)
-    firsts = np.flatnonzero(is_first)
-    true = np.bitwise_or.reduceat(np.where(literals & 1, 0, bits), firsts)
-    false = np.bitwise_or.reduceat(np.where(literals & 1, bits, 0), firsts)
+    words, places = rows.items >> 7, rows.items & 127
+    is_first = rows.firsts_or(words[1:] != words[:-1])
+    by_word = rows.with_items(words).where(is_first)
+    triples = np.empty((len(by_word.items), 3), np.int64)
+    triples[:, 0] = by_word.items
     # A bit that must be both is left out of the mask but not of the values, so nothing matches.
-    triples = np.stack([words[firsts], true ^ false, true], axis=1)
-    return Masks(3 * rows.where(is_first).starts, triples.ravel())
+    bits, lasts = np.int64(1) << np.arange(64).repeat(2), np.flatnonzero(np.roll(is_first, -1))
+    for column, table in (1, bits), (2, bits * (1 - np.arange(128) % 2)):
+        running = table.take(places)
+        running = np.bitwise_xor.accumulate(running, out=running).take(lasts)
+        triples[:, column] = running
+        triples[1:, column] ^= running[:-1]
+    return Masks(3 * by_word.starts, triples.ravel())
 
 
-def _watchers(preconditions: Rows, bits: int) -> Rows:
-    """Each action watches the positive precondition that the fewest other actions share."""
+def _watchers(preconditions: Rows, bits: int) -> tuple[Rows, Rows]:
+    """Each action watches the positive precondition that the fewest other actions share. Where
+    that is still many, they are grouped by their second rarest."""
     positive = preconditions.where(preconditions.items & 1 == 0)
-    facts = positive.items.astype(np.int64) >> 1
-    rarest = np.full(positive.height, 2**62 | bits)
-    np.minimum.at(rarest, positive.owners, np.bincount(facts)[facts] << 32 | facts)
-    return Rows.grouped(rarest & 0xFFFFFFFF, np.arange(positive.height), bits + 1)
+    facts, owners, actions = positive.items >> 1, positive.owners, np.arange(positive.height)
+    counts = np.bincount(facts)
+    by_rank = np.append(counts.argsort(kind="stable"), bits)
+    ranks = by_rank.argsort(kind="stable").astype(np.int32).take(facts)
+    first, second = np.full((2, len(actions)), len(counts), np.int32)
+    np.minimum.at(first, owners, ranks)
+    is_crowded = np.bincount(first).take(first) > tuning.CROWDED_WATCH
+    if is_crowded.any():
+        ranks[ranks == first.repeat(positive.sizes)] = len(counts)
+        np.minimum.at(second, owners, ranks)
+    second = np.where(is_crowded, second, len(counts))
+    by_second = Rows.grouped(second, actions, len(by_rank)).items
+    watching = Rows.grouped(by_rank.take(first.take(by_second)), by_second, bits + 1)
+    seconds = np.append(by_rank[:-1], -1).take(second.take(watching.items))
+    is_first = watching.firsts_or(seconds[1:] != seconds[:-1])
+    starts = np.flatnonzero(np.append(is_first, True)).astype(np.int32)
+    return watching.with_items(seconds).where(is_first), Rows(starts, watching.items)
 
 
 def _derivation(task: Task, bodies: Rows, heads: Ints, bits: int) -> Derivation:
@@ -211,7 +234,7 @@ def extra_cost(space: StateSpace, action: int, state: Ints) -> int:
 @jitable
 def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
     """Write the actions that apply in a working state to `actions`, and return their number."""
-    count = 0
+    count, (starts, seconds) = 0, space.watchers
     for word in range(len(state) + 1):
         if space.first_value <= word < space.width:
             continue
@@ -219,10 +242,13 @@ def list_applicable(space: StateSpace, state: Ints, actions: Ints) -> int:
         while unvisited:
             watched = 64 * word + lowest_bit(unvisited)
             unvisited ^= bit(watched)
-            for action in space.watchers.row(watched):
-                if is_applicable(space, action, state):
-                    actions[count] = action
-                    count += 1
+            for group in range(starts[watched], starts[watched + 1]):
+                if seconds[group] >= 0 and not has_bit(state, seconds[group]):
+                    continue
+                for action in space.groups.row(group):
+                    if is_applicable(space, action, state):
+                        actions[count] = action
+                        count += 1
     return count
 
 

@@ -14,7 +14,7 @@ from satplan.search.space import is_exact
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.task import MAX_TOTAL
-from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, supports
+from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -60,29 +60,6 @@ def fewest_steps(gap: Gap, formulation: Formulation, heuristic: Heuristic) -> It
         search.run_for(tuning.SLICE)
 
 
-@supports(CLASSICAL | MONOTONE)
-def greedy(job: Job) -> Iterator[None]:
-    return job.offer_first_plan(_greedy_search(job, looks_ahead=False))
-
-
-@supports(CLASSICAL | MONOTONE)
-def lookahead(job: Job) -> Iterator[None]:
-    return job.offer_first_plan(_greedy_search(job, looks_ahead=True))
-
-
-def _greedy_search(job: Job, looks_ahead: bool) -> Work[list[int] | None]:
-    """Find some plan, whatever the bounds, or prove that there is none."""
-    from satplan.search.greedy import GreedySearch
-
-    search = GreedySearch(job.task, looks_ahead)
-    while not search.ending:
-        yield
-        search.run_for(tuning.SLICE)
-    if search.ending is Ending.EXHAUSTED:
-        job.gap.declare_unsolvable()
-    return search.plan if search.ending is Ending.FOUND else None
-
-
 def post(gap: Gap, search: AStar, plan: list[int]) -> bool:
     """Exchange news between the search and the gap, and say whether the search has ended."""
     if not is_exact(search.data.space):
@@ -99,3 +76,7 @@ def post(gap: Gap, search: AStar, plan: list[int]) -> bool:
         gap.raise_bound(min(search.lower_bound, int(search.registers[BOUND]), gap.upper_bound))
         search.registers[BOUND] = min(search.registers[BOUND], ceil(gap.upper_bound))
     return search.ending is not None
+
+
+from satplan.strategies.agile import greedy as greedy  # noqa: E402
+from satplan.strategies.agile import lookahead as lookahead  # noqa: E402

@@ -8,11 +8,11 @@ from satplan.encoding.unrolling import Unrolling
 from satplan.errors import InternalError
 from satplan.options import Objective
 from satplan.runtime import counters
+from satplan.search.agile import LOOKAHEAD, WIDTH, GreedySearch, Guidance
 from satplan.search.astar import BLIND, NO_PRUNING
 from satplan.search.driver import Ending
 from satplan.search.explorer import Explorer, Limit
 from satplan.search.formulation import formulate
-from satplan.search.greedy import GreedySearch
 from satplan.search.heuristics.pattern_databases import Collection
 from satplan.search.pruning.pruner import Pruner
 from satplan.search.space import state_space
@@ -49,7 +49,7 @@ def astar(task, **bounds):
         astar,
         lambda task: astar(task, max_length=2**BITS),
         lambda task: astar(task, max_cost=10**6, objective=Objective.LENGTH),
-        lambda task: GreedySearch(task, looks_ahead=False),
+        lambda task: GreedySearch(Guidance(task), WIDTH),
         explorer,
     ],
 )
@@ -89,7 +89,7 @@ def test_pruning_is_off_where_it_could_change_the_answer(question, applicable, i
         state_space,
         lambda task: lmcut.landmarks(task, task.costs),
         lambda task: Collection(task, None, task.costs),
-        lambda task: GreedySearch(task, looks_ahead=True),
+        lambda task: GreedySearch(Guidance(task), LOOKAHEAD),
         lambda task: Unrolling(None, task, None),
         *(
             lambda task, prove=prove: prove(Obligation(task, Bounds(0, 1)))

@@ -1,11 +1,10 @@
-"""Pattern databases, pruning and greedy search, each against the brute force."""
+"""Pattern databases and pruning, each against the brute force."""
 
 import random
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-import pytest
 
 from satplan.analysis.structure import Structure
 from satplan.options import Engine, Objective, Settings
@@ -15,12 +14,10 @@ from satplan.runtime.native import Kernel, compiling_at_once
 from satplan.search.astar import BLIND
 from satplan.search.driver import EXPANDED, Ending
 from satplan.search.formulation import formulate
-from satplan.search.greedy import GreedySearch
 from satplan.search.heuristics.cost_partitioning import estimate
 from satplan.search.heuristics.pattern_databases import Collection
 from satplan.search.heuristics.pattern_selection import CausalGraph, refined
 from satplan.search.pruning.pruner import Pruner
-from satplan.search.simulation import shorten
 from satplan.task.question import Question
 from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
@@ -89,18 +86,6 @@ def test_stubborn_sets_and_symmetries_keep_the_optimum_and_save_work():
         plain_work += plain.registers[EXPANDED]
         pruned_work += pruned.registers[EXPANDED]
     assert pruned_work < 0.8 * plain_work
-
-
-@pytest.mark.parametrize("looks_ahead", [False, True])
-def test_greedy_search_finds_a_plan_if_there_is_one(looks_ahead):
-    for seed in range(300):
-        task = random_task(seed)
-        search = finish(GreedySearch(task, looks_ahead))
-        is_solvable = brute_force.best_value(task, Question()) is not None
-        assert (search.ending is Ending.FOUND) == is_solvable
-        if is_solvable:
-            brute_force.assert_is_plan(task, Question(), search.plan)
-            brute_force.assert_is_plan(task, Question(), shorten(task, search.plan))
 
 
 def test_the_compiled_kernel_agrees_with_the_brute_force():

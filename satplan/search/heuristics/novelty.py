@@ -9,6 +9,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints
+from satplan.runtime.bits import has_bit
 from satplan.runtime.native import bit, copy, fill, jitable, lowest_bit
 
 
@@ -42,23 +43,40 @@ def note_values(fluents: Ints, values: Ints, initial: Ints, features: Ints) -> N
 @jitable
 def novelty_of(novelty: Novelty, kind: int, state: Ints) -> int:
     """0 if the state has a new fluent, 1 if it has a new pair, else 2. Marks it as seen."""
-    first_row = (kind * 0x2545F491 >> 5) & 0xFFFFFFF
-    rank = 0 if _note(novelty, first_row, state) else 2
+    return novelty_since(novelty, kind, state, state[:0])
+
+
+@jitable
+def novelty_since(novelty: Novelty, kind: int, state: Ints, known: Ints) -> int:
+    """`known` is empty, or a state of this kind that was seen. Only the rows of the fluents that
+    it lacks are written, so a pair counts as seen if either of its two rows has it."""
+    first = (kind * 0x2545F491 >> 5) & 0xFFFFFFF
+    rank = 0 if _note(_row(novelty, first), state) else 2
     for word in range(novelty.width):
-        unvisited = state[word]
-        while unvisited:
-            fluent = 64 * word + lowest_bit(unvisited)
-            unvisited ^= bit(fluent)
-            if _note(novelty, first_row + 1 + fluent, state):
-                rank = min(rank, 1)
+        added = state[word] & ~known[word] if len(known) else state[word]
+        while added:
+            fluent = 64 * word + lowest_bit(added)
+            added ^= bit(fluent)
+            row = _row(novelty, first + 1 + fluent)
+            for at in range(len(row) if rank == 2 else 0):
+                fresh = state[at] & ~row[at]
+                while fresh and rank == 2:
+                    other = 64 * at + lowest_bit(fresh)
+                    fresh ^= bit(other)
+                    rank = 1 + has_bit(_row(novelty, first + 1 + other), fluent)
+            _note(row, state)
     return rank
 
 
 @jitable
-def _note(novelty: Novelty, row: int, state: Ints) -> bool:
-    base = max(0, (row & (novelty.rows - 1)) * novelty.width)
+def _row(novelty: Novelty, index: int) -> Ints:
+    return novelty.seen[(index & (novelty.rows - 1)) * novelty.width :][: novelty.width]
+
+
+@jitable
+def _note(row: Ints, state: Ints) -> bool:
     fresh = 0
-    for word in range(novelty.width):
-        fresh |= state[word] & ~novelty.seen[base + word]
-        novelty.seen[base + word] |= state[word]
+    for word in range(len(row)):
+        fresh |= state[word] & ~row[word]
+        row[word] |= state[word]
     return fresh != 0
