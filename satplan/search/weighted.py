@@ -1,13 +1,15 @@
 """Anytime weighted A* for plans that cost less than a bound (Hansen and Zhou 2007).
 
-As in LAMA, successors are evaluated only when their turn comes, and those in the relaxed plan have
-a second queue (Richter and Westphal 2010). It prunes by estimates that may be too high, so running
-out of states proves nothing.
+Successors are evaluated only when their turn comes, and those in the relaxed plan have a second
+queue (Richter and Helmert 2009). It prunes by estimates that may be too high, so running out of
+states proves nothing.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.analysis.relaxation import relax
@@ -63,21 +65,30 @@ class Temper(NamedTuple):
     """A factor on the actions of the known plan, when relaxed plans are chosen."""
 
 
+def _sizes(task: Task, known: Sequence[int]) -> NDArray[np.float64]:
+    """The costs, in average steps of a plan."""
+    return np.minimum(task.costs / max(1, int(task.plan_cost(known))) * len(known), 100)
+
+
+@supports(CLASSICAL)
+def priced_planner(task: Task, known: Sequence[int], discount: float = 1) -> RelaxedPlanner:
+    """One that seeks cheap relaxed plans, in which the `known` plan's actions have a discount."""
+    relaxation, prices = relax(task), np.append(8 * (_sizes(task, known) + tuning.STEP_WEIGHT), 0)
+    prices[list(known)] *= discount
+    by_operator = np.ceil(prices).astype(np.int64)[relaxation.action_of]
+    return planner_for(relaxation, task.num_actions, by_operator)
+
+
 class WeightedSearch(Driver[Weighted]):
     @supports(CLASSICAL)
     def __init__(self, task: Task, known: list[int], temper: Temper) -> None:
         """It seeks plans that cost no more than the `known` one."""
-        relaxation, space, capacity = relax(task), state_space(task), 1024
-        cost = int(task.plan_cost(known))
-        sizes = np.minimum(task.costs / max(1, cost) * len(known), 100)
+        space, capacity, cost = state_space(task), 1024, int(task.plan_cost(known))
+        sizes, planner = _sizes(task, known), priced_planner(task, known, temper.discount)
         guides = sizes + tuning.STEP_WEIGHT
-        prices = np.append(8 * guides, 0)
-        prices[known] *= temper.discount
         search = Weighted(
             space,
-            planner_for(
-                relaxation, task.num_actions, np.ceil(prices).astype(np.int64)[relaxation.action_of]
-            ),
+            planner,
             np.ascontiguousarray(task.costs, np.int64),
             (_UNIT * sizes).astype(np.int64),
             (_UNIT * temper.weight * guides).astype(np.int64),
@@ -93,7 +104,8 @@ class WeightedSearch(Driver[Weighted]):
             successor=space.start.copy(),
             applicable=np.zeros(task.num_actions + 1, np.int32),
         )
-        super().__init__(_advance, search, search.registers, 100 * len(relaxation.needs.items))
+        work = 100 * len(planner.relaxation.needs.items)
+        super().__init__(_advance, search, search.registers, work)
 
     def rooms(self) -> dict[tuple[str, ...], int]:
         data = self.data

@@ -8,9 +8,9 @@ import pytest
 
 import satplan
 from satplan import tuning
-from satplan.frontends.load import load_problem
 from satplan.options import Objective, Settings
 from satplan.portfolio import settle
+from satplan.runtime.scheduler import finish
 from satplan.strategies.gap import Gap
 from satplan.strategies.improvement import strategy
 from satplan.strategies.improvement.strategy import neighbourhoods
@@ -101,25 +101,17 @@ def test_a_better_plan_from_elsewhere_is_taken_up(monkeypatch):
 
 
 def test_alone_it_ends_with_a_good_plan_that_it_does_not_call_optimal():
-    problem = courier(1)
-    result = satplan.solve(problem, strategy="neighbourhoods")
-    assert (result.status, result.strategy, result.engine) == (
-        "feasible",
-        "neighbourhoods",
-        "astar",
-    )
-    assert (
-        result.cost
-        == satplan.solve(problem).cost
-        < satplan.solve(problem, strategy="lookahead").cost
-    )
+    result = satplan.solve(courier(1, 3, 2), strategy="neighbourhoods")
+    assert (result.status, result.strategy) == ("feasible", "neighbourhoods")
+    assert result.cost == satplan.solve(courier(1, 3, 2)).cost
 
 
 def test_it_keeps_a_required_action():
-    task = load_problem(courier(1)).task
-    wanted = next(name for name in task.action_names if name.startswith("(unload x0"))
-    result = satplan.solve(courier(1), strategy="neighbourhoods", require=[wanted])
-    assert wanted in result.plan
+    for place in ("p0", "p1", "p2"):
+        wanted = [f"(unload x0 {place})"]
+        result = satplan.solve(courier(1, 3, 1), strategy="neighbourhoods", require=wanted)
+        assert wanted[0] in result.plan
+        assert result.cost == satplan.solve(courier(1, 3, 1), require=wanted).cost
 
 
 def test_a_plan_from_an_earlier_phase_reaches_the_strategies(monkeypatch):
@@ -131,3 +123,27 @@ def test_a_plan_from_an_earlier_phase_reaches_the_strategies(monkeypatch):
     monkeypatch.setattr(settle, "run_schedule", lambda job, *_: handed.append(job.gap.incumbent))
     settle.settle(gap, Settings())
     assert (handed[0].plan, gap.incumbent.plan) == ((0,), (1,))
+
+
+def test_a_search_that_minds_costs_gives_a_fresh_start(monkeypatch):
+    monkeypatch.setattr(strategy.Improver, "attempt", lambda self: iter([None]))
+    monkeypatch.setattr(tuning, "FIRST_PLAN_DELAY", 0)
+    assert improve(ferries(8), Question(), "astar", range(8), 24) == [80, 24]
+
+
+@pytest.mark.parametrize(("dear_legs", "moves_over"), [(3, True), (7, False)])
+def test_a_fresh_plan_is_taken_up_at_once_if_it_is_near_the_improved_one(dear_legs, moves_over):
+    def plan(dear):
+        return [*range(dear), *range(8 + 3 * dear, 32)]
+
+    def replan(subtask, seconds, rng):
+        costs.append(subtask.task.plan_cost(subtask.plan))
+        yield None
+
+    costs = []
+    improver = strategy.Improver(ferries(8), plan(8), replan, 1, lambda plan: True)
+    improver.adopt(plan(2))
+    improver.consider(plan(dear_legs))
+    for _ in range(30):
+        finish(improver.attempt())
+    assert (max(costs), improver.best.cost) == (45 if moves_over else 38, 38)

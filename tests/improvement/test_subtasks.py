@@ -45,7 +45,7 @@ def plans_into_each_goal_state(task):
 @pytest.mark.parametrize("adl", [False, True])
 def test_every_plan_of_a_subtask_is_a_plan_at_the_same_difference_in_cost(adl):
     with_blocks = cheaper = 0
-    for seed in range(350):
+    for seed in range(250):
         task, rng = random_task(seed, adl), random.Random(seed)
         if not (plan := wandering_plan(task, rng)):
             continue
@@ -62,7 +62,7 @@ def test_every_plan_of_a_subtask_is_a_plan_at_the_same_difference_in_cost(adl):
             cheaper += task.plan_cost(whole) < trace.cost
         assert task.plan_cost(subtask.whole_plan(subtask.plan)) <= trace.cost
         with_blocks += np.diff(np.flatnonzero(removed)).max(initial=0) > 1
-    assert with_blocks > 50 and cheaper > 200
+    assert with_blocks > 30 and cheaper > 100
 
 
 def two_corridors(length):

@@ -1,4 +1,4 @@
-"""Large neighbourhood search (Shaw 1998) that adapts to what works (Ropke and Pisinger 2006)."""
+"""Large neighbourhood search that adapts to what works (Ropke and Pisinger 2006)."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -39,13 +39,14 @@ class Improver:
         admits: Callable[[Sequence[int]], bool],
     ) -> None:
         """An attempt gets at least these `seconds`. A plan that `admits` passes stays so."""
-        self._task, self._replan, self._admits = task, replan, admits
+        self._task, self._replan, self.admits = task, replan, admits
         self._least_seconds = self._seconds = seconds
         self._surroundings, self._rng = Surroundings(task), Random(0)
         ways, reaches = (window, related, by_fact), ((2, 0), (4, 0.15))
         self._kinds = [_Kind(way, *reach) for reach in reaches for way in ways]
-        self._kinds += [_Kind(related, 8, 1), _Kind(window, 8, 1, inf)]
-        self.best = self._current = self._first = Trace(task, plan)
+        self._kinds += [_Kind(by_fact, 3, 0.6), _Kind(related, 8, 1), _Kind(window, 8, 1, inf)]
+        self.best = self._current = self._start = self._next_start = Trace(task, plan)
+        self.considered = 0
         self.in_vain = 0
         """How many attempts in a row have had the time for the whole plan, and gained nothing."""
         self._since_start = self._since_gain = 0.0
@@ -55,17 +56,31 @@ class Improver:
         self.best = self._current = Trace(self._task, plan)
         self._since_gain = 0
 
+    def consider(self, plan: Sequence[int]) -> None:
+        """A plan to start from after the next stall, or at once if it is likely to overtake."""
+        self._next_start, self.considered = Trace(self._task, plan), self.considered + 1
+        if self._next_start.cost**2 < self._start.cost * self._current.cost:
+            self._restart()
+
+    def _restart(self) -> None:
+        self._current = self._start = self._next_start
+        self.best = min(self.best, self._current, key=lambda trace: trace.cost)
+        self._since_start = self._since_gain = 0
+        self._seconds = self._least_seconds
+
     def attempt(self) -> Work[None]:
         """Solve one part of the plan again. The plan must have a step."""
         old, rng, start = self._current, self._rng, process_time()
         kind, length = min(self._kinds, key=lambda kind: kind.charged), len(old.plan)
-        size = round(min(length, kind.size * 2 ** rng.uniform(-1, 1)))
+        stretch = 2 ** rng.uniform(-1, 1)
+        size = round(min(length, kind.size * stretch))
         removed = kind.choose(old, size, rng)
         offered = self._surroundings.actions(old, removed, kind.radius, kind.thaw, rng)
         subtask = subtask_for(old, removed, offered, keeps_order=rng.random() < 0.5)
         used = process_time() - start
-        # The whole task cannot shrink to fit, so it gets longer each time.
-        seconds = max(self._seconds, 2 * used, kind.charged / 2 if kind.size == inf else 0)
+        seconds = 2 * max(self._seconds * stretch, used)
+        if kind.size == inf:  # the whole task cannot shrink to fit, so it gets longer each time
+            seconds = max(seconds, kind.charged / 2)
         limit, found, has_ended = used + seconds, None, True
         with closing(self._replan(subtask, seconds, rng)) as plans:
             for plan in plans:
@@ -88,15 +103,15 @@ class Improver:
         self._since_start += used
         self._since_gain = 0 if has_gained else self._since_gain + used
         if self._since_gain > max(self._patience, self._since_start / 2):
-            self._current, self._patience = self._first, 2 * self._patience
-            self._since_start = self._since_gain = self._seconds = 0
+            self._patience *= 2
+            self._restart()
         yield
 
     def _accept(self, plan: list[int]) -> None:
         """Another plan that is only as good still opens other ways to improve."""
         old = self._current.plan.tolist()
         is_as_good = (self._task.plan_cost(plan), len(plan)) <= (self._current.cost, len(old))
-        if is_as_good and plan != old and (self._admits(plan) or not self._admits(old)):
+        if is_as_good and plan != old and (self.admits(plan) or not self.admits(old)):
             self._current = Trace(self._task, plan)
             if self._current.cost < self.best.cost:
                 self.best = self._current
