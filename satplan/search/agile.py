@@ -20,7 +20,7 @@ from satplan.search import greedy
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
 from satplan.search.greedy import BEST, LISTED, LISTED_COUNT, NOTES_USED, SEED, Greedy
 from satplan.search.heuristics.ff import new_relaxed_planner, relaxed_plan
-from satplan.search.heuristics.landmarks import FactLandmarks, find_landmarks, note_needed
+from satplan.search.heuristics.landmarks import LandmarkGraph, find_landmarks, note_needed
 from satplan.search.heuristics.novelty import novelty_since
 from satplan.search.nodes import add_if_new, load, room
 from satplan.search.randomness import random
@@ -28,11 +28,12 @@ from satplan.search.space import apply, derive, list_applicable, matches, state_
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
 
-_BY_LOOKAHEAD, _BY_ESTIMATE, _BY_PLAN_LEFT, _BY_CHANCE, _BY_NEWEST, _BY_OLDEST = range(6)
+_BY_LOOKAHEAD, _BY_ESTIMATE, _BY_PLAN_LEFT, _BY_CHANCE, _BY_NEWEST = range(5)
 """The first two find a relaxed plan for every state. The others only where fewer goals are left
 than before, and they say how to break the ties of novelty and goals."""
 
 _FEWEST_LEFT, _PATIENCE, _LAST_NODE = range(3)
+_NODE_BYTES = 100  # in the hash table, the queues and the links
 _relaxed_plan = Kernel(relaxed_plan)
 
 
@@ -50,14 +51,7 @@ class Recipe(NamedTuple):
 GREEDY = Recipe([(_BY_ESTIMATE, True)], tuning.GREEDY_PATIENCE, 1.5, True)
 LOOKAHEAD = Recipe([(_BY_LOOKAHEAD, False)], 2**40, 1, True)
 WIDTH = Recipe(
-    [
-        (_BY_PLAN_LEFT, False),
-        (_BY_CHANCE, True),
-        (_BY_NEWEST, False),
-        (_BY_CHANCE, False),
-        (_BY_PLAN_LEFT, False),
-        (_BY_OLDEST, True),
-    ],
+    [(_BY_PLAN_LEFT, False), (_BY_NEWEST, True), (_BY_CHANCE, True), (_BY_NEWEST, False)],
     tuning.WIDTH_PATIENCE,
     1.25,
     False,
@@ -73,16 +67,16 @@ class Guidance:
         self.planner, self.made_by = new_relaxed_planner(task)
 
     @cached_property
-    def landmarks(self) -> FactLandmarks:
+    def landmarks(self) -> LandmarkGraph:
         call = _relaxed_plan.bind(self.planner, self.space.start)
         if call.sized(len(self.planner.network.needs.items)).run() < 0:
-            return FactLandmarks()
+            return LandmarkGraph()
         return find_landmarks(self.planner, self.made_by, self.task.num_fluents)
 
 
 class _Attempt(NamedTuple):
     guide: int
-    landmarks: FactLandmarks
+    landmarks: LandmarkGraph
     num_fluents: int
     registers: Ints
 
@@ -95,7 +89,7 @@ class GreedySearch(greedy.GreedyDriver):
         relaxation = planner.relaxation
         moves = greedy.Moves(relaxation.action_of, greedy.is_met, greedy.take, self._next())
         search = greedy.new_search(task, space, planner, relaxation.makes, greedy.Queues, moves)
-        size = 0 if recipe is LOOKAHEAD else 1 + 2 * space.width
+        size = 0 if moves.data.guide == _BY_LOOKAHEAD else 1 + 2 * space.width
         search = search._replace(records=np.zeros(size * len(search.tried), np.int64))
         super().__init__(_advance, search, search.registers, 10 * len(planner.network.needs.items))
 
@@ -103,15 +97,16 @@ class GreedySearch(greedy.GreedyDriver):
         attempts, patience, growth, _ = self._recipe
         guide, counts_landmarks = attempts[self.attempts % len(attempts)]
         patience = int(patience * growth ** min(self.attempts, 50))
-        landmarks = self._guidance.landmarks if counts_landmarks else FactLandmarks()
+        landmarks = self._guidance.landmarks if counts_landmarks else LandmarkGraph()
         self.attempts += 1
         registers = np.array([2**62, patience, patience], np.int64)
         return _Attempt(guide, landmarks, self._guidance.task.num_fluents, registers)
 
     def _grow(self) -> None:
         search = self.data
-        per_node = 8 * search.space.width + search.records.nbytes // len(search.tried) + 100
-        is_full = 2 * per_node * search.nodes.count_[0] > self._memory
+        per_node = 8 * search.space.width + search.records.nbytes // len(search.tried) + _NODE_BYTES
+        used = per_node * search.nodes.count_[0] + 4 * self.registers[NOTES_USED]
+        is_full = 2 * used > self._memory
         if not is_full and search.nodes.count_[0] < search.moves.data.registers[_LAST_NODE]:
             return super()._grow()
         self._memory *= 1.5 if is_full and self._recipe.is_complete else 1

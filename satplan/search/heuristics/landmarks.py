@@ -18,7 +18,7 @@ from satplan.search.heuristics.factoring import RelaxedNetwork
 from satplan.search.heuristics.ff import RelaxedPlanner
 
 
-class FactLandmarks(NamedTuple):
+class LandmarkGraph(NamedTuple):
     """Sets of fluents are packed like states."""
 
     at_start: Ints = np.zeros(0, np.int64)
@@ -27,7 +27,7 @@ class FactLandmarks(NamedTuple):
     needed: Ints = np.zeros(0, np.int64)
 
 
-def find_landmarks(planner: RelaxedPlanner, made_by: Rows, num_fluents: int) -> FactLandmarks:
+def find_landmarks(planner: RelaxedPlanner, made_by: Rows, num_fluents: int) -> LandmarkGraph:
     """The planner has just found a relaxed plan for the start."""
     network, distance = planner.network, planner.distance
     is_needed = planner.is_marked[: 2 * num_fluents : 2] & (distance[: 2 * num_fluents : 2] > 0)
@@ -49,7 +49,7 @@ def find_landmarks(planner: RelaxedPlanner, made_by: Rows, num_fluents: int) -> 
     before = Rows.sized(sizes, shared[: call.sized(len(made_by.items)).run()])
     before = before.where((before.items & 1 == 0) & (before.items < 2 * num_fluents))
     found = pack(np.bincount(atoms[places] >> 1, minlength=max(1, num_fluents)) > 0)
-    return FactLandmarks(found, before.with_items(before.items >> 1), found.copy())
+    return LandmarkGraph(found, before.with_items(before.items >> 1), found.copy())
 
 
 @Kernel
@@ -104,7 +104,7 @@ def _share(
 
 
 @jitable
-def note_needed(landmarks: FactLandmarks, pending: Ints) -> None:
+def note_needed(landmarks: LandmarkGraph, pending: Ints) -> None:
     """Set `needed` to the landmarks that a path has not reached, and what must hold before them."""
     needed = landmarks.needed
     copy(pending, needed)
