@@ -128,8 +128,8 @@ class Gap(BaseGap):
         if self.task.numbers.cost_may_fall and self.question.objective is Objective.COST:
             self.bound = Bound(-INFINITY, Credit())
         self._start, self._bounds = process_time(), [(0.0, self.lower_bound)]
-        self.improved_at = 0.0
-        """The `age` at which the incumbent came."""
+        self.plans_at: list[float] = []
+        """The `age` at which each incumbent came."""
 
     @property
     def upper_bound(self) -> Number:
@@ -156,7 +156,7 @@ class Gap(BaseGap):
         if (has_changed := super().absorb(news)) and isinstance(news, Bound):
             self._bounds.append((self.age, news.value))
         elif has_changed and isinstance(news, Incumbent):
-            self.improved_at = self.age
+            self.plans_at.append(self.age)
         return has_changed
 
     def offer_plan(self, plan: Sequence[int]) -> None:

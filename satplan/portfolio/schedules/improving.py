@@ -37,7 +37,7 @@ def with_first_plan(job: Job, provers: Schedule, finders: Schedule) -> Schedule:
 
 
 def improving(share: float, delay: float, engine: Engine) -> Slot:
-    """It gets from a twentieth of this share, if a proof is near, to many times it."""
+    """It gets from a twentieth of this share, if a proof is near, to eight times it."""
     return Slot(Strategy.NEIGHBOURHOODS, share, delay, engine, _by_promise)
 
 
@@ -58,8 +58,9 @@ def _by_promise(gap: Gap) -> float:
     """By what is left to gain, and by how lately something was gained."""
     if gap.incumbent is None:  # one that breaks a bound may be improved until it fits
         return 0.2 * gap.question.is_bounded
-    freshness = max(0.15, (gap.improved_at + 0.1) / (gap.age + 0.1))
-    return (0.25 + 30 * _uncovered(gap) ** 2 * min(1, gap.age / 2)) * freshness
+    start = gap.plans_at[0] - 0.3
+    freshness = max(0.15, (gap.plans_at[-1] - start) / (gap.age - start))
+    return (0.25 + min(8, 30 * _uncovered(gap) ** 2) * min(1, gap.age / 2)) * freshness
 
 
 def _if_hopeless(gap: Gap) -> float:
