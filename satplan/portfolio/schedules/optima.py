@@ -23,7 +23,7 @@ def for_optima(job: Job, engine: Engine) -> Schedule:
         ]
     first, second = with_first_plan(job, Schedule(first, second), for_any_plan(job, engine))
     if engine is not Engine.AUTO:
-        return Schedule([*first, improving(20, 0.3, engine)], [])
+        return Schedule([*first, improving(20, 0.3, engine)], second)
     by_solvers = [improving(4, 5, Engine.SAT), improving(2, 20, Engine.CPSAT)]
     return Schedule(
         [*first, improving_if_hopeless(10, 1)],
