@@ -5,6 +5,8 @@ from math import prod
 
 import numpy as np
 
+from satplan import tuning
+from satplan.analysis.factoring import Factoring, factor
 from satplan.analysis.mutexes import Mutexes, always_one_true, find_mutexes, mutex_groups, partition
 from satplan.analysis.numeric.boolean_part import BooleanPart, boolean_part
 from satplan.analysis.symmetries import Symmetry, find_symmetries
@@ -86,6 +88,15 @@ class Structure:
     def exactly_one(self) -> Bools:
         """The variables that always have a true member."""
         return always_one_true(self.task, self.variables)
+
+    @cached_property
+    def factoring(self) -> Factoring | None:
+        """The actions as boxes and options, if those are far fewer."""
+        task, gain = self.task, tuning.FACTORING_GAIN
+        if task.num_actions < max(tuning.FACTORED_ACTIONS, 2 * gain * task.num_fluents):
+            return None
+        factoring = factor(task, self.variables)
+        return factoring if gain * factoring.task.num_actions <= task.num_actions else None
 
     @cached_property
     def symmetries(self) -> list[Symmetry]:
