@@ -249,6 +249,9 @@ class Query(_Group):
     sometime: Annotated[
         Sequence[str], Option("Only plans in which some state does. Likewise.", "COND", _conditions)
     ] = ()
+    exact_cost: Annotated[
+        Decimal | None, Option("Only plans that cost exactly C.", "C", parse_metric)
+    ] = None
 
     @property
     def conditions(self) -> list[tuple[str, str]]:
@@ -258,7 +261,7 @@ class Query(_Group):
     @property
     def is_narrowed(self) -> bool:
         """Whether a "no" leaves room for other plans."""
-        bounds = (self.exactly, self.at_most, self.max_cost, self.deadline)
+        bounds = (self.exactly, self.at_most, self.max_cost, self.exact_cost, self.deadline)
         is_picky = bool(self.require or self.forbid or self.conditions)
         return is_picky or any(bound is not None for bound in bounds)
 
@@ -286,6 +289,9 @@ class Settings(_Group):
     jobs: Annotated[
         int, Option("Use at most N cores.", "N", whole_number(1), ("-j",), shapes_answer=False)
     ] = 1
+    unordered: Annotated[bool, Option("Plans with the same actions in another order are one.")] = (
+        False
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -117,6 +117,7 @@ def _refuse_what_has_no_meaning(query: Query, settings: Settings) -> None:
         "--objective steps": query.objective is Objective.STEPS,
         "--no-revisit": query.no_revisit,
         "--unique": settings.unique,
+        "--exact-cost": query.exact_cost is not None,
     }
     for option in (option for option, is_asked in asked.items() if is_asked):
         raise InputError(f"{option} has no meaning with durative actions")

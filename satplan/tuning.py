@@ -30,6 +30,7 @@ IMPROVED_LENGTH = 1000  # Longer plans than these are then not worth showing.
 PDR_ACTIONS = 200  # Up to here a state space is often small enough for PDR to close.
 SLICE = 0.02  # Seconds between yields: rare enough to cost nothing, soon enough to share news.
 PUZZLE_ENTRIES = 2_000_000  # Actions times fluents. Puzzles have fewer, and it is plain Python.
+SUM_EFFECTS = 200_000  # Actions times the sums of an exact cost. More are counted in a number.
 PARITY_FREEDOM = 20  # Each dimension doubles the solutions to go through.
 BIDIRECTIONAL_NODES = 12_000_000  # Of each side, which then takes about 1 GB.
 BIDIRECTIONAL_SLICE = 20_000  # Nodes, some 20 ms.
