@@ -53,9 +53,12 @@ class CutSpace(NamedTuple):
 
 @supports(CLASSICAL)
 def cut_space(task: Task, weights: Ints) -> CutSpace:
-    relaxation = relax(task)
+    return cut_space_for(relax(task), task.num_actions, weights)
+
+
+def cut_space_for(relaxation: Relaxation, num_actions: int, weights: Ints) -> CutSpace:
     atoms, operators = relaxation.goal + 1, relaxation.needs.height
-    actions = task.num_actions + 1
+    actions = num_actions + 1
     return CutSpace(
         relaxation,
         relaxation.makes.transposed(atoms),

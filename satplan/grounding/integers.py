@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from satplan.errors import InternalError
 from satplan.grounding.bits import DERIVED, Change, Effects, IntegerField, Test
-from satplan.grounding.instances import instances_of
+from satplan.grounding.instances import Instances, instances_of
 from satplan.grounding.variables import ArithmeticBits, as_bits
 from satplan.model.expressions import Fluent, Value
 from satplan.model.schemas import Integer, Kind, Model
@@ -16,7 +16,11 @@ from satplan.task.polynomials import Polynomial
 
 def with_numeric_integers(model: Model) -> Task:
     """It has the actions of `as_bits`, in the same order."""
-    task = as_bits(instances_of(model), bits := _BitsAndNumbers())
+    return as_bits_and_numbers(instances_of(model), BitsAndNumbers())
+
+
+def as_bits_and_numbers(instances: Instances, bits: "BitsAndNumbers") -> Task:
+    task, model = as_bits(instances, bits), instances.model
 
     def effects(action: int) -> tuple[NumericEffect, ...]:
         found = [*task.numbers.effects_of(action)]
@@ -33,7 +37,7 @@ def with_numeric_integers(model: Model) -> Task:
     return replace(task, numbers=numbers)
 
 
-class _BitsAndNumbers(ArithmeticBits):
+class BitsAndNumbers(ArithmeticBits):
     def __init__(self) -> None:
         super().__init__()
         self.integers: dict[str, int] = {}
@@ -78,7 +82,7 @@ class _BitsAndNumbers(ArithmeticBits):
 class _ComparedInteger(IntegerField):
     """It has no fluents, and only gives its tests their literals."""
 
-    def __init__(self, name: str, facts: _BitsAndNumbers, kind: Integer) -> None:
+    def __init__(self, name: str, facts: BitsAndNumbers, kind: Integer) -> None:
         super().__init__(name, facts, [])
         self.min, self.span, self._compare = kind.min, kind.max - kind.min, facts.compare
         self._value = Polynomial.variable(facts.integers[name])

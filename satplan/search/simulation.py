@@ -205,8 +205,8 @@ def _reaches_goal(space: StateSpace, plan: Ints, derives: bool, state: Ints, scr
     return int(matches(space.goal, 0, state))
 
 
-@Kernel
-def _eliminate(
+@jitable
+def eliminate(
     space: StateSpace,
     plan: Ints,
     derives: bool,
@@ -242,6 +242,9 @@ def _eliminate(
             last = -1
             copy(would_keep[step:], keep[step:])
     return dropped
+
+
+_eliminate = Kernel(eliminate)
 
 
 def shorten(task: Task, plan: Sequence[int]) -> list[int]:
