@@ -37,13 +37,16 @@ from satplan.strategies.lifted.job import LiftedJob
 from satplan.task.polynomials import exact
 
 _Report = Callable[[Result], None]
-_Solve = Callable[[Problem, Query, Settings, _Report], Result]
+_Solve = Callable[[Problem, Query, Settings, Result | None, _Report], Result]
 
 
 def solve_by_either_route(
     problem: Problem, query: Query, settings: Settings, report: _Report, ground: _Solve
 ) -> Result:
-    """`ground` answers on the ground task. A worker must be able to import it."""
+    """`ground` answers on the ground task. It starts from the plan of a result, if it is given one.
+
+    A worker must be able to import it.
+    """
     if settings.strategy in LIFTED_STRATEGIES:
         if obstacle := _obstacle(problem, query, settings):
             raise InputError(f"strategy {settings.strategy} does not support {obstacle}")
@@ -52,7 +55,7 @@ def solve_by_either_route(
     if is_large and not _obstacle(problem, query, settings):
         return _Routes(problem, query, settings, report).answer(ground)
     try:
-        return ground(problem, query, settings, report)
+        return ground(problem, query, settings, None, report)
     except TooLargeToGround as refusal:
         if obstacle := _obstacle(problem, query, settings):
             refusal.cause += f"; without grounding, there is no support for {obstacle}"
@@ -113,11 +116,15 @@ class _Routes:
                 portfolio.work(tuning.HEAD_START * self._size_worth_waiting_for(size) - seconds)
         if job.is_settled:
             return None
+        known = self._result if job.best else None
         if excess and portfolio.may_settle:
-            arguments = job.problem, job.query, replace(settings, jobs=max(1, settings.jobs - 1))
+            others = replace(settings, jobs=max(1, settings.jobs - 1))
+            arguments = job.problem, job.query, others, known
             target = f"{ground.__module__}:{ground.__name__}"
             return portfolio.race(target, arguments, self._hear, max(1, excess))
-        return ground(job.problem, job.query, settings, self._hear if job.best else self._report)
+        return ground(
+            job.problem, job.query, settings, known, self._hear if known else self._report
+        )
 
     def _size_worth_waiting_for(self, size: float) -> float:
         """All of it if a proof is near. For a plan alone, as much as is sure to be there."""

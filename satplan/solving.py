@@ -27,7 +27,7 @@ from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
 from satplan.runtime.workers import warming_spare_after
 from satplan.search.simulation import Simulation
-from satplan.strategies.gap import INFINITY, Gap, Incumbent, News
+from satplan.strategies.gap import INFINITY, Credit, Gap, Incumbent, News
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.polynomials import Number
@@ -60,7 +60,11 @@ def solve_problem(
 
 
 def _solve_ground(
-    problem: Problem, query: Query, settings: Settings, report: Callable[[Result], None]
+    problem: Problem,
+    query: Query,
+    settings: Settings,
+    known: Result | None,
+    report: Callable[[Result], None],
 ) -> Result:
     counters.clear()
     with warming_spare_after(tuning.SLOW_GROUNDING, _TEAM) if settings.jobs > 1 else nullcontext():
@@ -68,6 +72,11 @@ def _solve_ground(
     checker = CrossChecker(problem, query, settings)
     gap, start = progress.gap, time.process_time()
     with one_job(progress.note_compiling):
+        if known is not None and known.plan:
+            used = set(known.plan)
+            numbers = {name: i for i, name in enumerate(gap.task.action_names) if name in used}
+            gap.working = Credit(str(known.strategy), str(known.engine))
+            gap.offer_plan([numbers[name] for name in known.plan])
         seconds = 0 if settings.engine is Engine.ASTAR else checker.start()
         if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
             settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)

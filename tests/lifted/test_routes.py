@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 import pytest
 
 import satplan
-from satplan import tuning
+from satplan import solving, tuning
 from satplan.analysis.relations import is_relational
 from satplan.errors import InputError, InternalError, TooLargeToGround
 from satplan.frontends.load import load_problem
 from satplan.lifted_solving import solve_by_either_route
 from satplan.model.schemas import Model
-from satplan.options import Objective, Query, Settings, Strategy
+from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.results import Result, Status
 from satplan.solving import solve_problem
 
@@ -48,7 +48,7 @@ def patient(monkeypatch):
 
 def test_a_huge_task_gets_a_plan_without_being_ground(patient):
     problem = load_problem(crews(100))
-    result = solve_problem(problem, ANY, Settings(cross_check=True))
+    result = solve_problem(problem, ANY, Settings(Engine.ASTAR, cross_check=True))
     assert (result.status, result.strategy, result.engine) == ("feasible", "lifted-search", "astar")
     assert (result.cross_check, result.checked_by) == ("agrees", "replay")
     assert result.initial_state == []
@@ -136,7 +136,7 @@ def test_a_ground_bound_meets_a_lifted_plan(monkeypatch, bound, outcome):
     monkeypatch.setattr(tuning, "HEAD_START", 100)
     monkeypatch.setattr(tuning, "UNSURE_HEAD_START", 100)
 
-    def ground(problem, query, settings, report):
+    def ground(problem, query, settings, known, report):
         report(Result(Status.UNKNOWN, lower_bound=bound))
         raise AssertionError("the question is settled")
 
@@ -146,6 +146,23 @@ def test_a_ground_bound_meets_a_lifted_plan(monkeypatch, bound, outcome):
     except InternalError as error:
         said = str(error)
     assert outcome in said
+
+
+def test_the_ground_route_starts_from_the_lifted_plan(monkeypatch):
+    monkeypatch.setattr(tuning, "GROUND_AT_ONCE", 0)
+    monkeypatch.setattr(tuning, "HEAD_START", 100)
+    monkeypatch.setattr(tuning, "UNSURE_HEAD_START", 100)
+    first = []
+
+    def settle(gap, *arguments):
+        first.append(gap.incumbent)
+        real(gap, *arguments)
+
+    real = solving.settle
+    monkeypatch.setattr(solving, "settle", settle)
+    result = solve_problem(load_problem(crews(2, price="5")), Query(), Settings())
+    assert (result.status, result.cost, result.cross_check) == ("optimal", 11, "agrees")
+    assert first[0].by.strategy.startswith("lifted")
 
 
 def test_search_refuses_an_exact_length():
