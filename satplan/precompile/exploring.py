@@ -6,7 +6,7 @@ from satplan.search.census import Census
 
 def _censuses() -> None:
     Census(BLOCKS.task)
-    census = Census(TANKS.task)
+    census = Census(TANKS.task, unordered=True)
     while not census.ending:
         census.run(10_000)
     census.from_the_goals()

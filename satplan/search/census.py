@@ -29,6 +29,8 @@ class _Census(NamedTuple):
     ends: Ints
     """By node: where its successors end in `targets`."""
     targets: Ints
+    actions: Ints
+    """Like `targets`, or empty if they are not needed."""
     state: Ints
     successor: Ints
     applicable: Ints
@@ -36,8 +38,8 @@ class _Census(NamedTuple):
 
 class Census(driver.Driver[_Census]):
     @supports(CLASSICAL | NUMERIC)
-    def __init__(self, task: Task, allowed: int | None = None) -> None:
-        """`allowed` is a derived fact."""
+    def __init__(self, task: Task, allowed: int | None = None, unordered: bool = False) -> None:
+        """`allowed` is a derived fact. If `unordered`, a plan's reorderings are no other plans."""
         space, capacity = state_space(task), 1024
         nodes = new_nodes(space.width, capacity)
         add_if_new(nodes, space.start.tolist(), -1, -1)
@@ -49,6 +51,7 @@ class Census(driver.Driver[_Census]):
             np.empty(capacity, np.int32),
             np.empty(capacity, np.int64),
             np.empty(capacity, np.int32),
+            np.empty(capacity * unordered, np.int32),
             space.start.copy(),
             space.start.copy(),
             np.zeros(task.num_actions + 1, np.int32),
@@ -56,9 +59,10 @@ class Census(driver.Driver[_Census]):
         super().__init__(_enumerate, data, data.registers)
 
     def rooms(self) -> dict[tuple[str, ...], int]:
+        by_edge = ("targets", "actions") if len(self.data.actions) else ("targets",)
         return {
             ("nodes", "distances", "ends"): room(self.data.nodes),
-            ("targets",): len(self.data.targets) - int(self.registers[_EDGES]),
+            by_edge: len(self.data.targets) - int(self.registers[_EDGES]),
         }
 
     @property
@@ -68,8 +72,8 @@ class Census(driver.Driver[_Census]):
     @property
     def megabytes(self) -> float:
         """What it will have taken once it has come back."""
-        per_state = 8 * self.data.space.width + 70
-        return (self.num_states * per_state + 8 * int(self.registers[_EDGES])) / 2**20
+        per_state, per_edge = 8 * self.data.space.width + 70, 12 if len(self.data.actions) else 8
+        return (self.num_states * per_state + per_edge * int(self.registers[_EDGES])) / 2**20
 
     def from_the_goals(self) -> tuple[Ints, Ints]:
         """By node, once all are expanded: the length of its shortest plans, and 0, 1 or 2 for
@@ -80,6 +84,10 @@ class Census(driver.Driver[_Census]):
         reverse = np.zeros(size + 1, np.int64), np.empty_like(targets)
         come_back = _come_back.bind(data.ends[:size], targets, *reverse, distances, ways, queue)
         come_back.sized(10 * len(targets)).run()
+        if len(data.actions):
+            codes = np.random.default_rng(0).integers(2**62, size=len(data.applicable))
+            queue, sums = queue[: (distances != NO_WAY).sum()], np.zeros(size, np.int64)
+            _compare_actions.bind(data, queue, codes, sums, ways).sized(5 * len(targets)).run()
         return distances, ways
 
 
@@ -102,6 +110,8 @@ def _enumerate(data: _Census) -> int:
                 if not has_bit(data.successor, data.allowed):
                     continue
             data.targets[edge] = add_if_new(nodes, data.successor, node, action)[0]
+            if len(data.actions):
+                data.actions[edge] = action
             edge += 1
         data.distances[node] = 0 if matches(space.goal, 0, state) else NO_WAY
         data.ends[node] = registers[_EDGES] = edge
@@ -140,4 +150,22 @@ def _come_back(
                 size += 1
             if distances[source] == distances[node] + 1:
                 ways[source] = min(2, ways[source] + ways[node])
+    return 0
+
+
+@Kernel
+def _compare_actions(data: _Census, queue: Ints, codes: Ints, sums: Ints, ways: Ints) -> int:
+    """Set `ways` to 2 only where shortest plans differ in the sum of their actions' codes.
+
+    So a 2 is proved. A 1 may be a collision, which solving the level would show.
+    """
+    for node in queue:
+        ways[node] = 1
+        for edge in range(data.ends[node - 1] if node else 0, data.ends[node]):
+            target = data.targets[edge]
+            if 0 <= data.distances[target] < data.distances[node]:
+                total = (sums[target] + codes[data.actions[edge]]) & (2**62 - 1)
+                if ways[target] == 2 or (sums[node] != 0 and sums[node] != total):
+                    ways[node] = 2
+                sums[node] = total
     return 0
