@@ -43,6 +43,7 @@ class Strategy(StrEnum):
     ASTAR = "astar"
     GREEDY = "greedy"
     LOOKAHEAD = "lookahead"
+    WIDTH = "width"
     HORIZONS = "horizons"
     GEOMETRIC_HORIZONS = "geometric-horizons"
     GOAL_AGENDA = "goal-agenda"

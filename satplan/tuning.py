@@ -27,6 +27,7 @@ WORKER_MEGABYTES = 1000  # What a worker may need in its first minute. With less
 SOLO_ACTIONS = 2_000  # A larger task is never settled that soon, so does not wait.
 IMPROVING_SECONDS = 1.0  # For a metric that may fall for ever, after the first plan.
 IMPROVED_LENGTH = 1000  # Longer plans than these are then not worth showing.
+ENCODED_ACTIONS = 50_000  # In a second without a yield. Search first gets as long to find a plan.
 PDR_ACTIONS = 200  # Up to here a state space is often small enough for PDR to close.
 SLICE = 0.02  # Seconds between yields: rare enough to cost nothing, soon enough to share news.
 PUZZLE_ENTRIES = 2_000_000  # Actions times fluents. Puzzles have fewer, and it is plain Python.

@@ -15,8 +15,9 @@ _SEARCH, _CPSAT, _SOLVERS = (Engine.ASTAR,), (Engine.CPSAT,), (Engine.SAT, Engin
 
 _TABLE: dict[Strategy, tuple[str, tuple[Engine, ...]]] = {
     Strategy.ASTAR: ("search:astar", _SEARCH),
-    Strategy.GREEDY: ("search:greedy", _SEARCH),
-    Strategy.LOOKAHEAD: ("search:lookahead", _SEARCH),
+    Strategy.GREEDY: ("agile:greedy", _SEARCH),
+    Strategy.LOOKAHEAD: ("agile:lookahead", _SEARCH),
+    Strategy.WIDTH: ("agile:width", _SEARCH),
     Strategy.NEIGHBOURHOODS: ("improvement.strategy:neighbourhoods", _SEARCH + _SOLVERS),
     Strategy.HORIZONS: ("horizons:horizons", _SOLVERS),
     Strategy.GEOMETRIC_HORIZONS: ("horizons:geometric_horizons", _SOLVERS),

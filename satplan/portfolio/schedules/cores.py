@@ -10,6 +10,7 @@ from satplan.portfolio.schedules.slots import Schedule, Slot
 _LUCKY = (
     Strategy.GREEDY,
     Strategy.LOOKAHEAD,
+    Strategy.WIDTH,
     Strategy.GOAL_AGENDA,
     Strategy.GEOMETRIC_HORIZONS,
     Strategy.NEIGHBOURHOODS,
