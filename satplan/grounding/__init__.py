@@ -1,6 +1,6 @@
 """The grounder: from a `Model` to a `Task`.
 
-A model that is pruned goes through `build`: `reachability` has clingo find the facts that may ever
+A model that is pruned goes through `build`: `reachability` finds the facts that may ever
 hold, `instantiate` joins each schema with those facts in numpy, and what cannot change is
 removed. One that keeps everything needs none of that, and `exhaustive` lists its instances.
 
@@ -23,7 +23,7 @@ def ground(model: Model) -> tuple[Task, Bits]:
     if model.kinds and (model.is_pruned or model.arities):
         raise InternalError("state variables cannot be pruned, or be ground beside predicates")
     if model.is_pruned:
-        from satplan.grounding.build import reachable_instances  # clingo is slow to import
+        from satplan.grounding.build import reachable_instances
 
         return reachable_instances(model), bits
     return all_instances(model) if model.arities else as_bits(instances_of(model), bits), bits

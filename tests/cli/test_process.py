@@ -25,7 +25,7 @@ def test_the_command_imports_nothing_heavy_itself():
     imported = set(ran.stderr.split())
     assert ran.stdout.startswith("Yes: 5 moves")
     assert "typer" in imported
-    assert not imported & {"numpy", "rich", "jinja2", "numba", "ortools", "pysat", "clingo"}
+    assert not imported & {"numpy", "rich", "jinja2", "numba", "ortools", "pysat"}
 
 
 @posix_only

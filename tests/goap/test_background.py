@@ -27,7 +27,7 @@ while not call.is_compiled:
     assert planner.plan({}, goal) == first
     time.sleep(0.05)
 assert planner.plan({}, goal) == first
-print(first.cost, *{"numba", "llvmlite.binding", "pysat", "ortools", "clingo"} & sys.modules.keys())
+print(first.cost, *{"numba", "llvmlite.binding", "pysat", "ortools"} & sys.modules.keys())
 """
 LOADED = "6\n" if linker.USES_IMAGES else "6 llvmlite.binding\n"
 
