@@ -86,6 +86,7 @@ NARROWINGS = 4  # Rounds that shrink the ranges again. Each follows one more lin
 STRIPS_ATOMS = 8_000  # The mutex table takes a byte for each pair.
 STRIPS_ACTIONS = 150_000  # Each is a column of a linear program that is solved many times.
 CASES_EACH = 256  # For one condition or action. Cases multiply.
+CASES_OF_A_STAGE = 64  # Fewer are not worth the longer plans that another stage makes.
 CASES_IN_ALL = 20_000  # They are made in plain Python.
 RULE_DEPTH = 40  # Of rules within rules. A recursive rule exceeds any depth.
 
@@ -130,6 +131,7 @@ SUBPLANS_LEFT_OPEN = 2  # After these, another pattern is the better bet.
 
 # Operator counting and cost deepening
 IDLE_ROUNDS = 12  # With no new constraint or higher bound. The others then get the time.
+STALLED_COLUMNS = 10_000  # Rounds without a gain times actions. On large tasks each is dear.
 SEQUENCING_CONFLICTS = 2000  # Counts that have an order mostly yield it at once.
 SUBSTITUTION_CONFLICTS = 12_000  # More, as counts that violate constraints are tried rarely.
 DIVE_DEAD_ENDS = 20  # Past any of these three, CP-SAT is the better way to whole counts.
