@@ -378,13 +378,26 @@ FIXED_REACH = 40  # Uses of an item over which an order that cannot change is st
 # The game planner
 GOAP_CAPACITIES = (2**13, 2**17, 2**20, 2**22, 2**24)  # Nodes: most searches stay in the cache.
 GOAP_TIERS_KEPT = 2  # Larger workspaces are too rarely needed to hold their memory.
+GOAP_IDLE = 16  # Workspaces of each of those sizes: enough for a crowd's seats and a few threads.
 GOAP_REMEMBERED = 4096  # Enough for a game's goals and states, and a bound on memory.
 GOAP_BLIND_STEPS = 100  # Most plans are found in these, sooner than a heuristic is built.
 GOAP_FIRST_INTERVAL = 32  # Steps between new estimates, while they still help.
 GOAP_LAST_INTERVAL = 4096  # Once they do not.
 GOAP_TIDIED_LENGTH = 256  # Dropping needless actions takes quadratic time.
 GOAP_SLICE = 4096  # Steps, in which the cost of a call to the kernel vanishes.
-GOAP_TIMED_SLICE = 32  # Steps, where a deadline must be watched.
+GOAP_TIMED_SLICE = 256  # Steps, where a deadline must be watched.
+GOAP_FIRST_PROBE = 1000  # Steps, when only the cheapest plan will do. Most searches end sooner.
+GOAP_PROBE_NODES = 64  # Of a probe for a better plan. A new start pays better than a long search.
+GOAP_TYPICAL_WEIGHT = 8  # Of an action in a probe's relaxed plans: coarse, so that ties vary them.
+GOAP_TURN = 2048  # Steps that one of a crowd thinks before the next. Most searches need fewer.
+GOAP_SEATS = 8  # Searches of a crowd that keep their memory between turns.
+GOAP_CROWD_BUDGET = 100_000  # Steps. They fit a workspace that is kept, so a frame frees none.
+GOAP_USED_SHARE = 0.85  # Of a frame's allowance. The rest covers the last slice.
+GOAP_SENSED = 64  # Agents that sense in a frame however short it is,
+GOAP_SENSING_FRAMES = 8  # and frames in which a larger crowd has all sensed.
+GOAP_FAILURES = 32  # Searches that an agent remembers, besides those for the goals in hand.
+GOAP_SKIPPED = 16  # Actions of a plan that may be done by the time that it is found.
+PRICING_CELLS = 2**17  # Of the state equation's tableau. A pivot then takes at most 0.1 ms.
 GOAP_PATIENCE = 0.005  # Seconds of interpreting. A script that asks once needs no compiler.
 
 # Kernels, workers and batches
