@@ -76,7 +76,3 @@ def post(gap: Gap, search: AStar, plan: list[int]) -> bool:
         gap.raise_bound(min(search.lower_bound, int(search.registers[BOUND]), gap.upper_bound))
         search.registers[BOUND] = min(search.registers[BOUND], ceil(gap.upper_bound))
     return search.ending is not None
-
-
-from satplan.strategies.agile import greedy as greedy  # noqa: E402
-from satplan.strategies.agile import lookahead as lookahead  # noqa: E402

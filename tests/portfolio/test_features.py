@@ -132,7 +132,9 @@ def test_a_strategy_proves_the_optimum_alone(strategy):
     assert (result.status, result.cost, result.strategy) == ("optimal", 5, strategy)
 
 
-@pytest.mark.parametrize("strategy", ["greedy", "lookahead", "goal-agenda", "geometric-horizons"])
+@pytest.mark.parametrize(
+    "strategy", ["greedy", "lookahead", "width", "goal-agenda", "geometric-horizons"]
+)
 def test_a_strategy_that_proves_nothing_gives_a_feasible_plan(strategy):
     result = satplan.solve(TOWER, strategy=strategy)
     assert (result.status, result.strategy) == ("feasible", strategy)
