@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -178,14 +179,14 @@ class Task:
         fired = self.fired_effects(action, state)
         deleted = {lit >> 1 for lit in fired if lit & 1}
         added = {lit >> 1 for lit in fired if not lit & 1}
-        num_fluents = self.num_fluents
         before = values_in(state)
         values = list(before)
         for effect in self.fired_changes(action, state):
             if (variable := effect.variable) != COST:
                 total = values[variable] + effect.change(before)
                 values[variable] = self.numbers.checked(variable, total)
-        return self.derive({fact for fact in state if fact < num_fluents} - deleted | added, values)
+        kept = state.difference(deleted, range(self.num_fluents, self.num_facts))
+        return self.derive(chain(kept, added), values)
 
     def trajectory(self, plan: Iterable[int]) -> list[State]:
         """The states along a plan, the start included. Stops before an inapplicable action."""
