@@ -78,11 +78,12 @@ def _solve_ground(
             gap.working = Credit(str(known.strategy), str(known.engine))
             gap.offer_plan([numbers[name] for name in known.plan])
         seconds = 0 if settings.engine is Engine.ASTAR else checker.start()
-        if seconds and settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO:
+        if query.exact_cost is not None and settings.strategy is Strategy.AUTO:
+            _start_from_cheaper(gap, problem, query, settings)
+        is_free = settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO
+        if seconds and is_free and not gap.task.numbers:
             settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)
-        if not gap.is_settled and (numeric := _numeric_form(problem, query, settings)):
-            _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings)
-        settle(gap, settings)
+        _settle_in_any_form(gap, problem, query, settings)
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
         return replace(progress.result, message=message, statistics=Statistics(**counters))
@@ -111,6 +112,30 @@ def _solve_ground(
             return replace(result, message=f"there is no certificate: {reason}")
         result = replace(result, certificate=str(settings.certificate))
     return result
+
+
+def _start_from_cheaper(gap: Gap, problem: Problem, query: Query, settings: Settings) -> None:
+    """Ask "at most C" before "exactly C": it has no sum to count, and its "no" is ours too."""
+    if query.exact_cost is None or gap.question.max_cost is None:  # it became a length, or a "no"
+        return
+    total = gap.task.cost_in_units(query.exact_cost)
+    task = pose(problem, looser := replace(query, exact_cost=None))[0].task
+    cheaper = Gap(task, replace(gap.question, objective=Objective.NONE))
+    _settle_in_any_form(cheaper, problem, looser, settings)
+    gap.working = cheaper.settled_by or gap.working
+    if cheaper.is_settled and cheaper.incumbent is None:
+        gap.rule_out_better()
+    elif cheaper.incumbent and task.plan_cost(cheaper.incumbent.plan) == total:
+        numbers = {name: action for action, name in enumerate(gap.task.action_names)}
+        gap.offer_plan([numbers[task.action_names[action]] for action in cheaper.incumbent.plan])
+    if query.objective is Objective.COST:
+        gap.raise_bound(total)
+
+
+def _settle_in_any_form(gap: Gap, problem: Problem, query: Query, settings: Settings) -> None:
+    if not gap.is_settled and (numeric := _numeric_form(problem, query, settings)):
+        _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings)
+    settle(gap, settings)
 
 
 def _numeric_form(problem: Problem, query: Query, settings: Settings) -> Problem | None:
@@ -165,6 +190,8 @@ def as_good_as(problem: Problem, query: Query, known: Incumbent | None) -> Narro
 def best_plan(problem: Problem, query: Query, settings: Settings) -> Incumbent | None:
     """In the numbers of the posed task."""
     posed, question = pose(problem, query)
+    if query.exact_cost is not None and query.objective is Objective.COST:
+        question = replace(question, objective=Objective.NONE)  # every plan is a best one
     is_endless = question.objective is Objective.COST and question.max_length is None
     if is_endless and posed.task.numbers.cost_may_fall:
         raise InputError(_ENDLESS)
@@ -176,13 +203,14 @@ def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Setti
     from satplan.enumeration.listing import Selection, another_plan, list_distinct
 
     assert gap.incumbent is not None
-    task, known = gap.task, gap.incumbent.plan
+    task, known, unordered = gap.task, gap.incumbent.plan, settings.unordered
+    result = replace(result, unordered=unordered)
     query, posed, question, metric = as_good_as(problem, result.query, gap.incumbent)
     if by_steps := query.objective is Objective.STEPS:
-        as_good = list_distinct(task, question, known, Selection(fewest_steps=True))
+        as_good = list_distinct(task, question, known, Selection(unordered, fewest_steps=True))
         other = next((plan for plan in as_good if plan not in (None, known)), None)
     else:
-        other = another_plan(task, question, known)
+        other = another_plan(task, question, known, unordered)
     if other is not None:
         names = [task.action_names[action] for action in other]
         Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))

@@ -69,7 +69,7 @@ def plans(problem: list[Path], as_json: bool, **given: Any) -> Exit:
     from satplan.render.plans import describe_ending, describe_ranked_plan, listing_to_json
 
     has_optimum = given.get("optimal") and given.get("objective") != Objective.NONE
-    if not (has_optimum or given.keys() & {"exactly", "at_most", "max_cost"}):
+    if not (has_optimum or given.keys() & {"exactly", "at_most", "max_cost", "exact_cost"}):
         given.setdefault("limit", DEFAULT_LIMIT)
     with satplan.plans(*problem, must_end=as_json, **given) as listing:
         if as_json:

@@ -41,9 +41,11 @@ class Count:
     """With `agrees`, the method that does."""
     metric: Cost | None = None
     """With `optimal` under `maximize`, the metric of each plan."""
+    unordered: bool = False
+    """Whether plans with the same actions in another order count as one."""
 
 
-@command(*QUERY, "engine", "cross_check", *LIMITS)
+@command(*QUERY, "engine", "cross_check", "unordered", *LIMITS)
 def count(
     *problem: Source,
     optimal: Annotated[bool, Option("Count only the best plans.")] = False,
@@ -60,7 +62,7 @@ def count(
     result: Count = outcome.value or Count(CountStatus.UNKNOWN, query=request.query)
     if result.status is CountStatus.UNKNOWN:
         result = replace(result, message="; ".join(filter(None, (outcome.message, result.message))))
-    return replace(result, seconds=outcome.seconds)
+    return replace(result, seconds=outcome.seconds, unordered=request.settings.unordered)
 
 
 def count_plans(
@@ -75,19 +77,20 @@ def count_plans(
     best = best_plan(problem, query, settings) if optimal else None
     query, posed, question, metric = as_good_as(problem, query, best)
     question = replace(question, objective=Objective.NONE)
-    engine = settings.enumerating_engine
+    engine, unordered = settings.enumerating_engine, settings.unordered
     result = Count(CountStatus.UNKNOWN, engine=engine.value, query=query, kind=problem.kind)
     result = replace(result, metric=metric)
     if best is not None and query.objective is Objective.STEPS:
         result = replace(result, steps=int(best.value))
-        series = totals.count_with_steps_of(posed.task, question, best.plan)
+        series = totals.count_with_steps_of(posed.task, question, best.plan, unordered)
     elif engine is Engine.ASTAR:
-        series = totals.count_over_states(posed.task, question, partial(any_plan, settings))
+        finder = partial(any_plan, settings)
+        series = totals.count_over_states(posed.task, question, finder, unordered)
     else:
         from satplan.enumeration.models import without_numbers
 
         task = without_numbers(posed.task, question).task
-        series = totals.count_models(task, question, engine.value)
+        series = totals.count_models(task, question, engine.value, unordered)
         if any_plan(settings, task, question) is None:  # rising horizons are slow to prove this
             series = iter([totals.Total(0, CountStatus.EXACT)])
 

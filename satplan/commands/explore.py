@@ -16,7 +16,7 @@ from satplan.results.exploration import Exploration, ExploreStatus
 from satplan.runtime.files import write_atomically
 
 
-@command("require", "forbid", *CONDITIONS, "cross_check", *LIMITS)
+@command("require", "forbid", *CONDITIONS, "cross_check", "unordered", *LIMITS)
 def explore(
     *problem: Source,
     moves: Annotated[
@@ -41,10 +41,12 @@ def explore(
     """
     if hardest and moves is not None:
         raise InputError("--hardest contradicts --moves")
-    wanted = Wanted(moves, unique, seed) if hardest or moves is not None else None
+    request = Request.of(problem, options)
+    if (unordered := request.settings.unordered) and not unique:
+        raise InputError("--unordered says what --unique means, so it needs that too")
+    wanted = Wanted(moves, unique, seed, unordered) if hardest or moves is not None else None
     if wanted is None and (unique or output is not None):
         raise InputError("--unique and --output are for a level, so they need --moves or --hardest")
-    request = Request.of(problem, options)
     seconds, megabytes = request.limits.time_limit, request.limits.memory_limit or inf
     budget = Budget(
         max_states or tuning.COUNTED_STATES,

@@ -86,14 +86,13 @@ class Listing(Iterator[RankedPlan], AbstractContextManager["Listing"]):
         self.close()
 
 
-@command(*QUERY, "engine", "cross_check", *LIMITS)
+@command(*QUERY, "engine", "cross_check", "unordered", *LIMITS)
 def plans(
     *problem: Source,
     limit: Annotated[
         int | None, Option("List at most N plans.", "N", whole_number(1), ("-n",))
     ] = None,
     optimal: Annotated[bool, Option("List only the best plans.")] = False,
-    unordered: Annotated[bool, Option("List one plan for each set of reorderings.")] = False,
     must_end: bool = False,
     **options: Any,
 ) -> Listing:
@@ -104,7 +103,7 @@ def plans(
     """
     request = Request.of(problem, options)
     refuse_steps_by_solver(request)
-    choices = (limit, optimal, unordered, must_end and not limit)
+    choices = (limit, optimal, must_end and not limit)
     stream = request.stream(list_plans, request.query, request.settings, *choices)
     return Listing(stream, ListingState(query=request.query))
 
@@ -115,7 +114,6 @@ def list_plans(
     settings: Settings,
     limit: int | None,
     optimal: bool,
-    unordered: bool,
     must_end: bool,
 ) -> Iterator[tuple[list[RankedPlan], ListingState]]:
     """Batches of plans, each replayed on the problem as written. None waits for a slow plan."""
@@ -135,7 +133,7 @@ def list_plans(
     fewest = int(best.value) if best is not None and by_steps and optimal else None
     state = ListingState(engine=engine.value, query=query, kind=problem.kind, steps=fewest)
     state = replace(state, metric=metric)
-    selection = Selection(unordered, must_end, optimal, engine)
+    selection = Selection(settings.unordered, must_end, optimal, engine)
     found = () if best is None else list_distinct(task, question, best.plan, selection)
 
     replays = Replays(problem, query, posed)
@@ -162,5 +160,5 @@ def list_plans(
     status = without_plan(query) if best is None else Status.OPTIMAL
     ended = replace(state, status=status, complete=rank != limit, cross_check=CrossCheck.GAVE_UP)
     yield batch, state if settings.cross_check else ended
-    method = check.listing(unordered, ended.complete)
+    method = check.listing(ended.complete)
     yield [], replace(ended, cross_check=CrossCheck.of(method), checked_by=method)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from satplan.commands import LIMITS, QUERY, SETTINGS, Report, Request, command
+from satplan.errors import InputError
 from satplan.frontends.load import Source
 from satplan.options import Query, Settings
 from satplan.problem import Problem
@@ -23,6 +24,8 @@ def solve(
     whenever that improves. Bad input raises `InputError`; a limit raises nothing, and gives
     `unknown` or the best plan so far as `feasible`.
     """
+    if options.get("unordered") and not options.get("unique"):
+        raise InputError("--unordered says what --unique means, so it needs that too")
     return solve_request(Request.of(problem, options), progress).value  # type: ignore[no-any-return]
 
 

@@ -7,6 +7,7 @@ that the next plan may take a while.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
+from math import inf
 
 from satplan.analysis.structure import Structure
 from satplan.enumeration.numeric.exploration import ExactPlans
@@ -85,20 +86,24 @@ def list_distinct(task: Task, question: Question, best: Plan, selection: Selecti
             yield plan
 
 
-def another_plan(task: Task, question: Question, known: Plan) -> Plan | None:
-    """Any other plan within the bounds. The known one need not be best."""
+def another_plan(
+    task: Task, question: Question, known: Plan, unordered: bool = False
+) -> Plan | None:
+    """Any other plan within the bounds, or any with other actions. The known need not be best."""
     question = replace(question, objective=Objective.NONE)
     if task.numbers:
-        found = _in_any_order(ExactPlans(task, question), known)
+        found = _in_any_order(ExactPlans(task, question), known, unordered)
     else:
-        plans = PlanSet(task, question)
-        found = (plan for graph in plans.subgraphs(known) for plan in ranked_plans(plans, graph))
-    return next((plan for plan in found if plan not in (None, known)), None)
+        plans = PlanSet(task, question, unordered)
+        graphs = plans.subgraphs(known)
+        found = (plan for graph in graphs for plan in ranked_plans(plans, graph, unordered))
+    order = sorted if unordered else list
+    return next((plan for plan in found if plan is not None and order(plan) != order(known)), None)
 
 
-def _in_any_order(plans: ExactPlans, known: Plan) -> Plans:
+def _in_any_order(plans: ExactPlans, known: Plan, unordered: bool) -> Plans:
     for graph in plans.graphs(known):
-        yield from (unfolded := graph.unfolded(plans.work)).ranked(BY_LENGTH)
+        yield from (unfolded := graph.unfolded(plans.work)).ranked(BY_LENGTH, inf, unordered)
         if unfolded.is_complete:
             return
 
@@ -162,7 +167,9 @@ def _from_models(task: Task, question: Question, optimum: int, selection: Select
     prices = question.weights(task).tolist()
     certain, lightest = optimum, min(prices, default=1)
     waiting: list[tuple[int, Plan]] = []
-    for found in enumerate_models(Structure(task), question, selection.engine.value):
+    for found in enumerate_models(
+        Structure(task), question, selection.engine.value, selection.unordered
+    ):
         if isinstance(found, int):
             certain = max(optimum, found * lightest)
         elif selection.must_end and has_free_loop(task, question, found):

@@ -1,11 +1,15 @@
 """Plans as the models of a formula, projected on its action variables. This searches no states."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
+from functools import cache
+from itertools import product
 
 from satplan.analysis.structure import Structure, count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.errors import InputError
 from satplan.solvers import new_solver
+from satplan.solvers.formula import FALSE, TRUE
 from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
@@ -30,9 +34,9 @@ def without_numbers(task: Task, question: Question) -> Transformed:
 
 @supports(CLASSICAL | ANY_QUESTION)
 def enumerate_models(
-    structure: Structure, question: Question, backend: str
+    structure: Structure, question: Question, backend: str, unordered: bool = False
 ) -> Iterator[tuple[int, ...] | int]:
-    """Every plan within the bounds, once, shortest first.
+    """Every plan within the bounds, once, shortest first. If `unordered`, one for each multiset.
 
     Between plans, and now and then during a long search, comes the length now being tried.
     """
@@ -47,6 +51,26 @@ def enumerate_models(
             if answer is False or (answer and not (question.no_revisit and runs.refine(solver))):
                 return bool(answer)
             yield unrolling.horizon
+
+    @cache
+    def occurs(action: int, times: int, steps: int) -> int:
+        """A literal that is forced if the first steps have the action at least this often."""
+        if not 0 < times <= steps:
+            return FALSE if times else TRUE
+        lit, taken = solver.new_var(), int(unrolling.actions[steps - 1][action])
+        solver.add_clause([lit, -occurs(action, times, steps - 1)])
+        solver.add_clause([lit, -occurs(action, times - 1, steps - 1), -taken])
+        return lit
+
+    def marks_of(plan: tuple[int, ...]) -> list[int]:
+        """Literals that all hold just in this plan, or in its reorderings too."""
+        if not unordered:
+            return [int(unrolling.actions[step][action]) for step, action in enumerate(plan)]
+        counts = Counter(plan).items()
+        for action, most in counts:
+            for times, steps in product(range(most + 1), range(len(plan))):
+                occurs(action, times, steps)  # in this order, the recursion stays shallow
+        return [occurs(action, times, len(plan)) for action, times in counts]
 
     # A plan that is longer than the last one found by more than the number of states can have
     # loops cut out until it is not.
@@ -63,8 +87,7 @@ def enumerate_models(
             assumptions = [this_horizon, *runs.is_plan()]
             while (yield from has_model(assumptions)):
                 plan = tuple(unrolling.plan(solver.values))
-                taken = [int(unrolling.actions[step][action]) for step, action in enumerate(plan)]
-                solver.add_clause([-this_horizon, *(-lit for lit in taken)])
+                solver.add_clause([-this_horizon, *(-lit for lit in marks_of(plan))])
                 last_found = horizon
                 yield plan
         # Now and then, see whether any run is this long at all.

@@ -17,6 +17,7 @@ from satplan.task import Task
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 from satplan.task.question import Question
 from satplan.transforms import Keeps
+from satplan.transforms.ordering import order_commuting
 from satplan.transforms.simplification import simplify
 
 
@@ -30,6 +31,10 @@ class PlanSet:
             question = _by_tighter_bound(task, question)
         needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
         self.simplified = simplify(task, needed)
+        self._skips_reorderings = skips_reorderings and not question.no_revisit
+        self._ranks = np.zeros(self.simplified.task.num_actions, np.int64)
+        if self._skips_reorderings:
+            self.simplified, self._ranks = order_commuting(self.simplified)
         self.task = self.simplified.task
         self.question = question = _in_lengths(self.task, question)
         longest = SATURATED if question.max_length is None else min(question.max_length, SATURATED)
@@ -43,7 +48,6 @@ class PlanSet:
             self.main, self.side = self.length, self.cost
         self._links = link(self.task)
         self._space = state_space(self.task)
-        self._skips_reorderings = skips_reorderings and not question.no_revisit
 
     def small_graph(self) -> PlanGraph | None:
         """The complete graph, if it is small."""
@@ -65,7 +69,7 @@ class PlanSet:
 
         Its reorderings, detours and free loops lie there, and cost no search.
         """
-        plan = self.simplified.plan_forward(plan)
+        plan = sorted(self.simplified.plan_forward(plan), key=self._ranks.item)
         explorer = self._explorer(BLIND)
         explorer.follow(plan)
         shown = 0

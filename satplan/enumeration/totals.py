@@ -1,19 +1,21 @@
 """How many plans there are, by either method, as a series of ever better totals."""
 
-from collections.abc import Callable, Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, islice, pairwise
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satplan import tuning
 from satplan.analysis.relaxation import SATURATED, total_too_high
 from satplan.analysis.structure import Structure
 from satplan.enumeration.numeric.exploration import ExactPlans
+from satplan.enumeration.numeric.graph import BY_LENGTH
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, runs_out_of_states
-from satplan.enumeration.ranking import PlansBySteps
+from satplan.enumeration.ranking import Plan, PlansBySteps, ranked_plans
 from satplan.results import CountStatus
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
@@ -36,38 +38,45 @@ PlanFinder = Callable[[Task, Question], tuple[int, ...] | None]
 """Gives any plan within the bounds, or None if there is none."""
 
 
-def count_over_states(task: Task, question: Question, any_plan: PlanFinder) -> Iterator[Total]:
+def count_over_states(
+    task: Task, question: Question, any_plan: PlanFinder, unordered: bool = False
+) -> Iterator[Total]:
+    """If `unordered`, here and below, the plans that have one multiset of actions count as one."""
     if task.numbers:
-        yield from _count_exactly(ExactPlans(task, question), any_plan(task, question))
+        yield from _count_exactly(ExactPlans(task, question), any_plan(task, question), unordered)
         return
-    plans = PlanSet(task, question)
+    plans = PlanSet(task, question, unordered)
     if runs_out_of_states(task, question):
         yield Total(0, CountStatus.EXACT)
     elif (graph := plans.small_graph()) is not None:
-        yield from _count_paths(plans, graph)
+        yield from _count_paths(plans, graph, unordered)
     elif (plan := any_plan(task, question)) is None:
         yield Total(0, CountStatus.EXACT)
     else:
         yield Total(1)
         for graph in plans.subgraphs(plan):
-            for total in _count_paths(plans, graph):
+            for total in _count_paths(plans, graph, unordered):
                 yield total
                 if total.status is not CountStatus.UNKNOWN:
                     return
 
 
-def count_with_steps_of(task: Task, question: Question, best: tuple[int, ...]) -> Iterator[Total]:
+def count_with_steps_of(
+    task: Task, question: Question, best: tuple[int, ...], unordered: bool = False
+) -> Iterator[Total]:
     """The plans that have as many parallel steps as this one."""
     yield Total(1)
     if task.numbers:
         steps = len(split_into_steps(task, best))
-        yield from _count_exactly(ExactPlans(task, question, steps), best)
+        yield from _count_exactly(ExactPlans(task, question, steps), best, unordered)
     else:
         by_steps = PlansBySteps(task, question, best)
-        yield from _count_paths(by_steps.plans, by_steps.like_known())
+        yield from _count_paths(by_steps.plans, by_steps.like_known(), unordered)
 
 
-def _count_exactly(plans: ExactPlans, known: tuple[int, ...] | None) -> Iterator[Total]:
+def _count_exactly(
+    plans: ExactPlans, known: tuple[int, ...] | None, unordered: bool
+) -> Iterator[Total]:
     if known is None:
         yield Total(0, CountStatus.EXACT)
         return
@@ -77,25 +86,34 @@ def _count_exactly(plans: ExactPlans, known: tuple[int, ...] | None) -> Iterator
         if (count := unfolded.count_paths()) is None or plans.is_infinite(graph, unfolded):
             yield Total(0, CountStatus.INFINITE)
             return
+        if unordered:
+            most = None if unfolded.is_complete else plans.work // 16
+            for count in _count_multisets(islice(unfolded.ranked(BY_LENGTH, inf, True), most)):
+                yield Total(count)
         yield Total(count, CountStatus.EXACT if unfolded.is_complete else CountStatus.UNKNOWN)
         if unfolded.is_complete:
             return
 
 
-def _count_paths(plans: PlanSet, graph: PlanGraph) -> Iterator[Total]:
+def _count_paths(plans: PlanSet, graph: PlanGraph, unordered: bool) -> Iterator[Total]:
     """In a graph that is not complete, only about as much work is spent as exploring it took."""
     effort = graph.num_edges
     graph, count = plans.trimmed(graph), 0
     if plans.is_infinite(graph):
         yield Total(0, CountStatus.INFINITE)
         return
-    if plans.question.no_revisit and graph.may_revisit():
+    may_revisit = plans.question.no_revisit and graph.may_revisit()
+    if may_revisit and unordered:
+        most = None if graph.is_complete else effort // 16
+        for count in _count_multisets(islice(ranked_plans(plans, graph), most)):
+            yield Total(count)
+    elif may_revisit:
         for count, _ in count_simple_paths(plans, graph, inf if graph.is_complete else 20 * effort):
             yield Total(count)
     elif plans.length.most == plans.cost.most == SATURATED and graph.has_cycle():
         raise total_too_high()  # plans go round it until they reach a bound that is past the limit
     else:
-        for depth, count in enumerate(accumulate(_count_by_length(plans, graph))):
+        for depth, count in enumerate(accumulate(_count_by_length(plans, graph, unordered))):
             yield Total(count)
             if not graph.is_complete and depth * graph.num_edges > 200 * effort:
                 break
@@ -103,11 +121,13 @@ def _count_paths(plans: PlanSet, graph: PlanGraph) -> Iterator[Total]:
         yield Total(count, CountStatus.EXACT)
 
 
-def count_models(task: Task, question: Question, backend: str) -> Iterator[Total]:
+def count_models(
+    task: Task, question: Question, backend: str, unordered: bool = False
+) -> Iterator[Total]:
     from satplan.enumeration.models import enumerate_models, has_free_loop
 
     count = 0
-    for found in enumerate_models(Structure(task), question, backend):
+    for found in enumerate_models(Structure(task), question, backend, unordered):
         if isinstance(found, tuple):
             count += 1
             if has_free_loop(task, question, found):
@@ -117,11 +137,21 @@ def count_models(task: Task, question: Question, backend: str) -> Iterator[Total
     yield Total(count, CountStatus.EXACT)
 
 
-def _count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
+def _count_multisets(plans: Iterable[Plan | None]) -> Iterator[int]:
+    seen: set[Plan] = set()
+    yield 0
+    for plan in plans:
+        if plan is not None:
+            seen.add(tuple(sorted(plan)))
+        yield len(seen)
+
+
+def _count_by_length(plans: PlanSet, graph: PlanGraph, unordered: bool) -> Iterator[int]:
     """The number of plans of length 0, 1, 2 and so on, for as long as any may follow.
 
     A layer holds the nodes, each with the cost so far if that is bounded, and the number of paths
-    to each as a big integer.
+    to each as a big integer. If `unordered` it holds the set of their multisets instead, each a
+    number with a digit for every action.
     """
     length, cost, prices = plans.length, plans.cost, plans.cost.weights
     counts_cost = prices.any()
@@ -129,8 +159,12 @@ def _count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
     dearest = cost.most - (graph.to_goal(prices).distance if counts_cost else 0 * latest)
     nodes, spent, paths = np.zeros(1, np.int32), np.zeros(1, np.int64), np.ones(1, object)
     depth = 0
+    if unordered:
+        paths[0], width = {0}, min(length.most.bit_length(), 32)
+        digits = np.unique(graph.edges.actions, return_inverse=True)[1]
     while True:
-        yield int(paths[graph.is_goal[nodes]].sum()) if depth >= plans.question.min_length else 0
+        ended = paths[graph.is_goal[nodes] & (depth >= plans.question.min_length)]
+        yield len(set().union(*ended)) if unordered else int(ended.sum())
         depth += 1
         leaving = graph.leaving.take(nodes)
         parents, nodes = leaving.owners, graph.edges.targets[leaving.items]
@@ -145,8 +179,19 @@ def _count_by_length(plans: PlanSet, graph: PlanGraph) -> Iterator[int]:
         order = alive[np.lexsort((spent[alive], keys)) if counts_cost else np.argsort(keys)]
         nodes, spent = nodes[order], spent[order]
         (firsts,) = np.nonzero(np.diff(nodes, prepend=-1) | np.diff(spent, prepend=-1))
-        paths = np.add.reduceat(paths[parents[order]], firsts)
+        paths = paths[parents[order]]
+        if unordered:
+            paths = _joined(paths, width * digits[leaving.items[order]], firsts)
+        else:
+            paths = np.add.reduceat(paths, firsts)
         nodes, spent = nodes[firsts], spent[firsts]
+
+
+def _joined(multisets: NDArray[Any], shifts: Ints, firsts: Ints) -> NDArray[Any]:
+    """Each set with one more action, and then the union of each run of them."""
+    parts = [(each, 1 << shift) for each, shift in zip(multisets, shifts.tolist(), strict=True)]
+    runs = pairwise([*firsts.tolist(), len(parts)])
+    return np.array([{m + unit for each, unit in parts[a:b] for m in each} for a, b in runs])
 
 
 class _Walk(NamedTuple):

@@ -79,8 +79,8 @@ class Remedy:
     """A change to the question after which there is a plan."""
 
     bound: str
-    """`exactly`, `at_most`, `max_cost` or `deadline`; or what is dropped: `require`, `forbid`,
-    `always`, `never`, `sometime`, `no_revisit` or `all`."""
+    """`exactly`, `at_most`, `max_cost`, `exact_cost` or `deadline`; or what is dropped: `require`,
+    `forbid`, `always`, `never`, `sometime`, `no_revisit` or `all`."""
     value: Cost | None
     plan: list[str]
 

@@ -75,7 +75,9 @@ def _describe(problem: Problem, task: Task, lit: int) -> str:
     if lit < 0:
         return str(task.constraints[~lit].written)
     original = _original(task, lit)
-    return task.fact_names[lit >> 1] if original is None else problem.describe_literal(original)
+    if original is None or original >> 1 >= problem.task.num_facts:  # or an exact cost's own goal
+        return task.fact_names[lit >> 1]
+    return problem.describe_literal(original)
 
 
 def _as_equations(goals: list[str]) -> list[str]:
@@ -206,10 +208,11 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
             yield from other_lengths(query.exactly, shortest)
         elif shortest is not None:
             yield Remedy("at_most", len(shortest), shortest)
-    if query.max_cost is not None:
-        cheapest = best(max_cost=None, objective=Objective.COST)
-        if cheapest.plan is not None:
-            yield Remedy("max_cost", cheapest.cost, cheapest.plan)
+    for bound in ("max_cost", "exact_cost"):
+        if getattr(query, bound) is not None:
+            cheapest = best(**{bound: None}, objective=Objective.COST)
+            if cheapest.plan is not None:
+                yield Remedy(bound, cheapest.cost, cheapest.plan)
     for bound in ("require", "forbid", *CONDITIONS, "no_revisit"):
         if getattr(query, bound) and (plan := best(**{bound: None}).plan) is not None:
             yield Remedy(bound, None, plan)

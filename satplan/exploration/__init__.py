@@ -10,6 +10,7 @@ class Wanted(NamedTuple):
     """None for the hardest."""
     unique: bool
     seed: int
+    unordered: bool = False
 
 
 class Budget(NamedTuple):

@@ -109,7 +109,7 @@ class Sampler:
 
         task = _from(self._task, _from(self._task, state).trajectory(plan[:skipped])[-1])
         question = Question(max_length=len(plan) - skipped, objective=Objective.LENGTH)
-        return another_plan(task, question, tuple(plan[skipped:])) is None
+        return another_plan(task, question, tuple(plan[skipped:]), wanted.unordered) is None
 
     def _is_dead(self, state: State) -> bool | None:
         gap = self._solve(state, Objective.NONE, self._patience)

@@ -17,7 +17,7 @@ from satplan.options import Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import CrossCheck
 from satplan.results.exploration import Exploration, ExploreStatus
-from satplan.results.words import action_noun, plural
+from satplan.results.words import action_noun, in_any_order, plural
 from satplan.runtime.scheduler import finish, within
 from satplan.search.census import NO_WAY, Census
 from satplan.search.nodes import path_to
@@ -72,7 +72,8 @@ class Survey:
     def _counted(self, budget: Budget) -> Census | None:
         names = self._posed.task.fact_names
         has_fence = self._problem.task.constraints and ALLOWED in names
-        census = Census(self._posed.task, names.index(ALLOWED) if has_fence else None)
+        allowed = names.index(ALLOWED) if has_fence else None
+        census = Census(self._posed.task, allowed, self._settings.unordered)
         deadline, reason = time.perf_counter() + budget.counting_seconds, None
         while not (census.ending or reason):
             census.run_for(tuning.SLICE)
@@ -105,7 +106,7 @@ class Survey:
         if len(levels := np.flatnonzero(fits & (distances == moves))):
             return path_to(census.data.nodes, int(Random(wanted.seed).choice(levels))), moves
         needs = f"needs exactly {plural(moves, action_noun(self._problem.kind))}"
-        needs += " and has a single shortest plan" * wanted.unique
+        needs += " and has a single shortest plan" * wanted.unique + in_any_order(wanted.unordered)
         message = f"no state that can be reached {needs if by_distance else 'has a plan'}"
         self._note(status=ExploreStatus.NO_LEVEL, message=message)
         return None

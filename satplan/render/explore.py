@@ -4,7 +4,7 @@ from satplan.render.boards import draw_boards
 from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
 from satplan.results import Result
 from satplan.results.exploration import Exploration, ExploreStatus
-from satplan.results.words import action_noun, describe_bounds, plural
+from satplan.results.words import action_noun, describe_bounds, in_any_order, plural
 
 _BAR, _ROWS = 40, 60
 
@@ -61,7 +61,7 @@ def _histogram(distances: list[int] | None, noun: str) -> list[str]:
 
 def _level(level: Result, path: str | None) -> list[str]:
     needs = plural(level.length or 0, action_noun(level.kind))
-    single = ", in only one way" if level.unique else ""
+    single = f", in only one way{in_any_order(level.unordered)}" if level.unique else ""
     written = f" It is in {path}." if path else ""
     start = draw_boards({"start": level.initial_board})
     return paragraphs(

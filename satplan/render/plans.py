@@ -7,6 +7,7 @@ from satplan.results import Result, Status
 from satplan.results.words import (
     action_noun,
     describe_bounds,
+    in_any_order,
     in_steps,
     number,
     plural,
@@ -28,7 +29,7 @@ def describe_ending(listed: int, state: ListingState, unordered: bool) -> list[s
     bounds = (
         describe_bounds(state.query, state.kind) + in_steps(state.steps) + with_metric(state.metric)
     )
-    plans = plural(listed, "plan") + bounds + ", leaving out reorderings" * unordered
+    plans = plural(listed, "plan") + bounds + in_any_order(unordered)
     if state.status is Status.UNKNOWN:
         return [f"Unknown: stopped after {plans}.", *sentence(state.message), *check]
     if state.complete:

@@ -17,6 +17,7 @@ from satplan.results import Result, Status, TimedAction
 from satplan.results.words import (
     action_noun,
     describe_bounds,
+    in_any_order,
     in_steps,
     number,
     plural,
@@ -123,6 +124,8 @@ def _claim(result: Result) -> str:
     query = result.query
     if query.objective is Objective.NONE:
         return ""
+    if query.objective is Objective.COST and query.exact_cost is not None:
+        return ", exactly as asked"
     if result.status is not Status.OPTIMAL:
         return ", but a better plan may exist"
     # An upper bound on what is minimised hides no better plan, so it needs no mention.
@@ -171,7 +174,7 @@ def uniqueness(result: Result) -> list[str]:
     if result.unique is None:
         return []
     if result.unique:
-        return ["It is unique: no other plan is as good."]
+        return [f"It is unique: no other plan is as good{in_any_order(result.unordered)}."]
     return ["It is not unique. This plan is as good:", *numbered(result.alternative or [])]
 
 

@@ -143,3 +143,5 @@ class Result:
     initial_board: list[str] | None = None
     final_board: list[str] | None = None
     """With a board: its rows in those two states."""
+    unordered: bool = False
+    """Whether `unique` takes plans with the same actions in another order as one."""

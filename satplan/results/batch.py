@@ -66,6 +66,8 @@ class Row:
     """None in a row that the first release wrote."""
     makespan: Decimal | None = None
     graded_makespan: Decimal | None = None
+    unordered: bool = False
+    """Whether `unique` leaves out reorderings."""
 
     def __post_init__(self) -> None:
         if self.graded_plan is not None and self.grade is None:

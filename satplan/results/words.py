@@ -35,6 +35,11 @@ def in_steps(steps: int | None) -> str:
     return "" if steps is None else f" in {plural(steps, 'parallel step')}"
 
 
+def in_any_order(unordered: bool) -> str:
+    """Words that follow "plan" or its bounds."""
+    return ", leaving out reorderings" * unordered
+
+
 def describe_bounds(query: Query, kind: str | None) -> str:
     """The bounds as words that follow "plan", with a leading space; empty if there are none."""
     noun = action_noun(kind)
@@ -43,6 +48,8 @@ def describe_bounds(query: Query, kind: str | None) -> str:
     phrases = [f" of {' and '.join(sizes)}"] if sizes else []
     if query.max_cost is not None:
         phrases.append(f" costing at most {number(query.max_cost)}")
+    if query.exact_cost is not None:
+        phrases.append(f" costing exactly {number(query.exact_cost)}")
     if query.deadline is not None:
         phrases.append(f" that ends by {number(query.deadline)}")
     if query.require:

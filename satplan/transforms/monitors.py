@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 from math import floor
 
 import numpy as np
@@ -41,7 +42,14 @@ def pose_unenforced(problem: Problem, query: Query) -> tuple[Transformed, Questi
         )
         posed = require(posed, required)
         posed = forbid(posed, np.any([np.zeros(len(names), bool), *forbidden.values()], axis=0))
-    return posed, _question(posed.task, query)
+    task, question = posed.task, _question(posed.task, query)
+    if query.exact_cost is None:
+        return posed, question
+    from satplan.transforms.exact_cost import costing_exactly
+
+    _refuse_negative(task, "exact-cost", query.exact_cost)
+    task, question = costing_exactly(task, question, task.cost_in_units(query.exact_cost))
+    return Transformed(task, posed.origins), question
 
 
 @transformation(Keeps.ALL, CLASSICAL | NUMERIC | Feature.CONSTRAINTS)
@@ -61,6 +69,11 @@ def require(source: Transformed, groups: Mapping[str, Bools]) -> Transformed:
     return Transformed(task, source.origins)
 
 
+def _refuse_negative(task: Task, name: str, cost: Decimal) -> None:
+    if cost < 0 <= min(task.metric.start, task.metric.factor) and not task.numbers.cost_may_fall:
+        raise InputError(f"{name} must be a number from 0 up, since no cost here is negative")
+
+
 def _question(task: Task, query: Query) -> Question:
     least = query.exactly or 0
     counts_cost = query.objective is Objective.COST or query.max_cost is not None
@@ -72,8 +85,7 @@ def _question(task: Task, query: Query) -> Question:
     if query.max_cost is not None:
         if task.metric.factor < 0:
             raise InputError("max-cost has no meaning for a metric that is maximised")
-        if query.max_cost < 0 <= task.metric.start and not task.numbers.cost_may_fall:
-            raise InputError("max-cost must be a number from 0 up, since no cost here is negative")
+        _refuse_negative(task, "max-cost", query.max_cost)
         max_cost = task.cost_in_units(query.max_cost)
         max_cost = max_cost if Feature.FRACTIONS in task.features else floor(max_cost)
         if max_cost < 0 and not task.numbers.cost_may_fall:  # the metric starts above the bound

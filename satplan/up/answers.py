@@ -57,10 +57,11 @@ def _sequences(
     translation: Translation, metric: Any, options: dict[str, Any], doubts: list[str]
 ) -> Iterator[Answer]:
     model, scale, is_exact = priced(translation, metric)
-    if options.get("max_cost") is not None and scale != 1:
-        if not is_exact:
-            raise InputError(f"max_cost cannot be kept: {_ROUNDED}", model.path)
-        options["max_cost"] = int(Fraction(parse_cost(options["max_cost"])) * scale)
+    for bound in ("max_cost", "exact_cost"):
+        if options.get(bound) is not None and scale != 1:
+            if not is_exact:
+                raise InputError(f"{bound} cannot be kept: {_ROUNDED}", model.path)
+            options[bound] = as_written(Fraction(parse_cost(options[bound])) * scale)
     doubts = [_ROUNDED] * (not is_exact) + doubts
     for result, is_final in _improvements(translation.with_ranges(model), options):
         status = _status(result, not doubts) if is_final else UpStatus.INTERMEDIATE

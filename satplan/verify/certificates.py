@@ -29,6 +29,8 @@ def certify(
     by_steps = result.status is Status.OPTIMAL and result.query.objective is Objective.STEPS
     if by_steps and problem.task.constraints:
         raise NoProof("no kind of proof covers parallel steps under conditions on the way")
+    if by_steps and result.query.exact_cost is not None:
+        raise NoProof("no kind of proof covers parallel steps under an exact cost")
     cost = None if result.cost is None else Decimal(result.cost)
     claim, proof = Claim(result.status, result.query, result.plan, cost), None
     try:

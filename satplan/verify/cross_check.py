@@ -108,6 +108,9 @@ class CrossChecker:
     def _by_other_engine(self, result: Result) -> Work[str | None]:
         engine = Engine.CPSAT if result.engine == Engine.ASTAR else Engine.ASTAR
         posed, question = pose(self._problem, result.query)
+        is_open_no = result.plan is None and question.objective is Objective.NONE
+        if is_open_no and question.max_length is not None:  # only rising horizons prove it soon
+            question = replace(question, objective=Objective.LENGTH)
         job, seconds = Job.of(posed.task, question), tuning.OTHER_ENGINE_SECONDS
         gap, schedule = job.gap, schedule_for(job, Settings(engine, jobs=1))
 

@@ -57,6 +57,8 @@ class Replays:
             return "its length is out of bounds"
         if query.max_cost is not None and cost > query.max_cost:
             return "it costs too much"
+        if query.exact_cost not in (None, cost):
+            return "it does not cost exactly what was asked"
         if not self._is_as_named(names):
             return "it lacks a required action or has a forbidden one"
         if query.no_revisit:
@@ -83,12 +85,16 @@ class PlanSetCheck:
 
     def count(self, count: int | None) -> str | None:
         """A count of None is infinite."""
-        counts_cost = self.query.max_cost is not None or self.metric is not None
+        counts_cost = (self.query.max_cost, self.query.exact_cost, self.metric) != (None,) * 3
 
         def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
             found: float = 0
+            multisets = set()
             for plan in plans:
-                found += inf if _can_be_pumped(task, self.query, plan, counts_cost) else 1
+                if self.settings.unordered:
+                    multisets.add(tuple(sorted(plan)))
+                found = len(multisets) or found + 1
+                found += inf if _can_be_pumped(task, self.query, plan, counts_cost) else 0
                 if found == inf or (count is not None and found > count):
                     break
             if found != (inf if count is None else count):
@@ -119,7 +125,7 @@ class PlanSetCheck:
         if len(self.listed) > tuning.CHECKED_PLANS and not self.settings.cross_check:
             del self.listed[tuning.CHECKED_PLANS : -1]  # the last still tells whether all are best
 
-    def listing(self, unordered: bool, is_complete: bool) -> str | None:
+    def listing(self, is_complete: bool) -> str | None:
         """The plans noted hold every plan that is better than the last or, if complete, all."""
         query, listed = self.query, self.listed
         if not listed:
@@ -140,7 +146,7 @@ class PlanSetCheck:
                 query = replace(query, max_cost=dearest)
         elif not is_complete:
             query = replace(query, at_most=len(listed[-1][0]) - 1)
-        order = sorted if unordered else list
+        order = sorted if self.settings.unordered else list
         keys = {tuple(order(plan)) for plan, _ in listed}
 
         def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
@@ -162,10 +168,11 @@ class PlanSetCheck:
         is_small = expected <= tuning.CHECKED_PLANS and task.num_actions <= tuning.LISTED_ACTIONS
         if not (is_small or must_finish):
             return None
+        unordered = self.settings.unordered
         if self.engine is Engine.ASTAR and not (task.numbers or task.metric):
-            method, (task, plans) = Engine.SAT, _models(self.problem, query)
+            method, (task, plans) = Engine.SAT, _models(self.problem, query, unordered)
         else:
-            method, plans = Engine.ASTAR, Reference(self.problem, query).plans()
+            method, plans = Engine.ASTAR, Reference(self.problem, query, unordered).plans()
         found = _within(inf if must_finish else tuning.LISTING_CHECK_SECONDS, plans)
         if (least := self.metric) is not None:
             found = (plan for plan in found if task.written_cost(task.plan_cost(plan)) >= least)
@@ -186,7 +193,7 @@ def _within(seconds: float, found: Iterator[object]) -> Iterator[Sequence[int]]:
             raise TimeoutError
 
 
-def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
+def _models(problem: Problem, query: Query, unordered: bool) -> tuple[Task, Iterator[object]]:
     from satplan.enumeration.models import enumerate_models
     from satplan.verify.checker.audit import Audit, Rejected
     from satplan.verify.checker.claim import Claim, pose_claim
@@ -199,7 +206,7 @@ def _models(problem: Problem, query: Query) -> tuple[Task, Iterator[object]]:
     except Rejected as error:
         raise InternalError(f"the answer cannot be checked: {error}") from None
     question = Question(bounds.min_length, bounds.max_length, bounds.max_cost, bounds.no_revisit)
-    return task, enumerate_models(obligation.structure, question, Engine.SAT)
+    return task, enumerate_models(obligation.structure, question, Engine.SAT, unordered)
 
 
 def _can_be_pumped(task: Task, query: Query, plan: Sequence[int], counts_cost: bool) -> bool:

@@ -16,8 +16,9 @@ from satplan.runtime.scheduler import Work
 from satplan.task.polynomials import Number
 from satplan.verify.reference_space import Move, ReferenceSpace, reference_space
 
-_Node = tuple[int, int]
-"""A state, and what the required actions and the constraints need to know of its history."""
+_Node = tuple[int, int, Number]
+"""A state, what the required actions and the constraints need to know of its history, and the cost
+so far if that must be exact."""
 _Graph = dict[_Node, list[tuple[Move, _Node]]]
 
 
@@ -26,6 +27,7 @@ class _Path(NamedTuple):
 
     state: int
     history: int
+    spent: Number
     length: int = 0
     """Only for an exact length."""
     visited: frozenset[int] = frozenset()
@@ -40,7 +42,9 @@ class Reference:
 
     Among endlessly many states it may never end."""
 
-    def __init__(self, problem: Problem, query: Query) -> None:
+    def __init__(self, problem: Problem, query: Query, unordered: bool = False) -> None:
+        """If `unordered`, `plans` need give only one order of each plan's actions."""
+        self._merges = unordered and not query.no_revisit
         self.value: Number | None = None
         self.length = 0
         self.is_finished = False
@@ -48,7 +52,10 @@ class Reference:
         self._longest = min(inf if k is None else k for k in (query.exactly, query.at_most))
         most, task = query.max_cost, self._problem.task
         self._dearest: Number | float = inf if most is None else task.cost_in_units(most)
-        counts_cost = most is not None or query.objective is Objective.COST
+        self._exact = None if query.exact_cost is None else task.cost_in_units(query.exact_cost)
+        if self._exact is not None:
+            self._dearest = min(self._dearest, self._exact)
+        counts_cost = self._dearest < inf or query.objective is Objective.COST
         self._may_fall = task.numbers.cost_may_fall and counts_cost
         self._ceiling = inf if self._may_fall else self._dearest
         """No part of a plan costs more."""
@@ -57,12 +64,12 @@ class Reference:
     def _search(self) -> Work[None]:
         query, space, may_fall = self._query, self._space(), self._may_fall
         needs_loops = query.exactly or query.require or self._problem.task.constraints or may_fall
-        watches_states = query.no_revisit and bool(needs_loops)
+        watches_states = query.no_revisit and (bool(needs_loops) or self._exact is not None)
         # Where costs fall, a later plan may be cheaper. Then all paths are tried, shortest first.
         is_ordered = not (may_fall and query.objective is Objective.COST)
         bounds_length, bounds_cost = self._longest < inf, self._dearest < inf or may_fall
         start = _Path(
-            space.start, space.first_history, 0, frozenset([space.start] * watches_states)
+            space.start, space.first_history, 0, 0, frozenset([space.start] * watches_states)
         )
         tickets, expanded = count(), defaultdict[_Path, list[tuple[int, Number]]](list)
         queue: list[tuple[Number | float, Number, int, int, Number, _Path]]
@@ -76,13 +83,13 @@ class Reference:
             if any(a <= sums[0] and b <= sums[1] for a, b in reversed(expanded[path])):
                 continue
             expanded[path].append(sums)
-            if self._is_plan(space, path[:2], length, cost):
+            if self._is_plan(space, path[:3], length, cost):
                 if self.value is None or cost < self.value:
                     self.value = 0 if query.objective is Objective.NONE else -negative_value
                     self.length = length
-                if is_ordered:
+                if is_ordered or self._exact is not None:
                     break
-            for move, state, history in space.successors(path.state, path.history):
+            for move, (state, history, spent) in self._successors(space, path[:3]):
                 left = max(space.moves_left(state), (query.exactly or 0) - length - 1)
                 if left == inf or length + 1 + left > self._longest or state in path.visited:
                     continue
@@ -99,7 +106,7 @@ class Reference:
                     step = began, actions | {move.action}
                     value = estimate = -negative_value + (not joins)
                 exact_length = length + 1 if query.exactly else 0
-                longer = _Path(state, history, exact_length, visited, step)
+                longer = _Path(state, history, spent, exact_length, visited, step)
                 entry = (estimate, -value, next(tickets), length + 1, cost + move.cost, longer)
                 heappush(queue, entry)
         self.is_finished = True
@@ -123,7 +130,7 @@ class Reference:
     ) -> Generator[None, None, tuple[_Graph, bool]]:
         """The moves of the plans of up to this length, and whether longer plans have no others."""
         moves: _Graph = {}
-        least: dict[_Node, tuple[int, Number]] = {(space.start, space.first_history): (0, 0)}
+        least: dict[_Node, tuple[int, Number]] = {(space.start, space.first_history, 0): (0, 0)}
         pending, is_whole = deque(least), True
         while pending:
             node = pending.popleft()
@@ -134,7 +141,7 @@ class Reference:
                 if depth >= horizon:
                     is_whole = False
                 elif not moves[node]:
-                    moves[node] = [(each[0], each[1:]) for each in space.successors(*node)]
+                    moves[node] = self._successors(space, node)
             for move, target in moves[node]:
                 spent = cost + move.cost if self._ceiling < inf else 0
                 known = least.get(target, (depth + 2, spent))
@@ -153,9 +160,11 @@ class Reference:
             for move, target in leaving:
                 entering[target].append((move, node))
 
+        ends = [node for node in moves if self._is_end(space, node)]
+
         def to_goal(by_cost: bool) -> dict[_Node, Number]:
             distances: dict[_Node, Number] = {}
-            queue: list[tuple[Number, _Node]] = sorted((0, n) for n in moves if space.is_goal(*n))
+            queue: list[tuple[Number, _Node]] = sorted((0, node) for node in ends)
             while queue:
                 distance, node = heappop(queue)
                 if node not in distances:
@@ -167,9 +176,14 @@ class Reference:
         moves_left, cost_left = to_goal(by_cost=False), to_goal(by_cost=True)
         no_revisit = self._query.no_revisit
         paths: deque[tuple[tuple[int, ...], Number, _Node, frozenset[int]]]
-        paths = deque([((), 0, (space.start, space.first_history), frozenset([space.start]))])
+        paths = deque([((), 0, (space.start, space.first_history, 0), frozenset([space.start]))])
+        merged: set[tuple[_Node, Number, tuple[int, ...]]] = set()
         while paths:
             plan, cost, node, visited = paths.popleft()
+            if self._merges:
+                if (key := (node, cost, tuple(sorted(plan)))) in merged:
+                    continue
+                merged.add(key)
             if node not in moves_left or len(plan) + moves_left[node] > longest:
                 continue
             if cost + cost_left[node] > self._ceiling:
@@ -182,7 +196,16 @@ class Reference:
 
     def _is_plan(self, space: ReferenceSpace, end: _Node, length: int, cost: Number) -> bool:
         is_long_enough = length >= (self._query.exactly or 0)
-        return space.is_goal(*end) and is_long_enough and cost <= self._dearest
+        return self._is_end(space, end) and is_long_enough and cost <= self._dearest
+
+    def _is_end(self, space: ReferenceSpace, node: _Node) -> bool:
+        return space.is_goal(*node[:2]) and node[2] == (self._exact or 0)
+
+    def _successors(self, space: ReferenceSpace, node: _Node) -> list[tuple[Move, _Node]]:
+        return [
+            (move, (state, history, 0 if self._exact is None else node[2] + move.cost))
+            for move, state, history in space.successors(*node[:2])
+        ]
 
     def _space(self) -> ReferenceSpace:
         named = map(self._problem.patterns, (self._query.require, self._query.forbid))

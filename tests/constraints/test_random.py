@@ -154,7 +154,7 @@ def test_counts_and_listings_pass_their_checks(engine):
     for seed in (seed for seed in range(24) if seed % 4 != 3):
         problem, options, runs, _ = random_case(seed)
         query = Query(at_most=3, **options)
-        batches = list_plans(problem, query, settings, None, False, False, False)
+        batches = list_plans(problem, query, settings, None, False, False)
         listed = sorted(tuple(each.plan) for batch, _ in batches for each in batch)
         assert listed == sorted(plan for plan in runs if runs[plan] and len(plan) <= 3), seed
         count = count_plans(problem, query, settings, False, lambda _: None)

@@ -148,7 +148,7 @@ def test_counts_and_listings_are_checked_by_the_other_engine(monkeypatch, tower,
         return count_plans(tower, query, settings, False, lambda _: None)
 
     def listed(limit):
-        return list(list_plans(tower, query, settings, limit, False, False, False))[-1][1]
+        return list(list_plans(tower, query, settings, limit, False, False))[-1][1]
 
     assert (counted().checked_by, listed(None).checked_by, listed(4).checked_by) == (check,) * 3
 

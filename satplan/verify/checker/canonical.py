@@ -9,16 +9,24 @@ from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
 from satplan.verify.checker.constraints import MONITORS_OF, Observers
 from satplan.verify.checker.kinds import BOOLEAN_TASKS, require_supported
+from satplan.verify.checker.spending import CostCounter
+
+_Pairs = Sequence[tuple[int, list[int]]]
+"""Effects or the heads of rules, each with its condition."""
 
 
 def canonical(
-    task: Task, required: Sequence[Container[str]] = (), forbidden: Sequence[Container[str]] = ()
+    task: Task,
+    required: Sequence[Container[str]] = (),
+    forbidden: Sequence[Container[str]] = (),
+    counter: CostCounter | None = None,
 ) -> Task:
     """The task with its fluents, derived facts and actions each sorted by name, and with monitors.
 
     The sorting makes a certificate depend on content and not on layout. Monitors are the last
     fluents, and start false. Each required group of actions sets one of its own, which the goal
-    needs. All forbidden actions need the next, which nothing sets. The rest are the constraints'.
+    needs. All forbidden actions need the next, which nothing sets. Then come the constraints',
+    and the bits of the counter of an exact cost.
     """
     require_supported(task.unconstrained, BOOLEAN_TASKS, "the checker")  # others would be lost
     names, first_monitor = list(task.fact_names), task.num_fluents - task.num_monitors
@@ -35,6 +43,8 @@ def canonical(
     sets = Rows.of([used[group] for group in used if name in group] for name in action_names)
     first_observer = task.num_fluents + len(monitors)
     monitors += ["<constraint>"] * sum(MONITORS_OF.get(each.kind, 1) for each in task.constraints)
+    first_bit = task.num_fluents + len(monitors)
+    monitors += ["<cost bit>"] * (counter.width if counter else 0)
     new_fact, new_action = np.argsort(fluents + derived), np.argsort(actions)
     new_fact[task.num_fluents :] += len(monitors)
 
@@ -64,6 +74,8 @@ def canonical(
         rules=Rules(heads, bodies, strata),
         num_monitors=task.num_monitors + len(monitors),
     )
+    if counter is not None:
+        result = _counted(result, counter, first_bit, new_action)
     if not task.constraints:
         return result
     observers = Observers(
@@ -74,40 +86,49 @@ def canonical(
     return _observed(result, observers)
 
 
-def _observed(task: Task, observers: Observers) -> Task:
-    def table(pairs: list[tuple[int, list[int]]]) -> tuple[Ints, Rows]:
-        return np.array([lit for lit, _ in pairs], np.int32), Rows.of(
-            sorted({*row}) for _, row in pairs
-        )
+def _counted(task: Task, counter: CostCounter, first_bit: int, new_action: Ints) -> Task:
+    carries, rules, effects = counter.adders(first_bit, task.num_facts)
+    owners = new_action[[action for action, _, _ in effects]]
+    task = _with_effects(task, owners, *_table([each[1:] for each in effects]))
+    return _extended(task, ["<carry>"] * carries, counter.goal(first_bit), rules)
 
-    (noted, conditions), effects, rules = table(observers.notes), task.conditional, task.rules
+
+def _observed(task: Task, observers: Observers) -> Task:
+    noted, conditions = _table(observers.notes)
     which = np.tile(np.arange(len(noted)), task.num_actions)
-    owners = np.append(
-        effects.actions, np.arange(task.num_actions, dtype=np.int32).repeat(len(noted))
-    )
-    conditions, order = (
-        Rows.stacked(effects.conditions, conditions.take(which)),
-        owners.argsort(kind="stable"),
-    )
-    heads, bodies = table(observers.definitions + observers.verdicts)
-    strata = (
-        rules.strata.max(initial=-1) + 1 + (np.arange(len(heads)) >= len(observers.definitions))
-    )
+    owners = np.arange(task.num_actions).repeat(len(noted))
+    task = _with_effects(task, owners, noted[which], conditions.take(which))
     is_kept = Rows.marked(np.ones(task.num_actions, bool), observers.broken ^ 1)
-    return replace(
-        task,
-        fact_names=[*task.fact_names, *["<constraint>"] * observers.num_derived],
-        goal=np.array([*task.goal, observers.broken ^ 1, observers.unfinished ^ 1], np.int32),
-        preconditions=task.preconditions.beside(is_kept),
-        conditional=ConditionalEffects(
-            owners[order], conditions.take(order), np.append(effects.literals, noted[which])[order]
-        ),
-        rules=Rules(
-            np.append(rules.heads, heads >> 1),
-            Rows.stacked(rules.bodies, bodies),
-            np.append(rules.strata, strata).astype(np.int32),
-        ),
+    task = replace(task, preconditions=task.preconditions.beside(is_kept))
+    names = ["<constraint>"] * observers.num_derived
+    goal = [observers.broken ^ 1, observers.unfinished ^ 1]
+    return _extended(task, names, goal, observers.definitions, observers.verdicts)
+
+
+def _table(pairs: _Pairs) -> tuple[Ints, Rows]:
+    literals = np.array([lit for lit, _ in pairs], np.int32)
+    return literals, Rows.of(sorted({*row}) for _, row in pairs)
+
+
+def _with_effects(task: Task, owners: Ints, literals: Ints, conditions: Rows) -> Task:
+    old = task.conditional
+    order = (owners := np.append(old.actions, owners).astype(np.int32)).argsort(kind="stable")
+    rows = Rows.stacked(old.conditions, conditions).take(order)
+    effects = ConditionalEffects(owners[order], rows, np.append(old.literals, literals)[order])
+    return replace(task, conditional=effects)
+
+
+def _extended(task: Task, names: list[str], goal: list[int], *strata: _Pairs) -> Task:
+    """With more derived facts, goals, and strata of rules."""
+    old, (heads, bodies) = task.rules, _table([rule for each in strata for rule in each])
+    levels = old.strata.max(initial=-1) + 1 + np.arange(len(strata)).repeat([*map(len, strata)])
+    rules = Rules(
+        np.append(old.heads, heads >> 1),
+        Rows.stacked(old.bodies, bodies),
+        np.append(old.strata, levels).astype(np.int32),
     )
+    goals = np.array([*task.goal, *goal], np.int32)
+    return replace(task, fact_names=[*task.fact_names, *names], goal=goals, rules=rules)
 
 
 def _sorted_together(first: Ints, second: Ints, rows: Rows) -> tuple[Ints, Ints, Rows]:

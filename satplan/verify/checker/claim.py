@@ -1,8 +1,9 @@
 """What a certificate asserts, and about which problem."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from decimal import Decimal
+from fractions import Fraction
 from hashlib import sha256
 
 import msgspec
@@ -17,6 +18,7 @@ from satplan.task import Task
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
+from satplan.verify.checker.spending import CostCounter
 
 _WITH_PLAN = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_PLAN = (Status.NO_PLAN, Status.UNSOLVABLE)
@@ -24,6 +26,7 @@ _UNDERSTOOD = (
     "exactly",
     "at_most",
     "max_cost",
+    "exact_cost",
     "no_revisit",
     "objective",
     "require",
@@ -44,7 +47,7 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise InputError(f"'{self.status}' is no claim")
         if {self.plan is not None, self.cost is not None} != {self.status in _WITH_PLAN}:
             raise InputError("a plan and its cost go with 'optimal' or 'feasible', and only there")
-        for cost in (self.cost, self.query.max_cost):
+        for cost in (self.cost, self.query.max_cost, self.query.exact_cost):
             if cost is not None:
                 parse_cost(cost, "a cost")
 
@@ -77,8 +80,14 @@ def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
         problem = problem.under(query)
     except InputError as error:
         raise Rejected(f"the claim is not about this problem: {error.cause}") from None
-    task = canonical(problem.task, required, forbidden)
-    return task, Bounds.of(query, task.cost_decimals)
+    bounds, counter = Bounds.of(query, problem.task.cost_decimals), None
+    if query.exact_cost is not None:
+        total = Fraction(query.exact_cost) * 10**problem.task.cost_decimals
+        counter = CostCounter(problem.task.costs.tolist(), total)
+        most = int(total if bounds.max_cost is None else min(total, bounds.max_cost))
+        longest = bounds.max_length if counter.is_reachable else -1
+        bounds = replace(bounds, max_cost=most, max_length=longest)
+    return canonical(problem.task, required, forbidden, counter), bounds
 
 
 def denied_plans(
@@ -101,9 +110,12 @@ def denied_plans(
     audit.passed("plans that reach the goal within the bounds, at the cost claimed", 1)
     if claim.status is Status.FEASIBLE:
         return None
-    is_measured = claim.query.objective is not Objective.STEPS or not problem.task.constraints
-    require(is_measured, "parallel steps under constraints are not supported")
-    return bounds.better_than(task, plan, claim.query.objective).normalized(task)
+    objective, is_exact = claim.query.objective, claim.query.exact_cost is not None
+    is_measured = objective is not Objective.STEPS or not (problem.task.constraints or is_exact)
+    require(is_measured, "parallel steps under constraints or an exact cost are not supported")
+    if is_exact and objective is Objective.COST:
+        objective = Objective.NONE  # all plans cost the same
+    return bounds.better_than(task, plan, objective).normalized(task)
 
 
 def fingerprint(task: Task) -> str:
