@@ -180,7 +180,7 @@ ELIMINATION_WORK = 500_000_000  # Word operations: some tenths of a second of sh
 PLAIN_WORK = 5_000  # Facts and rules along a plan. So few are not worth packing.
 
 # Improving a plan
-FIRST_PLAN_LEAD = 2.5  # Over the provers. A first plan then takes 1.4 times as long as for `--any`.
+FIRST_PLAN_LEAD = 1.7  # Over the provers. A first plan then takes 1.6 times as long as for `--any`.
 FIRST_PLAN_DELAY = 0.15  # Seconds, in which easy optima are proved.
 FIRST_PLAN_ACTIONS = 10_000  # On more, a prover's set-up would hold up the first plan.
 PROVER_WAIT = 6e-5  # Seconds for each action of such a task: about twice what all set-ups take.
