@@ -59,7 +59,7 @@ def factor(task: Task, variables: Rows) -> Factoring:
     """`variables` partition the fluents."""
     wide = variables.take(np.argsort(-variables.sizes)[: (variables.sizes > 1).sum()])
     codes, owners, columns, literals = _split_into_parts(task, wide)
-    labels = _labels(codes)
+    labels = row_labels(codes)
     parts = Rows.sized(np.bincount(owners), labels)
     box_of, cells, choices = _merge(parts, columns, wide.height)
     boxes, box_of = np.unique(box_of, return_inverse=True)
@@ -134,10 +134,10 @@ def _merge(parts: Rows, columns: Ints, num_variables: int) -> tuple[Ints, Ints, 
         places = places[box_of[owners[places]] == owners[places]]
         own, boxes = cells[places], owners[places]
         cells[places] = 0
-        rest = _labels(Rows(parts.starts, cells).take(boxes))
+        rest = row_labels(Rows(parts.starts, cells).take(boxes))
         _, firsts, group = np.unique(rest, return_index=True, return_inverse=True)
         sets = Rows.grouped(group, own, len(firsts)).distinct()
-        _, examples, number = np.unique(_labels(sets), return_index=True, return_inverse=True)
+        _, examples, number = np.unique(row_labels(sets), return_index=True, return_inverse=True)
         cells[places] = np.where(sets.sizes[group] > 1, ~(num_choices + number[group]), own)
         box_of[boxes] = boxes[firsts[group]]
         choices.append(sets.take(examples))
@@ -147,7 +147,7 @@ def _merge(parts: Rows, columns: Ints, num_variables: int) -> tuple[Ints, Ints, 
     return box_of, cells, Rows.stacked(*choices)
 
 
-def _labels(rows: Rows) -> Ints:
+def row_labels(rows: Rows) -> Ints:
     """A number for each row that just the equal rows share. Only empty rows get 0."""
     labels, longer, sizes = np.zeros(rows.height, np.int64), np.arange(rows.height), rows.sizes
     fresh = 1

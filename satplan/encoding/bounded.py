@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from satplan.analysis.factoring import Factoring
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import in_state
 from satplan.encoding.parallel import num_interfering
@@ -35,8 +36,10 @@ class BoundedPlans:
         structure: Structure | None,
         question: Question,
         encoding: Encoding = Encoding.SEQUENTIAL,
+        factoring: Factoring | None = None,
     ) -> None:
-        self.unrolling = Unrolling(formula, task, structure, encoding)
+        self.unrolling = Unrolling(formula, task, structure, encoding, factoring=factoring)
+        self._costs = task.costs
         self.question = question
         self._sums: dict[Objective, PseudoBooleanSum] = {}
         self._counted: dict[Objective, int] = {}
@@ -130,11 +133,12 @@ class BoundedPlans:
         """The sum over all steps so far. It is encoded only once a bound needs it."""
         unrolling, formula = self.unrolling, self.unrolling.formula
         if measure not in self._sums:
-            costs = unrolling.task.costs
+            costs = self._costs
             if measure is Objective.STEPS:
                 self._sums[measure] = new_sum(formula, np.ones(1, np.int64), limit)
             else:
                 weights = costs if measure is Objective.COST else np.ones_like(costs)
+                weights = unrolling.weights(weights)
                 self._sums[measure] = new_sum(formula, weights, limit, unrolling.exclusive_groups())
         for step in range(self._counted.get(measure, 0), unrolling.horizon):
             terms = unrolling.actions[step]

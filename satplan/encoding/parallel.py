@@ -1,7 +1,7 @@
 """Which actions may share a step (Rintanen, Heljanko and Niemelä 2006).
 
 Exists-step fixes an order of the actions, and none may undo what a later one relies on.
-Forall-step asks the same of the reverse order too, which makes it `satplan.task.interference`.
+Forall-step asks the same of every order, which makes it `satplan.task.interference`.
 """
 
 import numpy as np
@@ -32,16 +32,27 @@ def disabling_order(task: Task) -> Ints:
 
 
 @supports(CLASSICAL | NUMERIC)
-def exclusive_groups(task: Task) -> Rows:
-    """A partition of the actions into rows of which no two share a parallel step."""
+def exclusive_groups(task: Task, spent: Rows | None = None) -> Rows:
+    """A partition of the actions into rows of which no two share a parallel step.
+
+    `spent` may give the first actions further tokens, each of which a step can spend once.
+    """
     needs = task.preconditions
     used_up = needs.where(_uses_up(needs, task.effects))
-    rivals = np.bincount(used_up.items, minlength=2 * task.num_facts)
-    ranking = np.argsort(rivals[used_up.items].astype(np.int64) << 32 | used_up.items)
-    group = 2 * task.num_facts + np.arange(task.num_actions)
-    group[used_up.owners[ranking]] = used_up.items[ranking]  # the most contested literal is last
-    labels, group = np.unique(group, return_inverse=True)
+    if spent is not None:
+        padded = Rows.stacked(spent, Rows.of([[]] * (task.num_actions - spent.height)))
+        used_up = used_up.beside(padded.with_items(padded.items + 2 * task.num_facts))
+    labels, group = np.unique(_most_contested(used_up), return_inverse=True)
     return Rows.grouped(group, np.arange(task.num_actions), len(labels))
+
+
+def _most_contested(tokens: Rows) -> Ints:
+    """Of each row, the item that is in most rows. An empty row gets one of its own."""
+    rivals = np.bincount(tokens.items)
+    ranking = np.argsort(rivals[tokens.items].astype(np.int64) << 32 | tokens.items)
+    best = len(rivals) + np.arange(tokens.height)
+    best[tokens.owners[ranking]] = tokens.items[ranking]  # of repeated indices, the last is kept
+    return best
 
 
 def _uses_up(needs: Rows, effects: Rows) -> Bools:
@@ -54,15 +65,39 @@ def forbid_interference(
 ) -> None:
     needs, effects = relied_on(task), written(task)
     if len(task.conditional.actions):  # otherwise opposite effects already contradict each other
-        needs = needs.beside(effects).distinct()
-    for direction in (order, order[::-1]) if in_any_order else (order,):
-        _add_chains(formula, needs.take(direction), effects.take(direction), actions[direction])
+        is_sure = np.arange(num_interfering(task) // 2) < task.num_fluents
+        is_sure[task.conditional.literals >> 1] = False
+        needs = needs.beside(effects.where(~is_sure[effects.items >> 1])).distinct()
+    uses_up, is_used_up = _uses_up(needs, effects), _uses_up(effects, needs)
+    rivals = _maximal(needs.where(uses_up), num_interfering(task))
+    formula.add_at_most_one(rivals.with_items(actions[rivals.items]))
+    # That leaves the pairs in which one action only needs a literal, or only undoes it.
+    for readers, writers in (
+        (needs.where(~uses_up), effects),
+        (needs.where(uses_up), effects.where(~is_used_up)),
+    ):
+        _add_chains(formula, readers.take(order), writers.take(order), actions[order], in_any_order)
 
 
-def _add_chains(formula: Formula, needs: Rows, effects: Rows, actions: Ints) -> None:
+def _maximal(tokens: Rows, num_tokens: int) -> Rows:
+    """For each token its holders, unless they all have the same more contested one."""
+    holders = tokens.transposed(num_tokens)
+    holders = holders.take(own := np.flatnonzero(holders.sizes > 1))
+    best = _most_contested(tokens)[holders.items]
+    first = best[holders.starts[:-1]]
+    is_mixed = holders.count_where(best != first[holders.owners]) > 0
+    return holders.take(np.flatnonzero(is_mixed | (first == own)))
+
+
+def _add_chains(
+    formula: Formula, needs: Rows, effects: Rows, actions: Ints, in_any_order: bool
+) -> None:
     """For each literal, a chain of links that say "undone by now", one for each run of undoers."""
     literal = np.concatenate([needs.items, effects.items ^ 1]).astype(np.int64)
     moment = np.concatenate([2 * needs.owners, 2 * effects.owners + 1])
+    if in_any_order:  # as if all undoers came first
+        moment[: len(needs.items)] += 2 * len(actions)
+        actions = np.tile(actions, 2)
     events = np.sort(literal << 32 | moment)
     if not len(events):
         return

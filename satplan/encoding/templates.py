@@ -6,6 +6,7 @@ explanatory frame axioms. Comparisons of numbers are left open here: see `Numeri
 
 import numpy as np
 
+from satplan.analysis.factoring import Factoring
 from satplan.analysis.structure import Structure
 from satplan.encoding.graphs import components, forbid_cycles
 from satplan.encoding.literals import in_state, rows_in_state
@@ -61,7 +62,9 @@ def _add_rules(formula: Formula, task: Task, state: Ints) -> None:
 
 
 @supports(CLASSICAL | NUMERIC)
-def step_template(task: Task, encoding: Encoding, order: Ints) -> Template:
+def step_template(
+    task: Task, encoding: Encoding, order: Ints, factoring: Factoring | None = None
+) -> Template:
     """Its parameters are the facts before, the actions, and the fluents after. It may be idle."""
     template = Template()
     before = template.new_vars(task.num_facts)
@@ -78,11 +81,28 @@ def step_template(task: Task, encoding: Encoding, order: Ints) -> Template:
     reasons = np.concatenate([in_state(before, literals), causes])
     template.add_headed(-in_state(after, literals), Rows.grouped(owners, reasons, len(literals)))
 
+    if factoring:
+        _link_options(template, factoring, actions)
     if encoding is Encoding.SEQUENTIAL:
+        actions = actions[: factoring.members.height] if factoring else actions
         template.add_at_most_one(Rows.sized([len(actions)], actions))
     else:
         forbid_interference(template, task, actions, order, encoding is Encoding.FORALL)
     return template
+
+
+def _link_options(formula: Formula, factoring: Factoring, taken: Ints) -> None:
+    """Make the boxes and options that a step takes add up to whole actions."""
+
+    def by_choice(rows: Rows) -> Rows:
+        boxes = rows.transposed(options.height)
+        return boxes.with_items(taken[boxes.items])
+
+    options = factoring.options.with_items(taken[factoring.options.items])
+    is_made, users = formula.any_of(options), by_choice(factoring.choices)
+    formula.add_columns(-users.items, is_made[users.owners])
+    formula.add_headed(-is_made, users)
+    formula.add_at_most_one(Rows.stacked(options, by_choice(factoring.spent)))
 
 
 def _add_effects(

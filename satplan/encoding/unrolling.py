@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from satplan.analysis.factoring import Factoring
 from satplan.analysis.relaxation import earliest_steps
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants, in_state, true_literals
@@ -36,12 +37,19 @@ class Unrolling:
         encoding: Encoding = Encoding.SEQUENTIAL,
         from_anywhere: bool = False,
         along_plans: bool = False,
+        factoring: Factoring | None = None,
     ) -> None:
         """With `from_anywhere`, the first state is any that keeps the invariants.
 
         With `along_plans`, runs that cannot go on to the goal may be left out. A task with
         numbers needs an `IntegerSolver` and a structure, and starts from its initial state.
+
+        With a `factoring`, `self.task` is the factored one. Its exists-steps are forall-steps.
         """
+        self.factoring = factoring
+        if factoring:
+            task = factoring.task
+            encoding = Encoding.FORALL if encoding is Encoding.EXISTS else encoding
         assert encoding is not Encoding.AUTO
         self.formula = formula
         self.task = task
@@ -51,7 +59,7 @@ class Unrolling:
         )
         """The order in which the actions of a step run."""
         self._state = state_template(task, structure, along_plans)
-        self._step = step_template(task, encoding, self.order)
+        self._step = step_template(task, encoding, self.order, factoring)
         self._busy: dict[int, int] = {}
         self.numbers: NumericSteps | None = None
         if task.numbers and isinstance(formula, IntegerSolver) and structure and not from_anywhere:
@@ -106,10 +114,16 @@ class Unrolling:
         """A partition of the actions into rows of which a step has at most one, for sums."""
         if self.encoding is Encoding.SEQUENTIAL:
             return Rows.sized([len(self.order)], self.order)
-        return exclusive_groups(self.task)
+        return exclusive_groups(self.task, self.factoring.spent if self.factoring else None)
+
+    def weights(self, by_action: Ints) -> Ints:
+        """For the literals of a step, given the costs of the original actions or all ones."""
+        return self.factoring.weights(by_action) if self.factoring else by_action
 
     def plan(self, values: Callable[[Ints], Bools], horizon: int | None = None) -> list[int]:
         """The actions of the first `horizon` steps in a model, such as `solver.values`."""
+        if factoring := self.factoring:
+            return [a for step in self.actions[:horizon] for a in factoring.actions(values(step))]
         steps = (self.order[values(step[self.order])] for step in self.actions[:horizon])
         return [action for step in steps for action in step.tolist()]
 

@@ -66,4 +66,6 @@ class Cadical(Solver):
 
     @property
     def turn(self) -> int:
-        return max(200, min(self.longest_turn, 200_000_000 // self.num_clauses))
+        """Short at first, so that other strategies start soon. Each turn also restarts."""
+        so_far = self._counted[2]
+        return max(200, min(self.longest_turn, so_far // 2, 200_000_000 // self.num_clauses))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from satplan import tuning
+from satplan.analysis.factoring import Factoring
 from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.encoding.unrolling import Unrolling
@@ -47,6 +48,12 @@ def encodings_for(job: Job) -> list[Encoding]:
     return [Encoding.SEQUENTIAL, Encoding.EXISTS]
 
 
+def factoring_for(job: Job) -> Factoring | None:
+    """A factoring has fewer parallel steps, so it cannot count them or serve a named encoding."""
+    is_free = job.encoding is Encoding.AUTO and job.question.objective is not Objective.STEPS
+    return job.structure.factoring if is_free and not job.has_numbers else None
+
+
 def _must_watch_states(job: Job) -> bool:
     """Otherwise cutting the loops out of a plan leaves one that is as good and revisits nothing."""
     return job.question.no_revisit and bool(_loops_may_help(job) or job.task.num_monitors)
@@ -70,7 +77,9 @@ class Ascent:
         self._most_states = most_states
         self._avoids_loops = job.question.no_revisit or not _loops_may_help(job)
         """Whether some best plan visits no state twice."""
-        self._plans = BoundedPlans(self._solver, job.task, job.structure, job.question, encoding)
+        self._plans = BoundedPlans(
+            solver, job.task, job.structure, job.question, encoding, factoring_for(job)
+        )
 
     def run(self) -> Work[None]:
         while (yield from self._finish_horizon()):
@@ -99,6 +108,7 @@ class Ascent:
                     plan = without_loops(self._job.task, plan)
                 gap.offer_plan(plan)
                 answer = "sat"
+                yield
             gap.note_attempt(horizon, answer, time.perf_counter() - started)
 
         # Now and then, see whether any run is this long at all.
@@ -163,10 +173,16 @@ def geometric_horizons(job: Job) -> Iterator[None]:
 def _sweep_horizons(job: Job) -> Work[list[int]]:
     """Each sweep starts afresh from the first open horizon, with more patience and reach."""
     encoding = Encoding.EXISTS if job.encoding is Encoding.AUTO else job.encoding
+    factoring = factoring_for(job)
     first_open, conflicts, reach = 0, tuning.SWEEP_CONFLICTS, tuning.SWEEP_REACH
     while True:
+        # Run times are heavy-tailed, and the solver's two modes are lucky on different tasks.
         solver = solver_for_models(job.engine)
-        unrolling = Unrolling(solver, job.task, job.structure, encoding, along_plans=True)
+        if (reach - tuning.SWEEP_REACH) % 2:
+            solver = new_solver(job.engine, phase=0, inprocessing=0, stabilize=0)
+        unrolling = Unrolling(
+            solver, job.task, job.structure, encoding, along_plans=True, factoring=factoring
+        )
         horizon, left_open = first_open, 0
         while left_open < reach and not (left_open and solver.num_clauses > tuning.SWEEP_CLAUSES):
             while unrolling.horizon < horizon:

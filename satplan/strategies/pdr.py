@@ -23,6 +23,7 @@ from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver
 from satplan.solvers.pseudo_boolean import new_sum
 from satplan.solvers.solver import BeyondSolver, Solver
+from satplan.strategies.horizons import factoring_for
 from satplan.strategies.job import Job
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
 
@@ -44,7 +45,7 @@ class _Counter:
     """What a run has spent: in binary before the step, and as a sum after it."""
 
     def __init__(self, solver: Solver, step: Unrolling, weights: Ints, limit: int) -> None:
-        self.weights = weights
+        self.weights, weights = weights, step.weights(weights)
         self._bits = solver.new_vars(min(limit.bit_length(), _COUNTER_BITS))
         positions = np.arange(len(weights) + len(self._bits))
         groups = Rows.sized([len(weights), *[1] * len(self._bits)], positions)
@@ -63,7 +64,9 @@ class _Layers:
     def __init__(self, job: Job, limits: list[tuple[Ints, int]]) -> None:
         self._task = job.task
         self._solver = new_solver(job.engine)
-        self._step = Unrolling(self._solver, job.task, job.structure, from_anywhere=True)
+        self._step = Unrolling(
+            self._solver, job.task, job.structure, from_anywhere=True, factoring=factoring_for(job)
+        )
         self._step.extend()
         literals = np.arange(2 * job.task.num_fluents)
         self._names = [self._step.holds(literals, time).tolist() for time in (0, 1)]
@@ -137,7 +140,7 @@ class _Layers:
         return _Cube(self._describe(fluents), spent)
 
     def _generalised(self, cube: _Cube, layer: int) -> Work[_Cube]:
-        """Widen a cube that has just failed to step into the layer. Dear calls leave it to cores."""
+        """Widen a cube that has failed to step into the layer. Dear calls leave it to cores."""
         cube = self._in_core(cube)
         for i in np.flatnonzero(cube.spent).tolist():
             wider = cube._replace(spent=(*cube.spent[:i], 0, *cube.spent[i + 1 :]))
