@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.analysis.structure import Structure
 from satplan.encoding.literals import constants
 from satplan.encoding.pattern import add_pattern, derived_supports
@@ -14,7 +15,9 @@ from satplan.options import Encoding, Engine, Objective, Settings
 from satplan.portfolio.settle import solve_task
 from satplan.runtime.scheduler import finish
 from satplan.solvers import new_solver
-from satplan.strategies.goal_agenda.strategy import FactLandmarks, goal_by_goal, goal_depths
+from satplan.strategies.goal_agenda.patterns import Selector
+from satplan.strategies.goal_agenda.strategy import FactLandmarks, goal_by_goal, goal_depths, nogood
+from satplan.strategies.goal_agenda.subplans import Request, SubplanFinder
 from satplan.strategies.horizons import geometric_horizons
 from satplan.strategies.job import Job
 from satplan.task.question import Question
@@ -71,6 +74,44 @@ def test_a_goal_that_ruins_another_is_put_off():
         [True, False, False, False], [2, 6], [uses_up_the_fuel, ([0], [4], 1), ([0, 4], [6], 1)]
     )
     assert finish(goal_by_goal(Job.of(task, ANY))) == [1, 2, 0]
+
+
+def _subplan(task, aims, **request):
+    graph = RelaxedPlanningGraph(relax(task), task.initial)
+    aims = np.array(aims, np.int32)
+    pattern = Selector(task, relax(task)).pattern(graph, aims, 0)
+    asked = Request(aims[:0], aims, 0, any_will_do=False, may_stop_short=False)._replace(**request)
+    return finish(SubplanFinder(Job.of(task, ANY)).find(task.initial, pattern, asked))
+
+
+def test_a_subplan_stops_at_the_furthest_waypoint_in_reach():
+    # The relaxed plan overlooks that the second move needs the ticket that the first one uses up.
+    moves = [([0], [1, 2], 1), ([0, 2], [4], 1), ([4], [6], 1)]
+    task = make_task([True, False, False, False], [6], moves)
+    assert _subplan(task, [6]) is None
+    assert _subplan(task, [6], may_stop_short=True).actions == [0]
+
+
+def test_a_subplan_settles_for_some_of_its_aims():
+    task = make_task([True, False, False], [2, 4], [([0], [1, 2], 1), ([0], [1, 4], 1)])
+    assert _subplan(task, [2, 4]).reached.tolist() == [2]
+    assert _subplan(task, [4, 2]).reached.tolist() == [4]
+    assert len(_subplan(task, [2, 4], any_will_do=True).reached) == 1
+
+
+def test_a_nogood_holds_wherever_the_goal_is_in_reach():
+    learnt = 0
+    for seed in range(150):
+        task = random_task(seed)
+        states = itertools.product([False, True], repeat=task.num_fluents)
+        graphs = [(s, RelaxedPlanningGraph(relax(task), np.array(s))) for s in states]
+        alive = [state for state, graph in graphs if not graph.is_dead_end]
+        for dead_end, graph in [each for each in graphs if each[1].is_dead_end][:3]:
+            clause = nogood(task, relax(task), graph)
+            assert not any(dead_end[lit >> 1] != lit & 1 for lit in clause)
+            assert all(any(state[lit >> 1] != lit & 1 for lit in clause) for state in alive)
+            learnt += bool(alive)
+    assert learnt > 30
 
 
 def test_landmarks_follow_a_one_way_road():

@@ -1,24 +1,25 @@
 """Reach a few goals, commit to the actions found, and go on from the state that they lead to.
 
-A goal that proves hard or gets out of reach moves up the agenda, and the run starts over (squeaky
-wheel optimisation, Joslin and Clements 1999). Nothing here proves that there is no plan.
+A goal that proves hard or gets out of reach moves up the agenda (squeaky wheel optimisation, Joslin
+and Clements 1999), and the last subplans are taken back. Nothing here proves that there is no plan.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis import mutexes
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
-from satplan.rows import Bools, Ints
-from satplan.runtime.scheduler import Work
-from satplan.search.simulation import Simulation, shorten
-from satplan.strategies.goal_agenda.subplans import Selector, Subplan, SubplanFinder
+from satplan.analysis.relaxation import Relaxation, RelaxedPlanningGraph, regress, relax
+from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.scheduler import Turn, Work, take_turns
+from satplan.search.simulation import Simulation
+from satplan.strategies.goal_agenda.patterns import Selector
+from satplan.strategies.goal_agenda.subplans import Request, SubplanFinder
 from satplan.strategies.job import Job
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, MONOTONE, supports
@@ -26,9 +27,26 @@ from satplan.task.features import CLASSICAL, MONOTONE, supports
 
 class _Position(NamedTuple):
     fluents: Bools
-    holds: Bools
-    """By literal, derived ones too."""
-    graph: RelaxedPlanningGraph
+    met: Bools
+    """By goal."""
+    kept: Bools
+    """The goals that subplans have reached, and that later ones must keep."""
+    actions: list[int]
+    """Those that lead here from the last position that was committed to."""
+
+
+_Place = tuple[_Position, RelaxedPlanningGraph]
+
+
+@dataclass(eq=False)
+class _Tactic:
+    """A way to advance. Its share of the work follows its successes."""
+
+    share: float = 1
+    enough: int = 0
+    """The effort of its last success."""
+    effort: int = 0
+    work: int = 0
 
 
 @supports(CLASSICAL | MONOTONE)
@@ -37,93 +55,159 @@ def goal_agenda(job: Job) -> Iterator[None]:
 
 
 def goal_by_goal(job: Job) -> Work[list[int] | None]:
-    agenda = _Agenda(job)
-    while agenda.has_hope:
-        if (plan := (yield from agenda.run())) is not None:
-            return plan
-    return None
+    """One agenda takes the nearest goals first. Another keeps their order, often a natural one."""
+
+    def follow(as_written: bool) -> Work[list[int] | None]:
+        return (yield from _Agenda(job, as_written).run())
+
+    second = [Turn(follow(True), 1, tuning.FIRST_AGENDA_SECONDS)] * (len(job.task.goal) > 1)
+    return take_turns([Turn(follow(False)), *second])
 
 
 class _Agenda:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, as_written: bool) -> None:
+        self._as_written = as_written
         self._task = task = job.task
         self._relaxation = relax(task)
         self._selector = Selector(task, self._relaxation)
         self._landmarks = FactLandmarks(task)
-        self._subplans = SubplanFinder(task, job.structure, job.engine)
-        self._mutexes_are_cheap = mutexes.work(task) < tuning.CHEAP_MUTEX_WORK
-        self._depths = goal_depths(task, job.structure.mutexes if self._mutexes_are_cheap else None)
+        self._subplans = SubplanFinder(job)
+        is_cheap = self._subplans.mutexes_are_cheap
+        self._depths = goal_depths(task, job.structure.mutexes if is_cheap else None)
         self._failures = np.zeros(len(task.goal), np.int32)
-        self._start = self._after(task.initial, [])
-
-    @property
-    def has_hope(self) -> bool:
-        is_exhausted = self._failures.max(initial=0) > tuning.GOAL_FAILURES
-        return not (self._start.graph.is_dead_end or is_exhausted)
+        self._batch = 1
+        """How many goals to ask for at once."""
+        self._tactics = _Tactic(), _Tactic(), _Tactic()
 
     def run(self) -> Work[list[int] | None]:
-        goal, here = self._task.goal, self._start
-        plan: list[int] = []
-        kept = goal[self._failures >= tuning.FAILURES_TO_BUNDLE]
-        urgent = np.zeros(len(goal), bool)
-        batch, effort, dead_ends = 1, 0, 0
-        while not here.holds[goal].all():
-            yield
-            unmet, aims = self._open_goals(here)
-            urgent[unmet[0]] = True
-            is_due = urgent[unmet] | (np.arange(len(aims)) < batch)
-            targets = np.union1d(kept, aims[is_due & ~np.isin(goal[unmet], kept)])
-            if (subplan := (yield from self._find_subplan(here, targets, effort))) is None:
-                batch, effort = 1, effort + (batch == 1)
-                if effort > tuning.EFFORT_AT_FIRST + self._failures[unmet[0]]:
-                    self._failures[unmet[0]] += 1
-                    if plan or not self.has_hope:
-                        return None
+        task = self._task
+        met = self._met(np.isin(np.arange(task.num_facts), list(task.initial_state())))
+        path = [_Position(task.initial, met, np.zeros_like(met), [])]
+        graph = RelaxedPlanningGraph(self._relaxation, task.initial)
+        record, jump, restarts = 0, 1, 0
+        while not path[-1].met.all():
+            if graph.is_dead_end or self._failures.max() > tuning.GOAL_FAILURES:
+                return None
+            # Waypoints can lead into traps, so every third run does without them.
+            start = path[-1]._replace(actions=[]), graph
+            if place := (yield from self._advance(start, restarts % 3 < 2)):
+                position, graph = place
+                path.append(position)
+                if position.met.sum() > record:
+                    record, jump = position.met.sum(), 1
                 continue
+            jump *= 2
+            del path[max(1, len(path) - jump) :]
+            if len(path) == 1:
+                record, jump, restarts = 0, 1, restarts + 1
+                path[0] = path[0]._replace(kept=self._failures >= tuning.FAILURES_TO_BUNDLE)
+            graph = RelaxedPlanningGraph(self._relaxation, path[-1].fluents)
+        return [action for position in path for action in position.actions]
 
-            subtask = replace(self._task, initial=here.fluents, goal=targets)
-            actions = shorten(subtask, subplan.actions)
-            there = self._after(here.fluents, actions)
-            if there.graph.is_dead_end:
-                # Try the subplan again, together with the goals that it put out of reach.
-                lost = ~there.graph.is_reached[goal]
-                self._failures[lost] += 1
-                urgent |= lost
-                kept = np.union1d(kept, goal[lost & here.holds[goal]])
-                batch, effort, dead_ends = 1, effort + 1, dead_ends + 1
-                if dead_ends == tuning.DEAD_ENDS_IN_A_ROW:
+    def _advance(self, start: _Place, uses_waypoints: bool) -> Work[_Place | None]:
+        """A position with a further goal, or nearer to the most urgent one.
+
+        Three tactics take turns: a walk of tiny formulas, each from where the last one ended, and
+        ever larger formulas for the most urgent goal or for any that need not wait.
+        """
+        goal, failures, estimates = self._task.goal, self._failures, start[1].atoms.estimates
+        unmet, ready = self._open_goals(start)
+        urgent, holds = goal[unmet[0]], start[1].atoms.layers == 0
+        landmark = np.array([self._landmarks.next_toward(urgent, holds)], np.int32)
+        walk, narrow, broad = self._tactics
+        for tactic in self._tactics:
+            least = min(tactic.enough - 1, tuning.EFFORT_AT_FIRST)
+            tactic.work, tactic.effort = 0, max(int(tactic is not walk), least)
+        tactics = [walk] * uses_waypoints + [narrow] + [broad] * (len(ready) > 1)
+        self._selector.uses[:] = 0
+        kept, dead_ends = start[0].kept.copy(), 0
+        walker, hops, walks = start, 0, 1
+        while max(narrow.effort, broad.effort - 1) <= tuning.EFFORT_AT_FIRST + failures[unmet[0]]:
+            tactic = min(tactics, key=lambda each: each.work / each.share)
+            due = ready[: 4**tactic.effort] if tactic is broad else unmet[: self._batch]
+            aims = landmark if tactic is narrow and landmark[0] != urgent else goal[due]
+            request = Request(goal[kept], aims, tactic.effort, tactic is broad, uses_waypoints)
+            tactic.work -= self._subplans.work
+            place = yield from self._move(walker if tactic is walk else start, request)
+            tactic.work += self._subplans.work
+            if place and place[1].is_dead_end:
+                self._subplans.nogoods.append(nogood(self._task, self._relaxation, place[1]))
+                if (dead_ends := dead_ends + 1) % tuning.DEAD_ENDS_TO_PROMOTE:
+                    continue
+                lost = ~place[1].is_reached[goal]
+                failures[lost] += 1
+                kept |= lost & start[0].met
+                if dead_ends >= tuning.DEAD_ENDS_IN_A_ROW:
                     return None
-                continue
+                place = None
+            if place and (
+                place[0].met[ready].any()
+                or place[1].atoms.estimates[urgent] < estimates[urgent]
+                or (aims is landmark and not place[1].atoms.layers[landmark[0]])
+            ):
+                place[0].kept[ready] |= place[0].met[ready]
+                tactic.enough = tactic.effort
+                if tactic is not walk or hops or walks > 1:  # the first try is always the walk's
+                    for each in self._tactics:
+                        each.share = 0.1 + 0.6 * each.share + (each is tactic)
+                return place
+            self._batch = 1
+            if tactic is not walk:
+                tactic.effort += 1
+            elif place and hops < tuning.WALK_LENGTH * walks:
+                self._selector.uses[place[0].actions[len(walker[0].actions) :]] += 1
+                walker, hops = place, hops + 1
+            else:
+                walker, hops, walks = start, 0, walks + 1
+        failures[unmet[0]] += 1
+        narrow.enough = broad.enough = 0
+        return None
 
-            plan += actions
-            here, kept = there, np.intersect1d(goal, targets)
-            if effort == 0 and subplan.steps <= 2:
-                batch = min(2 * batch, len(goal))
-            urgent[:], effort, dead_ends = False, 0, 0
-        return plan
+    def _open_goals(self, place: _Place) -> tuple[Ints, Ints]:
+        """The positions of the unmet goals, most urgent first, and of those that need not wait."""
+        unmet, depths = np.flatnonzero(~place[0].met), self._depths
+        distances = unmet if self._as_written else place[1].atoms.estimates[self._task.goal[unmet]]
+        unmet = unmet[np.lexsort((distances, -self._failures[unmet], depths[unmet]))]
+        return unmet, unmet[:1] if self._as_written else unmet[depths[unmet] == depths[unmet[0]]]
 
-    def _open_goals(self, here: _Position) -> tuple[Ints, Ints]:
-        """The positions of the unmet goals, most urgent first, and the next aim toward each."""
-        unmet = np.flatnonzero(~here.holds[self._task.goal])
-        goals = self._task.goal[unmet].tolist()
-        aims = np.array([self._landmarks.next_toward(lit, here.holds) for lit in goals], np.int32)
-        distances = here.graph.atoms.estimates[aims]
-        order = np.lexsort((distances, -self._failures[unmet], self._depths[unmet]))
-        return unmet[order], aims[order]
+    def _move(self, start: _Place, request: Request) -> Work[_Place | None]:
+        task, (here, graph) = self._task, start
+        targets = np.append(request.kept, request.aims)
+        pattern = self._selector.pattern(graph, targets, request.effort)
+        if not (subplan := (yield from self._subplans.find(here.fluents, pattern, request))):
+            return None
+        actions, reached, facts, is_easy = subplan
+        if is_easy:
+            self._batch = min(2 * self._batch, len(task.goal))
+        elif len(reached) - len(request.kept) <= self._batch // 2:
+            self._batch = max(1, self._batch // 2)
+        subtask = replace(task, initial=here.fluents, goal=np.unique(reached))
+        if len(actions) > 1 and not (needed := Simulation(subtask, actions).needed_steps()).all():
+            actions = list(compress(actions, needed))
+            facts = np.zeros(task.num_facts, bool)
+            facts[list(Simulation(subtask, actions).ends()[1])] = True
+        fluents, kept = facts[: task.num_fluents], np.isin(task.goal, reached)
+        there = _Position(fluents, self._met(facts), kept, here.actions + actions)
+        return there, RelaxedPlanningGraph(self._relaxation, fluents)
 
-    def _find_subplan(self, here: _Position, targets: Ints, effort: int) -> Work[Subplan | None]:
-        """Effort rises slowly, because many small formulas beat a few large ones."""
-        pattern = self._selector.pattern(here.graph, targets, effort)
-        uses_invariants = self._mutexes_are_cheap or effort >= tuning.EFFORT_WORTH_MUTEXES
-        return self._subplans.find(here.fluents, pattern, targets, effort, uses_invariants)
+    def _met(self, facts: Bools) -> Bools:
+        met: Bools = facts[self._task.goal >> 1] != self._task.goal & 1
+        return met
 
-    def _after(self, fluents: Bools, actions: list[int]) -> _Position:
-        simulation = Simulation(replace(self._task, initial=fluents), actions)
-        facts = np.zeros(self._task.num_facts, bool)
-        facts[list(simulation.unpacked(simulation.states()[-1]))] = True
-        holds = np.column_stack([facts, ~facts]).ravel()
-        fluents = facts[: len(fluents)]
-        return _Position(fluents, holds, RelaxedPlanningGraph(self._relaxation, fluents))
+
+def nogood(task: Task, relaxation: Relaxation, dead_end: RelaxedPlanningGraph) -> list[int]:
+    """Literals that are false at the dead end, and without any of which the goal is out of reach.
+
+    Each way to the goal or to one of them needs another (Kolobov, Mausam and Weld 2010).
+    """
+    lacking = relaxation.needs.where(~dead_end.is_reached[relaxation.needs.items])
+    is_blocked = lacking.sizes > 0
+    # Of an operator's unreached needs, that with the most users is likely to block others too.
+    ranks = relaxation.needed_by.sizes.astype(np.int64)[lacking.items] << 32 | lacking.items
+    chosen = np.maximum.reduceat(ranks, lacking.starts[:-1][is_blocked]) & 0xFFFFFFFF
+    goal = np.array([relaxation.goal])
+    _, cut = regress(Rows.sized(is_blocked, chosen), relaxation.makes, goal, relaxation.goal + 1)
+    return list(np.flatnonzero(cut[: 2 * task.num_fluents]).tolist())
 
 
 @supports(CLASSICAL)
