@@ -1,11 +1,13 @@
 """The task as STRIPS, which operator counting needs: atoms that are needed, added and deleted.
 
 It has the same plans at the same values. A negative condition becomes an atom of its own, and an
-action with disjunctions or conditional effects is split into cases (Gazen and Knoblock 1997).
+action with disjunctions or conditional effects is split into cases.
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import count, pairwise
+from math import inf
 
 import numpy as np
 
@@ -15,15 +17,10 @@ from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
 from satplan.task.features import CLASSICAL
 from satplan.transforms import Keeps, transformation
+from satplan.transforms.cases import Splitter, TooManyCases
 
 MAX_WEIGHT = 10**8
 """Keeps the scaled integer arithmetic on duals within 64 bits."""
-
-_Case = frozenset[int]
-
-
-class _TooManyCases(Exception):
-    """The task has no STRIPS form of a reasonable size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +34,7 @@ class Strips:
     deletes: Rows
     weights: Ints
     origins: Ints
-    """The task's action for each action; -1 for one that only checks a disjunctive goal."""
+    """The task's action for each action; -1 for a later stage or the check of a goal."""
     mutex: Bools
     """For each two atoms, whether they hold together in no state of any plan."""
     groups: Rows
@@ -127,24 +124,17 @@ class Strips:
 
 
 @transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)
-def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
+def to_strips(
+    task: Task, structure: Structure, values: Ints, in_stages: bool = False
+) -> Strips | None:
     """None if the task is too large or has no STRIPS form. `values` weigh the task's actions."""
     if task.num_actions > tuning.STRIPS_ACTIONS or values.max(initial=0) > MAX_WEIGHT:
         return None
     try:
-        needs, effects, origins, goals = _split_into_cases(task)
-    except _TooManyCases:
+        needs, effects, origins, goal, num_facts = _split_into_cases(structure, in_stages)
+    except TooManyCases:
         return None
-    always, done, num_literals = (2 * (task.num_facts + extra) for extra in range(3))
-    if len(goals) != 1:
-        # One free action for each way to meet the goal. Those after it do not count, so that
-        # they need not be forbidden: it ends the plan by deleting what every action needs.
-        needs = Rows.stacked(needs, Rows.of(goals))
-        effects = Rows.stacked(effects, Rows.of([[done, always ^ 1]] * len(goals)))
-        origins = np.append(origins, np.full(len(goals), -1))
-    lacking = (needs.sizes == 0) | (len(goals) != 1)
-    needs = needs.beside(Rows.marked(lacking, always))
-    goal = np.array(goals[0] if len(goals) == 1 else [done], np.int32)
+    always, num_literals = 2 * task.num_facts, 2 * num_facts
 
     is_atom = np.zeros(num_literals, bool)
     is_atom[: 2 * task.num_fluents : 2] = is_atom[needs.items] = is_atom[goal] = True
@@ -159,16 +149,7 @@ def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
     true = np.zeros(num_literals // 2, bool)
     true[: task.num_fluents], true[always // 2] = task.initial, True
     changes = effects.where(~effects.within(needs))
-    groups = structure.mutex_groups
-    groups = atoms(groups.with_items(2 * groups.items))
-    pairs = np.concatenate([structure.mutex_pairs, structure.dead_end_pairs])
-    pairs = atom_of[pairs[is_atom[pairs].all(axis=1)]]
-    mutex = (literals[:, None] ^ 1).astype(np.int32) == literals.astype(np.int32)
-    mutex[pairs[:, 0], pairs[:, 1]] = mutex[pairs[:, 1], pairs[:, 0]] = True
-    for group in groups.lists():
-        mutex[np.ix_(group, group)] = True
-    np.fill_diagonal(mutex, False)
-    return Strips(
+    strips = Strips(
         initial=true[literals >> 1] != (literals & 1),
         goal=atom_of[goal],
         needs=atoms(needs),
@@ -176,86 +157,64 @@ def to_strips(task: Task, structure: Structure, values: Ints) -> Strips | None:
         deletes=atoms(changes.with_items(changes.items ^ 1)),
         weights=np.append(values, 0)[origins],
         origins=origins,
-        mutex=mutex,
-        groups=groups,
+        mutex=(literals[:, None] ^ 1).astype(np.int32) == literals.astype(np.int32),
+        groups=Rows.of([]),
     )
+    if not (task.conditional and in_stages):
+        return _with_mutexes(strips, structure, np.where(is_atom, atom_of, -1))
+    # The task's mutexes need not hold between stages, and those of its cases are stronger.
+    own = Structure(strips.as_task())
+    atom_of = np.column_stack([np.arange(len(literals)), np.full(len(literals), -1)]).ravel()
+    strips = _with_mutexes(strips, own, atom_of)
+    return strips.only(np.flatnonzero(own.along_plans.alive)) if own.along_plans else strips
 
 
-def _split_into_cases(task: Task) -> tuple[Rows, Rows, Ints, list[list[int]]]:
-    """Preconditions, effects and origins of actions over fluents only, and the goal's cases.
+def _with_mutexes(strips: Strips, structure: Structure, atom_of: Ints) -> Strips:
+    """`atom_of` has the atom of each literal of the structure's task, or -1."""
+    groups = structure.mutex_groups.with_items(atom_of[2 * structure.mutex_groups.items])
+    pairs = atom_of[np.concatenate([structure.mutex_pairs, structure.dead_end_pairs])]
+    pairs, mutex = pairs[(pairs >= 0).all(axis=1)], strips.mutex
+    mutex[pairs[:, 0], pairs[:, 1]] = mutex[pairs[:, 1], pairs[:, 0]] = True
+    for group in groups.lists():
+        mutex[np.ix_(group, group)] = True
+    np.fill_diagonal(mutex, False)
+    return replace(strips, groups=groups)
 
-    In every state, an action applies exactly if one of its cases does, and leads to the same state.
+
+def _split_into_cases(structure: Structure, in_stages: bool) -> tuple[Rows, Rows, Ints, Ints, int]:
+    """Preconditions, effects and origins of plain actions, their goal, and the number of facts.
+
+    The first new fact holds between the task's actions. Each further one calls for the next stage
+    of an action, or says that a disjunctive goal has been met.
     """
-    bodies = task.rules.bodies.lists()
-    rules_of = Rows.grouped(task.rules.heads, np.arange(len(bodies)), task.num_facts)
-
-    @cache
-    def ways(lit: int, depth: int = 0) -> list[_Case]:
-        """The literal in disjunctive normal form."""
-        if lit >> 1 < task.num_fluents:
-            return [frozenset([lit])]
-        if depth > tuning.RULE_DEPTH:
-            raise _TooManyCases
-        rules = [bodies[rule] for rule in rules_of.row(lit >> 1)]
-        if lit & 1:
-            return _all_of([failing(body, depth + 1) for body in rules])
-        return [case for body in rules for case in holding(body, depth + 1)]
-
-    def holding(condition: list[int], depth: int = 0) -> list[_Case]:
-        return _all_of([ways(lit, depth) for lit in condition])
-
-    def failing(condition: list[int], depth: int = 0) -> list[_Case]:
-        return [case for lit in condition for case in ways(lit ^ 1, depth)]
-
-    def cases_of(action: int) -> list[tuple[_Case, set[int]]]:
-        always = set(task.effects.row(action).tolist())
-        cases = [(case, always) for case in holding(task.preconditions.row(action).tolist())]
-        for effect in task.conditional_by_action.row(action):
-            condition = task.conditional.conditions.row(effect).tolist()
-            outcomes = [
-                (holding(condition), {int(task.conditional.literals[effect])}),
-                (failing(condition), set()),
-            ]
-            cases = [
-                (narrowed, effects | fired)
-                for case, effects in cases
-                for alternatives, fired in outcomes
-                for narrowed in _all_of([[case], alternatives])
-            ]
-            if len(cases) > tuning.CASES_EACH:
-                raise _TooManyCases
-        return cases
-
+    task, splitter = structure.task, Splitter(structure)
+    always, fresh = 2 * task.num_facts, count(2 * task.num_facts + 2, 2)
     derived = task.preconditions.count_where(task.preconditions.items >> 1 >= task.num_fluents)
     is_plain = (derived == 0) & (task.conditional_by_action.sizes == 0)
     plain = np.flatnonzero(is_plain)
-    preconditions, effects, origins = [], [], []
+    preconditions, changes, origins = [], [], []
     for action in np.flatnonzero(~is_plain).tolist():
-        for case, fired in cases_of(action):
-            preconditions.append(sorted(case))
-            effects.append([lit for lit in fired if not (lit & 1 and lit ^ 1 in fired)])
-            origins.append(action)
+        stages = splitter.stages(action, tuning.CASES_OF_A_STAGE if in_stages else inf)
+        tokens = [always, *(next(fresh) for _ in stages[1:]), always]
+        for stage, (before, after) in zip(stages, pairwise(tokens), strict=True):
+            for case, fired in stage:
+                preconditions.append(splitter.needs(case) + [before] * (before != always))
+                sets = [lit for lit in fired if not (lit & 1 and lit ^ 1 in fired)]
+                changes.append(sets + [before ^ 1, after] * (before != after))
+                origins.append(action if before == always else -1)
         if len(origins) > tuning.CASES_IN_ALL:
-            raise _TooManyCases
-    return (
-        Rows.stacked(task.preconditions.take(plain), Rows.of(preconditions)),
-        Rows.stacked(task.effects.take(plain), Rows.of(effects)),
-        np.append(plain, np.array(origins, np.int64)),
-        [sorted(case) for case in holding(task.goal.tolist())],
-    )
-
-
-def _all_of(disjunctions: list[list[_Case]]) -> list[_Case]:
-    """Multiply out, leaving out cases that are contradictory or narrower than they need be."""
-    cases: list[_Case] = [frozenset()]
-    for alternatives in disjunctions:
-        product: dict[_Case, None] = {}
-        for case in cases:
-            met = any(other <= case for other in alternatives)
-            for other in [case] if met else alternatives:
-                if not any(lit ^ 1 in case for lit in other):
-                    product[case | other] = None
-            if len(product) > tuning.CASES_EACH:
-                raise _TooManyCases
-        cases = list(product)
-    return cases
+            raise TooManyCases
+    goals, done = splitter.cases(task.goal.tolist()), next(fresh)
+    is_locked = done > always + 2 or len(goals) != 1
+    needs = Rows.stacked(task.preconditions.take(plain), Rows.of(preconditions))
+    effects = Rows.stacked(task.effects.take(plain), Rows.of(changes))
+    sources = np.append(plain, np.array(origins, np.int64))
+    needs = needs.beside(Rows.marked((sources >= 0) & (is_locked | (needs.sizes == 0)), always))
+    goal = [*goals[0], *[always] * is_locked] if len(goals) == 1 else [done]
+    if len(goals) != 1:
+        # One free action for each way to meet the goal. Those after it do not count, so that
+        # they need not be forbidden: it ends the plan by deleting what every action needs.
+        needs = Rows.stacked(needs, Rows.of([*case, always] for case in goals))
+        effects = Rows.stacked(effects, Rows.of([[done, always ^ 1]] * len(goals)))
+        sources = np.append(sources, np.full(len(goals), -1))
+    return needs, effects, sources, np.array(goal, np.int32), done // 2 + 1

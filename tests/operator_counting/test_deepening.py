@@ -55,3 +55,16 @@ def test_there_is_no_plan_when_no_action_fits():
     planes = CuttingPlanes(strips_of(job), job.gap)
     plans = CostBoundedPlans(planes, planes.duals, [(planes.strips.weights, 4)], [])
     assert finish(plans.find()) is None
+
+
+def test_a_free_switch_does_not_keep_a_run_going():
+    switch = [([0], [1], [0], 0), ([1], [0], [1], 0)]
+    task = named_task([0], [3], [*switch, ([1], [2], [], 1), ([0, 2], [3], [], 1)])
+    job = Job.of(task, Question())
+    planes = CuttingPlanes(strips_of(job), job.gap)
+    within = [
+        CostBoundedPlans(planes, planes.duals, [(planes.strips.weights, n)], []) for n in (1, 2)
+    ]
+    assert finish(within[0].find()) is None
+    assert within[0]._steps.unrolling.horizon < 8
+    assert finish(within[1].find()) == [0, 2, 1, 3]

@@ -2,6 +2,7 @@
 
 from satplan import tuning
 from satplan.options import Encoding, Engine, Objective, Strategy
+from satplan.portfolio.schedules.improving import improving
 from satplan.portfolio.schedules.slots import Schedule, Slot, scaled
 from satplan.strategies.job import Job
 
@@ -13,8 +14,11 @@ def for_sat(job: Job) -> Schedule:
         first = [*goal_by_goal(job), *scaled(all_goals(), 0.05, 1)]
         return Schedule(first, scaled(all_goals(), 3) if goal_by_goal(job) else [])
     first_plan = [*goal_by_goal(job), Slot(Strategy.GEOMETRIC_HORIZONS, 1, 0.05)]
-    counting = Slot(Strategy.OPERATOR_COUNTING, 6, 0.03)
-    first = [*by_horizons(job, 4), counting, *scaled(first_plan, 1, 0.3)]
+    # Horizons bound the cost only where costs are alike, and free actions hold up deepening too.
+    weights = job.question.weights(job.task)
+    counting = Slot(Strategy.OPERATOR_COUNTING, 6 if weights.all() else 12, 0.03)
+    horizons = by_horizons(job, 4 if (weights == weights[:1]).all() else 1.5)
+    first = [*horizons, counting, *scaled(first_plan, 1.5, 0.3), improving(1, 0.5, Engine.SAT)]
     return Schedule(first, [Slot(Strategy.COST_DEEPENING, 20)])
 
 

@@ -11,15 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan import tuning
-from satplan.options import Encoding
+from satplan.analysis.relaxation import earliest_steps
+from satplan.encoding.literals import constants
+from satplan.encoding.parallel import disabling_order
+from satplan.encoding.pattern import add_pattern, derived_supports
 from satplan.rows import Ints, Rows
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.strategies.job import Job
 from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes, with_cutting_planes
 from satplan.strategies.operator_counting.program import MAX_USES, TOLERANCE, VIOLATION
-from satplan.strategies.operator_counting.steps import Steps
+from satplan.strategies.operator_counting.steps import invariants, solver_for_steps
 from satplan.task.features import CLASSICAL, Feature, supports
+from satplan.transforms import Transformed
 from satplan.transforms.strips import Strips
 
 
@@ -161,7 +165,10 @@ def _substitution_classes(strips: Strips) -> Ints:
 def sequence(
     strips: Strips, counts: Ints, classes: Ints, conflicts: int, engine: str
 ) -> Work[list[int] | None]:
-    """Any action may be used in place of another of its class. Gives up after `conflicts`."""
+    """Any action may be used in place of another of its class. Gives up after `conflicts`.
+
+    Each pattern step offers all the actions, in the order in which they become possible.
+    """
     totals = np.bincount(classes, counts).astype(np.int64)
     actions = np.flatnonzero(totals[classes])
     labels, classes = np.unique(classes[actions], return_inverse=True)
@@ -169,17 +176,23 @@ def sequence(
     length = int(totals.sum())
     if length > tuning.SEQUENCED_LENGTH:
         return None
-    members = Rows.grouped(classes, np.arange(len(actions)), len(labels))
-    steps = Steps(strips.only(actions), Encoding.EXISTS, engine)
-    solver, unrolling = steps.solver, steps.unrolling
+    strips, solver = strips.only(actions), solver_for_steps(engine)
+    task, within_state = strips.as_task(), invariants(strips)
+    order = np.lexsort((np.argsort(disabling_order(task)), earliest_steps(task)))
+    members = Rows.grouped(classes[order], np.arange(len(actions)), len(labels))
+    state, no_supports = constants(task.initial), derived_supports(task)
+    steps: list[Ints] = []
 
     # A sequential counter (Sinz 2005) for each class: digit i says that it has had over i uses.
     counters = Rows.sized(totals, np.arange(length))
     digits = np.full(length, FALSE, np.int32)
-    next_try, is_last = 0, False
+    next_try, is_last = int(totals.max(initial=0)) * 3 // 2 + 1, False
     while length and not is_last:
-        choices = members.with_items(steps.extend()[members.items])
-        solver.add_at_most_one(choices.where(choices.items != FALSE))
+        places, state = add_pattern(solver, task, no_supports, state, order)
+        within_state.copy_into(solver, state)
+        steps.append(places)
+        choices = members.with_items(places[members.items])
+        solver.add_at_most_one(choices)
         used = solver.any_of(choices)
         solver.add_columns(-used, -digits[counters.starts[1:] - 1])
         below = np.roll(digits, 1)
@@ -191,12 +204,10 @@ def sequence(
         solver.add_columns(-raised, below)
         digits = raised
         yield
-        goal = unrolling.goal()
-        if not next_try and FALSE not in goal:
-            next_try = unrolling.horizon * 3 // 2
-        is_last = unrolling.horizon == length or solver.num_clauses > tuning.SEQUENCING_CLAUSES
-        if is_last or unrolling.horizon == next_try:
+        is_last = len(steps) == length or solver.num_clauses > tuning.SEQUENCING_CLAUSES
+        if is_last or len(steps) == next_try:
             next_try *= 2
-            if (yield from solver.attempt([*goal, *digits], conflicts)):
-                return steps.plan()
+            if (yield from solver.attempt([*state[strips.goal], *digits], conflicts)):
+                plan = np.tile(order, len(steps))[solver.values(np.concatenate(steps))]
+                return Transformed(task, strips.origins).plan_back(plan)
     return None

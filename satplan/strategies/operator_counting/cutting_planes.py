@@ -5,6 +5,7 @@ from contextlib import suppress
 from enum import Enum
 from math import inf
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -50,7 +51,11 @@ FAMILIES = {
 class CuttingPlanes:
     """`bound` and `duals` are the best so far. Bounds are posted to the gap."""
 
-    def __init__(self, strips: Strips, gap: Gap, engine: str = "sat") -> None:
+    def __init__(
+        self, strips: Strips, gap: Gap, engine: str = "sat", pool: list[Constraint] | None = None
+    ) -> None:
+        """Through the `pool`, programs on the same task get each other's constraints."""
+        self._pool, self._drawn = [] if pool is None else pool, 0
         self.strips = strips
         self.engine = engine
         self.gap = gap
@@ -76,7 +81,8 @@ class CuttingPlanes:
     def tighten(self, patience: int) -> Work[bool]:
         """Add constraints until `patience` rounds in a row stall. False if the solver failed."""
         stalled, centre, relaxation = 0, None, self.program.relaxation
-        while (counts := (yield from relaxation.optimise())) is not None:
+        patience = min(patience, 3 + tuning.STALLED_COLUMNS // (1 + self.strips.num_actions))
+        while (counts := (yield from self._optimise())) is not None:
             duals = relaxation.duals()
             stalled = 0 if duals.base > self.duals.base + _GAIN else stalled + 1
             if duals.base >= self.duals.base:
@@ -94,6 +100,11 @@ class CuttingPlanes:
         if (yield from relaxation.refute()):
             self.gap.declare_unsolvable()
         return False
+
+    def _optimise(self) -> Work[Floats | None]:
+        self.program.add(self._pool[self._drawn :])
+        self._drawn = len(self._pool)
+        return self.program.relaxation.optimise()
 
     def duals_for(self, value: int) -> Work[Duals]:
         """The best duals, with all that other good duals rule out at this value made too dear.
@@ -130,7 +141,13 @@ class CuttingPlanes:
     def _add(self, stage: Stage, counts: Floats) -> list[Constraint]:
         point = Point(counts, self.duals.reduced_costs, self._random)
         due = (separator for its_stage, separator in self._separators if its_stage is stage)
-        return self.program.add(found for separator in due for found in separator(point))
+        added = self.program.add(found for separator in due for found in separator(point))
+        self._pool += added
+        return added
+
+
+_SHARED: WeakKeyDictionary[Gap, tuple[Strips | None, list[Constraint]]] = WeakKeyDictionary()
+"""The STRIPS form and the pool of the strategies that work on one gap in this process."""
 
 
 def with_cutting_planes(
@@ -141,10 +158,13 @@ def with_cutting_planes(
     if task.is_goal(task.initial_state()):
         job.gap.offer_plan([])
         return
-    strips = to_strips(task, job.structure, job.question.weights(task))
+    if job.gap not in _SHARED:
+        weights = job.question.weights(task)
+        _SHARED[job.gap] = to_strips(task, job.structure, weights, in_stages=True), []
+    strips, pool = _SHARED[job.gap]
     if strips and strips.num_actions:
         with suppress(BeyondSolver):
-            planes = CuttingPlanes(strips, job.gap, job.engine)
+            planes = CuttingPlanes(strips, job.gap, job.engine, pool)
             yield
             yield from method(planes)
 

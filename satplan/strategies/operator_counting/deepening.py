@@ -6,7 +6,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.analysis.symmetries import Symmetry, find_symmetries
-from satplan.options import Encoding, Objective
+from satplan.options import Objective
 from satplan.rows import Ints
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE
@@ -36,7 +36,7 @@ def _deepen(planes: CuttingPlanes) -> Iterator[None]:
         return
     others = _limits_in_other_units(planes)
     # A symmetry keeps the weights. It keeps the amounts of other limits if they are proportional.
-    is_uniform = gap.task.costs.min() == gap.task.costs.max()
+    is_uniform = 0 < gap.task.costs.min() == gap.task.costs.max()
     symmetries = find_symmetries(strips.as_task()) if is_uniform or not others else []
     while not gap.is_settled:
         planes.raise_bound(int(gap.lower_bound))
@@ -86,9 +86,7 @@ class CostBoundedPlans:
         numbers, rows = np.cumsum(kept) - 1, planes.program.constraints
         priced = [(rows[row].among(kept, numbers), dual) for row, dual in duals.by_row.items()]
         self._limits = [(each[kept], most) for each, most in limits]
-        self._steps = steps = Steps(
-            strips.only(np.flatnonzero(kept)), Encoding.FORALL, planes.engine
-        )
+        self._steps = steps = Steps(strips.only(np.flatnonzero(kept)), planes.engine)
         self._slack = SlackBudget(steps, duals.reduced_costs[kept], priced, slack)
         self._earliest = earliest_template(steps.strips)
         self._lex_leader = LexLeader(steps.solver, symmetries)

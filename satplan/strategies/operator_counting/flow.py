@@ -31,11 +31,18 @@ def absence_equation(strips: Strips) -> Callable[[Point], list[Constraint]]:
     was_false = needs.count_where(strips.mutex[adds.items[needs.owners], needs.items]) > 0
     deleters, adders = strips.deleted_by, adds.where(was_false).transposed(strips.num_atoms)
     losses = strips.mutex[strips.goal].any(axis=0).astype(int) - ~strips.initial
-    equations = [
-        Constraint(deleters.row(atom), adders.row(atom), int(losses[atom]), ([2 * atom + 1],))
-        for atom in np.flatnonzero(adders.sizes + losses > 0).tolist()
-    ]
-    return lambda point: [each for each in equations if each.violation(point.counts) > VIOLATION]
+
+    def violated(point: Point) -> list[Constraint]:
+        lost, gained = (
+            np.bincount(rows.owners, point.counts[rows.items], rows.height)
+            for rows in (deleters, adders)
+        )
+        return [
+            Constraint(deleters.row(atom), adders.row(atom), int(losses[atom]), ([2 * atom + 1],))
+            for atom in np.flatnonzero(losses - lost + gained > VIOLATION).tolist()
+        ]
+
+    return violated
 
 
 def pair_equations(strips: Strips) -> Callable[[Point], list[Constraint]]:
@@ -63,19 +70,22 @@ def _violated_pairs(strips: Strips, point: Point) -> list[Constraint]:
     np.fill_diagonal(owed, 0)
 
     lack = owed - (adds * times).T @ may_stay
-    found = [(lack[p, q], p, [q]) for p, q in np.argwhere(np.triu(lack > VIOLATION)).tolist()]
+    pairs = np.argwhere(np.triu(lack > VIOLATION))
+    worst = np.argsort(-lack[tuple(pairs.T)], kind="stable")[: tuning.PAIR_EQUATIONS]
+    found = [(lack[p, q], p, np.array([q])) for p, q in pairs[worst].tolist()]
     # Partners that exclude each other cannot all profit from one addition of the atom.
     is_owed = (owed > VIOLATION) & (lack <= VIOLATION)
     groups = strips.groups.where(np.isin(strips.groups.items, atoms[is_owed.any(axis=0)]))
-    for group in groups.with_items(np.searchsorted(atoms, groups.items)).lists():
+    groups = groups.with_items(np.searchsorted(atoms, groups.items))
+    for group in map(groups.row, np.flatnonzero(groups.sizes > 1).tolist()):
         firsts = np.flatnonzero(is_owed[:, group].sum(axis=1) > 1)
         if len(firsts):
-            cells = np.ix_(firsts, np.array(group))
+            cells = np.ix_(firsts, group)
             serves = may_stay[:, group] @ is_owed[cells].T > 0
             lacks = (owed[cells] * is_owed[cells]).sum(axis=1)
             lacks -= (adds[:, firsts] * times * serves).sum(axis=0)
             found += [
-                (amount, first, [q for q in group if is_owed[first, q]])
+                (amount, first, group[is_owed[first, group]])
                 for amount, first in zip(lacks, firsts.tolist(), strict=True)
                 if amount > VIOLATION
             ]

@@ -3,23 +3,32 @@
 import numpy as np
 
 from satplan import tuning
+from satplan.analysis.factoring import row_labels
 from satplan.analysis.symmetries import Symmetry
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding
 from satplan.rows import Ints, Rows
 from satplan.solvers import new_solver
 from satplan.solvers.formula import TRUE, Formula, Template
+from satplan.solvers.solver import Solver
 from satplan.transforms import Transformed
 from satplan.transforms.strips import Strips
 
 
+def solver_for_steps(engine: str) -> Solver:
+    solver = new_solver(engine, phase=0, inprocessing=0, stabilize=0, chrono=0)
+    solver.longest_turn = tuning.DEEPENING_TURN
+    return solver
+
+
 class Steps:
-    def __init__(self, strips: Strips, encoding: Encoding, engine: str) -> None:
+    """Forall-steps."""
+
+    def __init__(self, strips: Strips, engine: str) -> None:
         self.strips = strips
-        self.solver = new_solver(engine, phase=0, inprocessing=0, stabilize=0, chrono=0)
-        self.solver.longest_turn = tuning.DEEPENING_TURN
-        self.unrolling = Unrolling(self.solver, strips.as_task(), None, encoding)
-        self._invariants = _invariants(strips)
+        self.solver = solver_for_steps(engine)
+        self.unrolling = Unrolling(self.solver, strips.as_task(), None, Encoding.FORALL)
+        self._invariants = invariants(strips)
 
     def extend(self) -> Ints:
         """Add a step, and return the literals of its actions."""
@@ -33,7 +42,7 @@ class Steps:
         return Transformed(self.unrolling.task, self.strips.origins).plan_back(plan)
 
 
-def _invariants(strips: Strips) -> Template:
+def invariants(strips: Strips) -> Template:
     template = Template()
     state = template.new_vars(strips.num_atoms)
     possible = strips.initial | (strips.added_by.sizes > 0)
@@ -51,6 +60,7 @@ def _invariants(strips: Strips) -> Template:
 def earliest_template(strips: Strips) -> Template:
     """Each action of a forall-step comes as early as it can. Any plan can be put in this form.
 
+    None undoes an action of the step before, so a plan may have to be shortened first.
     Its parameters are the atoms before a step, that step's actions and the next step's.
     """
     template = Template()
@@ -69,7 +79,23 @@ def earliest_template(strips: Strips) -> Template:
         .beside(strips.adds.with_items(deleted[strips.adds.items]))
     )
     template.add_headed(-later, reasons)
+    _forbid_undoing(template, strips, earlier, later)
     return template
+
+
+def _forbid_undoing(formula: Formula, strips: Strips, earlier: Ints, later: Ints) -> None:
+    """An action and its inverse in the next step can both be dropped, as nothing came between."""
+    adds, deletes = row_labels(Rows.stacked(strips.adds, strips.deletes).distinct()).reshape(2, -1)
+    undoable = np.flatnonzero(strips.consumes.sizes == strips.deletes.sizes)
+    done, undone = adds[undoable] << 32 | deletes[undoable], deletes << 32 | adds
+    changes = np.intersect1d(done, undone)
+
+    def makes_change(keys: Ints, literals: Ints) -> Ints:
+        has_inverse = np.isin(keys, changes)
+        kinds = np.searchsorted(changes, keys[has_inverse])
+        return formula.any_of(Rows.grouped(kinds, literals[has_inverse], len(changes)))
+
+    formula.add_columns(-makes_change(done, earlier[undoable]), -makes_change(undone, later))
 
 
 class LexLeader:
