@@ -1,9 +1,11 @@
-"""Goal-oriented action planning for games: the cheapest plan, quickly enough for a game loop."""
+"""Goal-oriented action planning for games: plans of a proved quality, quickly enough for a game loop."""
 
-from satplan.goap.action import Action, BoundAction
+from satplan.goap.action import Action, BoundAction, Progress
 from satplan.goap.agent import Agent
-from satplan.goap.catalog import PlanResult
+from satplan.goap.answers import PlanResult, PlanSearch
+from satplan.goap.crowd import Crowd
 from satplan.goap.planner import ActionPlanner, Step, load, warm_up
+from satplan.goap.targets import Targets
 from satplan.goap.world import Goal, WorldState
 
 __all__ = [
@@ -11,9 +13,13 @@ __all__ = [
     "ActionPlanner",
     "Agent",
     "BoundAction",
+    "Crowd",
     "Goal",
     "PlanResult",
+    "PlanSearch",
+    "Progress",
     "Step",
+    "Targets",
     "WorldState",
     "load",
     "warm_up",

@@ -1,14 +1,19 @@
 """An action, which tells its planners whenever it is edited."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from decimal import Decimal
+from enum import Enum, StrEnum
 from functools import lru_cache
 from numbers import Real
+from operator import attrgetter
 from threading import RLock
 from types import MappingProxyType
 from typing import Any, Protocol
 from weakref import WeakSet
+
+import numpy as np
 
 from satplan.errors import InputError
 from satplan.frontends.goap import Written
@@ -26,9 +31,18 @@ Conditions = Written | str | Sequence[Written | str]
 
 _NUMERAL = re.compile(r"\s*[-+]?[\d.][\d._]*([eE][-+]?\d+)?\s*")
 _TABLES = ("requires", "effects", "parameters", "let")
+_HOOKS = ("validate", "execute", "on_start", "on_abort")
 
 EDITING = RLock()
 """Held while an action is edited or a planner reads its actions, so that no edit is missed."""
+
+
+class Progress(StrEnum):
+    """What `execute` may return. False also means running, and True or None means done."""
+
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
 
 
 class Watcher(Protocol):
@@ -38,8 +52,9 @@ class Watcher(Protocol):
 class Action:
     """Every attribute may be changed at any time, and the next plan takes the change in.
 
-    Pass `validate` and `execute` as functions, or override them. They get the action's arguments,
-    if it has `parameters`, which are the `for` of a file. `context` is for your own use.
+    Pass the hooks as functions, or override them. A hook, or a `cost` that is a function, gets the
+    agent and then the action's arguments, as far as it has parameters for them. `parameters` are
+    the `for` of a file. `context` is for your own use.
     """
 
     name: str
@@ -47,45 +62,77 @@ class Action:
     effects: Any
     parameters: MutableMapping[str, Any]
     let: MutableMapping[str, Any]
-    cost: WrittenCost | str
+    cost: Any
     enabled: bool
+    interruptible = True
+    cooldown: float = 0
+    _edited: "Action | None" = None
+    _validates = True
+    arguments: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(
         self,
         name: str,
         requires: Conditions | None = None,
         effects: Written | Sequence[Written] | None = None,
-        cost: WrittenCost | str = 1,
+        cost: WrittenCost | str | Callable[..., WrittenCost | None] = 1,
         *,
         parameters: Written | None = None,
         let: Written | None = None,
         validate: Callable[..., object] | None = None,
         execute: Callable[..., object] | None = None,
+        on_start: Callable[..., object] | None = None,
+        on_abort: Callable[..., object] | None = None,
+        interruptible: bool | None = None,
+        cooldown: float | None = None,
         context: Any = None,
     ) -> None:
-        hooks = {"validate": validate, "execute": execute}
+        given = dict(zip(_HOOKS, (validate, execute, on_start, on_abort), strict=True))
+        optional = given | {"interruptible": interruptible, "cooldown": cooldown}
+        cost = self.cost if cost == 1 and callable(getattr(self, "cost", None)) else cost
         self.__setstate__(
             {"name": name, "requires": requires or {}, "effects": effects or {}, "cost": cost}
-            | {
-                "parameters": parameters or {},
-                "let": let or {},
-                "enabled": True,
-                "context": context,
-            }
-            | {key: hook for key, hook in hooks.items() if hook is not None}
+            | {"parameters": parameters or {}, "let": let or {}}
+            | {"enabled": True, "context": context}
+            | {key: value for key, value in optional.items() if value is not None}
         )
 
-    def validate(self, *arguments: Any) -> bool:
+    def validate(self, *arguments: Any) -> Any:
         """Asked at each plan: whether the action may be used now."""
         return True
 
-    def execute(self, *arguments: Any) -> bool | None:
-        """Called by `Agent.update`. Return False while the action is still running."""
+    def execute(self, *arguments: Any) -> Any:
+        """Called by `Agent.update` on each tick of the action. It returns its `Progress`."""
         return True
 
+    def on_start(self, *arguments: Any) -> Any:
+        """Called when an agent begins the action. It may return "failed"."""
+
+    def on_abort(self, *arguments: Any) -> Any:
+        """Called when an agent drops the action before it is done or has failed."""
+
+    def call(self, hook: str, agent: object) -> Any:
+        """Call a hook, or the cost's function, with what it takes."""
+        action = self._edited or self
+        function, arguments = getattr(action, hook), self.arguments
+        if (shape := action._shapes.get(hook)) is None:
+            shape = action._shapes[hook] = _shape(
+                function, len(arguments), f"{hook} of '{action.name}'"
+            )
+        takes_agent, count = shape
+        if not count:
+            return function(agent) if takes_agent else function()
+        values = [*arguments.values()][:count]
+        return function(agent, *values) if takes_agent else function(*values)
+
+    def is_valid_for(self, agent: object) -> bool:
+        return not (self._edited or self)._validates or bool(self.call("validate", agent))
+
     @property
-    def has_validate_hook(self) -> bool:
-        return getattr(self.validate, "__func__", None) is not Action.validate
+    def has_hooks(self) -> bool:
+        """Any that a planner must ask."""
+        self._validates = getattr(self.validate, "__func__", None) is not Action.validate
+        return self._validates or callable(self.cost)
 
     def price(self, worked_out: int) -> int:
         """For planners: the cost in millionths, or -1 if the action is not enabled. A cost that
@@ -94,7 +141,7 @@ class Action:
 
     def as_written(self) -> dict[str, Any]:
         """Its entry in a file, except that a cost which is a number is 1."""
-        cost = self.cost if self._units is None else 1
+        cost = self.cost if self._units is None and not callable(self.cost) else 1
         entry = {"for": self.parameters, "let": self.let, "cost": cost}
         return entry | {"requires": self.requires, "effects": self.effects}
 
@@ -102,13 +149,19 @@ class Action:
         self._watchers.add(watcher)
 
     def __setattr__(self, key: str, value: Any) -> None:
+        if key in _HOOKS:
+            self._shapes: dict[str, tuple[bool, int]] = {}
+        if key in _HOOKS and not callable(value):
+            raise InputError(f"{key} of '{self.name}' must be a function, not {value!r}")
+        if key == "cooldown" and not (isinstance(value, int | float) and value >= 0):
+            raise InputError(f"the cooldown of '{self.name}' must be 0 or more, not {value!r}")
         if key not in ("cost", "enabled", "name", "validate", *_TABLES):
             super().__setattr__(key, value)
             return
         with EDITING:
             is_price = key == "enabled"
             if key == "cost":
-                units = _units_if_number(value, self.name)
+                units = None if callable(value) else _units_if_number(value, self.name)
                 is_price = units is not None and vars(self).get("_units") is not None
                 self._units: int | None = units
             elif key in _TABLES:
@@ -122,6 +175,7 @@ class Action:
         return written if isinstance(written, str) else _Conditions(written, self)
 
     def _announce(self, is_price: bool) -> None:
+        self._shapes = {}
         for watcher in vars(self).get("_watchers", ()):
             watcher.notice(self, is_price)
 
@@ -144,20 +198,23 @@ class BoundAction(Action):
     from which it takes its other attributes."""
 
     action: Action
-    arguments: dict[str, Any]
 
     def __init__(self, action: Action, arguments: dict[str, Any], cost: Cost) -> None:
         name = f"{action.name}({', '.join(map(str, arguments.values()))})"
         vars(self).update(action=action, arguments=arguments, name=name, _cost=cost)
+        vars(self).update(_edited=action, _hash=hash((action, *arguments.values())))
 
-    def validate(self, *_: Any) -> bool:
-        return self.action.validate(*self.arguments.values())
+    def validate(self, *_: Any) -> Any:
+        return self.call("validate", None)
 
-    def execute(self, *_: Any) -> bool | None:
-        return self.action.execute(*self.arguments.values())
+    def execute(self, *_: Any) -> Any:
+        return self.call("execute", None)
+
+    interruptible = property(attrgetter("action.interruptible"))  # type: ignore[assignment]
+    cooldown = property(attrgetter("action.cooldown"))  # type: ignore[assignment]
 
     def __getattr__(self, key: str) -> Any:
-        is_own = key == "cost" and self.action._units is None
+        is_own = key == "cost" and self.action._units is None and not callable(self.action.cost)
         return self._cost if is_own else getattr(self.action, key)
 
     def __setattr__(self, key: str, value: Any) -> None:
@@ -169,7 +226,7 @@ class BoundAction(Action):
         return is_alike and self.action is getattr(other, "action", None)
 
     def __hash__(self) -> int:
-        return hash((self.action, *self.arguments.values()))
+        return int(self._hash)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BoundAction, (self.action, self.arguments, self._cost)
@@ -205,6 +262,36 @@ class _Conditions(MutableMapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(self._written)
+
+
+def _shape(function: Callable[..., Any], count: int, role: str) -> tuple[bool, int]:
+    """Whether a hook takes the agent, and how many of the action's `count` arguments."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # built in
+        return False, count
+    ordered = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    needed = sum(p.default is p.empty for p in ordered)
+    if needed > count + 1:
+        raise InputError(
+            f"{role} takes {needed} values, but there are only the agent and {count} more"
+        )
+    takes_agent = needed > count or [p.name for p in ordered[:1]] == ["agent"]
+    takes_all = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    return takes_agent, count if takes_all else min(count, len(ordered) - takes_agent)
+
+
+def progress_of(outcome: object, action: Action) -> Progress:
+    """Of what `execute` returned. A game's own enum counts by the names of its members."""
+    if isinstance(outcome, str | Enum):
+        word = (outcome.name if isinstance(outcome, Enum) else outcome).upper()
+        if word not in Progress.__members__:
+            wanted = "'running', 'done' or 'failed'"
+            raise InputError(f"execute of '{action.name}' returned {outcome!r}, not {wanted}")
+        return Progress[word]
+    return (
+        Progress.RUNNING if isinstance(outcome, bool | np.bool_) and not outcome else Progress.DONE
+    )
 
 
 def _frozen(value: object) -> object:

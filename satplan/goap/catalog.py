@@ -1,340 +1,188 @@
-"""A planner's actions, states and goals in the form that the kernel reads, and its answers."""
+"""A planner's actions in the form that the kernel reads, and their prices."""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from satplan import tuning
-from satplan.errors import InputError, InternalError, did_you_mean
-from satplan.frontends.goap import BOOLEAN, Written, read_goal, read_state
+from satplan.errors import InputError, did_you_mean
+from satplan.frontends.goap import BOOLEAN, Written
 from satplan.frontends.goap.rules import Rules, read_condition
-from satplan.frontends.goap.vocabulary import Vocabulary
-from satplan.goap.action import Action, BoundAction, WrittenCost, from_units, to_units
+from satplan.goap.action import Action, BoundAction, WrittenCost, to_units
+from satplan.goap.codec import NEVER, Codec
 from satplan.goap.search.domain import new_domain
-from satplan.goap.search.goals import NEGATED, TESTED
-from satplan.goap.search.kernel import GAVE_UP, NO_ROOM, UNSOLVABLE
-from satplan.goap.search.workspace import Workspace
-from satplan.grounding.bits import Binary, Field, IntegerField
+from satplan.goap.search.workspace import Workspaces
+from satplan.goap.targets import Roster
 from satplan.grounding.instances import instances_of
-from satplan.grounding.variables import ArithmeticBits, as_bits
+from satplan.grounding.integers import BitsAndNumbers, as_bits_and_numbers
 from satplan.model.calls import split_call
-from satplan.model.expressions import TRUE, Assignment, Comparison, Fluent
-from satplan.model.schemas import Boolean, Effect, Enum, Integer, Kind, Schema
+from satplan.model.expressions import TRUE, Assignment, Fluent
+from satplan.model.schemas import Effect, Integer, Schema
 from satplan.model.world import World
-from satplan.results import Cost, Status, as_written
-from satplan.runtime.bits import words_for
-from satplan.task import literal
-
-NEVER, IN_RANGE = "\0never", "\0in range"
-"""Spare fluents: one that stays false, and the one that `search.goals` describes. No game
-has such names."""
-
-_IGNORED: dict[Any, int] = {False: 0, True: 0}
+from satplan.results import as_written
+from satplan.task.ranges import Interval
 
 Costs = Mapping[str, WrittenCost | None]
 """Costs for one call, by the name of the action. None switches it off."""
 
-_OPTIMAL = Status.OPTIMAL
-_new = tuple.__new__  # several times quicker than a NamedTuple's constructor
-
-
-class Codec:
-    """States and goals as bytes, by one table look-up for each condition."""
-
-    def __init__(
-        self, words: Vocabulary, kinds: dict[str, Kind], fields: dict[str, Field], num_fluents: int
-    ) -> None:
-        self._words, self._kinds, self._fields = words, kinds, fields
-        self._bits = 64 * words_for(num_fluents)
-        self.numbers = [field for field in fields.values() if isinstance(field, IntegerField)]
-        self._state_size = self._bits // 8
-        self._goal_size = 2 * self._state_size + 16 * len(self.numbers)
-        self._tests: dict[str, dict[Any, int]] = {name: {} for name in kinds}
-        self._values: dict[str, dict[Any, int]] = {}
-        # A variable that must be given has a bit beyond the state's end, which its value clears.
-        self._missing = 0
-        for name, kind in kinds.items():
-            field, presence = fields[name], 0
-            if isinstance(kind, Boolean):
-                for value in (False, True):
-                    self._tests[name][value] = self._test(Comparison(Fluent(name), "=", value))
-            else:
-                presence = 1 << max(self._bits, self._missing.bit_length())
-                self._missing |= presence
-            if isinstance(kind, Integer) and isinstance(field, Binary):
-                self._values[name] = _WideValues(kind, field.first, presence)
-            else:
-                self._values[name] = {
-                    v: field.encode(v) << field.first | presence for v in _all_values(kind)
-                }
-
-    def state(self, state: Written) -> bytes:
-        values, bits = self._values, self._missing
-        try:
-            for name, value in state.items():
-                bits ^= values[name][value]
-            return bits.to_bytes(self._state_size, "little")
-        except (KeyError, TypeError, OverflowError, AttributeError):
-            return self._unusual_state(state)
-
-    def _unusual_state(self, state: Written) -> bytes:
-        """It is wrong, or gives several variables together, or names conditions that no action
-        mentions, which do not count."""
-        values, bits, flat = self._values, self._missing, self.flat("state", state)
-        for name, value in flat.items():
-            if name in self._kinds:
-                try:
-                    bits ^= values[name][value]
-                except (KeyError, TypeError):
-                    bits = -1
-                    break
-            elif len(values) < len(self._kinds) + tuning.GOAP_REMEMBERED:
-                values[name] = _IGNORED
-        if bits >> self._bits:
-            known = ((("state", k), k, v) for k, v in flat.items() if k in self._kinds)
-            read_state(self._kinds, known, "state")
-        return bits.to_bytes(self._state_size, "little")
-
-    def flat(self, what: str, written: Written) -> Written:
-        """With an entry for each variable, such as `level[big]`."""
-        if not hasattr(written, "items"):
-            raise InputError(f"a {what} is a dict such as {{'armed': True}}, not {written!r}")
-        if not self._words.families:
-            return written
-        return {name: value for _, name, value in self._words.entries(what, written)}
-
-    def goal(self, goal: Written, state: Written) -> bytes:
-        tests, bits = self._tests, 0
-        try:
-            for name, written in goal.items():
-                bits |= tests[name][written]
-        except (KeyError, TypeError, AttributeError):
-            bits = 0
-            for name, written in self.flat("goal", goal).items():
-                bits |= self._condition(name, written, state)
-        return bits.to_bytes(self._goal_size, "little")
-
-    def _condition(self, name: str, written: object, state: Written) -> int:
-        if name not in self._tests:  # no action can change it, so the state decides
-            kinds = dict.fromkeys(state, BOOLEAN) | self._kinds
-            test = read_goal(kinds, ("goal", name), name, written)
-            return 0 if test.admits(bool(state[name])) else self._literals(None)
-        known = self._tests[name]
-        with suppress(KeyError, TypeError):
-            return known[written]
-        code = self._test(read_goal(self._kinds, ("goal", name), name, written))
-        if len(known) < tuning.GOAP_REMEMBERED and not isinstance(written, list):
-            known[written] = code
-        return code
-
-    def _test(self, test: Comparison) -> int:
-        field, is_negated = self._fields[test.left.function], test.operator == "!="
-        if not isinstance(field, IntegerField):
-            return self._literals(field.condition([test]))
-        low, high = field.levels([test._replace(operator="=") if is_negated else test])
-        if low > high:
-            return self._literals([] if is_negated else None)
-        pair = (field.span - high) << 64 | low
-        if isinstance(field, Binary) or is_negated:
-            pair |= TESTED | NEGATED * is_negated
-            mask = self._literals([literal(self._fields[IN_RANGE].first)])
-        else:
-            mask = self._literals(field.condition([test]))
-        return pair << (2 * self._bits + 128 * self.numbers.index(field)) | mask
-
-    def _literals(self, literals: list[int] | None) -> int:
-        """The mask and the values of a conjunction. None is one that never holds."""
-        if literals is None:
-            literals = [literal(self._fields[NEVER].first)]
-        return sum((1 | (1 - lit % 2) << self._bits) << (lit >> 1) for lit in literals)
-
-
-class _WideValues(dict[Any, int]):
-    """The table of an integer with too many values to list."""
-
-    def __init__(self, kind: Integer, first: int, presence: int) -> None:
-        self._min, self._max, self._first, self._presence = kind.min, kind.max, first, presence
-
-    def __missing__(self, value: Any) -> int:
-        if not self._min <= value <= self._max or value % 1:
-            raise KeyError(value)
-        return (int(value) - self._min) << self._first | self._presence
-
-
-def _all_values(kind: Kind) -> Any:
-    if isinstance(kind, Integer):
-        return range(kind.min, kind.max + 1)
-    return kind.names if isinstance(kind, Enum) else (False, True)
-
-
-class PlanResult(NamedTuple):
-    """True if there is a plan, even the empty one."""
-
-    status: Status
-    """`optimal`, `unsolvable`, or `unknown` if a limit came first."""
-    plan: list[Action] | None = None
-    cost: Cost | None = None
-
-    def __bool__(self) -> bool:
-        return self.plan is not None
-
-
 FINISH = Action("finish", cost=0)
-NO_PLAN, UNKNOWN = PlanResult(Status.UNSOLVABLE), PlanResult(Status.UNKNOWN)
 
 
 class Catalog:
-    """The actions, compiled into a task. An edit to an action makes a new catalog."""
+    """The actions, compiled into a task. An edit to an action makes a new catalog. A change of
+    targets makes a copy, which shares the `workspaces` and all else that is slow to make."""
 
-    def __init__(self, actions: Sequence[Action], declared: Written, aims: Iterable[str]) -> None:
+    def __init__(
+        self,
+        actions: Sequence[Action],
+        declared: dict[str, Any],
+        roster: Roster,
+        aims: Iterable[str],
+        former: Iterable[str],
+    ) -> None:
         """Each of the `aims` is a goal that is an expression. It gets a boolean, `aim_flag`, and
-        a free action that requires the one and sets the other."""
-        self.rules = Rules(declared, [(action.name, action.as_written()) for action in actions])
+        a free action that requires the one and sets the other. The `former` booleans are kept
+        even if no action mentions them."""
+        entries = [(action.name, action.as_written()) for action in actions]
+        self.rules = Rules(
+            roster.declare(declared), entries, dict.fromkeys(former), [*roster.names]
+        )
         self.model = model = self.rules.model
         sources = dict(zip(model.schemas, actions, strict=True))
         self.aims = {aim: read_condition(self.rules.words, aim) for aim in aims}
-        flags, schemas = [*map(aim_flag, self.aims)], dict(model.schemas)
-        for flag, condition in zip(flags, self.aims.values(), strict=True):
-            effect = Effect({}, TRUE, [], [], [Assignment(Fluent(flag), "=", True)])
-            schemas[flag] = Schema(flag, {}, condition, [effect])
-        kinds = model.kinds | dict.fromkeys(flags, BOOLEAN)
+        flags = {aim_flag(aim): condition for aim, condition in self.aims.items()}
+        schemas = model.schemas | {
+            flag: Schema(
+                flag, {}, aim, [Effect({}, TRUE, [], [], [Assignment(Fluent(flag), "=", True)])]
+            )
+            for flag, aim in flags.items()
+        }
         padded = replace(
             model,
-            kinds=kinds | {NEVER: BOOLEAN, IN_RANGE: BOOLEAN},
+            kinds=model.kinds | dict.fromkeys([*flags, NEVER], BOOLEAN),
             schemas=schemas | {"": Schema("", {}, TRUE, [])},  # the idle action
             has_metric=False,
         )
         instances = instances_of(padded)
         self.instances = instances.actions[: -1 - len(flags)]
-        self.actions: list[Action] = []
-        """By number. Each aim's action is `FINISH`."""
+        self.sources = [sources[instance.schema.name] for instance in self.instances]
+        """By number: the action that it is an instance of."""
         self.by_name = {action.name: action for action in actions}
         self.spans: dict[Action, list[int]] = {action: [] for action in actions}
         """The numbers of an action: one for each choice of arguments."""
+        self._users: dict[str, list[int]] = {slot: [] for slot in roster.names}
         self._worked_out = []
-        for number, (schema, arguments, _, _, cost, surcharges) in enumerate(self.instances):
-            action = sources[schema.name]
-            named = dict(zip(schema.parameters, arguments, strict=True))
-            self.actions.append(BoundAction(action, named, as_written(cost)) if named else action)
+        for number, (action, instance) in enumerate(zip(self.sources, self.instances, strict=True)):
             self.spans[action].append(number)
-            self._worked_out.append(to_units(str(as_written(cost)), self.actions[-1].name))
-            if surcharges:
+            for slot in self._users.keys() & instance.arguments:
+                self._users[slot].append(number)
+            self._worked_out.append(to_units(str(as_written(instance.cost)), action.name))
+            if instance.surcharges:
                 cause = f"the cost of '{action.name}' depends on the state"
                 raise InputError(f"{cause}; in a game, make what it reads a parameter")
-        self.numbers = {action: number for number, action in enumerate(self.actions)}
-        self._named = {_key(a.name): [n] for a, n in self.numbers.items()}
-        self._named |= {_key(a.name): span for a, span in self.spans.items()}
-        self._hooks = [
-            (number, self.actions[number].validate)
-            for action in actions
-            for number in self.spans[action] * action.has_validate_hook
+        self.hooked = {n for action in actions if action.has_hooks for n in self.spans[action]}
+        """Those with `validate`, or whose cost is a function."""
+        self.bits = bits = BitsAndNumbers()
+        self.task = task = as_bits_and_numbers(instances, bits)
+        finishes = {flag: number for number, flag in enumerate(flags, len(self.instances))}
+        self.codec = Codec(self.rules.words, bits, task.num_fluents, finishes).with_roster(roster)
+        self.writes = [
+            sum(map(self.codec.mask, {c.name for c in i.changes})) for i in self.instances
         ]
-        self.prices = memoryview(array("q", [0] * (len(instances.actions) - 1) + [-1]))
-        self.actions += [FINISH] * len(flags)
-        for action in actions:
-            self.reprice(action)
-        task = as_bits(instances, bits := ArithmeticBits())
-        self.codec = Codec(self.rules.words, kinds, bits.fields, task.num_fluents)
-        spares = bits.fields[NEVER].first, bits.fields[IN_RANGE].first
-        self._domain = new_domain(instances.actions, task, self.codec.numbers, *spares)
-        # Threads take a workspace and put it back, which needs no lock.
-        self._idle: list[list[Workspace]] = [[] for _ in tuning.GOAP_CAPACITIES]
-        self._idle[0].append(self.new_workspace())
+        """By number: the bits of the variables that it may change."""
+        kinds = (instances.kinds[name] for name in bits.integers)
+        ranges = [Interval(kind.min, kind.max) for kind in kinds if isinstance(kind, Integer)]
+        self.workspaces = Workspaces(new_domain(task, ranges, bits.fields[NEVER].first))
+        self.actions: list[Any] = [None] * len(self.instances) + [FINISH] * len(flags)
+        """By number. None if it has a free slot as an argument. Each aim's action is `FINISH`."""
+        self.numbers: dict[Action, int] = {}
+        self.prices = memoryview(array("q", [0] * len(self.actions) + [-1]))
+        self.edition = 0
+        """It counts the times that an action was switched on or off."""
+        self._named = {_key(action.name): span for action, span in self.spans.items()}
+        self._bind(range(len(self.instances)))
 
-    def new_workspace(self, tier: int = 0) -> Workspace:
-        return Workspace(self._domain, tuning.GOAP_CAPACITIES[tier])
+    def with_roster(self, roster: Roster) -> "Catalog":
+        """It must have the same slots."""
+        catalog, before = copy(self), self.codec.roster.names
+        catalog.codec = self.codec.with_roster(roster)
+        catalog.actions, catalog.numbers = list(self.actions), dict(self.numbers)
+        catalog.prices, catalog._named = _copied(self.prices), dict(self._named)
+        changed = (slot for slot, name in roster.names.items() if name != before[slot])
+        catalog._bind(number for slot in changed for number in self._users[slot])
+        return catalog
+
+    def _bind(self, numbers: Iterable[int]) -> None:
+        roster, vacated = self.codec.roster, self.codec.roster.vacated
+        for number in numbers:
+            (schema, arguments, _, _, cost, _), action = (
+                self.instances[number],
+                self.sources[number],
+            )
+            if arguments and (old := self.actions[number]):
+                del self.numbers[old], self._named[old.name]
+            names = [roster.names.get(argument, argument) for argument in arguments]
+            self.actions[number] = None
+            if None not in names:
+                names = [None if name in vacated else name for name in names]
+                named = dict(zip(schema.parameters, names, strict=True))
+                bound = BoundAction(action, named, as_written(cost)) if named else action
+                self.actions[number], self.numbers[bound] = bound, number
+                self._named[bound.name] = [number]
+            self._reprice(number)
 
     def reprice(self, action: Action) -> None:
         for number in self.spans[action]:
-            self.prices[number] = action.price(self._worked_out[number])
+            self._reprice(number)
+
+    def _reprice(self, number: int) -> None:
+        action, was_off = self.sources[number], self.prices[number] < 0
+        self.prices[number] = action.price(self._worked_out[number]) if self.actions[number] else -1
+        self.edition += was_off != (self.prices[number] < 0)
 
     def numbers_of(self, name: str) -> list[int]:
-        """Of an action, with or without its arguments."""
-        if (numbers := self._named.get(name) or self._named.get(_key(name))) is None:
-            names = [*self.by_name, *(action.name for action in self.numbers)]
-            raise InputError(f"there is no action {name!r}{did_you_mean(str(name), names)}")
-        return numbers
+        """Of an action, with or without its arguments. There are none for a target that is gone."""
+        if (numbers := self._named.get(name)) is not None:
+            return numbers
+        verb, *arguments = split_call(str(name)) or [""]
+        for spelled in (_key(name), f"{verb}({', '.join(arguments)})"):
+            if spelled in self._named:
+                return self._named[spelled]
+        if verb in self.by_name and not self.codec.roster.gone.keys().isdisjoint(arguments):
+            return []
+        raise InputError(f"there is no action {name!r}{did_you_mean(str(name), self._named)}")
 
-    def world(self, state: Written) -> World:
-        self.codec.state(state)  # for its errors
-        flat = self.codec.flat("state", state)
-        return World(self.model, {(name, ()): flat.get(name, False) for name in self.model.kinds})
+    def world(self, values: Written) -> World:
+        return World(self.model, {(name, ()): value for name, value in values.items()})
 
     def step(self, number: int) -> tuple[Schema, dict[str, str]]:
         schema, arguments, *_ = self.instances[number]
         return schema, dict(zip(schema.parameters, map(str, arguments), strict=True))
 
-    def prices_now(self, costs: Costs | None) -> memoryview:
-        """Asks the hooks."""
-        if not costs and not self._hooks:
+    def prices_now(
+        self, costs: Costs | None, agent: object = None, only: Iterable[int] | None = None
+    ) -> memoryview:
+        """Asks the hooks, or `only` those of some actions."""
+        if costs is None and not self.hooked:
             return self.prices
-        prices = memoryview(self.prices.obj[:])  # type: ignore[index]
+        if not isinstance(costs, Mapping | None):
+            raise InputError(f"costs are a dict such as {{'climb': 2}}, not {costs!r}")
+        prices, given = _copied(self.prices), set()
         for name, cost in costs.items() if costs else ():
             for number in self.numbers_of(name):
                 if self.prices[number] >= 0:
                     prices[number] = -1 if cost is None else to_units(cost, name)
-        for number, validate in self._hooks:
-            if prices[number] >= 0 and not validate():
-                prices[number] = -1
+                    given.add(number)
+        for number in sorted(self.hooked if only is None else self.hooked.intersection(only)):
+            if prices[number] >= 0:
+                action, source = self.actions[number], self.sources[number]
+                if not action.is_valid_for(agent):
+                    prices[number] = -1
+                elif callable(source.cost) and number not in given:
+                    cost = action.call("cost", agent)
+                    prices[number] = -1 if cost is None else to_units(cost, action.name)
         return prices
-
-    def answer_one(
-        self,
-        start: bytes,
-        goal: bytes,
-        prices: memoryview,
-        budget: int,
-        deadline: float | None,
-        tier: int = 0,
-    ) -> PlanResult:
-        workspace = self._take(tier, prices)
-        workspace.answer(1, start, goal, budget, deadline)
-        cost = workspace.costs[0]
-        plan = [*map(self.actions.__getitem__, workspace.steps[: workspace.ends[1]])]
-        if tier < tuning.GOAP_TIERS_KEPT:
-            self._idle[tier].append(workspace)
-        if cost >= 0:
-            return _new(PlanResult, (_OPTIMAL, plan, from_units(cost)))
-        if cost == NO_ROOM and tier + 1 < len(tuning.GOAP_CAPACITIES):
-            del workspace
-            return self.answer_one(start, goal, prices, budget, deadline, tier + 1)
-        return _without_plan(cost)
-
-    def answer_many(
-        self,
-        starts: list[bytes],
-        goals: list[bytes],
-        prices: memoryview,
-        budget: int,
-        deadline: float | None,
-    ) -> list[PlanResult]:
-        """At most `MAX_QUESTIONS` starts, and either a goal for each or one for all."""
-        workspace, count = self._take(0, prices), len(starts)
-        workspace.answer(count, b"".join(starts), b"".join(goals), budget, deadline)
-        costs, ends = workspace.costs[:count].tolist(), workspace.ends[: count + 1].tolist()
-        steps = [*map(self.actions.__getitem__, workspace.steps[: ends[-1]].tolist())]
-        self._idle[0].append(workspace)
-        results = [
-            _new(PlanResult, (_OPTIMAL, steps[first:end], from_units(cost)))
-            if cost >= 0
-            else _without_plan(cost)
-            for cost, first, end in zip(costs, ends, ends[1:], strict=False)
-        ]
-        for i in range(count) if NO_ROOM in costs else ():
-            if costs[i] == NO_ROOM:
-                goal = goals[i % len(goals)]
-                results[i] = self.answer_one(starts[i], goal, prices, budget, deadline, 1)
-        return results
-
-    def _take(self, tier: int, prices: memoryview) -> Workspace:
-        try:
-            workspace = self._idle[tier].pop()
-        except IndexError:
-            workspace = self.new_workspace(tier)
-        workspace.prices[:] = prices
-        return workspace
 
 
 def aim_flag(aim: str) -> str:
@@ -345,9 +193,5 @@ def _key(name: str) -> str:
     return " ".join(split_call(str(name)))
 
 
-def _without_plan(reason: int) -> PlanResult:
-    if reason == UNSOLVABLE:
-        return NO_PLAN
-    if reason in (GAVE_UP, NO_ROOM):
-        return UNKNOWN
-    raise InternalError("a GOAP plan failed its replay")
+def _copied(prices: memoryview) -> memoryview:
+    return memoryview(prices.obj[:])  # type: ignore[index]

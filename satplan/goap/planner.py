@@ -1,26 +1,41 @@
 """The planner that a game talks to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import groupby, repeat
+from math import inf
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from satplan import tuning
 from satplan.errors import InputError
 from satplan.frontends.goap import BOOLEAN, Written
 from satplan.frontends.goap.rules import DECLARATIONS, Rules
 from satplan.goap.action import EDITING, Action, from_units
-from satplan.goap.catalog import FINISH, NO_PLAN, UNKNOWN, Catalog, Costs, PlanResult, aim_flag
-from satplan.goap.search.kernel import MAX_QUESTIONS
+from satplan.goap.answers import (
+    DEFAULT_BUDGET,
+    PlanResult,
+    PlanSearch,
+    answer_many,
+    deadline_in,
+    least_certain,
+    limits_of,
+    result_of,
+)
+from satplan.goap.catalog import Catalog, Costs, aim_flag
+from satplan.goap.codec import NEVER
+from satplan.goap.reasons import why_no_plan
+from satplan.goap.search.kernel import MAX_QUESTIONS, UNDECIDED
+from satplan.goap.targets import Name, Roster
 from satplan.goap.world import Goal, WorldState, by_urgency
 from satplan.model.expressions import Comparison, conjuncts, show
 from satplan.problem import Problem
-from satplan.results import Cost, Status
+from satplan.results import Cost
 from satplan.runtime.files import read_text
 from satplan.runtime.native import linker
 
-DEFAULT_BUDGET = 1_000_000
-MAX_BUDGET = 10**15
+_ONE, _PLAIN = 1, limits_of(DEFAULT_BUDGET, 1)
 _AIMS_KEPT = 64
 """Goals that are expressions. With more, the tables start again from those of the call."""
 
@@ -34,7 +49,7 @@ class Step(NamedTuple):
 
 
 class ActionPlanner:
-    """Finds cheapest plans over a set of actions. Any number of threads may use it at once.
+    """Finds plans over a set of actions. Any number of threads may use it at once.
 
     `variables` declares what is not a boolean: `{"arrows": range(4), "place": ["camp", "ridge"]}`.
     The other declarations are those of a model file. A goal is a dict, or an expression.
@@ -53,6 +68,10 @@ class ActionPlanner:
         given = zip(DECLARATIONS, (objects, tables, variables, let, board), strict=True)
         self._declared = {key: dict(section or {}) for key, section in given}
         self._actions: list[Action] = []
+        self._roster = Roster.of(objects := self._declared["objects"])
+        objects |= dict.fromkeys(self._roster.slots)
+        self._booleans: dict[str, None] = {}
+        """All that its actions have ever mentioned, so that a goal outlasts its last action."""
         self._catalog: Catalog | None = None
         for action in actions:
             self.add_action(action)
@@ -66,10 +85,14 @@ class ActionPlanner:
     @property
     def conditions(self) -> tuple[str, ...]:
         """The names of the variables, and of the booleans that the actions mention."""
-        return tuple(self._build().model.kinds)
+        catalog = self._build()
+        names = (name for name in catalog.rules.mentioned if name not in catalog.codec.vacant)
+        return tuple(map(self._roster.outward, names))
 
     def action(self, name: str) -> Action:
         catalog = self._build()
+        if name not in catalog.by_name and not catalog.numbers_of(name):
+            raise InputError(f"the target of {name} is gone")
         return catalog.by_name.get(name) or catalog.actions[catalog.numbers_of(name)[0]]
 
     def add_action(self, action: Action) -> None:
@@ -81,106 +104,234 @@ class ActionPlanner:
                 self._actions.append(action)
                 self._catalog = None
 
-    def remove_action(self, action: Action) -> None:
+    def remove_action(self, action: Action | str) -> None:
+        """Removing an `Action` that is not here changes nothing, but an unknown name is an error."""
         with EDITING:
+            if isinstance(action, str):
+                action = next((a for a in self._actions if a.name == action), None) or self.action(
+                    action
+                )
+            if not isinstance(action, Action) or action.arguments:
+                raise InputError(
+                    f"expected an Action without arguments, or its name, not {action!r}"
+                )
             if action in self._actions:
                 self._actions.remove(action)
                 self._catalog = None
+
+    def targets(self, kind: str) -> list[Name]:
+        return self._roster.members(kind)
+
+    def add_target(self, kind: str, name: Name) -> None:
+        """Adding a target that is already here changes nothing."""
+        with EDITING:
+            if str(name) in self._build().rules.words.names:
+                raise InputError(
+                    f"{name!r} cannot name a target, since it is another object's name"
+                )
+            self._enrol(self._roster.with_target(kind, name))
+
+    def remove_target(self, name: Name) -> None:
+        """Removing a target that is not here changes nothing."""
+        with EDITING:
+            self._enrol(self._roster.without(name))
+
+    def _enrol(self, roster: Roster) -> None:
+        if roster.slots is not self._roster.slots:
+            self._catalog = None
+        elif self._catalog is not None and roster is not self._roster:
+            self._catalog = self._catalog.with_roster(roster)
+        self._roster = roster
 
     def plan(
         self,
         state: Written,
         goal: Written | str,
         *,
+        weight: float = 1,
         costs: Costs | None = None,
+        agent: object = None,
         budget: int = DEFAULT_BUDGET,
         time_limit: float | None = None,
     ) -> PlanResult:
-        """The cheapest plan, or `unsolvable`, or `unknown` after `budget` steps of search or
-        `time_limit` seconds. `costs` replaces some costs for this call; None bars an action.
+        """A plan that costs at most `weight` times the cheapest, or `unsolvable`. After `budget`
+        steps of search or `time_limit` seconds, the best plan so far, or `unknown`.
+
+        `costs` replaces some costs for this call; None bars an action. The hooks get `agent`.
         """
-        if isinstance(goal, str):
-            limits: Any = {"budget": budget, "time_limit": time_limit}
-            return self.plan_many([state], goal, costs=costs, **limits)[0]
-        deadline = _deadline(budget, time_limit)
-        catalog = self._catalog or self._build()
-        start, target = catalog.codec.state(state), catalog.codec.goal(goal, state)
-        return catalog.answer_one(start, target, catalog.prices_now(costs), budget, deadline)
+        limits = (
+            _PLAIN if budget is DEFAULT_BUDGET and weight is _ONE else limits_of(budget, weight)
+        )
+        deadline = inf if time_limit is None else deadline_in(time_limit)
+        catalog, wish = self._catalog, goal
+        if catalog is None or isinstance(goal, str):
+            catalog, (wish,) = self.aimed([goal])
+        start, record = catalog.codec.state(state), catalog.codec.goal(wish, state)  # type: ignore[arg-type]
+        prices, workspace = catalog.prices_now(costs, agent), catalog.workspaces.take()
+        workspace.ask(1, start, record, prices, limits)
+        has_ended = workspace.run(
+            tuning.GOAP_SLICE if time_limit is None else tuning.GOAP_TIMED_SLICE
+        )
+        if has_ended and not workspace.cramped[0]:  # most do, and need no `PlanSearch`
+            plan = [*map(catalog.actions.__getitem__, workspace.steps[: workspace.ends[1]])]
+            result = result_of(catalog, workspace.costs[0], workspace.bounds[0], plan)
+            catalog.workspaces.put_back(workspace)
+            return result
+        search = PlanSearch(catalog, start, record, prices, limits)
+        search.workspace = workspace
+        search.note(workspace, has_ended)
+        return search.finish(deadline)
+
+    def search(
+        self,
+        state: Written,
+        goal: Written | str,
+        *,
+        weight: float = 1,
+        costs: Costs | None = None,
+        agent: object = None,
+        budget: int = DEFAULT_BUDGET,
+    ) -> PlanSearch:
+        """The search that `plan` would make, to be run a little at a time."""
+        limits, (catalog, (wish,)) = limits_of(budget, weight), self.aimed([goal])
+        start, record = catalog.codec.state(state), catalog.codec.goal(wish, state)
+        return PlanSearch(catalog, start, record, catalog.prices_now(costs, agent), limits)
 
     def plan_many(
         self,
         states: Iterable[Written],
         goals: Written | str | Iterable[Written | str],
         *,
-        costs: Costs | None = None,
+        weight: float = 1,
+        costs: Costs | Iterable[Costs | None] | None = None,
+        agents: Iterable[object] | None = None,
         budget: int = DEFAULT_BUDGET,
         time_limit: float | None = None,
     ) -> list[PlanResult]:
-        """What `plan` gives for each state, toward one goal or a goal for each.
+        """What `plan` gives for each state. `goals` and `costs` are one for all, or one for each.
 
-        The hooks are asked once. `budget` is for each state, and `time_limit` for them all.
+        The hooks are asked once, unless there are `agents`, or costs for each. `budget` is for
+        each state, and `time_limit` for them all.
         """
-        deadline = _deadline(budget, time_limit)
+        limits, deadline = limits_of(budget, weight), deadline_in(time_limit)
         crowd, is_shared = list(states), isinstance(goals, Mapping | str)
-        catalog, wishes = self._aimed([goals] if is_shared else list(goals))
-        codec, prices = catalog.codec, catalog.prices_now(costs)
-        if not is_shared and len(wishes) != len(crowd):
-            raise InputError(f"there are {len(crowd)} states but {len(wishes)} goals")
-        if isinstance(goals, Mapping) and not goals.keys() <= catalog.model.kinds.keys():
+        catalog, wishes = self.aimed([goals] if is_shared else _one_each(goals, crowd, "goals"))
+        codec, size = catalog.codec, MAX_QUESTIONS
+        if is_shared and not codec.is_fixed(wishes[0]):
             wishes *= len(crowd)  # each state settles for itself what no action changes
+        prices: Iterator[memoryview]
+        if agents is None and isinstance(costs, Mapping | None):
+            prices = repeat(catalog.prices_now(costs))
+        else:
+            own = [costs] * len(crowd) if isinstance(costs, Mapping | None) else costs
+            askers = _one_each([None] * len(crowd) if agents is None else agents, crowd, "agents")
+            prices, size = map(catalog.prices_now, _one_each(own, crowd, "costs"), askers), 1
         results: list[PlanResult] = []
-        for first in range(0, len(crowd), MAX_QUESTIONS):
-            if first and deadline is not None and perf_counter() > deadline:
+        for first in range(0, len(crowd), size):
+            if len(results) < first or (first and perf_counter() > deadline):
                 break
-            part = slice(first, first + MAX_QUESTIONS)
+            part = slice(first, first + size)
             starts = [*map(codec.state, crowd[part])]
-            targets = [*map(codec.goal, wishes[part] if len(wishes) > 1 else wishes, crowd[part])]
-            results += catalog.answer_many(starts, targets, prices, budget, deadline)
-        results = [*map(_finished, results)] if catalog.actions[-1:] == [FINISH] else results
-        return results + [UNKNOWN] * (len(crowd) - len(results))
+            records = [*map(codec.goal, wishes[part] if len(wishes) > 1 else wishes, crowd[part])]
+            results += answer_many(catalog, starts, records, next(prices), limits, deadline)
+        return results + [result_of(catalog, UNDECIDED, 0, [])] * (len(crowd) - len(results))
 
     def choose(
         self,
         state: Written,
         goals: Iterable[Goal],
         *,
+        weight: float = 1,
         costs: Costs | None = None,
+        agent: object = None,
         budget: int = DEFAULT_BUDGET,
         time_limit: float | None = None,
     ) -> tuple[Goal | None, PlanResult]:
-        """The most urgent goal that is unmet and has a plan, and its plan. The first wins a tie.
+        """The most urgent goal that is unmet and has a plan, and its plan. Of equally urgent ones,
+        the one whose plan is cheapest wins, and then the first.
 
         Without such a goal, the result is `unknown` if a search gave up, `unsolvable` if a goal
         is out of reach, and otherwise the empty plan.
         """
-        deadline = _deadline(budget, time_limit)
-        ranked = by_urgency(goals)
-        catalog, wishes = self._aimed([goal.conditions for goal in ranked])
-        start, prices = catalog.codec.state(state), catalog.prices_now(costs)
-        fallback = PlanResult(Status.OPTIMAL, [], 0)
-        for goal, wish in zip(ranked, wishes, strict=True):
-            target = catalog.codec.goal(wish, state)
-            result = _finished(catalog.answer_one(start, target, prices, budget, deadline))
-            if result.plan:
-                return goal, result
-            if result is UNKNOWN or (result is NO_PLAN and fallback):
-                fallback = result
-        return None, fallback
+        limits, deadline, ranked = (
+            limits_of(budget, weight),
+            deadline_in(time_limit),
+            by_urgency(goals),
+        )
+        catalog, wanted = self.aimed([goal.conditions for goal in ranked])
+        start, prices = catalog.codec.state(state), catalog.prices_now(costs, agent)
+        unsettled = []
+        for _, equals in groupby(zip(ranked, wanted, strict=True), lambda pair: pair[0].priority):
+            found = [
+                (goal, PlanSearch(catalog, start, record, prices, limits).finish(deadline))
+                for goal, wish in equals
+                for record in [catalog.codec.goal(wish, state)]
+            ]
+            if planned := [pair for pair in found if pair[1].plan]:
+                return min(planned, key=lambda pair: pair[1].cost or 0)
+            unsettled += [result for _, result in found if not result]
+        return None, least_certain(unsettled)
 
-    def possible_actions(self, state: Written) -> list[Action]:
+    def why_not(
+        self,
+        state: Written,
+        goal: Written | str,
+        *,
+        costs: Costs | None = None,
+        agent: object = None,
+        budget: int = DEFAULT_BUDGET,
+    ) -> str:
+        """Why the goal has no plan."""
+        search = self.search(state, goal, weight=inf, costs=costs, agent=agent, budget=budget)
+        text = why_no_plan(search, search.finish(inf), agent)
+        return text[0].upper() + text[1:]
+
+    def possible_actions(self, state: Written, *, agent: object = None) -> list[Action]:
         """The actions that could be taken next."""
         catalog = self._build()
-        world, prices = catalog.world(state), catalog.prices_now(None)
-        listed = catalog.numbers.items()
-        return [a for a, n in listed if prices[n] >= 0 and world.allows(*catalog.step(n))]
+        world, prices = catalog.world(catalog.codec.sensed(state)), catalog.prices_now(None, agent)
+        listed = enumerate(catalog.actions[: len(catalog.instances)])
+        return [a for n, a in listed if prices[n] >= 0 and world.allows(*catalog.step(n))]
 
     def trace(
-        self, state: Written, plan: Iterable[Action], *, costs: Costs | None = None
+        self,
+        state: Written,
+        plan: Iterable[Action],
+        *,
+        costs: Costs | None = None,
+        agent: object = None,
     ) -> list[Step]:
         """The state and the cost after each action. Stops before one that cannot be taken."""
-        catalog = self._build()
-        world, prices = catalog.world(state), catalog.prices_now(costs)
-        steps, shown, spent = [], WorldState(catalog.codec.flat("state", state)), 0
+        return self._follow(self._build(), state, plan, costs, agent)[0]
+
+    def reaches(
+        self, state: Written, plan: Sequence[Action], goal: Written | str, *, agent: object = None
+    ) -> bool:
+        """Whether the plan can be taken now, and would meet the goal."""
+        catalog, (wish,) = self.aimed([goal])
+        catalog.codec.goal(wish, state)  # for its errors
+        steps, values = self._follow(catalog, state, plan, None, agent)
+        if len(steps) < len(plan) or NEVER in wish:
+            return False
+        if isinstance(goal, str):
+            return catalog.world(values).holds(catalog.aims[self._roster.inward(goal, True)], {})
+        end = WorldState(state) | values
+        tests = catalog.codec.flat("goal", goal).items()
+        is_there = all(name in end and not self._roster.has_left(name) for name, _ in tests)
+        return is_there and end.matches({n: catalog.codec.inward(n, test) for n, test in tests})
+
+    def _follow(
+        self,
+        catalog: Catalog,
+        state: Written,
+        plan: Iterable[Action],
+        costs: Costs | None,
+        agent: object,
+    ) -> tuple[list[Step], dict[str, Any]]:
+        values = catalog.codec.sensed(state)
+        world, prices = catalog.world(values), catalog.prices_now(costs, agent)
+        outward, steps, spent = catalog.codec.roster.outward, [], 0
+        shown = WorldState({outward(n): v for n, v in catalog.codec.flat("state", state).items()})
         for action in plan:
             if not isinstance(action, Action):
                 raise InputError(
@@ -191,23 +342,11 @@ class ActionPlanner:
             if not world.allows(*(step := catalog.step(number))):
                 break
             world.update(changes := world.changes(*step))
-            shown, spent = WorldState(shown), spent + prices[number]
-            for (name, _), value in changes.items():
-                shown[name] = value
+            shown = shown | {outward(name): outward(value) for (name, _), value in changes.items()}
+            values |= {name: value for (name, _), value in changes.items()}
+            spent += prices[number]
             steps.append(Step(action, shown, from_units(spent)))
-        return steps
-
-    def reaches(self, state: Written, plan: Sequence[Action], goal: Written | str) -> bool:
-        """Whether the plan can be taken now, and would meet the goal."""
-        catalog, (wish,) = self._aimed([goal])
-        catalog.codec.goal(wish, state)  # for its errors
-        steps = self.trace(state, plan) if plan else []
-        if len(steps) < len(plan):
-            return False
-        end = steps[-1].state if steps else WorldState(catalog.codec.flat("state", state))
-        if isinstance(goal, str):
-            return catalog.world(end).holds(catalog.aims[goal], {})
-        return end.matches(catalog.codec.flat("goal", goal))
+        return steps, values
 
     def describe(self) -> str:
         """Every action, with its cost, requirements and effects."""
@@ -215,46 +354,68 @@ class ActionPlanner:
         lines = []
         for action, schema in zip(catalog.spans, catalog.model.schemas.values(), strict=True):
             note = "" if action.enabled else ", not enabled"
-            lines.append(f"{action.name} (cost {action.cost}{note})")
+            cost = "by a function" if callable(action.cost) else action.cost
+            lines.append(f"{action.name} (cost {cost}{note})")
             parts: dict[str, Any] = {
                 "let": [f"{name} = {text}" for name, text in action.let.items()],
                 "requires": [show(part, {}) for part in conjuncts(schema.precondition)],
                 "effects": [action.effects] if schema.outcome else schema.assignments,
             }
             lines += [f"  {key}: {', '.join(map(str, v))}" for key, v in parts.items() if v]
+        changed = {change.name for instance in catalog.instances for change in instance.changes}
+        given = [n for n in catalog.rules.mentioned if n not in changed and "[" not in n]
+        lines += [f"No action changes {', '.join(given)}."] if given else []
         return "\n".join(lines)
 
     def problem(
-        self, state: Written, goal: Written | str, *, costs: Costs | None = None
+        self,
+        state: Written,
+        goal: Written | str,
+        *,
+        costs: Costs | None = None,
+        agent: object = None,
     ) -> Problem:
         """A snapshot for `satplan.solve`, `count`, `explain` and the rest.
 
         It has today's costs, and lacks the actions that are switched off or fail `validate`.
         """
         catalog = self._build()
-        catalog.codec.state(state)  # for its errors
-        prices, tables = catalog.prices_now(costs), dict(self._declared["tables"])
+        codec, outward = catalog.codec, catalog.codec.roster.outward
+        prices, tables = catalog.prices_now(costs, agent), dict(self._declared["tables"])
         actions: list[tuple[str, Written]] = []
         for action, numbers in catalog.spans.items():
             entry, table = action.as_written(), dict[Any, Any]()
             for number in (number for number in numbers if prices[number] >= 0):
-                *path, last = "", *catalog.instances[number].arguments
+                *path, last = "", *catalog.actions[number].arguments.values()
+                if None in (*path, last):  # it sets out from a target that is gone
+                    continue
                 inner = reduce(lambda outer, key: outer.setdefault(key, {}), path, table)
                 entry["cost"] = inner[last] = from_units(prices[number])
             if table and action.parameters:  # each choice of arguments has its own cost, or none
                 tables[name := f"_costs_{len(actions)}"] = table[""]
                 entry["cost"] = f"{name}[{', '.join(action.parameters)}]"
             actions += [(action.name, entry)] if table else []
-        kinds, flat = catalog.model.kinds, catalog.codec.flat("state", state)
-        named = [*kinds, *(name for name in flat if isinstance(goal, Mapping) and name in goal)]
         start = {
-            n: bool(flat.get(n)) if kinds.get(n, BOOLEAN) is BOOLEAN else flat[n] for n in named
+            outward(n): outward(v) for n, v in codec.sensed(state).items() if n not in codec.vacant
         }
-        return Rules(self._declared | {"tables": tables}, actions, start).pose(start, goal)
+        start = {
+            n: bool(state[n])
+            for n in state
+            if isinstance(goal, Mapping) and n in goal and n not in codec.words.families
+        } | start
+        declared = codec.roster.declare(self._declared, by_name=True) | {"tables": tables}
+        return Rules(declared, actions, start).pose(start, goal)
 
-    def warm_up(self) -> None:
-        """Do now all that the next `plan` could otherwise be slowed by."""
-        self._build().new_workspace().call.compile()
+    def warm_up(self, *goals: str) -> None:
+        """Do now all that the next `plan` could otherwise be slowed by, also for these goals."""
+        workspaces = self.aimed(list(goals))[0].workspaces
+        (workspace := workspaces.take()).call.compile()
+        workspaces.put_back(workspace)
+
+    @property
+    def catalog_if_built(self) -> Catalog | None:
+        """For agents, which keep what they know until this changes."""
+        return self._catalog
 
     def notice(self, action: Action, is_price: bool) -> None:
         """Called by an action that was edited."""
@@ -264,24 +425,35 @@ class ActionPlanner:
             else:
                 self._catalog = None
 
-    def _aimed(self, goals: list[Any]) -> tuple[Catalog, list[Written]]:
-        """Tables that know these goals, and the goals with a boolean for each expression."""
-        if not (aims := {goal for goal in goals if isinstance(goal, str)}):
+    def aimed(self, goals: list[Any]) -> tuple[Catalog, list[Written]]:
+        """For agents: tables that know these goals, and the goals with a boolean for each
+        expression."""
+        if not (texts := {goal for goal in goals if isinstance(goal, str)}):
             return self._catalog or self._build(), goals
         with EDITING:
-            catalog = self._build()
-            if not aims <= catalog.aims.keys():
-                aims.update(catalog.aims if len(catalog.aims) < _AIMS_KEPT else ())
-                catalog = self._catalog = Catalog(self._actions, self._declared, sorted(aims))
-        return catalog, [{aim_flag(g): True} if isinstance(g, str) else g for g in goals]
+            roster = self._roster
+            aims = {text: roster.inward(text, True) for text in texts if not roster.has_left(text)}
+            known = self._catalog.aims if self._catalog else {}
+            if not (self._catalog and known.keys() >= {*aims.values()}):
+                kept = known if len(known) < _AIMS_KEPT else ()
+                self._catalog = self._compiled(sorted({*aims.values(), *kept}))
+            catalog = self._catalog
+        flags = {text: {aim_flag(aims[text]) if text in aims else NEVER: True} for text in texts}
+        return catalog, [flags[goal] if isinstance(goal, str) else goal for goal in goals]
 
     def _build(self) -> Catalog:
         with EDITING:
-            if self._catalog is None:
-                for action in self._actions:
-                    action.watch(self)
-                self._catalog = Catalog(self._actions, self._declared, ())
+            self._catalog = self._catalog or self._compiled([])
             return self._catalog
+
+    def _compiled(self, aims: list[str]) -> Catalog:
+        for action in self._actions:
+            action.watch(self)
+        catalog = Catalog(self._actions, self._declared, self._roster, aims, self._booleans)
+        self._booleans |= {
+            n: None for n in catalog.rules.mentioned if n not in catalog.rules.declared
+        }
+        return catalog
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_catalog": None, "_actions": list(self._actions)}
@@ -318,18 +490,9 @@ def warm_up() -> None:
     ActionPlanner().warm_up()
 
 
-def _finished(result: PlanResult) -> PlanResult:
-    """Without the action that stands for a goal."""
-    if result.plan and FINISH in result.plan:
-        del result.plan[result.plan.index(FINISH) :]
-    return result
-
-
-def _deadline(budget: int, time_limit: float | None) -> float | None:
-    if type(budget) is not int or not 0 < budget <= MAX_BUDGET:
-        raise InputError(f"budget must be a whole number from 1 to 1e15, not {budget!r}")
-    if time_limit is None:
-        return None
-    if not isinstance(time_limit, int | float) or not time_limit >= 0:
-        raise InputError(f"time_limit must be a number of seconds, not {time_limit!r}")
-    return perf_counter() + time_limit
+def _one_each(items: Any, states: list[Written], noun: str) -> list[Any]:
+    if not isinstance(items, Iterable):
+        raise InputError(f"{noun} must be a list with one for each state, not {items!r}")
+    if len(listed := list(items)) != len(states):
+        raise InputError(f"there are {len(states)} states but {len(listed)} {noun}")
+    return listed

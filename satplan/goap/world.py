@@ -1,11 +1,12 @@
 """World states and goals."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from math import ceil, floor
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError
-from satplan.frontends.goap import Written, kind_of, read_assignment, read_comparison
-from satplan.model.schemas import Integer
+from satplan.frontends.goap import Written, is_number, kind_of, read_assignment, read_comparison
 
 
 class WorldState(dict[str, Any]):
@@ -20,15 +21,23 @@ class WorldState(dict[str, Any]):
         return all(value == w or _passes(value, w) for value, w in values)
 
     def apply(self, effects: Written) -> "WorldState":
-        """A copy with just the named conditions overwritten, or incremented."""
+        """A copy with just the named conditions overwritten, or incremented from 0 if left out."""
         after = WorldState(self)
         for name, written in effects.items():
-            after[name] = written
-            if isinstance(written, str) and isinstance(kind := kind_of(self.get(name)), Integer):
-                change = read_assignment(kind, written, name)
-                before = int(self[name]) if change.operator == "+=" else 0
-                after[name] = before + int(change.constant)
+            step = _step(written) if isinstance(written, str) else None
+            if step is not None and not is_number(after.setdefault(name, 0)):
+                raise InputError(f"'{name}' is {after[name]!r}, so {written!r} cannot change it")
+            after[name] = written if step is None else after[name] + step
         return after
+
+    def copy(self) -> "WorldState":
+        return WorldState(self)
+
+    def __or__(self, other: Any) -> "WorldState":  # type: ignore[override]
+        return WorldState({**self, **other})
+
+    def __ror__(self, other: Any) -> "WorldState":  # type: ignore[override]
+        return WorldState({**other, **self})
 
     def masks(self, names: Iterable[str]) -> tuple[int, int]:
         """The value mask and the don't-care mask of these booleans; the first name is bit 0."""
@@ -56,13 +65,29 @@ def by_urgency(goals: Iterable[Goal]) -> list[Goal]:
     for goal in listed:
         if not isinstance(goal, Goal):
             raise InputError(f"expected a Goal(name, conditions, priority), not {goal!r}")
+        if not is_number(goal.priority):
+            raise InputError(
+                f"the priority of '{goal.name}' must be a number, not {goal.priority!r}"
+            )
     return sorted(listed, key=lambda goal: -goal.priority)
 
 
 def _passes(value: Any, written: object) -> bool:
     if isinstance(written, bool) or isinstance(value, bool):
         return False
-    return read_comparison(kind_of(value), written, "").admits(value)
+    test = read_comparison(kind_of(value), written, "")
+    if not is_number(value) or value % 1 == 0:
+        return test.admits(value)
+    # A fraction passes where the whole numbers on both sides of it do, or a strict test lets it.
+    below, above = test.admits(floor(value)), test.admits(ceil(value))
+    is_strict = isinstance(written, str) and "=" not in written and ".." not in written
+    return test.operator == "!=" or (below or above if is_strict else below and above)
+
+
+@lru_cache(maxsize=4096)
+def _step(written: str) -> int | None:
+    is_change = written.lstrip().startswith(("+=", "-="))
+    return int(read_assignment(kind_of(0), written, "").constant) if is_change else None
 
 
 def _describe(name: str, value: object) -> str:

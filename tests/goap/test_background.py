@@ -20,7 +20,7 @@ assert goap.__file__.startswith(sys.argv[1])
 planner = goap.ActionPlanner([goap.Action(f"a{i}", {}, {f"c{i % 6}": True}) for i in range(12)])
 goal = {f"c{i}": True for i in range(6)}
 first = planner.plan({}, goal)
-call = planner._build().new_workspace().call
+call = planner._build().workspaces.take().call
 """
 GOES_ON = """
 while not call.is_compiled:
@@ -54,7 +54,7 @@ def test_a_short_game_leaves_its_code_for_the_next_start(unbuilt, tmp_path):
 
 
 def test_built_code_is_found_in_a_zip_file_without_sources(unbuilt, tmp_path):
-    code = ActionPlanner()._build().new_workspace().call._code
+    code = ActionPlanner()._build().workspaces.take().call._code
     machine_code.store(code.code(), unbuilt / "satplan/runtime/native/built" / code.name)
     compileall.compile_dir(unbuilt, quiet=1, legacy=True)
     for source in unbuilt.rglob("*.py"):

@@ -30,6 +30,12 @@ _Parsed = TypeVar("_Parsed")
 MAX_INTEGER = 10**9
 MAX_ENUM_VALUES = 1000
 
+SENSING: dict[str, tuple[object, ...]] = {
+    "clamp": (False, True, "sensed"),
+    "round": (False, "down", "up", "nearest"),
+}
+"""What an integer may say of the values that a game senses. `clamp = true` is also for effects."""
+
 BOOLEAN, _ANY_INTEGER = Boolean(), Integer(-MAX_INTEGER, MAX_INTEGER)
 
 _NUMBER = r"\s*([-+]?[0-9]{1,18})\s*"
@@ -103,7 +109,7 @@ def read_value(kind: Kind, written: object, forms: str = "") -> Value:
     if isinstance(kind, Enum):
         if isinstance(written, str) and (written in kind.names or not kind.names):
             return plain(written)
-        if _is_number(written) and written in kind.names:
+        if is_number(written) and written in kind.names:
             return int(written)
         names = [*map(str, kind.names)]
         shown = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
@@ -149,11 +155,18 @@ def declare(written: object) -> Kind:
         written = list(written)
     if isinstance(written, range) and written.step == 1:
         written = {"min": written.start, "max": written.stop - 1}
-    if isinstance(written, Mapping) and written.keys() - {"clamp"} == {"min", "max"}:
+    if isinstance(written, Mapping) and written.keys() - {*SENSING} == {"min", "max"}:
         low, high = _whole(_ANY_INTEGER, written["min"]), _whole(_ANY_INTEGER, written["max"])
         if low > high:
             raise InputError(f"min is {low}, which is above max, {high}")
-        return Integer(low, high, read_value(BOOLEAN, written.get("clamp", False)) is True)
+        for key, choices in SENSING.items():
+            if (value := written.get(key, choices[0])) not in choices or type(value) not in (
+                bool,
+                str,
+            ):
+                forms = " or ".join(map(_quote, choices))
+                raise InputError(f"{key} is {forms}, not {_quote(value)}")
+        return Integer(low, high, written.get("clamp") is True)
     if not isinstance(written, list | tuple) or not all(isinstance(v, str) for v in written):
         raise InputError('expected { min = 0, max = 3 }, "bool", or names such as ["a", "b"]')
     if not 0 < len(written) <= MAX_ENUM_VALUES:
@@ -179,7 +192,7 @@ def kind_of(value: object) -> Kind:
     """The widest kind that has this value, for when there is no declaration to go by."""
     if isinstance(value, str):
         return Enum(())
-    return _ANY_INTEGER if _is_number(value) else BOOLEAN
+    return _ANY_INTEGER if is_number(value) else BOOLEAN
 
 
 def plain(name: object) -> str:
@@ -191,15 +204,15 @@ def plain(name: object) -> str:
 
 def _whole(kind: Integer, written: object, forms: str = "") -> int:
     """Exporters write 3 as 3.0, which is as good."""
-    if _is_number(written) and kind.min <= written <= kind.max and written == int(written):
+    if is_number(written) and kind.min <= written <= kind.max and written == int(written):
         return int(written)
     wanted = f"a whole number from {kind.min} to {kind.max}{forms}"
     raise InputError(f"expected {wanted}, not {_quote(written)}")
 
 
-def _is_number(written: object) -> TypeGuard[float]:
-    is_number = isinstance(written, Real | Decimal) and not isinstance(written, bool)
-    return is_number and written == written  # NaN is not
+def is_number(written: object) -> TypeGuard[float]:
+    is_real = isinstance(written, Real | Decimal) and not isinstance(written, bool)
+    return is_real and written == written  # NaN is not
 
 
 def _quote(written: object) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from satplan.errors import InputError
-from satplan.frontends.goap import ModelError
+from satplan.frontends.goap import SENSING, ModelError
 from satplan.frontends.goap.rules import DECLARATIONS, Rules
 from satplan.frontends.model_file import convert, error_at
 from satplan.problem import Problem
@@ -19,7 +19,8 @@ _NAMES = {"type": "array", "items": {"type": ["string", "integer"]}, "minItems":
 _TEXT, _END = {"type": "string"}, {"type": ["integer", "string"]}
 _BOUNDS = {
     "type": "object",
-    "properties": {"min": _END, "max": _END, "clamp": {"type": "boolean"}},
+    "properties": {"min": _END, "max": _END}
+    | {key: {"enum": list(choices)} for key, choices in SENSING.items()},
     "required": ["min", "max"],
     "additionalProperties": False,
 }

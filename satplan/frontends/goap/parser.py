@@ -98,6 +98,13 @@ class Parser:
             raise ModelError.at(keys, f"expected objects or whole numbers, not {noun_for(items)}")
         return found._replace(sort=items)
 
+    def presence(self, local: str, scope: Scope) -> list[Typed]:
+        """The clause by which a loop passes over free slots, if it has any."""
+        item, absences = self._named(local, scope, ast.Name(local)), self._words.absences
+        if not any((each,) in absences for each in item.sort):
+            return []
+        return [_term("clause", TRUTH, _term("not", TRUTH, self._variable(absences, [item])))]
+
     def limit(self, keys: Keys, lists: Iterable[Term], rounds: int = 1) -> int:
         """Refuse loops within loops whose lists are known to be too long together."""
         for term in lists:
@@ -269,7 +276,11 @@ class Parser:
                 number = self._of(operand, scope, int, Fraction)
                 return _call(["n"], self._absolute(number.sort), [number])
             case "len", [items]:
-                return _term("len", WHOLE, self._of(items, scope, *LISTS))
+                listed = self._of(items, scope, *LISTS)
+                if any((each,) in self._words.absences for each in sorts.items_of(listed.sort)):
+                    loop = ast.comprehension(ast.Name(f"item {self._depth}"), items, [], 0)
+                    return self._fold("+", 0, ast.GeneratorExp(ast.Constant(1), [loop]), scope)
+                return _term("len", WHOLE, listed)
             case "range", [_] | [_, _]:
                 ends = [_constant(0), *(self._of(end, scope, int) for end in trees)][-2:]
                 numbers_between = _term("range", frozenset([(int,)]), *ends)
@@ -318,6 +329,7 @@ class Parser:
             self._rounds = self.limit(self._keys, [items.term], self._rounds)
             scope[local] = sorts.items_of(items.sort)
             clauses.append(_term("clause", TRUTH, items, value=local))
+            clauses += self.presence(local, scope)
             clauses += [_term("clause", TRUTH, self._of(test, scope, bool)) for test in loop.ifs]
         wanted = {"+": NUMBERS, "and": [bool], "or": [bool], "append": [str, int]}
         item = self._of(tree.elt, scope, *wanted.get(function, [int, Fraction]))

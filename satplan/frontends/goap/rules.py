@@ -39,15 +39,23 @@ class Rules:
     """
 
     def __init__(
-        self, declared: Written, actions: Sequence[tuple[str, Any]], booleans: Written | None = None
+        self,
+        declared: Written,
+        actions: Sequence[tuple[str, Any]],
+        booleans: Written | None = None,
+        slots: Sequence[str] = (),
     ) -> None:
-        """Each action is its name and its entry in a file. `booleans` may name more variables."""
+        """Each action is its name and its entry in a file. `booleans` may name more variables.
+        The `slots` are objects that loops pass over while no target of a game has taken them."""
         self.words = words = Vocabulary()
+        words.add_slots(slots)
         self._parser = Parser(words)
         self.board = self._declare({key: declared.get(key) or {} for key in DECLARATIONS})
+        self.declared = set(words.kinds)
         self._has_terms = bool(words.constants or words.definitions)
         for _, action in actions:
             self._notice_booleans(action)
+        self.mentioned = [name for name in words.kinds if name not in words.absences.values()]
         for _, name, _ in words.entries("initial", booleans or {}):
             if not self._is_expression(name, {}):
                 words.kinds.setdefault(goap.plain(name), BOOLEAN)
@@ -214,6 +222,7 @@ class Rules:
             inner, given = dict(scope), {k: v for k, v in table.items() if self._is_clause(k, v)}
             lists = self._loops((*keys, "for"), given.get("for"), inner)
             clauses = [Term("clause", (term,), each) for each, (term, _) in lists.items()]
+            clauses += [c.term for each in lists for c in self._parser.presence(each, inner)]
             if "when" in given:
                 text = text_of(at := (*keys, "when"), given["when"])
                 test = self._parser.expression(at, text, inner, bool)

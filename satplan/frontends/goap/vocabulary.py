@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from decimal import Decimal
 from enum import EnumType
 from fractions import Fraction
@@ -11,7 +12,16 @@ from typing import Any, NamedTuple
 
 from satplan.errors import did_you_mean
 from satplan.frontends import goap
-from satplan.frontends.goap import BOOLEAN, INTERVAL, Keys, ModelError, Written, at_key, plain
+from satplan.frontends.goap import (
+    BOOLEAN,
+    INTERVAL,
+    SENSING,
+    Keys,
+    ModelError,
+    Written,
+    at_key,
+    plain,
+)
 from satplan.model.schemas import Boolean, Kind
 from satplan.model.terms import MAX_ITEMS, Lookup, object_named
 
@@ -39,6 +49,8 @@ class Family(NamedTuple):
     key: str
     sets: list[dict[Any, None]]
     names: Lookup
+    is_open: bool = False
+    """Whether it has targets. Then a state may also speak of objects that are none."""
 
 
 class Vocabulary:
@@ -54,6 +66,11 @@ class Vocabulary:
         """The objects, the values of enums, and the words in tables."""
         self.groups: set[frozenset[str]] = set()
         """Names that are listed together somewhere."""
+        self.sensing: dict[str, tuple[Any, Any]] = {}
+        """By integer: its `clamp` and its `round`."""
+        self.absences = Lookup()
+        """For each object that is a slot for a game's targets: a boolean, true while it is free."""
+        self.enums_of_slots: set[str] = set()
 
     def declared(self) -> list[str]:
         return [*self.families, *self.constants, *(n for n, _ in self.definitions), *self.kinds]
@@ -141,11 +158,41 @@ class Vocabulary:
             if isinstance(written, Mapping):
                 objects = dict(zip(sets, row, strict=True))
                 ends = {
-                    k: bound((*keys, k), v, objects) if isinstance(v, str) and k != "clamp" else v
+                    k: bound((*keys, k), v, objects)
+                    if isinstance(v, str) and k not in SENSING
+                    else v
                     for k, v in written.items()
                 }
                 kind = at_key(keys, goap.declare, ends)
+                self.sensing[variable] = written.get("clamp"), written.get("round")
             self.kinds[variable] = kind = kind or self._kind(keys, written)
+            if any((value,) in self.absences for value in getattr(kind, "names", ())):
+                self.enums_of_slots.add(variable)
+
+    def add_slots(self, slots: Iterable[str]) -> None:
+        self.absences = Lookup(((slot,), f"{slot} is no target") for slot in slots)
+        self.kinds |= dict.fromkeys(self.absences.values(), BOOLEAN)
+
+    def renamed(self, targets: Mapping[str, Any]) -> tuple["Vocabulary", dict[str, str | None]]:
+        """One whose `entries` know these slots by their targets, where None is a free slot. With
+        it, how each variable of a slot is now spelled."""
+        words, spelled = copy(self), dict[str, str | None]()
+        words.families = dict(self.families)
+        known = {
+            slot: name if name is None else object_named(str(name))
+            for slot, name in targets.items()
+        }
+        for key, family in self.families.items():
+            if any(not known.keys().isdisjoint(objects) for objects in family.sets):
+                rows = {(*map(known.get, row, row),): name for row, name in family.names.items()}
+                spelled |= {name: None for name in family.names.values()}
+                names = Lookup((row, name) for row, name in rows.items() if None not in row)
+                spelled |= {name: _spelled(key, row) for row, name in names.items()}
+                sets = [
+                    {n: None for n in map(known.get, s, s) if n is not None} for s in family.sets
+                ]
+                words.families[key] = Family(family.key, sets, names, is_open=True)
+        return words, spelled
 
     def add_definition(self, keys: Keys, written: object) -> None:
         if not (signature := _SIGNATURE.fullmatch(keys[-1])):
@@ -180,7 +227,9 @@ class Vocabulary:
             yield keys, family.names[row], value
             return
         objects, is_list = family.sets[len(row)], isinstance(value, list | tuple)
-        is_truth = isinstance(self.kinds[next(iter(family.names.values()))], Boolean)
+        is_truth = isinstance(
+            self.kinds.get(next(iter(family.names.values()), ""), BOOLEAN), Boolean
+        )
         if is_list and is_truth and all(type(each) in (str, int) for each in value):
             value = dict.fromkeys(objects, False) | dict.fromkeys(value, True)
         elif is_list and len(value) == len(objects):
@@ -194,6 +243,9 @@ class Vocabulary:
             if chosen[0] not in objects and isinstance(self.constants.get(word), tuple):
                 chosen = self.constants[word]
             for each in chosen:
+                if each not in objects and family.is_open:
+                    yield keys, _spelled(family.key.partition("[")[0], (*row, each)), item
+                    continue
                 if each not in objects:
                     nearest = did_you_mean(str(each), map(str, objects))
                     raise ModelError.at(keys, f"{family.key} has no '{each}'{nearest}", str(each))

@@ -59,6 +59,8 @@ class NumericPlanner(NamedTuple):
     minds_stocks: bool
     stocks: _Stocks
     seed: Ints
+    sources: Ints
+    """By atom: the stocks that are turned into it, as bits. See `with_recipes`."""
 
 
 @supports(CLASSICAL | NUMERIC)
@@ -95,7 +97,14 @@ def new_numeric_planner(
         minds_stocks=minds_stocks,
         stocks=_Stocks(*np.zeros((3, subgoaling.stocks.max() + 1))),
         seed=np.zeros(1, np.int64),
+        sources=np.zeros(0, np.int64),
     )
+
+
+def with_recipes(planner: NumericPlanner) -> NumericPlanner:
+    """One whose plans make enough for all their consumers, and make a stock from itself only as a
+    last resort. That suits crafting, but not trade."""
+    return planner._replace(sources=np.zeros(len(planner.slack), np.int64))
 
 
 @jitable
@@ -131,6 +140,7 @@ def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int
         planner.actions[atom] = action
         base.stack[length] = atom
         length += 1
+        repeats = int(_wanted(planner, atom) + 0.999) if len(planner.sources) else repeats
         more = max(0, repeats - counts[action])
         estimate += planner.weights[operator] * more
         counts[action] += more
@@ -147,14 +157,21 @@ def numeric_plan(planner: NumericPlanner, space: StateSpace, state: Ints) -> int
 
 
 @jitable
+def _wanted(planner: NumericPlanner, atom: int) -> float:
+    """How often its supporter must run to make its surplus too."""
+    repeats = float(planner.repeats[atom])
+    if planner.rows[atom >> 1] < 0:
+        return repeats
+    return float(
+        min(repeats * (1 - planner.surplus[atom] / planner.slack[atom]), tuning.RELAXED_REPEATS)
+    )
+
+
+@jitable
 def _consume(planner: NumericPlanner, atom: int, more: int) -> None:
     """Account for what the atom's supporter uses up, and for `more` runs of its action."""
     (atoms, rates), stocks = planner.subgoaling.losses, planner.stocks
-    operator, wanted = planner.base.supporter[atom], float(planner.repeats[atom])
-    if planner.rows[atom >> 1] >= 0:
-        wanted = min(
-            wanted * (1 - planner.surplus[atom] / planner.slack[atom]), tuning.RELAXED_REPEATS
-        )
+    operator, wanted = planner.base.supporter[atom], _wanted(planner, atom)
     for at in range(atoms.starts[operator], atoms.starts[operator + 1]):
         needed, rate = atoms.items[at], rates[at] * _amount(planner, operator)
         stock = planner.subgoaling.stocks[needed]
@@ -208,6 +225,7 @@ def _explore(planner: NumericPlanner, space: StateSpace, state: Ints) -> bool:
     copy(base.fresh, progress)
     fill(distance, UNREACHED)
     fill(base.supporter, -1)
+    fill(planner.sources, 0)
     heap[0] = 0
     true_atoms = list_true_atoms(relaxation, state, base.stack)
     for fact in planner.compared:
@@ -245,6 +263,11 @@ def _explore(planner: NumericPlanner, space: StateSpace, state: Ints) -> bool:
                     continue
                 repeats = _repeats(planner, space, operator, at, state)
                 cost = before + weight * repeats
+                if len(planner.sources):
+                    is_circular = (
+                        _sources(planner, operator) >> planner.subgoaling.stocks[made] % 63 & 1
+                    )
+                    cost += is_circular * tuning.RELAXED_REPEATS
                 # Random ties keep probes from going round in circles.
                 if cost < distance[made] or (cost == distance[made] and random(planner.seed) & 256):
                     _support(planner, made, operator, cost, repeats, atom)
@@ -264,6 +287,16 @@ def _support(
     base.supporter[atom] = operator
     planner.repeats[atom] = repeats
     planner.depth[atom] = planner.depth[trigger] + 1
+    if len(planner.sources):
+        planner.sources[atom] = _sources(planner, operator)
+
+
+@jitable
+def _sources(planner: NumericPlanner, operator: int) -> int:
+    stocks = 0
+    for used in planner.subgoaling.losses.atoms.row(operator):
+        stocks |= planner.sources[used] | 1 << planner.subgoaling.stocks[used] % 63
+    return stocks
 
 
 @jitable

@@ -13,13 +13,13 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Bools, Ints
-from satplan.runtime.heap import push
-from satplan.runtime.native import Kernel, copy, jitable
+from satplan.runtime.heap import new_heap, push
+from satplan.runtime.native import Kernel, copy, fill, jitable
 from satplan.search import greedy
 from satplan.search.driver import BUDGET, EXHAUSTED, EXPANDED, FULL, PAUSED
 from satplan.search.greedy import NOTES_USED, Greedy, GreedyDriver, Moves
 from satplan.search.heuristics.novelty import note_values, novelty_of, value_words
-from satplan.search.nodes import add_if_new, room, state_of
+from satplan.search.nodes import Nodes, add_if_new, hash_state, new_nodes, room, state_of
 from satplan.search.numeric.ff import (
     NumericPlanner,
     new_numeric_planner,
@@ -30,6 +30,7 @@ from satplan.search.numeric.ff import (
 from satplan.search.numeric.rivals import Resources, compare, list_of, new_resources
 from satplan.search.randomness import random
 from satplan.search.space import (
+    StateSpace,
     actions_read_derived,
     apply,
     derive,
@@ -61,7 +62,6 @@ class _NumericQueues(NamedTuple):
 class _Numbers(NamedTuple):
     planner: NumericPlanner
     resources: Resources
-    serves_all_goals: bool
     derives: bool
     is_limited: Bools
     """By action: whether it uses up something that it needs."""
@@ -72,6 +72,8 @@ class _Numbers(NamedTuple):
     """The working state of `_JUMP_FROM`."""
     applicable: Ints
     registers: Ints
+    at_first: Ints
+    """The search's registers and then these, as they begin."""
 
 
 class NumericGreedySearch(GreedyDriver):
@@ -85,29 +87,92 @@ class NumericGreedySearch(GreedyDriver):
         """
         space = state_space(task)
         planner = new_numeric_planner(task, space, weights, minds_stocks=not serves_all_goals)
-        relaxation, gains, losses = planner.subgoaling[:3]
-        limited = relaxation.action_of[losses.atoms.owners]
-        numbers = _Numbers(
-            planner,
-            new_resources(task, space),
-            serves_all_goals,
-            actions_read_derived(task, space),
-            np.bincount(limited, minlength=task.num_actions + 1) > 0,
-            np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
-            np.zeros(_TYPES, np.int32),
-            space.start.copy(),
-            np.zeros(task.num_actions + 1, np.int32),
-            np.array([-1, 0, -1, 0, 0, 0, 0], np.int64),
-        )
-        moves = Moves(planner.actions, _is_met, _take, numbers)
-        makes = relaxation.makes.beside(gains.atoms)
-        search = greedy.new_search(task, space, planner.base, makes, _NumericQueues, moves)
-        search = search._replace(goal=relaxation.needs.row(relaxation.needs.height - 1))
-        super().__init__(_advance, search, search.registers, 100 * len(relaxation.needs.items))
+        search = new_numeric_greedy(task, space, planner)
+        work = 100 * len(search.planner.relaxation.needs.items)
+        super().__init__(_ADVANCE, search, search.registers, work)
 
 
-@Kernel
-def _advance(search: Greedy) -> int:
+def new_numeric_greedy(task: Task, space: StateSpace, planner: NumericPlanner) -> Greedy:
+    relaxation, gains, losses = planner.subgoaling[:3]
+    limited = relaxation.action_of[losses.atoms.owners]
+    numbers = _Numbers(
+        planner,
+        new_resources(task, space),
+        actions_read_derived(task, space),
+        np.bincount(limited, minlength=task.num_actions + 1) > 0,
+        np.zeros(space.first_value + value_words(len(task.numbers.variables)), np.int64),
+        np.zeros(_TYPES, np.int32),
+        space.start.copy(),
+        np.zeros(task.num_actions + 1, np.int32),
+        np.array([-1, 0, -1, 0, 0, 0, 0], np.int64),
+        np.zeros(0, np.int64),
+    )
+    moves = Moves(planner.actions, _is_met, _take, numbers)
+    makes = relaxation.makes.beside(gains.atoms)
+    search = greedy.new_search(task, space, planner.base, makes, _NumericQueues, moves)
+    numbers = numbers._replace(at_first=np.append(search.registers, numbers.registers))
+    goal = relaxation.needs.row(relaxation.needs.height - 1)
+    return search._replace(goal=goal, moves=moves._replace(data=numbers))
+
+
+def with_room_for(search: Greedy, capacity: int) -> Greedy:
+    """For runs that `restart` and never grow. Its tables are small, so that clearing is quick."""
+    numbers, rows = search.moves.data, max(1, capacity // search.novelty.width).bit_length()
+    numbers = numbers._replace(
+        resources=numbers.resources._replace(latest=np.zeros(0, np.int32)),
+        type_sizes=np.empty(min(_TYPES, capacity - 1), np.int32),
+    )
+    seen = np.empty(search.novelty.width << rows, np.int64)
+    return search._replace(
+        novelty=search.novelty._replace(rows=1 << rows, seen=seen),
+        moves=search.moves._replace(data=numbers),
+        queues=_NumericQueues(*(new_heap(capacity) for _ in search.queues)),
+        nodes=new_nodes(search.space.width, capacity),
+        notes=np.append(search.notes, np.empty(16 * capacity, np.int32)),
+        next_preferred=np.empty(capacity, np.int32),
+        tried=np.empty(capacity, np.int32),
+    )
+
+
+@jitable
+def aim(search: Greedy, atoms: Ints) -> None:
+    """Follow the relaxation to a new goal, which is no longer than its first."""
+    fill(search.goal, search.planner.relaxation.always)
+    copy(atoms, search.goal)
+    fill(search.is_goal, False)
+    for atom in atoms:
+        search.is_goal[atom] = True
+
+
+@jitable
+def restart(search: Greedy, seed: int) -> None:
+    """From the state in `successor`."""
+    numbers, count = search.moves.data, len(search.registers)
+    copy(numbers.at_first[:count], search.registers)
+    copy(numbers.at_first[count:], numbers.registers)
+    numbers.planner.seed[0] = seed
+    forget(search.nodes)
+    for queue in range(len(search.queues)):
+        search.queues[queue][0] = search.turns[queue] = 0
+    fill(search.novelty.seen, 0)
+    fill(numbers.type_sizes, 0)
+
+
+@jitable
+def forget(nodes: Nodes) -> None:
+    """Where few nodes are in the hash table, only their runs are cleared."""
+    table, is_sparse = nodes.table, 64 * nodes.count_[0] < len(nodes.table)
+    for node in range(nodes.count_[0] if is_sparse else 0):
+        slot = hash_state(state_of(nodes, node), nodes.width, 0) & (len(table) - 1)
+        while table[slot]:
+            table[slot] = 0
+            slot = (slot + 1) & (len(table) - 1)
+    fill(table[: 0 if is_sparse else len(table)], 0)
+    nodes.count_[0] = 0
+
+
+@jitable
+def advance(search: Greedy) -> int:
     space, nodes, registers = search.space, search.nodes, search.registers
     numbers, successor = search.moves.data, search.successor
     own = numbers.registers
@@ -143,11 +208,14 @@ def _advance(search: Greedy) -> int:
             own[_PATIENCE] = max(own[_PATIENCE], tuning.PROBE_PATIENCE)
         own[_PATIENCE] -= 1
         if own[_PATIENCE] >= 0:
-            if not numbers.serves_all_goals:
+            if numbers.planner.minds_stocks:
                 choice = random(numbers.planner.seed) if node > tuning.STEADY_NODES else 0
                 length = plan_for_one_goal(numbers.planner, 0 if choice & 3 else choice)
             own[_PROBE_FROM], own[_PROBE_NOTES] = node, -registers[NOTES_USED]
             greedy.look_ahead(search, length)
+
+
+_ADVANCE = Kernel(advance)
 
 
 @jitable
