@@ -276,7 +276,7 @@ def _shape(function: Callable[..., Any], count: int, role: str) -> tuple[bool, i
         raise InputError(
             f"{role} takes {needed} values, but there are only the agent and {count} more"
         )
-    takes_agent = needed > count or [p.name for p in ordered[:1]] == ["agent"]
+    takes_agent = needed > count or any(p.name in ("agent", "self") for p in ordered[:1])
     takes_all = any(p.kind == p.VAR_POSITIONAL for p in parameters)
     return takes_agent, count if takes_all else min(count, len(ordered) - takes_agent)
 
