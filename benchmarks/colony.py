@@ -2,7 +2,7 @@
 
 Colonists gather, craft, trade and build. Hunger, thirst, wounds and raids interrupt them, work
 sometimes fails, and berry bushes come and go. An action lasts one frame for each unit of its cost,
-so plans are needed far more often than in a real game. Times are the thread's processor time.
+which needs far more plans than a real game, or else six. Times are the thread's processor time.
 """
 
 import gc
@@ -63,7 +63,9 @@ WORK: list[tuple[str, str | None, int, str | None, dict[str, Any]]] = [
 
 
 class Colony:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, pace: float = 1) -> None:
+        self.pace = pace
+        """The units of cost, or of distance, that pass in a frame."""
         self.rng = rng = random.Random(1)
         self.spots = {place: (rng.uniform(0, 10), rng.uniform(0, 10)) for place in PLACES}
         self.bushes: dict[str, float] = {}
@@ -123,13 +125,13 @@ class Colony:
 
     def pass_time(self) -> None:
         rng = self.rng
-        if rng.random() < 0.05:
+        if rng.random() < 0.05 * self.pace:
             del self.bushes[withered := next(iter(self.bushes))]
             self.planner.remove_target(withered)
             self._plant()
         for colonist in self.colonists:
-            colonist.world["hunger"] += 0.5
-            if (luck := rng.random()) < 0.007:
+            colonist.world["hunger"] += 0.5 * self.pace
+            if (luck := rng.random() / self.pace) < 0.007:
                 colonist.world[
                     "threat" if luck < 0.002 else "hurt" if luck < 0.003 else "thirsty"
                 ] = True
@@ -159,7 +161,7 @@ class Colonist(Agent):
         rng, self.colony, self.spot = colony.rng, colony, colony.spots["home"]
         self.world = WorldState(dict.fromkeys(GOODS, 0), at="home", coins=10)
         self.world.update(hunger=rng.uniform(0, 50), energy=rng.randrange(50, 101))
-        self.job, self.caution, self.frames_left = job, rng.uniform(0, 2), 0.0
+        self.job, self.caution, self.work_left = job, rng.uniform(0, 2), 0.0
         self.outcome: dict[str, Any] = {}
         self.goals = [*NEEDS, Goal("work", job, 1)]
         self.goals_if_hungry = [*self.goals, EAT]
@@ -171,12 +173,12 @@ class Colonist(Agent):
         is_hungry = self.world["hunger"] > 70 or self.pursuing == EAT
         return self.goals_if_hungry if is_hungry else self.goals
 
-    def begin(self, frames: float, outcome: dict[str, Any]) -> None:
-        self.frames_left, self.outcome = frames, outcome
+    def begin(self, work: float, outcome: dict[str, Any]) -> None:
+        self.work_left, self.outcome = work, outcome
 
     def toil(self, *_: str) -> str:
-        self.frames_left -= 1
-        if self.frames_left > 0:
+        self.work_left -= self.colony.pace
+        if self.work_left > 0:
             return "running"
         if self.colony.rng.random() < 0.01:
             self.colony.events["failures"] += 1
@@ -193,7 +195,7 @@ class Colonist(Agent):
 
     def walk(self, to: str, *_: str) -> str:
         goal = self.colony.spots[to]
-        if (distance := math.dist(self.spot, goal)) > 1:
+        if (distance := math.dist(self.spot, goal) / self.colony.pace) > 1:
             (x, y), (a, b) = self.spot, goal
             self.spot = x + (a - x) / distance, y + (b - y) / distance
             return "running"
@@ -202,8 +204,8 @@ class Colonist(Agent):
         return "done"
 
 
-def play(size: int, ms: float) -> None:
-    colony = Colony(size)
+def play(size: int, ms: float, frames_per_cost: int) -> None:
+    colony = Colony(size, 1 / frames_per_cost)
     gc.collect()
     gc.freeze()
     frames, waiting, at_work, idle = [], set(colony.colonists), 0, 0
@@ -219,7 +221,7 @@ def play(size: int, ms: float) -> None:
             waiting & resting,
             idle + len(resting),
         )
-    print(f"{size} colonists, update(ms={ms}), {FRAMES} frames: milliseconds")
+    print(f"{size} colonists, update(ms={ms}), {frames_per_cost} frames to a cost of 1: ms")
     for name, times in zip(("update", "whole frame"), zip(*frames, strict=True), strict=True):
         cuts = statistics.quantiles(times, n=100)
         figures = f"median {1e3 * cuts[49]:.2f}, 99th percentile {1e3 * cuts[98]:.2f}"
@@ -246,5 +248,6 @@ def earn_coins() -> None:
 if __name__ == "__main__":
     warm_up()
     earn_coins()
-    play(50, 2)
-    play(1000, 12)
+    play(50, 2, 1)
+    play(1000, 12, 1)
+    play(1000, 8, 6)

@@ -67,7 +67,6 @@ class Action:
     interruptible = True
     cooldown: float = 0
     _edited: "Action | None" = None
-    _validates = True
     arguments: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(
@@ -115,24 +114,18 @@ class Action:
         """Call a hook, or the cost's function, with what it takes."""
         action = self._edited or self
         function, arguments = getattr(action, hook), self.arguments
-        if (shape := action._shapes.get(hook)) is None:
-            shape = action._shapes[hook] = _shape(
-                function, len(arguments), f"{hook} of '{action.name}'"
-            )
+        if (shape := action._shapes.get(key := (hook, type(agent)))) is None:
+            role = f"{hook} of '{action.name}'"
+            shape = action._shapes[key] = _shape(function, agent, len(arguments), role)
         takes_agent, count = shape
         if not count:
             return function(agent) if takes_agent else function()
         values = [*arguments.values()][:count]
         return function(agent, *values) if takes_agent else function(*values)
 
-    def is_valid_for(self, agent: object) -> bool:
-        return not (self._edited or self)._validates or bool(self.call("validate", agent))
-
     @property
-    def has_hooks(self) -> bool:
-        """Any that a planner must ask."""
-        self._validates = getattr(self.validate, "__func__", None) is not Action.validate
-        return self._validates or callable(self.cost)
+    def has_validate_hook(self) -> bool:
+        return getattr(self.validate, "__func__", None) is not Action.validate
 
     def price(self, worked_out: int) -> int:
         """For planners: the cost in millionths, or -1 if the action is not enabled. A cost that
@@ -150,7 +143,7 @@ class Action:
 
     def __setattr__(self, key: str, value: Any) -> None:
         if key in _HOOKS:
-            self._shapes: dict[str, tuple[bool, int]] = {}
+            self._shapes: dict[tuple[str, type], tuple[bool, int]] = {}
         if key in _HOOKS and not callable(value):
             raise InputError(f"{key} of '{self.name}' must be a function, not {value!r}")
         if key == "cooldown" and not (isinstance(value, int | float) and value >= 0):
@@ -180,7 +173,9 @@ class Action:
             watcher.notice(self, is_price)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {key: value for key, value in vars(self).items() if key != "_watchers"}
+        state = {
+            key: value for key, value in vars(self).items() if key not in ("_watchers", "_shapes")
+        }
         return state | {key: _unwatched(state[key]) for key in _TABLES}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -210,8 +205,8 @@ class BoundAction(Action):
     def execute(self, *_: Any) -> Any:
         return self.call("execute", None)
 
-    interruptible = property(attrgetter("action.interruptible"))  # type: ignore[assignment]
-    cooldown = property(attrgetter("action.cooldown"))  # type: ignore[assignment]
+    interruptible = property(attrgetter("action.interruptible"))
+    cooldown = property(attrgetter("action.cooldown"))
 
     def __getattr__(self, key: str) -> Any:
         is_own = key == "cost" and self.action._units is None and not callable(self.action.cost)
@@ -264,7 +259,7 @@ class _Conditions(MutableMapping[str, Any]):
         return repr(self._written)
 
 
-def _shape(function: Callable[..., Any], count: int, role: str) -> tuple[bool, int]:
+def _shape(function: Callable[..., Any], agent: object, count: int, role: str) -> tuple[bool, int]:
     """Whether a hook takes the agent, and how many of the action's `count` arguments."""
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -277,6 +272,7 @@ def _shape(function: Callable[..., Any], count: int, role: str) -> tuple[bool, i
             f"{role} takes {needed} values, but there are only the agent and {count} more"
         )
     takes_agent = needed > count or any(p.name in ("agent", "self") for p in ordered[:1])
+    takes_agent |= any(function in vars(kind).values() for kind in type(agent).__mro__)
     takes_all = any(p.kind == p.VAR_POSITIONAL for p in parameters)
     return takes_agent, count if takes_all else min(count, len(ordered) - takes_agent)
 

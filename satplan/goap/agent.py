@@ -81,7 +81,8 @@ class Agent(ABC):
             mind.review()
         if mind.running is None and self.actions and not mind.waits:
             mind.running, mind.origin = self.actions[0], mind.start
-            if mind.running.call("on_start", self) in (Progress.FAILED,):
+            outcome = mind.running.call("on_start", self)
+            if outcome is not None and str(getattr(outcome, "name", outcome)).upper() == "FAILED":
                 self.fail_action()
         return mind.running
 

@@ -1,6 +1,7 @@
 """The results of questions, and searches that pause and go on."""
 
 from array import array
+from fractions import Fraction
 from math import inf
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -41,7 +42,13 @@ class PlanResult(NamedTuple):
         """The plan is proved to cost at most this many times the cheapest."""
         cost, bound = self.cost, self.lower_bound
         return (
-            inf if cost is None else 1.0 if cost == bound else float(cost / bound) if bound else inf
+            inf
+            if cost is None
+            else 1.0
+            if cost == bound
+            else float(Fraction(cost) / Fraction(bound))
+            if bound
+            else inf
         )
 
 
@@ -92,7 +99,7 @@ class PlanSearch:
         """Taken so far."""
         self.workspace: Workspace | None = None
         self.marks = b""
-        """Once it has ended without a plan: those of `GoalPruning`."""
+        """Once it has begun: those of `GoalPruning`."""
         self._tier, self._cost, self._bound, self._plan = 0, UNDECIDED, 0, list[Action]()
 
     @property
@@ -118,9 +125,9 @@ class PlanSearch:
         if (workspace := self.workspace) is None:
             self.workspace = workspace = self.catalog.workspaces.take(self._tier)
             workspace.ask(1, self.start, self.goal, self.prices, self._limits)
-        before = workspace.registers[USED]
-        self.note(workspace, workspace.run(steps))
+        before, has_ended = workspace.registers[USED], workspace.run(steps)
         self.steps += max(1, workspace.registers[USED] - before)
+        self.note(workspace, has_ended)
 
     def note(self, workspace: Workspace, has_ended: int, question: int = 0) -> None:
         """Take in how the question stands. If it needs larger arrays, it begins again in those."""
@@ -128,7 +135,7 @@ class PlanSearch:
         if 0 <= cost < self.cost_so_far or cost in (UNSOLVABLE, BROKEN):
             numbers = workspace.steps[workspace.ends[question] : workspace.ends[question + 1]]
             self._cost, self._plan = cost, [*map(self.catalog.actions.__getitem__, numbers)]
-        self._bound = max(self._bound, bound)
+        self._bound, self.marks = max(self._bound, bound), workspace.marks.tobytes()
         if has_ended:
             self._tier += 1
             is_last = self._tier == len(tuning.GOAP_CAPACITIES)
@@ -142,7 +149,6 @@ class PlanSearch:
     def rewind(self) -> None:
         """Give back the memory. The result stays, but going on would repeat the steps so far."""
         if self.workspace is not None:
-            self.marks = self.workspace.marks.tobytes() if self._cost < 0 else b""
             self.catalog.workspaces.put_back(self.workspace)
         self.workspace = None
 
@@ -185,7 +191,7 @@ def answer_many(
 
 
 def least_certain(failures: list[PlanResult]) -> PlanResult:
-    """Of results without a plan: one that is `unknown` if any is. The empty plan if there are none."""
+    """Of results without a plan: an `unknown` one if any is. The empty plan if there are none."""
     unknown = [result for result in failures if result.status is Status.UNKNOWN]
     return [*unknown, *failures, PlanResult(_OPTIMAL, [], 0)][0]
 

@@ -21,6 +21,8 @@ from satplan.model.expressions import TRUE, Assignment, Fluent
 from satplan.model.schemas import Effect, Integer, Schema
 from satplan.model.world import World
 from satplan.results import as_written
+from satplan.runtime.bits import words_for
+from satplan.task.interference import relied_on
 from satplan.task.ranges import Interval
 
 Costs = Mapping[str, WrittenCost | None]
@@ -81,8 +83,9 @@ class Catalog:
             if instance.surcharges:
                 cause = f"the cost of '{action.name}' depends on the state"
                 raise InputError(f"{cause}; in a game, make what it reads a parameter")
-        self.hooked = {n for action in actions if action.has_hooks for n in self.spans[action]}
-        """Those with `validate`, or whose cost is a function."""
+        self.validated = {n for n, action in enumerate(self.sources) if action.has_validate_hook}
+        self.hooked = self.validated | {n for n, a in enumerate(self.sources) if callable(a.cost)}
+        """The numbers with `validate`, and with them those whose cost is a function."""
         self.bits = bits = BitsAndNumbers()
         self.task = task = as_bits_and_numbers(instances, bits)
         finishes = {flag: number for number, flag in enumerate(flags, len(self.instances))}
@@ -94,6 +97,8 @@ class Catalog:
         kinds = (instances.kinds[name] for name in bits.integers)
         ranges = [Interval(kind.min, kind.max) for kind in kinds if isinstance(kind, Integer)]
         self.workspaces = Workspaces(new_domain(task, ranges, bits.fields[NEVER].first))
+        self.reads = [sum({*map(self._bits_of, row)}) for row in relied_on(task).lists()]
+        """By number: the bits that decide whether it applies, and what it does."""
         self.actions: list[Any] = [None] * len(self.instances) + [FINISH] * len(flags)
         """By number. None if it has a free slot as an argument. Each aim's action is `FINISH`."""
         self.numbers: dict[Action, int] = {}
@@ -102,6 +107,12 @@ class Catalog:
         """It counts the times that an action was switched on or off."""
         self._named = {_key(action.name): span for action, span in self.spans.items()}
         self._bind(range(len(self.instances)))
+
+    def _bits_of(self, lit: int) -> int:
+        """Of a literal as `relied_on` has them."""
+        if (variable := (lit >> 1) - self.task.num_facts) < 0:
+            return 1 << (lit >> 1)
+        return 2**64 - 1 << 64 * (words_for(self.task.num_fluents) + variable)
 
     def with_roster(self, roster: Roster) -> "Catalog":
         """It must have the same slots."""
@@ -121,7 +132,7 @@ class Catalog:
                 self.sources[number],
             )
             if arguments and (old := self.actions[number]):
-                del self.numbers[old], self._named[old.name]
+                self.numbers.pop(old, None), self._named.pop(old.name, None)
             names = [roster.names.get(argument, argument) for argument in arguments]
             self.actions[number] = None
             if None not in names:
@@ -163,7 +174,7 @@ class Catalog:
     def prices_now(
         self, costs: Costs | None, agent: object = None, only: Iterable[int] | None = None
     ) -> memoryview:
-        """Asks the hooks, or `only` those of some actions."""
+        """Asks the hooks, or `only` those of some actions. With `costs` it is always a copy."""
         if costs is None and not self.hooked:
             return self.prices
         if not isinstance(costs, Mapping | None):
@@ -177,7 +188,7 @@ class Catalog:
         for number in sorted(self.hooked if only is None else self.hooked.intersection(only)):
             if prices[number] >= 0:
                 action, source = self.actions[number], self.sources[number]
-                if not action.is_valid_for(agent):
+                if number in self.validated and not action.call("validate", agent):
                     prices[number] = -1
                 elif callable(source.cost) and number not in given:
                     cost = action.call("cost", agent)

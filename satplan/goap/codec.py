@@ -173,6 +173,21 @@ class Codec:
         """Whether its record is the same in every state."""
         return all(name in self._kinds for name in self.flat("goal", goal))
 
+    def is_lasting(self, goal: Written) -> bool:
+        """Whether it is also the same with any targets."""
+        return goal.keys() <= self.words.kinds.keys() and self.words.enums_of_slots.isdisjoint(goal)
+
+    def tested_by(self, record: bytes) -> int:
+        """The bits of a state on which it depends whether that goal is met."""
+        code = int.from_bytes(record, "little")
+        if code >> 16 * self._state_size:
+            return -1
+        tests = code >> 2 * self._bits
+        wide = (
+            _WORD << s for s in self._shifts.values() if tests >> 2 * (s - self._bits) & 2**128 - 1
+        )
+        return code & (1 << self._bits) - 1 | (sum(wide) if tests else 0)
+
     def _condition(self, name: str, written: object, state: Written) -> int:
         if name not in self._kinds:  # no action can change it, so the state decides
             if self.roster.has_left(str(name)):

@@ -24,9 +24,10 @@ class Crowd:
         self._rota: deque[Mind] = deque()
         """Who senses next, where there is no time for all."""
         self._queues: tuple[dict[Mind, None], ...] = {}, {}
-        """Those who wait for their first turn, and for a further one. The queues alternate."""
+        """Those who wait for their first turn, and for a further one."""
         self._thinker: Mind | None = None
-        self._turn_left = self._turns = 0
+        self._turn_left = self._lead = 0
+        """The lead is by how many steps the first turns are ahead of their share, three in four."""
         self._seated: list[PlanSearch] = []
         self._acting = 0.0
         """The seconds that the hooks took in the last update."""
@@ -49,6 +50,8 @@ class Crowd:
             agent.planner.aimed([])[0].workspaces.prepare(tuning.GOAP_SEATS + 2)
             mind.crowd, self._minds[mind] = self, None
             self._rota.append(mind)
+            mind.stop_thinking()  # so that it asks for a turn
+            mind.is_checked = not agent.actions  # if it is idle, its first review may wait
         elif mind.crowd is not self:
             raise InputError("an agent can be in only one crowd; remove it from the other first")
 
@@ -74,9 +77,17 @@ class Crowd:
         """Sense and search for about `ms` milliseconds, or `steps` steps, or else to the end."""
         began, deadline = perf_counter(), deadline_in(ms, "ms", 1000)
         steps, span = checked_steps(steps), (deadline - began) * tuning.GOAP_USED_SHARE
-        self._sense(began + span / 2)
-        deadline = max(began + span, perf_counter() + span / 4)
-        passes = 0
+        fewest = max(tuning.GOAP_SENSED, len(self) // tuning.GOAP_SENSING_FRAMES + 1)
+        for mind in [*self._minds]:
+            mind.tick += 1
+            if mind.is_due():
+                mind.review()
+        self._sense(len(self) if ms is None else fewest, inf)
+        self._search(steps, max(began + span, perf_counter() + span / 4))
+        self._sense(0 if ms is None else len(self) - fewest, began + span)
+
+    def _search(self, steps: int, deadline: float) -> None:
+        passes, allowed = 0, steps
         while steps > 0 and passes <= 2 * sum(map(len, self._queues)):
             if (mind := self._thinker or self._next_thinker()) is None:
                 break
@@ -86,40 +97,37 @@ class Crowd:
                 search.advance(min(steps, most, self._turn_left))
                 passes, steps = 0, steps - (search.steps - before)
                 self._turn_left -= search.steps - before
+                self._lead += (search.steps - before) * (1 if before < tuning.GOAP_TURN else -3)
                 if search.steps >= tuning.GOAP_TURN and not self._may_run(search):
                     search.rewind()
             else:
                 self._thinker, passes = None, passes + 1
+                self._lead -= tuning.GOAP_TIMED_SLICE if search and self._turn_left > 0 else 0
                 if search:
                     self._queues[search.steps >= tuning.GOAP_TURN][mind] = None
-            if perf_counter() > deadline and (passes == 0 or self._turns % 8 == 0):
+            if perf_counter() > deadline and (steps < allowed or passes > tuning.GOAP_SEATS):
                 break
         if self._thinker and self._thinker.crowd is self:
             self._thinker.next_search()  # its plan may be ready
 
-    def _sense(self, deadline: float) -> None:
-        """Those who are between actions, and then the others in turn while there is time."""
-        for mind in [*self._minds]:
-            mind.tick += 1
-            if mind.is_due():
-                mind.review()
-        fewest = max(tuning.GOAP_SENSED, len(self._rota) // tuning.GOAP_SENSING_FRAMES + 1)
-        count = 0
-        for mind in [*self._rota]:
-            if count >= fewest and count % 8 == 0 and perf_counter() > deadline:
+    def _sense(self, count: int, deadline: float) -> None:
+        """The next agents in turn, while there is time."""
+        for _ in range(min(count, len(self._rota))):
+            if not self._rota or perf_counter() > deadline:
                 break
-            count += 1
-            if mind.reviewed_at != mind.tick:
+            self._rota.rotate(-1)
+            if (mind := self._rota[-1]).reviewed_at != mind.tick:
                 mind.review()
-        self._rota.rotate(-count)
-        first, further = self._queues
-        for mind in self._minds:
-            if mind.deliberation.wishes and mind not in further and mind is not self._thinker:
-                first[mind] = None
+
+    def enqueue(self, mind: Mind) -> None:
+        """For an agent that has something to think about."""
+        if mind not in self._queues[1] and mind is not self._thinker:
+            self._queues[0][mind] = None
 
     def _next_thinker(self) -> Mind | None:
-        self._turns += 1
-        queue = self._queues[self._turns % 4 == 0] or self._queues[0] or self._queues[1]
+        first, further = self._queues
+        self._lead = self._lead if first and further else 0
+        queue = further if not first or (self._lead > 0 and further) else first
         self._thinker, self._turn_left = next(iter(queue), None), tuning.GOAP_TURN
         if self._thinker:
             del queue[self._thinker]

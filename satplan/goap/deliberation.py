@@ -54,12 +54,19 @@ class Deliberation:
         self.wishes: list[Wish] = []
         self.searches: dict[bytes, PlanSearch] = {}
         self.failures: dict[bytes, Failure] = {}
+        self.doubts: dict[bytes, Failure] = {}
+        """Of the searches that have had a turn and found no plan."""
 
     def consider(self, wishes: Iterable[Wish]) -> None:
         """These, unless they have failed, in place of those so far."""
         self.wishes = [wish for wish in wishes if wish.record not in self.failures]
         for record in self.searches.keys() - {wish.record for wish in self.wishes}:
-            self.searches.pop(record).stop()
+            self.drop(record)
+
+    def drop(self, record: bytes) -> PlanSearch:
+        self.doubts.pop(record, None)
+        (search := self.searches.pop(record)).stop()
+        return search
 
     def next_up(
         self, begin: Callable[[Wish], PlanSearch], is_pressed: bool
@@ -79,6 +86,12 @@ class Deliberation:
                 if search.is_done and not has_plan:
                     self._remember(wish, search)
                     return self.next_up(begin, is_pressed)
+                if (
+                    not has_plan
+                    and search.steps >= tuning.GOAP_TURN
+                    and wish.record not in self.doubts
+                ):
+                    self.doubts[wish.record] = Failure(search)
                 if not (
                     search.is_done
                     or (is_pressed and (has_plan or search.steps >= tuning.GOAP_TURN))

@@ -2,9 +2,12 @@
 
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import reduce
+from itertools import compress
 from math import inf
+from operator import not_, or_
 from typing import Any
 
 from satplan import tuning
@@ -29,7 +32,7 @@ _SIMPLE = frozenset([bool, int, str])
 class Mind:
     def __init__(self, agent: Any, clock: Callable[[], float] | None) -> None:
         self.agent, self._clock = agent, clock
-        self.crowd: object = None
+        self.crowd: Any = None
         self.tick = 0
         self.deliberation = Deliberation()
         self.running: Action | None = None
@@ -48,7 +51,12 @@ class Mind:
         """The numbers of the plan's actions, unless the plan has been changed."""
         self._fresh: set[bytes] = set()
         """The goals whose searches began since the last review."""
+        self._is_lasting = False
+        """Whether the records outlast a change of targets."""
+        self._tested = self._watched = 0
+        """The bits of a state that the goals read, and those that the plan or the goals read."""
         self._seen: object = None
+        """While these bits, the actions on offer and the plan stay, so does the verdict."""
         self.reviewed_at = self._thinking_since = 0
         self._cooling: dict[Action, float] = {}
 
@@ -58,43 +66,39 @@ class Mind:
         return vars(self) | forgotten | {"is_checked": False}
 
     def is_due(self) -> bool:
-        """Whether a review cannot wait: between actions, or if the action's target may be gone."""
+        """Whether a review cannot wait: between actions, or if the action may be gone."""
         if self.running is None:
-            return not self.is_checked or (
-                self.reviewed_at != self.tick and bool(self.agent.actions)
-            )
-        return (
-            bool(self.running.arguments)
-            and self.agent.planner.catalog_if_built is not self._catalog
-        )
+            is_old = self.reviewed_at != self.tick and bool(self.agent.actions)
+            return is_old or not self.is_checked
+        catalog = self.agent.planner.catalog_if_built
+        return catalog is not self._catalog and not (catalog and self.running in catalog.numbers)
 
     def review(self) -> None:
         """Sense, drop the plan if it no longer serves, and note which goals need thought."""
         agent, deliberation = self.agent, self.deliberation
-        state, goals = agent.world_state(), _listed(agent.goal())
-        if goals != self._goals or agent.planner.catalog_if_built is not self._catalog:
+        state, goals, catalog = agent.world_state(), agent.goal(), agent.planner.catalog_if_built
+        goals = goals if type(goals) is list else _listed(goals)
+        if goals != self._goals or catalog is not self._catalog:
             self._aim(goals, state)
         catalog, actions, running = self._catalog, agent.actions, self.running
-        self.start = start = catalog.codec.state(state)
+        self.start = catalog.codec.state(state)
         self.is_checked, self.reviewed_at = True, self.tick
         self._fresh.clear()
-        if deliberation.failures:
+        if deliberation.failures or deliberation.doubts:
             self._forget_failures()
-        seen = start, catalog.edition, running, [*actions]
-        if seen == self._seen and (not catalog.hooked or self._are_valid(actions)):
+        if self._is_held():
+            self._seen = None
             return
-        self._seen = seen
-        is_held = running is not None and not running.interruptible and running in catalog.numbers
-        if is_held and actions and actions[0] is running:
-            self._consider([])
+        code, plan = int.from_bytes(self.start, "little"), [*actions]
+        if (code & self._watched, catalog.edition, plan) == self._seen and self._are_valid():
             return
-        met, works = self._check(actions, self._pursued)
-        unmet = [wish for wish, is_met in zip(self._wishes, met, strict=True) if not is_met]
-        if works and (running is None or actions[0] is running):
-            kept = [wish.goal for wish in unmet if wish.record == self._pursued]
-        else:
-            kept = []
-        if kept:
+        is_kept = running is None or (bool(plan) and plan[0] is running)
+        met, works = self._check(plan, self._pursued)
+        self._watched = reduce(or_, map(catalog.reads.__getitem__, self._steps), self._tested)
+        self._seen = code & self._watched, catalog.edition, plan
+        unmet = [*compress(self._wishes, map(not_, met))]
+        kept = [wish.goal for wish in unmet if wish.record == self._pursued]
+        if kept and works and is_kept:
             agent.pursuing = kept[0]
             unmet = [wish for wish in unmet if wish.goal.priority > kept[0].priority]
         elif self._pursued or actions or running:
@@ -102,18 +106,37 @@ class Mind:
         if unmet or deliberation.wishes:
             self._consider(unmet)
 
+    def _is_held(self) -> bool:
+        """By an action that is not interruptible."""
+        if (running := self.running) is None or running.interruptible:
+            return False
+        actions = self.agent.actions
+        return bool(actions) and actions[0] is running and running in self._catalog.numbers
+
     def _consider(self, wishes: list[Wish]) -> None:
         before = self.deliberation.wishes
         self.deliberation.consider(wishes)
         self._thinking_since = self._thinking_since if before else self.tick
         self.waits &= bool(self.deliberation.wishes)
+        if self.deliberation.wishes and self.crowd is not None:
+            self.crowd.enqueue(self)
 
     def _aim(self, goals: list[Any], state: Written) -> None:
+        catalog, old = self.agent.planner.catalog_if_built, self._catalog
+        if (
+            self._is_lasting
+            and goals == self._goals
+            and catalog
+            and catalog.workspaces is old.workspaces
+        ):
+            self._catalog = catalog  # only the targets have changed
+            self._seen = None
+            return
         ranked = by_urgency(goals)
         catalog, wanted = self.agent.planner.aimed([goal.conditions for goal in ranked])
         records = [catalog.codec.goal(each, state) for each in wanted]
         if self._catalog is None or catalog.workspaces is not self._catalog.workspaces:
-            self._consider([])
+            self.stop_thinking()
             self.deliberation.failures.clear()
             self.origin = catalog.codec.state(state) if self._catalog else self.origin
         pursuing = self.agent.pursuing
@@ -123,6 +146,8 @@ class Mind:
         self._goals = [*map(_snapshot, goals)] if all(map(catalog.codec.is_fixed, wanted)) else ()
         self._wishes, self._records = [*map(Wish, ranked, records)], b"".join(records)
         self._catalog, self._seen = catalog, None
+        self._is_lasting = all(map(catalog.codec.is_lasting, wanted))
+        self._tested = reduce(or_, map(catalog.codec.tested_by, records), 0)
 
     def _check(self, plan: Sequence[Action], record: bytes) -> tuple[list[int], bool]:
         """Which goals are met, and whether a plan works. If it begins with the running action,
@@ -144,30 +169,42 @@ class Mind:
                     len(start), "little"
                 )
         met, works = catalog.workspaces.check(self.start + start, self._records, steps, goal)
-        return met, works and (not catalog.hooked or self._are_valid(plan))
+        return met, works and self._are_valid()
 
-    def _are_valid(self, plan: Iterable[Action]) -> bool:
-        return all(action.is_valid_for(self.agent) for action in plan)
+    def _are_valid(self) -> bool:
+        """Of the steps last checked."""
+        catalog = self._catalog
+        asked = catalog.validated and catalog.validated.intersection(self._steps)
+        return not asked or all(
+            catalog.actions[n].call("validate", self.agent) for n in sorted(asked)
+        )
 
     def _forget_failures(self) -> None:
-        failures, always = self.deliberation.failures, self._catalog.prices
-        for record in [wish.record for wish in self._wishes]:
-            if (failure := failures.get(record)) is not None:
-                maybe = [number for number in failure.blocked if always[number] >= 0]
-                is_freed = maybe and max(map(self._prices(maybe).__getitem__, maybe)) >= 0
-                if is_freed or failure.is_outdated_by(self.start):
-                    del failures[record]
+        """A search that is getting nowhere also begins again, if an action has become available."""
+        deliberation = self.deliberation
+        for _, record in self._wishes:
+            if failure := deliberation.failures.get(record):
+                if failure.is_outdated_by(self.start) or self._is_freed(failure.blocked):
+                    del deliberation.failures[record]
                     self._seen = None
+            elif (doubt := deliberation.doubts.get(record)) and self._is_freed(doubt.blocked):
+                deliberation.drop(record)
+
+    def _is_freed(self, blocked: list[int]) -> bool:
+        always = self._catalog.prices
+        maybe = [number for number in blocked if always[number] >= 0]
+        return bool(maybe) and max(map(self._prices(maybe).__getitem__, maybe)) >= 0
 
     def _prices(self, only: list[int] | None = None) -> memoryview:
         catalog: Catalog = self._catalog
         costs = self.agent.action_costs()
-        if self._cooling:
-            now = self._now()
-            self._cooling = {action: end for action, end in self._cooling.items() if now <= end}
-            barred = (action.name for action in self._cooling if action in catalog.numbers)
-            costs = {**(costs or {}), **dict.fromkeys(barred)}
-        return catalog.prices_now(costs, self.agent, only)
+        if not self._cooling:
+            return catalog.prices_now(costs, self.agent, only)
+        prices, now = catalog.prices_now(costs or {}, self.agent, only), self._now()
+        self._cooling = {action: end for action, end in self._cooling.items() if now <= end}
+        for action in self._cooling.keys() & catalog.numbers.keys():
+            prices[catalog.numbers[action]] = -1
+        return prices
 
     def _now(self) -> float:
         return self.tick if self._clock is None else self._clock()
@@ -200,8 +237,9 @@ class Mind:
             wish, is_ready = found
             if not is_ready:
                 return deliberation.searches[wish.record]
-            (search := deliberation.searches.pop(wish.record)).stop()
-            self.waits = not self._adopt(wish, search)
+            if self._is_held():
+                return None
+            self.waits = not self._adopt(wish, deliberation.drop(wish.record))
             if not self.waits:
                 priority = wish.goal.priority
                 self._consider([w for w in deliberation.wishes if w.goal.priority > priority])
@@ -222,6 +260,7 @@ class Mind:
         """The world has moved on during a long search, so a part of its plan may be done."""
         result = search.result
         plan, is_fresh = result.plan or [], wish.record in self._fresh
+        self._seen = None
         for done in range(min(len(plan), tuning.GOAP_SKIPPED)):
             if is_fresh or self._check(plan[done:], wish.record)[1]:
                 self.agent.last_result = result
@@ -238,7 +277,7 @@ class Mind:
 
     def stop_thinking(self) -> None:
         self._consider([])
-        self._seen, self.is_checked = None, False
+        self._seen = None
 
     def verdict(self) -> PlanResult:
         """The result of its plan, or else the least certain of its failures."""
@@ -272,8 +311,6 @@ class Mind:
 
 
 def _listed(wanted: Any) -> list[Any]:
-    if type(wanted) is list:
-        return wanted
     if isinstance(wanted, Mapping | str):
         return [Goal("goal", wanted)]
     return [wanted] if isinstance(wanted, Goal) else list(wanted or ())

@@ -1,18 +1,16 @@
 """The planner that a game talks to."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
 from itertools import groupby, repeat
 from math import inf
-from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from satplan import tuning
 from satplan.errors import InputError
-from satplan.frontends.goap import BOOLEAN, Written
-from satplan.frontends.goap.rules import DECLARATIONS, Rules
-from satplan.goap.action import EDITING, Action, from_units
+from satplan.frontends.goap import Written
+from satplan.frontends.goap.rules import DECLARATIONS
+from satplan.goap.action import EDITING, Action
 from satplan.goap.answers import (
     DEFAULT_BUDGET,
     PlanResult,
@@ -28,24 +26,14 @@ from satplan.goap.codec import NEVER
 from satplan.goap.reasons import why_no_plan
 from satplan.goap.search.kernel import MAX_QUESTIONS, UNDECIDED
 from satplan.goap.targets import Name, Roster
+from satplan.goap.views import Step, describe, follow, snapshot
 from satplan.goap.world import Goal, WorldState, by_urgency
-from satplan.model.expressions import Comparison, conjuncts, show
 from satplan.problem import Problem
-from satplan.results import Cost
-from satplan.runtime.files import read_text
 from satplan.runtime.native import linker
 
 _ONE, _PLAIN = 1, limits_of(DEFAULT_BUDGET, 1)
 _AIMS_KEPT = 64
 """Goals that are expressions. With more, the tables start again from those of the call."""
-
-
-class Step(NamedTuple):
-    action: Action
-    state: WorldState
-    """After the action."""
-    cost: Cost
-    """Of the plan so far."""
 
 
 class ActionPlanner:
@@ -105,7 +93,7 @@ class ActionPlanner:
                 self._catalog = None
 
     def remove_action(self, action: Action | str) -> None:
-        """Removing an `Action` that is not here changes nothing, but an unknown name is an error."""
+        """Removing an `Action` that is not here changes nothing. An unknown name is an error."""
         with EDITING:
             if isinstance(action, str):
                 action = next((a for a in self._actions if a.name == action), None) or self.action(
@@ -302,7 +290,7 @@ class ActionPlanner:
         agent: object = None,
     ) -> list[Step]:
         """The state and the cost after each action. Stops before one that cannot be taken."""
-        return self._follow(self._build(), state, plan, costs, agent)[0]
+        return follow(self._build(), state, plan, costs, agent)[0]
 
     def reaches(
         self, state: Written, plan: Sequence[Action], goal: Written | str, *, agent: object = None
@@ -310,7 +298,7 @@ class ActionPlanner:
         """Whether the plan can be taken now, and would meet the goal."""
         catalog, (wish,) = self.aimed([goal])
         catalog.codec.goal(wish, state)  # for its errors
-        steps, values = self._follow(catalog, state, plan, None, agent)
+        steps, values = follow(catalog, state, plan, None, agent)
         if len(steps) < len(plan) or NEVER in wish:
             return False
         if isinstance(goal, str):
@@ -320,52 +308,9 @@ class ActionPlanner:
         is_there = all(name in end and not self._roster.has_left(name) for name, _ in tests)
         return is_there and end.matches({n: catalog.codec.inward(n, test) for n, test in tests})
 
-    def _follow(
-        self,
-        catalog: Catalog,
-        state: Written,
-        plan: Iterable[Action],
-        costs: Costs | None,
-        agent: object,
-    ) -> tuple[list[Step], dict[str, Any]]:
-        values = catalog.codec.sensed(state)
-        world, prices = catalog.world(values), catalog.prices_now(costs, agent)
-        outward, steps, spent = catalog.codec.roster.outward, [], 0
-        shown = WorldState({outward(n): v for n, v in catalog.codec.flat("state", state).items()})
-        for action in plan:
-            if not isinstance(action, Action):
-                raise InputError(
-                    f"a plan is a list of Actions, such as result.plan, not of {action!r}"
-                )
-            if (number := catalog.numbers.get(action)) is None or prices[number] < 0:
-                break
-            if not world.allows(*(step := catalog.step(number))):
-                break
-            world.update(changes := world.changes(*step))
-            shown = shown | {outward(name): outward(value) for (name, _), value in changes.items()}
-            values |= {name: value for (name, _), value in changes.items()}
-            spent += prices[number]
-            steps.append(Step(action, shown, from_units(spent)))
-        return steps, values
-
     def describe(self) -> str:
         """Every action, with its cost, requirements and effects."""
-        catalog = self._build()
-        lines = []
-        for action, schema in zip(catalog.spans, catalog.model.schemas.values(), strict=True):
-            note = "" if action.enabled else ", not enabled"
-            cost = "by a function" if callable(action.cost) else action.cost
-            lines.append(f"{action.name} (cost {cost}{note})")
-            parts: dict[str, Any] = {
-                "let": [f"{name} = {text}" for name, text in action.let.items()],
-                "requires": [show(part, {}) for part in conjuncts(schema.precondition)],
-                "effects": [action.effects] if schema.outcome else schema.assignments,
-            }
-            lines += [f"  {key}: {', '.join(map(str, v))}" for key, v in parts.items() if v]
-        changed = {change.name for instance in catalog.instances for change in instance.changes}
-        given = [n for n in catalog.rules.mentioned if n not in changed and "[" not in n]
-        lines += [f"No action changes {', '.join(given)}."] if given else []
-        return "\n".join(lines)
+        return describe(self._build())
 
     def problem(
         self,
@@ -380,31 +325,7 @@ class ActionPlanner:
         It has today's costs, and lacks the actions that are switched off or fail `validate`.
         """
         catalog = self._build()
-        codec, outward = catalog.codec, catalog.codec.roster.outward
-        prices, tables = catalog.prices_now(costs, agent), dict(self._declared["tables"])
-        actions: list[tuple[str, Written]] = []
-        for action, numbers in catalog.spans.items():
-            entry, table = action.as_written(), dict[Any, Any]()
-            for number in (number for number in numbers if prices[number] >= 0):
-                *path, last = "", *catalog.actions[number].arguments.values()
-                if None in (*path, last):  # it sets out from a target that is gone
-                    continue
-                inner = reduce(lambda outer, key: outer.setdefault(key, {}), path, table)
-                entry["cost"] = inner[last] = from_units(prices[number])
-            if table and action.parameters:  # each choice of arguments has its own cost, or none
-                tables[name := f"_costs_{len(actions)}"] = table[""]
-                entry["cost"] = f"{name}[{', '.join(action.parameters)}]"
-            actions += [(action.name, entry)] if table else []
-        start = {
-            outward(n): outward(v) for n, v in codec.sensed(state).items() if n not in codec.vacant
-        }
-        start = {
-            n: bool(state[n])
-            for n in state
-            if isinstance(goal, Mapping) and n in goal and n not in codec.words.families
-        } | start
-        declared = codec.roster.declare(self._declared, by_name=True) | {"tables": tables}
-        return Rules(declared, actions, start).pose(start, goal)
+        return snapshot(catalog, self._declared, state, goal, catalog.prices_now(costs, agent))
 
     def warm_up(self, *goals: str) -> None:
         """Do now all that the next `plan` could otherwise be slowed by, also for these goals."""
@@ -457,32 +378,6 @@ class ActionPlanner:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_catalog": None, "_actions": list(self._actions)}
-
-
-def load(path: str | Path) -> tuple[ActionPlanner, WorldState, WorldState | str]:
-    """The planner, the start and the goal of a GOAP model file. The goal is an expression, unless
-    it only tests each of its variables against constants."""
-    from satplan.frontends.goap.model_file import read_rules
-    from satplan.frontends.model_file import decode
-
-    text = read_text(path)
-    data = decode(text, str(path))
-    data["kind"] = str(data.get("kind")).strip().lower()
-    rules, problem = read_rules(data, str(path), text)
-    actions = [
-        Action(name, parameters=entry.pop("for", None), **entry)
-        for name, entry in data.get("actions", {}).items()
-    ]
-    declared = {key: data.get(key, {}) for key in DECLARATIONS}
-    start = rules.board.start() if rules.board else {}
-    start |= {name: value for _, name, value in rules.words.entries("", data.get("initial", {}))}
-    entries = [*rules.goal_entries(data.get("goal", {}))]
-    goal: Any = WorldState({name: test for _, name, test in entries})
-    if len(goal) < len(entries) or {*map(type, conjuncts(problem.model.goal))} - {Comparison}:
-        goal = " and ".join(f"({rules.spelled(*entry, {})})" for entry in entries)
-    flags = [name for name in start if rules.words.kinds[name] is BOOLEAN and name.isidentifier()]
-    declared["variables"] = dict.fromkeys(flags, bool) | declared["variables"]  # for expressions
-    return ActionPlanner(actions, **declared), WorldState(start), goal
 
 
 def warm_up() -> None:

@@ -1,4 +1,4 @@
-"""Why a goal has no plan: the requirements that the relaxation cannot reach, traced to their roots."""
+"""Why a goal has no plan: what the relaxation cannot reach, traced back to its roots."""
 
 from collections.abc import Container, Iterator
 from difflib import get_close_matches
@@ -118,4 +118,7 @@ def _why_off(catalog: Catalog, number: int, agent: object, cooling: Container[Ac
         return f"'{catalog.sources[number].name}' is not enabled"
     if action in cooling:
         return f"'{action.name}' is cooling down"
-    return f"'{action.name}' {'has None as its cost' if action.is_valid_for(agent) else 'fails `validate`'}"
+    is_valid = action.call("validate", agent)
+    return (
+        f"'{action.name}' has None as its cost" if is_valid else f"'{action.name}' fails `validate`"
+    )

@@ -94,6 +94,30 @@ def test_a_plan_that_the_agents_own_work_has_spoilt_is_made_again(planner):
     assert worker.pursuing.name == "urgent" and worker.world.matches(FAR)
 
 
+def test_a_search_that_gets_nowhere_begins_again_when_an_action_comes_back(planner):
+    step = Action("step", {}, {"x": "+= 1"}, validate=lambda agent: agent.world.get("shod"))
+    worker = Worker(ActionPlanner([*planner.actions, step], {"x": range(10**9)}), NEVER)
+    everyone = Crowd([worker])
+    for frame in range(5):
+        worker.world["shod"] = frame == 4
+        everyone.think(steps=2000)
+        assert bool(worker.actions) == (frame == 4)
+
+
+def test_a_plan_that_is_ready_waits_for_an_uninterruptible_action(planner):
+    sleep = Action("sleep", {}, {"rested": True}, execute=lambda: False, interruptible=False)
+    worker = Worker(ActionPlanner([*planner.actions, sleep], {"x": range(10**9)}), {"rested": True})
+    worker.plan()
+    worker.goals.append(Goal("urgent", FAR, 1))
+    everyone = Crowd([worker])
+    for steps in (1, 100_000, 100_000):
+        everyone.update(steps=steps)
+        assert worker.next_action() is sleep
+    worker.finish_action()
+    everyone.think(steps=1)
+    assert worker.pursuing.name == "urgent"
+
+
 def test_the_clock_ends_a_frame(planner, monkeypatch):
     ticks = itertools.count()
     for module in (crowd, answers):

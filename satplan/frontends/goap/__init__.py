@@ -211,6 +211,8 @@ def _whole(kind: Integer, written: object, forms: str = "") -> int:
 
 
 def is_number(written: object) -> TypeGuard[float]:
+    if type(written) in (int, float):  # far quicker than asking the abstract class
+        return written == written
     is_real = isinstance(written, Real | Decimal) and not isinstance(written, bool)
     return is_real and written == written  # NaN is not
 

@@ -55,7 +55,7 @@ class Rules:
         self._has_terms = bool(words.constants or words.definitions)
         for _, action in actions:
             self._notice_booleans(action)
-        self.mentioned = [name for name in words.kinds if name not in words.absences.values()]
+        self.mentioned = [*words.kinds][len(slots) :]
         for _, name, _ in words.entries("initial", booleans or {}):
             if not self._is_expression(name, {}):
                 words.kinds.setdefault(goap.plain(name), BOOLEAN)

@@ -185,7 +185,7 @@ class Vocabulary:
         for key, family in self.families.items():
             if any(not known.keys().isdisjoint(objects) for objects in family.sets):
                 rows = {(*map(known.get, row, row),): name for row, name in family.names.items()}
-                spelled |= {name: None for name in family.names.values()}
+                spelled |= dict.fromkeys(family.names.values())
                 names = Lookup((row, name) for row, name in rows.items() if None not in row)
                 spelled |= {name: _spelled(key, row) for row, name in names.items()}
                 sets = [

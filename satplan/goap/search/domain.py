@@ -90,7 +90,7 @@ def _producers(equation: StateEquation) -> Rows:
 
 
 def _links(task: Task) -> Links:
-    """A variable is one more fluent, which its writers set, and whose readers rely on either value."""
+    """A variable is one more fluent. Its writers set it, and its readers rely on both values."""
     relies_on, may_set = relied_on(task), written(task)
     read = relies_on.where(relies_on.items >= 2 * task.num_facts)
     relies_on = relies_on.beside(read.with_items(read.items ^ 1))

@@ -45,7 +45,9 @@ class Workspace:
         relaxation = domain.greedy.planner.relaxation
         edited = *relaxation.needs, relaxation.needed_by.items, domain.search.space.goal.triples
         search, greedy = _own_copy(domain, {id(each): each.copy() for each in edited})
-        search = new_search(*search[:5], capacity)
+        search = new_search(
+            search.space, search.weights, search.heuristic, search.pruning, capacity=capacity
+        )
         batch = kernel.new_batch(search)
         self.call = kernel.answer_batch.bind(batch, search, with_room_for(greedy, capacity // 16))
         self.costs, self.bounds, self.cramped = (
@@ -158,7 +160,8 @@ def _own_copy(part: Any, copies: dict[int, Any], is_table: bool = False) -> Any:
         is_table = isinstance(part, Rows | Masks)
         copies[id(part)] = type(part)(*(_own_copy(each, copies, is_table) for each in part))
     elif id(part) not in copies and isinstance(part, np.ndarray) and not is_table:
-        copies[id(part)] = part.copy()
+        is_blank = part.nbytes > 4096 and not part.any()  # unwritten pages cost nothing
+        copies[id(part)] = np.zeros(len(part), part.dtype) if is_blank else part.copy()
     return copies.get(id(part), part)
 
 

@@ -12,6 +12,7 @@ must be produced. The resource's constraint takes its duals from the producers' 
 get the reduced costs. Where recipes compete, a collection may first put prices on the resources.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,8 @@ from satplan.analysis.lmcut import BEFORE_CUT, CutSpace, cut_once, cut_space_for
 from satplan.analysis.relaxation import DEAD_END
 from satplan.rows import Ints
 from satplan.runtime.bits import words_for
-from satplan.runtime.native import bit, copy, fill, jitable
-from satplan.search.numeric.ff import NumericPlanner
+from satplan.runtime.native import Kernel, bit, copy, fill, jitable
+from satplan.search.numeric.ff import NumericPlanner, new_numeric_planner
 from satplan.search.numeric.state_equation import (
     ACTION,
     FLOW_SIZE,
@@ -34,9 +35,13 @@ from satplan.search.numeric.state_equation import (
     held,
     products_first,
     reduce_costs,
+    state_equation,
     worth_of_missing,
 )
 from satplan.search.packed_numbers import PackedNumbers, evaluate
+from satplan.search.space import state_space
+from satplan.task import Task
+from satplan.task.ranges import Interval
 
 _COLLECTIONS = 8
 """Room for one more is kept, where the next is drafted."""
@@ -116,6 +121,22 @@ def new_pool(
     )
 
 
+def pool_for(task: Task, ranges: Sequence[Interval], weights: Ints) -> LandmarkPool:
+    space = state_space(task)
+    planner = new_numeric_planner(task, space, np.ones_like(weights), minds_stocks=False)
+    equation = state_equation(task, ranges, space.first_value)
+    return new_pool(planner, equation, task.num_fluents, np.array(weights, np.int64))
+
+
+@Kernel
+def refined_estimate(pool: LandmarkPool, state: Ints) -> int:
+    """For a pool whose weights and goal never change."""
+    if not pool.registers[_SCALE]:
+        focus(pool)
+    refine(pool, state, True)
+    return estimate(pool, state)
+
+
 @jitable
 def focus(pool: LandmarkPool) -> None:
     """Start afresh on the present weights and goal, with only the atoms that these need."""
@@ -157,6 +178,8 @@ def estimate(pool: LandmarkPool, state: Ints) -> int:
     if not pool.registers[KEPT]:
         return 0
     best, grain = _best_estimate(pool, state), pool.registers[_GRAIN]
+    if pool.arithmetic.inexact[0]:
+        return 0
     return best if best >= DEAD_END else int(-(-best // (grain * pool.registers[_SCALE])) * grain)
 
 

@@ -6,6 +6,8 @@ and one cost partitioning. For that, a cost that depends on the state becomes a 
 a weight of its own for each amount that turns up.
 """
 
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +34,7 @@ from satplan.search.nodes import (
     probe,
     room,
 )
+from satplan.search.numeric.landmark_pool import LandmarkPool, estimate, pool_for, refined_estimate
 from satplan.search.numeric.repetitions import Repetitions, farthest_goal, repetitions
 from satplan.search.space import (
     StateSpace,
@@ -43,8 +46,9 @@ from satplan.search.space import (
     matches,
     state_space,
 )
-from satplan.task.features import CLASSICAL, NUMERIC, supports
-from satplan.task.numbers import NumericEffect
+from satplan.task import Task
+from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.task.numbers import Numbers, NumericEffect
 from satplan.task.ranges import Interval
 
 _MAX_WORDS = 30_000_000
@@ -150,17 +154,18 @@ class _NumericLookup(NamedTuple):
     lookup: Lookup
     directory: _Directory
     repetitions: Repetitions
+    landmarks: LandmarkPool
 
 
 @jitable
 def _estimate(data: _NumericLookup, state: Ints) -> int:
-    lookup, directory, repeated = data
+    lookup, directory, repeated, landmarks = data
     count = follow_fluents(lookup, state)
     for at in range(0, len(directory.entries), 7):
         lookup.states[directory.entries[at]] = _locate(directory, at, state)
         lookup.moved[count] = directory.entries[at]
         count += 1
-    return max(add_up(lookup, count), farthest_goal(repeated, state))
+    return max(add_up(lookup, count), farthest_goal(repeated, state), estimate(landmarks, state))
 
 
 @Kernel
@@ -194,8 +199,12 @@ class NumericCollection(Collection):
         self.structure, self.places = structure, structure.boolean.fluents
         space = state_space(structure.task)
         self._first_value, self._start = space.first_value, space.start[: space.width]
+        self._given_weights = weights
         self._repetitions = repetitions(structure.task, weights, space)
         self._repeated = _farthest_goal(self._repetitions, self._start)
+        self._no_landmarks = self._landmarks = _no_landmarks()
+        self._by_landmarks = self._partitionings = 0
+        """Their estimate for the initial state, and a count that says when to try them."""
         self._is_greedy = False
         self.at_start = 0
         """The tables' estimate for the initial state, as of the last `heuristic`."""
@@ -315,7 +324,31 @@ class NumericCollection(Collection):
         self.at_start = self.unit * int(rows.sum(axis=0, dtype=np.int64).max())
         goals = self._repetitions.goals[: None if self._repeated > self.at_start else 0]
         repeated = self._repetitions._replace(goals=goals)
-        return Heuristic(_estimate, _NumericLookup(lookup, self._directory(used), repeated))
+        landmarks = self._landmarks if self._do_landmarks_pay else self._no_landmarks
+        return Heuristic(
+            _estimate, _NumericLookup(lookup, self._directory(used), repeated, landmarks)
+        )
+
+    @property
+    def _do_landmarks_pay(self) -> bool:
+        return self._by_landmarks > max(self.at_start, self._repeated)
+
+    def partition_for(self, state: Ints) -> bool:
+        """Where the tables have not soon settled a small task, the landmark pool is tried too."""
+        task, self._partitionings = self.structure.task, self._partitionings + 1
+        is_small = task.num_actions + len(task.numbers.conditions) <= tuning.POOLED_SIZE
+        if (
+            self._partitionings == tuning.POOLED_AFTER
+            and is_small
+            and Feature.FRACTIONS not in task.features
+        ):
+            self._landmarks = pool_for(task, self.structure.ranges, self._given_weights)
+            self._by_landmarks = (
+                refined_estimate.bind(self._landmarks, self._start).sized(10**6).run()
+            )
+        elif self._do_landmarks_pay:
+            refined_estimate(self._landmarks, state)
+        return super().partition_for(state) or self._do_landmarks_pay
 
     def _merits(self, distances: Ints) -> NDArray[np.floating]:
         """Every other order starts with the best projection, whose parts would leave it little."""
@@ -343,6 +376,16 @@ class NumericCollection(Collection):
             locate.run()
             row[indices] = directory.found[indices]
         return abstract
+
+
+@cache
+def _no_landmarks() -> LandmarkPool:
+    """It estimates 0, in the layout of any other pool."""
+    none, numbers = Rows.of([[]]), Numbers(effects=[()])
+    idle = Task(
+        ["(f)"], ["(idle)"], np.zeros(1, bool), none.items, none, none, np.zeros(1, np.int64)
+    )
+    return pool_for(replace(idle, numbers=numbers), [], idle.costs)
 
 
 def _is_far_past_goal(kinds: Ints, most: int) -> bool:
