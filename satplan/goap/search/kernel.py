@@ -3,8 +3,8 @@
 A* starts blind, which is quickest for the small questions that games mostly ask. If that does not
 settle it, the heuristic and the pruning come in, and A* takes turns with probes of greedy search.
 These supply plans and A* the lower bound, so that a plan is proved good enough long before it could
-be proved the cheapest (Thayer and Ruml 2008). Every such decision counts steps and not seconds, so
-the plan is the same on any machine, compiled or not, however the run is sliced.
+be proved the cheapest. Every such decision counts steps and not seconds, so the plan is
+the same on any machine, compiled or not, however the run is sliced.
 """
 
 from typing import NamedTuple

@@ -160,8 +160,7 @@ def _own_copy(part: Any, copies: dict[int, Any], is_table: bool = False) -> Any:
         is_table = isinstance(part, Rows | Masks)
         copies[id(part)] = type(part)(*(_own_copy(each, copies, is_table) for each in part))
     elif id(part) not in copies and isinstance(part, np.ndarray) and not is_table:
-        is_blank = part.nbytes > 4096 and not part.any()  # unwritten pages cost nothing
-        copies[id(part)] = np.zeros(len(part), part.dtype) if is_blank else part.copy()
+        copies[id(part)] = part.copy()
     return copies.get(id(part), part)
 
 

@@ -2,8 +2,8 @@
 
 Each variable is two resources: 2v is its value, and 2v + 1 the negative of that. The equation's
 duals are prices, which lead from a product back through its whole recipe. With any prices, a plan
-costs its reduced costs plus at least the worth of what is missing (Pommerening et al. 2015). So
-they may be found in floating point, as long as no reduced cost, in whole numbers, is negative.
+costs its reduced costs plus at least the worth of what is missing. So they may be found in
+floating point, as long as no reduced cost, in whole numbers, is negative.
 """
 
 from collections.abc import Sequence
