@@ -221,11 +221,11 @@ def play(size: int, ms: float, frames_per_cost: int) -> None:
             waiting & resting,
             idle + len(resting),
         )
-    print(f"{size} colonists, update(ms={ms}), {frames_per_cost} frames to a cost of 1: ms")
+    print(f"{size} colonists, update(ms={ms}), frames to a cost of 1: {frames_per_cost}")
     for name, times in zip(("update", "whole frame"), zip(*frames, strict=True), strict=True):
         cuts = statistics.quantiles(times, n=100)
         figures = f"median {1e3 * cuts[49]:.2f}, 99th percentile {1e3 * cuts[98]:.2f}"
-        print(f"  {name}: {figures}, worst {1e3 * max(times):.2f}")
+        print(f"  {name}, ms: {figures}, worst {1e3 * max(times):.2f}")
     print(
         f"  all have been at work by frame {at_work}; idle {idle / size / FRAMES:.1%} of the time"
     )

@@ -29,8 +29,8 @@ class Crowd:
         self._turn_left = self._lead = 0
         """The lead is by how many steps the first turns are ahead of their share, three in four."""
         self._seated: list[PlanSearch] = []
-        self._acting = 0.0
-        """The seconds that the hooks took in the last update."""
+        self._acting = self._slowest = 0.0
+        """The most seconds that the hooks of an update, and a slice of search, took of late."""
         for agent in agents:
             self.add(agent)
 
@@ -83,11 +83,13 @@ class Crowd:
             if mind.is_due():
                 mind.review()
         self._sense(len(self) if ms is None else fewest, inf)
-        self._search(steps, max(began + span, perf_counter() + span / 4))
-        self._sense(0 if ms is None else len(self) - fewest, began + span)
+        end = began + span - min(self._slowest, span / 4)
+        self._search(steps, max(end, perf_counter() + span / 4))
+        self._sense(0 if ms is None else len(self) - fewest, end)
 
     def _search(self, steps: int, deadline: float) -> None:
-        passes, allowed = 0, steps
+        passes, allowed, now = 0, steps, perf_counter()
+        self._slowest *= 0.99
         while steps > 0 and passes <= 2 * sum(map(len, self._queues)):
             if (mind := self._thinker or self._next_thinker()) is None:
                 break
@@ -105,7 +107,9 @@ class Crowd:
                 self._lead -= tuning.GOAP_TIMED_SLICE if search and self._turn_left > 0 else 0
                 if search:
                     self._queues[search.steps >= tuning.GOAP_TURN][mind] = None
-            if perf_counter() > deadline and (steps < allowed or passes > tuning.GOAP_SEATS):
+            last, now = now, perf_counter()
+            self._slowest = max(self._slowest, now - last)
+            if now > deadline and (steps < allowed or passes > tuning.GOAP_SEATS):
                 break
         if self._thinker and self._thinker.crowd is self:
             self._thinker.next_search()  # its plan may be ready
