@@ -37,7 +37,7 @@ def run_schedule(
     own, *others = spread(schedule, cores)
     shifts = [(slots, 0) for slots in others]
     if isinstance(job, Job) and cores > 2:
-        shifts += [([slot], seed) for slot, seed in islice(second_tries(schedule), cores)]
+        shifts += [([slot], seed) for slot, seed in islice(second_tries(schedule), 4 * cores)]
     with (
         closing(_in_turns(job, own)) as turns,
         closing(_Team(job, shifts, max(1, cores - 1))) as team,
@@ -84,6 +84,12 @@ class _Team:
 
     def grow(self, at_once: bool) -> None:
         """One at a time, so that an easy question starts few processes."""
+        while (
+            self._waiting
+            and self._job.gap.incumbent
+            and all(s.is_brief for s in self._waiting[0][0])
+        ):
+            self._waiting.popleft()
         is_due = time.perf_counter() >= self._next_start or (at_once and not self.members)
         if is_due and self._waiting and len(self.members) < self._size:
             self._next_start = time.perf_counter() + tuning.JOINING_SECONDS

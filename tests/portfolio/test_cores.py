@@ -135,3 +135,9 @@ def test_shuffling_keeps_what_each_action_does():
 def test_the_default_is_every_core_that_the_memory_limit_can_feed(monkeypatch, megabytes, jobs):
     monkeypatch.setattr("satplan.options.available_cores", lambda: 16)
     assert Settings.of({"memory_limit": megabytes}).jobs == jobs
+
+
+def test_further_cores_go_to_strategies_that_outlast_the_first_plan():
+    job = Job.of(load_problem(PROBLEMS[0]).task, Question())
+    further = spread(schedule_for(job, Settings(jobs=6)), 6)[2:]
+    assert [slot.is_brief for (slot,) in further] == [False] * 4

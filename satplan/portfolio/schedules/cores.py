@@ -8,6 +8,7 @@ from satplan.options import Strategy
 from satplan.portfolio.schedules.slots import Schedule, Slot
 
 _LUCKY = (
+    Strategy.WIDTH,
     Strategy.GREEDY,
     Strategy.LOOKAHEAD,
     Strategy.WIDTH,
@@ -19,11 +20,11 @@ _LUCKY = (
 
 
 def spread(schedule: Schedule, cores: int) -> list[list[Slot]]:
-    """The slots of each worker. Those that get most time while sharing a core move out first."""
+    """The slots of each worker. Lasting ones with a large share of their core move out first."""
     workers = [list(slots) for slots in schedule if slots] or [[]]
     while len(workers) < cores and (crowded := [slots for slots in workers if len(slots) > 1]):
-        followers = [(slot, slots) for slots in crowded for slot in _by_share(slots)[1:]]
-        slot, slots = max(followers, key=lambda pair: pair[0].share / _total(pair[1]))
+        followers = [(slot, slots) for slots in crowded for slot in _by_need(slots)[1:]]
+        slot, slots = max(followers, key=lambda pair: _need(*pair))
         slots.remove(slot)
         workers.append([slot])
     # The first worker stays complete, should another run out of memory.
@@ -34,12 +35,13 @@ def spread(schedule: Schedule, cores: int) -> list[list[Slot]]:
 def second_tries(schedule: Schedule) -> Iterator[tuple[Slot, int]]:
     """For the cores that are left over: a slot, and a seed by which to shuffle the actions."""
     lucky = [slot for slot in (*schedule.first, *schedule.second) if slot.strategy in _LUCKY]
-    return zip(cycle(_by_share(lucky)), count(1))
+    return zip(cycle(_by_need(lucky)), count(1))
 
 
-def _by_share(slots: list[Slot]) -> list[Slot]:
-    return sorted(slots, key=lambda slot: -slot.share)
+def _by_need(slots: list[Slot]) -> list[Slot]:
+    return sorted(slots, key=lambda slot: _need(slot, slots), reverse=True)
 
 
-def _total(slots: list[Slot]) -> float:
-    return sum(slot.share for slot in slots)
+def _need(slot: Slot, sharing: list[Slot]) -> tuple[bool, float]:
+    alike = (other.share for other in sharing if other.is_brief == slot.is_brief)
+    return not slot.is_brief, slot.share / sum(alike)

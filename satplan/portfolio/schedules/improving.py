@@ -24,7 +24,8 @@ def with_first_plan(job: Job, provers: Schedule, finders: Schedule) -> Schedule:
 
     def finder(slot: Slot) -> Slot:
         pace = partial(_until_a_plan, slot.pace)
-        return slot._replace(share=factor * slot.share, delay=slot.delay + delay, pace=pace)
+        share, later = factor * slot.share, slot.delay + delay
+        return slot._replace(share=share, delay=later, pace=pace, is_brief=True)
 
     def prover(slot: Slot) -> Slot:
         later = slot.delay * job.task.num_actions / tuning.FIRST_PLAN_ACTIONS

@@ -20,6 +20,8 @@ class Slot(NamedTuple):
     """For a strategy that can run under several."""
     pace: Callable[[Any], float | None] = _steady
     """Of the job's gap: a factor on the share, as for a `Turn`. It must be picklable."""
+    is_brief: bool = False
+    """Whether it ends at the first plan, while the run goes on."""
 
 
 class Schedule(NamedTuple):
