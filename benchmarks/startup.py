@@ -1,4 +1,7 @@
-"""Time the five-move question, whole process, beside an interpreter that only imports numpy."""
+"""Time easy questions, whole process, beside an interpreter that only imports numpy.
+
+The kernel cache is empty, so the first runs are those after an install.
+"""
 
 import os
 import sys
@@ -16,16 +19,18 @@ TOWER = Path(__file__).resolve().parents[1] / "encodings" / "blocks-world.toml"
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
-    runs = parser.parse_args().runs
+    parser.add_argument("problems", nargs="*", type=Path, help="more to ask for any plan")
+    arguments = parser.parse_args()
     commands = {
         "five moves": [*SATPLAN, "solve", TOWER, "--exactly", 5],
+        **{path.name: [*SATPLAN, "solve", path.resolve(), "--any"] for path in arguments.problems},
         "import numpy": [sys.executable, "-c", "import numpy"],
     }
     lines = []
     with TemporaryDirectory() as folder:
-        os.environ["SATPLAN_CACHE_DIR"] = folder  # no compiled kernels, as on a fresh install
+        os.environ["SATPLAN_CACHE_DIR"] = folder
         for name, command in commands.items():
-            times = [measure_success(command, folder).seconds for _ in range(runs)]
+            times = [measure_success(command, folder).seconds for _ in range(arguments.runs)]
             lines.append([name, *(f"{t:.3f}" for t in (times[0], median(times), min(times)))])
     table("Start-up", ["command", "first s", "median s", "least s"], lines)
 
