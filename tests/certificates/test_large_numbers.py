@@ -22,6 +22,7 @@ from satplan.verify.provers.portfolio import prove
 from tests.certificates.claims import PROVERS, true_proofs
 from tests.certificates.test_conditions import WALK, closed, marks, plain
 from tests.certificates.test_mutations import mutated
+from tests.support.bare_problem import bare_problem
 from tests.support.random_tasks import make_task
 
 DEAR = 10**12
@@ -103,8 +104,10 @@ def test_a_cost_that_could_wrap_a_sum_is_refused(cost):
 def test_a_cost_that_the_grounder_lowered_is_noticed():
     replayed = SimpleNamespace(valid=True, reason=None, cost=2 * DEAR)
     claim = Claim(Status.OPTIMAL, Query(), ["(a0)"], Decimal(2 * DEAR))
+    problem = bare_problem(WORK)
+    problem.replay = lambda _: replayed
     with pytest.raises(Rejected, match="once grounded"):
-        denied_plans(SimpleNamespace(replay=lambda _: replayed), WORK, Bounds(), claim, Audit())
+        denied_plans(problem, WORK, Bounds(), claim, Audit())
 
 
 def test_variables_stop_before_their_literals_pass_32_bits():

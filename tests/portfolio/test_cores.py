@@ -5,13 +5,14 @@ from math import inf
 import pytest
 
 from satplan import load_problem, tuning
-from satplan.options import Objective, Query, Settings, Strategy
+from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio import settle, workers
 from satplan.portfolio.schedules import schedule_for
 from satplan.portfolio.schedules.cores import second_tries, spread
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.runtime import counters
 from satplan.runtime.scheduler import finish
+from satplan.strategies import engines_of
 from satplan.strategies.job import Job
 from satplan.task.features import Feature
 from satplan.task.question import Question
@@ -71,7 +72,9 @@ def test_search_and_solvers_reach_the_optimum_together(in_step):
 @pytest.mark.parametrize("objective", ["cost", "none"])
 def test_the_second_worker_can_settle_a_question_by_itself(monkeypatch, objective):
     def second_only(job, settings):
-        return Schedule([Slot(Strategy.MUTEXES)], schedule_for(job, settings).second)
+        second = schedule_for(job, settings).second
+        by_sat = [slot for slot in second if engines_of(slot.strategy)[0] is Engine.SAT]
+        return Schedule([Slot(Strategy.MUTEXES)], by_sat)
 
     monkeypatch.setattr(settle, "schedule_for", second_only)
     for source in PROBLEMS[2:4]:

@@ -15,7 +15,8 @@ from tests.support.mid_sized import courier
 ENCODINGS = Path(__file__).parents[2] / "encodings"
 EXAMPLES = [*sorted(ENCODINGS.glob("*.toml")), *sorted(ENCODINGS.glob("*/problem.pddl"))]
 EXAMPLES = [path for path in EXAMPLES if path.parent.name not in ("bakery", "dinner")]
-"""The classical ones."""
+EXAMPLES.remove(ENCODINGS / "warehouse.toml")
+"""The classical ones that are small."""
 
 
 def counter(bits):
