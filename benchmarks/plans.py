@@ -93,10 +93,7 @@ def is_wrong(task: Task, ours: Run, peers: list[Run], wanted: int) -> bool:
 
 def time_the_count() -> None:
     command = [*SATPLAN, "count", BLOCKS, "--exactly", 30, "--json"]
-    lines = [["as installed", *_best_of_five(command)]]
-    with TemporaryDirectory() as empty:
-        lines.append(["empty", *_best_of_five(["env", f"SATPLAN_CACHE_DIR={empty}", *command])])
-    table("Plans of exactly 30 moves", ["kernel cache", "count", "seconds"], lines)
+    table("Plans of exactly 30 moves", ["count", "seconds"], [[*_best_of_five(command)]])
 
 
 def _best_of_five(command: list[object]) -> list[object]:
