@@ -1,10 +1,11 @@
 """The typed, lifted model that every front end builds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, cast
 
+from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call
 
@@ -145,6 +146,8 @@ class Model:
     path: str | None = None
     init_line: int | None = None
     """The place for errors that only show once an action is instantiated."""
+    locate: Callable[[str, Sequence[str]], InputError] | None = None
+    """For a model file: makes such an error, from its cause and the keys that lead to its line."""
 
     @cached_property
     def changing(self) -> set[str]:
