@@ -129,12 +129,15 @@ def compare(question: str | None, contestants: dict[str, Runs]) -> None:
     table(f"Solved{suffix}", ["planner", "solved", "of", "median MB", "peak MB"], lines)
     table("Quality", ["planner", "score", "plans", "proved"], quality(contestants))
     pairs = [(us, peer, ours[us], peers[peer]) for us in ours for peer in peers]
+    rows = sorted((row for runs in peers.values() for row in runs.values()), key=charged_seconds)
+    quickest = {row["task"]: row for row in reversed(rows)}
+    best = [(us, "the best on each task", ours[us], quickest) for us in ours if len(peers) > 1]
     table(
         "Against each peer",
         ["planner", "peer", "speed-up", "our plans' cost over theirs"],
         (
             [us, peer, mean(speed_ups(a, b).values()), mean(cost_ratios(a, b))]
-            for us, peer, a, b in pairs
+            for us, peer, a, b in pairs + best
         ),
     )
     table(
