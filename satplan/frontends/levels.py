@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import takewhile
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from satplan.errors import InputError
@@ -70,7 +72,7 @@ def _model_file(problem: Problem, source: Any, state: "State", suffix: str) -> s
     else:
         start = problem.start_at(state)
     was_toml = isinstance(source, SourceText) and not source.text.lstrip().startswith("{")
-    data = msgspec.to_builtins(data, builtin_types=[Decimal], enc_hook=_declared)
+    data = msgspec.to_builtins(data, builtin_types=[Decimal], str_keys=True, enc_hook=_as_in_a_file)
     is_json = suffix == ".json" or (suffix != ".toml" and not was_toml)
     if is_json:
         data = {"name": "", **data} | {
@@ -79,7 +81,7 @@ def _model_file(problem: Problem, source: Any, state: "State", suffix: str) -> s
     else:
         data = tomlkit.parse(source.text) if was_toml else tomlkit.item(_for_toml(data))
     if start["initial"] or "initial" in data:
-        data["initial"] = start["initial"]
+        data["initial"] = _with_last_remarks(start["initial"], data.get("initial"))
     if "rows" in start:
         data["board"]["rows"] = (
             start["rows"] if is_json else tomlkit.item(start["rows"]).multiline(True)
@@ -90,9 +92,24 @@ def _model_file(problem: Problem, source: Any, state: "State", suffix: str) -> s
     return f"# {_SIGN}.\n{_SIGNED.sub('', tomlkit.dumps(data))}"
 
 
-def _declared(value: Any) -> Any:
-    """What a dict may hold in place of a file's `{ min, max }` or list of names."""
-    return {"min": value.start, "max": value.stop - 1} if isinstance(value, range) else list(value)
+def _with_last_remarks(new: Any, old: Any) -> Any:
+    """TOML's parser counts the comments above a table as the end of the one before."""
+    import tomlkit
+
+    if isinstance(old, tomlkit.items.Table):
+        new = tomlkit.item(new)
+        for _, remark in [*takewhile(lambda entry: entry[0] is None, old.value.body[::-1])][::-1]:
+            new.add(remark)
+    return new
+
+
+def _as_in_a_file(value: Any) -> Any:
+    """Of what only a dict can hold: a range, `bool`, an enum's class, or another kind of number."""
+    if isinstance(value, range) and value.step == 1:
+        return f"{value.start}..{value.stop - 1}"
+    if isinstance(value, Real):
+        return Decimal(str(value))
+    return "bool" if value is bool else list(value)
 
 
 def _for_toml(value: Any) -> Any:

@@ -67,8 +67,8 @@ def error_at(cause: str, path: str, text: str, trail: Sequence[str]) -> InputErr
     """An error at the place that `trail` leads to: keys, outermost first, then perhaps a value."""
     offset, start = None, 0
     for word in trail:
-        comment_or_word = re.compile(rf"(?<!\S)#.*|(?<![\w-])({re.escape(word)})(?![\w-])")
-        if found := next((m for m in comment_or_word.finditer(text, start) if m[1]), None):
+        word_or_comment = re.compile(rf"(?<![\w-])({re.escape(word)})(?![\w-])|(?<!\S)#.*")
+        if found := next((m for m in word_or_comment.finditer(text, start) if m[1]), None):
             offset, start = found.span()
     return InputError(cause, path) if offset is None else error_at_offset(cause, path, text, offset)
 

@@ -24,6 +24,9 @@ WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class Lookup(dict[Any, Any]):
     """A table. It can be a key, since it is never changed once it has been read."""
 
+    missing: bool | None = None
+    """The value of any other key."""
+
     def __hash__(self) -> int:  # type: ignore[override]
         return len(self)
 
@@ -38,7 +41,7 @@ def too_much_work() -> InputError:
 
 def _item(items: Any, key: Any) -> Any:
     if isinstance(items, Lookup):
-        return items.get(key)
+        return items.get(key, items.missing)
     return items[key] if isinstance(key, int) and 0 <= key < len(items) else None
 
 

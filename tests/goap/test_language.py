@@ -161,6 +161,12 @@ NESTED = "sum(1 for x in range(999) for y in range(999) for z in range(999))"
         ("#@$.#", "#@@.#", 5, "'hero' is on two cells"),
         ("#@$.#", "# $.#", 19, "'hero' needs a value"),
         ("#@$.#", "@" + "." * 1000, 5, "at most 1,000 cells"),
+        ('.#"]', '.#", "###"]\ngoal = "box[r1c4]"', 6, "expected 2 rows, not 1; in TOML"),
+        ('["#@$.#"]', '"""\n#####\n#@$x#\n"""', 7, "the legend lacks 'x'"),
+        ('"$" = "box"', '"$" = "boxes"', 6, "no rule reads 'boxes'; did you mean 'box'"),
+        ('"mark" }', '"marks", "*" = ["box", "mark"] }', 6, "no rule reads 'marks'"),
+        ('j = "jug"', 'j = "jug", n = "1-3"', 23, 'a range is written "1..3"'),
+        ('cost = "size[j]"', 'cost = "1 - 2"', 30, "cost: a cost cannot be negative"),
         ("legend =", "legends =", 6, "did you mean 'legend'"),
         ('"big", "small"', '"big", "very small"', 9, "cannot name an object"),
         ('["big", "small"]', '"1..99999999"', 9, "1 to 10,000 objects"),
@@ -203,6 +209,32 @@ def test_errors_name_the_key_and_the_line(old, new, line, words):
     with pytest.raises(InputError, match=words) as caught:
         satplan.load_problem(SourceText("level.toml", text)).task  # noqa: B018
     assert (caught.value.file, caught.value.line) == ("level.toml", line)
+
+
+def test_a_variable_that_the_board_leaves_out_is_shown_where_it_is_declared():
+    text = 'kind = "goap"\ngoal = {}\nboard = { rows = "." }\nvariables = { hero = "cell" }'
+    with pytest.raises(InputError, match=r":4:15: initial: 'hero' needs a value"):
+        satplan.load_problem(text)
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("hero in mark", False),
+        ("r1c4 in mark and len(mark) == 1", True),
+        ("all(c == r1c4 for c in mark)", True),
+        ("mark[hero] == box[hero] and mark[hero] + mark[r1c4] == 1", True),
+    ],
+)
+def test_a_mark_of_the_legend_is_also_the_set_of_its_cells(condition, holds):
+    problem = satplan.load_problem(LEVEL.replace("all(box[c] for c in cell if mark[c])", condition))
+    assert problem.replay([]).valid == problem.task.is_goal(problem.task.initial_state()) == holds
+
+
+def test_a_space_that_ends_the_last_row_is_a_cell():
+    board = {"rows": "\n  12\n  3 \n  ", "pieces": True}
+    rules = {"kind": "goap", "board": board, "goal": "empty(r2c2)"}
+    assert satplan.load_problem(rules).replay([]).valid
 
 
 def test_a_quotient_of_wide_integers_is_refused():

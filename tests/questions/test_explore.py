@@ -163,6 +163,29 @@ def test_a_level_keeps_remarks_and_exact_costs(tmp_path):
     assert "; a remark (with" in satplan.explore(TANK, moves=1).level_text
 
 
+def test_a_level_keeps_a_false_switch_and_the_remark_after_the_start():
+    text = """kind = "goap"\ngoal = "n == 2"\nvariables = { n = "0..2" }
+[initial]\nn = 0\nhard = false\n\n# The only move\n[actions.up]
+requires = "not hard"\neffects = { n = "+= 1" }"""
+    level = satplan.explore(text, moves=1).level_text
+    assert "n = 1\nhard = false\n\n# The only move\n" in level
+
+
+@pytest.mark.parametrize("name", ["level.toml", "level.json"])
+def test_a_level_of_what_only_a_dict_can_hold(tmp_path, name):
+    fill = {"for": {"k": range(1, 3)}, "effects": {"n[k]": "+= rate[k]"}, "cost": np.int64(2)}
+    rules = {
+        "kind": "goap",
+        "objects": {"slot": range(1, 3)},
+        "tables": {"rate": {1: 1, 2: 2}},
+        "variables": {"n[slot]": range(3), "lit": bool},
+        "initial": {"n": 0},
+        "goal": {"n": 2},
+        "actions": {"fill": fill},
+    }
+    assert satplan.solve(satplan.explore(rules, moves=2, output=tmp_path / name).output).cost == 4
+
+
 def test_a_level_of_a_problem_with_its_domain_apart(tmp_path):
     folder = EXAMPLES / "river-crossing"
     result = satplan.explore(folder / "problem.pddl", hardest=True, output=tmp_path / "p.pddl")

@@ -67,7 +67,9 @@ def read_state(
         values[name] = at_key(keys, read_value, _kind(kinds, keys, name), value)
     for name in kinds:
         if name not in values:
-            raise ModelError.at((key,), f"'{name}' needs a value; only booleans may be left out")
+            error = ModelError.at((key,), f"'{name}' needs a value; only booleans may be left out")
+            error.keys = "variables", name.partition("[")[0], key  # a board may be all the start
+            raise error
     return {Fluent(name): values[name] for name in kinds}
 
 

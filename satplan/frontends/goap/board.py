@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from itertools import cycle
 from textwrap import dedent
 from typing import Any
@@ -11,6 +12,7 @@ from satplan.frontends.goap import MAX_ENUM_VALUES, Keys, ModelError, Written
 from satplan.frontends.goap.vocabulary import Vocabulary
 from satplan.model.schemas import Boolean
 from satplan.model.terms import Lookup, object_named
+from satplan.results.words import plural
 
 _Place = tuple[int, int]
 """A row and a column, counted from 1."""
@@ -41,6 +43,8 @@ _FOR_GROUPS = {
     " and all(empty(x) for x in covers[p, new] if x not in covers[p, old])",
 }
 _FLOOR, _ANYTHING = ". ", "?"
+_ALIKE = 0.75
+"""As much as `boxes` is like `box`."""
 
 
 class Board:
@@ -130,11 +134,22 @@ class Board:
                 if name in words.families or not name.isidentifier():
                     cause = f"'{name}' is no variable that holds a cell, nor one for each cell"
                     raise ModelError.at(("board", "legend"), cause, name)
-                blank = dict.fromkeys(self._cells.values(), False) if value is True else {}
                 marked = (self._cells[place] for place, own in self._chars.items() if own == char)
-                tables.setdefault(name, blank).update(dict.fromkeys(marked, value))
+                tables.setdefault(name, {}).update(dict.fromkeys(marked, value))
         for name, table in tables.items():
             words.add_table(("board", "legend", name), table)
+            if all(value is True for value in table.values()):  # so it also serves as a set
+                words.constants[name].missing = False
+
+    def check_spelling(self, words: Vocabulary) -> None:
+        """A table that nothing reads is there for the drawing, or is a slip for another name."""
+        names = [name for marks in self._legend.values() for name in marks]
+        variables = [*words.families, *filter(str.isidentifier, words.kinds)]
+        meant = [*words.read.intersection(names), *variables]
+        for name in names:
+            if name not in meant and (near := get_close_matches(name, meant, 1, _ALIKE)):
+                cause = f"no rule reads '{name}'; did you mean '{near[0]}'?"
+                raise ModelError.at(("board", "legend"), cause, name)
 
     def start(self) -> dict[str, object]:
         return self._values("rows", self._chars)
@@ -143,7 +158,12 @@ class Board:
         """A piece or a variable that is not drawn may be anywhere, and `?` may hold anything."""
         if self._written["goal"] is None:
             return {}
-        chars = self._read("goal", _rows("goal", self._written["goal"]))
+        rows = _rows("goal", self._written["goal"])
+        if len(rows) != len(self.rows):
+            cause = f"expected {plural(len(self.rows), 'row')}, not {len(rows)}"
+            hint = "; in TOML, a goal that is an expression must come before any [table]"
+            raise ModelError.at(("board", "goal"), cause + hint * (len(rows) == 1))
+        chars = self._read("goal", rows)
         if chars.keys() != self._chars.keys():
             raise ModelError.at(("board", "goal"), "its cells must be those of 'rows'")
         known = {p: char for p, char in chars.items() if char != _ANYTHING or char in self._legend}
@@ -260,7 +280,7 @@ class Board:
 
 def _rows(key: str, written: object) -> list[str]:
     if isinstance(written, str):
-        return dedent(written).rstrip().lstrip("\r\n").splitlines()
+        return dedent(written).strip("\r\n").splitlines()  # a space that ends a row is a cell
     if not isinstance(written, list | tuple) or not all(isinstance(r, str) for r in written):
         raise ModelError.at(("board", key), "expected text with a line for each row")
     return list(written)

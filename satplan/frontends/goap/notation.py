@@ -1,6 +1,6 @@
 """How the users of a GOAP model write its actions, and see its states."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from satplan.errors import did_you_mean
@@ -14,7 +14,9 @@ class GoapNotation(Notation):
 
     kind = "goap"
 
-    def __init__(self, model: Model, board: Board | None) -> None:
+    def __init__(self, model: Model, board: Board | None, undeclared: Set[str]) -> None:
+        """The `undeclared` booleans exist only because `initial` names them."""
+        self._undeclared = undeclared
         self._names = {name.casefold(): name for name in model.schemas}
         self._objects = {word.casefold(): word for word in model.objects}
         self._objects |= {word: word for word in model.objects}
@@ -42,5 +44,9 @@ class GoapNotation(Notation):
 
     def start(self, values: Mapping[str, object]) -> dict[str, Any]:
         rows, drawn = self._board.starting_from(values) if self._board else (None, {})
-        initial = {n: v for n, v in values.items() if str(v) != str(drawn.get(n, False))}
+        initial = {
+            name: value
+            for name, value in values.items()
+            if str(value) != str(drawn.get(name, False)) or name in self._undeclared
+        }
         return {"initial": initial} | ({"rows": rows} if rows else {})

@@ -69,7 +69,7 @@ class Parser:
         """A term for the variable's name, and one for its new value or for what is added to it."""
         variable = self._of(tree := self._tree(keys, target), scope)
         if variable.term.operator != "read":
-            raise self._error(f"'{target}' cannot change, since it is no variable", tree)
+            raise self._error(f"'{_spelled(tree)}' cannot change, since it is no variable", tree)
         if (adds and variable.sort != WHOLE) or (text == "toggle" and variable.sort != TRUTH):
             hint = "integers and enums are declared under 'variables'"
             raise self._error(f"'{target}' is {noun_for(variable.sort)}; {hint}", tree)
@@ -87,6 +87,8 @@ class Parser:
         """The list of a `for`, with the sort of its items. One value is a list of one."""
         if not isinstance(written, str):
             found = _constant(self._words.objects(keys, written))
+        elif re.fullmatch(r"\d+-\d+", written):
+            raise ModelError.at(keys, f'a range is written "{written.replace("-", "..")}"')
         else:
             first, dots, last = written.partition("..")
             text = f"range({first}, ({last}) + 1)" if dots else written
@@ -108,7 +110,7 @@ class Parser:
     def limit(self, keys: Keys, lists: Iterable[Term], rounds: int = 1) -> int:
         """Refuse loops within loops whose lists are known to be too long together."""
         for term in lists:
-            if (rounds := rounds * len(constant(term) or [0])) > MAX_WORK:
+            if (rounds := rounds * len(at_key(keys, constant, term) or [0])) > MAX_WORK:
                 raise ModelError.at(keys, f"too large: over {MAX_WORK:,} combinations of objects")
         return rounds
 
@@ -194,6 +196,7 @@ class Parser:
         if name in words.families:
             raise self._error(f"'{name}' needs an index, as in {words.families[name].key}", tree)
         if name in words.constants or name in words.names:
+            words.read.update({name} & words.constants.keys())
             return _constant(words.constants.get(name, name))
         if name in _WORDS:
             return _constant(_WORDS[name])

@@ -80,7 +80,10 @@ class Rules:
         entries = [(("board", "legend"), name, value) for name, value in drawn.items()] + given
         values = goap.read_state(kinds, entries)
         model = replace(self.model, values=values, goal=Junction(True, (*self.goal(goal),)))
-        return Problem(model, GoapNotation(model, self.board), partial(read_condition, self.words))
+        if self.board:
+            self.board.check_spelling(self.words)
+        notation = GoapNotation(model, self.board, kinds.keys() - self.mentioned)
+        return Problem(model, notation, partial(read_condition, self.words))
 
     def goal(self, written: object) -> Iterator[Formula]:
         kinds = self.words.kinds
@@ -235,6 +238,8 @@ class Rules:
         price = Term("constant", (), self._costs.get(name))
         if name not in self._costs:
             price = self._parser.expression((*keys[:2], "cost"), cost, scope, int, Fraction).term
+            if (at_key((*keys[:2], "cost"), constant, price) or 0) < 0:
+                raise ModelError.at((*keys[:2], "cost"), "a cost cannot be negative")
             words = f"the cost {cost} to be 0 or more{f', and {words}' * bool(targets)}"
         return Term("outcome", (price,), (*updates,), text=words)
 

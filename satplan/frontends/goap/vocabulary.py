@@ -71,6 +71,8 @@ class Vocabulary:
         self.absences = Lookup()
         """For each object that is a slot for a game's targets: a boolean, true while it is free."""
         self.enums_of_slots: set[str] = set()
+        self.read: set[str] = set()
+        """The constants that some expression has named."""
 
     def declared(self) -> list[str]:
         return [*self.families, *self.constants, *(n for n, _ in self.definitions), *self.kinds]
