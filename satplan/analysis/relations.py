@@ -70,15 +70,6 @@ def _variables(formula: ex.Formula) -> int:
     return 0 if isinstance(formula, ex.Atom) else MAX_VARIABLES + 1
 
 
-def negation(formula: ex.Formula) -> ex.Formula:
-    if isinstance(formula, ex.Junction):
-        return ex.Junction(not formula.needs_all, tuple(map(negation, formula.parts)))
-    if isinstance(formula, ex.Quantified):
-        return ex.Quantified(not formula.needs_all, formula.variables, negation(formula.body))
-    assert isinstance(formula, ex.Atom)
-    return formula._replace(positive=not formula.positive)
-
-
 def flattened(formula: ex.Formula) -> tuple[ex.Variables, list[ex.Formula]]:
     """The variables of its outer `exists`, and the conjuncts within and beside those."""
     variables: ex.Variables = {}

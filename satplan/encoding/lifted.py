@@ -13,7 +13,7 @@ from math import inf, prod
 
 import numpy as np
 
-from satplan.analysis.relations import Domain, Domains, Relations, flattened, negation
+from satplan.analysis.relations import Domain, Domains, Relations, flattened
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call
 from satplan.model.schemas import Schema
@@ -124,7 +124,8 @@ class _Step(_Clauses):
                 if holds != TRUE:
                     self.add(-fires, action)
                     self.add(-fires, holds)
-                    self.add(fires, -action, self._sufficient(negation(effect.condition), instance))
+                    fails = self._sufficient(ex.negated(effect.condition), instance)
+                    self.add(fires, -action, fails)
                 for atom in effect.literals:
                     self._causes.setdefault(_bound(atom, instance), []).append(fires)
                 yield

@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis.relations import Relations, flattened, negation
+from satplan.analysis.relations import Relations, flattened
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call
 from satplan.model.schemas import Axiom, Model, Schema
@@ -144,7 +144,7 @@ class LiftedSearch:
         literals, axioms = set(self._goals), []
         for number, part in enumerate(ex.conjuncts(self._model.goal)):
             if not (isinstance(part, ex.Atom) and part in literals):
-                variables, parts = flattened(negation(part))
+                variables, parts = flattened(ex.negated(part))
                 head = ex.Atom(f";violation {number}", tuple(variables))
                 axioms.append(Axiom(head, variables, ex.junction(True, parts)))
         return axioms

@@ -7,13 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relations import (
-    Domains,
-    Relations,
-    flattened,
-    negation,
-    positive_atoms,
-)
+from satplan.analysis.relations import Domains, Relations, flattened, positive_atoms
 from satplan.model import expressions as ex
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import reserve
@@ -181,7 +175,7 @@ class JoinProgram:
         else:  # `forall`, by negation as failure
             with self._once():
                 choice = self.add(op.CHOICE)
-                self.satisfy({}, negation(formula), set())
+                self.satisfy({}, ex.negated(formula), set())
             self.add(op.FAIL)
             self.code[choice + op.A] = len(self.code)
 
