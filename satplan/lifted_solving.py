@@ -138,8 +138,10 @@ class _Routes:
         """This raises if the routes disagree."""
         job = self._job
         job.working = Credit(theirs.strategy or "", theirs.engine or "")
-        if theirs.plan is not None and theirs.plan != self._result.plan:
-            job.offer_plan(theirs.plan)
+        if theirs.plan is not None:
+            job.offer_replayed(theirs)
+        if theirs.plan == self._result.plan:
+            self._result = replace(self._result, steps=theirs.steps)
         if theirs.status is without_plan(job.query):
             job.raise_bound(INFINITY)
         elif theirs.lower_bound is not None:
@@ -159,13 +161,7 @@ class _Routes:
     def _update(self, news: News) -> None:
         job = self._job
         if isinstance(news, Incumbent):
-            assert job.best is not None
-            plan, cost, length = job.best.plan, job.best.cost, job.best.length
-            found = replace(self._result, plan=plan, cost=cost, length=length, **news.by._asdict())
-            start, end = _ends(job.problem, plan)
-            self._result = replace(
-                found, status=Status.FEASIBLE, initial_state=start, final_state=end
-            )
+            self._result = self._with_plan(news.by)
         has_bound = job.query.objective is not Objective.NONE and job.lower_bound < INFINITY
         self._result = replace(
             self._result,
@@ -175,6 +171,26 @@ class _Routes:
         )
         if not job.is_settled:
             self._report(self._result)
+
+    def _with_plan(self, by: Credit) -> Result:
+        """A plan of the ground route comes with its states and steps."""
+        best = self._job.best
+        assert best is not None and best.plan is not None
+        start, end = best.initial_state, best.final_state
+        if end is None:
+            start, end = _ends(self._job.problem, best.plan)
+        return replace(
+            self._result,
+            status=Status.FEASIBLE,
+            plan=best.plan,
+            cost=best.cost,
+            length=len(best.plan),
+            engine=by.engine,
+            strategy=by.strategy,
+            steps=best.steps,
+            initial_state=start,
+            final_state=end,
+        )
 
     def _final_result(self) -> Result:
         job, strategy = self._job, self._settings.strategy

@@ -1,6 +1,6 @@
 """Which route answers, and what the result then claims."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import pytest
 
@@ -13,6 +13,7 @@ from satplan.lifted_solving import solve_by_either_route
 from satplan.model.schemas import Model
 from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.results import Result, Status
+from satplan.search.lifted import driver
 from satplan.solving import solve_problem
 
 ANY = Query(objective=Objective.NONE)
@@ -163,6 +164,31 @@ def test_the_ground_route_starts_from_the_lifted_plan(monkeypatch):
     result = solve_problem(load_problem(crews(2, price="5")), Query(), Settings())
     assert (result.status, result.cost, result.cross_check) == ("optimal", 11, "agrees")
     assert first[0].by.strategy.startswith("lifted")
+
+
+def test_a_ground_plan_is_reported_with_its_steps_and_not_replayed_again(monkeypatch):
+    monkeypatch.setattr(tuning, "GROUND_AT_ONCE", 0)
+    monkeypatch.setattr(tuning, "HEAD_START", 100)
+    monkeypatch.setattr(tuning, "UNSURE_HEAD_START", 100)
+    problem, reports = load_problem(crews(2, price="5")), []
+    better = Result(Status.FEASIBLE, ["(a)"], 9, steps=[["(a)"]], final_state=["(b)"])
+
+    def ground(problem, query, settings, known, report):
+        monkeypatch.delattr(type(problem), "replay")
+        report(replace(known, steps=[known.plan], lower_bound=4))
+        report(better)
+        refuse()
+
+    result = solve_by_either_route(problem, Query(), Settings(), reports.append, ground)
+    assert next(each for each in reports if each.lower_bound == 4).steps
+    assert (result.status, result.cost, result.lower_bound) == ("feasible", 9, 4)
+    assert (result.steps, result.final_state) == (better.steps, better.final_state)
+
+
+def test_searches_that_fill_up_end_when_there_is_no_other_order_of_goals(monkeypatch):
+    monkeypatch.setattr(driver, "NODE_ITEMS", 2**10)
+    settings = Settings(strategy=Strategy.LIFTED_SEARCH)
+    assert solve_problem(load_problem(crews(2, "(met p0)")), ANY, settings).status == "unknown"
 
 
 def test_search_refuses_an_exact_length():

@@ -9,10 +9,10 @@ from satplan.analysis.relations import Relations
 from satplan.errors import InputError, InternalError
 from satplan.model.costs import cost_of, cost_terms
 from satplan.model.expressions import TRUE
-from satplan.model.replay import Validation
 from satplan.model.world import World
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query
 from satplan.problem import Problem
+from satplan.results import Result, Status
 from satplan.strategies.gap import INFINITY, BaseGap, Incumbent
 from satplan.task.features import Feature
 from satplan.task.polynomials import Number, exact
@@ -27,8 +27,8 @@ class LiftedJob(BaseGap):
         self.min_length = query.exactly or 0
         bounds = (query.exactly, query.at_most, MAX_LENGTH_BOUND)
         self.max_length = min(bound for bound in bounds if bound is not None)
-        self.best: Validation | None = None
-        """The replay of the incumbent's plan."""
+        self.best: Result | None = None
+        """It holds the incumbent's plan."""
 
     @property
     def features(self) -> Feature:
@@ -47,7 +47,7 @@ class LiftedJob(BaseGap):
     @property
     def longest_wanted(self) -> int:
         """Only shorter plans are sought once there is one, though a longer one may be cheaper."""
-        return self.max_length if self.best is None else self.best.length - 1
+        return self.max_length if self.best is None else len(self.best.plan or ()) - 1
 
     def offer_plan(self, plan: Sequence[str]) -> None:
         """It is ignored if no better, or outside the bounds."""
@@ -55,10 +55,15 @@ class LiftedJob(BaseGap):
         if not replayed.valid:
             who = self.working.strategy
             raise InternalError(f"a plan found by {who} fails replay: {replayed.reason}")
-        values = {Objective.COST: replayed.cost, Objective.LENGTH: len(plan)}
+        self.offer_replayed(Result(Status.FEASIBLE, replayed.plan, replayed.cost))
+
+    def offer_replayed(self, found: Result) -> None:
+        """Likewise for the plan of a result, which has been replayed already."""
+        length = len(found.plan or ())
+        values = {Objective.COST: found.cost, Objective.LENGTH: length}
         value = exact(Fraction(values.get(self.query.objective) or 0))
-        if self.min_length <= len(plan) <= self.max_length and value < self.upper_bound:
-            self.best = replayed
+        if self.min_length <= length <= self.max_length and value < self.upper_bound:
+            self.best = found
             self.publish(Incumbent((), value, self.working))
 
     def rule_out_shorter(self, length: int) -> None:

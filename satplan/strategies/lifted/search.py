@@ -1,5 +1,6 @@
 """Lifted searches under several orders of their nodes, in turns. They prove nothing."""
 
+from math import factorial
 from random import Random
 
 from satplan import tuning
@@ -27,7 +28,7 @@ def lifted_search(job: LiftedJob) -> Work[None]:
             run(search), 1, delay, lambda: tuning.ADVANCING_SHARE if search.is_advancing else 1
         )
 
-    while True:
+    for _ in range(factorial(min(len(goals), 20))):  # few goals have few orders
         turns = [turn(*kind) for kind in tuning.LIFTED_SEARCHES]
         if (yield from take_turns(turns)) or job.best or job.query.is_narrowed:
             return
