@@ -16,6 +16,8 @@ import jinja2
 from satplan.commands import files_among
 from satplan.commands.check import check
 from satplan.commands.explain import explain
+from satplan.errors import TooLargeToGround
+from satplan.explanation import Explanation
 from satplan.frontends.load import Source, path_of
 from satplan.problem import Problem
 from satplan.render import solve
@@ -64,7 +66,10 @@ def write_html(result: Result, path: str | Path, *problem: Source, **limits: Any
         epsilon = result.query.epsilon
         explanation = explain(*problem, plan=result.schedule, epsilon=epsilon, **limits)
     elif result.plan is not None:
-        explanation = explain(*problem, plan=result.plan, **limits)
+        try:
+            explanation = explain(*problem, plan=result.plan, **limits)
+        except TooLargeToGround as refusal:
+            explanation = Explanation(Status.UNKNOWN, message=f"the task is {refusal.cause}")
     if result.certificate is not None and Path(result.certificate).is_file():
         verdict = check(*problem, certificate=result.certificate, **limits)
     explained = explanation.steps if explanation and explanation.valid else []
