@@ -42,7 +42,7 @@ class Count:
     metric: Cost | None = None
     """With `optimal` under `maximize`, the metric of each plan."""
     unordered: bool = False
-    """Whether plans with the same actions in another order count as one."""
+    """Whether plans that differ only in the order of independent actions count as one."""
 
 
 @command(*QUERY, "engine", "cross_check", "unordered", *LIMITS)
@@ -87,11 +87,8 @@ def count_plans(
         finder = partial(any_plan, settings)
         series = totals.count_over_states(posed.task, question, finder, unordered)
     else:
-        from satplan.enumeration.models import without_numbers
-
-        task = without_numbers(posed.task, question).task
-        series = totals.count_models(task, question, engine.value, unordered)
-        if any_plan(settings, task, question) is None:  # rising horizons are slow to prove this
+        series = totals.count_models(posed.task, question, engine.value, unordered)
+        if any_plan(settings, posed.task, question) is None:  # rising horizons are slow at this
             series = iter([totals.Total(0, CountStatus.EXACT)])
 
     reported_at, most = 0.0, 0

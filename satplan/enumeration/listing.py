@@ -15,6 +15,7 @@ from satplan.enumeration.numeric.graph import BY_LENGTH
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet
 from satplan.enumeration.ranking import Plan, PlansBySteps, ranked_plans
+from satplan.enumeration.swaps import unlike_plans
 from satplan.errors import InputError, InternalError
 from satplan.options import Engine, Objective
 from satplan.task import Task
@@ -89,7 +90,7 @@ def list_distinct(task: Task, question: Question, best: Plan, selection: Selecti
 def another_plan(
     task: Task, question: Question, known: Plan, unordered: bool = False
 ) -> Plan | None:
-    """Any other plan within the bounds, or any with other actions. The known need not be best."""
+    """Any other plan within the bounds, or any that no swaps lead to. `known` need not be best."""
     question = replace(question, objective=Objective.NONE)
     if task.numbers:
         found = _in_any_order(ExactPlans(task, question), known, unordered)
@@ -98,7 +99,27 @@ def another_plan(
         graphs = plans.subgraphs(known)
         found = (plan for graph in graphs for plan in ranked_plans(plans, graph, unordered))
     order = sorted if unordered else list
-    return next((plan for plan in found if plan is not None and order(plan) != order(known)), None)
+    others = (plan for plan in found if plan is not None and order(plan) != order(known))
+    return _first(task, question, known, others, unordered)
+
+
+def another_with_steps_of(
+    task: Task, question: Question, best: Plan, unordered: bool = False
+) -> Plan | None:
+    """The same, among the plans of fewest steps."""
+    as_good = list_distinct(task, question, best, Selection(unordered, fewest_steps=True))
+    return _first(task, question, best, (plan for plan in as_good if plan != best), unordered)
+
+
+def _first(
+    task: Task, question: Question, known: Plan, others: Plans, unordered: bool
+) -> Plan | None:
+    """A plan with other actions is the easier to find. Without one, the plans are finitely many."""
+    other = next((plan for plan in others if plan is not None), None)
+    if other is not None or not unordered:
+        return other
+    unlike = unlike_plans(task, question, known, question.objective is Objective.STEPS)
+    return next((plan for plan in unlike if plan is not None), None)
 
 
 def _in_any_order(plans: ExactPlans, known: Plan, unordered: bool) -> Plans:

@@ -25,15 +25,25 @@ class PlanSet:
     """Its main limit is the objective, or else the tighter bound. The other one is its side."""
 
     @supports(CLASSICAL | ANY_QUESTION)
-    def __init__(self, task: Task, question: Question, skips_reorderings: bool = False) -> None:
-        """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions."""
+    def __init__(
+        self,
+        task: Task,
+        question: Question,
+        skips_reorderings: bool = False,
+        keeps_classes: bool = False,
+    ) -> None:
+        """With `skips_reorderings`, graphs need hold only one ordering of each plan's actions.
+
+        If it `keeps_classes`, their plans still fall into the classes of `swaps` as all plans do.
+        """
         if question.objective not in (Objective.COST, Objective.LENGTH):
             question = _by_tighter_bound(task, question)
-        needed = Keeps.ALL if question.no_revisit else Keeps.ALL & ~Keeps.STATES
+        needed = Keeps.ALL if question.no_revisit or keeps_classes else Keeps.ALL & ~Keeps.STATES
         self.simplified = simplify(task, needed)
-        self._skips_reorderings = skips_reorderings and not question.no_revisit
+        skips_reorderings &= not question.no_revisit
+        self._is_stubborn = skips_reorderings and not keeps_classes
         self._ranks = np.zeros(self.simplified.task.num_actions, np.int64)
-        if self._skips_reorderings:
+        if skips_reorderings:
             self.simplified, self._ranks = order_commuting(self.simplified)
         self.task = self.simplified.task
         self.question = question = _in_lengths(self.task, question)
@@ -48,6 +58,10 @@ class PlanSet:
             self.main, self.side = self.length, self.cost
         self._links = link(self.task)
         self._space = state_space(self.task)
+
+    def in_order(self, plan: Sequence[int]) -> list[int]:
+        """In the simplified task's numbers, with the actions that always commute in their order."""
+        return sorted(self.simplified.plan_forward(plan), key=self._ranks.item)
 
     def small_graph(self) -> PlanGraph | None:
         """The complete graph, if it is small."""
@@ -69,7 +83,7 @@ class PlanSet:
 
         Its reorderings, detours and free loops lie there, and cost no search.
         """
-        plan = sorted(self.simplified.plan_forward(plan), key=self._ranks.item)
+        plan = self.in_order(plan)
         explorer = self._explorer(BLIND)
         explorer.follow(plan)
         shown = 0
@@ -136,7 +150,7 @@ class PlanSet:
 
     def _explorer(self, heuristic: Heuristic) -> Explorer:
         task = self.task
-        stubborn = new_stubborn(self._links, task.goal, task.costs, self._skips_reorderings)
+        stubborn = new_stubborn(self._links, task.goal, task.costs, self._is_stubborn)
         pruning = NO_PRUNING._replace(select=select, data=stubborn)
         return Explorer(self._space, self.main, self.side, heuristic, pruning)
 

@@ -1,6 +1,7 @@
 """How many plans there are, by either method, as a series of ever better totals."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate, islice, pairwise
 from math import inf
 from typing import Any, NamedTuple
@@ -16,12 +17,15 @@ from satplan.enumeration.numeric.graph import BY_LENGTH
 from satplan.enumeration.plan_graph import PlanGraph
 from satplan.enumeration.plan_set import PlanSet, runs_out_of_states
 from satplan.enumeration.ranking import Plan, PlansBySteps, ranked_plans
+from satplan.enumeration.swaps import paths_of, unlike_paths, unlike_plans
 from satplan.results import CountStatus
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.question import Question
+from satplan.transforms import Transformed
+from satplan.transforms.ordering import order_commuting
 
 _DEPTH, _COUNT, _BUDGET = range(3)
 """The registers of a walk. The count grows by at most one a step, so it fits in 64 bits."""
@@ -41,7 +45,40 @@ PlanFinder = Callable[[Task, Question], tuple[int, ...] | None]
 def count_over_states(
     task: Task, question: Question, any_plan: PlanFinder, unordered: bool = False
 ) -> Iterator[Total]:
-    """If `unordered`, here and below, the plans that have one multiset of actions count as one."""
+    """If `unordered`, here and below, the plans that swaps lead between count as one."""
+
+    def unlike() -> Iterator[Plan | None]:
+        known = any_plan(task, question)
+        assert known is not None
+        return unlike_plans(task, question, known)
+
+    series = _count_over_states(task, question, any_plan, unordered)
+    return _split(series, unlike) if unordered else series
+
+
+def _split(
+    multisets: Iterator[Total], unlike: Callable[[], Iterator[Plan | None]]
+) -> Iterator[Total]:
+    """Swaps keep a plan's multiset of actions, and multisets are the easier to count.
+
+    So the functions below count those if `unordered`. That is a lower bound, and tells whether
+    the plans are none or endless. `unlike` gives a plan of each class but one.
+    """
+    for total in multisets:
+        if total.status is not CountStatus.EXACT or not total.plans:
+            yield total
+            continue
+        yield Total(total.plans)
+        count = 1
+        for plan in unlike():
+            count += plan is not None
+            yield Total(count)
+        yield Total(count, CountStatus.EXACT)
+
+
+def _count_over_states(
+    task: Task, question: Question, any_plan: PlanFinder, unordered: bool
+) -> Iterator[Total]:
     if task.numbers:
         yield from _count_exactly(ExactPlans(task, question), any_plan(task, question), unordered)
         return
@@ -68,10 +105,12 @@ def count_with_steps_of(
     yield Total(1)
     if task.numbers:
         steps = len(split_into_steps(task, best))
-        yield from _count_exactly(ExactPlans(task, question, steps), best, unordered)
+        series = _count_exactly(ExactPlans(task, question, steps), best, unordered)
     else:
         by_steps = PlansBySteps(task, question, best)
-        yield from _count_paths(by_steps.plans, by_steps.like_known(), unordered)
+        series = _count_paths(by_steps.plans, by_steps.like_known(), unordered)
+    unlike = partial(unlike_plans, task, question, best, as_many_steps=True)
+    yield from _split(series, unlike) if unordered else series
 
 
 def _count_exactly(
@@ -124,6 +163,23 @@ def _count_paths(plans: PlanSet, graph: PlanGraph, unordered: bool) -> Iterator[
 def count_models(
     task: Task, question: Question, backend: str, unordered: bool = False
 ) -> Iterator[Total]:
+    from satplan.enumeration.models import enumerate_models, without_numbers
+
+    bits = without_numbers(task, question)
+
+    def unlike() -> Iterator[Plan | None]:
+        ordered = Transformed.of(bits.task)
+        ordered = ordered if question.no_revisit else order_commuting(ordered)[0]
+        models = enumerate_models(Structure(ordered.task), question, backend)
+        found = (ordered.plan_back(each) for each in models if isinstance(each, tuple))
+        plans = {tuple(bits.plan_back(plan)) for plan in found}
+        return unlike_paths(task, task.initial_state(), paths_of(plans), min(plans))
+
+    series = _count_models(bits.task, question, backend, unordered)
+    return _split(series, unlike) if unordered else series
+
+
+def _count_models(task: Task, question: Question, backend: str, unordered: bool) -> Iterator[Total]:
     from satplan.enumeration.models import enumerate_models, has_free_loop
 
     count = 0

@@ -18,7 +18,7 @@ from satplan.model.patterns import names_test
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
-from satplan.task import Task
+from satplan.task import State, Task
 from satplan.task.constraints import is_met
 from satplan.task.question import Question
 from satplan.task.ranges import End
@@ -89,21 +89,24 @@ class PlanSetCheck:
 
         def judge(task: Task, plans: Iterator[Sequence[int]]) -> None:
             found: float = 0
-            multisets = set()
+            multisets, orders = set(), []
             for plan in plans:
                 if self.settings.unordered:
                     multisets.add(tuple(sorted(plan)))
+                    orders.append([task.action_names[action] for action in plan])
                 found = len(multisets) or found + 1
                 found += inf if _can_be_pumped(task, self.query, plan, counts_cost) else 0
                 if found == inf or (count is not None and found > count):
                     break
+            else:
+                found = _count_up_to_swaps(self.problem.task, orders) or found
             if found != (inf if count is None else count):
                 ours = f"{'infinitely many' if count is None else count} plans were counted"
                 raise InternalError(f"the engines disagree: {ours}, {found} listed")
 
         if count == 0:
             return self._answer(Result(without_plan(self.query), query=self.query))
-        return self._plans(self.query, count or 0, judge)
+        return self._plans(self.query, count or 0, judge, needs_orders=count is not None)
 
     def usage(self, always: set[str], used: set[str]) -> str | None:
         """Of the actions in every plan, and those in any. Only finitely many can confirm them."""
@@ -163,12 +166,14 @@ class PlanSetCheck:
         checker.start()
         return checker.check(replace(result, engine=self.engine.value))
 
-    def _plans(self, query: Query, expected: int, judge: _Judge) -> str | None:
+    def _plans(
+        self, query: Query, expected: int, judge: _Judge, needs_orders: bool = False
+    ) -> str | None:
         task, must_finish = self.problem.task, self.settings.cross_check
         is_small = expected <= tuning.CHECKED_PLANS and task.num_actions <= tuning.LISTED_ACTIONS
         if not (is_small or must_finish):
             return None
-        unordered = self.settings.unordered
+        unordered = self.settings.unordered and not needs_orders
         if self.engine is Engine.ASTAR and not (task.numbers or task.metric):
             method, (task, plans) = Engine.SAT, _models(self.problem, query, unordered)
         else:
@@ -207,6 +212,31 @@ def _models(problem: Problem, query: Query, unordered: bool) -> tuple[Task, Iter
         raise InternalError(f"the answer cannot be checked: {error}") from None
     question = Question(bounds.min_length, bounds.max_length, bounds.max_cost, bounds.no_revisit)
     return task, enumerate_models(obligation.structure, question, Engine.SAT, unordered)
+
+
+def _count_up_to_swaps(task: Task, plans: list[list[str]]) -> int:
+    """The components of the graph that joins two plans if they swap neighbours that commute."""
+    numbers = {name: action for action, name in enumerate(task.action_names)}
+    unseen = {tuple(numbers[name] for name in plan) for plan in plans}
+    successor, count = cache(task.successor), 0
+
+    @cache
+    def outcome(state: State, first: int, second: int) -> object:
+        between = successor(first, state)
+        cost = task.step_cost(first, state) + task.step_cost(second, between)
+        return successor(second, between), cost
+
+    while unseen:
+        component, start, count = [unseen.pop()], task.initial_state(), count + 1
+        for plan in component:
+            state = start
+            for place, (a, b) in enumerate(pairwise(plan)):
+                swapped = (*plan[:place], b, a, *plan[place + 2 :])
+                if swapped in unseen and outcome(state, a, b) == outcome(state, b, a):
+                    unseen.remove(swapped)
+                    component.append(swapped)
+                state = successor(a, state)
+    return count
 
 
 def _can_be_pumped(task: Task, query: Query, plan: Sequence[int], counts_cost: bool) -> bool:
