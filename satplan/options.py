@@ -290,9 +290,7 @@ class Settings(_Group):
     jobs: Annotated[
         int, Option("Use at most N cores.", "N", whole_number(1), ("-j",), shapes_answer=False)
     ] = 1
-    unordered: Annotated[bool, Option("Plans with the same actions in another order are one.")] = (
-        False
-    )
+    unordered: Annotated[bool, Option("Ignore the order of independent actions.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -200,17 +200,14 @@ def best_plan(problem: Problem, query: Query, settings: Settings) -> Incumbent |
 
 def _with_uniqueness(result: Result, problem: Problem, gap: Gap, settings: Settings) -> Result:
     """Look for another plan that is as good; without an objective, for any other plan."""
-    from satplan.enumeration.listing import Selection, another_plan, list_distinct
+    from satplan.enumeration.listing import another_plan, another_with_steps_of
 
     assert gap.incumbent is not None
     task, known, unordered = gap.task, gap.incumbent.plan, settings.unordered
     result = replace(result, unordered=unordered)
     query, posed, question, metric = as_good_as(problem, result.query, gap.incumbent)
-    if by_steps := query.objective is Objective.STEPS:
-        as_good = list_distinct(task, question, known, Selection(unordered, fewest_steps=True))
-        other = next((plan for plan in as_good if plan not in (None, known)), None)
-    else:
-        other = another_plan(task, question, known, unordered)
+    by_steps = query.objective is Objective.STEPS
+    other = (another_with_steps_of if by_steps else another_plan)(task, question, known, unordered)
     if other is not None:
         names = [task.action_names[action] for action in other]
         Replays(problem, query, posed).check(other, names, task.written_cost(task.plan_cost(other)))

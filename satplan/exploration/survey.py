@@ -102,14 +102,31 @@ class Survey:
         if wanted is None:
             return None
         fits = ways == 1 if wanted.unique else ways > 0
-        moves = int(distances[fits].max(initial=0)) if wanted.moves is None else wanted.moves
-        if len(levels := np.flatnonzero(fits & (distances == moves))):
-            return path_to(census.data.nodes, int(Random(wanted.seed).choice(levels))), moves
+        hardest_first = np.unique(distances[fits])[::-1].tolist() or [0]
+        for moves in hardest_first if wanted.moves is None else [wanted.moves]:
+            levels = np.flatnonzero(fits & (distances == moves))
+            first = Random(wanted.seed).randrange(len(levels) or 1)
+            for level in map(int, np.roll(levels, -first)):
+                if not wanted.unordered or self._has_one_class(census, level):
+                    return path_to(census.data.nodes, level), moves
         needs = f"needs exactly {plural(moves, action_noun(self._problem.kind))}"
         needs += " and has a single shortest plan" * wanted.unique + in_any_order(wanted.unordered)
         message = f"no state that can be reached {needs if by_distance else 'has a plan'}"
         self._note(status=ExploreStatus.NO_LEVEL, message=message)
         return None
+
+    def _has_one_class(self, census: Census, level: int) -> bool:
+        """Whether swaps lead between all its shortest plans. The census only compares actions."""
+        from satplan.enumeration.swaps import Paths, unlike_paths
+
+        task, distances = self._posed.task, census.data.distances
+        known, node = [], level
+        while distances[node]:
+            action, node = census.ways_nearer(node)[0]
+            known.append(action)
+        state = task.trajectory(path_to(census.data.nodes, level))[-1]
+        paths = Paths(level, census.ways_nearer, lambda node: not distances[node])
+        return all(plan is None for plan in unlike_paths(task, state, paths, tuple(known)))
 
     def _check(self, counts: dict[str, object], status: ExploreStatus) -> None:
         """The reference keeps another record of the past, so it would count other states."""

@@ -39,7 +39,7 @@ class _Census(NamedTuple):
 class Census(driver.Driver[_Census]):
     @supports(CLASSICAL | NUMERIC)
     def __init__(self, task: Task, allowed: int | None = None, unordered: bool = False) -> None:
-        """`allowed` is a derived fact. If `unordered`, a plan's reorderings are no other plans."""
+        """`allowed` is a derived fact. If `unordered`, plans with the same actions are one."""
         space, capacity = state_space(task), 1024
         nodes = new_nodes(space.width, capacity)
         add_if_new(nodes, space.start.tolist(), -1, -1)
@@ -89,6 +89,13 @@ class Census(driver.Driver[_Census]):
             queue, sums = queue[: (distances != NO_WAY).sum()], np.zeros(size, np.int64)
             _compare_actions.bind(data, queue, codes, sums, ways).sized(5 * len(targets)).run()
         return distances, ways
+
+    def ways_nearer(self, node: int) -> list[tuple[int, int]]:
+        """After that, if `unordered`: the first actions of its shortest plans, with their ends."""
+        data = self.data
+        edges = slice(data.ends[node - 1] if node else 0, data.ends[node])
+        ways = zip(data.actions[edges].tolist(), data.targets[edges].tolist(), strict=True)
+        return [way for way in ways if 0 <= data.distances[way[1]] < data.distances[node]]
 
 
 @Kernel
@@ -157,7 +164,7 @@ def _come_back(
 def _compare_actions(data: _Census, queue: Ints, codes: Ints, sums: Ints, ways: Ints) -> int:
     """Set `ways` to 2 only where shortest plans differ in the sum of their actions' codes.
 
-    So a 2 is proved. A 1 may be a collision, which solving the level would show.
+    So a 2 is proved. A 1 may be a collision, so a level is looked at more closely.
     """
     for node in queue:
         ways[node] = 1

@@ -1,4 +1,4 @@
-"""Plans with the same actions equally often are one: in counts, listings, uniqueness and levels."""
+"""Plans that differ in the order of independent actions are one: in counts, uniqueness, levels."""
 
 import random
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 import satplan
-from satplan.enumeration.listing import another_plan
+from satplan.enumeration.listing import another_plan, another_with_steps_of
 from satplan.enumeration.totals import count_models, count_over_states, count_with_steps_of
 from satplan.errors import InputError
 from satplan.options import Objective, Settings
@@ -36,20 +36,52 @@ ERRANDS = {
         for name in ("bread", "milk", "post")
     },
 }
+TRIPS = {
+    "kind": "goap",
+    "initial": {"home": True, "bakery": False, "dairy": False, "bread": False, "milk": False},
+    "goal": {"home": True, "bread": True, "milk": True},
+    "actions": {
+        name: action
+        for shop, item in (("bakery", "bread"), ("dairy", "milk"))
+        for name, action in {
+            f"to_{shop}": {"requires": {"home": True}, "effects": {"home": False, shop: True}},
+            f"bring_{item}": {
+                "requires": {shop: True},
+                "effects": {"home": True, shop: False, item: True},
+            },
+        }.items()
+    },
+}
 
 
 def multisets(plans):
     return {tuple(sorted(plan)) for plan in plans}
 
 
+def classes(task, plans):
+    def outcome(prefix):
+        return task.world(task.trajectory(prefix)[-1]), task.plan_cost(prefix)
+
+    alike = {plan: frozenset([plan]) for plan in plans}
+    for plan in plans:
+        for end in range(2, len(plan) + 1):
+            other = (*plan[: end - 2], plan[end - 1], plan[end - 2], *plan[end:])
+            is_apart = other in alike and other not in alike[plan]
+            if is_apart and outcome(plan[:end]) == outcome(other[:end]):
+                alike |= dict.fromkeys(both := alike[plan] | alike[other], both)
+    return set(alike.values())
+
+
 def assert_answers_rightly(task, question):
-    expected = multisets(plans := all_plans(task, question))
+    expected = classes(task, plans := all_plans(task, question))
     *_, total = count_over_states(task, question, FINDER, True)
     assert total == (len(expected), CountStatus.EXACT)
     if plans:
         other = another_plan(task, question, plans[-1], True)
         assert (other is None) == (len(expected) == 1)
-        assert other is None or (other in plans and sorted(other) != sorted(plans[-1]))
+        assert other is None or (
+            other in plans and not any({other, plans[-1]} <= each for each in expected)
+        )
     return len(expected) < len(plans)
 
 
@@ -103,7 +135,7 @@ def test_solvers_block_every_reordering_and_no_more(backend):
     for seed in range(50 if backend == "sat" else 8):
         task, question = random_case(seed)
         *_, total = count_models(task, question, backend, True)
-        assert total.plans == len(multisets(all_plans(task, question)))
+        assert total.plans == len(classes(task, all_plans(task, question)))
 
 
 def test_numbers():
@@ -121,7 +153,10 @@ def test_fewest_steps():
             best = min(plans, key=steps)
             asked = replace(question, objective=Objective.NONE)
             *_, total = count_with_steps_of(task, asked, best, True)
-            assert total.plans == len(multisets(p for p in plans if steps(p) == steps(best)))
+            expected = classes(task, [plan for plan in plans if steps(plan) == steps(best)])
+            assert total.plans == len(expected)
+            other = another_with_steps_of(task, question, best, True)
+            assert (other is None) == (len(expected) == 1)
 
 
 def test_the_census_tells_which_states_have_one_solution():
@@ -157,6 +192,31 @@ def test_the_commands_agree(engine):
         assert len(list(satplan.plans(ERRANDS, **options))) == 1
         result = satplan.solve(ERRANDS, unique=True, **options)
         assert (result.unique, result.cross_check, result.unordered) == (True, "agrees", True)
+
+
+@pytest.mark.parametrize("engine", ["auto", "sat"])
+def test_orders_of_dependent_actions_differ(engine):
+    options = {"unordered": True, "engine": engine, "cross_check": True, "at_most": 4}
+    assert len(list(satplan.plans(TRIPS, **options))) == 1
+    count = satplan.count(TRIPS, **options)
+    assert (count.count, count.cross_check) == (2, "agrees")
+    result = satplan.solve(TRIPS, unique=True, **options)
+    assert result.unique is False
+    assert result.alternative == [*result.plan[2:], *result.plan[:2]]
+
+
+@pytest.mark.parametrize(
+    "more", [{"no_revisit": True}, {"sometime": "bread != milk"}, {"at_most": 3}]
+)
+def test_swaps_may_change_what_a_bound_or_condition_remembers(more):
+    count = satplan.count(ERRANDS, unordered=True, cross_check=True, **more)
+    assert (count.count, count.cross_check) == (1, "agrees")
+
+
+def test_a_level_with_two_orders_of_its_trips_is_not_unique():
+    options = {"unique": True, "unordered": True}
+    assert satplan.explore(TRIPS, moves=4, **options).status == "no_level"
+    assert satplan.explore(TRIPS, hardest=True, **options).level.length == 3
 
 
 def test_levels():
