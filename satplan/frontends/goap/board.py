@@ -1,5 +1,6 @@
 """A level typed as rows of characters: its cells, what stands on them, and its drawing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -63,7 +64,9 @@ class Board:
             if not isinstance(entry[key], wanted):
                 raise ModelError.at(("board", key), f"expected {noun}")
         self._legend = {
-            char: _marks(("board", "legend", chars), marks)
+            char: {marks: int(char)}
+            if isinstance(marks, str) and re.fullmatch("[0-9]{2,}", str(chars))
+            else _marks(("board", "legend", chars), marks)
             for chars, marks in entry["legend"].items()
             for char in str(chars)
         }
@@ -181,12 +184,13 @@ class Board:
                 covered |= dict.fromkeys(placings[anchor], char)
         for (row, column), cell in self._cells.items():
             written = self._chars[row, column]
-            fixed, best = self._facts(written, cell)[1], (False, 0, 0)
+            fixed, best = self._facts(written, cell)[1], (False, 0, 0, True)
             shown = written if self._is_floor(written) else floor
             for char in self._legend:
                 facts, marks = self._facts(char, cell)
                 holds = marks.items() <= fixed.items() and facts.items() <= values.items()
-                if holds and (rank := (cell in facts.values(), len(facts), len(marks))) > best:
+                rank = cell in facts.values(), len(facts), len(marks), char == written
+                if holds and rank > best:
                     shown, best = char, rank
             rows[row - 1][column - 1] = covered.get(cell, shown)
         return ["".join(row) for row in rows]
