@@ -33,11 +33,11 @@ class Logic:
         self.full: list[int] = []
         """By variable, the mask of all its values."""
         self._numbers: dict[Hashable, int] = {}
-        self._work = 0
+        self.work = 0
 
     def charge(self, steps: int) -> None:
-        self._work += steps
-        if self._work > MAX_WORK:
+        self.work += steps
+        if self.work > MAX_WORK:
             raise too_much_work()
 
     def variable(self, meaning: Hashable, size: int = 2) -> int:

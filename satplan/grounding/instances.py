@@ -1,5 +1,6 @@
 """The ground actions of a model with state variables, as tests and changes of those variables."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -11,6 +12,7 @@ from satplan.model.calls import join_call
 from satplan.model.costs import cost_of
 from satplan.model.expressions import Comparison, Fluent, Formula, Number, Term, conjuncts, show
 from satplan.model.schemas import Enum, Integer, Kind, Model, Schema
+from satplan.model.terms import MAX_WORK
 from satplan.model.world import World
 from satplan.task.polynomials import Polynomial
 
@@ -43,12 +45,17 @@ class Instances(NamedTuple):
 def instances_of(model: Model) -> Instances:
     """An action without parameters is kept even if it can never apply. A model without a start
     may be in any state."""
+    expansion = _Expansion(model)
     try:
-        return _Expansion(model).run()
-    except InputError as error:
-        raise InputError(error.cause, model.path) from None
-    except RecursionError:
-        raise InputError("too large: the conditions are nested too deeply", model.path) from None
+        return expansion.run()
+    except (InputError, RecursionError) as error:
+        cause = getattr(error, "cause", "too large: the conditions are nested too deeply")
+        raise error_in(model, expansion.at_fault(), cause) from None
+
+
+def error_in(model: Model, keys: tuple[str, ...], cause: str) -> InputError:
+    cause = f"{'.'.join(keys)}: {cause}" if keys else cause
+    return model.locate(cause, keys) if model.locate else InputError(cause, model.path)
 
 
 class _Draft(NamedTuple):
@@ -87,12 +94,27 @@ class _Expansion:
         self._replaced: dict[int, Cube | None] = {}
         self._used: set[int] = set()
         self._kinds = dict(model.kinds)
+        self._keys: tuple[str, ...] = ()
+        """Those of the file's entry that is being worked out."""
+        self._spent, self._charged = Counter[tuple[str, ...]](), 0
+
+    def at_fault(self) -> tuple[str, ...]:
+        """After an error. The limit on work is blamed on the entry that took the most."""
+        keys = self._keys
+        self._turn_to()
+        return self._spent.most_common(1)[0][0] if self._logic.work > MAX_WORK else keys
+
+    def _turn_to(self, *keys: str) -> None:
+        self._spent[self._keys] += self._logic.work - self._charged
+        self._keys, self._charged = keys, self._logic.work
 
     def run(self) -> Instances:
         model, logic = self._model, self._logic
+        cubes = {}
         plain = [model.goal, *(s.precondition for s in model.schemas.values() if not s.outcome)]
-        parts = (part for formula in plain for part in conjuncts(formula))
-        cubes = {part: self._cube(part, {}) for part in parts if isinstance(part, Term)}
+        for formula in plain:  # the other terms are a question's conditions, or a game's goals
+            self._turn_to(*["goal"] * (formula is model.goal))
+            cubes |= {t: self._cube(t, {}) for t in conjuncts(formula) if isinstance(t, Term)}
         self._explore()
         self._forget_the_unreachable()
 
@@ -158,10 +180,7 @@ class _Expansion:
                     continue
                 is_growing = True
                 if isinstance(then, _Draft):
-                    try:
-                        pending += self._advanced(then)
-                    except InputError as error:
-                        raise InputError(f"actions.{then.schema.name}: {error.cause}") from None
+                    pending += self._advanced(then)
                 else:
                     reached[then[0]] |= then[1]
                 is_growing |= len(reached) < len(logic.full)
@@ -175,6 +194,7 @@ class _Expansion:
             yield from self._completed(draft)
             return
         parameter, term = steps[step]
+        self._turn_to("actions", schema.name, *(("for", parameter) if parameter else ["requires"]))
         options: dict[Any, list[Cube | None]] = {}
         if parameter is None:
             options[None] = [self._cube(term, scope)]
@@ -196,11 +216,13 @@ class _Expansion:
         def possible(cases: Cases) -> Cases:
             return logic.gather((value, logic.given(own, known)) for value, own in cases.items())
 
+        self._turn_to("actions", draft.schema.name, "cost")
         costs = possible(logic.concrete(logic.cases(outcome.operands[0], draft.scope)))
         if costs and not draft.is_tied and all(c is not None and c < 0 for c in costs):
             action = Instance(draft.schema, (*draft.scope.values(),), [], [], 0)
             raise InputError(f"the cost of {action.name} is negative")
         costs = logic.gather((c if c is None or c >= 0 else None, own) for c, own in costs.items())
+        self._turn_to("actions", draft.schema.name, "effects")
         after = {v: possible(new) for v, new in logic.outcome(outcome.value, draft.scope).items()}
         if (cube := self._where_defined(draft.cube, costs, *after.values())) is None:
             return
@@ -247,6 +269,7 @@ class _Expansion:
         logic, plans = self._logic, []
         counted: dict[int, bool] = {}
         for draft, after, costs in found:
+            self._turn_to("actions", draft.schema.name, "effects")
             costs, after = self._reachable(costs), {v: self._reachable(after[v]) for v in after}
             cube = self._where_defined(self._reduced(draft.cube), costs, *after.values())
             if cube is None:

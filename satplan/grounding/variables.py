@@ -6,11 +6,10 @@ from typing import cast
 
 import numpy as np
 
-from satplan.errors import InputError
 from satplan.grounding.bit_sums import MAX_NODES, Circuit, TooLarge
 from satplan.grounding.bits import DERIVED, Bits, Change, Effects, IntegerField
 from satplan.grounding.facts import MAX_GROUND_SIZE, too_large
-from satplan.grounding.instances import Instances
+from satplan.grounding.instances import Instances, error_in
 from satplan.model.costs import whole_costs
 from satplan.model.expressions import Comparison
 from satplan.task import ConditionalEffects, Rules, Task
@@ -50,7 +49,7 @@ def as_bits(instances: Instances, bits: ArithmeticBits) -> Task:
         return _as_bits(instances, bits)
     except TooLarge:
         cause = f"too large to ground: sums and products of integers need over {MAX_NODES:,} tests"
-        raise InputError(f"{cause}; narrow their ranges", instances.model.path) from None
+        raise error_in(instances.model, ("variables",), f"{cause}; narrow their ranges") from None
 
 
 def _as_bits(instances: Instances, bits: ArithmeticBits) -> Task:

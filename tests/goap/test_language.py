@@ -200,7 +200,7 @@ NESTED = "sum(1 for x in range(999) for y in range(999) for z in range(999))"
         ('"-= 1"', '"toggle"', 29, "is a number"),
         ('"-= 1"', '"-= 0.5"', 29, "is a fraction"),
         ('"size[j]"', '"j"', 30, "actions.push.cost: expected a number"),
-        ('"size[j]"', '"size[j] - 5"', None, r"the cost of \(push right small\) is negative"),
+        ('"size[j]"', '"size[j] - 5"', 30, r"push.cost: the cost of \(push right small\) is neg"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -231,14 +231,55 @@ def test_a_mark_of_the_legend_is_also_the_set_of_its_cells(condition, holds):
     assert problem.replay([]).valid == problem.task.is_goal(problem.task.initial_state()) == holds
 
 
+def test_a_legend_key_of_several_characters():
+    board = {"rows": "21ba", "legend": {"12": "height", "ab": "grass"}}
+    rules = {"kind": "goap", "board": board, "goal": "height[r1c1] > height[r1c2] and grass[r1c3]"}
+    problem = satplan.load_problem(rules | {"initial": {"lit": True}})
+    assert problem.replay([]).valid
+    assert problem.draw(problem.task.initial_state()) == ["21ba"]
+
+
 def test_a_space_that_ends_the_last_row_is_a_cell():
     board = {"rows": "\n  12\n  3 \n  ", "pieces": True}
     rules = {"kind": "goap", "board": board, "goal": "empty(r2c2)"}
     assert satplan.load_problem(rules).replay([]).valid
 
 
+WIDE = """\
+kind = "goap"
+goal = "x == 1"
+variables = { x = "0..100000", y = "0..3" }
+initial = { x = 0, y = 0 }
+[actions.first]
+for = { n = "1..2" }
+requires = "y < n"
+effects = { x = "+= n" }
+[actions.last]
+for = { n = "1..40" }
+effects = { y = "n % 3" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place"),
+    [
+        ("x == 1", "x % 2 == 1", ":2:1: goal: x has over"),
+        ("1..2", "1..x", ":6:9: actions.first.for.n: x . 1 has over"),
+        ("y < n", "x * x * x < n", ":7:1: actions.first.requires: at most 2"),
+        ("+= n", "x // n", ":8:1: actions.first.effects: x has over"),
+        ("y < n", "sum(i * n for i in range(550)) > 0", ":7:1: actions.first.requires: too large"),
+    ],
+)
+def test_errors_in_grounding_name_the_key_and_the_line(monkeypatch, old, new, place):
+    for module in ("cases", "instances"):
+        monkeypatch.setattr(f"satplan.grounding.{module}.MAX_WORK", 9000)  # passed in `last`
+    problem = pickle.loads(pickle.dumps(satplan.load_problem(WIDE.replace(old, new))))
+    with pytest.raises(InputError, match=place):
+        problem.task  # noqa: B018
+
+
 def test_a_quotient_of_wide_integers_is_refused():
-    with pytest.raises(InputError, match=r"actions\.act: too large"):
+    with pytest.raises(InputError, match=r"actions\.act\.requires: too large"):
         after(requires="gold // debt == 2")
 
 

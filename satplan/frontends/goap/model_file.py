@@ -1,7 +1,8 @@
 """Reading and checking a GOAP model file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -78,12 +79,17 @@ def read_rules(data: dict[str, Any], path: str, text: str) -> tuple[Rules, Probl
         declared = {key: getattr(file, key) for key in DECLARATIONS}
         rules = Rules(declared, [*data.get("actions", {}).items()], file.initial)
         rules.model.name, rules.model.path = file.name or Path(path).stem, path
+        rules.model.locate = partial(_locate, path, text)
         return rules, rules.pose(file.initial, file.goal)
     except ModelError as error:
         raise error_at(error.cause, path, text, error.keys) from None
     except InputError as error:
         error.file = path
         raise
+
+
+def _locate(path: str, text: str, cause: str, keys: Sequence[str]) -> InputError:
+    return error_at(cause, path, text, keys)
 
 
 def _check_actions(actions: object, path: str) -> None:
