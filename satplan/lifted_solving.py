@@ -162,7 +162,8 @@ class _Routes:
         job = self._job
         if isinstance(news, Incumbent):
             self._result = self._with_plan(news.by)
-        has_bound = job.query.objective is not Objective.NONE and job.lower_bound < INFINITY
+        is_finite = -INFINITY < job.lower_bound < INFINITY
+        has_bound = is_finite and job.query.objective is not Objective.NONE
         self._result = replace(
             self._result,
             lower_bound=as_written(job.lower_bound) if has_bound else None,

@@ -84,6 +84,25 @@ def test_a_refused_task_with_unequal_costs_gets_a_plan_and_a_bound():
     assert "too large to ground" in result.message
 
 
+@pytest.mark.parametrize(
+    ("cost", "value", "status", "bound"),
+    [
+        ("(price ?x)", -5, "feasible", None),
+        ("(- 1 (price ?x))", 5, "feasible", None),
+        ("(* 2 (price ?x))", 5, "optimal", 0),
+    ],
+)
+def test_a_cost_that_may_be_negative_allows_no_bound(cost, value, status, bound):
+    text = f"""
+        (define (domain shop) (:predicates (won) (has ?x)) (:functions (total-cost) (price ?x))
+          (:action win :parameters () :effect (won))
+          (:action buy :parameters (?x) :effect (and (has ?x) (increase (total-cost) {cost}))))
+        (define (problem p) (:domain shop) (:objects a) (:init (= (price a) {value}))
+          (:goal (won)) (:metric minimize (total-cost)))"""
+    result = when_refused(text, Query())
+    assert (result.status, result.cost, result.lower_bound) == (status, 0, bound)
+
+
 def test_an_exhausted_search_proves_nothing():
     text, settings = crews(1, "(tired) (not (tired))"), Settings(strategy=Strategy.LIFTED_SEARCH)
     assert solve_problem(load_problem(text), ANY, settings).status == "unknown"

@@ -8,12 +8,13 @@ from functools import cached_property
 from satplan.analysis.relations import Relations
 from satplan.errors import InputError, InternalError
 from satplan.model.costs import cost_of, cost_terms
-from satplan.model.expressions import TRUE
+from satplan.model.expressions import TRUE, Arithmetic, Expression, Fluent
+from satplan.model.schemas import Model
 from satplan.model.world import World
 from satplan.options import MAX_LENGTH_BOUND, Objective, Query
 from satplan.problem import Problem
 from satplan.results import Result, Status
-from satplan.strategies.gap import INFINITY, BaseGap, Incumbent
+from satplan.strategies.gap import INFINITY, BaseGap, Bound, Credit, Incumbent
 from satplan.task.features import Feature
 from satplan.task.polynomials import Number, exact
 
@@ -29,6 +30,11 @@ class LiftedJob(BaseGap):
         self.max_length = min(bound for bound in bounds if bound is not None)
         self.best: Result | None = None
         """It holds the incumbent's plan."""
+        self._has_floor = query.objective is not Objective.COST or (
+            self.least_weight > 0 or not _may_be_negative(problem.model)
+        )
+        if not self._has_floor:
+            self.bound = Bound(-INFINITY, Credit())
 
     @property
     def features(self) -> Feature:
@@ -70,7 +76,7 @@ class LiftedJob(BaseGap):
         """Record that no plan within the bounds has fewer actions."""
         if length > self.max_length:
             self.raise_bound(INFINITY)
-        else:
+        elif self._has_floor:
             self.raise_bound(min(length * self.least_weight, INFINITY - 1))
 
     @cached_property
@@ -87,3 +93,15 @@ class LiftedJob(BaseGap):
                 world = World(model)
                 return min((cost_of(world, schema, {}) for schema in schemas), default=0)
         return 0
+
+
+def _may_be_negative(model: Model) -> bool:
+    """Of some action's cost. That is an error if it can apply, which only the grounder knows."""
+    negative = {fluent.function for fluent in model.values if model.number(fluent) < 0}
+
+    def may_be(cost: Expression) -> bool:
+        if isinstance(cost, Arithmetic):
+            return cost.operator == "-" or any(map(may_be, cost.operands))
+        return cost.function in negative if isinstance(cost, Fluent) else cost < 0
+
+    return any(may_be(cost) for effect in model.effects() for cost in effect.costs)
