@@ -110,7 +110,7 @@ class _Expansion:
 
     def run(self) -> Instances:
         model, logic = self._model, self._logic
-        cubes = {}
+        cubes: dict[Term, Cube | None] = {}
         plain = [model.goal, *(s.precondition for s in model.schemas.values() if not s.outcome)]
         for formula in plain:  # the other terms are a question's conditions, or a game's goals
             self._turn_to(*["goal"] * (formula is model.goal))
