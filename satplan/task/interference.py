@@ -5,12 +5,15 @@ Distinct actions that all apply in a state and do not interfere run in any order
 So actions also interfere if one changes a numeric variable that the other reads; increases commute.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
+from itertools import pairwise, starmap
+from operator import xor
+from typing import cast
 
 import numpy as np
 
 from satplan.rows import Rows
-from satplan.task import Task
+from satplan.task import State, Task
 from satplan.task.numbers import COST
 
 
@@ -76,22 +79,38 @@ def split_into_steps(task: Task, plan: Sequence[int]) -> list[list[int]]:
     """
     relies, sets = relied_on(task), written(task)
     steps: list[list[int]] = []
-    needed: set[int] = set()
-    touched: set[int] = set()
-    start: frozenset[int] = frozenset()
-    for action, state in zip(plan, task.trajectory(plan), strict=False):
+    taken, needed, touched, flipped = (set[int]() for _ in range(4))
+    for action, flips in zip(plan, _flips(task, plan), strict=False):
         writes = set(sets.row(action).tolist())
         needs = writes.union(relies.row(action).tolist())
         if (
             not steps
-            or action in steps[-1]
-            or not task.is_applicable(action, start)
+            or action in taken
+            # It applies now, so it applied at the step's start unless what it needs has flipped.
+            or any(lit >> 1 in flipped for lit in task.preconditions.row(action).tolist())
             or any(lit ^ 1 in needed for lit in writes)
             or any(lit ^ 1 in touched for lit in needs)
         ):
             steps.append([])
-            needed, touched, start = set(), set(), state
+            taken, needed, touched, flipped = set(), set(), set(), set()
         steps[-1].append(action)
+        taken.add(action)
         needed |= needs
         touched |= writes
+        flipped ^= flips
     return steps
+
+
+def _flips(task: Task, plan: Sequence[int]) -> Iterator[Set[int]]:
+    """The facts that each action changes. Whole states are built only if derived facts matter."""
+    reads = task.preconditions.items, task.conditional.conditions.items
+    if any(literals.max(initial=-1) >= 2 * task.num_fluents for literals in reads):
+        yield from starmap(xor, pairwise(task.trajectory(plan)))
+        return
+    state = set(np.flatnonzero(task.initial).tolist())
+    for action in plan:
+        fired = set(task.fired_effects(action, cast(State, state)))
+        winners = (lit for lit in fired if not (lit & 1 and lit ^ 1 in fired))
+        flips = {lit >> 1 for lit in winners if (lit >> 1 in state) == lit & 1}
+        state ^= flips
+        yield flips
