@@ -76,6 +76,7 @@ class _Solving(Background):
         if watcher is not None:
             self._wrapper.add_solution_callback(watcher)
         self.is_limited = any(name in options for name in _LIMITS)
+        self.is_presolved: bool = parameters.cp_model_presolve
         self._model, self._watcher = model, watcher
         self.response: Any = None
         super().__init__(self._wrapper.stop_search)
@@ -288,7 +289,11 @@ class CpSat(IntegerSolver):
         if response.status == cp.UNKNOWN and (search.is_stopped or search.is_limited):
             return None
         if response.status == cp.INFEASIBLE:
+            if search.is_stopped:  # no proof rests on how each part of CP-SAT takes a stop
+                return None
             core = response.sufficient_assumptions_for_infeasibility
+            if search.is_presolved:  # in 9.15 the core may then name literals that were not assumed
+                core = self._assumed
             self.core, self._bound = [reference + (reference >= 0) for reference in core], inf
             return False
         if response.status not in (cp.OPTIMAL, cp.FEASIBLE):

@@ -168,5 +168,36 @@ def test_an_interrupted_search_starts_again(monkeypatch):
     assert interrupted(solver.optimise())[seats].sum() == -solver.proved_bound() == 3
 
 
+def test_a_stopped_search_refutes_nothing(monkeypatch):
+    run = cpsat._Solving.run
+
+    def lingering(search):
+        run(search)
+        is_solved.set()
+        while not search.is_stopped:
+            sleep(0.001)
+
+    is_solved, solver = threading.Event(), crowded(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(cpsat._Solving, "run", lingering)
+        assert solver.solve((), 0) is None
+    is_solved.wait()
+    Background.interrupt()
+    assert solver.solve((), 0) is None
+    assert solver.proved_bound() == -inf
+    assert finish(solver.attempt((), inf)) is False
+
+
+@pytest.mark.parametrize("presolve", [False, True])
+def test_a_core_is_some_of_the_assumptions_and_suffices(presolve):
+    solver = cpsat.CpSat(cp_model_presolve=presolve)
+    a, _, b, c, _, d, e = solver.new_vars(7).tolist()
+    clauses = [[c, -b], [-a, e], [b], [e, d], [b, d], [-c, -a], [c, a], [d, -a], [-d, a]]
+    solver.add_clauses(Rows.of(clauses))
+    assert solver.solve([b, -e, d]) is False
+    assert set(solver.core) <= {b, -e, d}
+    assert solver.solve(solver.core) is False
+
+
 def test_a_budget_of_conflicts_ends_an_attempt():
     assert finish(crowded(20).attempt((), 50)) is None
