@@ -26,12 +26,12 @@ def parity(job: Job) -> Iterator[None]:
         flips = [2 * flipped + 1 for flipped in flips]  # each action also flips the length's parity
         target = 2 * target + question.min_length % 2
     basis: dict[int, tuple[int, int]] = {}
-    idle = []  # sets of actions that flip nothing
+    idle: list[int] = []  # sets of actions that flip nothing
     for action, flipped in enumerate(flips):
         rest, actions = _reduced(basis, flipped, 1 << action)
         if rest:
             basis[rest.bit_length()] = rest, actions
-        else:
+        elif len(idle) <= tuning.PARITY_FREEDOM:  # all of them would take quadratic memory
             idle.append(actions)
         if action % 256 == 255:
             yield

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import satplan
+from satplan import tuning
 from satplan.analysis.copies import FALSE, TRUE, next_values
 from satplan.analysis.mutexes import always_one_true
 from satplan.analysis.structure import Structure
@@ -23,7 +24,7 @@ from satplan.verify.checker.invariants import Invariants
 from satplan.verify.provers import Obligation
 from tests.support.brute_force import assert_is_plan, best_value
 from tests.support.puzzles import lights_out, pancakes, random_puzzle
-from tests.support.random_tasks import random_question, random_task
+from tests.support.random_tasks import make_task, random_question, random_task
 
 TASKS = [*map(random_puzzle, range(250)), *(random_task(seed, True) for seed in range(50))]
 
@@ -144,6 +145,15 @@ def test_what_is_posted_agrees_with_the_brute_force(strategy):
 def test_classics(source, options, status, length):
     result = satplan.solve(source, **options)
     assert (result.status, result.length) == (status, length)
+
+
+@pytest.mark.parametrize(("freedom", "bound"), [(2, 0), (3, 1)])
+def test_parity_bounds_the_cost_only_after_seeing_every_solution(monkeypatch, freedom, bound):
+    monkeypatch.setattr(tuning, "PARITY_FREEDOM", freedom)
+    toggles = [(action, [lit], lit ^ 1) for action in range(4) for lit in (0, 1)]
+    task = make_task([False], [0], [([], [], cost) for cost in (5, 5, 5, 1)], toggles)
+    list(implementation(Strategy.PARITY)(job := Job.of(task, Question())))
+    assert job.gap.lower_bound == bound
 
 
 def test_each_pancake_is_a_variable():
