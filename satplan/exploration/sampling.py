@@ -24,8 +24,11 @@ _Path = list[int]
 
 
 class Sampler:
-    def __init__(self, task: Task, settings: Settings, seconds: float, seed: int) -> None:
-        self.solved = 0
+    def __init__(
+        self, task: Task, settings: Settings, seconds: float, seed: int, allowed: int | None = None
+    ) -> None:
+        """A state without the derived fact `allowed` is not entered."""
+        self.solved, self._allowed = 0, allowed
         self._task, self._settings, self._random = task, replace(settings, jobs=1), Random(seed)
         self._deadline = time.perf_counter() + seconds
         self._patience = seconds / tuning.FEWEST_SAMPLES
@@ -46,8 +49,8 @@ class Sampler:
                 if self._seconds_left() <= 0:
                     return
                 is_sure &= is_dead is not None
-                for action in self._applicable(state):
-                    if (successor := self._task.successor(action, state)) not in seen:
+                for action, successor in self._moves(state, self._applicable(state)):
+                    if successor not in seen:
                         seen.add(successor)
                         following[successor] = [*path, action]
             layer, length = following, length + 1
@@ -128,12 +131,18 @@ class Sampler:
         while len(path) < steps and self._seconds_left() > 0:
             actions = self._applicable(state)
             self._random.shuffle(actions)
-            moves = ((action, self._task.successor(action, state)) for action in actions)
+            moves = self._moves(state, actions)
             if (move := next((move for move in moves if move[1] not in seen), None)) is None:
                 break
             path.append(move[0])
             seen.add(state := move[1])
         return path
+
+    def _moves(self, state: State, actions: list[int]) -> Iterator[tuple[int, State]]:
+        for action in actions:
+            successor = self._task.successor(action, state)
+            if self._allowed is None or self._allowed in successor:
+                yield action, successor
 
     def _applicable(self, state: State) -> list[int]:
         true = np.zeros(self._task.num_facts, bool)

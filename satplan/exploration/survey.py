@@ -43,6 +43,9 @@ class Survey:
         self._original, self._problem = problem, problem.under(query)
         self._query, self._settings, self._report = query, settings, report
         self._posed = enforce(fence(pose_unenforced(problem, query)[0]))
+        names = self._posed.task.fact_names
+        has_fence = self._problem.task.constraints and ALLOWED in names
+        self._allowed = names.index(ALLOWED) if has_fence else None
         self._remembers = bool(query.require) or any(
             each.kind not in ("always", "never") for each in self._problem.task.constraints
         )
@@ -70,10 +73,7 @@ class Survey:
         self._report(self.result)
 
     def _counted(self, budget: Budget) -> Census | None:
-        names = self._posed.task.fact_names
-        has_fence = self._problem.task.constraints and ALLOWED in names
-        allowed = names.index(ALLOWED) if has_fence else None
-        census = Census(self._posed.task, allowed, self._settings.unordered)
+        census = Census(self._posed.task, self._allowed, self._settings.unordered)
         deadline, reason = time.perf_counter() + budget.counting_seconds, None
         while not (census.ending or reason):
             census.run_for(tuning.SLICE)
@@ -148,7 +148,8 @@ class Survey:
         self._note(**findings, message=None)
 
     def _sampled(self, wanted: Wanted | None, seconds: float) -> tuple[list[int], int] | None:
-        sampler = Sampler(self._posed.task, self._settings, seconds, wanted.seed if wanted else 0)
+        seed = wanted.seed if wanted else 0
+        sampler = Sampler(self._posed.task, self._settings, seconds, seed, self._allowed)
         if wanted is not None:
             level = sampler.level(wanted)
             found = "this is the hardest level that was found" if wanted.moves is None else ""
@@ -172,7 +173,8 @@ class Survey:
 
     def _make_level(self, path: list[int], moves: int, wanted: Wanted, suffix: str) -> None:
         """The level is read back from its text and solved, so that its claims hold as written."""
-        state = Simulation(self._problem.task, self._posed.plan_back(path)).ends()[1]
+        task = replace(self._problem.task, constraints=())  # the path has kept to them
+        state = Simulation(task, self._posed.plan_back(path)).ends()[1]
         text, copy = starting_from(self._problem, self._original.sources, state, suffix)
         query = replace(self._query, objective=Objective.LENGTH)
         level = solve_problem(copy, query, replace(self._settings, unique=wanted.unique))

@@ -123,6 +123,20 @@ def test_conditions_keep_states_out(source, options, states, dead_ends):
     assert (result.states, result.dead_ends, result.cross_check) == (states, dead_ends, "agrees")
 
 
+def test_a_sampled_trap_keeps_to_the_conditions():
+    result = satplan.explore(CORRIDOR, never="at == 0 and coins < 3", max_states=2)
+    assert (result.trap, result.trap_is_shortest) == (["(walk)", "(walk)", "(back)"], True)
+
+
+@pytest.mark.parametrize("max_states", [None, 2])
+@pytest.mark.parametrize(
+    ("source", "never"), [(CORRIDOR, "at == 0 and coins < 3"), (TANK, "(> (level) 1.5)")]
+)
+def test_a_level_under_a_condition(source, never, max_states):
+    level = satplan.explore(source, moves=2, never=never, max_states=max_states).level_text
+    assert satplan.solve(level, never=never, objective="length").length == 2
+
+
 def test_a_required_action_can_make_dead_ends():
     assert satplan.explore(CORRIDOR, require="back").trap == []
     with pytest.raises(satplan.InputError, match="has no past"):
