@@ -59,7 +59,7 @@ _PATH = re.compile(
     | (?=.*[/\\]) (\S+\ ){0,3} \S*\w )    # my plans/ada"""
 )
 _LABEL_MARK = re.compile(r"(?i)^label\s*:\s*")
-_AS_LABEL = "if it is a label, name the column 'label:{}'"
+AS_LABEL = "if it is a label, name the column 'label:{}'"
 
 
 class Reply(NamedTuple):
@@ -222,7 +222,7 @@ def _plain(name: str) -> str:
 @lru_cache(maxsize=256)
 def _column(name: str) -> str | None:
     """None for a label. A near miss is refused, since ignoring it would change the question."""
-    plain, advice = _plain(name)[:100], _AS_LABEL.format(name)
+    plain, advice = _plain(name)[:100], AS_LABEL.format(name)
     if plain in _COLUMNS or _LABEL_MARK.match(name):
         return _COLUMNS.get(plain)
     if plain in map(_plain, SHARED):
@@ -272,11 +272,13 @@ def _entry(cells: _Cells, path: str, line: int, options: dict[str, Any]) -> Entr
                 values[column] = _parsed(column, text)
             except (ValueError, InputError) as error:
                 cause = getattr(error, "cause", f"{name} must be {error}, not {text[:60]!r}")
-                raise InputError(f"{cause}; {_AS_LABEL.format(name)}") from None
+                raise InputError(f"{cause}; {AS_LABEL.format(name)}") from None
     if "problem" not in values:
         raise InputError("the row names no problem")
     if values.get("any") and values.setdefault("objective", Objective.NONE) != "none":
         raise InputError(f"any asks for no objective, but objective is {values['objective']}")
+    if values.get("unordered") and not (options | values).get("unique"):
+        raise InputError(f"unordered needs unique; {AS_LABEL.format('unordered')}")
     return Entry(
         problem=_beside(path, values["problem"]),
         domain_file=_beside(path, values["domain"]) if "domain" in values else None,
@@ -325,6 +327,8 @@ def _typed(option: Declared, text: str) -> object:
 
 def _conditions(text: str) -> list[str]:
     """Outside brackets, a semicolon or a line break starts another."""
+    if re.fullmatch(r"(?i)true|false|yes|no|[-+.\d]+", text):
+        raise ValueError("a condition on states")
     conditions, depth = [""], 0
     for piece in re.split(r"[;\n]", text):
         conditions[-1] += f" {piece}"

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from satplan.batch.manifest import Reply
+from satplan.batch.manifest import AS_LABEL, Reply
 from satplan.batch.sources import InputFile
 from satplan.commands import Request
 from satplan.commands.solve import solve_request
@@ -15,7 +15,7 @@ from satplan.commands.validate import JudgedPlan
 from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
 from satplan.model.replay import Validation
-from satplan.options import Limits, Objective, Query
+from satplan.options import CONDITIONS, Limits, Objective, Query
 from satplan.results import Cost, Result, Status, difference
 from satplan.results.words import number
 from satplan.runtime.workers import WorkerDied
@@ -60,7 +60,10 @@ def _texts(files: Sequence[InputFile]) -> tuple[SourceText, ...]:
 
 
 def _message(error: Exception) -> str:
-    return f"{BUG if isinstance(error, InternalError) else ''}{error}"
+    if isinstance(error, InternalError):
+        return f"{BUG}{error}"
+    kinds = (kind for kind in CONDITIONS if str(error).startswith((f"{kind} '", f'{kind} "')))
+    return "; ".join([str(error), *map(AS_LABEL.format, kinds)])
 
 
 def _replay(

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from satplan import InputError
+from satplan.batch import tasks
 from satplan.batch.manifest import Reply, read_manifest
+from satplan.batch.sources import read_input
 from tests.batch.problems import write
 
 
@@ -149,3 +151,15 @@ def test_a_manifest_in_another_encoding_is_refused(tmp_path, name):
     (tmp_path / name).write_bytes(f"{first}\n\np,Müller\n".encode("cp1252"))
     with pytest.raises(InputError, match=r":3: the file is not UTF-8"):
         list(read_manifest(str(tmp_path / name), {}))
+
+
+@pytest.mark.parametrize("cell", ["never,true", "always,3", "unordered,true", "exact_cost,high"])
+def test_a_label_named_like_a_newer_option_is_pointed_out(tmp_path, cell):
+    name, value = cell.split(",")
+    with pytest.raises(InputError, match=f"name the column 'label:{name}'"):
+        read(tmp_path, "m.csv", f"problem,{name}\np.pddl,{value}\n")
+
+
+def test_a_condition_that_cannot_be_read_may_be_a_label():
+    model = read_input(str(Path(__file__).parents[2] / "encodings" / "dragon-boss.toml"))
+    assert tasks.solve([model], always=["easy"]).endswith("name the column 'label:always'")
