@@ -29,6 +29,14 @@ while not call.is_compiled:
 assert planner.plan({}, goal) == first
 print(first.cost, *{"numba", "llvmlite.binding", "pysat", "ortools"} & sys.modules.keys())
 """
+SLOW_COMPILER = """
+def warm_up():
+    import pathlib, time
+    signal = pathlib.Path(__file__).with_name("game over")
+    for _ in range(600):
+        time.sleep(0.1 * (not signal.exists()))
+    signal.unlink()
+"""
 LOADED = "6\n" if linker.USES_IMAGES else "6 llvmlite.binding\n"
 
 
@@ -43,14 +51,15 @@ def test_a_game_gets_machine_code_without_loading_the_compiler(unbuilt, tmp_path
     assert python(GAME + GOES_ON, unbuilt, SATPLAN_CACHE_DIR=tmp_path / "cache") == LOADED
 
 
-def test_a_short_game_leaves_its_code_for_the_next_start(unbuilt, tmp_path):
+def test_the_compiler_outlives_a_short_game(unbuilt, tmp_path):
+    with (unbuilt / "satplan/goap/__init__.py").open("a") as source:
+        source.write(SLOW_COMPILER)
     cache = tmp_path / "cache"
     assert python(GAME + "print(call.is_compiled)", unbuilt, SATPLAN_CACHE_DIR=cache) == "False\n"
-    for _ in range(3000):
-        if any(cache.glob("*/*.bin")):
-            break
-        time.sleep(0.1)
-    assert python(GAME + "print(call.is_cached)", unbuilt, SATPLAN_CACHE_DIR=cache) == "True\n"
+    (signal := unbuilt / "satplan/goap/game over").touch()
+    for _ in range(600):
+        time.sleep(0.1 * signal.exists())
+    assert not signal.exists()
 
 
 def test_built_code_is_found_in_a_zip_file_without_sources(unbuilt, tmp_path):
