@@ -13,7 +13,7 @@ from satplan.goap.action import Action, BoundAction, WrittenCost, to_units
 from satplan.goap.codec import NEVER, Codec
 from satplan.goap.search.domain import new_domain
 from satplan.goap.search.workspace import Workspaces
-from satplan.goap.targets import Roster
+from satplan.goap.targets import GONE, Roster
 from satplan.grounding.instances import instances_of
 from satplan.grounding.integers import BitsAndNumbers, as_bits_and_numbers
 from satplan.model.calls import split_call
@@ -125,7 +125,7 @@ class Catalog:
         return catalog
 
     def _bind(self, numbers: Iterable[int]) -> None:
-        roster, vacated = self.codec.roster, self.codec.roster.vacated
+        roster = self.codec.roster
         for number in numbers:
             (schema, arguments, _, _, cost, _), action = (
                 self.instances[number],
@@ -136,7 +136,7 @@ class Catalog:
             names = [roster.names.get(argument, argument) for argument in arguments]
             self.actions[number] = None
             if None not in names:
-                names = [None if name in vacated else name for name in names]
+                names = [None if name == GONE else name for name in names]
                 named = dict(zip(schema.parameters, names, strict=True))
                 bound = BoundAction(action, named, as_written(cost)) if named else action
                 self.actions[number], self.numbers[bound] = bound, number

@@ -13,7 +13,7 @@ from satplan.errors import InputError
 from satplan.frontends.goap import BOOLEAN, Written, is_number, read_goal, read_state, read_value
 from satplan.frontends.goap.vocabulary import Vocabulary
 from satplan.goap.search.goals import NEGATED
-from satplan.goap.targets import Roster
+from satplan.goap.targets import GONE, Roster
 from satplan.grounding.bits import IntegerField
 from satplan.grounding.integers import BitsAndNumbers
 from satplan.model.expressions import Comparison, Value
@@ -169,6 +169,9 @@ class Codec:
                 bits |= self._condition(name, written, state)
         return bits.to_bytes(2 * self._state_size + 8, "little")
 
+    def is_never(self, record: bytes) -> bool:
+        return bool(int.from_bytes(record, "little") & self.mask(NEVER))
+
     def is_fixed(self, goal: Written) -> bool:
         """Whether its record is the same in every state."""
         return all(name in self._kinds for name in self.flat("goal", goal))
@@ -211,6 +214,9 @@ class Codec:
 
     def _test(self, test: Comparison) -> int:
         field, is_negated = self._fields[test.left.function], test.operator == "!="
+        if field.name in self.words.enums_of_slots and not is_negated:
+            # Those that are gone share a value, so being at one would pass for being at another.
+            return self._literals(field.condition([test, Comparison(test.left, "!=", GONE)]))
         if not isinstance(field, IntegerField):
             return self._literals(field.condition([test]))
         low, high = field.levels([test._replace(operator="=") if is_negated else test])

@@ -297,16 +297,15 @@ class ActionPlanner:
     ) -> bool:
         """Whether the plan can be taken now, and would meet the goal."""
         catalog, (wish,) = self.aimed([goal])
-        catalog.codec.goal(wish, state)  # for its errors
+        record = catalog.codec.goal(wish, state)
         steps, values = follow(catalog, state, plan, None, agent)
-        if len(steps) < len(plan) or NEVER in wish:
+        if len(steps) < len(plan) or catalog.codec.is_never(record):
             return False
         if isinstance(goal, str):
             return catalog.world(values).holds(catalog.aims[self._roster.inward(goal, True)], {})
         end = WorldState(state) | values
         tests = catalog.codec.flat("goal", goal).items()
-        is_there = all(name in end and not self._roster.has_left(name) for name, _ in tests)
-        return is_there and end.matches({n: catalog.codec.inward(n, test) for n, test in tests})
+        return end.matches({name: catalog.codec.inward(name, test) for name, test in tests})
 
     def describe(self) -> str:
         """Every action, with its cost, requirements and effects."""

@@ -13,6 +13,9 @@ from satplan.frontends.goap.vocabulary import is_word
 
 Name = str | int
 
+GONE = "target__0"
+"""The value of an enum that still names a target that has left, of whatever kind."""
+
 _NAME, _VALUE = re.compile(r"\b[^\W\d]\w*"), re.compile(r"[^\s=!,\[\]]+")
 
 
@@ -25,8 +28,7 @@ class Targets(NamedTuple):
 
 @dataclass(frozen=True)
 class Roster:
-    """Slot `tree__1` is the first of the set `tree`. No target takes `tree__0`: it is the value of
-    an enum that still names one that is gone."""
+    """Slot `tree__1` is the first of the set `tree`."""
 
     slots: dict[str, list[str]] = field(default_factory=dict)
     names: dict[str, Name | None] = field(default_factory=dict)
@@ -34,7 +36,7 @@ class Roster:
     taken: dict[str, str] = field(default_factory=dict)
     """The slot of each target."""
     gone: dict[str, str] = field(default_factory=dict)
-    """The slot 0 of those that left last."""
+    """`GONE` for those that left last."""
 
     @staticmethod
     def of(objects: Written) -> "Roster":
@@ -48,10 +50,6 @@ class Roster:
                 for name in targets.names:
                     roster = roster.with_target(kind, name)
         return roster
-
-    @property
-    def vacated(self) -> set[str]:
-        return {f"{kind}__0" for kind in self.slots}
 
     def members(self, kind: str) -> list[Name]:
         if kind not in self.slots:
@@ -80,7 +78,7 @@ class Roster:
         if (slot := taken.pop(str(name), None)) is None:
             return self
         gone.pop(str(name), None)
-        gone[str(name)] = f"{slot.rpartition('__')[0]}__0"
+        gone[str(name)] = GONE
         if len(gone) > 2 * tuning.GOAP_REMEMBERED:
             gone = dict(islice(gone.items(), tuning.GOAP_REMEMBERED, None))
         return replace(self, names=self.names | {slot: None}, taken=taken, gone=gone)
@@ -98,10 +96,12 @@ class Roster:
             if not isinstance(written, list | tuple):
                 return written
             lists: Mapping[Any, list[Any]] = {
-                kind: self.members(kind) if by_name else slots + [f"{kind}__0"] * is_enum
-                for kind, slots in self.slots.items()
+                kind: self.members(kind) if by_name else slots for kind, slots in self.slots.items()
             }
-            return [each for name in written for each in lists.get(name, [name])]
+            may_leave = is_enum and not by_name and not lists.keys().isdisjoint(written)
+            return [each for name in written for each in lists.get(name, [name])] + [
+                GONE
+            ] * may_leave
 
         if not self.slots:
             return declared

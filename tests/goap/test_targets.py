@@ -106,3 +106,18 @@ def test_each_agent_has_its_own_costs_and_outlives_its_target():
     planner.add_target("enemy", "bat")  # in the orc's slot
     one.world["hp"]["bat"] = 0
     assert planner.plan(one.world, {"at": "bat"}, agent=one).status == "unsolvable"
+
+
+def test_setting_out_from_a_target_that_is_gone():
+    walk = Action("walk", {}, {"at": "to"}, parameters={"here": "at", "to": "spot"})
+    objects = {"tree": Targets(["oak", "elm"], 2), "rock": Targets(["flint"], 1)}
+    objects["spot"] = ["home", "tree", "rock"]
+    planner = ActionPlanner([walk], {"at": "spot"}, objects=objects)
+    for name in (gone := ["oak", "elm", "flint"]):
+        planner.remove_target(name)
+    for state in ({"at": name} for name in gone):
+        plan = planner.plan(state, {"at": ["home", "elm"]}).plan
+        assert [action.name for action in plan] == ["walk(None, home)"]
+        assert planner.reaches(state, plan, {"at": "home"})
+        assert planner.plan(state, {"at": "elm"}).status == "unsolvable"
+        assert not planner.reaches(state, [], {"at": "elm"})
