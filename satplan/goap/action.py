@@ -9,7 +9,7 @@ from functools import lru_cache
 from numbers import Real
 from operator import attrgetter
 from threading import RLock
-from types import MappingProxyType
+from types import CoroutineType, GeneratorType, MappingProxyType
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -146,7 +146,7 @@ class Action:
             self._shapes: dict[tuple[str, type], tuple[bool, int]] = {}
         if key in _HOOKS and not callable(value):
             raise InputError(f"{key} of '{self.name}' must be a function, not {value!r}")
-        if key == "cooldown" and not (isinstance(value, int | float) and value >= 0):
+        if key == "cooldown" and not (isinstance(value, Real) and float(value) >= 0):
             raise InputError(f"the cooldown of '{self.name}' must be 0 or more, not {value!r}")
         if key not in ("cost", "enabled", "name", "validate", *_TABLES):
             super().__setattr__(key, value)
@@ -271,8 +271,11 @@ def _shape(function: Callable[..., Any], agent: object, count: int, role: str) -
         raise InputError(
             f"{role} takes {needed} values, but there are only the agent and {count} more"
         )
-    takes_agent = needed > count or any(p.name in ("agent", "self") for p in ordered[:1])
-    takes_agent |= any(function in vars(kind).values() for kind in type(agent).__mro__)
+    # `lambda agent=agent: ...` binds a loop's variable, and asks for nothing.
+    names = [p.name for p in ordered[:1] if p.default is p.empty or p.default is None]
+    takes_agent = needed > count or names in (["agent"], ["self"])
+    members = (each for kind in type(agent).__mro__ for each in vars(kind).values())
+    takes_agent |= any(each is function for each in members)
     takes_all = any(p.kind == p.VAR_POSITIONAL for p in parameters)
     return takes_agent, count if takes_all else min(count, len(ordered) - takes_agent)
 
@@ -285,6 +288,9 @@ def progress_of(outcome: object, action: Action) -> Progress:
             wanted = "'running', 'done' or 'failed'"
             raise InputError(f"execute of '{action.name}' returned {outcome!r}, not {wanted}")
         return Progress[word]
+    if isinstance(outcome, (CoroutineType, GeneratorType)):  # none of its work has been done
+        hint = "start it in `on_start`, and return 'running' until it ends"
+        raise InputError(f"execute of '{action.name}' returned a {type(outcome).__name__}; {hint}")
     return (
         Progress.RUNNING if isinstance(outcome, bool | np.bool_) and not outcome else Progress.DONE
     )

@@ -77,8 +77,8 @@ class Agent(ABC):
             mind.review()
             if mind.deliberation.wishes:
                 mind.think_through()
-        elif mind.is_due():
-            mind.review()
+        elif (mind.running is None and self.actions) or mind.is_due():
+            mind.review()  # others may have changed the world since the crowd sensed it
         if mind.running is None and self.actions and not mind.waits:
             mind.running, mind.origin = self.actions[0], mind.start
             outcome = mind.running.call("on_start", self)

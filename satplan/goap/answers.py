@@ -3,6 +3,7 @@
 from array import array
 from fractions import Fraction
 from math import inf
+from numbers import Real
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -211,10 +212,10 @@ def limits_of(budget: int, weight: Any) -> tuple[int, int]:
 def deadline_in(amount: float | None, name: str = "time_limit", per_second: int = 1) -> float:
     if amount is None:
         return inf
-    if not isinstance(amount, int | float) or not amount >= 0:
+    if not isinstance(amount, (int, float, Real)) or not amount >= 0:
         unit = "seconds" if per_second == 1 else "milliseconds"
         raise InputError(f"{name} must be a number of {unit}, not {amount!r}")
-    return perf_counter() + amount / per_second
+    return perf_counter() + float(amount) / per_second
 
 
 def checked_steps(steps: int | None) -> int:

@@ -24,6 +24,7 @@ class Failure:
 
     def __init__(self, search: PlanSearch) -> None:
         self.result: PlanResult = search.result
+        self.was_rushed = False
         marks, domain = np.frombuffer(search.marks, np.int8), search.catalog.workspaces.domain
         literals, self._start = 2 * search.catalog.task.num_fluents, search.start
         is_needed = marks & NEEDED > 0
@@ -37,7 +38,7 @@ class Failure:
 
     def is_outdated_by(self, start: bytes) -> bool:
         old, new = _bits(self._start), _bits(start)
-        if new & ~old & self._true or old & ~new & self._false:
+        if self.was_rushed or new & ~old & self._true or old & ~new & self._false:
             return True
         before, now = memoryview(self._start).cast("q"), memoryview(start).cast("q")
         return any(sign * (now[word] - before[word]) > 0 for word, sign in self._signs)

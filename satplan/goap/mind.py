@@ -2,12 +2,13 @@
 
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import reduce
 from itertools import compress
 from math import inf
 from operator import not_, or_
+from time import perf_counter
 from typing import Any
 
 from satplan import tuning
@@ -58,6 +59,8 @@ class Mind:
         self._seen: object = None
         """While these bits, the actions on offer and the plan stay, so does the verdict."""
         self.reviewed_at = self._thinking_since = 0
+        self._allowance: object = None
+        """The budget and time limit of its last search."""
         self._cooling: dict[Action, float] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -66,10 +69,9 @@ class Mind:
         return vars(self) | forgotten | {"is_checked": False}
 
     def is_due(self) -> bool:
-        """Whether a review cannot wait: between actions, or if the action may be gone."""
+        """Whether a review cannot wait: its plan has ended, or the action may be gone."""
         if self.running is None:
-            is_old = self.reviewed_at != self.tick and bool(self.agent.actions)
-            return is_old or not self.is_checked
+            return not (self.is_checked or self.agent.actions)
         catalog = self.agent.planner.catalog_if_built
         return catalog is not self._catalog and not (catalog and self.running in catalog.numbers)
 
@@ -156,7 +158,7 @@ class Mind:
         steps, start, goal = self._steps, self.start, -1
         del steps[: len(steps) - len(plan)]
         try:
-            is_same = [*map(catalog.actions.__getitem__, steps)] == [*plan]
+            is_same = -1 not in steps and [*map(catalog.actions.__getitem__, steps)] == [*plan]
         except IndexError:
             is_same = False
         if not is_same:
@@ -182,6 +184,9 @@ class Mind:
     def _forget_failures(self) -> None:
         """A search that is getting nowhere also begins again, if an action has become available."""
         deliberation = self.deliberation
+        if self._allowance != (self._budget(), self.agent.time_limit):
+            deliberation.failures.clear()
+            self._seen = None
         for _, record in self._wishes:
             if failure := deliberation.failures.get(record):
                 if failure.is_outdated_by(self.start) or self._is_freed(failure.blocked):
@@ -248,6 +253,7 @@ class Mind:
 
     def _begin(self, wish: Wish) -> PlanSearch:
         limits = limits_of(self._budget(), self.agent.weight)
+        self._allowance = self._budget(), self.agent.time_limit
         self._fresh.add(wish.record)
         return PlanSearch(self._catalog, self.start, wish.record, self._prices(), limits)
 
@@ -271,9 +277,15 @@ class Mind:
 
     def think_through(self) -> None:
         """Without a pause, until there is a plan or the agent's time limit ends."""
-        deadline = deadline_in(self.agent.time_limit)
+        deadline, later, is_first = deadline_in(self.agent.time_limit), [], True
         while search := self.next_search(may_press=False):
             search.finish(deadline)
+            if not is_first and search.cost_so_far == inf and perf_counter() > deadline:
+                later.append(search.goal)
+            is_first = False
+        for record in later:  # an earlier search used some of its time, so it gets another try
+            if failure := self.deliberation.failures.get(record):
+                failure.was_rushed = failure.result.status == "unknown"
 
     def stop_thinking(self) -> None:
         self._consider([])
@@ -313,7 +325,8 @@ class Mind:
 def _listed(wanted: Any) -> list[Any]:
     if isinstance(wanted, Mapping | str):
         return [Goal("goal", wanted)]
-    return [wanted] if isinstance(wanted, Goal) else list(wanted or ())
+    is_one = isinstance(wanted, Goal) or not isinstance(wanted or (), Iterable)
+    return [wanted] if is_one else list(wanted or ())
 
 
 def _snapshot(goal: Goal) -> Goal:

@@ -1,6 +1,7 @@
 """Actions that take time and may fail, and agents that say why they have no plan."""
 
 import copy
+import random
 from enum import Enum
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from satplan import InputError
 from satplan.goap import Action, ActionPlanner, Agent, Goal, WorldState, mind, warm_up
+from tests.goap.models import random_model, random_workshop
 
 HUNT, FLEE = Goal("hunt", {"meat": 1}, 1), Goal("flee", {"wolf": False}, 5)
 
@@ -67,6 +69,12 @@ def test_a_misspelt_outcome_is_not_taken_as_done():
     archer.outcome = "faild"
     with pytest.raises(InputError, match="'running', 'done' or 'failed'"):
         archer.update()
+    archer.outcome = (frame for frame in range(3))
+    with pytest.raises(InputError, match="returned a generator"):
+        archer.update()
+    archer.goals = 5
+    with pytest.raises(InputError, match="expected a Goal"):
+        archer.update()
 
 
 def test_a_running_action_may_spend_what_it_required():
@@ -101,7 +109,7 @@ def test_a_failed_action_cools_down_for_that_agent():
 def test_a_clock_measures_cool_downs_and_a_start_may_fail():
     now = [0.0]
     archer = Archer(clock=lambda: now[0])
-    archer.shoot.cooldown, archer.shoot.on_start = 0.5, lambda: "failed"
+    archer.shoot.cooldown, archer.shoot.on_start = np.float32(0.5), lambda: "failed"
     assert archer.ticks(2) == [None, "trap"]
     archer.shoot.on_start = lambda: None
     assert archer.plan().cost == 5
@@ -206,3 +214,59 @@ def test_world_states_stay_world_states():
     assert WorldState(hp=2.5).apply({"hp": "-= 1"}) == {"hp": 1.5}
     tests = {"> 2": True, ">= 3": False, "< 3": True, "2..3": True, "!= 2": True, 2: False}
     assert {test: WorldState(hp=2.5).matches({"hp": test}) for test in tests} == tests
+
+
+def test_a_plan_that_follows_a_removed_action_is_kept():
+    archer = Archer()
+    archer.planner.remove_action("run")
+    archer.ticks()
+    archer.planner.remove_action("shoot")
+    archer.planner.action("trap").on_abort = lambda: archer.log.append("dropped")
+    assert (archer.ticks(3), archer.log) == (["trap"] * 3, ["start", "abort"])
+
+
+def test_a_search_is_tried_again_with_a_larger_budget():
+    archer = Archer(budget=1)
+    archer.goals = {"meat": 2}
+    assert archer.ticks(2) == [None, None]
+    archer.budget = 1000
+    assert archer.ticks() != [None]
+
+
+def test_a_search_whose_time_went_to_another_goal_is_tried_again(searches):
+    archer = Archer(time_limit=0, budget=1)
+    archer.goals = [Goal("feast", {"meat": 2}, 2), Goal("both", {"meat": 2, "arrows": 0}, 1)]
+    assert (archer.ticks(), len(searches)) == ([None], 2)
+    assert (archer.ticks(3), len(searches)) == ([None] * 3, 3)
+
+
+def test_a_hook_keeps_the_agent_that_it_has_bound_itself():
+    class Scout(Archer):
+        HOME = np.zeros(2)
+
+    scout, asked = Scout(), []
+    scout.shoot.validate = lambda agent="own": asked.append(agent) or True
+    scout.shoot.execute = lambda agent=None: asked.append(agent)
+    assert scout.ticks() == ["shoot"] and set(asked) == {"own", scout}
+
+
+def test_an_agent_idles_only_while_there_is_no_plan():
+    retried = 0
+    for seed in range(40):
+        variables, actions, start, goal_near = (random_workshop if seed % 2 else random_model)(seed)
+        rng, archer, was_stuck = random.Random(seed), Archer(), False
+        archer.planner, archer.world = ActionPlanner(actions, variables), dict(start)
+        values = {name: variables.get(name, [False, True]) for name in archer.planner.conditions}
+        for tick in range(150):
+            if tick % 30 == 0:
+                wanted = goal_near(start | {name: rng.choice(v) for name, v in values.items()})
+                archer.goals = dict(list(wanted.items())[:2])
+            if rng.random() < 0.3:
+                rng.choice(actions).enabled = rng.random() < 0.6
+            else:
+                name = rng.choice([*values])
+                archer.world[name] = rng.choice(values[name])
+            result = archer.planner.plan(archer.world, archer.goals)
+            assert archer.next_action() or not result.plan
+            retried, was_stuck = retried + (was_stuck and bool(result.plan)), not result
+    assert retried > 20

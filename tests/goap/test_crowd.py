@@ -141,3 +141,20 @@ def test_agents_join_and_leave(planner):
     assert second.next_action().name == "eat"
     with pytest.raises(InputError, match="ms must be"):
         everyone.update(ms=-1)
+
+
+def test_an_agent_does_not_start_what_another_has_just_made_impossible():
+    store = WorldState(apples=1)
+
+    def take(agent):
+        store["apples"] -= 1
+        agent.world["fed"] = True
+
+    class Guest(Worker):
+        def world_state(self):
+            return self.world | store
+
+    eat = Action("eat", {}, {"apples": "-= 1", "fed": True}, execute=take)
+    planner = ActionPlanner([eat], {"apples": range(5)})
+    Crowd(guests := [Guest(planner, NEAR) for _ in range(2)]).update()
+    assert (store["apples"], [guest.world.get("fed") for guest in guests]) == (0, [True, None])
