@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.load import Source, load_problem, path_of
+from satplan.frontends.load import Source, load_problem, path_of, without_enums
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
 from satplan.runtime.files import guard
 from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
@@ -88,6 +88,7 @@ class Request(NamedTuple):
 
     @staticmethod
     def of(problem: Sequence[Source], options: Mapping[str, Any]) -> "Request":
+        problem = [without_enums(s) if isinstance(s, Mapping) else s for s in problem]
         return Request(problem, Query.of(options), Settings.of(options), Limits.of(options))
 
     def run(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum, EnumType
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +43,15 @@ def path_of(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, os.PathLike) else None
 
 
+def without_enums(value: Any) -> Any:
+    """A dict as a worker can take it, which cannot import the classes of the caller's script."""
+    if isinstance(value, Mapping):
+        return {without_enums(key): without_enums(each) for key, each in value.items()}
+    if type(value) in (list, tuple) or isinstance(value, EnumType):
+        return [*map(without_enums, value)]
+    return value.value if isinstance(value, Enum) and isinstance(value, str | int) else value
+
+
 def load_problem(sources: Source | Sequence[Source]) -> Problem:
     """One model, a PDDL domain and problem in either order, or a lone PDDL problem's file."""
     if isinstance(sources, str | SourceText) or not isinstance(sources, Sequence):
@@ -52,7 +62,7 @@ def load_problem(sources: Source | Sequence[Source]) -> Problem:
         return sources[0]
     if len(sources) == 1 and isinstance(sources[0], Mapping):
         problem = _read_model(_UNNAMED, "", sources[0])
-        problem.sources = sources
+        problem.sources = [without_enums(sources[0])]
         return problem
     files = [_text_of(source) for source in sources]
     problem = _read_files(files, path_of(sources[0]) is not None)

@@ -344,7 +344,8 @@ class _Reader:
         """What a bracket holds. An action need not be one that the problem has."""
         words = split_call(call) or [""]
         text, arity = " ".join(words), self.arities.get(words[0].casefold())
-        if text.casefold() in self.arities:
+        is_known = arity == len(words) - 1 and self.objects.issuperset(map(str.casefold, words[1:]))
+        if is_known or text.casefold() in self.arities:
             return "action"
         if arity is None and _SENTENCE.search(text):
             return "remark"

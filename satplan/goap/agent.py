@@ -33,14 +33,15 @@ class Agent(ABC):
         if patience is not None and (type(patience) is not int or patience < 0):
             raise InputError(f"patience must be a whole number of updates, not {patience!r}")
         self.planner = planner
-        self.weight, self.budget, self.time_limit = weight, budget, time_limit
-        self.patience = patience
+        self.budget, self.time_limit = budget, time_limit
         self.actions: deque[Action] = deque()
         """What remains of the plan; the first is the one to do now."""
         self.pursuing: Goal | None = None
         self.last_result: PlanResult | None = None
         """Of the search that gave the plan."""
-        self._mind = Mind(self, clock)
+        self._mind = Mind(
+            self, clock, weight, patience
+        )  # a game may have its own use for those names
 
     @abstractmethod
     def world_state(self) -> Written:

@@ -31,7 +31,10 @@ _SIMPLE = frozenset([bool, int, str])
 
 
 class Mind:
-    def __init__(self, agent: Any, clock: Callable[[], float] | None) -> None:
+    def __init__(
+        self, agent: Any, clock: Callable[[], float] | None, weight: float, patience: int | None
+    ) -> None:
+        self._weight, self._patience = weight, patience
         self.agent, self._clock = agent, clock
         self.crowd: Any = None
         self.tick = 0
@@ -234,7 +237,7 @@ class Mind:
         """Take a plan if one is ready, and give the search that is to go on, if any."""
         if self.reviewed_at != self.tick or not self.is_checked:
             self.review()
-        patience, deliberation = self.agent.patience, self.deliberation
+        patience, deliberation = self._patience, self.deliberation
         is_pressed = (
             may_press and patience is not None and self.tick >= self._thinking_since + patience
         )
@@ -252,7 +255,7 @@ class Mind:
         return None
 
     def _begin(self, wish: Wish) -> PlanSearch:
-        limits = limits_of(self._budget(), self.agent.weight)
+        limits = limits_of(self._budget(), self._weight)
         self._allowance = self._budget(), self.agent.time_limit
         self._fresh.add(wish.record)
         return PlanSearch(self._catalog, self.start, wish.record, self._prices(), limits)
