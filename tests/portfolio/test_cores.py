@@ -1,13 +1,14 @@
 """Problems of thousands of states, on which the strategies of several workers run together."""
 
 from math import inf
+from types import SimpleNamespace
 
 import pytest
 
 from satplan import load_problem, tuning
 from satplan.options import Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio import settle, workers
-from satplan.portfolio.schedules import schedule_for
+from satplan.portfolio.schedules import improving, schedule_for
 from satplan.portfolio.schedules.cores import second_tries, spread
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.runtime import counters
@@ -144,3 +145,14 @@ def test_further_cores_go_to_strategies_that_outlast_the_first_plan():
     job = Job.of(load_problem(PROBLEMS[0]).task, Question())
     further = spread(schedule_for(job, Settings(jobs=6)), 6)[2:]
     assert [slot.is_brief for (slot,) in further] == [False] * 4
+
+
+@pytest.mark.parametrize(
+    ("has_plan", "spare", "pace"), [(True, 500, None), (True, 5000, 1), (False, 500, 1)]
+)
+def test_search_gives_way_before_it_fills_the_machine(monkeypatch, has_plan, spare, pace):
+    job = Job.of(load_problem(PROBLEMS[0]).task, Question())
+    (search,) = (s for s in schedule_for(job, Settings(jobs=2)).first if s.strategy == "astar")
+    monkeypatch.setattr(improving, "resident_megabytes", lambda _: 6000)
+    monkeypatch.setattr(improving, "spare_megabytes", lambda: spare)
+    assert search.pace(SimpleNamespace(incumbent=has_plan or None, age=60)) == pace

@@ -1,11 +1,13 @@
 """Slots for finding a first plan and for improving it, whose shares follow the gap."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 from satplan import tuning
 from satplan.options import Engine, Strategy
 from satplan.portfolio.schedules.slots import Schedule, Slot
+from satplan.runtime.workers.memory import resident_megabytes, spare_megabytes
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 
@@ -45,6 +47,14 @@ def improving(share: float, delay: float, engine: Engine) -> Slot:
 def improving_if_hopeless(share: float, delay: float) -> Slot:
     """It gets nothing while a proof is in sight, and at most four times this share."""
     return Slot(Strategy.NEIGHBOURHOODS, share, delay, Engine.ASTAR, _if_hopeless)
+
+
+def while_memory_lasts(gap: Gap) -> float | None:
+    """Ends a search that is about to fill the machine, which would end the improving as well."""
+    if gap.incumbent is None or gap.age < 1:
+        return 1
+    size = resident_megabytes(os.getpid()) or 0
+    return None if size > tuning.WORKER_MEGABYTES and spare_megabytes() < size / 3 else 1
 
 
 def _until_a_plan(pace: _Pace, gap: Gap) -> float | None:

@@ -2,7 +2,12 @@
 
 from satplan.options import Engine, Strategy
 from satplan.portfolio.schedules.any_plan import for_any_plan
-from satplan.portfolio.schedules.improving import improving, improving_if_hopeless, with_first_plan
+from satplan.portfolio.schedules.improving import (
+    improving,
+    improving_if_hopeless,
+    while_memory_lasts,
+    with_first_plan,
+)
 from satplan.portfolio.schedules.sat import by_horizons
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.strategies.job import Job
@@ -16,6 +21,7 @@ def for_optima(job: Job, engine: Engine) -> Schedule:
     """First a plan, by the whole schedule for that. Then improving it competes with the proof."""
     first, second = [Slot(Strategy.ASTAR, 10)], []
     if engine is Engine.AUTO:
+        first = [Slot(Strategy.ASTAR, 10, pace=while_memory_lasts)]
         second = [
             Slot(Strategy.OPERATOR_COUNTING, 10),
             Slot(Strategy.COST_DEEPENING, 8, 0.5),
