@@ -32,7 +32,8 @@ _EXPORTS = {
     "options": ["Encoding", "Engine", "Objective", "Strategy"],
     "problem": ["Problem"],
     "render.json": ["to_json"],
-    "render.pages": ["write_batch_page", "write_comparison_page", "write_html"],
+    "render.report_page": ["write_batch_page", "write_comparison_page"],
+    "render.solve_page": ["write_html"],
     "render.solve": ["write_plan"],
     "results": ["CrossCheck", "Result", "Status", "TimedAction"],
     "results.batch": ["BatchSummary", "Row"],
@@ -72,10 +73,10 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from satplan.options import Strategy as Strategy
     from satplan.problem import Problem as Problem
     from satplan.render.json import to_json as to_json
-    from satplan.render.pages import write_batch_page as write_batch_page
-    from satplan.render.pages import write_comparison_page as write_comparison_page
-    from satplan.render.pages import write_html as write_html
+    from satplan.render.report_page import write_batch_page as write_batch_page
+    from satplan.render.report_page import write_comparison_page as write_comparison_page
     from satplan.render.solve import write_plan as write_plan
+    from satplan.render.solve_page import write_html as write_html
     from satplan.results import CrossCheck as CrossCheck
     from satplan.results import Result as Result
     from satplan.results import Status as Status

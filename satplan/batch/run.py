@@ -92,7 +92,7 @@ def _export(results: Path, csv: _Path, html: _Path) -> None:
     if csv:
         results_file.export_csv(results, csv)
     if html:
-        from satplan.render.pages import write_batch_page
+        from satplan.render.report_page import write_batch_page
 
         write_batch_page(results_file.read_rows(results), html)
 

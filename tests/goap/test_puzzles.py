@@ -12,7 +12,7 @@ import pytest
 import satplan
 from satplan.goap import load
 from satplan.render import explain, solve
-from satplan.render.pages import write_html
+from satplan.render.solve_page import write_html
 from satplan.task import holds
 
 ROOT = Path(__file__).parents[2]
