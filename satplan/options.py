@@ -70,6 +70,19 @@ class Encoding(StrEnum):
     EXISTS = "exists"
 
 
+class SatSolver(StrEnum):
+    """By PySAT's names."""
+
+    CADICAL195 = "cadical195"
+    CADICAL153 = "cadical153"
+    CADICAL300 = "cadical300"
+    GLUCOSE3 = "glucose3"
+    GLUCOSE42 = "glucose42"
+    KISSAT404 = "kissat404"
+    MAPLESAT = "maplesat"
+    MINISAT22 = "minisat22"
+
+
 class ProofKind(StrEnum):
     AUTO = "auto"
     REFUTATION = "refutation"
@@ -291,6 +304,13 @@ class Settings(_Group):
         int, Option("Use at most N cores.", "N", whole_number(1), ("-j",), shapes_answer=False)
     ] = 1
     unordered: Annotated[bool, Option("Ignore the order of independent actions.")] = False
+    solver: Annotated[SatSolver, Option(f"The SAT solver: {', '.join(SatSolver)}.", "NAME")] = (
+        SatSolver.CADICAL195
+    )
+    seed: Annotated[
+        int | None,
+        Option("Make the run repeatable, on one core.", "N", whole_number(0, 2**31 - 1)),
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -303,10 +323,11 @@ class Settings(_Group):
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
-        """A user who names no number of jobs gets every core that the memory limit can feed."""
+        """Without `jobs`: every core that the memory limit can feed, or one for a seeded run."""
         if (jobs := options.get("jobs")) is None:
             megabytes = Limits.of(options).memory_limit or inf
-            jobs = int(min(available_cores(), max(2, megabytes / tuning.WORKER_MEGABYTES)))
+            cores = available_cores() if options.get("seed") is None else 1
+            jobs = int(min(cores, max(2, megabytes / tuning.WORKER_MEGABYTES)))
         return super().of({**options, "jobs": jobs})
 
 
