@@ -132,7 +132,8 @@ class _Tab:
     def _receive(self):
         while b"\0" not in self._unread:
             assert select.select([self._process.stdout], [], [], PATIENCE)[0], "Chromium hangs"
-            assert (data := self._process.stdout.read(1 << 20)), "Chromium ended"
+            data = self._process.stdout.read(1 << 20)
+            assert data, "Chromium ended"
             self._unread += data
         text, _, self._unread = self._unread.partition(b"\0")
         message = json.loads(text)
