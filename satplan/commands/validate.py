@@ -27,11 +27,18 @@ class JudgedPlan(Validation):
     and `gap` is how much it falls short."""
     best_schedule: list[TimedAction] | None = None
     """With durative actions: `best_plan` with its times."""
+    choice: str | None = None
+    """If the reply has several lists that differ: which was taken, and by what rule."""
+    says_no_plan: bool = False
+    """Whether the answer is that no plan exists. `valid` then says whether that is so."""
 
     @staticmethod
     def of(written: WrittenPlan, problem: Problem, epsilon: Decimal) -> "JudgedPlan":
-        replayed = written.replay(problem, epsilon)
-        return JudgedPlan(**vars(replayed), maximises=problem.model.maximises)
+        """No replay settles the answer that there is no plan, so that leaves `valid` None."""
+        if written.says_no_plan:
+            return JudgedPlan(None, choice=written.choice, says_no_plan=True)
+        replayed, maximises = written.replay(problem, epsilon), problem.model.maximises
+        return JudgedPlan(**vars(replayed), maximises=maximises, choice=written.choice)
 
     def shortfall(self, value: Cost, best: Cost) -> Cost:
         """A plan with rounded times may seem a little worse than it is, or better by any amount.

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
+from satplan.frontends.phrases import Phrases
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Model
@@ -99,13 +100,17 @@ def opened(plan: PlanSource) -> SourceText | list[str | TimedAction]:
     return plan if isinstance(plan, SourceText) else list(plan)
 
 
-def read_plan(plan: PlanSource, model: Model | None = None) -> WrittenPlan:
+def read_plan(
+    plan: PlanSource, model: Model | None = None, phrases: Phrases | None = None
+) -> WrittenPlan:
     if isinstance(plan := opened(plan), SourceText):
-        return parse_plan(plan.text, plan.path, model)
+        return parse_plan(plan.text, plan.path, model, phrases)
     return _Reader("the plan", model).listed(plan, None)
 
 
-def parse_plan(text: str, source: str, model: Model | None = None) -> WrittenPlan:
+def parse_plan(
+    text: str, source: str, model: Model | None = None, phrases: Phrases | None = None
+) -> WrittenPlan:
     """`source` names the text in messages. Without a model, prose is told by shape alone."""
     text = "\n".join(line.rstrip() for line in text.translate(_INVISIBLE).splitlines())
     start = thoughts.end() if (thoughts := _THOUGHTS.match(text)) else 0

@@ -27,6 +27,10 @@ class WrittenPlan(NamedTuple):
     """The time of each action, if the plan gives times. Actions at one time are simultaneous."""
     schedule: list[TimedAction] | None = None
     """In place of `starts`, for a problem with durative actions or timed literals."""
+    says_no_plan: bool = False
+    """Whether the answer is that no plan exists. It then has no actions."""
+    choice: str | None = None
+    """If the text has several lists that differ: which was taken, and by what rule."""
 
     @staticmethod
     def timed(steps: list[TimedAction]) -> "WrittenPlan":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, groupby
 from typing import Any
 
@@ -16,6 +16,7 @@ from satplan.model.happening import Happening, access_of
 from satplan.model.schemas import Constraint, Model, Schema
 from satplan.model.world import Binding, Changes, Inapplicable, World
 from satplan.results import Cost, Status, as_written
+from satplan.results.mistakes import Mistake
 from satplan.results.words import number, plural
 
 _Difference = frozenset[tuple[ex.Fact, ex.Value | None]]
@@ -60,9 +61,20 @@ class Validation:
     """When a timed plan fails."""
     is_rounded: bool = False
     """Whether a timed plan gives a rounded number for a time that it could not write in full."""
+    mistake: Mistake | None = None
+    """The kind of `reason`. Every invalid answer has one."""
 
-    def failed(self, step: int | None, reason: str, **details: Any) -> "Validation":
-        return replace(self, valid=False, failed_step=step, reason=reason, **details)
+
+class MalformedAction(InputError):
+    """A call that is no action of the problem, in any state."""
+
+    mistake = Mistake.UNKNOWN_ACTION
+
+    @staticmethod
+    def of(mistake: Mistake, cause: str) -> "MalformedAction":
+        error = MalformedAction(cause)
+        error.mistake = mistake
+        return error
 
 
 def replay(
@@ -72,7 +84,9 @@ def replay(
     world, tracker = World(model), Tracker(model)
     history: list[Changes] = []  # what each step overwrote
     cost: ex.Number = 0
-    invalid = partial(Validation, False, steps, len(steps))
+
+    def invalid(step: int, mistake: Mistake, reason: str, **details: Any) -> Validation:
+        return Validation(False, steps, len(steps), None, step, reason, mistake=mistake, **details)
 
     def blocked(step: int, schema: Schema, binding: Binding) -> Validation | None:
         for part, instance in false_parts(world, model.needs[schema.name], binding):
@@ -82,19 +96,19 @@ def replay(
             if culprit:
                 since = f"step {culprit}, {steps[culprit - 1]}, made false"
             reason = f"{steps[step - 1]} needs {condition}, which {since}{in_words(values)}"
-            failure = invalid(failed_step=step, reason=reason, condition=condition)
-            return replace(failure, caused_by=culprit, values=values)
+            details = {"condition": condition, "caused_by": culprit, "values": values}
+            return invalid(step, Mistake.PRECONDITION, reason, **details)
         try:
             if model.is_numeric:
                 world.changes(schema, binding)
         except Inapplicable as fault:
-            return invalid(failed_step=step, reason=f"{steps[step - 1]} {fault}")
+            return invalid(step, Mistake.UNDEFINED_EFFECT, f"{steps[step - 1]} {fault}")
         return None
 
     def breach(step: int, constraint: Constraint) -> Validation:
         text, values = broken_in_words(world, constraint)
         reason = f"{steps[step - 1] if step else 'the start'} {text}{in_words(values)}"
-        return invalid(failed_step=step, reason=reason, condition=str(constraint), values=values)
+        return invalid(step, Mistake.CONSTRAINT, reason, condition=str(constraint), values=values)
 
     if broken := tracker.observe(world):
         return breach(0, broken)
@@ -105,19 +119,19 @@ def replay(
         for step in together:
             try:
                 action = bind_action(model, notation, steps[step - 1])
-            except InputError as error:
-                return invalid(failed_step=step, reason=error.cause)
+            except MalformedAction as error:
+                return invalid(step, error.mistake, error.cause)
             if happening:
                 try:
                     access = access_of(world, *action)
                 except Inapplicable as fault:
-                    return invalid(failed_step=step, reason=f"{steps[step - 1]} {fault}")
+                    return invalid(step, Mistake.UNDEFINED_EFFECT, f"{steps[step - 1]} {fault}")
                 clash = happening.clash(access)
                 happening.add(step, access)
                 if clash:
                     other = f"step {clash[0]}, {steps[clash[0] - 1]}"
                     reason = f"{steps[step - 1]} is simultaneous with {other}, at time {start}"
-                    return invalid(failed_step=step, reason=f"{reason}, but {clash[1]}")
+                    return invalid(step, Mistake.TIMING, f"{reason}, but {clash[1]}")
                 if failure := blocked(step, *action):
                     return failure
             actions.append(action)
@@ -157,7 +171,8 @@ def judged(
     shown = ", ".join(unmet[:10]) + (", ..." if len(unmet) > 10 else "")
     values = {name: v for part in unmet_parts for name, v in world.values_read(*part).items()}
     reason = f"the plan ends without reaching the goal; unmet: {shown}{in_words(values)}"
-    return replace(legal, valid=False, reason=reason, unmet_goals=unmet, values=values)
+    failure = replace(legal, valid=False, reason=reason, unmet_goals=unmet, values=values)
+    return replace(failure, mistake=Mistake.GOAL if unmet_parts else Mistake.CONSTRAINT)
 
 
 def in_words(values: dict[str, Cost | None]) -> str:
@@ -167,20 +182,27 @@ def in_words(values: dict[str, Cost | None]) -> str:
 
 def bind_action(model: Model, notation: Notation, text: str) -> tuple[Schema, Binding]:
     name, *objects = words = notation.words(text)
-    if fault := notation.fault(words):
-        raise InputError(fault)
+    fault = notation.fault(words)
+
+    def malformed(mistake: Mistake, cause: str) -> MalformedAction:
+        return MalformedAction.of(mistake, fault or cause)
+
     if (schema := model.schemas.get(name)) is None:
-        raise InputError(f"unknown action '{name}'{did_you_mean(name, model.schemas)}")
+        cause = f"unknown action '{name}'{did_you_mean(name, model.schemas)}"
+        raise malformed(Mistake.UNKNOWN_ACTION, cause)
     if len(objects) != len(schema.parameters):
         wanted = plural(len(schema.parameters), "argument")
-        raise InputError(f"'{name}' takes {wanted}, not {len(objects)}")
+        raise malformed(Mistake.WRONG_ARITY, f"'{name}' takes {wanted}, not {len(objects)}")
     binding = dict(zip(schema.parameters, objects, strict=True))
     for place, (parameter, types) in enumerate(schema.parameters.items(), 1):
         if (value := binding[parameter]) not in model.members[types]:
             if value not in model.objects:
-                raise InputError(f"unknown object '{value}'{did_you_mean(value, model.objects)}")
+                cause = f"unknown object '{value}'{did_you_mean(value, model.objects)}"
+                raise malformed(Mistake.UNKNOWN_OBJECT, cause)
             wanted = f"argument {place} of '{name}' must have type {ex.show_types(types)}"
-            raise InputError(f"{wanted}, which '{value}' has not")
+            raise malformed(Mistake.WRONG_TYPE, f"{wanted}, which '{value}' has not")
+    if fault:
+        raise malformed(Mistake.PRECONDITION, fault)
     return schema, binding
 
 

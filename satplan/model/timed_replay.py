@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from satplan.errors import InputError
 from satplan.model import expressions as ex
 from satplan.model.calls import Notation, join_call
 from satplan.model.constraints import Tracker
 from satplan.model.costs import cost_of
 from satplan.model.happening import Access, Happening, access_of
 from satplan.model.replay import (
+    MalformedAction,
     Validation,
     bind_action,
     broken_in_words,
@@ -31,6 +31,7 @@ from satplan.model.replay import (
 from satplan.model.schemas import Model, Schema
 from satplan.model.world import Binding, Changes, Inapplicable, World
 from satplan.results import WRITTEN_DECIMALS, Cost, TimedAction, as_written
+from satplan.results.mistakes import Mistake
 from satplan.results.words import number
 
 _FEWEST_DECIMALS = 3
@@ -52,6 +53,7 @@ class _Event(NamedTuple):
 @dataclass
 class _Fault(Exception):
     event: _Event
+    mistake: Mistake
     text: str
     condition: str | None = None
     values: dict[str, Cost | None] = field(default_factory=dict)
@@ -100,13 +102,13 @@ class TimedReplay:
         """As `ROUNDING`, for the places of the durations that have turned out to be rounded."""
 
     def run(self) -> Validation:
-        result, events = Validation(False, self._names, len(self._names)), list[_Event]()
+        events: list[_Event] = []
         for step, each in enumerate(self._plan, 1):
             try:
                 events += self._events(step, each)
-            except InputError as error:
+            except MalformedAction as error:
                 reason = f"at time {_shown(each.start)}, step {step} cannot be taken: {error.cause}"
-                return result.failed(step, reason, time=each.start)
+                return self._invalid(step, error.mistake, reason, time=each.start)
         makespan = max((event.time for event in events), default=Fraction(0))
         for index, (time, effects) in enumerate(self._model.timed, 1):
             events.append(
@@ -115,7 +117,9 @@ class TimedReplay:
         if broken := self._tracker.observe(self._world):
             text, values = broken_in_words(self._world, broken)
             reason = f"the start {text}{in_words(values)}"
-            return result.failed(0, reason, condition=str(broken), values=values)
+            return self._invalid(
+                0, Mistake.CONSTRAINT, reason, condition=str(broken), values=values
+            )
         try:
             for _, happening in groupby(self._snapped(events), lambda event: event.time):
                 self._happen(list(happening))
@@ -123,11 +127,15 @@ class TimedReplay:
             when, step = as_written(fault.event.time), fault.event.step
             reason = f"at time {_shown(when)}, {fault.text}{in_words(fault.values)}"
             details = {"time": when, "condition": fault.condition, "values": fault.values}
-            return result.failed(step if step > 0 else None, reason, **details)
+            return self._invalid(step if step > 0 else None, fault.mistake, reason, **details)
         cost = makespan if not self._model.has_metric else self._cost
         cost = cost if self._model.metric is None else self._world.metric(makespan)
         timing = {"makespan": as_written(makespan), "is_rounded": self._is_rounded}
         return judged(self._world, self._tracker, self._names, cost, **timing)
+
+    def _invalid(self, step: int | None, mistake: Mistake, reason: str, **more: Any) -> Validation:
+        names = self._names
+        return Validation(False, names, len(names), None, step, reason, mistake=mistake, **more)
 
     def state(self) -> list[str]:
         """What holds now, of all that can change. Hidden facts have a `;` in their names."""
@@ -146,7 +154,8 @@ class TimedReplay:
         schema, binding = bind_action(self._model, self._notation, written.action)
         start, duration = Fraction(written.start), Fraction(written.duration)
         if min(start, duration) < 0:
-            raise InputError(f"{self._names[step - 1]} has a negative start or duration")
+            cause = f"{self._names[step - 1]} has a negative start or duration"
+            raise MalformedAction.of(Mistake.TIMING, cause)
         yield _Event(start, step, False, schema, binding)
         if (durative := self._model.durative.get(schema.name)) is not None:
             yield _Event(start + duration, step, True, durative.end, binding)
@@ -185,7 +194,8 @@ class TimedReplay:
             try:
                 changes = world.changes(event.schema, event.binding)
             except Inapplicable as fault:
-                raise _Fault(event, f"{self._called(event)} {fault}") from None
+                text = f"{self._called(event)} {fault}"
+                raise _Fault(event, Mistake.UNDEFINED_EFFECT, text) from None
             self._cost += cost_of(world, event.schema, event.binding) if event.step > 0 else 0
             changed |= dict.fromkeys(world.update(changes), event)
             self._changed |= changes
@@ -197,7 +207,8 @@ class TimedReplay:
             culprit = next(
                 (e for fact, e in changed.items() if self._tracker.reads(broken, fact)), events[0]
             )
-            raise _Fault(culprit, f"{self._called(culprit)} {text}", str(broken), values)
+            text = f"{self._called(culprit)} {text}"
+            raise _Fault(culprit, Mistake.CONSTRAINT, text, str(broken), values)
 
     def _since(self, start: _Event) -> Fraction:
         """When the present state came about, or the action began in it."""
@@ -215,16 +226,16 @@ class TimedReplay:
             try:
                 exact = world.number(limit, event.binding)
             except Inapplicable as fault:
-                raise _Fault(
-                    event, f"the duration of {self._called(event, False)} {fault}"
-                ) from None
+                text = f"the duration of {self._called(event, False)} {fault}"
+                raise _Fault(event, Mistake.UNDEFINED_EFFECT, text) from None
             is_met = ex.OPERATORS[sign](duration, exact)
             if self._may_round and not is_met and _is_rounding(written, exact):
                 duration, self._is_rounded = Fraction(exact), True
                 drift = Fraction(2, 10 ** _places(written))
                 self.drift = max(self.drift, drift * (2 * drift < self._epsilon))
         self._durations[event.step] = int(duration) if duration.denominator == 1 else duration
-        self._require(event, ex.junction(True, list(durative.duration)), "for its duration")
+        limits = ex.junction(True, list(durative.duration))
+        self._require(event, limits, "for its duration", Mistake.TIMING)
         memory = Schema("", {}, ex.TRUE, list(durative.memory))
         self._running[event.step] = event, world.changes(memory, event.binding)
 
@@ -249,17 +260,21 @@ class TimedReplay:
             rule = f"such events must be {_shown(self._epsilon)} apart (--epsilon)"
             which = self._called(other).rstrip(",")
             text = f"{self._called(event)} comes {how} {which}, and {clash[1]}; {rule}"
-            raise _Fault(event if event.step > 0 else other._replace(time=event.time), text)
+            culprit = event if event.step > 0 else other._replace(time=event.time)
+            raise _Fault(culprit, Mistake.TIMING, text)
         near.add(event.step, access)
         self._recent.append((event, access))
 
-    def _require(self, event: _Event, formula: ex.Formula, when: str) -> None:
+    def _require(
+        self, event: _Event, formula: ex.Formula, when: str, mistake: Mistake = Mistake.PRECONDITION
+    ) -> None:
         self._world.set_duration(self._durations.get(event.step))
         for part, instance in false_parts(self._world, ex.conjuncts(formula), event.binding):
             condition = ex.show(part, instance)
             needs = " ".join(filter(None, (condition, when)))
             values = self._world.values_read(part, instance)
-            raise _Fault(event, f"{self._called(event, False)} needs {needs}", condition, values)
+            text = f"{self._called(event, False)} needs {needs}"
+            raise _Fault(event, mistake, text, condition, values)
 
     def _called(self, event: _Event, with_part: bool = True) -> str:
         if event.step < 0:
