@@ -68,6 +68,15 @@ class Attempt:
     answer: str
     """`sat`, `unsat` or `open`."""
     seconds: float
+    """From its start, with the turns of other strategies."""
+    strategy: str = ""
+    encoding: str = ""
+    bound: str = ""
+    """In words, what the formula asks of a plan besides its horizon."""
+    variables: int = 0
+    clauses: int = 0
+    finished: bool = True
+    """If not, it is `open` and was still running after `seconds`."""
 
 
 COMPILING = "compiling a kernel, which `satplan compile` does once for all of them"
@@ -145,3 +154,5 @@ class Result:
     """With a board: its rows in those two states."""
     unordered: bool = False
     """Whether `unique` takes plans with the same actions in another order as one."""
+    costs: list[Cost] | None = None
+    """What each action adds to `cost`. Any rest is the metric's start, or its share of time."""
