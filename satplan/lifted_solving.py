@@ -15,6 +15,7 @@ from satplan import tuning
 from satplan.analysis.relations import Relations, is_relational, most_instances
 from satplan.errors import InputError, TooLargeToGround
 from satplan.model.calls import join_call
+from satplan.model.costs import cost_of
 from satplan.model.replay import bind_action
 from satplan.model.world import World
 from satplan.options import Objective, Query, Settings, Strategy
@@ -22,6 +23,7 @@ from satplan.portfolio.lifted import LiftedPortfolio
 from satplan.problem import Problem
 from satplan.results import (
     COMPILING,
+    Cost,
     CrossCheck,
     Result,
     Statistics,
@@ -167,9 +169,11 @@ class _Routes:
         self._result = replace(
             self._result,
             lower_bound=as_written(job.lower_bound) if has_bound else None,
-            attempts=job.attempts[-tuning.ATTEMPTS_KEPT :],
+            attempts=job.attempts,
             statistics=Statistics(**counters),
         )
+        if job.working.strategy in LIFTED_STRATEGIES:  # the ground route logs its own news
+            job.log(news, self._result)
         if not job.is_settled:
             self._report(self._result)
 
@@ -177,14 +181,15 @@ class _Routes:
         """A plan of the ground route comes with its states and steps."""
         best = self._job.best
         assert best is not None and best.plan is not None
-        start, end = best.initial_state, best.final_state
+        start, end, costs = best.initial_state, best.final_state, best.costs
         if end is None:
-            start, end = _ends(self._job.problem, best.plan)
+            start, end, costs = _run(self._job.problem, best.plan)
         return replace(
             self._result,
             status=Status.FEASIBLE,
             plan=best.plan,
             cost=best.cost,
+            costs=costs,
             length=len(best.plan),
             engine=by.engine,
             strategy=by.strategy,
@@ -197,7 +202,7 @@ class _Routes:
         job, strategy = self._job, self._settings.strategy
         result = replace(self._result, statistics=Statistics(**counters))
         if result.plan is None:
-            result = replace(result, initial_state=_ends(job.problem, [])[0])
+            result = replace(result, initial_state=_run(job.problem, [])[0])
         if job.settled_by is None:
             who = "the task is too large to ground, and the lifted strategies"
             who = who if strategy is Strategy.AUTO else strategy
@@ -210,12 +215,14 @@ class _Routes:
         return replace(result, status=status, cross_check=CrossCheck.GAVE_UP)
 
 
-def _ends(problem: Problem, plan: list[str]) -> tuple[list[str], list[str]]:
-    """The states before and after the plan."""
+def _run(problem: Problem, plan: list[str]) -> tuple[list[str], list[str], list[Cost]]:
+    """The states before and after the plan, and what each action costs."""
     world = World(problem.model)
-    ends = [world.facts()]
-    for action in plan:
-        world.update(world.changes(*bind_action(problem.model, problem.notation, action)))
+    ends, costs = [world.facts()], []
+    for name in plan:
+        action = bind_action(problem.model, problem.notation, name)
+        costs.append(as_written(cost_of(world, *action)))
+        world.update(world.changes(*action))
     ends.append(world.facts())
     start, end = (sorted(join_call([name, *row]) for name, row in facts) for facts in ends)
-    return start, end
+    return start, end, costs

@@ -6,7 +6,7 @@ from these declarations. A command declares its own options in the same form, in
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
 from fractions import Fraction
@@ -311,6 +311,9 @@ class Settings(_Group):
         int | None,
         Option("Make the run repeatable, on one core.", "N", whole_number(0, 2**31 - 1)),
     ] = None
+    verbose: Annotated[
+        bool, Option("Log each strategy, bound and formula on standard error.", shapes_answer=False)
+    ] = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

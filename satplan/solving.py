@@ -22,7 +22,7 @@ from satplan.results import (
     Status,
     without_plan,
 )
-from satplan.runtime import counters
+from satplan.runtime import counters, log
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
 from satplan.runtime.workers import warming_spare_after
@@ -96,7 +96,9 @@ def _solve_ground(
     result = replace(progress.settled_result(), cross_check=CrossCheck.GAVE_UP)
     unchecked = replace(progress.result, message="the cross-check did not finish")
     report(unchecked if settings.cross_check else result)
+    log.say(f"{result.status}; checking the answer")
     method = checker.check(result, time.process_time() - start)
+    log.say(f"the check by {method} agrees" if method else "no check finished")
     result = replace(result, cross_check=CrossCheck.of(method), checked_by=method)
     if settings.unique and result.plan is not None:
         report(replace(result, message="whether the plan is unique was not settled"))
@@ -106,10 +108,12 @@ def _solve_ground(
         from satplan.verify.checker.file_format import write
 
         report(replace(result, message="no certificate was written"))
+        log.say("making the certificate")
         try:
             write(finish(certify(problem, result, settings.proof)), settings.certificate)
         except NoProof as reason:
             return replace(result, message=f"there is no certificate: {reason}")
+        log.say("wrote the certificate")
         result = replace(result, certificate=str(settings.certificate))
     return result
 
@@ -237,13 +241,15 @@ class _Progress:
         if isinstance(news, Incumbent):
             self.result = self._with_plan(news)
         elif gap.is_settled and gap.incumbent is None:
+            gap.log(news, self.result)
             return
         self.result = replace(
             self.result,
             lower_bound=self._written(gap.lower_bound),
-            attempts=gap.attempts[-tuning.ATTEMPTS_KEPT :],
+            attempts=gap.attempts,
             statistics=Statistics(**counters),
         )
+        gap.log(news, self.result)
         now = time.perf_counter()
         is_due = now > self._quiet_until + tuning.REPORT_SECONDS * isinstance(news, Attempt)
         if not gap.is_settled and (is_due or isinstance(news, Incumbent)):
@@ -305,6 +311,7 @@ class _Progress:
             status=Status.FEASIBLE,
             plan=names,
             cost=cost,
+            costs=task.written_costs(plan),
             length=len(names),
             engine=found.by.engine,
             strategy=found.by.strategy,

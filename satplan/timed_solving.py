@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
-from satplan import tuning
 from satplan.errors import InputError, InternalError
 from satplan.model.patterns import names_test
 from satplan.model.schemas import Model
@@ -26,7 +25,7 @@ from satplan.runtime import counters
 from satplan.runtime.native import one_job
 from satplan.strategies.gap import INFINITY, Incumbent, News
 from satplan.strategies.temporal.job import TimedJob, TimedQuestion
-from satplan.task.polynomials import exact
+from satplan.task.polynomials import Number, exact
 from satplan.transforms.temporal.monitors import with_named_actions, without_constraints
 
 _ONLY_APART = (
@@ -54,9 +53,10 @@ def solve_timed(
         result = replace(
             result,
             lower_bound=None if relaxed else _lower_bound(job),
-            attempts=gap.attempts[-tuning.ATTEMPTS_KEPT :],
+            attempts=gap.attempts,
             statistics=Statistics(**counters),
         )
+        gap.log(news, result)
         if not gap.is_settled:
             report(result)
 
@@ -150,7 +150,8 @@ def _lower_bound(job: TimedJob) -> Cost | None:
 def _with_schedule(result: Result, problem: Problem, found: Incumbent) -> Result:
     query, schedule = result.query, found.schedule
     replay = TimedReplay(problem.model, problem.notation, schedule, Fraction(query.epsilon), True)
-    start, replayed = replay.state(), replay.run()
+    costs: list[Number] = [0] * len(schedule)
+    start, replayed = replay.state(), replay.run(costs)
     is_as_named = names_test(*map(problem.patterns, (query.require, query.forbid)))
     if not (replayed.valid and is_as_named(replayed.plan)):
         fault = replayed.reason or "it lacks a required action or has a forbidden one"
@@ -160,6 +161,7 @@ def _with_schedule(result: Result, problem: Problem, found: Incumbent) -> Result
         status=Status.FEASIBLE,
         plan=replayed.plan,
         cost=replayed.cost,
+        costs=list(map(as_written, costs)) if any(costs) else None,
         length=replayed.length,
         makespan=replayed.makespan,
         schedule=[each.written() for each in schedule],

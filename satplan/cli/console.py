@@ -102,7 +102,7 @@ def _paint(describe: Callable[[], str], done: threading.Event) -> None:
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
-        redirect_stderr=False,
+        redirect_stderr=True,  # so that the lines of --verbose go above it
     ) as live:
         while not done.wait(0.1):
             spinner.update(text=Text(f"{monotonic() - start:.1f} s  {printable(describe())}"))

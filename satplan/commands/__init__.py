@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 from satplan.errors import InputError, did_you_mean
 from satplan.frontends.load import Source, load_problem, path_of, without_enums
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
+from satplan.runtime import log
 from satplan.runtime.files import guard
 from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
 
@@ -95,7 +96,11 @@ class Request(NamedTuple):
         self, work: Callable[..., Any], *args: Any, progress: Callable[[Any], object] | None = None
     ) -> Outcome:
         """Call `work(problem, *args, report=...)` in a worker, under the limits."""
-        return run_limited(f"{__name__}:_work", (work, self.problem, *args), self.limits, progress)
+        with log.enabled(self.settings.verbose):
+            call = work, self.problem, *args
+            outcome = run_limited(f"{__name__}:_work", call, self.limits, progress)
+            log.say(outcome.message or "done")
+        return outcome
 
     def run_brief(self, work: Callable[..., Any], *args: Any) -> Outcome:
         """For work that is done sooner than a worker starts: without limits, it runs here."""
@@ -120,6 +125,7 @@ def refuse_steps_by_solver(request: Request) -> None:
 
 def _work(work: Callable[..., Any], sources: Sequence[Source], *args: Any, **report: Any) -> Any:
     problem, name = load_problem(sources), work.__module__.removeprefix(f"{__name__}.")
+    log.say(f"read the problem {problem.name!r}")
     if problem.model.is_temporal and name not in _TAKE_TIME:
         cause = f"{name} has no meaning with durative actions or timed literals"
         raise InputError(

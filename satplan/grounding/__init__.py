@@ -14,11 +14,20 @@ from satplan.grounding.exhaustive import all_instances
 from satplan.grounding.instances import instances_of
 from satplan.grounding.variables import ArithmeticBits, as_bits
 from satplan.model.schemas import Model
+from satplan.runtime import log
 from satplan.task import Task
 
 
 def ground(model: Model) -> tuple[Task, Bits]:
     """The task, and where the state variables are among its facts."""
+    log.say("grounding")
+    task, bits = _ground(model)
+    numbers = len(task.numbers.variables)
+    log.say(f"ground: {task.num_actions:,} actions, {task.num_facts:,} facts, {numbers:,} numbers")
+    return task, bits
+
+
+def _ground(model: Model) -> tuple[Task, Bits]:
     bits = ArithmeticBits()
     if model.kinds and (model.is_pruned or model.arities):
         raise InternalError("state variables cannot be pruned, or be ground beside predicates")

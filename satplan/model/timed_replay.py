@@ -93,6 +93,7 @@ class TimedReplay:
         """The start of each step that is under way, and what its end must remember."""
         self._recent: deque[tuple[_Event, Access]] = deque()
         self._cost: ex.Number = 0
+        self._costs: list[ex.Number] | None = None
         self._changed: Changes = {}
         self._may_round, self._last = not exactly, Fraction(0)
         is_full = self._may_round and any(map(_fills_all_places, _numbers_in(plan)))
@@ -101,7 +102,9 @@ class TimedReplay:
         self.drift = Fraction(0)
         """As `ROUNDING`, for the places of the durations that have turned out to be rounded."""
 
-    def run(self) -> Validation:
+    def run(self, costs: list[ex.Number] | None = None) -> Validation:
+        """If `costs` has a 0 for each step, it gets what that step's effects add to the metric."""
+        self._costs = costs if self._model.has_metric or self._model.metric is not None else None
         events: list[_Event] = []
         for step, each in enumerate(self._plan, 1):
             try:
@@ -196,8 +199,12 @@ class TimedReplay:
             except Inapplicable as fault:
                 text = f"{self._called(event)} {fault}"
                 raise _Fault(event, Mistake.UNDEFINED_EFFECT, text) from None
+            costs = self._costs if event.step > 0 else None
+            before = 0 if costs is None else self._spent()
             self._cost += cost_of(world, event.schema, event.binding) if event.step > 0 else 0
             changed |= dict.fromkeys(world.update(changes), event)
+            if costs is not None:
+                costs[event.step - 1] += self._spent() - before
             self._changed |= changes
             if event.is_end:
                 del self._running[event.step]
@@ -209,6 +216,10 @@ class TimedReplay:
             )
             text = f"{self._called(culprit)} {text}"
             raise _Fault(culprit, Mistake.CONSTRAINT, text, str(broken), values)
+
+    def _spent(self) -> ex.Number:
+        """The metric so far, but for time."""
+        return self._cost if self._model.metric is None else self._world.metric(0)
 
     def _since(self, start: _Event) -> Fraction:
         """When the present state came about, or the action began in it."""

@@ -10,6 +10,7 @@ from satplan import tuning
 from satplan.errors import InputError
 from satplan.options import Engine, Settings, Strategy
 from satplan.results import Result
+from satplan.runtime import log
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Finished, Worker, WorkerDied
 from satplan.strategies import engines_of, implementation
@@ -56,7 +57,7 @@ class LiftedPortfolio:
         engine = engines[0] if self._settings.engine is Engine.AUTO else self._settings.engine
         if engine in engines and job.features in implementation(name).supports:
             job.working = credit = Credit(name.value, engine.value)
-            for _ in implementation(name)(job):
+            for _ in log.watched(name.value, implementation(name)(job)):
                 yield
                 job.working = credit
         self._may_prove &= name is not Strategy.LIFTED_HORIZONS

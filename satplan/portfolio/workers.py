@@ -13,7 +13,7 @@ from satplan import tuning
 from satplan.portfolio.schedules.cores import second_tries, spread
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.rows import Ints
-from satplan.runtime import counters
+from satplan.runtime import counters, log
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
 from satplan.runtime.workers.memory import spare_megabytes
@@ -64,7 +64,7 @@ def _run(job: AnyJob, slot: Slot) -> Work[None]:
     engine = slot.engine if slot.engine in engines else engines[0]
     if job.features in strategy.supports:
         job.gap.working = credit = Credit(slot.strategy.value, engine.value)
-        for _ in strategy(replace(job, engine=engine.value)):
+        for _ in log.watched(credit.strategy, strategy(replace(job, engine=engine.value))):
             yield
             job.gap.working = credit
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from satplan.options import Query
+from satplan.results import Attempt
 
 _HOLDS = {"always": "always holds", "never": "never holds", "sometime": "holds at some point"}
 
@@ -62,3 +63,9 @@ def describe_bounds(query: Query, kind: str | None) -> str:
     if query.no_revisit:
         phrases.append(" without revisiting a state")
     return ",".join(phrases)
+
+
+def describe_attempt(attempt: Attempt) -> str:
+    asked = ", ".join(filter(None, (f"horizon {attempt.horizon}", attempt.encoding, attempt.bound)))
+    answer = f"{attempt.answer} in {attempt.seconds:.3f} s" if attempt.finished else "working"
+    return f"{asked}: {attempt.variables:,} variables, {attempt.clauses:,} clauses: {answer}"

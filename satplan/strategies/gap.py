@@ -5,13 +5,17 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import attrgetter
 from time import process_time
 from typing import NamedTuple
 
+from satplan import tuning
 from satplan.analysis.relaxation import total_too_high
 from satplan.errors import InternalError
 from satplan.options import Objective
-from satplan.results import Attempt, TimedAction
+from satplan.results import Attempt, Result, TimedAction
+from satplan.results.words import number, plural
+from satplan.runtime import log
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.polynomials import Number
@@ -47,6 +51,7 @@ class Bound(NamedTuple):
 
 
 News = Incumbent | Bound | Attempt
+_formula = attrgetter("strategy", "engine", "encoding", "horizon")
 
 
 class BaseGap(ABC):
@@ -85,13 +90,10 @@ class BaseGap(ABC):
         """Record that the task has no plan at all, whatever the bounds."""
         self.publish(Bound(INFINITY, self.working, unsolvable=True))
 
-    def note_attempt(self, horizon: int, answer: str, seconds: float) -> None:
-        self.publish(Attempt(self.working.engine, horizon, answer, seconds))
-
     def absorb(self, news: News) -> bool:
         """Take in news, perhaps from another process, and say whether it changed anything."""
         if isinstance(news, Attempt):
-            self.attempts.append(news)
+            self._keep(news)
             return True
         if isinstance(news, Incumbent) and (
             self.incumbent is None or news.value < self.incumbent.value
@@ -113,6 +115,28 @@ class BaseGap(ABC):
     def publish(self, news: News) -> None:
         if self.absorb(news):
             self.announce(news)
+
+    def _keep(self, attempt: Attempt) -> None:
+        """It replaces its unfinished self. The oldest make room, but for the last with a plan."""
+        kept = [a for a in self.attempts if a.finished or _formula(a) != _formula(attempt)]
+        kept.append(attempt)
+        if len(kept) > tuning.ATTEMPTS_KEPT:
+            del kept[kept[0].answer == "sat" and all(a.answer != "sat" for a in kept[1:])]
+        self.attempts = kept
+
+    def log(self, news: News, result: Result) -> None:
+        """For the gap of the question as it was asked, once `result` has taken the news in."""
+        if log.is_on() and isinstance(news, Incumbent):
+            timing = "" if result.makespan is None else f", makespan {number(result.makespan)}"
+            size = f"length {result.length}, cost {number(result.cost or 0)}{timing}"
+            log.say(f"a plan of {size}", news.by.strategy)
+        elif log.is_on() and isinstance(news, Bound):
+            if self.is_settled and self.incumbent is None:
+                log.say("there is no plan", news.by.strategy)
+            elif result.lower_bound is not None:
+                measure = result.query.objective
+                sign = "<=" if result.maximises and measure is Objective.COST else ">="
+                log.say(f"bound: {measure} {sign} {number(result.lower_bound)}", news.by.strategy)
 
 
 @dataclass(eq=False)
@@ -147,6 +171,20 @@ class Gap(BaseGap):
     def age(self) -> float:
         """In seconds of this process's processor time."""
         return process_time() - self._start
+
+    def describe_bounds(self, beats_incumbent: bool = True) -> str:
+        """What a plan must keep to, in words."""
+        question, words = self.question, []
+        if question.max_length is not None:
+            how = "exactly" if question.min_length else "at most"
+            words.append(f"{how} {plural(question.max_length, 'action')}")
+        if question.max_cost is not None:
+            words.append(f"cost {number(self.task.written_cost(question.max_cost))} or better")
+        if beats_incumbent and self.incumbent is not None:
+            value, is_cost = self.incumbent.value, question.objective is Objective.COST
+            best = number(self.task.written_cost(value) if is_cost else value)
+            words.append(f"{question.objective} better than {best}")
+        return ", ".join(words)
 
     def bound_at(self, age: float) -> Number:
         """The lower bound as it was."""

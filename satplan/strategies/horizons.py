@@ -13,6 +13,7 @@ from satplan.runtime.scheduler import Turn, Work, take_turns, within
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver, solver_for_models
 from satplan.solvers.solver import Solver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
 from satplan.task.features import ANY_QUESTION, CLASSICAL, MONOTONE, NUMERIC, Feature, supports
@@ -71,7 +72,7 @@ class Ascent:
     def __init__(self, job: Job, encoding: Encoding, solver: Solver, most_states: float) -> None:
         self._job = job
         self._solver, self._started = solver, time.process_time()
-        self._sequential = encoding is Encoding.SEQUENTIAL
+        self._encoding, self._sequential = encoding, encoding is Encoding.SEQUENTIAL
         self._cheapest = int(job.task.costs.min(initial=INFINITY))
         self._dearest = int(job.task.costs.max(initial=0))
         self._most_states = most_states
@@ -101,15 +102,12 @@ class Ascent:
             return False
 
         if not self._is_too_short():
-            started, answer = time.perf_counter(), "unsat"
-            while not gap.is_settled and (yield from self._improve(whole_plan=True)):
+            while not gap.is_settled and (yield from self._attempt(horizon)):
                 plan = unrolling.plan(self._solver.values)
                 if question.no_revisit:
                     plan = without_loops(self._job.task, plan)
                 gap.offer_plan(plan)
-                answer = "sat"
                 yield
-            gap.note_attempt(horizon, answer, time.perf_counter() - started)
 
         # Now and then, see whether any run is this long at all.
         if horizon < 8 or horizon.bit_count() > 1:
@@ -120,6 +118,10 @@ class Ascent:
             seconds = tuning.SLICE + time.process_time() - self._started
             return (yield from within(seconds, self._improve(whole_plan=False))) is not False
         return True
+
+    def _attempt(self, horizon: int) -> Work[bool | None]:
+        work, gap = self._improve(whole_plan=True), self._job.gap
+        return recorded(work, self._solver, horizon, self._encoding, gap, gap.describe_bounds)
 
     def _least_cost(self, length: int) -> int:
         return -INFINITY if self._job.task.numbers.cost_may_fall else length * self._cheapest
@@ -188,10 +190,8 @@ def _sweep_horizons(job: Job) -> Work[list[int]]:
             while unrolling.horizon < horizon:
                 unrolling.extend()
                 yield
-            started = time.perf_counter()
-            answer = yield from solver.attempt(unrolling.goal(), conflicts)
-            outcome = {True: "sat", False: "unsat", None: "open"}[answer]
-            job.gap.note_attempt(horizon, outcome, time.perf_counter() - started)
+            work = solver.attempt(unrolling.goal(), conflicts)
+            answer = yield from recorded(work, solver, horizon, encoding, job.gap)
             if answer:
                 return unrolling.plan(solver.values)
             if answer is None:

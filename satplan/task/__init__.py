@@ -10,7 +10,7 @@ comparison of numbers: see `numbers`.
 from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -132,6 +132,13 @@ class Task:
     def written_change(self, units: Number) -> Cost:
         """What an action of this cost adds to the metric."""
         return as_written(units * self._cost_unit)
+
+    def written_costs(self, plan: Sequence[int]) -> list[Cost]:
+        """What each action of a legal plan adds to the metric."""
+        units = self.costs[list(plan)].tolist()
+        if Feature.VARIABLE_COSTS in self.features:
+            units = list(map(self.step_cost, plan, self.trajectory(plan)))
+        return list(map(cache(self.written_change), units))
 
     def cost_in_units(self, written: Cost) -> Number:
         """The inverse of `written_cost`."""

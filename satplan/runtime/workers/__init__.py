@@ -23,6 +23,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, ClassVar, NamedTuple
 
 from satplan import tuning
+from satplan.runtime import log
 from satplan.runtime.workers.launch import Launched, current_folder, spawn
 from satplan.runtime.workers.memory import resident_megabytes
 
@@ -37,6 +38,7 @@ class Kind(IntEnum):
     PROCESS = 4
     """The id of a process whose memory counts as the sender's."""
     CLOSED = 5
+    LOG = 6
 
 
 Frame = tuple[Kind, bytes]
@@ -159,7 +161,7 @@ class Worker(AbstractContextManager["Worker"]):
 
     def start(self, target: str, args: Sequence[Any] = ()) -> None:
         """Have the worker call `"module:function"` as `function(*args, channel=Channel)`."""
-        call = pack(Kind.CALL, (current_folder(), target, tuple(args)))
+        call = pack(Kind.CALL, (current_folder(), target, tuple(args), log.began.get()))
         self.is_running, self.prestarted_at = True, None
         self._outbox.put(call)
 
@@ -237,6 +239,8 @@ class Worker(AbstractContextManager["Worker"]):
         for kind, body in read_frames(pipe):
             if kind is Kind.PROCESS:
                 self._count_process(pickle.loads(body))
+            elif kind is Kind.LOG:
+                log.write(pickle.loads(body))
             else:
                 self._deliver((kind, body))
         self._is_alive = False

@@ -11,6 +11,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
+from satplan.runtime import log
 from satplan.runtime.workers import Channel, Kind, Worker, pack, prestart, read_frames
 from satplan.runtime.workers.launch import fork
 
@@ -29,6 +30,7 @@ def main(preload: list[str], lifeline_end: int | None, pipes: _Pipes | None = No
         _die_when_closed(lifeline_end)
     incoming, outgoing = _take_over_standard_streams(pipes)
     channel = Channel.to_caller = Channel(outgoing)
+    log.write = lambda line: channel.write(pack(Kind.LOG, line))
     calls: SimpleQueue[_Call] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, calls), daemon=True).start()
     if sys.platform == "win32":  # a virtual environment's python.exe is only a launcher
@@ -101,7 +103,8 @@ def _import_without_collecting(modules: list[str]) -> None:
 
 def _answer(call: bytes, channel: Channel) -> bytes:
     try:
-        folder, target, args = pickle.loads(call)
+        folder, target, args, began = pickle.loads(call)
+        log.began.set(began)
         os.chdir(folder)
         return pack(Kind.RETURN, _resolve(target)(*args, channel=channel))
     except BaseException as error:

@@ -18,6 +18,7 @@ from satplan.runtime.scheduler import Work
 from satplan.solvers import solver_for_models
 from satplan.solvers.formula import FALSE, Template
 from satplan.solvers.solver import Solver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.goal_agenda.patterns import Pattern
 from satplan.strategies.job import Job
 
@@ -87,7 +88,8 @@ class SubplanFinder:
             wanted = in_state(state, aims)
             if any_will_do:
                 wanted = solver.any_of(Rows.sized([len(aims)], wanted))
-            found = yield from solver.attempt([*in_state(state, kept), *wanted], conflicts)
+            work = solver.attempt([*in_state(state, kept), *wanted], conflicts)
+            found = yield from recorded(work, solver, steps, "subplan")
             left_open += found is None
             steps = max(steps + 1, int(1.7 * steps))
 

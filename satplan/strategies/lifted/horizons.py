@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from math import inf
-from time import perf_counter
 
 from satplan import tuning
 from satplan.encoding.lifted import LiftedUnrolling
@@ -10,6 +9,7 @@ from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.solvers import new_solver
 from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.lifted.job import LiftedJob
 from satplan.task.features import Feature, supports
 
@@ -25,16 +25,14 @@ def lifted_horizons(job: LiftedJob) -> Work[None]:
     engine, unrolling = job.working.engine, None
     with suppress(BeyondSolver):
         while not job.is_settled and (job.best is None or job.least_weight):
-            start = perf_counter()
             if unrolling is None or horizon > unrolling.reach:
                 solver, reach = new_solver(engine, phase=0), min(2 * horizon + 6, job.max_length)
                 unrolling = LiftedUnrolling(job.relations, solver, skips, reach)
                 yield from unrolling.build()
             goal = yield from unrolling.goal_after(horizon)
             may_skip = skips and horizon < job.max_length
-            found = yield from solver.attempt([goal], tuning.LIFTED_CONFLICTS if may_skip else inf)
-            answer = {True: "sat", False: "unsat", None: "open"}[found]
-            job.note_attempt(horizon, answer, perf_counter() - start)
+            work = solver.attempt([goal], tuning.LIFTED_CONFLICTS if may_skip else inf)
+            found = yield from recorded(work, solver, horizon, "lifted", job)
             if found:
                 job.offer_plan(unrolling.plan())
                 return

@@ -17,6 +17,7 @@ from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, we
 from satplan.runtime.scheduler import Work, within
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.refutation import refute
@@ -82,6 +83,12 @@ def _new_run(
     return solver, run
 
 
+def _decide(solver: CpSat, seconds: float) -> Work[bool | None]:
+    if (yield from solver.optimise(seconds)) is not None:
+        return True
+    return None if solver.proved_bound() < inf else False
+
+
 def _sweep_horizons(job: Job) -> Work[list[int] | None]:
     """Each sweep starts from the first open horizon, with more time and more repeats."""
     task, question = job.task, job.question
@@ -101,18 +108,15 @@ def _sweep_horizons(job: Job) -> Work[list[int] | None]:
             if question.max_cost is not None:
                 run.at_most(run.cost, question.max_cost)
             seconds = (tuning.PATTERN_SECONDS + 5 * (process_time() - started)) * 3**sweep
-            model = yield from solver.optimise(seconds)
-            is_open = model is None and solver.proved_bound() < inf
-            answer = "open" if is_open else "unsat" if model is None else "sat"
-            job.gap.note_attempt(steps, answer, process_time() - started)
-            if model is not None:
+            work, bound = _decide(solver, seconds), partial(job.gap.describe_bounds, False)
+            if found := (yield from recorded(work, solver, steps, "pattern", job.gap, bound)):
                 solver.hint_last_model()
                 solver.options.update(linearization_level=2)
                 run.arithmetic.minimise(run.length)
                 yield from solver.optimise(tuning.PATTERN_PATIENCE, tuning.PATTERN_PATIENCE)
                 return run.plan()
             steps += (steps + 1) // 2
-            left_open += is_open
+            left_open += found is None
             first_open = first_open if left_open else steps
     return None
 

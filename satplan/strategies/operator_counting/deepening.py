@@ -13,6 +13,7 @@ from satplan.solvers.formula import FALSE
 from satplan.solvers.glop import Duals
 from satplan.solvers.pseudo_boolean import PseudoBooleanSum, new_sum
 from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job
 from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes, with_cutting_planes
@@ -110,7 +111,9 @@ class CostBoundedPlans:
             self._slack.end_here(ends)
             is_last = horizon == self._longest
             conflicts = INFINITY if is_last else tuning.HORIZON_CONFLICTS
-            while found := (yield from solver.attempt([ends], conflicts)):
+            while found := (
+                yield from recorded(solver.attempt([ends], conflicts), solver, horizon, "priced")
+            ):
                 if not self._enforce_a_broken_limit():
                     return steps.plan()
             goes_on = FALSE if is_last else unrolling.busy(horizon - 1)

@@ -6,21 +6,24 @@ It proves only what the analysis before it does: the critical path, and the mute
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
-from time import perf_counter
+from functools import partial
 
 from satplan import tuning
 from satplan.analysis.temporal.scheduling import Scheduler
 from satplan.encoding.numeric.terms import Linear, constant, plus, weighted_sum
 from satplan.encoding.temporal.steps import StepTask, TimedUnrolling
 from satplan.options import Objective
-from satplan.results import TimedAction
+from satplan.results import TimedAction, as_written
+from satplan.results.words import number
 from satplan.runtime.scheduler import Work
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.solvers.solver import BeyondSolver
+from satplan.strategies.attempts import recorded
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.temporal.copy_search import analyse
 from satplan.strategies.temporal.job import ANY_TIMED_QUESTION, TimedJob
 from satplan.task.features import supports
+from satplan.task.polynomials import Number
 
 
 @supports(ANY_TIMED_QUESTION)
@@ -50,21 +53,34 @@ def _ascend(job: TimedJob) -> Work[None]:
     while (
         horizon <= most and stalls < tuning.OPEN_HORIZONS and fruitless < tuning.FRUITLESS_HORIZONS
     ):
-        started, before = perf_counter(), gap.incumbent
+        before = gap.incumbent
         while unrolling.horizon < horizon:
             unrolling.extend()
             yield
         is_over = solver.new_var()  # unlike an assumption, a variable's range helps the presolve
         _pose(job, unrolling, -is_over)
-        found = yield from solver.search(tuning.HORIZON_EFFORT * 2**stalls, {is_over: 0})
+        work = solver.search(tuning.HORIZON_EFFORT * 2**stalls, {is_over: 0})
+        bound = partial(_describe_bounds, job, gap.upper_bound)
+        found = yield from recorded(work, solver, horizon, "timed", gap, bound)
         solver.add_clause([is_over])
-        answer = {True: "sat", False: "unsat", None: "open"}[found]
-        gap.note_attempt(horizon, answer, perf_counter() - started)
         if found:
             _offer(job, unrolling.schedule(), steps.is_exact)
         stalls += found is None
         fruitless = fruitless + 1 if before and gap.incumbent is before else 0
         horizon += max(2, (horizon - timed) // 2)
+
+
+def _describe_bounds(job: TimedJob, best: Number) -> str:
+    question, is_metric = job.question, job.question.objective is Objective.COST
+    limits = {
+        f"{'exactly' if question.min_length else 'at most'} {{}} actions": question.max_length,
+        "ends by {}": question.deadline,
+        "cost {} or better": question.max_cost,
+    }
+    if best < INFINITY and question.objective is not Objective.NONE:
+        sign = -1 if is_metric and job.model.maximises else 1
+        limits[f"{question.objective} better than {{}}"] = sign * best
+    return ", ".join(w.format(number(as_written(x))) for w, x in limits.items() if x is not None)
 
 
 def _offer(job: TimedJob, schedule: list[TimedAction], is_exact: bool) -> None:
