@@ -63,24 +63,31 @@ def check_certificate(
 ) -> Verdict:
     from satplan.verify.checker import file_format
     from satplan.verify.checker.checker import TRUSTED, verify
-    from satplan.verify.checker.formula import write_dimacs, write_drat
-    from satplan.verify.checker.kinds import Refutation, kind_of
+    from satplan.verify.checker.denial import kind_of
+    from satplan.verify.checker.refutation import Refutation
 
     verdict, audit = Verdict(Decision.UNKNOWN, trusted=list(TRUSTED)), Audit()
     try:
         certificate = file_format.read(path)
         words, proof = certificate.claim.in_words(problem.kind), certificate.proof
-        report(verdict := replace(verdict, claim=words, proof=kind_of(proof)))
-        formula = verify(problem, certificate, audit)
+        report(
+            verdict := replace(verdict, claim=words, proof=kind_of(type(proof)) if proof else None)
+        )
+        denial = verify(problem, certificate, audit)
     except Rejected as error:
         rejected = replace(verdict, verdict=Decision.REJECTED, reason=str(error))
         return replace(rejected, conditions=audit.conditions)
-    if formula is not None and isinstance(proof, Refutation):
+    if dimacs is None and drat is None:
+        pass
+    elif denial is not None and isinstance(proof, Refutation):
+        from satplan.verify.drat import formula_of, write_dimacs, write_drat
+
+        formula = formula_of(denial, proof)
         if dimacs is not None:
             write_dimacs(formula, dimacs)
         if drat is not None:
             write_drat(formula, proof, drat)
-    elif dimacs is not None or drat is not None:
+    else:
         raise InputError(
             "the certificate is checked, but holds no refutation to export; "
             "to get one for an optimum or a bounded 'no plan', solve with --proof refutation",

@@ -18,6 +18,7 @@ from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
 from satplan.search.simulation import is_plan, shorten, without_loops
 from satplan.strategies import LIFTED_STRATEGIES, engines_of, implementation
+from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import Bound, Gap, Incumbent, News
 from satplan.strategies.job import Job
 from satplan.task import Task
@@ -48,8 +49,13 @@ def require_settled(gap: Gap) -> None:
         raise InternalError("every strategy ended without settling the question")
 
 
-def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
-    """Work until the gap is closed, no strategy has more to add, or the processor time is up."""
+def settle(
+    gap: Gap, settings: Settings, seconds: float = inf, evidence: list[Evidence] | None = None
+) -> None:
+    """Work until the gap is closed, no strategy has more to add, or the processor time is up.
+
+    `evidence` is left with that of the last run of strategies.
+    """
     if (strategy := settings.strategy) is not Strategy.AUTO:
         if strategy in _ONLY_TEMPORAL:
             raise InputError(f"strategy {strategy} does not support tasks without durative actions")
@@ -60,13 +66,14 @@ def settle(gap: Gap, settings: Settings, seconds: float = inf) -> None:
         if settings.engine not in (Engine.AUTO, *engines):
             raise InputError(f"strategy {strategy} needs engine {' or '.join(engines)}")
     if not gap.is_settled:
-        _Portfolio(settings, process_time() + seconds).settle(gap)
+        _Portfolio(settings, process_time() + seconds, evidence).settle(gap)
 
 
 @dataclass(frozen=True)
 class _Portfolio:
     settings: Settings
     deadline: float
+    evidence: list[Evidence] | None
 
     def settle(self, gap: Gap) -> None:
         task, question = gap.task, gap.question
@@ -169,6 +176,9 @@ class _Portfolio:
                 inner.working = gap.incumbent.by
                 inner.offer_plan(plan)
         job = Job(simplified.task, question, simplified.structure, inner, self.settings.encoding)
+        if self.evidence is not None:
+            self.evidence[:] = [Evidence(job.structure)]
+            job = replace(job, evidence=self.evidence[0])
         if shorter_plan is not None:
             job = replace(job, shorter_plan=simplified.plan_forward(shorter_plan))
         if strategy is not Strategy.AUTO and (

@@ -18,6 +18,7 @@ from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
 from satplan.runtime.workers.memory import spare_megabytes
 from satplan.strategies import engines_of, implementation
+from satplan.strategies.evidence import Evidence, Kept
 from satplan.strategies.gap import Credit, Incumbent, News
 from satplan.strategies.job import Job
 from satplan.transforms import Transformed
@@ -104,6 +105,9 @@ class _Team:
                     member.worker.give_back()
                 elif isinstance(message, Counter):
                     counters.update(message)
+                elif isinstance(message, Kept):
+                    assert isinstance(self._job, Job) and self._job.evidence
+                    self._job.evidence.keep(message.work)
                 elif self._job.gap.absorb(message):
                     self._announce_to_all(message, member)
 
@@ -131,7 +135,8 @@ class _Member:
             self.origins, self.places = shuffled.origins, shuffled.origins.argsort()
             job = Job.of(shuffled.task, job.question, job.encoding)
         known = [_renumbered(news, self.places) for news in known]
-        self.worker.start(f"{__name__}:serve", (*job.for_second_worker(), slots, known))
+        keeps = isinstance(job, Job) and job.evidence is not None
+        self.worker.start(f"{__name__}:serve", (*job.for_second_worker(), slots, known, keeps))
 
     def messages(self, seconds: float) -> list[Any]:
         try:
@@ -155,6 +160,7 @@ def serve(
     arguments: Sequence[object],
     slots: list[Slot],
     known: list[News],
+    keeps_evidence: bool,
     channel: Channel,
 ) -> None:
     """The process of each worker but the first."""
@@ -172,6 +178,8 @@ def serve(
 
     counters.clear()
     job = make_job(*arguments)
+    if keeps_evidence and isinstance(job, Job):
+        job = replace(job, evidence=Evidence(job.structure, channel.send))
     job.gap.announce = announce
     for news in known:
         job.gap.absorb(news)

@@ -11,7 +11,7 @@ from satplan.runtime.scheduler import finish
 from satplan.verify.checker import file_format
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.checker.claim import Certificate, Claim, denied_plans, pose_claim
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.refutation import refute
@@ -25,7 +25,7 @@ def _proofs() -> None:
     for prover in (partial(close_set, blind_successors=0), refute):
         proof = finish(prover(Obligation(task, denied)))
         with TemporaryDirectory() as folder:  # arrays from a file have other types
-            file_format.write(file_format.Certificate("", claim, proof), Path(folder, "proof"))
+            file_format.write(Certificate("", claim, proof), Path(folder, "proof"))
             stored = file_format.read(Path(folder, "proof")).proof
         for each in (proof, stored):
             verify_no_plan(task, denied, each, Audit())

@@ -8,6 +8,7 @@ from satplan.analysis.structure import Structure
 from satplan.options import Encoding
 from satplan.runtime.scheduler import Work
 from satplan.search.simulation import shorten, without_loops
+from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import Gap
 from satplan.task import Task
 from satplan.task.features import Feature
@@ -25,6 +26,8 @@ class Job:
     """For "exactly k": a plan of at most k actions, if one is known."""
     engine: str = "sat"
     """For the strategies that can run under several."""
+    evidence: Evidence | None = None
+    """If a certificate will be made."""
 
     @staticmethod
     def of(

@@ -1,17 +1,13 @@
 """Certifying an answer: its claim is proved anew, whichever strategy gave it."""
 
-from decimal import Decimal
-from fractions import Fraction
-
 from satplan.errors import InternalError, NoProof
 from satplan.options import Objective, ProofKind
 from satplan.problem import Problem
 from satplan.results import Result, Status
+from satplan.results.words import number
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.audit import Audit, Rejected
-from satplan.verify.checker.claim import Claim, denied_plans, fingerprint, pose_claim
-from satplan.verify.checker.file_format import Certificate
-from satplan.verify.checker.kinds import BOOLEAN_TASKS
+from satplan.verify.checker.claim import Certificate, Claim, denied_plans, fingerprint, pose_claim
 
 
 def certify(
@@ -22,16 +18,12 @@ def certify(
     Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
     """
     problem = problem.under(result.query)
-    if problem.task.unconstrained.features not in BOOLEAN_TASKS or isinstance(
-        result.cost, Fraction
-    ):
-        raise NoProof("no kind of proof covers numbers or their metrics")
     by_steps = result.status is Status.OPTIMAL and result.query.objective is Objective.STEPS
     if by_steps and problem.task.constraints:
         raise NoProof("no kind of proof covers parallel steps under conditions on the way")
     if by_steps and result.query.exact_cost is not None:
         raise NoProof("no kind of proof covers parallel steps under an exact cost")
-    cost = None if result.cost is None else Decimal(result.cost)
+    cost = None if result.cost is None else number(result.cost)
     claim, proof = Claim(result.status, result.query, result.plan, cost), None
     try:
         task, bounds = pose_claim(problem, claim)

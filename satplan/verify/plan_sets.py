@@ -202,12 +202,13 @@ def _models(problem: Problem, query: Query, unordered: bool) -> tuple[Task, Iter
     from satplan.enumeration.models import enumerate_models
     from satplan.verify.checker.audit import Audit, Rejected
     from satplan.verify.checker.claim import Claim, pose_claim
+    from satplan.verify.checker.invariants import Invariants
     from satplan.verify.provers import Obligation
 
     task, bounds = pose_claim(problem, Claim(Status.NO_PLAN, query))
     obligation = Obligation(task, bounds)
     try:
-        obligation.invariants.verify(Audit())
+        Invariants(task).with_proved(obligation.unproved, Audit())
     except Rejected as error:
         raise InternalError(f"the answer cannot be checked: {error}") from None
     question = Question(bounds.min_length, bounds.max_length, bounds.max_cost, bounds.no_revisit)

@@ -119,19 +119,6 @@ def test_the_examples_are_certified(name, tmp_path):
     assert "no plan is cheaper" in verdict.claim
 
 
-def test_a_numeric_problem_keeps_its_answer_and_has_no_certificate(tmp_path):
-    problem = sorted((ROOT / "tests" / "cases" / "state-dependent-price").glob("*.pddl"))
-    result = satplan.solve(*problem, certificate=tmp_path / "proof", jobs=1)
-    assert (result.status, result.cost, result.certificate) == ("optimal", 3, None)
-    assert result.message.startswith("there is no certificate: no kind of proof covers numbers")
-    assert not list(tmp_path.iterdir())
-
-    satplan.solve(*TOWER, certificate=tmp_path / "proof", jobs=1)
-    verdict = check(problem, tmp_path / "proof")
-    assert verdict.verdict == "rejected"
-    assert "does not support numbers" in verdict.reason
-
-
 def test_a_false_answer_is_an_internal_error_and_leaves_no_file(tmp_path):
     problem = satplan.load_problem(TOWER)
     with pytest.raises(satplan.InternalError, match="rules out this plan"):

@@ -9,7 +9,10 @@ from satplan.rows import Rows
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.kinds import ClosedSet, Landmarks, Prefixes, Refutation
+from satplan.verify.checker.closed_set import ClosedSet
+from satplan.verify.checker.landmarks import Landmarks
+from satplan.verify.checker.prefixes import Prefixes
+from satplan.verify.checker.refutation import Refutation
 from tests.support.random_tasks import make_task
 
 # A token goes from fluent 0 to 1 to 2, at a cost of 1 and then 2.

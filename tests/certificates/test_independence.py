@@ -17,14 +17,14 @@ from satplan.options import Query
 from satplan.results import Status
 from satplan.task import Task
 from satplan.task.features import Feature
-from satplan.verify.checker import kinds
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import TRUSTED, verify_no_plan
 from satplan.verify.checker.claim import Claim, pose_claim
+from satplan.verify.checker.denial import BOOLEAN_TASKS, NUMERIC_TASKS
 from satplan.verify.checker.steps import count_steps
-from tests.certificates.claims import true_proofs
+from tests.certificates.claims import PROVERS, true_proofs
 from tests.support.bare_problem import bare_problem
 from tests.support.random_tasks import make_task, random_task
 
@@ -87,9 +87,8 @@ def is_covered(module):
 
 def test_the_trusted_list_covers_every_module_that_a_check_runs():
     assert all(item.startswith(words) for item, words in zip(TRUSTED, COVERED, strict=True))
-    own = [
-        f"satplan.verify.checker.{p.stem}" for p in (ROOT / "satplan/verify/checker").glob("*.py")
-    ]
+    files = (ROOT / "satplan/verify/checker").rglob("*.py")
+    own = [".".join(p.relative_to(ROOT).with_suffix("").parts) for p in files]
     reached = reached_from([*own, "satplan.frontends.load", "satplan.results.words"])
     assert {"rows", "runtime.native.compiler"} <= reached
     assert sorted(module for module in reached if not is_covered(module)) == []
@@ -221,7 +220,7 @@ SWITCH = make_task([False], [0], [([], [0], 1)])
 
 def test_a_task_with_a_feature_that_the_checker_does_not_know_is_refused():
     class Richer(Task):
-        features = ~kinds.BOOLEAN_TASKS
+        features = ~NUMERIC_TASKS
 
     task = Richer(**{field.name: getattr(SWITCH, field.name) for field in fields(SWITCH)})
     with pytest.raises(Rejected, match="the checker does not support"):
@@ -230,10 +229,10 @@ def test_a_task_with_a_feature_that_the_checker_does_not_know_is_refused():
         verify_no_plan(task, Bounds(2, 1), None, Audit())
 
 
-@pytest.mark.parametrize("kind", kinds.KINDS)
+@pytest.mark.parametrize("kind", PROVERS)
 def test_a_proof_is_checked_only_on_the_features_that_its_kind_declares(kind, monkeypatch):
     task, bounds, _, proof = next(entry for entry in true_proofs(kind) if entry[0].rules)
-    monkeypatch.setitem(kinds.SUPPORTS, type(proof), kinds.SUPPORTS[type(proof)] & ~Feature.AXIOMS)
+    monkeypatch.setattr(type(proof), "supports", BOOLEAN_TASKS & ~Feature.AXIOMS)
     with pytest.raises(Rejected, match="does not support axioms"):
         verify_no_plan(task, bounds, proof, Audit())
 

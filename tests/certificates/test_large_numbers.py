@@ -15,8 +15,8 @@ from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.claim import Claim, denied_plans
-from satplan.verify.checker.formula import Clauses
-from satplan.verify.checker.projections import DEAD_END, MAX_TABLES_IN_SUM
+from satplan.verify.checker.closed_set.projections import DEAD_END, MAX_TABLES_IN_SUM
+from satplan.verify.checker.refutation.formula import Clauses
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove
 from tests.certificates.claims import PROVERS, true_proofs
@@ -32,7 +32,7 @@ HUGE = [2**50, 2**61 - 1, 2**61, 2**63 - 1, 2**63, 2**64, 2**64 + 1, 10**30 - 1]
 
 
 def bounds_of(task, max_cost, **others):
-    return Bounds.of(Query(max_cost=Decimal(max_cost), **others), 0).normalized(task)
+    return Bounds.of(Query(max_cost=Decimal(max_cost), **others), task).normalized(task)
 
 
 @pytest.mark.parametrize("moves", [3_000_000, 5_000_000, 20_000_000, 10**9])
@@ -44,7 +44,7 @@ def test_a_total_past_64_bits_is_compared_exactly(moves):
 
 def test_a_cost_bound_keeps_every_digit():
     query = Query(max_cost=Decimal(f"{10**30 - 1}.129"))
-    assert Bounds.of(query, 2).max_cost == 10**32 - 88
+    assert Bounds.of(query, replace(WORK, cost_decimals=2)).max_cost == 10**32 - 88
 
 
 @pytest.mark.parametrize("max_cost", HUGE)

@@ -11,8 +11,8 @@ from satplan.errors import InternalError
 from satplan.rows import Rows
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.formula import PlanFormula
 from satplan.verify.checker.invariants import Invariants
+from satplan.verify.checker.refutation.formula import PlanFormula
 from satplan.verify.provers import Obligation, refutation
 from tests.certificates.claims import PROVERS, SEEDS, random_claims, true_proofs
 from tests.support.random_tasks import random_task
@@ -129,7 +129,7 @@ def test_an_invariant_is_accepted_only_if_every_reachable_state_obeys_it():
             one, other = (rng.randrange(len(known)) for _ in range(2))
             rows = [row + [other] * (lit == one) for lit, row in enumerate(known)]
             with suppress(Rejected):
-                Invariants(task, Rows.of(rows)).verify(Audit())
+                Invariants(task).with_proved(Rows.of(rows), Audit())
                 accepted += 1
                 for state in states:
                     assert any((lit >> 1 in state) == lit & 1 for lit in (one, other))

@@ -8,7 +8,7 @@ from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.kinds import ClosedSet
+from satplan.verify.checker.closed_set import ClosedSet
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove
 from tests.certificates.claims import PROVERS, SEEDS, random_claims, true_proofs

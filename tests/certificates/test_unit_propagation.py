@@ -7,7 +7,7 @@ import pytest
 
 from satplan.rows import Rows
 from satplan.verify.checker.audit import Rejected
-from satplan.verify.checker.unit_propagation import replay
+from satplan.verify.checker.refutation.unit_propagation import replay
 from satplan.verify.provers.refutation import Tracer
 
 

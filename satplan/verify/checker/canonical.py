@@ -8,7 +8,8 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
 from satplan.verify.checker.constraints import MONITORS_OF, Observers
-from satplan.verify.checker.kinds import BOOLEAN_TASKS, require_supported
+from satplan.verify.checker.denial import NUMERIC_TASKS, require_supported
+from satplan.verify.checker.renumbering import renumbered
 from satplan.verify.checker.spending import CostCounter
 
 _Pairs = Sequence[tuple[int, list[int]]]
@@ -21,14 +22,14 @@ def canonical(
     forbidden: Sequence[Container[str]] = (),
     counter: CostCounter | None = None,
 ) -> Task:
-    """The task with its fluents, derived facts and actions each sorted by name, and with monitors.
+    """The task with its facts, variables and actions each sorted by name, and with monitors.
 
     The sorting makes a certificate depend on content and not on layout. Monitors are the last
     fluents, and start false. Each required group of actions sets one of its own, which the goal
     needs. All forbidden actions need the next, which nothing sets. Then come the constraints',
     and the bits of the counter of an exact cost.
     """
-    require_supported(task.unconstrained, BOOLEAN_TASKS, "the checker")  # others would be lost
+    require_supported(task.unconstrained, NUMERIC_TASKS, "the checker")  # others would be lost
     names, first_monitor = list(task.fact_names), task.num_fluents - task.num_monitors
     fluents = sorted(range(first_monitor), key=names.__getitem__)
     fluents += range(first_monitor, task.num_fluents)
@@ -54,7 +55,8 @@ def canonical(
     def renamed_rows(rows: Rows) -> Rows:
         return rows.with_items(renamed(rows.items)).distinct()
 
-    effects, rules = task.conditional, task.rules
+    effects, rules, numeric = task.conditional, task.rules, task.numbers.variables
+    variables = sorted(range(len(numeric)), key=lambda variable: numeric[variable].name)
     owners, literals, conditions = _sorted_together(
         new_action[effects.actions], renamed(effects.literals), renamed_rows(effects.conditions)
     )
@@ -73,6 +75,8 @@ def canonical(
         conditional=ConditionalEffects(owners, conditions, literals),
         rules=Rules(heads, bodies, strata),
         num_monitors=task.num_monitors + len(monitors),
+        numbers=renumbered(task.numbers, variables, new_fact, actions),
+        metric=task.metric,
     )
     if counter is not None:
         result = _counted(result, counter, first_bit, new_action)

@@ -1,10 +1,14 @@
 """A certificate on disk: a version line, a line of JSON, raw integer arrays and a checksum.
 
-Nothing is compressed, so reading takes memory in proportion to the file.
+Nothing is compressed, so reading takes memory in proportion to the file. A field of a proof is an
+`int`, `Ints`, `Rows`, a `list[int]` of integers of any size, or a `NamedTuple` of such fields. One
+with a default may be missing.
 """
 
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 from zlib import crc32
 
 import msgspec
@@ -14,18 +18,15 @@ from satplan.errors import InputError
 from satplan.rows import Ints, Rows
 from satplan.runtime.files import failing_to, write_atomically
 from satplan.verify.checker.audit import Rejected, require, require_within
-from satplan.verify.checker.claim import Claim
-from satplan.verify.checker.kinds import KINDS, Proof, kind_of
+from satplan.verify.checker.claim import Certificate, Claim
+from satplan.verify.checker.denial import kind_of
 
 MAGIC = b"satplan certificate "
-VERSION_LINE = MAGIC + b"1\n"
+VERSION_LINES = (MAGIC + b"1\n", MAGIC + b"2\n")
+"""The last is written. It only adds kinds, keys and arrays, so one reader serves both."""
 MAX_BYTES = 2**32
-
-
-class Certificate(NamedTuple):
-    fingerprint: str
-    claim: Claim
-    proof: Proof | None
+MAX_INTEGER_BYTES = 2**11
+MAX_REDUCTIONS = 32
 
 
 class _Array(msgspec.Struct, array_like=True):
@@ -39,22 +40,41 @@ class _Header(msgspec.Struct, forbid_unknown_fields=True):
     claim: Claim
     proof: str | None
     arrays: list[_Array]
+    reductions: Annotated[list[str], msgspec.Meta(max_length=MAX_REDUCTIONS)] = []
 
 
 def write(certificate: Certificate, path: str | Path) -> None:
-    arrays = {}
-    for name, value in certificate.proof._asdict().items() if certificate.proof else ():
-        if isinstance(value, Rows):
-            arrays[f"{name}.sizes"] = _narrowest(value.sizes)
-        arrays[name] = _narrowest(value.items if isinstance(value, Rows) else np.atleast_1d(value))
+    fingerprint, claim, proof, reductions = certificate
+    parts = {"": proof or (), **{f"{place}.": each for place, each in enumerate(reductions)}}
+    arrays = {
+        name: _narrowest(array)
+        for prefix, part in parts.items()
+        for name, array in _taken_apart(part, prefix)
+    }
     layout = [_Array(name, array.itemsize, len(array)) for name, array in arrays.items()]
-    header = _Header(certificate.fingerprint, certificate.claim, kind_of(certificate.proof), layout)
+    kinds = [kind_of(type(each)) for each in reductions]
+    header = _Header(fingerprint, claim, kind_of(type(proof)) if proof else None, layout, kinds)
     checksum = 0
     with write_atomically(path) as file:
-        for part in (VERSION_LINE, msgspec.json.encode(header), b"\n", *arrays.values()):
+        for part in (VERSION_LINES[-1], msgspec.json.encode(header), b"\n", *arrays.values()):
             file.write(part)
             checksum = crc32(part, checksum)
         file.write(checksum.to_bytes(4, "little"))
+
+
+def _taken_apart(part: Any, prefix: str) -> Iterator[tuple[str, Ints]]:
+    for field, value in zip(getattr(part, "_fields", ()), part, strict=True):
+        name = prefix + field
+        if isinstance(value, Rows):
+            yield from ((f"{name}.sizes", value.sizes), (name, value.items))
+        elif isinstance(value, tuple):
+            yield from _taken_apart(value, f"{name}.")
+        elif isinstance(value, list):
+            digits = [n.to_bytes(n.bit_length() // 8 + 1, "little", signed=True) for n in value]
+            yield f"{name}.sizes", np.array([*map(len, digits)], np.int64)
+            yield name, np.frombuffer(b"".join(digits), np.int8)
+        else:
+            yield name, np.atleast_1d(value)
 
 
 def _narrowest(array: Ints) -> Any:
@@ -66,10 +86,10 @@ def _narrowest(array: Ints) -> Any:
 def read(path: str | Path) -> Certificate:
     """Raises `InputError` if the file cannot be opened, and `Rejected` for anything in it."""
     with failing_to("read", path), Path(path).open("rb") as file:
-        first_line = file.readline(len(VERSION_LINE))
+        first_line = file.readline(len(MAGIC) + 2)
         require(first_line.startswith(MAGIC), "this is not a satplan certificate")
-        require(first_line != MAGIC + b"1\r", "the file's line ends were changed; it is binary")
-        require(first_line == VERSION_LINE, "the certificate's format is not version 1")
+        require(not first_line.endswith(b"\r"), "the file's line ends were changed; it is binary")
+        require(first_line in VERSION_LINES, "the certificate's format is not version 1 or 2")
         require(Path(path).stat().st_size <= MAX_BYTES, "the file is over the limit of 4 GB")
         content = file.read()
     body = memoryview(content)[:-4]
@@ -86,29 +106,47 @@ def read(path: str | Path) -> Certificate:
     for array in header.arrays:
         arrays[array.name] = np.frombuffer(body, f"<i{array.width}", array.length, position)
         position += array.width * array.length
-    proof = None if header.proof is None else _assembled(header.proof, arrays)
-    return Certificate(header.fingerprint, header.claim, proof)
+    from satplan.verify.checker.kinds import PROOFS, REDUCTIONS  # a writer needs only its own
+
+    require(header.proof is None or header.proof in PROOFS, "the kind of proof is unknown")
+    require(REDUCTIONS.keys() >= set(header.reductions), "a kind of reduction is unknown")
+    proof = None if header.proof is None else _assembled(PROOFS[header.proof], "", arrays)
+    kinds = enumerate(header.reductions)
+    reductions = [_assembled(REDUCTIONS[kind], f"{place}.", arrays) for place, kind in kinds]
+    return Certificate(header.fingerprint, header.claim, proof, reductions)
 
 
-def _assembled(kind: str, arrays: dict[str, Ints]) -> Proof:
-    require(kind in KINDS, "the kind of proof is unknown")
+def _assembled(shape: Any, prefix: str, arrays: dict[str, Ints]) -> Any:
+    present = {
+        name.removeprefix(prefix).split(".")[0] for name in arrays if name.startswith(prefix)
+    }
+    return shape(
+        **{
+            field: _field(form, prefix + field, arrays)
+            for field, form in shape.__annotations__.items()
+            if field in present or field not in shape._field_defaults
+        }
+    )
 
+
+def _field(form: Any, name: str, arrays: dict[str, Ints]) -> Any:
     def take(name: str) -> Ints:
         require(name in arrays, f"the array '{name}' is missing")
         return arrays[name]
 
-    fields: list[Any] = []
-    for name, shape in KINDS[kind].__annotations__.items():
-        items = take(name)
-        if shape is Rows:
-            sizes = take(f"{name}.sizes")
-            require_within(items, 0, 2**31, f"an item of '{name}'")
-            require_within(sizes, 0, 2**31, f"a size in '{name}'")
-            require(sizes.sum(dtype=np.int64) == len(items) < 2**31, f"'{name}' has wrong sizes")
-            fields.append(Rows.sized(sizes, items))
-        elif shape is int:
-            require(len(items) == 1, f"'{name}' is not one number")
-            fields.append(int(items[0]))
-        else:
-            fields.append(items.astype(np.int64))
-    return KINDS[kind](*fields)
+    if form is not Rows and hasattr(form, "_fields"):
+        return _assembled(form, f"{name}.", arrays)
+    items = take(name)
+    if form is int:
+        require(len(items) == 1, f"'{name}' is not one number")
+        return int(items[0])
+    if form not in (Rows, list[int]):
+        return items.astype(np.int64)
+    sizes = take(f"{name}.sizes")
+    require_within(sizes, 0, 2**31 if form is Rows else MAX_INTEGER_BYTES, f"a size in '{name}'")
+    require(sizes.sum(dtype=np.int64) == len(items) < 2**31, f"'{name}' has wrong sizes")
+    if form is Rows:
+        require_within(items, 0, 2**31, f"an item of '{name}'")
+        return Rows.sized(sizes, items)
+    digits, spans = items.astype(np.int8).tobytes(), pairwise(accumulate(sizes.tolist(), initial=0))
+    return [int.from_bytes(digits[start:end], "little", signed=True) for start, end in spans]

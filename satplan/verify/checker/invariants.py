@@ -21,8 +21,9 @@ def as_set(literals: Iterable[int]) -> int:
 class Invariants:
     """A literal that excludes itself is never true."""
 
-    def __init__(self, task: Task, exclusions: Rows) -> None:
-        limit = 2 * task.num_fluents
+    def __init__(self, task: Task, exclusions: Rows | None = None) -> None:
+        """This proves nothing. Row i has literals that are false whenever literal i is true."""
+        limit, exclusions = 2 * task.num_fluents, exclusions or Rows.of([])
         require(exclusions.height <= limit, "a literal of an invariant is out of range")
         require_within(exclusions.items, 0, limit, "a literal of an invariant")
         self.task = task
@@ -42,18 +43,30 @@ class Invariants:
             false |= self.rivals[lit] | 1 << (lit ^ 1)
         return false
 
-    def verify(self, audit: Audit) -> None:
-        if count := len(self.exclusions.items):
-            require(not any(self._violations()), "an invariant cannot be proved by induction")
-            audit.passed("invariants proved by induction over the actions", count)
+    def with_proved(self, exclusions: Rows, audit: Audit) -> "Invariants":
+        """These invariants and further ones, which must follow from them by induction."""
+        new = Invariants(self.task, exclusions)
+        if not len(exclusions.items):
+            return self
+        both = self.with_assumed(exclusions)
+        require(not any(both._violations(new, self)), "an invariant cannot be proved by induction")
+        audit.passed("invariants proved by induction over the actions", len(exclusions.items))
+        return both
 
-    def _violations(self) -> Iterator[int]:
+    def with_assumed(self, exclusions: Rows) -> "Invariants":
+        if not len(self.exclusions.items):
+            return Invariants(self.task, exclusions)
+        owners = np.append(self.exclusions.owners, exclusions.owners)
+        items = np.append(self.exclusions.items, exclusions.items)
+        return Invariants(self.task, Rows.grouped(owners, items, 2 * self.task.num_fluents))
+
+    def _violations(self, new: "Invariants", known: "Invariants") -> Iterator[int]:
         """For each way in which a literal comes true, its rivals that may be true as well."""
         task = self.task
         start = [literal(fact, value) for fact, value in enumerate(task.initial.tolist())]
         true_at_start = as_set(start)
         for lit in start:
-            yield self.rivals[lit] & true_at_start
+            yield new.rivals[lit] & true_at_start
 
         conditions = task.conditional.conditions.lists()
         literals = task.conditional.literals.tolist()
@@ -80,4 +93,4 @@ class Invariants:
                     false = false_before | self.rivals[lit ^ 1] | 1 << lit
                     if not (false & (true_before | 1 << (lit ^ 1)) or made_false >> lit & 1):
                         false_after = (false | ended) & ~may_set | made_false | 1 << (lit ^ 1)
-                        yield self.rivals[lit] & ~false_after
+                        yield new.rivals[lit] & ~false_after

@@ -1,18 +1,25 @@
-"""An exact cost as a binary counter, derived here anew.
+"""An exact cost as a binary counter, or as a numeric variable, derived here anew.
 
 The counter wraps round. A plan that costs at most the total, and as much as the total modulo a
 higher power of two, costs just that.
 """
 
 from collections.abc import Sequence
-from fractions import Fraction
+from dataclasses import replace
 from math import gcd
+
+import numpy as np
+
+from satplan.task import Task
+from satplan.task.features import Feature
+from satplan.task.numbers import COST, NumericCondition, NumericEffect, NumericVariable
+from satplan.task.polynomials import Number, Polynomial
 
 
 class CostCounter:
     """Its bits are monitors, the lowest first."""
 
-    def __init__(self, costs: Sequence[int], total: Fraction) -> None:
+    def __init__(self, costs: Sequence[int], total: Number) -> None:
         unit = gcd(*costs) or 1
         self._steps = [cost // unit for cost in costs]
         self._target, rest = divmod(total, unit)
@@ -39,3 +46,30 @@ class CostCounter:
                 rules += [(carry + 2, body) for body in bodies if place + 1 < self.width]
         effects = [(a, *flip) for a, step in enumerate(self._steps) for flip in flips[step]]
         return len(steps) * self.width, rules, effects
+
+
+def with_cost_variable(task: Task, total: Number) -> Task:
+    """For costs that depend on the state: the goal needs a new variable to equal the total."""
+    numbers, spent = task.numbers, len(task.numbers.variables)
+    effects = [
+        (
+            *own,
+            NumericEffect(spent, Polynomial.number(cost)),
+            *(each._replace(variable=spent) for each in own if each.variable == COST),
+        )
+        for own, cost in zip(numbers.effects, task.costs.tolist(), strict=True)
+    ]
+    excess, fact = Polynomial.variable(spent) - Polynomial.number(total), task.num_facts
+    equation = NumericCondition(fact, excess), NumericCondition(fact + 1, -excess)
+    variable = NumericVariable("<spent>", 0, is_whole=Feature.FRACTIONS not in task.features)
+    return replace(
+        task,
+        fact_names=[*task.fact_names, "<spent enough>", "<spent no more>"],
+        goal=np.array([*task.goal, 2 * fact, 2 * fact + 2], np.int32),
+        numbers=replace(
+            numbers,
+            variables=[*numbers.variables, variable],
+            conditions=[*numbers.conditions, *equation],
+            effects=effects,
+        ),
+    )

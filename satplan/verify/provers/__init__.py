@@ -3,20 +3,25 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from satplan.analysis.structure import Structure
 from satplan.errors import InternalError
 from satplan.rows import Rows
+from satplan.strategies.evidence import Evidence
 from satplan.task import Task
 from satplan.task.features import Feature
 from satplan.verify.checker.bounds import Bounds, Measure
+from satplan.verify.checker.denial import Proof
 from satplan.verify.checker.invariants import Invariants
-from satplan.verify.checker.kinds import Proof
 
 Prover = Generator[None, None, Proof | None]
 """Yields every few tens of milliseconds. Returns None if its kind of proof does not fit."""
+
+
+_Work = TypeVar("_Work")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,10 @@ class Obligation:
 
     task: Task
     bounds: Bounds
+    known: Invariants | None = None
+    """What the checker will have proved by then. With it come all of `structure.along_plans`."""
+    evidence: Evidence | None = None
+    """From strategies that were given this very task, though perhaps under other bounds."""
 
     @property
     def features(self) -> Feature:
@@ -32,16 +41,26 @@ class Obligation:
 
     @cached_property
     def structure(self) -> Structure:
-        return Structure(self.task)
+        return self.evidence.structure if self.evidence else Structure(self.task)
+
+    def reusable(self, kind: type[_Work]) -> _Work | None:
+        return self.evidence.latest(kind) if self.evidence else None
 
     @cached_property
-    def invariants(self) -> Invariants:
+    def unproved(self) -> Rows:
+        """The invariants that a proof must bring along."""
+        if self.known is not None or self.task.numbers:
+            return Rows.of([])
         groups = self.structure.mutex_groups
         partners = groups.take(groups.owners)
         grouped = 2 * np.column_stack([groups.items[partners.owners], partners.items])
         pairs = np.concatenate([grouped[grouped[:, 0] < grouped[:, 1]], self.structure.mutex_pairs])
-        exclusions = Rows.grouped(pairs[:, 0], pairs[:, 1], 2 * self.task.num_fluents)
-        return Invariants(self.task, exclusions.distinct())
+        return Rows.grouped(pairs[:, 0], pairs[:, 1], 2 * self.task.num_fluents).distinct()
+
+    @cached_property
+    def invariants(self) -> Invariants:
+        """All that the checker will have, once it has proved `unproved`."""
+        return self.known or Invariants(self.task, self.unproved)
 
     @property
     def measure(self) -> Measure:

@@ -34,10 +34,8 @@ from satplan.search.nodes import (
 )
 from satplan.task import Task
 from satplan.task.features import CLASSICAL, supports
-from satplan.verify.checker import states
-from satplan.verify.checker.closed_set import are_too_few
-from satplan.verify.checker.kinds import ClosedSet
-from satplan.verify.checker.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
+from satplan.verify.checker.closed_set import ClosedSet, are_too_few, states
+from satplan.verify.checker.closed_set.projections import DEAD_END, MAX_SUMS, UNREACHABLE, Projector
 from satplan.verify.provers import Obligation, Prover
 
 _MEMBERS = FIRST_OWN
@@ -152,7 +150,7 @@ class _Closing(GuidedDriver[_Frontier]):
         if not bounds.min_length:
             variables = variables.where(_relevant_facts(task)[variables.items])
             variables = variables.take(np.flatnonzero(variables.sizes))
-        exclusions, none = obligation.invariants.exclusions, np.zeros(0, np.int64)
+        exclusions, none = obligation.unproved, np.zeros(0, np.int64)
         self._obligation = obligation
         self._proof = ClosedSet(
             obligation.measure, timed, exclusions, variables, Rows.of([]), none, none, none, none

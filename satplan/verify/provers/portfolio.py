@@ -8,11 +8,12 @@ from satplan.analysis.relaxation import RelaxedPlanningGraph, relax
 from satplan.errors import NoProof
 from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
-from satplan.task.features import CLASSICAL, supports
+from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.verify.checker.audit import Rejected
-from satplan.verify.checker.checker import MAX_DEPTH
-from satplan.verify.checker.formula import horizon
-from satplan.verify.checker.kinds import Landmarks, Prefixes, Proof
+from satplan.verify.checker.denial import Proof
+from satplan.verify.checker.landmarks import Landmarks
+from satplan.verify.checker.prefixes import MAX_DEPTH, Prefixes
+from satplan.verify.checker.refutation.formula import horizon
 from satplan.verify.provers import Obligation, Prover
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.refutation import refute
@@ -20,20 +21,16 @@ from satplan.verify.provers.refutation import refute
 
 def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]:
     """None means that the bounds contradict each other, which needs no proof."""
-    bounds = obligation.bounds
-    if bounds.are_contradictory:
+    if obligation.bounds.are_contradictory:
         return None
-    proof = _run_briefly(refute(obligation, tuning.SMALL_FORMULA)) if for_export else None
-    if proof := proof or add_up_landmarks(obligation):
-        return proof
-    yield
-    # For each prover, how many times over it is charged for its time.
-    if bounds.max_steps is not None:
-        provers = {refute(obligation): 1, list_prefixes(obligation): 10}
-    elif bounds.no_revisit:
-        provers = {close_set(obligation): 1, refute(obligation): 2, list_prefixes(obligation): 10}
+    if obligation.task.numbers:
+        provers = _for_numbers(obligation)
     else:
-        provers = {close_set(obligation): 1, refute(obligation, tuning.MODEST_FORMULA): 6}
+        proof = _run_briefly(refute(obligation, tuning.SMALL_FORMULA)) if for_export else None
+        if proof := proof or add_up_landmarks(obligation):
+            return proof
+        yield
+        provers = _for_facts(obligation)
     turns = (
         Turn(prover, 1 / rate, tuning.PROVER_DELAY * (rate - 1)) for prover, rate in provers.items()
     )
@@ -42,7 +39,28 @@ def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]
     raise NoProof("every kind of proof for this answer is over its limit of size")
 
 
+def _for_facts(obligation: Obligation) -> dict[Prover, float]:
+    """For each prover, how many times over it is charged for its time."""
+    if obligation.bounds.max_steps is not None:
+        return {refute(obligation): 1, list_prefixes(obligation): 10}
+    if obligation.bounds.no_revisit:
+        return {close_set(obligation): 1, refute(obligation): 2, list_prefixes(obligation): 10}
+    return {
+        close_set(obligation): 1,
+        refute(obligation, tuning.MODEST_FORMULA): 6,
+    }
+
+
+def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
+    provers: dict[Prover, float] = {}
+    if obligation.bounds.max_steps is not None or obligation.bounds.no_revisit:
+        provers[list_prefixes(obligation)] = 10
+    return provers
+
+
 def prove_by_refutation(obligation: Obligation) -> Work[Proof]:
+    if obligation.task.numbers:
+        raise NoProof("a refutation cannot hold numbers; ask for a certificate of any kind instead")
     try:
         horizon(obligation.bounds)
     except Rejected as error:
@@ -80,7 +98,7 @@ def add_up_landmarks(obligation: Obligation) -> Landmarks | None:
     return Landmarks(obligation.measure, rows, shares)
 
 
-@supports(CLASSICAL)
+@supports(CLASSICAL | NUMERIC)
 def list_prefixes(obligation: Obligation) -> Prover:
     prefixes: list[tuple[int, ...]] = [()]
     parents = []

@@ -13,8 +13,8 @@ from satplan.solvers.cadical import Cadical
 from satplan.solvers.formula import TRUE
 from satplan.task.features import CLASSICAL, supports
 from satplan.verify.checker.audit import Rejected
-from satplan.verify.checker.formula import MAX_LITERALS, PlanFormula, horizon
-from satplan.verify.checker.kinds import Refutation
+from satplan.verify.checker.refutation import Refutation
+from satplan.verify.checker.refutation.formula import MAX_LITERALS, PlanFormula, horizon
 from satplan.verify.provers import Obligation, Prover
 
 _FIRST_VARIABLE = TRUE + 1
@@ -33,8 +33,7 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
             return None
         with closing(Tracer(formula.clauses, formula.num_variables)) as solver:
             if not (yield from solver.decide()):
-                exclusions = obligation.invariants.exclusions
-                return Refutation(exclusions, Rows.of(loops), *solver.lemmas())
+                return Refutation(obligation.unproved, Rows.of(loops), *solver.lemmas())
             layers = [np.flatnonzero(solver.holds(moves)).tolist() for moves in formula.moves]
             obligation.confirm_no_counterexample([action for layer in layers for action in layer])
             if not (unfounded := _unfounded_sets(formula, solver)):

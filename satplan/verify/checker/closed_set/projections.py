@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from satplan.rows import Bools, Ints, Rows
 from satplan.task import Task
 from satplan.verify.checker.audit import Audit, require, require_within
+from satplan.verify.checker.closed_set.tables import Sums
 from satplan.verify.checker.invariants import Invariants, as_set
-from satplan.verify.checker.kinds import ClosedSet
 
 UNREACHABLE = -1
 """The entry of an abstract state that no reachable state maps to."""
@@ -146,7 +146,7 @@ def initial_value(task: Task, fluents: Ints) -> int:
     return int(np.append(False, task.initial[fluents]).argmax())
 
 
-def verify_tables(projector: Projector, proof: ClosedSet, weights: Ints, audit: Audit) -> None:
+def verify_tables(projector: Projector, proof: Sums, weights: Ints, audit: Audit) -> None:
     """Afterwards each sum of tables is a lower bound on the weight left, in any reachable state."""
     require_within(proof.patterns.items, 0, len(projector.sizes), "a variable of a pattern")
     require_within(proof.patterns.sizes, 1, 32, "the length of a pattern")

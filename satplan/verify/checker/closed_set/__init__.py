@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.rows import Ints
+from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel
 from satplan.task import Task
-from satplan.verify.checker import states as st
+from satplan.task.features import Feature
 from satplan.verify.checker.audit import Audit, require
 from satplan.verify.checker.bounds import Bounds
-from satplan.verify.checker.invariants import Invariants
-from satplan.verify.checker.kinds import ClosedSet, require_tree
-from satplan.verify.checker.projections import Projector, verify_tables
+from satplan.verify.checker.closed_set import states as st
+from satplan.verify.checker.closed_set.projections import Projector, verify_tables
+from satplan.verify.checker.denial import BOOLEAN_TASKS, Denial, require_tree
 
 MAX_WORDS = 2**30
 """Of all states together."""
@@ -27,10 +27,37 @@ class _Members(NamedTuple):
     slots: Ints
 
 
-def verify(task: Task, bounds: Bounds, proof: ClosedSet, audit: Audit) -> None:
-    require_tree(task, proof)
-    invariants = Invariants(task, proof.invariants)
-    invariants.verify(audit)
+class ClosedSet(NamedTuple):
+    """States, none a goal, that a plan cannot leave without going over the budget."""
+
+    measure: int
+    timed: int
+    """If not zero, the number of moves made so far is a part of each state."""
+    invariants: Rows
+    variables: Rows
+    """Groups of fluents with at most one true. States leave out every other fluent."""
+    patterns: Rows
+    """The variables of each table."""
+    entries: Ints
+    """The tables, end to end: lower bounds on the remaining weight."""
+    partitions: Ints
+    """How many consecutive tables each sum has."""
+    parents: Ints
+    actions: Ints
+    """State 0 is the start, and `actions[i]` leads from state `parents[i]` to state i + 1."""
+
+    @property
+    def supports(self) -> Feature:
+        return BOOLEAN_TASKS
+
+    def verify(self, denial: Denial, audit: Audit) -> None:
+        _verify(denial, self, audit)
+
+
+def _verify(denial: Denial, proof: ClosedSet, audit: Audit) -> None:
+    task, bounds = denial.task, denial.bounds
+    require_tree(task, proof.parents, proof.actions)
+    invariants = denial.known.with_proved(proof.invariants, audit)
     projector = Projector(task, invariants, proof.variables)
     space = st.make_space(task, bounds, proof.variables, proof.measure, proof.timed)
     verify_tables(projector, proof, space.weights, audit)

@@ -7,23 +7,18 @@ order of the clauses belong to the file format.
 
 from collections import defaultdict
 from itertools import cycle, pairwise
-from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
-from satplan.rows import Bools, Ints, Rows
-from satplan.runtime.files import write_atomically
+from satplan.rows import Ints, Rows
 from satplan.task import Task
 from satplan.verify.checker.audit import Rejected, require, require_within
 from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
 from satplan.verify.checker.invariants import Invariants
-from satplan.verify.checker.kinds import Refutation
 from satplan.verify.checker.steps import footprints
 
 MAX_HORIZON = 1000
 MAX_LITERALS = 10**8
-_LINES_AT_ONCE = 50_000
 
 
 def horizon(bounds: Bounds) -> int:
@@ -176,7 +171,7 @@ class PlanFormula(Clauses):
                 paid = self.fresh(len(prices))
                 self.imply(moves, paid[price_of])
                 choices.append(dict(zip(paid.tolist(), prices.tolist(), strict=True)))
-            self.limit_sum(choices, 0, bounds.max_cost)
+            self.limit_sum(choices, 0, int(bounds.max_cost))
         if bounds.no_revisit:
             for layer, flag in enumerate(busy):
                 self._differ(self.states[layer + 1], self.states[: layer + 1], flag)
@@ -205,7 +200,7 @@ class PlanFormula(Clauses):
         for amounts, least, most in totals:
             if most is not None and most < MAX_BUDGET:
                 choices = [{move: int(amount)} for move, amount in zip(every, cycle(amounts))]
-                self.limit_sum(choices, least, most)
+                self.limit_sum(choices, least, int(most))
 
 
 def _effect_tables(task: Task) -> tuple[Ints, Rows, Rows]:
@@ -243,35 +238,3 @@ def _prefixed(firsts: Ints, rows: Rows) -> Rows:
 
 def _shifted(rows: Rows, offset: int) -> Rows:
     return rows.with_items(rows.items + offset)
-
-
-def write_dimacs(formula: PlanFormula, path: str | Path) -> None:
-    clauses = formula.clauses
-    with write_atomically(path) as file:
-        file.write(f"p cnf {formula.num_variables} {clauses.height}\n".encode())
-        _write_lines(file, clauses, np.arange(clauses.height), np.zeros(clauses.height, bool))
-
-
-def write_drat(formula: PlanFormula, proof: Refutation, path: str | Path) -> None:
-    given, count = formula.clauses.height, proof.lemmas.height
-    births = np.append(np.zeros(given, np.int64), np.arange(1, count + 1))
-    deaths = np.maximum(proof.lifetimes, births)
-    deleted = np.flatnonzero(deaths < count)
-    # A clause whose lifetime is n is deleted just before lemma n.
-    order = np.argsort(np.append(2 * deaths[deleted], 2 * np.arange(count) + 1), kind="stable")
-    lines = np.append(deleted, given + np.arange(count))[order]
-    with write_atomically(path) as file:
-        _write_lines(file, Rows.stacked(formula.clauses, proof.lemmas), lines, order < len(deleted))
-        file.write(b"0\n")
-
-
-def _write_lines(file: BinaryIO, clauses: Rows, lines: Ints, is_deletion: Bools) -> None:
-    size = int(clauses.items.max(initial=0)) + 1
-    words = [f"{'-' * (lit & 1)}{lit // 2 + 1} " for lit in range(size)] + ["d ", "0\n"]
-    spelled = np.array(words, object)
-    for first in range(0, len(lines), _LINES_AT_ONCE):
-        part = slice(first, first + _LINES_AT_ONCE)
-        rows, marks = clauses.take(lines[part]), is_deletion[part]
-        heads = Rows.marked(marks, size)
-        tails = Rows.sized(np.ones(rows.height), np.full(rows.height, size + 1))
-        file.write("".join(spelled[heads.beside(rows).beside(tails).items].tolist()).encode())

@@ -15,8 +15,8 @@ from satplan.runtime.native import copy, equal, fill, jitable
 from satplan.task import Task
 from satplan.verify.checker.audit import require
 from satplan.verify.checker.bounds import MAX_BUDGET, Bounds
-from satplan.verify.checker.kinds import ClosedSet
-from satplan.verify.checker.projections import initial_value
+from satplan.verify.checker.closed_set.projections import initial_value
+from satplan.verify.checker.closed_set.tables import Sums
 
 _BITS_IN_WORD = 60
 _LOW = 2**30 - 1
@@ -147,7 +147,7 @@ def _keys(task: Task, preconditions: Rows) -> Ints:
     return np.asarray(keys & 0xFFFFFFFF)
 
 
-def make_tables(proof: ClosedSet) -> Tables:
+def make_tables(proof: Sums) -> Tables:
     sizes, strides, offsets = (proof.variables.sizes + 1).tolist(), [], [0]
     for pattern in proof.patterns.lists():
         *steps, size = accumulate((sizes[variable] for variable in pattern), mul, initial=1)
