@@ -1,0 +1,1 @@
+"""The provers for tasks with numbers."""
