@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
+from json.encoder import encode_basestring_ascii as _quoted
 from os import PathLike
 from typing import Any
 
 from satplan.results.words import number
 
+_CONSTANTS = {None: "null", True: "true", False: "false"}
 _SOLUTION = ("status", "plan", "cost", "length", "lower_bound", "engine", "strategy")
 _BESIDE_STATUS = {**dict.fromkeys(_SOLUTION), "cross_check": "skipped", "checked_by": None}
 
@@ -33,15 +35,19 @@ def _members(value: Any) -> dict[str, Any]:
 
 def _encode(value: Any) -> str:
     # The standard encoder would round decimals through float.
-    if value is None or isinstance(value, str | bool | float):
+    if value is None or isinstance(value, bool):
+        return _CONSTANTS[value]
+    if isinstance(value, str):
+        return _quoted(value)
+    if isinstance(value, float):
         return json.dumps(value)
-    if isinstance(value, int | Decimal):
+    if isinstance(value, (int, Decimal)):
         return number(value)
     if isinstance(value, Fraction):  # JSON has no way to write a third
         return number(Decimal(value.numerator) / value.denominator)
     if isinstance(value, PathLike):
         return json.dumps(str(value))
     if is_dataclass(value) or isinstance(value, Mapping):
-        pairs = (f"{json.dumps(str(key))}: {_encode(v)}" for key, v in _members(value).items())
+        pairs = [f"{_quoted(str(key))}: {_encode(v)}" for key, v in _members(value).items()]
         return "{" + ", ".join(pairs) + "}"
     return "[" + ", ".join(map(_encode, value)) + "]"
