@@ -413,6 +413,8 @@ LONGEST_PAUSE = 0.05  # With ample room. A time limit still holds to a twentieth
 SMALL_MEGABYTES = 100  # A worker's size before any work. Ending such a one relieves nothing.
 IDLE_MEGABYTES = 500  # A larger worker costs more to keep than to start again.
 RECOUNT_SECONDS = 1.0  # A cluster's workers come and go, but asking takes a round trip.
+BUNDLE_CHARACTERS = 50_000  # Of plans and problems graded in one call: about a hundred small ones.
+REMEMBERED_FILES = 4096  # A manifest may go through all its problems once for each model.
 QUIET_SECONDS = 0.4  # A quicker run shows no live line, and so never waits for rich.
 
 # Exploring

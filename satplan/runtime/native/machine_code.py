@@ -12,6 +12,7 @@ from satplan.errors import InputError
 from satplan.runtime.files import write_atomically
 from satplan.runtime.native.fingerprint import describe, digest, library_versions
 from satplan.runtime.native.linker import Entry, link
+from satplan.runtime.start_up import start_up
 
 BUILT = Path(__file__).with_name("built")
 """Where an installation keeps the kernels that were compiled with it."""
@@ -26,6 +27,7 @@ class MachineCode:
         self._code = b""
 
     @cached_property
+    @start_up
     def name(self) -> str:
         return f"{self.layout[0].__name__}-{digest(describe(self.layout))}.bin"
 
@@ -36,6 +38,7 @@ class MachineCode:
             self._code = code
         return bool(self._code)
 
+    @start_up
     def load(self) -> Entry:
         if self.entry is None:
             self.entry = link(self.code())

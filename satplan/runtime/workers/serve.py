@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from satplan.runtime import log
+from satplan.runtime.start_up import Stopwatch
 from satplan.runtime.workers import Channel, Kind, Worker, pack, prestart, read_frames
 from satplan.runtime.workers.launch import fork
 
@@ -127,8 +128,13 @@ def _resolve(target: str) -> Any:
 
 
 def call_with_reports(target: str, args: tuple[Any, ...], channel: Channel) -> Any:
-    """The worker's side of `run_limited`."""
     return _resolve(target)(*args, report=lambda value: channel.send((value,)))
+
+
+def call_timed(target: str, args: tuple[Any, ...], channel: Channel) -> tuple[Any, float]:
+    """The worker's side of `run_limited`."""
+    stopwatch = Stopwatch()
+    return call_with_reports(target, args, channel), stopwatch.seconds()
 
 
 def yield_on_demand(target: str, args: tuple[Any, ...], channel: Channel) -> None:

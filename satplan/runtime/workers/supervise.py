@@ -21,6 +21,8 @@ class Outcome:
     seconds: float = 0.0
     peak_memory: float = 0.0
     """Megabytes, as often as the limits were checked."""
+    net_seconds: float | None = None
+    """If the function returned: its time without the worker's start, imports and kernel loading."""
 
     @property
     def message(self) -> str | None:
@@ -40,7 +42,7 @@ def run_limited(
     latest = None
     watch = _Watch(limits or Limits())
     with watch.worker as worker:
-        worker.start("satplan.runtime.workers.serve:call_with_reports", (target, tuple(args)))
+        worker.start("satplan.runtime.workers.serve:call_timed", (target, tuple(args)))
         try:
             while not isinstance(message := watch.receive(), Finished):
                 (latest,) = message
@@ -50,10 +52,10 @@ def run_limited(
             with suppress(WorkerDied, MemoryError):  # what was sent before the end still counts
                 for message in worker.poll():
                     if isinstance(message, Finished):
-                        return watch.outcome(message.value)
+                        return watch.outcome(*message.value)
                     (latest,) = message
-            return watch.outcome(latest, stopped)
-        return watch.outcome(message.value)
+            return watch.outcome(latest, stop=stopped)
+        return watch.outcome(*message.value)
 
 
 def stream_limited(target: str, args: Sequence[Any], limits: Limits) -> Generator[Any, None, None]:
@@ -89,9 +91,9 @@ class _Watch:
         self.worker = Worker.borrow(min(leftovers, tuning.IDLE_MEGABYTES))
         self._start = self._next_check = self.worker.prestarted_at or time.monotonic()
 
-    def outcome(self, value: Any, stop: Stopped | None = None) -> Outcome:
+    def outcome(self, value: Any, net: float | None = None, stop: Stopped | None = None) -> Outcome:
         seconds = time.monotonic() - self._start
-        return Outcome(value, stop, seconds, max(self._peak, self.worker.megabytes()))
+        return Outcome(value, stop, seconds, max(self._peak, self.worker.megabytes()), net)
 
     def receive(self) -> Any:
         try:
