@@ -31,13 +31,14 @@ from satplan.results import (
     as_written,
     without_plan,
 )
-from satplan.runtime import counters
+from satplan.runtime import clock, counters
 from satplan.runtime.native import one_job
 from satplan.strategies import LIFTED_STRATEGIES
 from satplan.strategies.gap import INFINITY, Credit, Incumbent, News
 from satplan.strategies.lifted.job import LiftedJob
 from satplan.task.polynomials import exact
 
+_ANY_ROUTE = ("engine", "strategy", "jobs", "solver", "seed", "verbose")
 _Report = Callable[[Result], None]
 _Solve = Callable[[Problem, Query, Settings, Result | None, _Report], Result]
 
@@ -70,7 +71,7 @@ def _obstacle(problem: Problem, query: Query, settings: Settings) -> str | None:
     objectives = (Objective.COST, Objective.LENGTH, Objective.NONE)
     asked = Query(exactly=query.exactly, at_most=query.at_most, objective=query.objective)
     is_replay_enough = query.objective is Objective.NONE and not query.is_narrowed
-    plain = Settings(engine=settings.engine, strategy=settings.strategy, jobs=settings.jobs)
+    plain = Settings(**{name: getattr(settings, name) for name in _ANY_ROUTE})
     if not is_relational(problem.model):
         return "anything but PDDL's predicates and action costs"
     if query != asked or query.objective not in objectives:
@@ -119,7 +120,12 @@ class _Routes:
         if job.is_settled:
             return None
         known = self._result if job.best else None
-        if excess and portfolio.may_settle:
+        if excess and portfolio.may_settle and clock.is_counted():  # a race is not repeatable
+            portfolio.work(tuning.UNRACED_SECONDS * 10**excess)
+            if job.is_settled:
+                return None
+            known = self._result if job.best else None
+        elif excess and portfolio.may_settle:
             others = replace(settings, jobs=max(1, settings.jobs - 1))
             arguments = job.problem, job.query, others, known
             target = f"{ground.__module__}:{ground.__name__}"

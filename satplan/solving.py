@@ -23,6 +23,7 @@ from satplan.results import (
     without_plan,
 )
 from satplan.runtime import counters, log
+from satplan.runtime.clock import process_time
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import finish
 from satplan.runtime.workers import warming_spare_after
@@ -70,7 +71,7 @@ def _solve_ground(
     with warming_spare_after(tuning.SLOW_GROUNDING, _TEAM) if settings.jobs > 1 else nullcontext():
         progress = _Progress(problem, query, report)
     checker = CrossChecker(problem, query, settings)
-    gap, start = progress.gap, time.process_time()
+    gap, start = progress.gap, process_time()
     with one_job(progress.note_compiling):
         if known is not None and known.plan:
             used = set(known.plan)
@@ -97,7 +98,7 @@ def _solve_ground(
     unchecked = replace(progress.result, message="the cross-check did not finish")
     report(unchecked if settings.cross_check else result)
     log.say(f"{result.status}; checking the answer")
-    method = checker.check(result, time.process_time() - start)
+    method = checker.check(result, process_time() - start)
     log.say(f"the check by {method} agrees" if method else "no check finished")
     result = replace(result, cross_check=CrossCheck.of(method), checked_by=method)
     if settings.unique and result.plan is not None:

@@ -56,6 +56,7 @@ HEAD_START = 1e-6  # Seconds for each unit of size: less than grounding would ta
 UNSURE_HEAD_START = 0.12  # At most, as the estimate may be many times too high.
 SHORT_PROOF = 15  # Actions, up to which the lifted encoding is worth the whole head start.
 RACE_DELAY = 0.25  # Seconds more for each power of ten beyond the size that is raced.
+UNRACED_SECONDS = 2  # In a seeded run, for each `RACED_SIZE`, before grounding starts.
 RACE_SLICE = 0.1  # Seconds for each of two processes that share a core.
 ADVANCING_SHARE = 4  # Of a search that is getting nearer to the goal, against 1.
 WATCHED_FACTS = 200  # Novelty pairs nothing with a predicate that has more at the start.
@@ -100,6 +101,20 @@ LEAD = 3  # Times its share that a strategy may use while CP-SAT runs, which can
 LEAD_SECONDS = 0.3  # Beyond that. Most searches of a short run end within them.
 WORTH_PRESOLVING = 2000  # Constraints. On fewer, presolve takes longer than the search.
 LP_WORK_PER_TURN = 20_000_000  # Pivots times the program's size: some tens of milliseconds.
+
+# The clock of a seeded run. Each is about the median of what was timed on competition tasks.
+READING_SECONDS = 5e-5  # For the Python that runs between two readings.
+TURN_SECONDS = 3e-4  # Likewise, in a strategy's turn.
+ACTION_SECONDS = 2e-8  # More, for each action of the task.
+CLAUSE_SECONDS = 7e-7
+PROPAGATION_SECONDS = 1.5e-7
+VARIABLE_SECONDS = 1e-7  # In each call of a SAT solver.
+CONSTRAINT_SECONDS = 1e-5  # To state one and load it into CP-SAT.
+CPSAT_SLOWNESS = 1.5  # Seconds for each of its deterministic ones.
+PIVOT_SECONDS = 5e-9  # Times the program's size.
+STEP_SECONDS = 1e-6  # Of a search's budget.
+INNER_STEP_SECONDS = 4e-9  # Of a kernel.
+JOIN_STEP_SECONDS = 2e-8  # Of a lifted search.
 UNARY_CLAUSES = 300_000  # For one step of a sum. Beyond this, binary numbers are better.
 SHORTCUTS = 64  # Vertex elimination is cubic, so a node may join only so many pairs.
 

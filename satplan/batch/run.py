@@ -57,7 +57,7 @@ def run_batch(
     """
     checked = {name: SHARED[name].checked(x) for name, x in options.items() if x is not None}
     checked["certificate"] = certificates or None
-    jobs = Request.of((), checked).settings.jobs
+    jobs = Request.of((), checked | {"seed": None}).settings.jobs  # each row has one core anyway
     folders = [Path(folder) if folder else None for folder in (plans, certificates)]
     wanted = (output, "results"), (csv, "spreadsheet"), (html, "page")
     outputs, results = [(path, kind) for path, kind in wanted if path], Path(output)

@@ -15,6 +15,7 @@ from satplan.errors import InputError, did_you_mean
 from satplan.frontends.load import Source, load_problem, path_of, without_enums
 from satplan.options import SHARED, Declared, Engine, Limits, Objective, Query, Settings, declared
 from satplan.runtime import log
+from satplan.runtime.choices import Choices, choosing
 from satplan.runtime.files import guard
 from satplan.runtime.workers.supervise import Outcome, run_limited, stream_limited
 
@@ -92,11 +93,17 @@ class Request(NamedTuple):
         problem = [without_enums(s) if isinstance(s, Mapping) else s for s in problem]
         return Request(problem, Query.of(options), Settings.of(options), Limits.of(options))
 
+    @property
+    def choices(self) -> Choices:
+        seed = self.settings.seed
+        is_repeatable = seed is not None and self.settings.jobs == 1
+        return Choices(self.settings.solver.value, seed or 0, 0 if is_repeatable else None)
+
     def run(
         self, work: Callable[..., Any], *args: Any, progress: Callable[[Any], object] | None = None
     ) -> Outcome:
         """Call `work(problem, *args, report=...)` in a worker, under the limits."""
-        with log.enabled(self.settings.verbose):
+        with log.enabled(self.settings.verbose), choosing(self.choices):
             call = work, self.problem, *args
             outcome = run_limited(f"{__name__}:_work", call, self.limits, progress)
             log.say(outcome.message or "done")
@@ -110,7 +117,8 @@ class Request(NamedTuple):
 
     def stream(self, work: Callable[..., Any], *args: Any) -> Generator[Any, None, None]:
         """The same for a generator, which reports nothing."""
-        return stream_limited(f"{__name__}:_work", (work, self.problem, *args), self.limits)
+        call = work, self.problem, *args
+        return stream_limited(f"{__name__}:_work", call, self.limits, self.choices)
 
 
 def refuse_steps_by_solver(request: Request) -> None:

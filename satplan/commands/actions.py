@@ -37,7 +37,7 @@ class ActionUsage:
     """With `optimal` under `maximize`, the metric of each plan."""
 
 
-@command(*QUERY, "engine", *LIMITS)
+@command(*QUERY, "engine", "solver", "seed", *LIMITS)
 def action_usage(
     *problem: Source,
     optimal: Annotated[bool, Option("Consider only the best plans.")] = False,

@@ -86,7 +86,7 @@ class Listing(Iterator[RankedPlan], AbstractContextManager["Listing"]):
         self.close()
 
 
-@command(*QUERY, "engine", "cross_check", "unordered", *LIMITS)
+@command(*QUERY, "engine", "solver", "seed", "cross_check", "unordered", *LIMITS)
 def plans(
     *problem: Source,
     limit: Annotated[

@@ -49,7 +49,7 @@ class JudgedPlan(Validation):
         return 0 if self.is_rounded and gap < _NEGLIGIBLE else gap
 
 
-@command(*CONDITIONS, "epsilon", "engine", "encoding", "cross_check", *LIMITS)
+@command(*CONDITIONS, "epsilon", "engine", "solver", "seed", "encoding", "cross_check", *LIMITS)
 def validate(
     *problem: Source,
     plan: Annotated[PlanSource, Option("The plan, as text or JSON.", reads=True)],

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from math import inf
-from time import process_time
 from typing import Any
 
 from satplan import tuning
@@ -11,6 +10,7 @@ from satplan.errors import InputError
 from satplan.options import Engine, Settings, Strategy
 from satplan.results import Result
 from satplan.runtime import log
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Finished, Worker, WorkerDied
 from satplan.strategies import engines_of, implementation

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from time import process_time
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from satplan.portfolio.schedules import schedule_for
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.portfolio.workers import run_schedule
 from satplan.results import Attempt
+from satplan.runtime.clock import process_time
 from satplan.search.simulation import is_plan, shorten, without_loops
 from satplan.strategies import LIFTED_STRATEGIES, engines_of, implementation
 from satplan.strategies.evidence import Evidence

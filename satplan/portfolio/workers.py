@@ -14,6 +14,7 @@ from satplan.portfolio.schedules.cores import second_tries, spread
 from satplan.portfolio.schedules.slots import Schedule, Slot
 from satplan.rows import Ints
 from satplan.runtime import counters, log
+from satplan.runtime.clock import spend
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.runtime.workers import Channel, Finished, Worker, WorkerDied
 from satplan.runtime.workers.memory import spare_megabytes
@@ -65,7 +66,9 @@ def _run(job: AnyJob, slot: Slot) -> Work[None]:
     engine = slot.engine if slot.engine in engines else engines[0]
     if job.features in strategy.supports:
         job.gap.working = credit = Credit(slot.strategy.value, engine.value)
+        size = job.task.num_actions if isinstance(job, Job) else 0
         for _ in log.watched(credit.strategy, strategy(replace(job, engine=engine.value))):
+            spend(tuning.TURN_SECONDS + tuning.ACTION_SECONDS * size)
             yield
             job.gap.working = credit
 

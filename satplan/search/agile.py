@@ -14,6 +14,7 @@ import numpy as np
 from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime.bits import has_bit
+from satplan.runtime.choices import chosen
 from satplan.runtime.heap import pop, push, top_payload
 from satplan.runtime.native import Kernel, bit, copy, fill, jitable
 from satplan.search import greedy
@@ -99,6 +100,7 @@ class GreedySearch(greedy.GreedyDriver):
         patience = int(patience * growth ** min(self.attempts, 50))
         landmarks = self._guidance.landmarks if counts_landmarks else LandmarkGraph()
         self.attempts += 1
+        self.steps_of_work = 10 if guide <= _BY_ESTIMATE else 200  # few get a relaxed plan
         registers = np.array([2**62, patience, patience], np.int64)
         return _Attempt(guide, landmarks, self._guidance.task.num_fluents, registers)
 
@@ -118,7 +120,7 @@ class GreedySearch(greedy.GreedyDriver):
         self.registers[[BEST, NOTES_USED, LISTED]] = 2**62, 1, -1
         search.successor[:] = search.space.start
         relaxation = search.planner.relaxation  # the order of its inputs decides among supporters
-        inputs = np.random.default_rng(self.attempts).permutation(relaxation.inputs)
+        inputs = np.random.default_rng(self.attempts + chosen().seed).permutation(relaxation.inputs)
         planner = search.planner._replace(relaxation=relaxation._replace(inputs=inputs))
         return self._rebind(planner=planner, moves=search.moves._replace(data=self._next()))
 

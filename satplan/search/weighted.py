@@ -104,7 +104,8 @@ class WeightedSearch(Driver[Weighted]):
             successor=space.start.copy(),
             applicable=np.zeros(task.num_actions + 1, np.int32),
         )
-        work = 100 * len(planner.relaxation.needs.items)
+        self.steps_of_work = 100
+        work = self.steps_of_work * len(planner.relaxation.needs.items)
         super().__init__(_advance, search, search.registers, work)
 
     def rooms(self) -> dict[tuple[str, ...], int]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints
+from satplan.runtime import clock
 from satplan.runtime.scheduler import Work
 from satplan.solvers.solver import BeyondSolver, Floats, LinearSolver
 
@@ -122,7 +123,8 @@ class Glop(LinearSolver):
         self._variables[variable].SetBounds(least, most)
 
     def optimise(self) -> Work[Floats | None]:
-        pivots = max(300, tuning.LP_WORK_PER_TURN // (self.num_vars + self.num_entries // 10 + 1))
+        size = self.num_vars + self.num_entries // 10 + 1
+        pivots = max(300, tuning.LP_WORK_PER_TURN // size)
         self._count(0)
         while True:
             self._solver.SetSolverSpecificParametersAsString(
@@ -130,6 +132,7 @@ class Glop(LinearSolver):
                 f"max_number_of_iterations:{pivots}"
             )
             status = self._solver.Solve()
+            clock.spend(tuning.PIVOT_SECONDS * size * (self._solver.iterations() + 300))
             yield
             if status == self._solver.OPTIMAL:
                 break

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import attrgetter
-from time import process_time
 from typing import NamedTuple
 
 from satplan import tuning
@@ -16,6 +15,7 @@ from satplan.options import Objective
 from satplan.results import Attempt, Result, TimedAction
 from satplan.results.words import number, plural
 from satplan.runtime import log
+from satplan.runtime.clock import process_time
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
 from satplan.task.polynomials import Number

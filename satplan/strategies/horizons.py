@@ -1,6 +1,5 @@
 """The textbook SAT planner, which tries one horizon after another, under two schedules."""
 
-import time
 from collections.abc import Iterator
 
 from satplan import tuning
@@ -9,6 +8,7 @@ from satplan.analysis.structure import count_states
 from satplan.encoding.bounded import BoundedPlans
 from satplan.encoding.unrolling import Unrolling
 from satplan.options import Encoding, Objective
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Turn, Work, take_turns, within
 from satplan.search.simulation import without_loops
 from satplan.solvers import new_solver, solver_for_models
@@ -71,7 +71,7 @@ class Ascent:
     @supports(CLASSICAL | NUMERIC | ANY_QUESTION)
     def __init__(self, job: Job, encoding: Encoding, solver: Solver, most_states: float) -> None:
         self._job = job
-        self._solver, self._started = solver, time.process_time()
+        self._solver, self._started = solver, process_time()
         self._encoding, self._sequential = encoding, encoding is Encoding.SEQUENTIAL
         self._cheapest = int(job.task.costs.min(initial=INFINITY))
         self._dearest = int(job.task.costs.max(initial=0))
@@ -115,7 +115,7 @@ class Ascent:
         if _must_watch_states(self._job) or 2 * horizon < question.min_length:
             return (yield from self._improve(whole_plan=False))
         if self._job.has_numbers:  # there may be no other end, but this one can be hard to prove
-            seconds = tuning.SLICE + time.process_time() - self._started
+            seconds = tuning.SLICE + process_time() - self._started
             return (yield from within(seconds, self._improve(whole_plan=False))) is not False
         return True
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from math import inf
-from time import process_time
 
 from satplan import tuning
 from satplan.errors import InternalError, NoProof
@@ -18,6 +17,7 @@ from satplan.portfolio.schedules import schedule_for
 from satplan.portfolio.workers import run_schedule
 from satplan.problem import Problem
 from satplan.results import Result
+from satplan.runtime.clock import process_time
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.runtime.workers import Channel, Worker, WorkerDied, warm_spare

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 from math import inf
-from time import process_time
 from typing import Any
 
 from satplan import tuning
@@ -18,6 +17,7 @@ from satplan.model.patterns import names_test
 from satplan.options import Engine, Objective, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, without_plan
+from satplan.runtime.clock import process_time
 from satplan.task import State, Task
 from satplan.task.constraints import is_met
 from satplan.task.question import Question

@@ -24,6 +24,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 
 from satplan import tuning
 from satplan.runtime import log
+from satplan.runtime.choices import chosen
 from satplan.runtime.workers.launch import Launched, current_folder, spawn
 from satplan.runtime.workers.memory import resident_megabytes
 
@@ -161,7 +162,7 @@ class Worker(AbstractContextManager["Worker"]):
 
     def start(self, target: str, args: Sequence[Any] = ()) -> None:
         """Have the worker call `"module:function"` as `function(*args, channel=Channel)`."""
-        call = pack(Kind.CALL, (current_folder(), target, tuple(args), log.began.get()))
+        call = pack(Kind.CALL, (current_folder(), target, tuple(args), log.began.get(), chosen()))
         self.is_running, self.prestarted_at = True, None
         self._outbox.put(call)
 

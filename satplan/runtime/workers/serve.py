@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from satplan.runtime import log
+from satplan.runtime.choices import choosing
 from satplan.runtime.start_up import Stopwatch
 from satplan.runtime.workers import Channel, Kind, Worker, pack, prestart, read_frames
 from satplan.runtime.workers.launch import fork
@@ -104,10 +105,11 @@ def _import_without_collecting(modules: list[str]) -> None:
 
 def _answer(call: bytes, channel: Channel) -> bytes:
     try:
-        folder, target, args, began = pickle.loads(call)
+        folder, target, args, began, choices = pickle.loads(call)
         log.began.set(began)
         os.chdir(folder)
-        return pack(Kind.RETURN, _resolve(target)(*args, channel=channel))
+        with choosing(choices):
+            return pack(Kind.RETURN, _resolve(target)(*args, channel=channel))
     except BaseException as error:
         from satplan.errors import InternalError, SatplanError
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from satplan import tuning
 from satplan.options import Limits
+from satplan.runtime.choices import Choices, choosing, chosen
 from satplan.runtime.workers import Finished, Stopped, Worker, WorkerDied, is_cancelled
 from satplan.runtime.workers.memory import spare_megabytes
 
@@ -58,7 +59,9 @@ def run_limited(
         return watch.outcome(*message.value)
 
 
-def stream_limited(target: str, args: Sequence[Any], limits: Limits) -> Generator[Any, None, None]:
+def stream_limited(
+    target: str, args: Sequence[Any], limits: Limits, choices: Choices | None = None
+) -> Generator[Any, None, None]:
     """Iterate over the generator `function(*args)` in a worker, which works only when asked.
 
     The clock starts with the first item asked for, and a limit raises `Stopped`. Closing or
@@ -67,7 +70,8 @@ def stream_limited(target: str, args: Sequence[Any], limits: Limits) -> Generato
     watch = _Watch(limits)
     patience = 0.0
     try:
-        watch.worker.start("satplan.runtime.workers.serve:yield_on_demand", (target, args))
+        with choosing(choices or chosen()):
+            watch.worker.start("satplan.runtime.workers.serve:yield_on_demand", (target, args))
         while not isinstance(message := watch.receive(), Finished):
             yield message[0]
             watch.worker.send(True)

@@ -1,6 +1,7 @@
 """Pattern databases under saturated cost partitioning (Seipp, Keller and Helmert 2020)."""
 
 from collections.abc import Iterator
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from satplan import tuning
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import unpack, words_for
+from satplan.runtime.clock import spend
 from satplan.runtime.native import reserve
 from satplan.search.astar import Heuristic
 from satplan.search.heuristics import projection
@@ -81,6 +83,8 @@ class Collection:
         if is_too_long or not all(map(self.classifier.prepare, pattern)):
             return False
         self._candidate = pattern
+        states = prod(self.domain_sizes[variable] for variable in pattern)
+        spend(tuning.STEP_SECONDS * (states + self.task.num_actions / 20))
         self._draft.pattern[: len(pattern) + 1] = (len(pattern), *pattern)
         return self._project.run() >= 0
 

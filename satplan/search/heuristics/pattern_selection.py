@@ -4,7 +4,6 @@ Each chooser is a generator that adds to a collection and yields often.
 """
 
 import random
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import cycle
@@ -15,6 +14,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Rows
+from satplan.runtime.clock import perf_counter
 from satplan.search.driver import GuidedDriver
 from satplan.search.heuristics.cost_partitioning import UNREACHABLE
 from satplan.search.heuristics.pattern_databases import Collection, Pattern
@@ -42,13 +42,13 @@ def improving(
                 yield from _in_slices(choose(seconds))
         partitioning = 0.0
         for turn in range(tuning.PARTITIONINGS):
-            start = time.perf_counter()
+            start = perf_counter()
             if partitioning <= seconds / 8 * turn / tuning.PARTITIONINGS:
                 if collection.partition_for(search.next_state):
                     search.use(collection.heuristic())
-                partitioning += time.perf_counter() - start
-            deadline = time.perf_counter() + 0.65 * seconds / tuning.PARTITIONINGS
-            while (left := deadline - time.perf_counter()) > 0:
+                partitioning += perf_counter() - start
+            deadline = perf_counter() + 0.65 * seconds / tuning.PARTITIONINGS
+            while (left := deadline - perf_counter()) > 0:
                 search.run_for(min(left, tuning.SLICE))
                 yield
                 if search.ending:
@@ -57,11 +57,11 @@ def improving(
 
 
 def _in_slices(steps: Iterator[None]) -> Iterator[None]:
-    deadline = time.perf_counter() + tuning.SLICE
+    deadline = perf_counter() + tuning.SLICE
     for _ in steps:
-        if time.perf_counter() > deadline:
+        if perf_counter() > deadline:
             yield
-            deadline = time.perf_counter() + tuning.SLICE
+            deadline = perf_counter() + tuning.SLICE
 
 
 class CausalGraph:
@@ -97,7 +97,7 @@ def systematic(
     level: list[Pattern] = [(variable,) for variable in sorted(graph.goals)]
     candidates: Iterator[Pattern] = iter(level)
     rng = random.Random(len(known))
-    deadline = time.perf_counter() + seconds
+    deadline = perf_counter() + seconds
     while level:
         level = []
         for pattern in candidates:
@@ -107,7 +107,7 @@ def systematic(
             is_built = pattern not in known and collection.try_pattern(pattern)
             if is_built and collection.saturate(len(collection.patterns)):
                 collection.keep_candidate()
-            if time.perf_counter() > deadline:
+            if perf_counter() > deadline:
                 return
             yield
         rng.shuffle(level)
@@ -134,7 +134,7 @@ def refined(
     """
     rng = random.Random(len(collection.patterns) + max_states)
     sizes = collection.domain_sizes
-    deadline = time.perf_counter() + seconds
+    deadline = perf_counter() + seconds
     for goal in cycle(rng.sample(sorted(graph.goals), len(graph.goals))):
         best: Pattern = (goal,)
         pattern, best_distance = best, 0
@@ -142,7 +142,7 @@ def refined(
             start = _solve_candidate(collection, pattern)
             if (distance := collection.saturator.distances[start]) > best_distance:
                 best, best_distance = pattern, distance
-            if distance == UNREACHABLE or time.perf_counter() > deadline:
+            if distance == UNREACHABLE or perf_counter() > deadline:
                 break
             room = max_states // prod(sizes[variable] for variable in pattern)
             flaws = _flaws(collection, start, rng)
@@ -153,7 +153,7 @@ def refined(
             yield
         if best not in collection.patterns and collection.try_pattern(best):
             collection.keep_candidate()
-        if time.perf_counter() > deadline:
+        if perf_counter() > deadline:
             return
         yield
 

@@ -1,7 +1,6 @@
 """Setting up a lifted search, running it in slices, and reading its plan."""
 
 from collections.abc import Callable, Iterator, Sequence
-from time import perf_counter
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from satplan.model import expressions as ex
 from satplan.model.calls import join_call
 from satplan.model.schemas import Axiom, Model, Schema
 from satplan.runtime import counters
+from satplan.runtime.clock import perf_counter, spend
 from satplan.runtime.heap import push
 from satplan.runtime.native import reserve
 from satplan.runtime.scheduler import Work
@@ -53,9 +53,10 @@ class LiftedSearch:
             registers[width.PAUSE] = frontier.machine.counters[op.WORK] + budget
             registers[width.LONGEST] = longest()
             start, expanded = perf_counter(), int(registers[width.EXPANDED])
-            outcome = call.run()
+            before, outcome = frontier.machine.counters[op.WORK], call.run()
             counters["expansions"] += int(registers[width.EXPANDED]) - expanded
             work = frontier.machine.counters[op.WORK]
+            spend(tuning.JOIN_STEP_SECONDS * int(work - before))
             self.is_advancing = bool(2 * registers[width.PROGRESS_AT] > work)
             if perf_counter() - start > tuning.SLICE / 4:
                 budget = budget // 2 + 1

@@ -88,7 +88,8 @@ class NumericGreedySearch(GreedyDriver):
         space = state_space(task)
         planner = new_numeric_planner(task, space, weights, minds_stocks=not serves_all_goals)
         search = new_numeric_greedy(task, space, planner)
-        work = 100 * len(search.planner.relaxation.needs.items)
+        self.steps_of_work = 100
+        work = self.steps_of_work * len(search.planner.relaxation.needs.items)
         super().__init__(_ADVANCE, search, search.registers, work)
 
 

@@ -5,13 +5,14 @@ addition that lowers the estimate has made the projection too large to explore, 
 """
 
 import random
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from satplan import tuning
 from satplan.analysis.numeric.projection import NumericProjector
+from satplan.runtime.choices import chosen
+from satplan.runtime.clock import perf_counter
 from satplan.runtime.scheduler import Work
 from satplan.search.heuristics.cost_partitioning import UNREACHABLE
 from satplan.search.numeric.pattern_databases import Explored, NumericCollection
@@ -37,7 +38,7 @@ class NumericChooser:
         groups = collection.structure.boolean_structure.mutex_groups
         for group in sorted(groups.with_items(collection.places[groups.items]).lists(), key=len):
             self._group_of |= dict.fromkeys(group, group)
-        self._rng = random.Random(0)
+        self._rng = random.Random(chosen().seed)
         self._goals = self._rng.sample(task.goal.tolist(), len(task.goal))
         self._waiting = deque(self._goals)
         """The goals whose own pattern might gain from more room."""
@@ -59,9 +60,9 @@ class NumericChooser:
         self._share = tuning.NUMERIC_CHOOSING if has_paid else self._share / 2
         self._at_start, allowed = self._collection.at_start, seconds * self._share
 
-        deadline = time.perf_counter() + allowed * (1.5 if is_early else 0.25)
+        deadline = perf_counter() + allowed * (1.5 if is_early else 0.25)
         for _ in range(len(self._waiting)):
-            if time.perf_counter() > deadline:
+            if perf_counter() > deadline:
                 break
             goal = self._waiting.popleft()
             first = (
@@ -70,16 +71,16 @@ class NumericChooser:
             self._own[goal], is_final = yield from self._grow(first, [goal], deadline + allowed)
             self._waiting += [] if is_final else [goal]
 
-        deadline = time.perf_counter() + allowed * 0.75
+        deadline = perf_counter() + allowed * 0.75
         for goal in self._by_distance() if len(self._own) == len(self._goals) > 1 else ():
-            if time.perf_counter() > deadline:
+            if perf_counter() > deadline:
                 break
             first = self._own[goal].pattern | self._left_out
             if self._unfinished and not self._left_out:
                 first, self._unfinished = self._unfinished, frozenset()
             self._left_out = set()
             best, is_final = yield from self._grow(first, self._by_distance(), deadline)
-            if time.perf_counter() > deadline and best.pattern != first:
+            if perf_counter() > deadline and best.pattern != first:
                 self._unfinished = best.pattern
             if is_final:
                 break
@@ -102,7 +103,7 @@ class NumericChooser:
             not current.is_cut_off and current.distance < UNREACHABLE and setbacks < tuning.SETBACKS
         ):
             flaws = self._flaws(current, ignored, goals)
-            if not flaws or (time.perf_counter() > deadline and current.pattern != first):
+            if not flaws or (perf_counter() > deadline and current.pattern != first):
                 break
             trials = []
             for item in self._rng.sample(sorted(flaws), min(2, len(flaws))):

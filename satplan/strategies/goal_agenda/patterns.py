@@ -9,6 +9,7 @@ from satplan import tuning
 from satplan.analysis.relaxation import UNREACHED, Relaxation, RelaxedPlanningGraph
 from satplan.encoding.parallel import disabling_order
 from satplan.rows import Bools, Ints, Rows
+from satplan.runtime.choices import chosen
 from satplan.runtime.native import Kernel
 from satplan.task import Task
 
@@ -37,7 +38,7 @@ class Selector:
         self._disabling_rank = np.argsort(disabling_order(task))
         self.uses = np.zeros(task.num_actions + 1, np.int64)
         """By action: how much harder than its estimate it counts, to make patterns vary."""
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(chosen().seed)
 
     def pattern(self, graph: RelaxedPlanningGraph, targets: Ints, effort: int) -> Pattern:
         """Actions in the order in which they become possible. At a high effort, all are taken.

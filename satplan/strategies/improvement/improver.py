@@ -5,10 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from math import inf
 from random import Random
-from time import process_time
 
 from satplan import tuning
 from satplan.rows import Bools
+from satplan.runtime.choices import chosen
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Work
 from satplan.strategies.improvement.neighbourhoods import Surroundings, by_fact, related, window
 from satplan.strategies.improvement.replanners import Plans
@@ -41,7 +42,7 @@ class Improver:
         """An attempt gets at least these `seconds`. A plan that `admits` passes stays so."""
         self._task, self._replan, self.admits = task, replan, admits
         self._least_seconds = self._seconds = seconds
-        self._surroundings, self._rng = Surroundings(task), Random(0)
+        self._surroundings, self._rng = Surroundings(task), Random(chosen().seed)
         ways, reaches = (window, related, by_fact), ((2, 0), (4, 0.15))
         self._kinds = [_Kind(way, *reach) for reach in reaches for way in ways]
         self._kinds += [_Kind(by_fact, 3, 0.6), _Kind(related, 8, 1), _Kind(window, 8, 1, inf)]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from time import perf_counter
 
 import numpy as np
 
 from satplan import tuning
 from satplan.options import Engine, Strategy
+from satplan.runtime.clock import perf_counter
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.agile import GREEDY, GreedySearch, Guidance
 from satplan.search.simulation import shorten, without_loops

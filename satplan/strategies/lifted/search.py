@@ -4,6 +4,7 @@ from math import factorial
 from random import Random
 
 from satplan import tuning
+from satplan.runtime.choices import chosen
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.lifted.driver import LiftedSearch, literal_goals
 from satplan.strategies.lifted.job import LiftedJob
@@ -13,7 +14,7 @@ from satplan.task.features import Feature, supports
 @supports(Feature.AXIOMS | Feature.UPPER_BOUNDS | Feature.NO_OBJECTIVE)
 def lifted_search(job: LiftedJob) -> Work[None]:
     """Once all have run out of room without a plan, they start again with the goals shuffled."""
-    goals, random = literal_goals(job.problem.model), Random(0)
+    goals, random = literal_goals(job.problem.model), Random(chosen().seed)
 
     def run(search: LiftedSearch) -> Work[bool | None]:
         for plan in search.plans(lambda: job.longest_wanted):

@@ -7,13 +7,13 @@ from fractions import Fraction
 from functools import partial
 from itertools import count
 from math import inf
-from time import process_time
 
 from satplan import tuning
 from satplan.analysis.numeric.induction import goal_is_out_of_reach
 from satplan.encoding.numeric.actions import NumericActions
 from satplan.encoding.numeric.pattern import PatternRun
 from satplan.encoding.numeric.terms import Linear, constant, indicator, plus, weighted_sum
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Work, within
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.solver import BeyondSolver

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 from operator import le
-from time import process_time
 from typing import NamedTuple
 
 from satplan import tuning
 from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.runtime import counters
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.strategies.gap import INFINITY
 from satplan.strategies.job import Job

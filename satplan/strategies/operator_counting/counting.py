@@ -16,6 +16,7 @@ from satplan.encoding.literals import constants
 from satplan.encoding.parallel import disabling_order
 from satplan.encoding.pattern import add_pattern, derived_supports
 from satplan.rows import Ints, Rows
+from satplan.runtime.choices import chosen
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import FALSE, TRUE
 from satplan.strategies.job import Job
@@ -43,7 +44,7 @@ class _CountingSearch:
         self._planes = planes
         self._strips = planes.strips
         self._classes = _substitution_classes(planes.strips)
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(chosen().seed)
         self._tried: set[bytes] = set()
         self._effort = 0.5
 

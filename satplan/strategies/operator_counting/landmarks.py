@@ -15,6 +15,7 @@ from satplan.analysis.lmcut import landmarks
 from satplan.analysis.mutexes import all_together, change_atoms, keep_compatible
 from satplan.rows import Ints, Rows
 from satplan.runtime.bits import pack
+from satplan.runtime.clock import spend
 from satplan.runtime.native import Call, Kernel, bit, copy, fill, jitable, lowest_bit
 from satplan.strategies.operator_counting.program import Constraint, Point
 from satplan.transforms.strips import Strips
@@ -61,6 +62,7 @@ class _Finder:
                 found.append(Constraint(np.sort(growth.landmark[:size])))
             if growth.work[0] > tuning.LANDMARK_ROUND * (1 if found else 5):
                 break
+        spend(tuning.INNER_STEP_SECONDS * int(growth.work[0]))
         return found
 
 

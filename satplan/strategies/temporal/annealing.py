@@ -7,12 +7,13 @@ which the goals are reached, and the sum of all durations. Lateness is allowed, 
 from collections.abc import Iterator, Sequence
 from math import inf
 from random import Random
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan import tuning
+from satplan.runtime.choices import chosen
+from satplan.runtime.clock import process_time, spend
 from satplan.search.packed_numbers import as_float
 from satplan.search.space import StateSpace
 from satplan.search.temporal.annealing.guide import UNIT, Weights
@@ -54,7 +55,7 @@ class Annealing:
         self._mover.use(timing)
         limits = job.question.deadline, job.question.max_length
         self._deadline, self._most_steps = (inf if x is None else as_float(x) for x in limits)
-        self._random, self._spent = Random(0), [0.0] * len(MoveKind)
+        self._random, self._spent = Random(chosen().seed), [0.0] * len(MoveKind)
         self._score: _Score | None = None
         self._factors = 0.0, 0.0, 0.0
         self.best: list[int] | None = None
@@ -131,6 +132,7 @@ class Annealing:
     def _move(self, kind: MoveKind, heat: float) -> None:
         mover, old, time = self._mover, self._score, self._prices.time
         self.moves += 1
+        spend(tuning.STEP_SECONDS * len(mover.plan))
         slack, limit = heat * self._random.expovariate(1), inf
         if old and time:
             others = abs(old.value - time * old.makespan) + self._factors[0] * old.lateness

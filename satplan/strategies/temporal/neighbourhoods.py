@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import chain, count
 from math import ceil, inf
 from random import Random
-from time import process_time
 
 from satplan import tuning
 from satplan.analysis.temporal.scheduling import Event, Scheduler
 from satplan.options import Engine, Objective
 from satplan.results import TimedAction
+from satplan.runtime.choices import chosen
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.space import state_space
 from satplan.solvers.solver import BeyondSolver
@@ -53,7 +54,7 @@ class _Improver:
         self._latest: Sequence[TimedAction] | None = None
         """The last valid schedule offered, which may be past a bound."""
         self._random, self._width, self._share = (
-            Random(0),
+            Random(chosen().seed),
             tuning.FIRST_WINDOW,
             tuning.RESCHEDULING_SHARE,
         )

@@ -14,6 +14,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints
+from satplan.runtime.choices import chosen
 from satplan.search.space import StateSpace
 from satplan.search.temporal.annealing import plans
 from satplan.search.temporal.annealing.guide import (
@@ -73,7 +74,7 @@ class Mover:
         )
         self._at, self._asks = script.registers.data, self.guide.registers.data
         self._dials = weights.dials
-        self._work, self._random = len(needs.items), Random(0)
+        self._work, self._random = len(needs.items), Random(chosen().seed)
         repair, marks = new_repair(space, task.num_actions, size), np.zeros(size, np.int64)
         self._reach = reach.bind(space, repair, self.guide, makes, self._state, script.path).sized(
             100 * self._work

@@ -11,6 +11,7 @@ from satplan import tuning
 from satplan.encoding.numeric.actions import NumericActions
 from satplan.encoding.numeric.pattern import PatternRun
 from satplan.errors import InputError
+from satplan.runtime.choices import chosen
 from satplan.runtime.scheduler import Work
 from satplan.strategies.gap import Gap
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
@@ -77,7 +78,7 @@ class Sequencer:
 
     def __init__(self, program: CountingProgram, gap: Gap) -> None:
         self._program, self._gap, self._task = program, gap, program.task
-        self._random = Random(0)
+        self._random = Random(chosen().seed)
         self._tests = [
             ({lit >> 1 for lit in needs if not lit & 1}, {lit >> 1 for lit in needs if lit & 1})
             for needs in program.equation.needs
