@@ -14,7 +14,7 @@ from satplan.problem import Problem
 from satplan.results import Result, Status
 
 
-@command(*QUERY, "engine", "encoding", "cross_check", "verbose", *LIMITS)
+@command(*QUERY, "engine", "solver", "seed", "encoding", "cross_check", "verbose", *LIMITS)
 def explain(
     *problem: Source,
     plan: Annotated[

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from time import process_time
 from typing import Generic, TypeVar
 
 from satplan import tuning
 from satplan.runtime.background import Background
+from satplan.runtime.clock import process_time
 
 _Value = TypeVar("_Value")
 

@@ -1,6 +1,5 @@
 """What every search does around its kernel: run it in slices, give it room, and bind it again."""
 
-import time
 from abc import ABC, abstractmethod
 from enum import Enum
 from typing import Any, Generic, TypeVar
@@ -8,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from satplan import tuning
 from satplan.rows import Ints
 from satplan.runtime import counters
+from satplan.runtime.clock import perf_counter, spend
 from satplan.runtime.native import Kernel
 from satplan.search.nodes import doubled, first_node, path_to, state_of
 
@@ -31,6 +31,9 @@ class Ending(Enum):
 class Driver(ABC, Generic[_Data]):
     """The kernel's one argument, `data`, is a named tuple that has the search's `nodes`."""
 
+    steps_of_work = 10
+    """How many steps of the budget the constructor's `work` stands for."""
+
     def __init__(
         self, kernel: Kernel[[_Data]], data: _Data, registers: Ints, work: int = 0
     ) -> None:
@@ -41,6 +44,7 @@ class Driver(ABC, Generic[_Data]):
         """Once a goal is found: the actions that its nodes record."""
         self._kernel, self._call = kernel, kernel.bind(data).sized(work)
         self._budget = tuning.FIRST_BUDGET
+        self._work = work
 
     @abstractmethod
     def rooms(self) -> dict[tuple[str, ...], int]:
@@ -51,6 +55,8 @@ class Driver(ABC, Generic[_Data]):
         expanded = int(self.registers[EXPANDED])
         while (outcome := self._call.run()) == FULL:
             self._grow()
+        step = tuning.STEP_SECONDS + tuning.INNER_STEP_SECONDS * self._work / self.steps_of_work
+        spend(step * (budget - int(self.registers[BUDGET])))
         counters["expansions"] += int(self.registers[EXPANDED]) - expanded
         self.ending = {PAUSED: None, EXHAUSTED: Ending.EXHAUSTED}.get(outcome, Ending.FOUND)
         if self.ending is Ending.FOUND:
@@ -58,10 +64,10 @@ class Driver(ABC, Generic[_Data]):
 
     def run_for(self, seconds: float) -> None:
         """Until the search ends or the time is about used up, in slices that are sized to fit."""
-        deadline = time.perf_counter() + seconds
-        while not self.ending and (start := time.perf_counter()) < deadline:
+        deadline = perf_counter() + seconds
+        while not self.ending and (start := perf_counter()) < deadline:
             self.run(self._budget)
-            took = time.perf_counter() - start
+            took = perf_counter() - start
             if took < seconds / 8:
                 self._budget = min(2 * self._budget, 2**40)
             elif took > seconds / 2:

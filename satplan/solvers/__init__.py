@@ -1,5 +1,6 @@
 """SAT, CP-SAT and LP behind the interface of `solver`. Nothing here knows of planning."""
 
+from satplan.runtime.choices import chosen
 from satplan.solvers.solver import Solver
 
 BACKENDS = ("sat", "cpsat")
@@ -12,8 +13,11 @@ def new_solver(backend: str, **cadical_options: int) -> Solver:
 
         return CpSat(cp_model_presolve=False)  # on clauses it takes longer than most searches
     from satplan.solvers.cadical import Cadical
+    from satplan.solvers.pysat import Kissat, PySat
 
-    return Cadical(**cadical_options)
+    if (name := chosen().solver).startswith("cadical"):
+        return Cadical(name, **cadical_options)
+    return Kissat() if name.startswith("kissat") else PySat(name)
 
 
 def solver_for_models(backend: str) -> Solver:

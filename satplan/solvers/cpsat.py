@@ -8,7 +8,6 @@ starts again if the scheduler interrupts it.
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,10 @@ from ortools.sat.python import cp_model_helper as cp
 from satplan import tuning
 from satplan.errors import InternalError
 from satplan.rows import Ints, Rows
+from satplan.runtime import clock
 from satplan.runtime.background import Background
+from satplan.runtime.choices import chosen
+from satplan.runtime.clock import process_time
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE, without_constants
 from satplan.solvers.solver import BeyondSolver, IntegerSolver
@@ -57,6 +59,7 @@ class _Solving(Background):
     def __init__(self, model: Any, options: dict[str, float], watcher: _FirstModel | None) -> None:
         defaults = {
             "num_workers": 1,
+            "random_seed": chosen().seed or 1,
             "catch_sigint_signal": False,
             "absolute_gap_limit": 0,  # it is tested in floating point
             "linearization_level": 0,
@@ -102,6 +105,8 @@ class CpSat(IntegerSolver):
         self._assumed: list[int] = []
         self._bound: float = -inf
         self._running: list[_Solving] = []
+        self._stops = 0
+        """How many searches in a row `_run_for` has cut short."""
         weakref.finalize(self, _stop, self._running)
         Background.interrupt()  # a search that its caller has given up
         self.add_clause([TRUE])
@@ -203,6 +208,9 @@ class CpSat(IntegerSolver):
 
     def solve(self, assumptions: Sequence[int] = (), conflicts: int | None = None) -> bool | None:
         """The budget only limits the wait: the search runs on until it is interrupted."""
+        if clock.is_counted():
+            wait = inf if conflicts is None else conflicts * tuning.SECONDS_PER_CONFLICT
+            return self._run_for(wait * tuning.LEAD**self._stops, assumptions, {})
         if _references(assumptions) != self._assumed or not self._running:
             self._restart(assumptions)
         search = self._running[0]
@@ -231,6 +239,8 @@ class CpSat(IntegerSolver):
         """After an interruption it starts again, unless it has a limit and a model."""
         first = _FirstModel() if min(seconds, patience) < inf else None
         yield  # so that whoever is behind goes first, rather than interrupting
+        if clock.is_counted():
+            return (yield from self._search_repeatably(assumptions, options, seconds, patience))
         deadline = process_time() + seconds
 
         def is_over() -> bool:
@@ -254,6 +264,50 @@ class CpSat(IntegerSolver):
                     self.hint_last_model()
         finally:
             _stop(self._running)
+
+    def _search_repeatably(
+        self,
+        assumptions: Sequence[int],
+        options: Mapping[str, float],
+        seconds: float,
+        patience: float,
+    ) -> Work[bool | None]:
+        """Nothing may interrupt it, so it ends by itself, and starts again with more time."""
+        if seconds < inf:
+            answer = self._run_for(
+                seconds, assumptions, {**options, "stop_after_first_solution": True}
+            )
+            if answer and self._proto.has_objective():
+                self.hint_last_model()
+                self._run_for(patience, assumptions, options)
+            return answer
+        while True:
+            seconds = tuning.LEAD_SECONDS * tuning.LEAD**self._stops
+            answer = self._run_for(seconds, assumptions, options)
+            if not self._stops:
+                return answer
+            if answer:
+                self.hint_last_model()
+            yield
+
+    def _run_for(
+        self, seconds: float, assumptions: Sequence[int], options: Mapping[str, float]
+    ) -> bool | None:
+        """Search for so long by the counted clock, unless the options' own limits come first."""
+        own = {**dict.fromkeys(_LIMITS, inf), **self.options, **options}
+        effort = min(seconds / tuning.CPSAT_SLOWNESS, own["max_deterministic_time"])
+        search = self._restart(assumptions, {**options, "max_deterministic_time": effort})
+        search.join()
+        answer, response = self._answer(), search.response
+        clock.spend(tuning.CPSAT_SLOWNESS * response.deterministic_time)
+        clock.spend(tuning.CONSTRAINT_SECONDS * (len(self._proto.constraints) + self.num_vars))
+        is_cut_short = (
+            response.status in (cp.UNKNOWN, cp.FEASIBLE)
+            and effort < own["max_deterministic_time"]
+            and response.num_conflicts < own["max_number_of_conflicts"]
+        )
+        self._stops = self._stops + 1 if is_cut_short else 0
+        return answer
 
     def proved_bound(self) -> float:
         return self._bound

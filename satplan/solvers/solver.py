@@ -1,4 +1,4 @@
-"""What the backends offer. CaDiCaL is a `Solver`, GLOP a `LinearSolver`, and CP-SAT both."""
+"""What the backends offer. PySAT has `Solver`s, GLOP is a `LinearSolver`, and CP-SAT both."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
