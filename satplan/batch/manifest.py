@@ -29,6 +29,7 @@ from satplan.options import (
     parse_metric,
 )
 from satplan.results import Status, words
+from satplan.results.batch import plain
 from satplan.runtime.files import failing_to
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
@@ -37,16 +38,19 @@ MAX_TITLE_LINES = 20
 
 _Cells = list[tuple[str, Any]]
 _OPTIONS = {name: each for name, each in SHARED.items() if each.option.shapes_answer}
+_FILES = ("problem", "domain", "plan", "phrases")
 _ALIASES = {
     "timeout": "time_limit",
-    **{f"{name}_{end}": name for name in ("problem", "domain", "plan") for end in ("file", "path")},
+    **{f"{name}_{end}": name for name in _FILES for end in ("file", "path")},
     **dict.fromkeys(("expect", "expected_cost", "expected_status"), "expected"),
     **dict.fromkeys(("cost", "optimal_cost"), "expected"),
 }
 _COLUMNS = {
     spelling.replace("_", ""): _ALIASES.get(spelling, spelling)
-    for spelling in ("problem", "domain", "plan", "expected", "any", *_OPTIONS, *_ALIASES)
+    for spelling in (*_FILES, "expected", "any", *_OPTIONS, *_ALIASES)
 }
+_WORDS = ("solved", "speed", "phases")
+"""Likelier labels than slips, though one letter from a column."""
 _UNITS = re.compile(r"(in|plan|action|step|move|len|length|sec|second|ms|[mg]b|[kns])+$")
 """What may follow an option's name and leave its meaning, as in `time_limit_s`."""
 _MEASURE = "(len|length|step|move|action|plan|depth|horizon|cost|time|sec|mem|memory)"
@@ -87,6 +91,8 @@ class Entry:
     labels: dict[str, str] = field(default_factory=dict)
     is_listed: bool = False
     """From a manifest, where even a repeated row gets a row of results."""
+    phrases: str | None = None
+    """The path of the phrases by which the plan is read."""
 
     @property
     def sources(self) -> list[str]:
@@ -100,6 +106,10 @@ class Entry:
             for each, value in self._chosen(Query)
             for item in (value if isinstance(value, tuple) else [value])
         )
+
+    @property
+    def query(self) -> Query:
+        return _query(self.question, *self.options.items())
 
     @cached_property
     def settings(self) -> list[str]:
@@ -126,6 +136,12 @@ class Entry:
         ]
 
 
+@lru_cache(maxsize=16)
+def _query(_question: str, *options: tuple[str, Any]) -> Query:
+    """The question is in the key to keep apart equal numbers, such as 4.5 and 4.50."""
+    return Query.of(dict(options))
+
+
 def _spelled(value: object) -> str:
     return words.number(value) if isinstance(value, int | Decimal) else shlex.quote(str(value))
 
@@ -141,6 +157,7 @@ class _JsonObject(dict[str, Any]):
 def read_manifest(path: str, options: dict[str, Any]) -> Iterator[Entry]:
     """The rows, with `options` where they give none. Paths start from the manifest's folder."""
     is_table = path.lower().endswith((".csv", ".tsv"))
+    sound = None
     with (
         failing_to("read", path),
         Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file,
@@ -149,7 +166,8 @@ def read_manifest(path: str, options: dict[str, Any]) -> Iterator[Entry]:
         for line, cells in (_table_rows if is_table else _json_rows)(lines, path):
             try:
                 entry = _entry(cells, path, line, options)
-                Request.of((), entry.options)  # options that contradict each other
+                if entry.options != sound:
+                    Request.of((), sound := entry.options)  # options that contradict each other
             except InputError as error:
                 raise InputError(error.cause, path, line) from None
             except RecursionError:
@@ -210,26 +228,22 @@ def _find_header(lines: Iterator[str], path: str) -> tuple[int, str, str]:
     for skipped, line in zip(range(MAX_TITLE_LINES), lines, strict=False):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if "problem" in (_COLUMNS.get(_plain(name)) for name in names):
+            if "problem" in (_COLUMNS.get(plain(name)) for name in names):
                 return skipped, line, delimiter
     raise InputError("a manifest needs a header with a column named 'problem'", path, 1)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 @lru_cache(maxsize=256)
 def _column(name: str) -> str | None:
     """None for a label. A near miss is refused, since ignoring it would change the question."""
-    plain, advice = _plain(name)[:100], AS_LABEL.format(name)
-    if plain in _COLUMNS or _LABEL_MARK.match(name):
-        return _COLUMNS.get(plain)
-    if plain in map(_plain, SHARED):
+    bare, advice = plain(name)[:100], AS_LABEL.format(name)
+    if bare in _COLUMNS or bare in _WORDS or _LABEL_MARK.match(name):
+        return _COLUMNS.get(bare)
+    if bare in map(plain, SHARED):
         raise InputError(f"{name} is an option of the whole batch, not of a row; {advice}")
-    if near := next((_COLUMNS[known] for known in _COLUMNS if _is_near(plain, known)), None):
+    if near := next((_COLUMNS[known] for known in _COLUMNS if _is_near(bare, known)), None):
         raise InputError(f"there is no column {name!r}; did you mean '{near}'? Or, {advice}")
-    if _LIKE_A_COLUMN.search(plain):
+    if _LIKE_A_COLUMN.search(bare):
         columns = ", ".join(dict.fromkeys(_COLUMNS.values()))
         raise InputError(f"there is no column {name!r}; the columns are {columns}; {advice}")
     return None
@@ -287,6 +301,7 @@ def _entry(cells: _Cells, path: str, line: int, options: dict[str, Any]) -> Entr
         plan=plan,
         labels=labels,
         is_listed=True,
+        phrases=_beside(path, values["phrases"]) if "phrases" in values else None,
     )
 
 
@@ -345,7 +360,7 @@ def _flag(text: str) -> bool:
 
 def _plan(cell: Reply, column: str) -> str | Reply | None:
     """The file that a cell names, even a missing one; or else the cell is the reply itself."""
-    is_file_column = _plain(column) != "plan"
+    is_file_column = plain(column) != "plan"
     if not re.fullmatch(r"[^\0\n\ud800-\udfff]{1,1024}", cell.text):
         return None if is_file_column and cell.is_blank else cell
     path = _beside(cell.manifest, cell.text)

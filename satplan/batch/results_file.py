@@ -16,7 +16,8 @@ from satplan.errors import InputError
 from satplan.render.json import to_json
 from satplan.render.text import printable
 from satplan.results import Result, Statistics, words
-from satplan.results.batch import Row
+from satplan.results.batch import SETTINGS, Row
+from satplan.results.comparison import superseded
 from satplan.runtime.files import failing_to, file_identity, guard, write_atomically
 
 VERSION = 1
@@ -24,10 +25,13 @@ MAX_ROW_BYTES = 2**28
 _OPENING = b'{"satplan_batch": '
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
-_LEFT_OUT = ("plan", "labels", "subject", "fingerprint", "statistics")
+_LEFT_OUT = (
+    *("plan", "initial_state", "final_state", "labels", "statistics", "settings"),
+    *("subject", "fingerprint", "digests", "ordinal"),
+)
 _COUNTERS = [field.name for field in fields(Statistics)]
 _KEYS = [field.name for field in fields(Row) if field.name not in _LEFT_OUT]
-_COLUMNS = [*_KEYS, *_COUNTERS]
+_COLUMNS = [*_KEYS, *_COUNTERS, *(f"settings.{name}" for name in SETTINGS)]
 
 
 class _Version(msgspec.Struct):
@@ -130,18 +134,22 @@ def drop(path: Path, positions: Iterator[int]) -> None:
 
 
 def export_csv(results: str | Path, path: str | Path) -> None:
-    """Write a line for each row of a results file. The manifest's labels come last."""
+    """Write a line for each current row of a results file. The manifest's labels come last."""
     target, named = file_identity(path), (file for row in read_rows(results) for file in row.files)
     guard([(path, "spreadsheet")], {results, *(f for f in named if file_identity(f) == target)})
     labels = list(dict.fromkeys(name for row in read_rows(results) for name in row.labels))
+    outdated = superseded(read_rows(results))
     with write_atomically(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8-sig")(file))  # Excel needs the mark
         writer.writerow(
             [*_COLUMNS, *(_as_text(f"label {n}" if n in _COLUMNS else n) for n in labels)]
         )
-        for row in read_rows(results):
+        for position, row in enumerate(read_rows(results)):
+            if position in outdated:
+                continue
             cells = [_cell(name, getattr(row, name)) for name in _KEYS]
             cells += [getattr(row.statistics, name, None) for name in _COUNTERS]
+            cells += [_cell(name, row.settings.get(name)) for name in SETTINGS]
             writer.writerow(cells + [_as_text(row.labels.get(name, "")) for name in labels])
 
 

@@ -13,6 +13,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from satplan import tuning
 from satplan.batch.manifest import SUFFIXES, Entry, read_manifest
 from satplan.errors import InputError
 from satplan.frontends.pddl.syntax import domain_beside
@@ -56,11 +57,11 @@ def read_input(path: str) -> InputFile:
     return InputFile(path, digest(text), text, None, name[1] if name else "", defines)
 
 
-_recent = lru_cache(maxsize=2)(read_input)
-"""Problems that share a domain come one after another."""
+recent = lru_cache(maxsize=4)(read_input)
+"""Problems that share a domain or phrases come one after another."""
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=tuning.REMEMBERED_FILES)
 def listed(path: str) -> InputFile:
     """The file while the batch is being listed. Only the start of its text is kept."""
     file = read_input(path)
@@ -69,7 +70,7 @@ def listed(path: str) -> InputFile:
 
 def read_sources(entry: Entry) -> list[InputFile]:
     """All that a worker may see: left to look for a domain, it would read a text with no digest."""
-    files = [*map(_recent, entry.sources)]
+    files = [*map(recent, entry.sources)]
     if [file.defines for file in files] == ["problem"]:
         try:
             domain_beside(Path(entry.problem))
@@ -80,22 +81,28 @@ def read_sources(entry: Entry) -> list[InputFile]:
 
 
 def find_entries(
-    paths: Sequence[str], domain_file: str | None, options: dict[str, Any]
+    paths: Sequence[str], domain_file: str | None, phrases: str | None, options: dict[str, Any]
 ) -> Iterator[Entry]:
-    """A manifest's own options win over `options`, and its own domain over `domain_file`."""
+    """A manifest's own domain, phrases and options win over these."""
     listed.cache_clear()
-    _recent.cache_clear()
-    if domain_file is not None and (error := listed(domain_file).error):
-        raise error  # at once, not once for each problem
+    recent.cache_clear()
+    for path in filter(None, (domain_file, phrases)):
+        if error := listed(path).error:
+            raise error  # at once, not once for each problem
     named_domains = defaultdict(list)
     for path in paths:
         if path.lower().endswith(".pddl") and listed(path).defines == "domain":
             named_domains[listed(path).domain].append(path)
+
+    @lru_cache(maxsize=tuning.REMEMBERED_FILES)
+    def domain_of(problem: str) -> str | None:
+        if (file := listed(problem)).defines != "problem":
+            return None
+        return domain_file or _domain_of(problem, named_domains.get(file.domain, []))
+
     for entry in (entry for path in paths for entry in _expand(path, options)):
-        found = entry.domain_file
-        if found is None and (file := listed(entry.problem)).defines == "problem":
-            found = domain_file or _domain_of(entry.problem, named_domains.get(file.domain, []))
-        yield replace(entry, domain_file=found)
+        found = entry.domain_file or domain_of(entry.problem)
+        yield replace(entry, domain_file=found, phrases=entry.phrases or phrases)
 
 
 def _expand(path: str, options: dict[str, Any]) -> Iterator[Entry]:

@@ -9,17 +9,18 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from satplan import __version__, tuning
 from satplan.batch.manifest import Entry, Reply
-from satplan.batch.sources import digest, listed, read_input, read_sources
-from satplan.batch.tasks import BUG, grade
+from satplan.batch.sources import digest, listed
+from satplan.batch.tasks import BUG, Submission, grade
+from satplan.options import Limits
 from satplan.results import Status
-from satplan.results.batch import UNREAD_FILE, Row
+from satplan.results.batch import UNREAD_FILE, Row, relative
 from satplan.runtime.files import file_identity
 
 _SCHEMA = """
@@ -29,6 +30,7 @@ create index by_search on items (search);
 create table repeats (fingerprint text primary key, times integer);
 create table inputs (identity text primary key, path blob);
 create table ours (topic, domain, findings, primary key (topic, domain, findings));
+create table ordinals (topic text primary key, next integer);
 create table others (position integer primary key, topic, domain, findings);
 """
 _REPLACED = """
@@ -62,6 +64,8 @@ class Item(NamedTuple):
     """The digest of the plan file's text, or the reply with its line."""
     is_readable: bool = True
     repeat: int = 0
+    phrases: str | None = None
+    """The digest of their text."""
 
     @property
     def subject(self) -> str:
@@ -77,7 +81,19 @@ class Item(NamedTuple):
     def fingerprint(self) -> str:
         paths, labels = digest(self.problem, self.plan_path), sorted(self.entry.labels.items())
         whole = digest(paths, self._asked, self.plan, str(self.entry.expected), labels)
+        whole = digest(whole, self.phrases) if self.phrases else whole
         return digest(whole, self.repeat) if self.repeat else whole
+
+    @property
+    def digests(self) -> dict[str, str]:
+        plan = digest(self.plan[1]) if isinstance(self.plan, tuple) else self.plan
+        digests = dict(zip(("problem", "domain"), reversed(self.contents), strict=False))
+        return digests | {k: x for k, x in (("plan", plan), ("phrases", self.phrases)) if x}
+
+    @property
+    def topic(self) -> str:
+        """The same for two items if `Row.topic` is for their rows."""
+        return digest(self.subject, self.entry.question, sorted(self.entry.labels.items()))
 
     @property
     def _asked(self) -> str:
@@ -85,13 +101,15 @@ class Item(NamedTuple):
 
 
 class Worklist:
-    def __init__(self, results: Path, folders: Sequence[Path | None]) -> None:
+    def __init__(self, results: Path, folders: Sequence[Path | None], grade_only: bool) -> None:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         self._run = self._database.execute
-        self._portable = partial(_relative, start=results.absolute().parent)
-        self._folders = [self._portable(folder) if folder else None for folder in folders]
-        self.size = 0
+        remembering = lru_cache(maxsize=tuning.REMEMBERED_FILES)
+        self._portable = remembering(partial(relative, start=str(results.absolute().parent)))
+        self._note_input = remembering(self._insert_input)
+        self._folders = [self._portable(str(folder)) if folder else None for folder in folders]
+        self.grade_only, self.size = grade_only, 0
 
     def close(self) -> None:
         self._database.close()
@@ -106,6 +124,9 @@ class Worklist:
         elif plan:
             inline = None if plan.is_blank else (str(plan.line), plan.text)
             item = item._replace(manifest=self._portable(plan.manifest), plan=inline)
+        if plan and entry.phrases:
+            files.append(listed(entry.phrases))
+            item = item._replace(phrases=files[-1].digest)
         item = item._replace(is_readable=not any(file.error for file in files))
         if entry.is_listed:
             key = item.fingerprint
@@ -115,9 +136,12 @@ class Worklist:
         values = item.fingerprint, item.search, os.fsencode(entry.problem), pickle.dumps(item)
         added = self._run("insert or ignore into items values (?, ?, ?, ?, 0)", values)
         self.size += added.rowcount
-        for file in files:
-            named = file_identity(file.path), os.fsencode(file.path)
-            self._run("insert or ignore into inputs values (?, ?)", named)
+        for path in filter(None, (*(file.path for file in files), entry.phrases)):
+            self._note_input(path)
+
+    def _insert_input(self, path: str) -> None:
+        named = file_identity(path), os.fsencode(path)
+        self._run("insert or ignore into inputs values (?, ?)", named)
 
     def inputs_at(self, path: str | Path) -> list[str]:
         """The input that is this very file, if any. The guard need not be handed them all."""
@@ -131,19 +155,31 @@ class Worklist:
             # The first release left a reply out of the subject, and did not grade a blank one.
             row = replace(row, subject=item.subject, graded_plan=str(reply))
             row = replace(row, grade="blank") if reply.is_blank else row
-        if item and item.subject == row.subject and has_its_files and not _is_retried(row, item):
+        is_same = item and item.subject == row.subject and has_its_files
+        if item and is_same and not _is_retried(row, item, self.grade_only):
             self.mark_done(item, row)
             return row
-        self._run("insert into others values (?, ?, ?, ?)", (position, *_scope(row)))
+        self._run("insert into others values (?, ?, ?, ?)", (position, *row.topic, row.findings))
         return None
 
     def mark_done(self, item: Item, row: Row) -> None:
         self._run("update items set done = 1 where fingerprint = ?", [item.fingerprint])
-        self._run("insert or ignore into ours values (?, ?, ?)", _scope(row))
+        self._run("insert or ignore into ours values (?, ?, ?)", (*row.topic, row.findings))
+        after = max(self.next_ordinal(item), row.ordinal + 1)
+        self._run("replace into ordinals values (?, ?)", (item.topic, after))
+
+    def next_ordinal(self, item: Item) -> int:
+        """One that no row of this run has on the item's topic."""
+        found = self._run("select next from ordinals where topic = ?", [item.topic]).fetchone()
+        return found[0] if found else 0
 
     def replaced(self) -> Iterator[int]:
         """The positions of the stored rows that are out of date, once every item is done."""
         return (position for (position,) in self._run(f"select position {_REPLACED} order by 1"))
+
+    def waiting(self) -> Iterator[Item]:
+        """In the order of their problems' paths."""
+        return self._items("items where not done order by problem, rowid")
 
     def searches(self) -> Iterator[Item]:
         """One waiting item for each call of `solve` that is needed, in the order of their paths."""
@@ -161,28 +197,7 @@ class Worklist:
         return (pickle.loads(item) for (item,) in self._run(f"select item from {source}", values))
 
 
-def _relative(path: str | Path, start: str | Path) -> str:
-    with suppress(ValueError):  # on another drive
-        path = os.path.relpath(path, start)
-    return str(path).replace(os.sep, "/")
-
-
-def _scope(row: Row) -> tuple[str, str, int]:
-    """What a row is about, its domain's file, and a bit for each thing that it settles."""
-    topic = digest(row.subject, row.question, sorted(row.labels.items()), row.graded_plan is None)
-    # Seen from the problem, since a row's paths start from wherever its run did.
-    domain = row.domain_file and _relative(row.domain_file, row.problem)
-    findings = (
-        row.status is not Status.ERROR,
-        row.is_answered or row.plan is not None,
-        row.is_answered,
-        row.unique is not None,
-        row.graded_plan is not None and not row.lacks_grade,
-    )
-    return topic, digest(domain), sum(found << bit for bit, found in enumerate(findings))
-
-
-def _is_retried(row: Row, item: Item) -> bool:
+def _is_retried(row: Row, item: Item, grade_only: bool) -> bool:
     """Whether the row tells of a failure that may pass, a wrong grade or a limit since raised."""
     causes = f"{row.message} {row.reason if row.lacks_grade else ''}"
     # A missing file has the digest of an empty one, so the fingerprint does not tell.
@@ -191,12 +206,16 @@ def _is_retried(row: Row, item: Item) -> bool:
         return True
     if _REFUSED_BY_THE_FIRST_RELEASE.search(causes):
         return True
-    if row.statistics is None and (plan := item.entry.plan) and not row.has_error:
-        # The first release misread some plans, so its grades stand only once they are confirmed.
-        text = read_input(plan) if isinstance(plan, str) else plan
-        graded = grade(read_sources(item.entry), text, item.entry.options)
-        if not isinstance(graded, str) and graded.valid != row.valid:
+    if row.grade_only and not grade_only:
+        return True
+    # The first release misread some plans, and any other version may have left more unread.
+    is_doubtful = row.statistics is None or row.grade == "unreadable"
+    if is_doubtful and row.satplan_version != __version__ and item.entry.plan and not row.has_error:
+        (graded,) = grade([Submission.of(item.entry)], Limits.of(item.entry.options))
+        if not isinstance(graded, str) and (graded.valid != row.valid or graded.says_no_plan):
             return True
+    if grade_only and not row.lacks_grade:
+        return False
     is_cut_short = row.status is not Status.ERROR and (row.message is not None or row.has_error)
     return is_cut_short and any(
         (limit or math.inf) > (getattr(row, name, None) or math.inf)

@@ -1,9 +1,17 @@
-"""A batch's summary for the terminal."""
+"""A batch's summary for the terminal, and the columns that the page shares with it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from satplan.render.text import printable
 from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row, Totals
 from satplan.results.words import number, plural
+
+_Columns = dict[str, object]
+
+COMMONEST = 3
+"""How many kinds of mistake are named for each group."""
 
 
 def describe_batch(summary: BatchSummary) -> list[str]:
@@ -13,7 +21,13 @@ def describe_batch(summary: BatchSummary) -> list[str]:
         lines.append(f"An earlier run had written {summary.resumed} of the rows.")
     if summary.other_rows:
         lines.append(f"The file also holds {plural(summary.other_rows, 'row')} of other runs.")
-    lines += ["", *_table(summary)]
+    parts = [*summary.parts.items(), *[("total", total)] * (len(summary.parts) > 1)]
+    for columns in (grade_columns, answer_columns):
+        if shown := shown_columns(columns, [total]):
+            cells = ([name, *map(columns(totals).get, shown)] for name, totals in parts)
+            lines += ["", *_table([[summary.group_by or "domain", *shown], *cells])]
+    mistakes = [f"{name}: {commonest(totals)}" for name, totals in parts if totals.mistakes]
+    lines += _listing("Commonest mistakes:", mistakes, 0)
     missed = f"Missed expectations ({total.missed} of {total.expected}):"
     lines += _listing(missed, [*map(_describe_miss, summary.first_missed)], total.missed)
     return lines + _listing("Errors:", [*map(_describe_error, summary.first_errors)], total.errors)
@@ -30,26 +44,41 @@ def describe_totals(totals: Totals) -> str:
     return ", ".join(parts)
 
 
+def commonest(totals: Totals, most: int | None = COMMONEST) -> str:
+    ranked = sorted(totals.mistakes.items(), key=lambda item: (-item[1], item[0]))
+    return ", ".join(f"{mistake.words} ({count})" for mistake, count in ranked[:most])
+
+
 def _failures(totals: Totals) -> dict[str, int]:
     counts = {"invalid": totals.invalid, "unreadable": totals.unreadable, "blank": totals.blank}
     return counts | {"not graded": totals.graded - totals.valid - sum(counts.values())}
 
 
-def _columns(totals: Totals) -> dict[str, int]:
+def grade_columns(totals: Totals) -> _Columns:
+    optimal = "-" if totals.graded_optimal is None else totals.graded_optimal
+    counts = {"graded": totals.graded, "valid": totals.valid, "optimal": optimal}
+    return {**counts, "optimum unknown": totals.optimum_unknown, **_failures(totals)}
+
+
+def answer_columns(totals: Totals) -> _Columns:
     statuses = {status.replace("_", " "): totals.statuses[status] for status in Status}
-    grades = {"graded": totals.graded, "valid": totals.valid, **_failures(totals)}
-    answers = {"problems": totals.problems, **statuses, "missed": totals.missed}
-    return answers | grades | {"at optimum": totals.graded_optimal}
+    rest = {"missed": totals.missed, "seconds": f"{totals.seconds:.2f}"}
+    return {"problems": totals.problems, **statuses, **rest}
 
 
-def _table(summary: BatchSummary) -> list[str]:
-    """A line for each domain. Columns that would hold only zeros are left out."""
-    shown = [name for name, count in _columns(summary.total).items() if count]
-    groups = [(printable(name) or "?", summary.domains[name]) for name in sorted(summary.domains)]
-    rows = [["domain", *shown, "seconds"]]
-    for name, totals in [*groups, ("total", summary.total)] if len(groups) > 1 else groups:
-        counts = _columns(totals)
-        rows.append([name, *(str(counts[column]) for column in shown), f"{totals.seconds:.2f}"])
+def shown_columns(columns: Callable[[Totals], _Columns], totals: Sequence[Totals]) -> list[str]:
+    """None for a table that has nothing to say. A count of zero stays only for a grade."""
+    filled = {name for each in totals for name, x in columns(each).items() if x not in (0, "-")}
+    if "graded" in filled:
+        filled |= {"valid", "invalid", "unreadable", "blank", "optimal"}
+        if all(each.graded_optimal is None for each in totals):
+            filled -= {"optimal", "optimum unknown"}
+    is_empty = filled <= {"problems", "seconds", "error"} and any(each.graded for each in totals)
+    return [] if is_empty else [name for name in columns(Totals()) if name in filled]
+
+
+def _table(cells: list[list[Any]]) -> list[str]:
+    rows = [[printable(str(cell)) for cell in row] for row in cells]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  ".join(["", name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows

@@ -41,7 +41,7 @@ class _Comparison(list[Row | None]):
         return len({row and (row.status, row.cost) for row in self}) > 1
 
 
-def write_batch_page(rows: Iterable[Row], path: str | Path) -> None:
+def write_batch_page(rows: Iterable[Row], path: str | Path, group_by: str | None = None) -> None:
     """Write the page of one run: its totals, a cactus plot and a sortable table."""
     write_comparison_page({"this run": rows}, path)
 
