@@ -14,21 +14,22 @@ from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
 from satplan.frontends.phrases import Phrases, load_phrases
 from satplan.frontends.plan_text import UnreadablePlan, parse_plan
-from satplan.options import CONDITIONS, Limits, Query, Settings
+from satplan.options import CONDITIONS, Engine, Limits, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.runtime.workers import WorkerDied, is_cancelled
 from satplan.runtime.workers.supervise import run_limited
 
 BUG = "a bug in satplan: "
-_SAMPLE = {"kind": "goap", "goal": {"lit": True}, "actions": {"light": {"effects": {"lit": True}}}}
+_SAMPLE = {"kind": "blocks", "initial": ["on(a, b)", "on(b, table)"], "goal": ["on(b, a)"]}
 
 
 def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     try:
         request = Request.of(_texts(files), options | {"jobs": 1})
+        untimed = replace(request.limits, time_limit=None)
         # A new worker starts outside the time limit, or one timeout could bring on the next.
-        run_limited(f"{__name__}:_warm_up", (), replace(request.limits, time_limit=None))
+        run_limited(f"{__name__}:_warm_up", (request.settings.engine,), untimed)
         outcome = solve_request(request)
     except (InputError, InternalError) as error:
         return _message(error)
@@ -37,15 +38,15 @@ def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     return replace(result, status=Status.ERROR) if has_crashed else result
 
 
-def _warm_up(report: object) -> None:
-    _solve_sample()
+def _warm_up(engine: Engine, report: object) -> None:
+    _solve_sample(engine)
 
 
 @cache
-def _solve_sample() -> None:
+def _solve_sample(engine: Engine) -> None:
     from satplan.solving import solve_problem
 
-    solve_problem(load_problem(_SAMPLE), Query(), Settings())
+    solve_problem(load_problem(_SAMPLE), Query(), Settings(engine=engine))
 
 
 class Submission(NamedTuple):

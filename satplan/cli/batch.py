@@ -11,10 +11,13 @@ import typer
 import satplan
 from satplan.cli.console import Exit, answer, show
 from satplan.cli.parameters import like
-from satplan.render.batch import describe_batch, describe_totals
+from satplan.options import declared
+from satplan.render.batch import describe_batch, describe_comparison, describe_totals
 from satplan.results.batch import BatchSummary
+from satplan.results.comparison import Comparison
 from satplan.runtime.files import guard
 
+_GROUP_BY = declared(satplan.run_batch)["group_by"].option
 _PATHS = typer.Argument(
     metavar="PATH", help="Problems, folders, globs, or manifests in CSV or JSON Lines."
 )
@@ -33,17 +36,27 @@ def batch(paths: list[Path], as_json: bool, **given: Any) -> Exit:
 
 
 def report(
-    results: Annotated[Path, typer.Argument(help="What 'satplan batch' wrote.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", "--html", metavar="FILE", help="The page to write.")
+    results: Annotated[
+        list[Path], typer.Argument(help="What 'satplan batch' wrote, for each run.")
     ],
-    other: Annotated[Path | None, typer.Argument(help="A second run's results.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", "--html", metavar="FILE", help="The page to write."),
+    ] = None,
+    group_by: Annotated[str | None, typer.Option(metavar="LABEL", help=_GROUP_BY.help)] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> Exit:
-    """Show a batch's results as a web page, or compare two runs."""
-    paths = [path for path in (results, other) if path]
-    guard([(output, "page")], paths)
-    satplan.write_comparison_page({str(path): satplan.read_rows(path) for path in paths}, output)
-    show([f"Wrote {output}."])
+    """Summarise a batch's results or compare any number of runs, also as a web page."""
+    guard([(output, "page")] if output else [], results)
+    runs = {str(path): list(satplan.read_rows(path)) for path in results}
+    comparison = Comparison(runs, group_by)
+    if output:
+        satplan.write_comparison_page(runs, output, group_by)
+    if as_json:
+        keys = ("summaries", "settings", "differences")
+        typer.echo(satplan.to_json({key: getattr(comparison, key) for key in keys}))
+    else:
+        show([*describe_comparison(comparison), *["", f"Wrote {output}."] * bool(output)])
     return Exit.YES
 
 

@@ -6,12 +6,13 @@ from typing import Any
 from satplan.render.text import printable
 from satplan.results import Status
 from satplan.results.batch import BatchSummary, Row, Totals
+from satplan.results.comparison import Comparison
 from satplan.results.words import number, plural
 
 _Columns = dict[str, object]
 
 COMMONEST = 3
-"""How many kinds of mistake are named for each group."""
+"""How many kinds of mistake are named for a group, and how many values for a setting."""
 
 
 def describe_batch(summary: BatchSummary) -> list[str]:
@@ -25,12 +26,34 @@ def describe_batch(summary: BatchSummary) -> list[str]:
     for columns in (grade_columns, answer_columns):
         if shown := shown_columns(columns, [total]):
             cells = ([name, *map(columns(totals).get, shown)] for name, totals in parts)
-            lines += ["", *_table([[summary.group_by or "domain", *shown], *cells])]
+            is_second = columns is answer_columns and total.graded > 0
+            lines += ["", *["satplan's own answers:"] * is_second]
+            lines += _table([[summary.group_by or "domain", *shown], *cells])
     mistakes = [f"{name}: {commonest(totals)}" for name, totals in parts if totals.mistakes]
     lines += _listing("Commonest mistakes:", mistakes, 0)
     missed = f"Missed expectations ({total.missed} of {total.expected}):"
     lines += _listing(missed, [*map(_describe_miss, summary.first_missed)], total.missed)
     return lines + _listing("Errors:", [*map(_describe_error, summary.first_errors)], total.errors)
+
+
+def describe_comparison(comparison: Comparison) -> list[str]:
+    lines = []
+    for name, summary in comparison.summaries.items():
+        headline, *rest = describe_batch(summary)
+        lines += [f"{name}: {headline}", *rest, ""]
+    differences = [
+        [name, *(values(settings[name]) for settings in comparison.settings.values())]
+        for name in comparison.differences
+    ]
+    if differences:
+        return [*lines, "Settings that differ:", *_table([["", *comparison.rows], *differences])]
+    return [*lines, "No recorded setting differs."] if len(comparison.rows) > 1 else lines[:-1]
+
+
+def values(found: Sequence[str]) -> str:
+    """Those that a setting takes in a run."""
+    more = [f"and {len(found) - COMMONEST} more"] * (len(found) > COMMONEST)
+    return "; ".join([*found[:COMMONEST], *more]) or "not recorded"
 
 
 def describe_totals(totals: Totals) -> str:
@@ -73,7 +96,8 @@ def shown_columns(columns: Callable[[Totals], _Columns], totals: Sequence[Totals
         filled |= {"valid", "invalid", "unreadable", "blank", "optimal"}
         if all(each.graded_optimal is None for each in totals):
             filled -= {"optimal", "optimum unknown"}
-    is_empty = filled <= {"problems", "seconds", "error"} and any(each.graded for each in totals)
+    is_plain = filled <= {"problems", "optimal", "error", "seconds"}  # the headline says it all
+    is_empty = is_plain and all(0 < each.graded == each.problems for each in totals)
     return [] if is_empty else [name for name in columns(Totals()) if name in filled]
 
 

@@ -20,7 +20,9 @@ LISTED = 20
 """How many errors and missed expectations a summary names. The rows have them all."""
 
 SETTINGS = {name: each for name, each in declared(Settings).items() if each.option.shapes_answer}
-GROUPINGS = ("problem", "domain", "question", "phrases", *SETTINGS, *declared(Limits))
+RECORDED = ("question", *SETTINGS, *declared(Limits), "phrases", "grade_only", "satplan_version")
+"""All that shapes a row besides its files."""
+GROUPINGS = ("problem", "domain", *RECORDED)
 """What rows can be grouped by, besides their labels."""
 
 
@@ -152,8 +154,19 @@ class Row:
         """The row's label of that name, or else its value among the `GROUPINGS`."""
         if column in self.labels or column not in GROUPINGS:
             return self.labels.get(column, "")
-        value = self.settings.get(column) if column in SETTINGS else getattr(self, column)
-        return "" if value is None else f"{value:g}" if type(value) is float else str(value)
+        return getattr(self, column) if column not in RECORDED else self.setting(column) or ""
+
+    def setting(self, name: str) -> str | None:
+        """One of the `RECORDED` in words; None if the row is from before that was recorded."""
+        if self.satplan_version is None and (name in SETTINGS or name == "satplan_version"):
+            return None
+        option = SETTINGS.get(name)
+        value = self.settings.get(name, option.default) if option else getattr(self, name)
+        if value in (None, ""):
+            return "default" if name == "question" else "none"
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return f"{value:g}" if isinstance(value, float) else str(value)
 
     @property
     def files(self) -> list[str]:

@@ -22,7 +22,7 @@ def test_two_runs_are_compared_sorted_and_filtered(tmp_path):
     found = browse(
         page,
         """
-        const problems = () => seen("#problems tbody td:first-child").map((text) => text.trim());
+        const problems = () => seen("#problems tbody .name").map((text) => text.trim());
         const cost = all("#problems th button")[2];
         cost.click();
         found.up = problems();
@@ -30,8 +30,8 @@ def test_two_runs_are_compared_sorted_and_filtered(tmp_path):
         found.down = problems();
         click("#only-differing");
         found.differing = problems();
-        found.words = seen("h1, #speed-up");
-        found.curves = all(".cactus path").map((e) => e.getAttribute("d").match(/V/g).length);
+        found.words = seen("h1, .speed-up");
+        found.curves = all("#cactus path").map((e) => e.getAttribute("d").match(/V/g).length);
         found.injected = all("#injected").length
         """,
     )
