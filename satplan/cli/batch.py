@@ -46,7 +46,7 @@ def report(
     group_by: Annotated[str | None, typer.Option(metavar="LABEL", help=_GROUP_BY.help)] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> Exit:
-    """Summarise a batch's results or compare any number of runs, also as a web page."""
+    """Summarise or compare batches' results, also as a web page."""
     guard([(output, "page")] if output else [], results)
     runs = {str(path): list(satplan.read_rows(path)) for path in results}
     comparison = Comparison(runs, group_by)
