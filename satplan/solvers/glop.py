@@ -74,6 +74,23 @@ def verified_duals(rows: Sequence[Inequality], guess: Floats, costs: Ints) -> Du
     return Duals(base * SCALE // (SCALE + excess), reduced.astype(np.int64), by_row)
 
 
+def solve_in_turns(solver: Any, num_vars: int, num_entries: int) -> Work[bool]:
+    """Whether GLOP finds an optimum. It starts from its last basis."""
+    size = num_vars + num_entries // 10 + 1
+    pivots = max(300, tuning.LP_WORK_PER_TURN // size)
+    while True:
+        solver.SetSolverSpecificParametersAsString(
+            "use_preprocessing:false use_dual_simplex:true use_scaling:false "
+            f"max_number_of_iterations:{pivots}"
+        )
+        status = solver.Solve()
+        clock.spend(tuning.PIVOT_SECONDS * size * (solver.iterations() + 300))
+        yield
+        if status in (solver.OPTIMAL, solver.INFEASIBLE) or solver.iterations() < pivots:
+            return bool(status == solver.OPTIMAL)
+        pivots += pivots // 4
+
+
 class Glop(LinearSolver):
     """Variables count from 0 and take fractional values. They and their costs are not negative."""
 
@@ -123,22 +140,9 @@ class Glop(LinearSolver):
         self._variables[variable].SetBounds(least, most)
 
     def optimise(self) -> Work[Floats | None]:
-        size = self.num_vars + self.num_entries // 10 + 1
-        pivots = max(300, tuning.LP_WORK_PER_TURN // size)
         self._count(0)
-        while True:
-            self._solver.SetSolverSpecificParametersAsString(
-                "use_preprocessing:false use_dual_simplex:true use_scaling:false "
-                f"max_number_of_iterations:{pivots}"
-            )
-            status = self._solver.Solve()
-            clock.spend(tuning.PIVOT_SECONDS * size * (self._solver.iterations() + 300))
-            yield
-            if status == self._solver.OPTIMAL:
-                break
-            if status == self._solver.INFEASIBLE or self._solver.iterations() < pivots:
-                return None
-            pivots += pivots // 4
+        if not (yield from solve_in_turns(self._solver, self.num_vars, self.num_entries)):
+            return None
         self._solver.FillSolutionResponseProto(self._response)
         values: Floats = np.maximum(np.array(self._response.variable_value), 0)
         return values
