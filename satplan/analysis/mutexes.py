@@ -30,6 +30,8 @@ class Mutexes(NamedTuple):
     alive: Bools
     """The actions that were not proved useless."""
     goal_possible: bool
+    rounds: list[Ints]
+    """`together` after each fixpoint: forward, and then backward and forward in turn."""
 
     def matrix(self) -> Bools:
         return unpack(self.together, len(self.literals))
@@ -85,8 +87,10 @@ def find_mutexes(task: Task, along_plans: bool = False) -> Mutexes | None:
             operators, allowed.ravel(), together.ravel(), possible, alive, *clocks, *scratch
         )
         fixpoint.sized(work(task)).run()
+        rounds.append(together)
         return together
 
+    rounds: list[Ints] = []
     allowed = close(forward, start)
     for _ in range(3 if reverse else 0):
         before = alive.sum()
@@ -97,7 +101,7 @@ def find_mutexes(task: Task, along_plans: bool = False) -> Mutexes | None:
         if alive.sum() == before:
             break
     needed = unpack(allowed[goal], size)[:, goal]
-    return Mutexes(literals, allowed, alive, bool(needed.all()))
+    return Mutexes(literals, allowed, alive, bool(needed.all()), rounds)
 
 
 def _diagonal(matrix: Ints) -> Bools:

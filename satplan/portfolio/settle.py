@@ -177,7 +177,7 @@ class _Portfolio:
                 inner.offer_plan(plan)
         job = Job(simplified.task, question, simplified.structure, inner, self.settings.encoding)
         if self.evidence is not None:
-            self.evidence[:] = [Evidence(job.structure)]
+            self.evidence[:] = [Evidence(job.structure, question)]
             job = replace(job, evidence=self.evidence[0])
         if shorter_plan is not None:
             job = replace(job, shorter_plan=simplified.plan_forward(shorter_plan))

@@ -182,7 +182,7 @@ def serve(
     counters.clear()
     job = make_job(*arguments)
     if keeps_evidence and isinstance(job, Job):
-        job = replace(job, evidence=Evidence(job.structure, channel.send))
+        job = replace(job, evidence=Evidence(job.structure, job.question, channel.send))
     job.gap.announce = announce
     for news in known:
         job.gap.absorb(news)

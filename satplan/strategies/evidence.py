@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from satplan.analysis.structure import Structure
+from satplan.task.question import Question
 
 _Work = TypeVar("_Work")
 
@@ -24,6 +25,7 @@ class Evidence:
     """
 
     structure: Structure
+    question: Question
     send: Callable[[Kept], None] | None = None
     _latest: dict[type, Any] = field(default_factory=dict)
 

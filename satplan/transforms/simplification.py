@@ -12,6 +12,12 @@ from satplan.transforms import Keeps, Transformed, transformation
 
 
 def simplify(task: Task, needed: Keeps, counts_cost: bool = True) -> Transformed:
+    return stages(task, needed, counts_cost)[-1]
+
+
+def stages(task: Task, needed: Keeps, counts_cost: bool) -> list[Transformed]:
+    """The part that is relevant, and then what its mutexes leave of it if that is less."""
+
     def relevant_part(source: Transformed) -> Transformed:
         for strongest in (drop_irrelevant, drop_irrelevant_actions, drop_unread_facts):
             if strongest.may_run(source, needed):
@@ -27,13 +33,13 @@ def simplify(task: Task, needed: Keeps, counts_cost: bool = True) -> Transformed
         if source.task.numbers and numeric.drop_irrelevant_numbers.may_run(source, needed):
             source = numeric.drop_irrelevant_numbers(source)
         if source.task.numbers:
-            return source
+            return [source]
     relevant = relevant_part(source)
     budget = tuning.CHEAP_MUTEX_WORK * (1 if needed is Keeps.EXISTENCE else 25)
     if mutexes.work(relevant.task) > budget or not drop_dead_actions.may_run(relevant, needed):
-        return relevant
+        return [relevant]
     alive = drop_dead_actions(relevant)
-    return alive if alive is relevant else relevant_part(alive)
+    return [relevant] if alive is relevant else [relevant, relevant_part(alive)]
 
 
 @transformation(Keeps.EXISTENCE | Keeps.OPTIMA, CLASSICAL)

@@ -4,7 +4,8 @@ A set of literals is a Python integer with one bit for each.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from copy import copy
+from functools import cached_property, reduce
 from operator import or_
 
 import numpy as np
@@ -27,7 +28,8 @@ class Invariants:
         require(exclusions.height <= limit, "a literal of an invariant is out of range")
         require_within(exclusions.items, 0, limit, "a literal of an invariant")
         self.task = task
-        self.exclusions = exclusions
+        padding = np.full(limit - exclusions.height, len(exclusions.items), np.int32)
+        self.exclusions = Rows(np.append(exclusions.starts, padding), exclusions.items)
         self.rivals = [0] * (2 * task.num_facts)
         """For each literal, those that are false whenever it is true."""
         for rows in (exclusions, exclusions.transposed(limit)):
@@ -43,22 +45,31 @@ class Invariants:
             false |= self.rivals[lit] | 1 << (lit ^ 1)
         return false
 
+    @cached_property
+    def transitions(self) -> list[tuple[list[int], list[int], list[int]]]:
+        """For each action: what holds before it, what it may set, and what surely holds after."""
+        needs, sure, may_set = self.task.preconditions, self.task.effects, self.task.possible_effects
+        may_undo = may_set.with_items(may_set.items ^ 1)
+        sure = sure.where((sure.items & 1 == 0) | ~sure.within(may_undo))  # an add wins
+        stays = needs.where((needs.items < 2 * self.task.num_fluents) & ~needs.within(may_undo))
+        return list(zip(needs.lists(), may_set.lists(), sure.beside(stays).lists(), strict=True))
+
     def with_proved(self, exclusions: Rows, audit: Audit) -> "Invariants":
         """These invariants and further ones, which must follow from them by induction."""
         new = Invariants(self.task, exclusions)
         if not len(exclusions.items):
             return self
-        both = self.with_assumed(exclusions)
+        both = self | new
         require(not any(both._violations(new, self)), "an invariant cannot be proved by induction")
         audit.passed("invariants proved by induction over the actions", len(exclusions.items))
         return both
 
-    def with_assumed(self, exclusions: Rows) -> "Invariants":
-        if not len(self.exclusions.items):
-            return Invariants(self.task, exclusions)
-        owners = np.append(self.exclusions.owners, exclusions.owners)
-        items = np.append(self.exclusions.items, exclusions.items)
-        return Invariants(self.task, Rows.grouped(owners, items, 2 * self.task.num_fluents))
+    def __or__(self, other: "Invariants") -> "Invariants":
+        both = copy(self)
+        both.exclusions = other.exclusions.beside(self.exclusions)
+        both.rivals = [*map(or_, self.rivals, other.rivals)]
+        both.never = self.never | other.never
+        return both
 
     def _violations(self, new: "Invariants", known: "Invariants") -> Iterator[int]:
         """For each way in which a literal comes true, its rivals that may be true as well."""
@@ -70,8 +81,12 @@ class Invariants:
 
         conditions = task.conditional.conditions.lists()
         literals = task.conditional.literals.tolist()
-        tables = task.preconditions, task.effects, task.conditional_by_action
-        for precondition, plain, conditional in zip(*map(Rows.lists, tables), strict=True):
+        tables = known.transitions, task.effects.lists(), task.conditional_by_action.lists()
+        for (precondition, may_change, after), plain, conditional in zip(*tables, strict=True):
+            if not any(map(new.rivals.__getitem__, may_change)):
+                continue
+            if (barred := known.false_given(after)) & as_set(after):
+                continue
             by_condition: dict[tuple[int, ...], list[int]] = {(): plain}
             for effect in conditional:
                 by_condition.setdefault(tuple(conditions[effect]), []).append(literals[effect])
@@ -85,7 +100,7 @@ class Invariants:
                 false_before, true_before = self.false_given(given), as_set(given)
                 may_set = reduce(or_, (sets[c] for c in possible if not needs[c] & false_before))
                 # A delete counts for sure only if no add can win over it.
-                made_false = as_set(
+                made_false = barred | as_set(
                     lit ^ 1 for lit in plain + effects if not (lit & 1 and may_set >> (lit ^ 1) & 1)
                 )
                 for lit in effects:

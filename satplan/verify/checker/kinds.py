@@ -4,6 +4,8 @@ from satplan.verify.checker.closed_set import ClosedSet
 from satplan.verify.checker.denial import Proof, Reduction, kind_of
 from satplan.verify.checker.landmarks import Landmarks
 from satplan.verify.checker.prefixes import Prefixes
+from satplan.verify.checker.reductions.mutexes import Mutexes
+from satplan.verify.checker.reductions.restriction import Restriction
 from satplan.verify.checker.refutation import Refutation
 
 _PROOFS: list[type[Proof]] = [
@@ -12,7 +14,7 @@ _PROOFS: list[type[Proof]] = [
     Prefixes,
     Refutation,
 ]
-_REDUCTIONS: list[type[Reduction]] = []
+_REDUCTIONS: list[type[Reduction]] = [Mutexes, Restriction]
 
 PROOFS = {kind_of(shape): shape for shape in _PROOFS}
 REDUCTIONS = {kind_of(shape): shape for shape in _REDUCTIONS}

@@ -33,7 +33,8 @@ class Obligation:
     known: Invariants | None = None
     """What the checker will have proved by then. With it come all of `structure.along_plans`."""
     evidence: Evidence | None = None
-    """From strategies that were given this very task, though perhaps under other bounds."""
+    """From strategies that were given this task, though perhaps under other bounds. Its facts,
+    actions and variables had the same numbers, but rules and effects may have had another order."""
 
     @property
     def features(self) -> Feature:

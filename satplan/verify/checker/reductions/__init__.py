@@ -1,0 +1,1 @@
+"""Steps that turn a denial into an easier one which implies it."""
