@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from satplan import tuning
-from satplan.errors import InputError, InternalError, NoProof
+from satplan.errors import InputError, InternalError
 from satplan.lifted_solving import solve_by_either_route
 from satplan.options import Encoding, Engine, Objective, Query, Settings, Strategy
 from satplan.portfolio.settle import BEYOND_THE_ENGINE, require_settled, settle, solve_task
@@ -25,9 +25,9 @@ from satplan.results import (
 from satplan.runtime import counters, log
 from satplan.runtime.clock import process_time
 from satplan.runtime.native import one_job
-from satplan.runtime.scheduler import finish
 from satplan.runtime.workers import warming_spare_after
 from satplan.search.simulation import Simulation
+from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import INFINITY, Credit, Gap, Incumbent, News
 from satplan.task import Task
 from satplan.task.interference import split_into_steps
@@ -67,6 +67,25 @@ def _solve_ground(
     known: Result | None,
     report: Callable[[Result], None],
 ) -> Result:
+    evidence: list[Evidence] | None = [] if settings.certificate or settings.cross_check else None
+    result = _answer(problem, query, settings, known, report, evidence)
+    if settings.certificate is None or result.status is Status.UNKNOWN:
+        return result
+    from satplan.verify.certificates import with_certificate
+
+    report(replace(result, message="no certificate was written"))
+    log.say("making the certificate")
+    return with_certificate(problem, result, settings, evidence[0] if evidence else None)
+
+
+def _answer(
+    problem: Problem,
+    query: Query,
+    settings: Settings,
+    known: Result | None,
+    report: Callable[[Result], None],
+    evidence: list[Evidence] | None,
+) -> Result:
     counters.clear()
     with warming_spare_after(tuning.SLOW_GROUNDING, _TEAM) if settings.jobs > 1 else nullcontext():
         progress = _Progress(problem, query, report)
@@ -84,7 +103,7 @@ def _solve_ground(
         is_free = settings.engine is Engine.AUTO and settings.strategy is Strategy.AUTO
         if seconds and is_free and not gap.task.numbers:
             settle(gap, replace(settings, engine=Engine.SAT, jobs=1), seconds)
-        _settle_in_any_form(gap, problem, query, settings)
+        _settle_in_any_form(gap, problem, query, settings, evidence)
     if not gap.is_settled and settings.strategy is not Strategy.AUTO:
         message = f"{settings.strategy} ended without settling the question"
         return replace(progress.result, message=message, statistics=Statistics(**counters))
@@ -98,24 +117,12 @@ def _solve_ground(
     unchecked = replace(progress.result, message="the cross-check did not finish")
     report(unchecked if settings.cross_check else result)
     log.say(f"{result.status}; checking the answer")
-    method = checker.check(result, process_time() - start)
+    method = checker.check(result, process_time() - start, evidence[0] if evidence else None)
     log.say(f"the check by {method} agrees" if method else "no check finished")
     result = replace(result, cross_check=CrossCheck.of(method), checked_by=method)
     if settings.unique and result.plan is not None:
         report(replace(result, message="whether the plan is unique was not settled"))
         result = _with_uniqueness(result, problem, gap, settings)
-    if settings.certificate is not None:
-        from satplan.verify.certificates import certify
-        from satplan.verify.checker.file_format import write
-
-        report(replace(result, message="no certificate was written"))
-        log.say("making the certificate")
-        try:
-            write(finish(certify(problem, result, settings.proof)), settings.certificate)
-        except NoProof as reason:
-            return replace(result, message=f"there is no certificate: {reason}")
-        log.say("wrote the certificate")
-        result = replace(result, certificate=str(settings.certificate))
     return result
 
 
@@ -137,10 +144,16 @@ def _start_from_cheaper(gap: Gap, problem: Problem, query: Query, settings: Sett
         gap.raise_bound(total)
 
 
-def _settle_in_any_form(gap: Gap, problem: Problem, query: Query, settings: Settings) -> None:
+def _settle_in_any_form(
+    gap: Gap,
+    problem: Problem,
+    query: Query,
+    settings: Settings,
+    evidence: list[Evidence] | None = None,
+) -> None:
     if not gap.is_settled and (numeric := _numeric_form(problem, query, settings)):
-        _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings)
-    settle(gap, settings)
+        _settle_in_both_forms(gap, pose(numeric, query)[0].task, settings, evidence)
+    settle(gap, settings, evidence=evidence)
 
 
 def _numeric_form(problem: Problem, query: Query, settings: Settings) -> Problem | None:
@@ -150,15 +163,17 @@ def _numeric_form(problem: Problem, query: Query, settings: Settings) -> Problem
     return problem.with_numbers if is_free and may_differ else None
 
 
-def _settle_in_both_forms(gap: Gap, numeric: Task, settings: Settings) -> None:
+def _settle_in_both_forms(
+    gap: Gap, numeric: Task, settings: Settings, evidence: list[Evidence] | None
+) -> None:
     """Numbers are mostly far quicker, but bits have the stronger methods for the Boolean part."""
     twin, seconds = Gap(numeric, gap.question, gap.publish), tuning.NUMERIC_FORM_SECONDS
     while not gap.is_settled:
         for news in (gap.incumbent, gap.bound):
             if news is not None:
                 twin.absorb(news)
-        settle(twin, settings, seconds)
-        settle(gap, settings, seconds)
+        settle(twin, settings, seconds, evidence)
+        settle(gap, settings, seconds, evidence)
         seconds *= 4
 
 

@@ -38,6 +38,17 @@ def solve_timed(
     problem: Problem, query: Query, settings: Settings, report: Callable[[Result], None]
 ) -> Result:
     _refuse_what_has_no_meaning(query, settings)
+    result = _answer(problem, query, settings, report)
+    if settings.certificate is None:
+        return result
+    from satplan.verify.certificates import with_plan_certified
+
+    return with_plan_certified(result, settings, "no kind of proof covers durative actions")
+
+
+def _answer(
+    problem: Problem, query: Query, settings: Settings, report: Callable[[Result], None]
+) -> Result:
     counters.clear()
     problem, question = problem.under(query), _question(problem.model, query)
     named = map(problem.patterns, (query.require, query.forbid))
@@ -66,7 +77,7 @@ def solve_timed(
     result = replace(result, statistics=Statistics(**counters))
     if gap.settled_by is None:
         return replace(result, message=_unsettled(result, settings))
-    result, notes = replace(result, **gap.settled_by._asdict()), []
+    result, note = replace(result, **gap.settled_by._asdict()), None
     is_proof = gap.incumbent is None or query.objective is not Objective.NONE
     if is_proof and relaxed:
         report(result := replace(result, message=_ONLY_APART))
@@ -77,12 +88,10 @@ def solve_timed(
         result = replace(result, status=Status.OPTIMAL, checked_by=None)
         result = replace(result, cross_check=CrossCheck.GAVE_UP)
         if settings.cross_check:
-            notes.append("with durative actions no independent method checks this proof")
+            note = "with durative actions no independent method checks this proof"
     if result.plan is None:
         result = replace(result, status=without_plan(query), lower_bound=None)
-    if settings.certificate is not None:
-        notes.append("there is no certificate: no kind of proof covers durative actions")
-    return replace(result, message="; ".join(notes) or None)
+    return replace(result, message=note)
 
 
 def _with_relaxed_bound(

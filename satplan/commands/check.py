@@ -69,7 +69,10 @@ def check_certificate(
     verdict, audit = Verdict(Decision.UNKNOWN, trusted=list(TRUSTED)), Audit()
     try:
         certificate = file_format.read(path)
-        words, proof = certificate.claim.in_words(problem.kind), certificate.proof
+        words, proof = (
+            certificate.claim.in_words(problem.kind, problem.model.maximises),
+            certificate.proof,
+        )
         report(
             verdict := replace(verdict, claim=words, proof=kind_of(type(proof)) if proof else None)
         )

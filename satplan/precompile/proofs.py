@@ -11,7 +11,7 @@ from satplan.runtime.scheduler import finish
 from satplan.verify.checker import file_format
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Certificate, Claim, denied_plans, pose_claim
+from satplan.verify.checker.claim import Certificate, Claim, pose_claim
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.refutation import refute
@@ -20,8 +20,7 @@ from satplan.verify.provers.refutation import refute
 def _proofs() -> None:
     claim = Claim(Status.NO_PLAN, Query(at_most=3), None, None)
     task, bounds = pose_claim(BLOCKS, claim)
-    denied = denied_plans(BLOCKS, task, bounds, claim, Audit())
-    assert denied is not None
+    denied = bounds.normalized(task)
     for prover in (partial(close_set, blind_successors=0), refute):
         proof = finish(prover(Obligation(task, denied)))
         with TemporaryDirectory() as folder:  # arrays from a file have other types

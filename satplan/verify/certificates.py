@@ -1,42 +1,158 @@
-"""Certifying an answer: its claim is proved anew, whichever strategy gave it."""
+"""Certifying an answer: its claim, the reductions that simplify it, and a proof of the rest."""
 
-from satplan.errors import InternalError, NoProof
-from satplan.options import Objective, ProofKind
+from collections.abc import Sequence
+from dataclasses import replace
+
+from satplan import tuning
+from satplan.errors import Counterexample, InternalError, NoProof
+from satplan.options import ProofKind, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.results.words import number
-from satplan.runtime.scheduler import Work
+from satplan.runtime import log
+from satplan.runtime.scheduler import Turn, Work, finish, take_turns
+from satplan.strategies.evidence import Evidence
 from satplan.verify.checker.audit import Audit, Rejected
-from satplan.verify.checker.claim import Certificate, Claim, denied_plans, fingerprint, pose_claim
+from satplan.verify.checker.claim import (
+    Certificate,
+    Claim,
+    Timing,
+    denied_plans,
+    fingerprint,
+    pose_claim,
+)
+from satplan.verify.checker.denial import Denial, Proof, Reduction
+
+
+def claim_of(result: Result) -> Claim:
+    timing = None
+    if result.schedule is not None and result.makespan is not None:
+        starts = [number(each.start) for each in result.schedule]
+        durations = [number(each.duration) for each in result.schedule]
+        timing = Timing(starts, durations, number(result.makespan))
+    cost = None if result.cost is None else number(result.cost)
+    others = result.unique, result.alternative, bool(result.unique and result.unordered)
+    return Claim(result.status, result.query, result.plan, cost, timing, *others)
+
+
+def with_certificate(
+    problem: Problem, result: Result, settings: Settings, evidence: Evidence | None
+) -> Result:
+    """Write the certificate of an answer about a ground task, or say why there is none."""
+    try:
+        certificate = finish(certify(problem, result, settings.proof, evidence=evidence))
+    except NoProof as reason:
+        if not result.unique:
+            return _noting(result, f"there is no certificate: {reason}")
+        rest = with_certificate(problem, replace(result, unique=None), settings, evidence)
+        rest = replace(rest, unique=True)
+        return _noting(rest, f"uniqueness is not certified: {reason}") if rest.certificate else rest
+    return _written(certificate, result, settings)
+
+
+def with_plan_certified(result: Result, settings: Settings, obstacle: str) -> Result:
+    """The same where there is no ground task, and so no proof."""
+    if result.status is Status.UNKNOWN:
+        return result
+    if result.plan is None:
+        return _noting(result, f"there is no certificate: {obstacle}")
+    if result.status is Status.OPTIMAL:
+        result = _noting(result, f"the plan is certified; optimality is not certified: {obstacle}")
+    claim = claim_of(replace(result, status=Status.FEASIBLE))
+    return _written(Certificate("", claim, None), result, settings)
+
+
+def _written(certificate: Certificate, result: Result, settings: Settings) -> Result:
+    from satplan.verify.checker.file_format import write
+
+    assert settings.certificate is not None
+    write(certificate, settings.certificate)
+    log.say("wrote the certificate")
+    return replace(result, certificate=str(settings.certificate))
+
+
+def _noting(result: Result, note: str) -> Result:
+    return replace(result, message="; ".join(filter(None, (result.message, note))))
 
 
 def certify(
-    problem: Problem, result: Result, kind: ProofKind = ProofKind.AUTO, checked: bool = False
+    problem: Problem,
+    result: Result,
+    kind: ProofKind = ProofKind.AUTO,
+    checked: bool = False,
+    evidence: Evidence | None = None,
 ) -> Work[Certificate]:
     """With `checked`, the proof is for the checker right here, so the quickest kind will do.
 
     Raises `InternalError` if the claim turns out to be false, and `NoProof` if none fits.
     """
-    problem = problem.under(result.query)
-    by_steps = result.status is Status.OPTIMAL and result.query.objective is Objective.STEPS
-    if by_steps and problem.task.constraints:
-        raise NoProof("no kind of proof covers parallel steps under conditions on the way")
-    if by_steps and result.query.exact_cost is not None:
-        raise NoProof("no kind of proof covers parallel steps under an exact cost")
-    cost = None if result.cost is None else number(result.cost)
-    claim, proof = Claim(result.status, result.query, result.plan, cost), None
+    problem, claim = problem.under(result.query), claim_of(result)
+    as_bits = _certify(problem, claim, kind, checked, evidence)
+    is_proof = claim.status is not Status.FEASIBLE or claim.unique
+    if not is_proof or kind is not ProofKind.AUTO or (numeric := problem.with_numbers) is None:
+        return (yield from as_bits)
+    # The form that gave the answer goes first.
+    forms = [as_bits, _certify(numeric, claim, kind, checked, evidence, as_numbers=True)]
+    first, second = forms[::-1] if evidence and evidence.structure.task.numbers else forms
+    reasons: list[NoProof] = []
+
+    def or_none(form: Work[Certificate]) -> Work[Certificate | None]:
+        try:
+            return (yield from form)
+        except NoProof as reason:
+            reasons.append(reason)
+            return None
+
+    turns = Turn(or_none(first)), Turn(or_none(second), 1, tuning.NUMERIC_FORM_SECONDS)
+    if certificate := (yield from take_turns(turns)):
+        return certificate
+    raise reasons[0]
+
+
+def _certify(
+    problem: Problem,
+    claim: Claim,
+    kind: ProofKind,
+    checked: bool,
+    evidence: Evidence | None,
+    as_numbers: bool = False,
+) -> Work[Certificate]:
+    proof: Proof | None = None
+    reductions: Sequence[Reduction] = ()
     try:
         task, bounds = pose_claim(problem, claim)
-        if (denied := denied_plans(problem, task, bounds, claim, Audit())) is not None:
+        if (denial := denied_plans(problem, task, bounds, claim, Audit())) is not None:
             from satplan.verify.checker.checker import verify_no_plan
-            from satplan.verify.provers import Obligation, portfolio
 
-            if kind is ProofKind.AUTO:
-                proof = yield from portfolio.prove(Obligation(task, denied), for_export=not checked)
-            else:
-                proof = yield from portfolio.prove_by_refutation(Obligation(task, denied))
+            proof, reductions = yield from _argue(denial, claim, kind, checked, evidence)
             if checked:
-                verify_no_plan(task, denied, proof, Audit())
-    except Rejected as error:
+                verify_no_plan(denial.task, denial.bounds, proof, Audit(), reductions)
+    except (Rejected, Counterexample) as error:
+        if claim.unordered:  # the checker knows of fewer swaps than the planner does
+            known = error if isinstance(error, Rejected) else "a swap changes what a monitor saw"
+            raise NoProof(str(known)) from None
         raise InternalError(f"the answer cannot be certified: {error}") from None
-    return Certificate(fingerprint(task), claim, proof)
+    return Certificate(fingerprint(task), claim, proof, reductions, as_numbers)
+
+
+def _argue(
+    denial: Denial, claim: Claim, kind: ProofKind, checked: bool, evidence: Evidence | None
+) -> Work[tuple[Proof | None, Sequence[Reduction]]]:
+    if kind is ProofKind.AUTO and denial.bounds.are_contradictory:
+        return None, ()
+    from satplan.verify.provers import Obligation, portfolio
+
+    obligation, bounds = Obligation(denial.task, denial.bounds), denial.bounds
+    if kind is ProofKind.REFUTATION:
+        return (yield from portfolio.prove_by_refutation(obligation)), ()
+    if not checked and (proof := portfolio.refute_if_small(obligation)):
+        return proof, ()
+    if bounds.allows or (checked and evidence is None):
+        return (yield from portfolio.prove(obligation)), ()
+    from satplan.verify.provers.reductions import reduce
+
+    # "None of exactly k" is often proved as "none of at most k", which lets more be dropped.
+    is_relaxed = claim.plan is None and evidence is not None and evidence.question.is_monotone
+    reductions, obligation = reduce(denial, evidence, is_relaxed)
+    yield
+    return (yield from portfolio.prove(obligation)), reductions

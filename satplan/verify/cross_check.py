@@ -21,6 +21,7 @@ from satplan.runtime.clock import process_time
 from satplan.runtime.native import one_job
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.runtime.workers import Channel, Worker, WorkerDied, warm_spare
+from satplan.strategies.evidence import Evidence
 from satplan.strategies.job import Job
 from satplan.task.polynomials import Number
 from satplan.transforms.monitors import pose
@@ -31,6 +32,7 @@ class CrossChecker:
     def __init__(self, problem: Problem, query: Query, settings: Settings) -> None:
         self._problem, self._settings = problem.under(query), settings
         self._reference = Reference(self._problem, query)
+        self._evidence: Evidence | None = None
 
     def start(self) -> float:
         """Give the reference a moment. Returns the seconds for which to leave the question to SAT.
@@ -57,7 +59,9 @@ class CrossChecker:
             return tuning.SMALL_SECONDS
         return 0 if self._problem.with_numbers else tuning.LONG_PLAN_SECONDS
 
-    def check(self, result: Result, seconds_taken: float = 0) -> str | None:
+    def check(
+        self, result: Result, seconds_taken: float = 0, evidence: Evidence | None = None
+    ) -> str | None:
         """The method that agrees, if one finished. Raises `InternalError` if one differs."""
         by_search, must_finish = result.engine == Engine.ASTAR, self._settings.cross_check
         has_numbers = bool(self._problem.task.numbers)
@@ -69,6 +73,7 @@ class CrossChecker:
         if is_any_plan and (has_numbers or self._problem.task.constraints):
             return "replay"  # of the plan on the problem as written, and nothing more is claimed
         if must_finish:
+            self._evidence = evidence
             # Where no kind of proof fits, the reference is all that is left, even for search.
             return finish(self._race(result, inf)) or finish(self._by_reference(result))
         is_quick = seconds_taken < tuning.QUICK_ANSWER or result.query.objective is Objective.NONE
@@ -82,7 +87,7 @@ class CrossChecker:
     def _race(self, result: Result, seconds: float) -> Work[str | None]:
         if self._problem.task.numbers:
             return within(seconds, take_turns(self._numeric_turns(result, seconds)))
-        turns: list[Turn[str]] = [Turn(_by_certificate(self._problem, result, ProofKind.AUTO))]
+        turns: list[Turn[str]] = [Turn(self._by_certificate(result))]
         if result.engine != Engine.ASTAR:
             turns.append(Turn(self._by_reference(result), 0.2))
         if seconds == inf and result.query.objective is not Objective.STEPS:
@@ -127,6 +132,9 @@ class CrossChecker:
                 return None
             yield
 
+    def _by_certificate(self, result: Result) -> Work[str | None]:
+        return _by_certificate(self._problem, result, ProofKind.AUTO, self._evidence)
+
     def _by_reference(self, result: Result) -> Work[str]:
         for _ in self._reference.steps:  # not `yield from`: closing this must not end the search
             yield
@@ -155,11 +163,13 @@ class CrossChecker:
             )
 
 
-def _by_certificate(problem: Problem, result: Result, kind: ProofKind) -> Work[str | None]:
+def _by_certificate(
+    problem: Problem, result: Result, kind: ProofKind, evidence: Evidence | None = None
+) -> Work[str | None]:
     from satplan.verify.certificates import certify
 
     try:
-        yield from certify(problem, result, kind, checked=True)
+        yield from certify(problem, result, kind, checked=True, evidence=evidence)
     except NoProof:
         return None
     return "certificate"

@@ -1,9 +1,9 @@
 """The bounds within which a proof must find no plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from math import floor
+from math import ceil, floor
 
 import numpy as np
 
@@ -37,6 +37,10 @@ class Bounds:
     no_revisit: bool = False
     is_strict: bool = False
     """Whether `max_cost` itself is too much. Only where a plan's cost need not be whole."""
+    allows: Callable[[Sequence[int]], bool] | None = None
+    """A further test of a plan, which each of its prefixes passes too."""
+    excepts: Callable[[Sequence[int]], bool] | None = None
+    """Tells the plans that do not count."""
 
     @staticmethod
     def of(query: Query, task: Task) -> "Bounds":
@@ -48,6 +52,14 @@ class Bounds:
             max_cost = task.cost_in_units(query.max_cost)
             max_cost = floor(max_cost) if _costs_are_whole(task) else max_cost
         return Bounds(query.exactly or 0, max_length, max_cost, None, query.no_revisit)
+
+    def as_good_as(self, task: Task, plan: Sequence[int], objective: Objective) -> "Bounds":
+        """The plans within these bounds that are no worse than `plan`, which is one of them."""
+        if objective is Objective.COST:
+            return replace(self, max_cost=task.plan_cost(plan))
+        if objective is Objective.STEPS:
+            return replace(self, max_steps=count_steps(task, plan))
+        return replace(self, max_length=len(plan)) if objective is Objective.LENGTH else self
 
     def better_than(self, task: Task, plan: Sequence[int], objective: Objective) -> "Bounds":
         """The plans within these bounds that beat `plan`, which is itself within them."""
@@ -65,6 +77,8 @@ class Bounds:
         Dropping a bound is always sound: the proof then has more plans to rule out.
         """
         length, cost, steps = self.max_length, self.max_cost, self.max_steps
+        if cost is not None and _costs_are_whole(task) and (self.is_strict or cost % 1):
+            return replace(self, max_cost=ceil(cost) - 1, is_strict=False).normalized(task)
         cheapest, dearest = (min(costs := task.costs.tolist() or [1]), max(costs))
         implied = [] if length is None else [length]
         if cost is not None and not task.numbers.cost_may_fall:
@@ -118,6 +132,7 @@ class Bounds:
             (self.max_length is None or len(actions) <= self.max_length)
             and (task.numbers.cost_may_fall or self.allow_cost(task.plan_cost(actions)))
             and (self.max_steps is None or count_steps(task, actions) <= self.max_steps)
+            and (self.allows is None or self.allows(actions))
         )
 
     def extensions(self, task: Task, prefix: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -131,6 +146,7 @@ class Bounds:
         states = task.trajectory(actions)
         is_plan = len(states) > len(actions) and task.is_goal(states[-1])
         is_plan = is_plan and len(actions) >= self.min_length and self.allow_prefix(task, actions)
+        is_plan = is_plan and not (self.excepts and self.excepts(actions))
         return is_plan and self.allow_cost(task.plan_cost(actions))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from hashlib import sha256
 from math import floor
 from typing import NamedTuple
@@ -16,14 +17,16 @@ from satplan.errors import MAX_DIGITS, InputError
 from satplan.options import CONDITIONS, Objective, Query
 from satplan.problem import Problem
 from satplan.results import Cost, Status, as_written
-from satplan.results.words import action_noun, describe_bounds, number, plural
+from satplan.results.words import action_noun, describe_bounds, in_any_order, number, plural
 from satplan.task import Task
 from satplan.task.features import Feature
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
-from satplan.verify.checker.denial import Proof, Reduction
+from satplan.verify.checker.denial import Denial, Proof, Reduction
 from satplan.verify.checker.spending import CostCounter, with_cost_variable
+from satplan.verify.checker.steps import count_steps, footprints
+from satplan.verify.checker.uniqueness import Reorderings
 
 _WITH_PLAN = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_PLAN = (Status.NO_PLAN, Status.UNSOLVABLE)
@@ -41,39 +44,79 @@ _UNDERSTOOD = (
 """The fields of a query that the checker reads. A claim that uses another is refused."""
 
 
-class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Timing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The times of a plan's actions, written like a cost."""
+
+    starts: list[str]
+    durations: list[str]
+    makespan: str
+
+
+class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     status: Status
     query: Query
     plan: list[str] | None = None
     cost: str | None = None
     """A decimal, or a fraction such as `1/3`."""
+    timing: Timing | None = None
+    unique: bool | None = None
+    """Whether no other plan within the bounds is as good."""
+    alternative: list[str] | None = None
+    """One that is, if not."""
+    unordered: bool = False
+    """Whether a plan that swaps of commuting neighbours lead to is no other."""
 
     def __post_init__(self) -> None:
         if self.status not in _WITH_PLAN + _WITHOUT_PLAN:
             raise InputError(f"'{self.status}' is no claim")
         if {self.plan is not None, self.cost is not None} != {self.status in _WITH_PLAN}:
             raise InputError("a plan and its cost go with 'optimal' or 'feasible', and only there")
+        if (self.unique is False) != (self.alternative is not None):
+            raise InputError("a second plan goes with 'not unique', and only there")
+        if self.plan is None and (self.unique is not None or self.timing):
+            raise InputError("uniqueness and times go with a plan")
+        if self.timing:
+            if {len(self.timing.starts), len(self.timing.durations)} != {len(self.plan or ())}:
+                raise InputError("each action needs a start and a duration")
+            exactly(self.timing.makespan)
         if self.cost is not None:
             exactly(self.cost)
 
-    def in_words(self, kind: str) -> str:
+    @property
+    def objective(self) -> Objective:
+        """By which the plan is claimed to be best. Under an exact cost, all plans cost the same."""
+        query = self.query
+        is_level = query.exact_cost is not None and query.objective is Objective.COST
+        return Objective.NONE if self.status is Status.FEASIBLE or is_level else query.objective
+
+    def in_words(self, kind: str, maximises: bool = False) -> str:
         bounds, noun = describe_bounds(self.query, kind), action_noun(kind)
         if self.status is Status.UNSOLVABLE:
             return "there is no plan at all"
         if self.plan is None or self.cost is None:
             return f"there is no plan{bounds}"
-        cost = number(exactly(self.cost))
-        plan = f"the plan of {plural(len(self.plan), noun)} and cost {cost} is legal"
-        if self.status is Status.FEASIBLE or self.query.objective is Objective.NONE:
-            return f"{plan}, and is a plan{bounds}" if bounds else plan
+        sizes = [plural(len(self.plan), noun), f"cost {number(exactly(self.cost))}"]
+        legal = "legal"
+        if self.timing:
+            sizes[0] += f", makespan {number(exactly(self.timing.makespan))}"
+            legal += f" at epsilon {number(self.query.epsilon)}"
+        plan = f"the plan of {' and '.join(sizes)} is {legal}"
         better = {
-            Objective.COST: "is cheaper",
+            Objective.COST: "has a higher metric" if maximises else "is cheaper",
             Objective.LENGTH: "is shorter",
             Objective.STEPS: "has fewer parallel steps",
-        }[self.query.objective]
+        }.get(Objective.NONE if self.status is Status.FEASIBLE else self.query.objective)
+        others = {
+            None: "",
+            True: f"; no other is as good{in_any_order(self.unordered)}",
+            False: "; another is as good",
+        }[self.unique]
+        if better is None:
+            others = others.replace("other is as good", "other such plan exists")
+            return f"{plan}, and is a plan{bounds}{others}" if bounds else plan + others
         if bounds:
-            return f"{plan}; among plans{bounds}, of which it is one, none {better}"
-        return f"{plan}, and no plan {better}"
+            return f"{plan}; among plans{bounds}, of which it is one, none {better}{others}"
+        return f"{plan}, and no plan {better}{others}"
 
 
 def exactly(text: object) -> Cost:
@@ -87,17 +130,24 @@ def exactly(text: object) -> Cost:
 
 class Certificate(NamedTuple):
     fingerprint: str
+    """Empty for a plan that is checked as written."""
     claim: Claim
     proof: Proof | None
     reductions: Sequence[Reduction] = ()
     """Applied in turn to what the claim denies. The proof is of the outcome."""
+    as_numbers: bool = False
+    """Whether the task has a model file's integers as numeric variables, and not as bits."""
+
+
+def require_understood(query: Query, names: Sequence[str]) -> None:
+    for name in (field.name for field in fields(query) if field.name not in names):
+        require(getattr(query, name) == getattr(type(query)(), name), f"'{name}' is not supported")
 
 
 def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
     """The task that proofs refer to, and the claim's bounds in its units."""
     query = Query() if claim.status is Status.UNSOLVABLE else claim.query
-    for name in (field.name for field in fields(query) if field.name not in _UNDERSTOOD):
-        require(getattr(query, name) == getattr(type(query)(), name), f"'{name}' is not supported")
+    require_understood(query, _UNDERSTOOD)
     try:
         required, forbidden = problem.patterns(query.require), problem.patterns(query.forbid)
         problem = problem.under(query)
@@ -122,30 +172,58 @@ def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
 
 def denied_plans(
     problem: Problem, task: Task, bounds: Bounds, claim: Claim, audit: Audit
-) -> Bounds | None:
-    """Verify the claim's plan. Returns the bounds within which the claim says that none lies."""
+) -> Denial | None:
+    """Verify the claim's plans. Returns what is left to prove."""
     if claim.plan is None:
-        return bounds.normalized(task)
-    problem = problem.under(claim.query)
-    replay = problem.replay(claim.plan)
-    require(replay.valid, f"the plan is not legal: {replay.reason}")
-    require(replay.cost == exactly(claim.cost), f"the plan costs {replay.cost}, not {claim.cost}")
-    numbers = {name: action for action, name in enumerate(task.action_names)}
-    require(numbers.keys() >= set(claim.plan), "the plan does not spell an action as satplan does")
-    plan = [numbers[name] for name in claim.plan]
+        return Denial.of(task, bounds.normalized(task))
+    problem, objective = problem.under(claim.query), claim.objective
+    plan = _replayed(problem, task, bounds, claim.plan, audit)
     cost = task.written_cost(task.plan_cost(plan))
-    require(cost == replay.cost, f"the plan costs {cost} once grounded, not {claim.cost}")
-    require(bounds.admit(task, plan), "the plan breaks a bound of the claim")
-    audit.passed("moves replayed on the problem as written", len(plan))
+    require(cost == exactly(claim.cost), f"the plan costs {cost}, not {claim.cost}")
     audit.passed("plans that reach the goal within the bounds, at the cost claimed", 1)
+    as_good, better = bounds.as_good_as(task, plan, objective), None
+    if objective is Objective.STEPS and _needs_own_steps(problem, claim):
+        written = problem.task
+        by_name = sorted(range(written.num_actions), key=written.action_names.__getitem__)
+        count = partial(count_steps, task, given=list(footprints(written, by_name)))
+        steps = count(plan)
+        as_good = replace(bounds, allows=lambda other: count(other) <= steps)
+        better = replace(bounds, allows=lambda other: count(other) < steps)
+    if claim.alternative is not None:
+        other = _replayed(problem, task, as_good, claim.alternative, audit)
+        require(other != plan, "the second plan is the first")
+        audit.passed("other plans that are as good", 1)
+    if claim.unique:  # a better plan would be another, so this covers the optimum too
+        graph = Reorderings(task, bounds, plan, claim.unordered)
+        if objective is Objective.STEPS:
+            require(not claim.unordered, "reorderings may differ in their parallel steps")
+            return Denial.of(task, replace(as_good, excepts=graph.has))
+        task = graph.other_plans(as_good, audit)
+        return Denial.of(task, as_good.normalized(task))
     if claim.status is Status.FEASIBLE:
         return None
-    objective, is_exact = claim.query.objective, claim.query.exact_cost is not None
-    is_measured = objective is not Objective.STEPS or not (problem.task.constraints or is_exact)
-    require(is_measured, "parallel steps under constraints or an exact cost are not supported")
-    if is_exact and objective is Objective.COST:
-        objective = Objective.NONE  # all plans cost the same
-    return bounds.better_than(task, plan, objective).normalized(task)
+    return Denial.of(task, (better or bounds.better_than(task, plan, objective)).normalized(task))
+
+
+def _needs_own_steps(problem: Problem, claim: Claim) -> bool:
+    """Whether parallel steps are beyond a refutation, which leaves only a list of prefixes."""
+    has_monitors = problem.task.constraints or claim.query.exact_cost is not None
+    return bool(has_monitors or problem.task.numbers or claim.unique)
+
+
+def _replayed(
+    problem: Problem, task: Task, bounds: Bounds, names: list[str], audit: Audit
+) -> list[int]:
+    replay = problem.replay(names)
+    require(replay.valid, f"the plan is not legal: {replay.reason}")
+    numbers = {name: action for action, name in enumerate(task.action_names)}
+    require(numbers.keys() >= set(names), "the plan does not spell an action as satplan does")
+    plan = [numbers[name] for name in names]
+    require(bounds.admit(task, plan), "the plan breaks a bound of the claim")
+    cost = task.written_cost(task.plan_cost(plan))
+    require(cost == replay.cost, f"the plan costs {cost} once grounded, not {replay.cost}")
+    audit.passed("moves replayed on the problem as written", len(plan))
+    return plan
 
 
 def fingerprint(task: Task) -> str:

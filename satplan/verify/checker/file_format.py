@@ -41,10 +41,11 @@ class _Header(msgspec.Struct, forbid_unknown_fields=True):
     proof: str | None
     arrays: list[_Array]
     reductions: Annotated[list[str], msgspec.Meta(max_length=MAX_REDUCTIONS)] = []
+    as_numbers: bool = False
 
 
 def write(certificate: Certificate, path: str | Path) -> None:
-    fingerprint, claim, proof, reductions = certificate
+    fingerprint, claim, proof, reductions, as_numbers = certificate
     parts = {"": proof or (), **{f"{place}.": each for place, each in enumerate(reductions)}}
     arrays = {
         name: _narrowest(array)
@@ -53,7 +54,9 @@ def write(certificate: Certificate, path: str | Path) -> None:
     }
     layout = [_Array(name, array.itemsize, len(array)) for name, array in arrays.items()]
     kinds = [kind_of(type(each)) for each in reductions]
-    header = _Header(fingerprint, claim, kind_of(type(proof)) if proof else None, layout, kinds)
+    header = _Header(
+        fingerprint, claim, kind_of(type(proof)) if proof else None, layout, kinds, as_numbers
+    )
     checksum = 0
     with write_atomically(path) as file:
         for part in (VERSION_LINES[-1], msgspec.json.encode(header), b"\n", *arrays.values()):
@@ -113,7 +116,7 @@ def read(path: str | Path) -> Certificate:
     proof = None if header.proof is None else _assembled(PROOFS[header.proof], "", arrays)
     kinds = enumerate(header.reductions)
     reductions = [_assembled(REDUCTIONS[kind], f"{place}.", arrays) for place, kind in kinds]
-    return Certificate(header.fingerprint, header.claim, proof, reductions)
+    return Certificate(header.fingerprint, header.claim, proof, reductions, header.as_numbers)
 
 
 def _assembled(shape: Any, prefix: str, arrays: dict[str, Ints]) -> Any:

@@ -48,7 +48,11 @@ class Invariants:
     @cached_property
     def transitions(self) -> list[tuple[list[int], list[int], list[int]]]:
         """For each action: what holds before it, what it may set, and what surely holds after."""
-        needs, sure, may_set = self.task.preconditions, self.task.effects, self.task.possible_effects
+        needs, sure, may_set = (
+            self.task.preconditions,
+            self.task.effects,
+            self.task.possible_effects,
+        )
         may_undo = may_set.with_items(may_set.items ^ 1)
         sure = sure.where((sure.items & 1 == 0) | ~sure.within(may_undo))  # an add wins
         stays = needs.where((needs.items < 2 * self.task.num_fluents) & ~needs.within(may_undo))

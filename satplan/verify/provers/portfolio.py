@@ -19,16 +19,17 @@ from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.refutation import refute
 
 
-def prove(obligation: Obligation, for_export: bool = True) -> Work[Proof | None]:
+def prove(obligation: Obligation) -> Work[Proof | None]:
     """None means that the bounds contradict each other, which needs no proof."""
     if obligation.bounds.are_contradictory:
         return None
-    if obligation.task.numbers:
+    if obligation.bounds.allows:
+        provers = {list_prefixes(obligation): 1.0}
+    elif obligation.task.numbers:
         provers = _for_numbers(obligation)
     else:
-        proof = _run_briefly(refute(obligation, tuning.SMALL_FORMULA)) if for_export else None
-        if proof := proof or add_up_landmarks(obligation):
-            return proof
+        if enough := add_up_landmarks(obligation):
+            return enough
         yield
         provers = _for_facts(obligation)
     turns = (
@@ -59,8 +60,8 @@ def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
 
 
 def prove_by_refutation(obligation: Obligation) -> Work[Proof]:
-    if obligation.task.numbers:
-        raise NoProof("a refutation cannot hold numbers; ask for a certificate of any kind instead")
+    if obligation.task.numbers or obligation.bounds.allows:
+        raise NoProof("no refutation fits this claim; ask for a certificate of any kind instead")
     try:
         horizon(obligation.bounds)
     except Rejected as error:
@@ -70,7 +71,11 @@ def prove_by_refutation(obligation: Obligation) -> Work[Proof]:
     raise NoProof("this answer has no refutation; ask for a certificate of any kind instead")
 
 
-def _run_briefly(prover: Prover) -> Proof | None:
+def refute_if_small(obligation: Obligation) -> Proof | None:
+    """A refutation is the kind that outside checkers can confirm."""
+    if obligation.task.numbers or obligation.bounds.allows:
+        return None
+    prover = refute(obligation, tuning.SMALL_FORMULA)
     try:
         for _ in range(tuning.SMALL_FORMULA_TURNS):
             next(prover)

@@ -16,7 +16,6 @@ from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.simplification import stages
 from satplan.verify.checker.audit import Audit
-from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.denial import Denial, Reduction
 from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.reductions.mutexes import Mutexes
@@ -25,16 +24,21 @@ from satplan.verify.provers import Obligation
 
 
 def reduce(
-    task: Task, bounds: Bounds, evidence: Evidence | None = None
+    denial: Denial, evidence: Evidence | None = None, is_relaxed: bool = False
 ) -> tuple[list[Reduction], Obligation]:
-    """The obligation has the evidence if the strategies that left it had the task that results."""
+    """The obligation has the evidence if the strategies that left it had the task that results.
+
+    `is_relaxed` says that no plan is left even with revisits and without a least length.
+    """
+    task, bounds = denial.task, denial.bounds
     objective = Objective.COST if bounds.max_steps is None else Objective.STEPS
     question = Question(bounds.min_length, no_revisit=bounds.no_revisit, objective=objective)
+    question = Question(objective=objective) if is_relaxed else question
     counts_cost = bounds.max_cost is not None
     # With numbers for names, each stage tells what it kept.
     numbered = replace(task, fact_names=[*map(str, range(task.num_facts))])
     reductions: list[Reduction] = []
-    denial, actions, facts = Denial.of(task, bounds), *_everything(task)
+    actions, facts = _everything(task)
     for stage in (found := stages(numbered, needed_for(question), counts_cost)):
         kept = stage.origins, np.array([*map(int, stage.task.fact_names)], int)
         step = _restriction(denial.task, stage.task, not counts_cost)._replace(
@@ -98,7 +102,9 @@ def _rounds(structure: Structure, known: Invariants) -> Iterator[Mutexes]:
     atom_of[literals] = np.arange(len(literals))
     is_told = np.zeros((len(literals) + 1,) * 2, bool)
     one, other = atom_of[known.exclusions.owners], atom_of[known.exclusions.items]
-    is_told[one, other] = is_told[other, one] = is_told[atom_of[literals ^ 1], atom_of[literals]] = 1
+    is_told[one, other] = is_told[other, one] = is_told[
+        atom_of[literals ^ 1], atom_of[literals]
+    ] = 1
     is_told = is_told[:-1, :-1]
     for turn, together in enumerate(found.rounds):
         apart = ~unpack(together, len(literals))

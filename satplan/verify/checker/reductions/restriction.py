@@ -67,6 +67,7 @@ class Restriction(NamedTuple):
         pairs = np.column_stack([old.owners, old.items])
         pairs = _renamed(pairs[facts[pairs >> 1].all(axis=1)], new_fact)
         known = Rows.grouped(pairs[:, 0], pairs[:, 1], 2 * smaller.num_fluents)
+        bounds = replace(bounds, allows=None, excepts=None).normalized(smaller)
         return Denial(smaller, bounds, Invariants(smaller, known))
 
     def _smaller(self, task: Task, new_fact: Ints) -> Task:
@@ -98,7 +99,9 @@ class Restriction(NamedTuple):
                 rows(conditions, effects),
                 _renamed(literals[effects], new_fact),
             ),
-            rules=Rules(new_fact[heads[rules]].astype(np.int32), rows(bodies, rules), strata[rules]),
+            rules=Rules(
+                new_fact[heads[rules]].astype(np.int32), rows(bodies, rules), strata[rules]
+            ),
             num_monitors=int(is_monitor.sum()),
             numbers=renumbered(task.numbers, self.variables.tolist(), new_fact, self.actions),
         )
@@ -127,7 +130,7 @@ def _dead(known: Invariants, among: Bools) -> Bools:
         return bool(known.false_given(literals) & as_set(literals))
 
     dead = np.full(len(among), is_impossible(known.task.goal.tolist()))
-    for action in np.flatnonzero(among & ~dead).tolist() if len(known.exclusions.items) else ():
+    for action in np.flatnonzero(among & ~dead).tolist():
         before, _, after = known.transitions[action]
         dead[action] = is_impossible(before) or is_impossible(after)
     return dead
