@@ -38,6 +38,8 @@ BIDIRECTIONAL_SLICE = 20_000  # Nodes, some 20 ms.
 BLIND_NODES = 2_500  # They settle a small problem sooner than any heuristic is built.
 REPORT_SECONDS = 0.05  # Between reports of progress, which cost the caller some time too.
 ATTEMPTS_KEPT = 200  # A result is sent again and again, so it holds only the latest.
+EXPLAINING_SECONDS = 20  # That a page may wait for `explain`, even after an answer that took none.
+TRACE_SECONDS = 5  # To read the problem again for its page, however short the time limit.
 CHEAP_RULE_CHECKS = 50_000  # Beyond this, cutting a plan into steps is too slow unless asked.
 
 # Grounding

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import satplan
-from satplan.cli.console import Exit, answer, exit_code, live_line, show
+from satplan.cli.console import Exit, answer, complain, exit_code, live_line, show
 from satplan.cli.parameters import like
 from satplan.frontends.load import Source
 from satplan.options import Objective, Option
@@ -44,8 +44,12 @@ def solve(
         satplan.write_plan(result, plan_file)
     if html:
         limits = {name: given.get(name) for name in ("time_limit", "memory_limit")}
-        with live_line(lambda: "writing the page"):
-            satplan.write_html(result, html, *sources, **limits)
+        try:
+            with live_line(lambda: "writing the page"):
+                satplan.write_html(result, html, *sources, **limits)
+        except KeyboardInterrupt:  # explaining can take long, and must not cost the answer
+            interrupted = True
+            complain(f"{html}: interrupted, so the page was not written", as_json=False)
     code = answer(result, describe_as_popf if popf else describe, as_json)
     return Exit.INTERRUPTED if interrupted else code
 

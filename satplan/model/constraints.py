@@ -51,6 +51,11 @@ class Tracker:
                 return self._constraints[index]
         return None
 
+    def observe_all(self, world: World) -> None:
+        """Like `observe`, but it goes on past a broken constraint."""
+        pairs = zip(self._constraints, self.phases, strict=True)
+        self.phases = [_next_phase(constraint, phase, world) for constraint, phase in pairs]
+
     def reads(self, constraint: Constraint, fact: ex.Fact) -> bool:
         readers = (index for key in (fact, fact[0]) for index in self._readers.get(key, ()))
         return any(self._constraints[index] is constraint for index in readers)
