@@ -36,11 +36,15 @@ def _lines(describer: str, result: object) -> list[str]:
 def _as_html(describer: str, result: object) -> str:
     from satplan.render.pages import fill
     from satplan.render.schedule import bars
+    from satplan.render.solve import prices
+    from satplan.results import Result
 
     drawn = bars(getattr(result, "schedule", None) or [])
     rest = replace(cast("Any", result), schedule=[]) if drawn else result
     critical = {event.step for event in getattr(result, "critical_path", ())}
-    return fill("notebook.html", lines=_lines(describer, rest), bars=drawn, critical=critical)
+    priced = prices(result) if drawn and isinstance(result, Result) else []
+    lines = _lines(describer, rest)
+    return fill("notebook.html", lines=lines, bars=drawn, critical=critical, prices=priced)
 
 
 def _as_text(describer: str, result: object, printer: Any, _is_cycle: bool) -> None:

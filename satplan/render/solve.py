@@ -4,16 +4,28 @@ Each sentence claims only what its status proves.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.options import Objective
 from satplan.render.boards import draw_boards
 from satplan.render.schedule import chart, exactly, in_file, plan_lines
-from satplan.render.text import abridged, describe_check, filled, numbered, paragraphs, sentence
+from satplan.render.text import (
+    abridged,
+    describe_check,
+    filled,
+    numbered,
+    paragraphs,
+    repeats,
+    sentence,
+)
 from satplan.render.towers import draw_change, towers
-from satplan.results import Result, Status, TimedAction
+from satplan.results import Result, Status, TimedAction, as_written
 from satplan.results.words import (
     action_noun,
     describe_bounds,
@@ -148,10 +160,47 @@ def _claim(result: Result) -> str:
 
 def _plan(result: Result) -> list[str]:
     if result.schedule is not None:
-        return chart(result.schedule)
+        pairs = zip(result.schedule, prices(result), strict=False)
+        priced = [replace(step, action=f"{step.action}  ; {price}") for step, price in pairs]
+        return [*chart(priced or result.schedule), *price_note(result)]
+    items = result.plan or []
+    ends: Sequence[int] = range(len(items) + 1)
     if result.query.objective is Objective.STEPS and result.steps:
-        return numbered(["  ".join(step) for step in result.steps])
-    return numbered(result.plan or [])
+        items = ["  ".join(step) for step in result.steps]
+        ends = [0, *accumulate(map(len, result.steps))]
+    remarks = prices(result, (ends[row.last] for row in repeats(items)))
+    return [*numbered(items, remarks), *price_note(result)]
+
+
+def prices(result: Result, ends: Iterable[int] | None = None) -> list[str]:
+    """The cost of each action, or of the actions up to each of these, with the running total.
+
+    Nothing if the cost just counts the actions.
+    """
+    costs = result.costs
+    if not costs or (set(costs) == {1} and result.cost == len(costs)):
+        return []
+    totals = list(accumulate((Fraction(cost) for cost in costs), initial=_unpriced(result)))
+    marks = [totals[0], *(totals[1:] if ends is None else (totals[end] for end in ends))]
+    verb = "adds" if result.maximises else "cost"
+    return [
+        f"{verb} {number(as_written(total - before))}, total {number(as_written(total))}"
+        for before, total in pairwise(marks)
+    ]
+
+
+def price_note(result: Result) -> list[str]:
+    if not result.costs or not (rest := _unpriced(result)):
+        return []
+    source = "the metric's value " + (
+        "without the actions' effects" if result.makespan else "at the start"
+    )
+    return [f"The totals include {number(as_written(rest))}, {source}."]
+
+
+def _unpriced(result: Result) -> Fraction:
+    costs = Counter(result.costs)
+    return Fraction(result.cost or 0) - sum(Fraction(cost) * n for cost, n in costs.items())
 
 
 def _final_state(result: Result) -> list[str]:

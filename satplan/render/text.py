@@ -54,11 +54,18 @@ def repeats(items: Sequence[str]) -> Iterator[Repeat]:
         start = best.last
 
 
-def numbered(items: Sequence[str]) -> list[str]:
-    """One indented line for each item, counted from 1, or for each long repeat."""
-    lines = list(repeats(items))
-    width = max((len(line.numbers) for line in lines), default=0)
-    return [f"  {line.numbers:>{width}}. {line}" for line in lines]
+def numbered(items: Sequence[str], remarks: Sequence[str] = ()) -> list[str]:
+    """One indented line for each item, counted from 1, or for each long repeat.
+
+    Remarks, one for each line, are written as comments, so the lines still read as a plan.
+    """
+    rows = list(repeats(items))
+    width = max((len(row.numbers) for row in rows), default=0)
+    lines = [f"  {row.numbers:>{width}}. {row}" for row in rows]
+    if not remarks:
+        return lines
+    column = min(max(map(len, lines)), WIDTH - 30)
+    return [f"{line:{column}}  ; {remark}" for line, remark in zip(lines, remarks, strict=True)]
 
 
 def filled(items: Iterable[str], separator: str = " ") -> list[str]:

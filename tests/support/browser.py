@@ -74,8 +74,10 @@ class Page:
         self._tab.load("Page.reload")
 
     def leave_and_go_back(self):
+        history = self._tab.call("Page.getNavigationHistory")
         self._tab.load("Page.navigate", url="about:blank")
-        self._tab.load("Runtime.evaluate", expression="history.back()")
+        entry = history["entries"][history["currentIndex"]]
+        self._tab.load("Page.navigateToHistoryEntry", entryId=entry["id"])
 
     def spoken(self):
         """The role and the name of everything that a screen reader is given."""
@@ -97,7 +99,7 @@ class _Tab:
             # Chromium reads the protocol from descriptor 3, and answers on 4.
             *("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", BROWSER),
             *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-            *("--disable-background-networking", "--disable-component-update"),
+            *("--disable-background-networking", "--disable-component-update", "--hide-scrollbars"),
             "--host-resolver-rules=MAP * ~NOTFOUND",
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
             "--disable-features=BackForwardCache",  # so that Back runs the page's scripts again
