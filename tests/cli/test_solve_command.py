@@ -110,6 +110,16 @@ def test_ctrl_c_still_writes_the_page(satplan, monkeypatch):
     assert "Interrupted." in Path("x.html").read_text()
 
 
+def test_ctrl_c_during_the_page_keeps_the_answer(satplan, monkeypatch):
+    def explain(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("satplan.render.solve_page.explain", explain)
+    ran = satplan("solve tower.toml --exactly 4 --json --html x.html")
+    assert (ran.code, ran.json["status"]) == (130, "no_plan")
+    assert "the page was not written" in ran.err
+
+
 def test_the_plan_file_validates_and_is_not_written_without_a_plan(satplan):
     assert satplan("solve tower.toml --exactly 4 --plan-file plan").code == 10
     assert not Path("plan").exists()

@@ -114,9 +114,9 @@ def test_long_repeats_are_shown_once(tmp_path):
     ]
     files = market(tmp_path, "(>= (days) 1200)", "(:metric minimize (* 2 (days)))")
     result = satplan.solve(*files, forbid=["(sell)"])
-    assert "  1-1200. (wait) x 1,200" in solve.describe(result)
+    assert "  1-1200. (wait) x 1,200  ; cost 2400, total 2400" in solve.describe(result)
     satplan.write_html(result, page := tmp_path / "page.html", *files)
     text = page.read_text()
     assert len(text) < 30_000
-    assert "+2400 = 2400" in text
+    assert "cost 2400, total 2400" in text
     assert "(days) is 1200: +1200 by actions 1-1200" in text
