@@ -50,10 +50,6 @@ class InternalError(SatplanError):
     """Our bug: the engines disagree, or a plan fails replay. No answer is given."""
 
 
-class Counterexample(InternalError):
-    """A prover found a plan that the answer rules out."""
-
-
 class NoProof(SatplanError):
     """No kind of proof fits an answer, though nothing speaks against it."""
 

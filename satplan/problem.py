@@ -70,7 +70,7 @@ class Problem:
         if self.model.is_temporal:
             cause = "this has no meaning with durative actions or timed literals"
             raise InputError(
-                f"{cause}; solve, validate, explain and batch take them", self.model.path
+                f"{cause}; solve, validate, explain, check and batch take them", self.model.path
             )
         from satplan.grounding import ground  # it imports numpy
         from satplan.grounding.constraints import with_constraints, with_probes

@@ -27,7 +27,7 @@ Report = Callable[[_Answer], None]
 
 BOUNDS = tuple(name for name in declared(Query) if name != "objective")
 QUERY, SETTINGS, LIMITS = (*declared(Query),), (*declared(Settings),), (*declared(Limits), "jobs")
-_TAKE_TIME = ("solve", "validate", "explain")
+_TAKE_TIME = ("solve", "validate", "explain", "check")
 
 
 def command(*shared: str) -> Callable[[Callable[_Params, _Answer]], Callable[_Params, _Answer]]:

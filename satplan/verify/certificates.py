@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from satplan import tuning
-from satplan.errors import Counterexample, InternalError, NoProof
+from satplan.errors import InternalError, NoProof
 from satplan.options import ProofKind, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
@@ -127,10 +127,9 @@ def _certify(
             proof, reductions = yield from _argue(denial, claim, kind, checked, evidence)
             if checked:
                 verify_no_plan(denial.task, denial.bounds, proof, Audit(), reductions)
-    except (Rejected, Counterexample) as error:
-        if claim.unordered:  # the checker knows of fewer swaps than the planner does
-            known = error if isinstance(error, Rejected) else "a swap changes what a monitor saw"
-            raise NoProof(str(known)) from None
+    except Rejected as error:
+        if claim.unordered:  # past the checker's limit on reorderings
+            raise NoProof(str(error)) from None
         raise InternalError(f"the answer cannot be certified: {error}") from None
     return Certificate(fingerprint(task), claim, proof, reductions, as_numbers)
 

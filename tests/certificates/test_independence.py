@@ -32,7 +32,7 @@ ROOT = Path(satplan.__file__).parents[1]
 COVERED = {
     "the reader": ["frontends.*"],
     "the grounder": ["grounding.*", "task.ranges"],
-    "the replay": ["model.*", "problem"],
+    "the replay": ["model.*", "problem", "results.mistakes"],
     "the ground task": [
         "task",
         "task.constraints",
@@ -41,8 +41,8 @@ COVERED = {
         "task.polynomials",
     ],
     "the code that holds the claim": ["options", "results", "results.words", "errors"],
-    "the integer tables": ["rows", "tuning", "runtime", "runtime.files"],
-    "the kernel compiler": ["runtime.native.*"],
+    "the integer tables": ["rows", "tuning", "runtime", "runtime.files", "runtime.log"],
+    "the kernel compiler": ["runtime.native.*", "runtime.start_up"],
     "the checker itself": ["verify", "verify.checker.*"],
 }
 """For the first words of each item of `TRUSTED`, the modules that it stands for."""

@@ -128,10 +128,8 @@ def test_replay_the_reference_and_the_checker_each_find_just_the_plans():
         some = random.Random(seed).sample(sorted(runs), min(len(runs), 20))
         assert all(problem.replay(plan).valid == runs[plan] for plan in some), seed
         assert names(problem.task, Reference(problem, query).plans()) == expected, seed
-        if seed % 4 != 3:
-            task, _ = pose_claim(problem, Claim(Status.NO_PLAN, query))
-            found = brute_force.plans(task, pose(problem, query)[1])
-            assert names(task, found) == expected, seed
+        task, _ = pose_claim(problem, Claim(Status.NO_PLAN, query))
+        assert names(task, brute_force.plans(task, pose(problem, query)[1])) == expected, seed
 
 
 @pytest.mark.parametrize("engine", ["sat", "astar"])

@@ -194,9 +194,12 @@ def denied_plans(
         require(other != plan, "the second plan is the first")
         audit.passed("other plans that are as good", 1)
     if claim.unique:  # a better plan would be another, so this covers the optimum too
-        graph = Reorderings(task, bounds, plan, claim.unordered)
-        if objective is Objective.STEPS:
-            require(not claim.unordered, "reorderings may differ in their parallel steps")
+        by_steps = objective is Objective.STEPS
+        has_history = bool(by_steps or bounds.no_revisit or problem.task.constraints)
+        graph = Reorderings(task, plan, as_tree=claim.unordered and has_history)
+        if claim.unordered:
+            graph.add_swaps(as_good)
+        if by_steps:
             return Denial.of(task, replace(as_good, excepts=graph.has))
         task = graph.other_plans(as_good, audit)
         return Denial.of(task, as_good.normalized(task))

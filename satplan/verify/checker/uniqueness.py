@@ -6,6 +6,7 @@ et al. (2018). Where order is ignored, it follows and leaves the graph of the pl
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -26,44 +27,62 @@ class _Node(NamedTuple):
     state: State
     length: int
     cost: Number
+    history: tuple[int, ...] | None
+    """The actions so far, where paths must not merge."""
 
 
 class Reorderings:
     """A graph in which each path from the start to the end is the plan, or is like it."""
 
-    def __init__(self, task: Task, bounds: Bounds, plan: Sequence[int], unordered: bool) -> None:
-        self._task = task
-        self._start = node = _Node(task.initial_state(), 0, 0)
-        self._arcs: dict[_Node, dict[int, _Node]] = {node: {}}
-        for action in plan:
-            node = self._link(node, action)
-        self._end = node
-        if unordered:
-            self._add_swaps(len(plan) + MAX_NODES)
-            self._require_one_class(bounds.no_revisit)
+    def __init__(self, task: Task, plan: Sequence[int], as_tree: bool = False) -> None:
+        """Paths of a tree never merge, so each is a plan that was added."""
+        self._task, self._plan = task, tuple(plan)
+        self._start = _Node(task.initial_state(), 0, 0, () if as_tree else None)
+        self._arcs: dict[_Node, dict[int, _Node]] = {self._start: {}}
+        self._ends = {reduce(self._link, plan, self._start)}
 
     def has(self, actions: Sequence[int]) -> bool:
         node: _Node | None = self._start
         for action in actions:
             node = node and self._arcs[node].get(action)
-        return node == self._end
+        return node in self._ends
+
+    def add_swaps(self, bounds: Bounds) -> None:
+        """Of neighbours that lead to one world at one cost in either order, through plans only."""
+        if self._start.history is None:
+            self._add_diamonds()
+            self._require_one_class()
+            return
+        task, plans = self._task, [self._plan]
+        for plan in plans:
+            for at in range(len(plan) - 1):
+                other = (*plan[:at], plan[at + 1], plan[at], *plan[at + 2 :])
+                if not self.has(other) and bounds.admit(task, other):
+                    both = plan[: at + 2], other[: at + 2]
+                    if (
+                        len({(task.world(task.trajectory(p)[-1]), task.plan_cost(p)) for p in both})
+                        == 1
+                    ):
+                        self._ends.add(reduce(self._link, other, self._start))
+                        plans.append(other)
 
     def _after(self, node: _Node, action: int) -> _Node | None:
-        task, (state, length, cost) = self._task, node
+        task, (state, length, cost, history) = self._task, node
         if not task.is_applicable(action, state):
             return None
-        return _Node(
-            task.successor(action, state), length + 1, cost + task.step_cost(action, state)
-        )
+        cost += task.step_cost(action, state)
+        longer = None if history is None else (*history, action)
+        return _Node(task.successor(action, state), length + 1, cost, longer)
 
     def _link(self, node: _Node, action: int) -> _Node:
         target = self._after(node, action)
         assert target is not None
         self._arcs[node][action] = target
         self._arcs.setdefault(target, {})
+        require(len(self._arcs) <= len(self._plan) + MAX_NODES, "the plan has too many reorderings")
         return target
 
-    def _add_swaps(self, most: int) -> None:
+    def _add_diamonds(self) -> None:
         """Each new arc lies between two nodes of the graph, so every path goes on to the end."""
         arcs, tried = self._arcs, set[tuple[_Node, int, int]]()
         while pairs := {(n, a, b) for n in arcs for a in arcs[n] for b in arcs[arcs[n][a]]} - tried:
@@ -72,9 +91,8 @@ class Reorderings:
                 middle = self._after(node, second)
                 if middle and self._after(middle, first) == arcs[arcs[node][first]][second]:
                     self._link(self._link(node, second), first)
-                require(len(arcs) <= most, "the plan has too many reorderings")
 
-    def _require_one_class(self, no_revisit: bool) -> None:
+    def _require_one_class(self) -> None:
         """By induction, swaps join all paths to a node, if they join the arcs into it."""
         arcs, is_apart = self._arcs, "the plan's reorderings cannot be shown to be alike"
         ways_in: dict[_Node, list[set[tuple[_Node, int]]]] = {node: [] for node in arcs}
@@ -88,8 +106,6 @@ class Reorderings:
                     ways_in[end] = [each for each in ways_in[end] if each not in met]
                     ways_in[end].append(set().union(*met))
         require(all(len(classes) <= 1 for classes in ways_in.values()), is_apart)
-        if no_revisit:  # or a swap might lead through a path that is no plan
-            require(len({self._task.world(node.state) for node in arcs}) == len(arcs), is_apart)
 
     def other_plans(self, bounds: Bounds, audit: Audit) -> Task:
         """A task with a plan for each plan that leaves the graph, of the same length and cost."""
@@ -103,7 +119,7 @@ class Reorderings:
         for node in nodes:
             fits = node.length >= bounds.min_length and bounds.allow_cost(node.cost)
             is_plan = fits and task.is_goal(node.state)
-            require(node == self._end or not is_plan, "a part of the plan is a plan too")
+            require(node in self._ends or not is_plan, "a part of the plan is a plan too")
         audit.passed("states on the plan, from which another would have to branch off", len(nodes))
 
         left, copies = len(nodes), []

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from satplan.analysis.structure import Structure
-from satplan.errors import Counterexample
+from satplan.errors import InternalError
 from satplan.rows import Rows
 from satplan.strategies.evidence import Evidence
 from satplan.task import Task
@@ -74,4 +74,6 @@ class Obligation:
         """Provers call this with what they found in a relaxation."""
         if self.bounds.admit(self.task, actions):
             plan = " ".join(self.task.action_names[action] for action in actions) or "no action"
-            raise Counterexample(f"it rules out this plan: {plan}")
+            raise InternalError(
+                f"the answer cannot be certified, as it rules out this plan: {plan}"
+            )
