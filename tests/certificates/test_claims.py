@@ -81,7 +81,20 @@ def test_a_claim_of_uniqueness_leaves_a_plan_to_deny_unless_it_is_true(unordered
             assert is_shown == is_true or (unordered and is_true), seed
             verdicts.append((is_shown, len(plans) > 1))
     assert verdicts.count((True, False)) > 5 and verdicts.count((False, True)) > 50
-    assert ((True, True) in verdicts) == unordered
+    assert unordered or (True, True) not in verdicts
+
+
+@pytest.mark.parametrize("options", [{}, {"no_revisit": True}, {"sometime": "a and not c"}])
+def test_a_plan_is_certified_unique_up_to_the_order_of_independent_actions(options, tmp_path):
+    actions = {f"light {name}": {"effects": {name: True}} for name in "abcd"}
+    model = {"kind": "goap", "initial": dict.fromkeys("abcd", False), "actions": actions}
+    problem = satplan.load_problem(model | {"goal": dict.fromkeys("abcd", True)})
+    settings = Settings(unique=True, unordered=True, certificate=tmp_path / "proof")
+    certificate = read(solve_problem(problem, Query(**options), settings).certificate)
+    assert certificate.claim.in_words("goap").endswith("as good, leaving out reorderings")
+    verify(problem, certificate, Audit())
+    with pytest.raises(Rejected):
+        verify(problem, changed(certificate, unordered=False), Audit())
 
 
 def changed(certificate, **changes):

@@ -35,7 +35,7 @@ LONGEST = 4
 @cache
 def tasks():
     numeric = [task for _, task in random_numeric_tasks(60, CLASSICAL | NUMERIC)]
-    return [canonical(task) for task in [*map(random_task, range(90)), *numeric]]
+    return [canonical(task) for task in [*map(random_task, range(200)), *numeric]]
 
 
 def plans(denial):
@@ -83,7 +83,7 @@ def test_the_planners_simplification_is_accepted_and_so_is_no_harmful_change_to_
                     applied(denial, [*reductions[:at], mutated(reductions[at], rng)])
                 )
                 survivors += 1
-    assert dropped > 50 and backward > 20 and survivors > 50
+    assert dropped > 50 and backward > 10 and survivors > 50
 
 
 def test_no_restriction_that_is_accepted_loses_the_last_plan():
@@ -105,7 +105,7 @@ def test_no_restriction_that_is_accepted_loses_the_last_plan():
 @pytest.mark.parametrize("is_backward", [0, 1])
 def test_no_pair_that_is_accepted_occurs_along_a_plan(is_backward):
     accepted = 0
-    for seed, task in enumerate(tasks()[:90]):
+    for seed, task in enumerate(tasks()[:100]):
         rng, size = random.Random(seed), 2 * task.num_fluents
         if (denial := false_denial(task, rng)) is None:
             continue

@@ -54,7 +54,7 @@ def _for_facts(obligation: Obligation) -> dict[Prover, float]:
 
 def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
     provers: dict[Prover, float] = {}
-    if obligation.bounds.max_steps is not None or obligation.bounds.no_revisit:
+    if obligation.bounds.max_length is not None or obligation.bounds.no_revisit:
         provers[list_prefixes(obligation)] = 10
     return provers
 
