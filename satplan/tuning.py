@@ -235,6 +235,7 @@ MODEST_FORMULA = 10_000_000  # Where a closed set will do, a larger one wastes m
 PROVER_DELAY = 0.5  # Seconds for each lesser share, so a quick proof waits for no formula.
 BLIND_SUCCESSORS = 3000  # They close a small set sooner than any table is made.
 TABLE_TRANSITIONS = 2**21  # Of one pattern. The checker does not merge actions that act alike.
+CLOSING_PATIENCE = 2  # Times the expansions of A*. Then its tables are improved further.
 TABLE_ENTRIES = 20_000_000  # Of all tables together, which the certificate has to store.
 
 # Who answers and who checks, with numbers
