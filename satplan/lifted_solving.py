@@ -32,6 +32,7 @@ from satplan.results import (
     without_plan,
 )
 from satplan.runtime import clock, counters
+from satplan.runtime.files import discard_drafts
 from satplan.runtime.native import one_job
 from satplan.strategies import LIFTED_STRATEGIES
 from satplan.strategies.gap import INFINITY, Credit, Incumbent, News
@@ -55,8 +56,7 @@ def solve_by_either_route(
             raise InputError(f"strategy {settings.strategy} does not support {obstacle}")
         return _Routes(problem, query, settings, report).answer(None)
     is_large = most_instances(problem.model) > tuning.GROUND_AT_ONCE
-    wants_proof = settings.certificate is not None and not _is_replay_enough(query)
-    if is_large and not wants_proof and not _obstacle(problem, query, settings):
+    if is_large and not _obstacle(problem, query, settings):
         return _Routes(problem, query, settings, report).answer(ground)
     try:
         return ground(problem, query, settings, None, report)
@@ -67,20 +67,17 @@ def solve_by_either_route(
     return _Routes(problem, query, settings, report).answer(None)
 
 
-def _is_replay_enough(query: Query) -> bool:
-    return query.objective is Objective.NONE and not query.is_narrowed
-
-
 def _obstacle(problem: Problem, query: Query, settings: Settings) -> str | None:
     """What keeps the lifted strategies from the question. They get only what is named here."""
     objectives = (Objective.COST, Objective.LENGTH, Objective.NONE)
     asked = Query(exactly=query.exactly, at_most=query.at_most, objective=query.objective)
+    is_replay_enough = query.objective is Objective.NONE and not query.is_narrowed
     plain = Settings(**{name: getattr(settings, name) for name in _ANY_ROUTE})
     if not is_relational(problem.model):
         return "anything but PDDL's predicates and action costs"
     if query != asked or query.objective not in objectives:
         return "parallel steps, or bounds other than --exactly and --at-most"
-    if settings != replace(plain, cross_check=settings.cross_check and _is_replay_enough(query)):
+    if settings != replace(plain, cross_check=settings.cross_check and is_replay_enough):
         return "--encoding, --proof, --unique or the cross-check of a proof"
     if settings.strategy not in (Strategy.AUTO, *LIFTED_STRATEGIES):
         return f"strategy {settings.strategy}"
@@ -110,12 +107,14 @@ class _Routes:
                     self._take_in(result)
                     return result
             self._portfolio.work()
-        if self._settings.certificate is None:
-            return self._final_result()
-        from satplan.verify.certificates import with_plan_certified
+        result, settings = self._final_result(), self._settings
+        if settings.certificate is None:
+            return result
+        from satplan.verify.certificates import with_lifted_certificate
 
-        obstacle = "no kind of proof covers a task that is not ground"
-        return with_plan_certified(self._final_result(), self._settings, obstacle)
+        discard_drafts(settings.certificate)  # of the ground route, if it was cut short
+        self._report(replace(result, message="no certificate was written"))
+        return with_lifted_certificate(self._job.problem, result, settings)
 
     def _with_grounding(self, ground: _Solve) -> Result | None:
         job, portfolio, settings = self._job, self._portfolio, self._settings

@@ -1,16 +1,17 @@
 """Certifying an answer: its claim, the reductions that simplify it, and a proof of the rest."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from satplan import tuning
-from satplan.errors import InternalError, NoProof
+from satplan.errors import InternalError, NoProof, TooLargeToGround
 from satplan.options import ProofKind, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status
 from satplan.results.words import number
 from satplan.runtime import log
-from satplan.runtime.scheduler import Turn, Work, finish, take_turns
+from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.strategies.evidence import Evidence
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.claim import (
@@ -50,8 +51,25 @@ def with_certificate(
     return _written(certificate, result, settings)
 
 
+def with_lifted_certificate(problem: Problem, result: Result, settings: Settings) -> Result:
+    """The same for an answer that was found without grounding."""
+    from satplan.verify.checker.as_written import denied_limits
+    from satplan.verify.provers.lifted_set import list_states
+
+    obstacle = "the task is too large to ground, and has too many states to list"
+    if result.status in (Status.UNKNOWN, Status.FEASIBLE):
+        return with_plan_certified(result, settings, obstacle)
+    model, limits = problem.model, denied_limits(claim := claim_of(result))
+    if not (proof := finish(within(tuning.LIFTED_SET_SECONDS, list_states(model, limits)))):
+        with suppress(TooLargeToGround):
+            return with_certificate(problem, result, settings, None)
+    if proof := proof or finish(list_states(model, limits)):
+        return _written(Certificate("", claim, proof), result, settings)
+    return with_plan_certified(result, settings, obstacle)
+
+
 def with_plan_certified(result: Result, settings: Settings, obstacle: str) -> Result:
-    """The same where there is no ground task, and so no proof."""
+    """The same where no proof can be made."""
     if result.status is Status.UNKNOWN:
         return result
     if result.plan is None:

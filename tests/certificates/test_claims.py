@@ -129,8 +129,8 @@ def test_the_plan_of_a_timed_answer_is_certified_and_no_more(tmp_path):
     certificate, problem = read(result.certificate), satplan.load_problem(DINNER)
     query, timing, first = result.query, certificate.claim.timing, result.plan[0]
     forgeries = [
-        ({"status": Status.OPTIMAL}, "only a plan"),
-        ({"unique": True}, "only a plan"),
+        ({"status": Status.OPTIMAL}, "needs a proof"),
+        ({"unique": True}, "uniqueness cannot"),
         ({"timing": None}, "another problem"),
         ({"cost": "75"}, "the plan costs"),
         ({"timing": msgspec.structs.replace(timing, makespan="75")}, "the plan ends at"),

@@ -174,9 +174,9 @@ def test_the_ground_route_starts_from_the_lifted_plan(monkeypatch):
     monkeypatch.setattr(tuning, "UNSURE_HEAD_START", 100)
     first = []
 
-    def settle(gap, *arguments):
+    def settle(gap, *arguments, **keywords):
         first.append(gap.incumbent)
-        real(gap, *arguments)
+        real(gap, *arguments, **keywords)
 
     real = solving.settle
     monkeypatch.setattr(solving, "settle", settle)

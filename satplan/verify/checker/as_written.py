@@ -1,15 +1,18 @@
-"""A claim of nothing but a plan, checked on the problem as written and with no ground task.
+"""A claim that is checked on the problem as written, with no ground task.
 
-It serves for durative actions, and for tasks that are too large to ground.
+It serves for tasks that are too large to ground, and for a plan of durative actions.
 """
 
 from fractions import Fraction
 
 from satplan.errors import InputError
+from satplan.options import Objective, Query
 from satplan.problem import Problem
 from satplan.results import Status, TimedAction
+from satplan.task.polynomials import exact
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.claim import Claim, exactly, require_understood
+from satplan.verify.checker.lifted_set import LiftedSet, Limits
 
 _UNDERSTOOD = (
     *("exactly", "at_most", "max_cost", "deadline", "epsilon", "objective"),
@@ -17,10 +20,31 @@ _UNDERSTOOD = (
 )
 
 
-def verify_as_written(problem: Problem, claim: Claim, audit: Audit) -> None:
-    query, plan, timing = claim.query, claim.plan or [], claim.timing
-    is_plain = claim.status is Status.FEASIBLE and claim.unique is None
-    require(is_plain, "without a ground task, only a plan can be certified")
+def verify_as_written(problem: Problem, claim: Claim, proof: object, audit: Audit) -> None:
+    require(claim.unique is None, "without a ground task, uniqueness cannot be certified")
+    if claim.plan is not None:
+        _verify_plan(problem, claim, claim.plan, audit)
+    if claim.status is Status.FEASIBLE:
+        require(proof is None, "it holds a proof that its claim does not call for")
+    elif isinstance(proof, LiftedSet):
+        proof.verify_lifted(problem.model, denied_limits(claim), audit)
+    else:
+        raise Rejected("the claim needs a proof that takes no ground task, and there is none")
+
+
+def denied_limits(claim: Claim) -> Limits:
+    """Within which the claim says that no plan lies. Its other bounds are ignored."""
+    query = Query() if claim.status is Status.UNSOLVABLE else claim.query
+    lengths, below = [k for k in (query.exactly, query.at_most) if k is not None], None
+    if claim.plan is not None and query.objective is Objective.LENGTH:
+        lengths.append(len(claim.plan) - 1)
+    elif claim.plan is not None and query.objective is Objective.COST:
+        below = exact(Fraction(exactly(claim.cost)))
+    return Limits(query.exactly or 0, min(lengths, default=None), below)
+
+
+def _verify_plan(problem: Problem, claim: Claim, plan: list[str], audit: Audit) -> None:
+    query, timing = claim.query, claim.timing
     require((timing is not None) == problem.model.is_temporal, "it was made for another problem")
     require_understood(query, _UNDERSTOOD)
     try:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from satplan.problem import Problem
 from satplan.task import Task
-from satplan.verify.checker.as_written import verify_as_written
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.claim import Certificate, denied_plans, fingerprint, pose_claim
@@ -22,29 +21,27 @@ TRUSTED = (
 )
 """All that a verdict rests on. A test holds the checker's imports to this list."""
 
+_ANOTHER = "it was made for another problem"
+
 
 def verify(problem: Problem, certificate: Certificate, audit: Audit) -> Denial | None:
     """Raise `Rejected` unless the claim is proved. Returns what the proof itself showed."""
     fingerprinted, claim, proof, reductions, as_numbers = certificate
-    denial = None
-    if not fingerprinted or problem.model.is_temporal:
-        verify_as_written(problem, claim, audit)
-    else:
-        require(claim.timing is None, "it was made for another problem")
-        problem = in_form(problem, as_numbers)
-        task, bounds = pose_claim(problem, claim)
-        require(fingerprint(task) == fingerprinted, "it was made for another problem")
-        denial = denied_plans(problem, task, bounds, claim, audit)
-    if denial is None:
+    if not fingerprinted:
+        from satplan.verify.checker.as_written import verify_as_written
+
+        require(not reductions, "a reduction needs a ground task")
+        verify_as_written(problem, claim, proof, audit)
+        return None
+    require(not (claim.timing or problem.model.is_temporal), _ANOTHER)
+    if (formed := problem.with_numbers if as_numbers else problem) is None:
+        raise Rejected(_ANOTHER)
+    task, bounds = pose_claim(formed, claim)
+    require(fingerprint(task) == fingerprinted, _ANOTHER)
+    if (denial := denied_plans(formed, task, bounds, claim, audit)) is None:
         require(not (proof or reductions), "it holds a proof that its claim does not call for")
         return None
     return verify_no_plan(denial.task, denial.bounds, proof, audit, reductions)
-
-
-def in_form(problem: Problem, as_numbers: bool) -> Problem:
-    if (formed := problem.with_numbers if as_numbers else problem) is None:
-        raise Rejected("it was made for another problem")
-    return formed
 
 
 def verify_no_plan(

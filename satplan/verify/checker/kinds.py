@@ -3,6 +3,7 @@
 from satplan.verify.checker.closed_set import ClosedSet
 from satplan.verify.checker.denial import Proof, Reduction, kind_of
 from satplan.verify.checker.landmarks import Landmarks
+from satplan.verify.checker.lifted_set import LiftedSet
 from satplan.verify.checker.prefixes import Prefixes
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
@@ -11,6 +12,7 @@ from satplan.verify.checker.refutation import Refutation
 _PROOFS: list[type[Proof]] = [
     ClosedSet,
     Landmarks,
+    LiftedSet,
     Prefixes,
     Refutation,
 ]
