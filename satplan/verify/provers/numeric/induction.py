@@ -28,9 +28,9 @@ from satplan.verify.checker.numeric.regions import comparison
 from satplan.verify.provers import Obligation, Prover
 
 
-def proved_ranges(task: Task, ranges: Sequence[Interval]) -> Reachable:
-    """As many of the planner's ranges as the checker can verify."""
-    *_, reachable = _ever_fewer(task, _bounds(ranges), ())
+def proved_ranges(task: Task, ranges: Sequence[Interval], more: Iterable[Claim] = ()) -> Reachable:
+    """As many of the planner's ranges, and of further claims, as the checker can verify."""
+    *_, reachable = _ever_fewer(task, [*_bounds(ranges), *more], ())
     return reachable
 
 
