@@ -8,16 +8,22 @@ from typing import Annotated, Any
 
 from satplan.commands import LIMITS, Report, Request, command
 from satplan.errors import InternalError
-from satplan.frontends.load import Source
+from satplan.frontends.load import Source, load_problem
+from satplan.frontends.phrases import PhraseSource, load_phrases, opened_phrases
 from satplan.frontends.plan_text import PlanSource, opened, read_plan
 from satplan.frontends.written_plan import WrittenPlan
 from satplan.model.replay import Validation
-from satplan.options import CONDITIONS, Option, Query, Settings
+from satplan.options import CONDITIONS, Limits, Objective, Option, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Cost, Result, Status, TimedAction, difference
+from satplan.results.mistakes import Mistake
 
 _NEGLIGIBLE = Fraction(1, 10**6)
 """What rounded times may add to a cost."""
+
+PhraseFile = Annotated[
+    PhraseSource | None, Option("Read steps in English by the phrases in this file.", reads=True)
+]
 
 
 @dataclass(frozen=True)
@@ -49,39 +55,65 @@ class JudgedPlan(Validation):
         return 0 if self.is_rounded and gap < _NEGLIGIBLE else gap
 
 
-@command(*CONDITIONS, "epsilon", "engine", "solver", "seed", "encoding", "cross_check", *LIMITS)
+@command(
+    *CONDITIONS,
+    "epsilon",
+    "engine",
+    "solver",
+    "seed",
+    "encoding",
+    "cross_check",
+    "verbose",
+    *LIMITS,
+)
 def validate(
     *problem: Source,
     plan: Annotated[PlanSource, Option("The plan, as text or JSON.", reads=True)],
     optimal: Annotated[bool, Option("Also say how far it is from the best plan.")] = False,
+    phrases: PhraseFile = None,
     **options: Any,
 ) -> JudgedPlan:
     """Say whether a plan is legal, or which step fails and why.
 
     `plan` is a plan file, its text or a list of actions, which are `TimedAction`s if the
     problem has durative ones. It runs on the problem as written, without grounding,
-    unless `optimal` has the problem solved too.
+    unless `optimal`, or a reply that there is no plan, has the problem solved too.
+    `phrases` is a phrase file, its text or its content.
     """
-    request, written = Request.of(problem, options), opened(plan)
-    if optimal:
-        outcome = request.run(_validate, written, request.query, request.settings)
-    else:
-        outcome = request.run_brief(_validate, written, request.query, None)
+    request = Request.of(problem, options)
+    given = opened(plan), None if phrases is None else opened_phrases(phrases), request.query
+    if not optimal and request.limits == Limits():  # a replay is done sooner than a worker starts
+        loaded = load_problem(request.problem)
+        if not (replayed := _validate(loaded, *given, None, False, lambda _: None)).says_no_plan:
+            return replayed
+        request = request._replace(problem=[loaded])  # a pipe can be read only once
+    outcome = request.run(_validate, *given, request.settings, optimal)
     validation: JudgedPlan = outcome.value or JudgedPlan(None, status=Status.UNKNOWN)
     return replace(validation, message=outcome.message or validation.message)
+
+
+def read_given(problem: Problem, plan: PlanSource, phrases: PhraseSource | None) -> WrittenPlan:
+    model = problem.model
+    return read_plan(plan, model, None if phrases is None else load_phrases(phrases, model))
 
 
 def _validate(
     problem: Problem,
     plan: PlanSource,
+    phrases: PhraseSource | None,
     query: Query,
     settings: Settings | None,
+    optimal: bool,
     report: Report[JudgedPlan],
 ) -> JudgedPlan:
-    problem, written = problem.under(query), read_plan(plan, problem.model)
-    report(JudgedPlan(None, written.actions, len(written.actions), status=Status.UNKNOWN))
+    problem, written = problem.under(query), read_given(problem, plan, phrases)
+    steps = written.actions
+    unknown = JudgedPlan(None, steps, len(steps), status=Status.UNKNOWN)
+    report(unknown := replace(unknown, choice=written.choice, says_no_plan=written.says_no_plan))
+    if settings is not None and written.says_no_plan:
+        return _judge_no_plan(unknown, problem, query, settings)
     validation = JudgedPlan.of(written, problem, query.epsilon)
-    if settings is None or not validation.valid:
+    if settings is None or not (optimal and validation.valid):
         return validation
     least = 0 if problem.model.metric is None else None
     compared = partial(_compared, replace(validation, best_schedule=written.schedule))
@@ -93,6 +125,32 @@ def _validate(
     if best.status is Status.UNSOLVABLE and validation.is_rounded:
         best = Result(Status.UNKNOWN, message="the plan works only because its times are rounded")
     return replace(compared(best), message=best.message)
+
+
+def _judge_no_plan(
+    claim: JudgedPlan, problem: Problem, query: Query, settings: Settings
+) -> JudgedPlan:
+    from satplan.solving import solve_problem
+
+    found = solve_problem(
+        problem, replace(query, objective=Objective.NONE), settings, lambda _: None
+    )
+    if found.plan is not None:
+        reason = "the reply says that there is no plan, but there is one"
+        refuted = replace(
+            claim, valid=False, status=None, mistake=Mistake.PLAN_EXISTS, reason=reason
+        )
+        return replace(
+            refuted,
+            best_status=found.status,
+            best_plan=found.plan,
+            best_cost=found.cost,
+            best_schedule=found.schedule,
+            maximises=problem.model.maximises,
+        )
+    if found.status is Status.UNKNOWN:
+        return replace(claim, message=found.message)
+    return replace(claim, valid=True, status=None, best_status=found.status)
 
 
 def _compared(validation: JudgedPlan, best: Result) -> JudgedPlan:

@@ -3,12 +3,29 @@
 from satplan.commands.validate import JudgedPlan
 from satplan.model.replay import Validation
 from satplan.render.schedule import chart, exactly
-from satplan.render.text import numbered
+from satplan.render.text import numbered, sentence
 from satplan.results import Status
 from satplan.results.words import number, plural
 
 
 def describe(validation: Validation) -> list[str]:
+    choice = validation.choice if isinstance(validation, JudgedPlan) else None
+    mistake = [f"Mistake: {validation.mistake.words}."] if validation.mistake else []
+    return [*_verdict(validation), *mistake, *sentence(choice)]
+
+
+def _verdict(validation: Validation) -> list[str]:
+    if isinstance(validation, JudgedPlan) and validation.says_no_plan:
+        claim = "the reply says that there is no plan"
+        if validation.valid is None:
+            return [f"Unknown: {claim}, which is not settled: {validation.message}."]
+        if validation.valid:
+            return [f"Valid: {claim}, and that is proved."]
+        plan = chart(validation.best_schedule or []) or numbered(validation.best_plan or [])
+        return [
+            f"Invalid: {claim}, but {'here is one:' if plan else 'the goal holds at the start.'}",
+            *plan,
+        ]
     if validation.valid is None:
         return [f"Unknown: {validation.message}."]
     if validation.time is not None:  # the reason opens with it
@@ -33,7 +50,7 @@ def describe(validation: Validation) -> list[str]:
 
 
 def describe_decoded(validation: Validation) -> list[str]:
-    lines = [*describe(validation), *numbered(validation.plan)]
+    lines = [*_verdict(validation), *numbered(validation.plan)]
     if validation.valid is False:
         lines.append("Do the problem, the formula and the model belong together?")
     return lines

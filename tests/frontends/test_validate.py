@@ -73,3 +73,55 @@ def test_any_goap_name_survives_our_own_plan_file(tmp_path, name):
     model.write_text(json.dumps({"kind": "goap", "goal": {"x": True}, "actions": actions}))
     satplan.write_plan(satplan.solve(model), plan)
     assert satplan.validate(model, plan=plan).valid
+
+
+METER = """(define (domain meter) (:predicates (read)) (:functions (level))
+  (:action raise :effect (increase (level) 1)) (:action set :effect (assign (level) 0)))"""
+UNSET = "(define (problem p) (:domain meter) (:init) (:goal (> (level) 0)))"
+MATCH = Path(__file__).parents[1] / "temporal/cases/by-the-light-of-a-match/problem.pddl"
+OUT = "(ferry goat west east)"
+
+
+@pytest.mark.parametrize(
+    ("problem", "plan", "options", "mistake"),
+    [
+        ([RIVER], "(swim goat)", {}, "unknown_action"),
+        ([RIVER], "(ferry hen west east)", {}, "unknown_object"),
+        ([RIVER], "(ferry goat)", {}, "wrong_arity"),
+        ([RIVER], "(ferry west west east)", {}, "wrong_type"),
+        ([RIVER], "(ferry wolf west east)", {}, "precondition"),
+        ([RIVER], OUT, {}, "goal"),
+        ([RIVER], OUT, {"never": ["(at goat east)"]}, "constraint"),
+        ([RIVER], f"0: {OUT}\n0: {OUT}", {}, "timing"),
+        ([SUSSMAN], "(move c a z)", {}, "unknown_object"),
+        ([SUSSMAN], "(move c a)", {}, "wrong_arity"),
+        ([SUSSMAN], "(move c a a)", {}, "precondition"),
+        ([SUSSMAN], BEST, {"sometime": ["on(c, b)"]}, "constraint"),
+        ([SUSSMAN], BEST, {}, None),
+        ([METER, UNSET], "(raise)", {}, "undefined_effect"),
+        ([MATCH], "0: (mend f3)", {}, "unknown_object"),
+        ([MATCH], "0: (mend f1)", {}, "precondition"),
+        ([MATCH], "0: (strike) [4]", {}, "timing"),
+        ([MATCH], "0: (strike)\n1: (mend f1)\n3: (mend f2)", {}, "timing"),
+        ([MATCH], "0: (strike)", {"never": ["(light)"]}, "constraint"),
+        ([MATCH], "0: (strike)", {}, "goal"),
+        ([MATCH], "There is no plan.\n", {"time_limit": 60}, "plan_exists"),
+    ],
+)
+def test_kinds_of_mistake(problem, plan, options, mistake):
+    found = satplan.validate(*problem, plan=plan, **options)
+    assert (found.valid, found.mistake) == (mistake is None, mistake)
+
+
+def test_no_plan_is_graded_against_the_proof(tmp_path, capsys):
+    (reply := tmp_path / "reply").write_text("Therefore, no plan exists.")
+    command = ["validate", str(RIVER), "--plan", str(reply)]
+    assert run([*command, "--json"]) == 10
+    wrong = json.loads(capsys.readouterr().out)
+    assert (wrong["says_no_plan"], wrong["mistake"]) == (True, "plan_exists")
+    assert satplan.validate(RIVER, plan=wrong["best_plan"]).valid
+    assert run([*command, "--never", "(at goat east)"]) == 0
+    assert "that is proved" in capsys.readouterr().out
+    assert run([*command, "--time-limit", "0.000001"]) == 20
+    with pytest.raises(satplan.InputError, match="says that there is no plan"):
+        satplan.explain(RIVER, plan=reply)

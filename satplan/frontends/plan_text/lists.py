@@ -1,0 +1,365 @@
+"""From lines to the lists of steps in them, and the rule that takes one list as the answer.
+
+Nothing here runs a plan, so the choice cannot depend on which list is valid.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import pairwise
+
+from satplan.frontends.plan_text import cues
+from satplan.frontends.plan_text.cues import Cue
+from satplan.frontends.plan_text.lines import BRACKETS, NO_ACTION, Line, LineReader, key, mentions
+from satplan.frontends.plan_text.markup import CUT_SHORT
+from satplan.frontends.written_plan import WrittenPlan
+
+_UNLISTED = "this names an action that is not among the steps"
+_UNDECIDED = "the remark leaves open whether the step above it is taken"
+_UNRELATED = "other steps start here, and nothing says whether they replace those before"
+
+
+@dataclass
+class Answer:
+    first: Line
+    cue: Cue | None
+    steps: list[Line] = field(default_factory=list)
+    doubt: tuple[Line, str] | None = None
+    """The first reason why it cannot be read. It matters only if this answer is taken."""
+    seams: list[int] = field(default_factory=list)
+    """The steps, by index, that follow prose and that no number or cue ties to those before."""
+
+    @property
+    def keys(self) -> list[str]:
+        if whole := self.first.whole:
+            return ["no plan"] if whole.says_no_plan else list(map(key, whole.actions))
+        return [key(action) for step in self.steps for action in step.actions]
+
+    def refuse(self, line: Line, cause: str = NO_ACTION) -> None:
+        self.doubt = self.doubt or (line, cause)
+
+    def refuse_rewrites(self) -> None:
+        """Steps that mostly come again after a seam may have been a draft."""
+        keys = [key(step.actions[-1]) for step in self.steps]
+        last_place = {step: at for at, step in enumerate(keys)}
+        for start, seam in pairwise([0, *self.seams]):
+            again = sum(last_place[step] >= seam for step in keys[start:seam])
+            if seam - start > 1 and (2 * again >= seam - start or keys[seam - 1] == keys[-1]):
+                self.refuse(self.steps[seam], _UNRELATED)
+
+
+def choose(answers: list[Answer]) -> tuple[Answer, str | None]:
+    """The last answer that is announced as the plan, else the first; and the choice in words."""
+    chosen, *later = [each for each in answers if each.cue is not Cue.EXAMPLE] or answers
+    if chosen.cue is Cue.EXAMPLE:
+        chosen.refuse(chosen.first, "these steps are given as an example, and no plan follows")
+    if len(answers) == 1:
+        return chosen, None
+    keys = chosen.keys
+    for answer in later:
+        own, rest = answer.keys, iter(keys)
+        is_excerpt = all(step in rest for step in own)
+        is_rewrite = not (is_excerpt or set(own).isdisjoint(keys))
+        may_replace = is_rewrite or chosen.cue is Cue.ASIDE or keys == ["no plan"]
+        if own == keys and not answer.doubt:
+            chosen = answer if answer.cue in _ANNOUNCED else chosen
+        elif answer.cue is Cue.ASIDE and (is_excerpt or chosen.cue is Cue.FINAL):
+            continue
+        elif answer.cue is Cue.FINAL or (answer.cue is Cue.PLAN and may_replace):
+            chosen, keys = answer, own
+        else:
+            chosen.refuse(*answer.doubt or (answer.first, _UNRELATED))
+    if all(each.keys == keys for each in answers):
+        return chosen, None
+    what = "the claim that there is no plan" if keys == ["no plan"] else "the list"
+    rule = "the last one, examples and explanations aside"
+    return chosen, f"of {len(answers)} answers, took {what} at line {chosen.first.number}: {rule}"
+
+
+class Lists:
+    """Takes the lines in order. The prose since the last step is called the gap."""
+
+    def __init__(self, reader: LineReader) -> None:
+        self._reader = reader
+        self._answers: list[Answer] = []
+        self._gap: list[Line] = []
+        self._item: Line | None = None
+        """The line that opened the list's last item: a step, or a numbered heading above one."""
+        self.made_up: int | None = None
+        """The line at which the reply, having answered, goes on to pose another problem."""
+
+    def read(self, lines: Iterable[Line]) -> list[Answer]:
+        echoes_prompt = False
+        for line in lines:
+            if line.text.startswith("[STATEMENT]"):  # how PlanBench's prompts open a problem
+                if self._answers and not echoes_prompt:
+                    self.made_up = line.number
+                    break
+                echoes_prompt = True
+                for answer in self._answers:
+                    answer.cue = Cue.EXAMPLE
+            if line.text.startswith("[]") and line.text in BRACKETS:
+                line.whole = WrittenPlan([])
+            elif not line.actions and cues.says_no_plan(line.text):
+                line.whole, line.cue = WrittenPlan([], says_no_plan=True), Cue.FINAL
+            if line.whole or (line.fault and not line.actions):
+                self._open(line, line.cue or self._cue())
+            elif line.actions and not self._is_state(line):
+                self._add(line)
+            else:
+                self._gap.append(line)
+        self._close(is_last=True)
+        return self._without_empty()
+
+    def _without_empty(self) -> list[Answer]:
+        """An empty block is the empty plan only if nothing else answers."""
+        others = [each for each in self._answers if each.keys or each.doubt]
+        last = self._answers[-1] if self._answers else None
+        if others and last and last is not others[-1] and others[-1].keys != ["no plan"]:
+            others[-1].refuse(last.first, "an empty plan follows the steps; keep one")
+        return others or self._answers[-1:]
+
+    def _is_state(self, line: Line) -> bool:
+        """A fact is an unknown action only where a step is due."""
+        if not self._reader.is_fact(line.actions[0]):
+            return False
+        if not all(map(self._reader.is_fact, line.actions)):
+            return False
+        if (item := self._item) and line.place is not None and item.place == line.place - 1:
+            return False
+        if not self._gap:
+            return bool(item and (line.is_under(item) or line.block != item.block))
+        before = self._gap[-1]
+        is_due = (before.cue or (before.is_heading and cues.cue_of(before.text))) in _ANNOUNCED
+        return bool(cues.STATE.search(before.text)) or not (is_due or before.place is not None)
+
+    def _add(self, line: Line) -> None:
+        answer, item = self._answers[-1] if self._answers else None, self._item
+        if not (answer and item):
+            return self._open(line, self._cue())
+        last, gap = answer.steps[-1], self._gap
+        is_alike = line.style == last.style and line.form == last.form
+        if not gap and is_alike and (line.time or not _goes_back(last, line)):
+            return self._append(answer, line, line if item is last else item)
+        prose = [each for each in gap if not each.is_under(item)]
+        headers = [each for each in prose if each.place is not None]
+        own = headers[-1] if headers and _heads(headers[-1], line) else line
+        is_detail = own is line and not (prose or line.time) and line.is_under(item)
+        if own is line and line.place is None and self._says_again(line, last, is_detail):
+            return gap.append(line)
+        if is_detail and item is last and line.label and item.place is not None:
+            answer.refuse(line, "is this a step, or a remark on the step above it?")
+        cue = self._cue(prose)
+        if not (is_detail or self._goes_on(answer, own, line, prose, cue)):
+            return self._open(line, cue)
+        for each in gap:
+            if cues.REJECTION.search(each.text) or cues.RETRACTION.search(each.text):
+                answer.refuse(each, _UNDECIDED)
+            elif each is not own and self._is_stray(each, item, last, line):
+                answer.refuse(each)
+        if prose and own.place is None and cue is None:
+            answer.seams.append(len(answer.steps))
+        for each in prose if own.place is None else ():
+            near = set(map(key, [*last.actions, *line.actions]))
+            if any(map(self._reader.is_like_action, set(map(key, mentions(each.text))) - near)):
+                answer.refuse(each, _UNLISTED)
+        if own is not line and line.place is None:
+            line.label, line.place, line.time = own.label, own.place, own.time
+        elif _goes_back(last, line) or (prose and line.place == last.place):
+            line.place = None  # each part is numbered anew
+        return self._append(answer, line, item if is_detail else own)
+
+    def _says_again(self, line: Line, last: Line, is_detail: bool) -> bool:
+        """Whether the line only restates the last step, as a call may restate a sentence."""
+        is_same = list(map(key, line.actions)) == list(map(key, last.actions))
+        if not is_same or any(each.actions == line.actions for each in self._gap):
+            return False
+        is_titled = self._item is last and last.place is not None and (is_detail or last.is_heading)
+        if is_titled or {line.form, last.form} == {"call", "phrase"}:
+            last.form = "call" if line.form == "call" else last.form
+            return True
+        return False
+
+    def _goes_on(
+        self, answer: Answer, own: Line, line: Line, prose: list[Line], cue: Cue | None
+    ) -> bool:
+        """Whether the line is of the same list. `own` is the line that has its number, if any."""
+        item, last = self._item, answer.steps[-1]
+        assert item
+        if cue not in (None, Cue.PART) and not (own.place and cue is Cue.ASIDE):
+            return False
+        if own.place is not None and item.place is not None and own.label == item.label:
+            advance = own.place - item.place
+            if advance > 0 or not (advance or prose):
+                return advance == 1 or line.block == last.block
+        is_adjacent = line.number == last.number + 1 and line.block == last.block
+        if is_adjacent and not _goes_back(last, line):
+            return True
+        if key(line.actions[0]) == key(answer.steps[0].actions[0]):
+            if prose and not any(each.is_heading for each in prose):
+                answer.refuse(line, _UNRELATED)
+            return False
+        if cue is Cue.ASIDE or any(cues.HESITATION.search(each.text) for each in prose):
+            return False
+        is_headed = item is not last and (line.is_under(item) or line.block == last.block)
+        is_alike = line.place is None and (line.style == last.style or is_headed)
+        return is_alike or cue is Cue.PART or (own is not line and (own.place or 0) > 1)
+
+    def _append(self, answer: Answer, line: Line, item: Line | None) -> None:
+        answer.steps.append(line)
+        if line.fault:
+            answer.refuse(line, line.fault)
+        self._item, self._gap = item, []
+
+    def _cue(self, prose: list[Line] | None = None) -> Cue | None:
+        """That of the nearest heading that has one."""
+        prose = self._gap if prose is None else prose
+        for at in reversed(range(len(prose))):
+            each = prose[at]
+            is_intro = each.is_heading or (each is prose[-1] and _INTRO.search(each.text))
+            cue = each.cue or (cues.cue_of(each.text) if is_intro else None)
+            if cue is Cue.PART and at and any(cues.RETRACTION.search(p.text) for p in prose):
+                return Cue.UNCLEAR
+            if cue or cues.STARTS_AGAIN.search(each.text):
+                return cue or Cue.FINAL
+        return None
+
+    def _open(self, line: Line, cue: Cue | None) -> None:
+        gap, previous = self._gap, self._answers[-1] if self._answers else None
+        headings = [at for at, each in enumerate(gap) if each.is_heading and each.place is None]
+        headers = [each for each in gap if each.place is not None]
+        is_headed = headers and _heads(headers[-1], line) and cue not in _ANNOUNCED
+        own = headers[-1] if is_headed and headers[-1].place in (0, 1) else line
+        if previous and self._replaces(previous, line, own, cue):
+            cue = Cue.FINAL
+        self._close(is_last=False)
+        answer = Answer(line, cue)
+        self._answers.append(answer)
+        if line.fault:
+            answer.refuse(line, line.fault)
+        if not line.actions:
+            self._item, self._gap = None, []
+            return
+        if (line.place or 0) > 1 and not line.time and (previous or headers):
+            answer.refuse(*[headers[-1]] if headers else [line, "the list starts in the middle"])
+        start = headings[-1] + 1 if headings and cue is not Cue.PART else 0
+        if headers and own is line and not (line.indent or headers[-1].is_heading):
+            is_analysis = gap[-1].number < line.number - 1 and headers[-1].label == "item"
+            start = len(gap) if is_analysis and gap[-1] is headers[-1] else start
+        for each in gap[start:]:
+            is_apart = line.place is not None or each.block != line.block or own is not line
+            is_neighbour = each.number == line.number - 1 and each.style == line.style
+            if each is own or (is_apart and not is_neighbour):
+                continue
+            if self._is_stray(each, line, None, line) or self._adds_step(
+                each, set(map(key, line.actions))
+            ):
+                answer.refuse(each)
+        if own is not line and line.place is None:
+            line.label, line.place, line.time = own.label, own.place, own.time
+        self._append(answer, line, own)
+
+    def _replaces(self, previous: Answer, line: Line, own: Line, cue: Cue | None) -> bool:
+        """Whether the gap finds fault with the list before it, and the next starts afresh."""
+        first = previous.steps[0].actions[:1] if previous.steps else [""]
+        opens_alike = list(map(key, line.actions[:1])) == list(map(key, first))
+        if cue is Cue.PLAN or (cue is None and opens_alike):
+            return any(cues.OBJECTION.search(each.text) for each in self._gap)
+        is_afresh = (cue is None and own.place == 1) or (cue is Cue.UNCLEAR and opens_alike)
+        return is_afresh and any(cues.RETRACTION.search(each.text) for each in self._gap)
+
+    def _close(self, is_last: bool) -> None:
+        """Check the prose after an answer."""
+        if not self._answers:
+            return
+        answer, item, gap = self._answers[-1], self._item, self._gap
+        if is_last and gap:
+            is_retracted = not item or any(cues.RETRACTION.search(each.text) for each in gap)
+            for each in gap:
+                cue = each.cue or (cues.cue_of(each.text) if each.is_heading else None)
+                is_due = cue is Cue.FINAL or (cue is Cue.PLAN and is_retracted)
+                if is_due or cues.STARTS_AGAIN.search(each.text):
+                    self._answers.append(Answer(each, Cue.FINAL))
+                    self._answers[-1].refuse(each, "a plan is announced here, but none can be read")
+                    return
+            if gap[-1].text.endswith(":") or (item and not gap[-1].text and gap[-1].label):
+                answer.refuse(gap[-1], CUT_SHORT)
+        if not item:
+            if answer.keys == ["no plan"]:
+                for each in gap:
+                    if re.match(r"(?i)\W*+(but )?(wait|actually|on second)", each.text):
+                        answer.refuse(each, "this may take back the claim that there is no plan")
+            return
+        if answer.seams:
+            answer.refuse_rewrites()
+        last, keys, is_explained = answer.steps[-1], set(answer.keys), False
+        for each in gap:
+            is_next = each.place is not None and item.place == each.place - 1
+            if each.is_under(item) and not is_explained:
+                if cues.REJECTION.search(each.text):
+                    answer.refuse(each, _UNDECIDED)
+                elif self._is_stray(each, item, last, None):
+                    answer.refuse(each)
+                continue
+            if each.is_heading and not is_next and cues.cue_of(each.text) is not Cue.PART:
+                is_explained = True
+            is_explained = is_explained or (each.place in (0, 1) and item.place != each.place != 0)
+            if self._adds_step(each, keys) and (is_last or not is_explained):
+                answer.refuse(each, _UNLISTED)
+            elif is_last and cues.EDIT.search(each.text):
+                answer.refuse(each, "this changes the steps above; give the whole plan")
+            elif not is_explained and self._is_stray(each, item, last, None):
+                answer.refuse(each)
+
+    def _adds_step(self, remark: Line, keys: set[str]) -> bool:
+        """Whether a sentence has an action that the list lacks, and does not set it aside."""
+        calls = {key(call) for call in mentions(remark.text) if self._reader.may_be_known(call)}
+        calls = {call for call in calls if " " in call or not self._reader.arities.get(call)}
+        if calls <= keys:
+            return False
+        return bool(cues.AMENDMENT.search(remark.text) or not cues.HYPOTHESIS.search(remark.text))
+
+    def _is_stray(self, remark: Line, item: Line, before: Line | None, after: Line | None) -> bool:
+        """Whether prose beside a list's steps may be a step that could not be read."""
+        reader, text, step = self._reader, remark.text, before or after
+        assert step
+        if cues.CLOSING.match(text) or text in BRACKETS or remark.cue:
+            return False
+        if remark.actions:  # facts, or a step said again
+            is_due = after and remark.style == after.style and remark is self._gap[-1]
+            is_due = is_due and reader.is_fact(remark.actions[0])
+            return bool(is_due) and not any(cues.STATE.search(each.text) for each in self._gap)
+        if before and remark.is_under(item):
+            return step.form == "phrase" and reader.gives_order(remark)
+        if remark.place is not None:
+            is_title = after and after.place is not None and remark.label != after.label
+            return not is_title
+        steps = [each for each in (before, after) if each]
+        is_near = len(steps) == 2 or abs(remark.number - step.number) == 1
+        is_title = remark.is_heading and not (step.is_heading and not cues.cue_of(text))
+        if remark.style == step.style and is_near and (remark.label or not is_title):
+            if remark.label or (
+                text.islower() and text.replace(" ", "").replace("-", "").isalnum()
+            ):
+                return True
+            if step.form != "call" and not cues.STATEMENT.match(text):
+                return True
+        if remark.is_heading:
+            return False
+        if step.form != "call":
+            return reader.may_be_step(remark) or reader.gives_order(remark)
+        return reader.may_be_step(remark) and not any(reader.describes(remark, s) for s in steps)
+
+
+_ANNOUNCED = (Cue.FINAL, Cue.PLAN)
+_INTRO = re.compile(r"(?i)\b(here( is|'s)|as follows|below|following)\b")
+
+
+def _heads(header: Line, line: Line) -> bool:
+    """Whether a numbered line without a step gives its number to this step."""
+    return line.place is None or (line.indent > header.indent + 1 and line.block == header.block)
+
+
+def _goes_back(before: Line, after: Line) -> bool:
+    return (after.place if after.place is not None else Decimal("inf")) < (before.place or 0)
