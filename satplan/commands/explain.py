@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from satplan.commands import LIMITS, QUERY, Report, Request, command
+from satplan.commands.validate import PhraseFile, read_given
 from satplan.errors import InputError
 from satplan.explanation import Explanation
 from satplan.frontends.load import Source
-from satplan.frontends.plan_text import PlanSource, opened, read_plan
+from satplan.frontends.phrases import PhraseSource, opened_phrases
+from satplan.frontends.plan_text import PlanSource, opened
 from satplan.frontends.written_plan import WrittenPlan
 from satplan.options import CONDITIONS, Option, Query, Settings
 from satplan.problem import Problem
@@ -20,6 +22,7 @@ def explain(
     plan: Annotated[
         PlanSource | None, Option("Explain this plan instead of finding one.", reads=True)
     ] = None,
+    phrases: PhraseFile = None,
     **options: Any,
 ) -> Explanation:
     """Say why each move is allowed, or why there is no plan.
@@ -27,18 +30,25 @@ def explain(
     With `plan`, a plan file, its text or a list of actions, nothing is searched.
     """
     request = Request.of(problem, options)
+    if plan is None and phrases is not None:
+        raise InputError("--phrases says how to read --plan, so it needs that too")
     if plan is None:
         outcome = request.run(explain_answer, request.query, request.settings)
     elif request.query != Query.of({name: options.get(name) for name in (*CONDITIONS, "epsilon")}):
         raise InputError("a given plan is explained as it is, so it takes no bounds or objective")
     else:
-        outcome = request.run(_explain_given, opened(plan), request.query)
+        given = opened(plan), None if phrases is None else opened_phrases(phrases)
+        outcome = request.run(_explain_given, *given, request.query)
     explanation: Explanation = outcome.value or Explanation(Status.UNKNOWN, query=request.query)
     return replace(explanation, message=outcome.message or explanation.message)
 
 
-def _explain_given(problem: Problem, plan: PlanSource, query: Query, report: object) -> Explanation:
-    return _explain_written(problem.under(query), read_plan(plan, problem.model), query)
+def _explain_given(
+    problem: Problem, plan: PlanSource, phrases: PhraseSource | None, query: Query, report: object
+) -> Explanation:
+    if (written := read_given(problem, plan, phrases)).says_no_plan:
+        raise InputError("the reply says that there is no plan; validate says whether that is so")
+    return replace(_explain_written(problem.under(query), written, query), choice=written.choice)
 
 
 def _explain_written(problem: Problem, plan: WrittenPlan, query: Query) -> Explanation:

@@ -147,3 +147,5 @@ class Explanation:
     least_makespan: Cost | None = None
     """If no plan meets the deadline: the proved optimum within the other bounds."""
     initial_board: list[str] | None = None
+    choice: str | None = None
+    """If the given reply has several lists that differ: which was taken, and by what rule."""

@@ -37,7 +37,7 @@ def describe(explanation: Explanation) -> list[str]:
     noun, least = action_noun(explanation.kind), explanation.least_makespan
     goals = [line for goal in explanation.goals for line in _reason("", goal, noun, 2)]
     return paragraphs(
-        [_headline(explanation), *sentence(explanation.message)],
+        [_headline(explanation), *sentence(explanation.message), *sentence(explanation.choice)],
         draw_boards({"start": explanation.initial_board}),
         *(
             list(_step(repeat.numbers, step, noun, explanation.valid is not False))
