@@ -148,7 +148,8 @@ def ranges_of(task: Task) -> list[Interval]:
     readers: list[set[int]] = [{variable} for variable in range(len(variables))]
     for variable, each in enumerate(updates):
         for update in each:
-            for read in _variables_read(update):
+            tests = _given(task, (lit for effect in update.effects for lit in effect.condition))
+            for read in _variables_read(update._replace(given=update.given + tests)):
                 readers[read].add(variable)
     box = [Interval(variable.initial, variable.initial) for variable in variables]
 

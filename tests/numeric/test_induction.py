@@ -57,6 +57,13 @@ def test_each_engine_ends(strategy):
     assert gap.incumbent is None
 
 
+def test_a_range_follows_the_variables_that_an_effects_condition_reads():
+    sink = [("()", "(and (decrease (y) 1) (when (<= (+ (x) (y)) 0) (assign (x) 1)))")]
+    for functions, start in (("xy", [2, 3]), ("yx", [3, 2])):
+        task = task_of(functions, sink, start, "(<= (x) 1)")
+        assert not goal_is_out_of_reach(task, ranges_of(task))
+
+
 def test_no_task_with_a_plan_is_refuted():
     refuted = 0
     for seed, task in random_numeric_tasks(300, CLASSICAL | NUMERIC):
