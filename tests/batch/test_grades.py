@@ -10,7 +10,7 @@ from tests.batch.problems import rows, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 PLAN = "(go r0 r1)\n(go r1 r2)"
-REPLIES = [PLAN, "", "\n", "Sorry", "I cannot find a plan.", f"{PLAN}\nSo the steps are:\n{PLAN}"]
+REPLIES = [PLAN, "", "\n", "Sorry", "I cannot find a plan.", f"{PLAN}\nAlternatively:\n(go r0 r1)"]
 
 
 @pytest.mark.parametrize("name", ["m.jsonl", "m.csv"])
@@ -28,7 +28,7 @@ def test_every_reply_counts(name, capsys):
         assert "Errors" not in out
     grades = ["valid", "blank", "blank", "unreadable", "unreadable", "unreadable", "invalid"]
     assert [row["grade"] for row in rows()] == grades
-    assert rows()[5]["reason"].startswith(f"{rows()[5]['graded_plan']}: line 3 of the reply: ")
+    assert rows()[5]["reason"].startswith(f"{rows()[5]['graded_plan']}: line 4 of the reply: ")
     with Path("o.csv").open(encoding="utf-8-sig", newline="") as file:
         table = list(csv.DictReader(file))
     assert [line["grade"] for line in table] == grades
@@ -51,7 +51,7 @@ def test_a_structured_reply_is_one_row():
     lines = (json.dumps({"problem": "corridor/p2.pddl", "plan": reply}) for reply in replies)
     write("m.jsonl", "\n".join(lines))
     run_batch("m.jsonl", output="out.jsonl", jobs=1)
-    assert [row["grade"] for row in rows()] == ["unreadable", "valid", "unreadable"]
+    assert [row["grade"] for row in rows()] == ["invalid", "valid", "unreadable"]
 
 
 def test_an_interrupted_run_leaves_no_older_page():
