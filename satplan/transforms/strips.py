@@ -35,6 +35,8 @@ class Strips:
     weights: Ints
     origins: Ints
     """The task's action for each action; -1 for a later stage or the check of a goal."""
+    literals: Ints
+    """The task's literal for each atom. Those of new facts are as in `_split_into_cases`."""
     mutex: Bools
     """For each two atoms, whether they hold together in no state of any plan."""
     groups: Rows
@@ -157,6 +159,7 @@ def to_strips(
         deletes=atoms(changes.with_items(changes.items ^ 1)),
         weights=np.append(values, 0)[origins],
         origins=origins,
+        literals=literals,
         mutex=(literals[:, None] ^ 1).astype(np.int32) == literals.astype(np.int32),
         groups=Rows.of([]),
     )

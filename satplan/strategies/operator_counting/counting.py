@@ -36,10 +36,10 @@ class _Candidate(NamedTuple):
 @supports(CLASSICAL | Feature.UPPER_BOUNDS)
 def operator_counting(job: Job) -> Iterator[None]:
     """Best where the counting bound is exact, however long the plan."""
-    return with_cutting_planes(job, lambda planes: _CountingSearch(planes).run())
+    return with_cutting_planes(job, lambda planes: CountingSearch(planes).run())
 
 
-class _CountingSearch:
+class CountingSearch:
     def __init__(self, planes: CuttingPlanes) -> None:
         self._planes = planes
         self._strips = planes.strips
@@ -48,7 +48,7 @@ class _CountingSearch:
         self._tried: set[bytes] = set()
         self._effort = 0.5
 
-    def run(self) -> Iterator[None]:
+    def run(self) -> Work[None]:
         planes, strips, program = self._planes, self._strips, self._planes.program
         # Actions that touch few atoms are the least likely to get in each other's way.
         footprint = strips.needs.sizes + strips.adds.sizes + strips.deletes.sizes
@@ -78,6 +78,7 @@ class _CountingSearch:
             planes.duals, planes.bound, most, self._effort, seed
         )
         self._effort *= 1 + is_open
+        planes.keep_support(bound)
         planes.raise_bound(bound)
         yield
         if counts is None:

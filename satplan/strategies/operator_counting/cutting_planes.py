@@ -14,11 +14,18 @@ from satplan.options import Objective
 from satplan.runtime.scheduler import Work
 from satplan.solvers.glop import MAX_SCALED, SCALE, Duals
 from satplan.solvers.solver import BeyondSolver, Floats
+from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.strategies.operator_counting import flow, landmarks
 from satplan.strategies.operator_counting.cycles import CyclicLandmarks
-from satplan.strategies.operator_counting.program import VIOLATION, Constraint, Point, Program
+from satplan.strategies.operator_counting.program import (
+    VIOLATION,
+    Constraint,
+    Point,
+    Program,
+    Support,
+)
 from satplan.task import MAX_TOTAL
 from satplan.transforms.strips import Strips, to_strips
 
@@ -52,10 +59,16 @@ class CuttingPlanes:
     """`bound` and `duals` are the best so far. Bounds are posted to the gap."""
 
     def __init__(
-        self, strips: Strips, gap: Gap, engine: str = "sat", pool: list[Constraint] | None = None
+        self,
+        strips: Strips,
+        gap: Gap,
+        engine: str = "sat",
+        pool: list[Constraint] | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
         """Through the `pool`, programs on the same task get each other's constraints."""
         self._pool, self._drawn = [] if pool is None else pool, 0
+        self._evidence, self._supported = evidence, 0.0
         self.strips = strips
         self.engine = engine
         self.gap = gap
@@ -69,8 +82,19 @@ class CuttingPlanes:
         self._separators = [(each.stage, each.prepare(strips)) for each in FAMILIES.values()]
         self._add(Stage.START, np.zeros(strips.num_actions))
 
+    def keep_support(self, bound: float, by_row: dict[int, int] | None = None) -> None:
+        """If a certificate may need them: the rows that have a dual, or else all the rows."""
+        bound = bound if bound == inf else self._rounded(int(bound))
+        if self._evidence and self._supported < bound >= self.gap.lower_bound:
+            self._supported, rows = bound, self.program.constraints
+            chosen = [*rows] if by_row is None else [rows[row] for row in by_row]
+            self._evidence.keep(Support(bound, chosen, [*(by_row or {}).values()]))
+
+    def _rounded(self, value: int) -> int:
+        return -(-value // self.unit) * self.unit
+
     def raise_bound(self, value: int) -> None:
-        self.bound = max(self.bound, -(-value // self.unit) * self.unit)
+        self.bound = max(self.bound, self._rounded(value))
         if self.bound > self._ceiling:
             self.gap.rule_out_better()
         elif self.bound >= MAX_TOTAL:  # the gap would take a higher one to mean "no plan"
@@ -87,6 +111,7 @@ class CuttingPlanes:
             stalled = 0 if duals.base > self.duals.base + _GAIN else stalled + 1
             if duals.base >= self.duals.base:
                 self.duals = duals
+            self.keep_support(duals.bound, duals.by_row)
             self.raise_bound(duals.bound)
             yield
             # On a plateau the solver hops between corners. Cutting off their average goes deeper.
@@ -98,6 +123,7 @@ class CuttingPlanes:
             if stalled > patience or not (moved or self.separate(counts, thorough=stalled > 1)):
                 return True
         if (yield from relaxation.refute()):
+            self.keep_support(inf)
             self.gap.declare_unsolvable()
         return False
 
@@ -164,7 +190,7 @@ def with_cutting_planes(
     strips, pool = _SHARED[job.gap]
     if strips and strips.num_actions:
         with suppress(BeyondSolver):
-            planes = CuttingPlanes(strips, job.gap, job.engine, pool)
+            planes = CuttingPlanes(strips, job.gap, job.engine, pool, job.evidence)
             yield
             yield from method(planes)
 

@@ -14,10 +14,15 @@ from satplan.strategies.operator_counting.program import TOLERANCE, Constraint, 
 from satplan.transforms.strips import Strips
 
 
+def losable(strips: Strips) -> Ints:
+    """The initial atoms that some action deletes."""
+    return np.flatnonzero(strips.initial & (strips.deleted_by.sizes > 0))
+
+
 class CyclicLandmarks:
     def __init__(self, strips: Strips) -> None:
         self._strips = strips
-        self._starts = np.flatnonzero(strips.initial & (strips.deleted_by.sizes > 0))
+        self._starts = losable(strips)
         self._goals = strips.goal
         deletions = strips.deleted_by.take(self._starts)
         events = Rows.stacked(deletions, strips.added_by.take(self._goals))
@@ -68,7 +73,8 @@ class CyclicLandmarks:
             while cycle[-1] != first:
                 cycle.append(following[cycle[-1], first])
             actions = np.concatenate([detours[link] for link in cycle])
-            constraints.append(Constraint(np.unique(actions)))
+            links = np.column_stack([self._starts[starts[cycle]], self._goals[goals[cycle]]])
+            constraints.append(Constraint(np.unique(actions), links=tuple(links.ravel().tolist())))
         return constraints
 
     def _detours(self, start: int, goal: int) -> Ints:

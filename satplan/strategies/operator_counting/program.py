@@ -34,6 +34,8 @@ class Constraint(NamedTuple):
 
     It is a conjunction of clauses over literals of atoms.
     """
+    links: tuple[int, ...] = ()
+    """Of a cyclic landmark: the initial atom and the goal of each shortcut, end to end."""
 
     def violation(self, counts: Floats | Ints) -> float:
         return float(self.least - counts[self.plus].sum() + counts[self.minus].sum())
@@ -57,6 +59,15 @@ class Constraint(NamedTuple):
     def inequality(self) -> Inequality:
         signs = np.repeat(np.array([1, -1], np.int8), [len(self.plus), len(self.minus)])
         return np.concatenate([self.plus, self.minus]), signs, self.least
+
+
+class Support(NamedTuple):
+    """The constraints on which a bound rests, for a certificate."""
+
+    bound: float
+    constraints: list[Constraint]
+    duals: list[int]
+    """One for each constraint, or none if the bound is not that of the linear program."""
 
 
 class Point(NamedTuple):
