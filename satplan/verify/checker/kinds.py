@@ -1,6 +1,7 @@
 """The kinds of proof and of reduction, by their names in a file."""
 
 from satplan.verify.checker.closed_set import ClosedSet
+from satplan.verify.checker.counting import OperatorCounting
 from satplan.verify.checker.denial import Proof, Reduction, kind_of
 from satplan.verify.checker.landmarks import Landmarks
 from satplan.verify.checker.lifted_set import LiftedSet
@@ -12,7 +13,11 @@ from satplan.verify.checker.refutation import Refutation
 _PROOFS: list[type[Proof]] = [
     ClosedSet,
     Landmarks,
+<<<<<<< Updated upstream
     LiftedSet,
+=======
+    OperatorCounting,
+>>>>>>> Stashed changes
     Prefixes,
     Refutation,
 ]
