@@ -137,7 +137,8 @@ def test_validate_names_the_time_the_action_and_the_condition(cli):
     Path("late.plan").write_text(MENDING.replace("2.001", "3.5"))
     assert cli("validate", MATCH, "--plan late.plan") == (
         10,
-        "Invalid at time 5: step 3, (mend f2), needs (light) over all.\nMistake: precondition unmet.\n",
+        "Invalid at time 5: step 3, (mend f2), needs (light) over all.\n"
+        "Mistake: precondition unmet.\n",
     )
     assert not satplan.validate(MATCH, plan=MENDING, epsilon="0.01").valid
     judged = satplan.validate(HOURS, plan="0: (walk)\n11: (buy)\n", optimal=True, engine="cpsat")
