@@ -89,7 +89,11 @@ class Phrases:
 
     def _is_order(self, words: list[str], at: int) -> bool:
         verb, *rest = words[at : at + self._longest_name + 4]
-        if verb in self._no_verbs or verb.endswith(("s", "ed")) or self._is_named(words, at):
+        if (
+            verb in self._no_verbs
+            or re.search(r"([^s]s|[^e]ed)$", verb)
+            or self._is_named(words, at)
+        ):
             return False
         if rest[0] == "it":
             return rest[1] in _PLACES

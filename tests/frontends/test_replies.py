@@ -75,3 +75,27 @@ def test_replies_spliced_at_random_are_read_or_refused():
 @pytest.mark.parametrize("between", ["Take 2:", "Here we go.", "Cleaned up:"])
 def test_a_rewrite_is_not_joined_to_its_draft(between):
     assert reading("blocks", f"{DRAFT}\n{between}\n{GOOD}") == "doubt"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(unstack b c)\nTeleport b to the table.\n(pick-up c)",
+        "(unstack b c) - then (teleport b)\n(pick-up c)",
+        "(unstack b c)\n(:action put-down b)\n(pick-up c)",
+        f"(pick-up c) - wrong\n{GOOD}",
+        f"{GOOD}\nWe also (teleport a d).",
+        f"{GOOD}\n(done)",
+        f"{GOOD}\n\n(on c b)",
+    ],
+)
+def test_what_may_be_a_step_is_neither_taken_nor_dropped(text):
+    assert reading("blocks", text) == reading("blocks", text, False) == "doubt"
+
+
+def test_english_steps_under_a_later_heading_are_not_dropped():
+    assert reading("blocks", "- Pick up red\n\n### The end\n\nToss the red block away") == "doubt"
+
+
+def test_a_plan_may_follow_the_example():
+    assert reading("blocks", f"Following the example, the plan is:\n{GOOD}") == PLANS["blocks"][0]

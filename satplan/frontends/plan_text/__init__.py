@@ -1,7 +1,7 @@
 """Plans as planners, people and language models write them. What is in doubt is refused.
 
-`markup` cuts the text into `lines`. `lists` groups those into answers and takes one, by the `cues`
-in the prose between them.
+`markup` cuts the text into `lines`. `lists` groups those into answers by the `cues` in the prose
+between them, and `parts.choose` takes one.
 """
 
 import os
@@ -15,9 +15,10 @@ from satplan.errors import InputError
 from satplan.frontends.load import SourceText
 from satplan.frontends.phrases import Phrases
 from satplan.frontends.plan_text import cues
-from satplan.frontends.plan_text.lines import NO_ACTION, Line, LineReader, are_symbols, key
-from satplan.frontends.plan_text.lists import Lists, choose
+from satplan.frontends.plan_text.lines import LineReader, are_symbols
+from satplan.frontends.plan_text.lists import Lists
 from satplan.frontends.plan_text.markup import CUT_SHORT, Scanner
+from satplan.frontends.plan_text.parts import NO_ACTION, Line, choose, key
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.schemas import Model
 from satplan.results import TimedAction
@@ -131,6 +132,11 @@ class _Reader:
     def _refuse_doubts(self, steps: list[Line]) -> None:
         """Lines that read well alone, but could be something else beside the others."""
         names, has_calls = self._names, any(step.form == "call" for step in steps)
+        is_apart = (
+            steps[2:] and steps[-1].number - steps[-2].number > steps[1].number - steps[0].number
+        )
+        if is_apart and not steps[-1].label and names.is_fact(steps[-1].actions[0]):
+            raise self._refuse(steps[-1], "is this a step, or a fact that the plan reaches?")
         for step in steps:
             if step.form == "words" and has_calls and "(" not in step.text:
                 is_name = key(step.text) in names.arities or (step.label and " " not in step.text)

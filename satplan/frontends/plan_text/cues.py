@@ -17,6 +17,7 @@ class Cue(Enum):
     UNCLEAR = auto()
 
 
+ANNOUNCED = (Cue.FINAL, Cue.PLAN)
 _WHOLE = r"(plan|answer|solution|sequence)"
 _BETTER = (
     r"(final|correct(ed)?|revised|updated|complete|full|whole|entire|new|better|optimal|optimi.ed"
@@ -27,7 +28,8 @@ _AGAIN = (
     r"|try an?(other| different)|(me|us|let's) (correct|revise|fix|redo|rethink|re-?plan))\b"
 )
 _CUES = [  # the first that matches counts
-    (Cue.EXAMPLE, r"\b(the|your|given|prompt's) example\b(?!.*\b(my|our|here)\b)|^example\W*+$"),
+    (Cue.EXAMPLE, r"^((in|for|from) )?(the|your) (given )?example\b(?!.*\b(my|our|here)\b)"),
+    (Cue.EXAMPLE, r"^example\b[^,]*+$"),
     (Cue.EXAMPLE, rf"^for comparison|\b(an?|this) (wrong|incorrect|invalid|naive) {_WHOLE}"),
     (Cue.EXAMPLE, r"\bfollowing\b.*(not work|n't work|fails?|is (wrong|invalid|not valid))\W*+$"),
     (Cue.EXAMPLE, r"(\b(should|must|do) not|\bdon't|\bavoid)( \w+)?\W*+$"),
@@ -67,7 +69,8 @@ HESITATION = re.compile(
 """Between two steps, it leaves open whether they are of one list."""
 REJECTION = re.compile(
     r"(?i)\b((not |n't |im)possible(?! (to|before|until))|not (valid|applicable|allowed)|invalid"
-    r"|(cannot|can't) (be (done|performed|applied)|do th)|fails|skip|repeat|twice|\d+ times)\b"
+    r"|(cannot|can't) (be (done|performed|applied)|do th)|fails|skip|repeat|twice|\d+ times"
+    r"|wrong|incorrect)\b"
 )
 """Beside a step, it leaves open whether, or how often, the step is taken."""
 HYPOTHESIS = re.compile(
@@ -82,8 +85,9 @@ EDIT = re.compile(
 REFUSAL = re.compile(r"(?i)\b(sorry|unable|cannot|can't|could not|couldn't)\b")
 STATE = re.compile(r"(?i)\b(state|goal|(pre|post)?condition|effect|fact|init|result|hold|true)")
 CLOSING = re.compile(
-    r"(?i)\W*+(the )?(goal( state)?( is| has been)? (achieved|reached|satisfied|met)|done\W*+$"
-    r"|(final|initial) state|verif|conclusion|no (more|further) (action|step)|end of (the )?plan)"
+    r"(?i)\W*+(the )?(goal( state)?( is| has been)? (achieved|reached|satisfied|met)"
+    r"|(?<!\()done\W*+$|(final|initial) state|verif|conclusion"
+    r"|no (more|further) (action|step)|end of (the )?plan)"
 )
 """A line of a list that is known to be no step."""
 STATEMENT = re.compile(

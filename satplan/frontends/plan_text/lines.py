@@ -1,18 +1,14 @@
 """One line of a plan or a reply: its label, and the actions that it gives as steps."""
 
 import re
-from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
 from satplan.frontends.phrases import Phrases
 from satplan.frontends.plan_text import cues
-from satplan.frontends.written_plan import WrittenPlan
+from satplan.frontends.plan_text.parts import BRACKETS, Line, key
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Model
-
-NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
-BRACKETS = ("[", "]", "].", "[]", "[].")
 
 _MARKUP = re.compile(
     r"`|\*\*|^##++|^>(?= )|^&|(?<![\w*])\*(?=[\w(])|(?<=[\w).:])\*(?![\w*])|[✓✔✅]"
@@ -69,53 +65,6 @@ _SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|aft
 _NOISE = re.compile(
     r"(?i)[-=_*\[\]).$\\ ]*+(?<!\.\.\.)|(\((define \(plan|:domain|:problem)|\\(begin|end))\b.*"
 )
-
-
-@dataclass(slots=True)
-class Line:
-    number: int
-    written: str
-    text: str
-    """What is left without the label, markup and comment."""
-    block: int
-    """Differs between lines that a fence, tag or wrapper parts."""
-    actions: list[str] = field(default_factory=list)
-    form: Literal["call", "words", "phrase"] = "call"
-    label: Literal["", "bullet", "item", "step", "time"] = ""
-    place: Decimal | None = None
-    """The time or number in the label."""
-    time: str | None = None
-    indent: int = 0
-    is_heading: bool = False
-    cue: cues.Cue | None = None
-    """Set where markup, and not the text, says what follows."""
-    whole: WrittenPlan | None = None
-    """If the line stands for a whole answer, as JSON does."""
-    fault: str | None = None
-
-    @property
-    def is_timed(self) -> bool:
-        return "." in (self.time or "")
-
-    @property
-    def start(self) -> Decimal | None:
-        """Neither `1.` nor `Step 1: first(a), second(b)` says that actions are simultaneous."""
-        if self.place is None or self.is_timed:
-            return self.place
-        is_sequence = self.form == "phrase" or re.search(
-            r"\)\s*+(,|→|->|and|then)\s*+\S", self.text
-        )
-        return None if self.label == "item" or is_sequence else self.place
-
-    @property
-    def style(self) -> tuple[int, str, int]:
-        return self.block, self.label, 0 if self.place is not None else self.indent
-
-    def is_under(self, other: "Line") -> bool:
-        """Whether it is laid out as a detail of the other."""
-        is_bullet = self.label == "bullet" and other.label != "bullet"
-        is_deeper = self.indent > other.indent + (self.place is not None)  # ` 9.` aligns with `10.`
-        return self.block == other.block and (is_deeper or is_bullet)
 
 
 class LineReader:
@@ -233,7 +182,7 @@ class LineReader:
             return []
         others = (call for call in mentions(tail) if key(call) != key(calls[-1]))
         is_listed = re.match(r"\s*+(→|->)\s*+(\(|[\w-]++\()", tail)
-        if any(not self.is_fact(c) if is_listed else self.may_be_known(c) for c in others):
+        if any(not self.is_fact(c) if is_listed else self._may_be_action(c) for c in others):
             return []
         sequels = re.finditer(r"(?i)(^\W*+and|\bthen)\b\W*+(\w++ ){0,3}", tail)
         return [] if any(self._openers & {*s[0].casefold().split()} for s in sequels) else actions
@@ -280,6 +229,9 @@ class LineReader:
         has_objects = bool(arguments) and self.objects.issuperset(arguments)
         return has_objects and not (self.is_fact(call) or _is_english(key(call)))
 
+    def _may_be_action(self, call: str) -> bool:
+        return self.may_be_known(call) or self.is_like_action(call)
+
     def may_be_known(self, call: str) -> bool:
         if self.arities:
             return key(call).partition(" ")[0] in self.verbs
@@ -288,9 +240,9 @@ class LineReader:
     def may_be_step(self, line: Line) -> bool:
         """Whether skipping this prose might drop a step."""
         text = line.text
-        if cues.CLOSING.match(text) or re.match(r"\((and|not|:\w+)\b", text):
+        if cues.CLOSING.match(text) or re.match(r"\((and|not|:(?!action|step)\w+)\b", text):
             return False
-        if text in ("...", "…") or text.count("(") > text.count(")"):
+        if text.startswith(("...", "…", "(:")) or text.count("(") > text.count(")"):
             return True
         if (opening := _MENTION.match(text)) and not self.is_fact(opening[0]):
             is_subject = cues.STATEMENT.match(text[opening.end() :])
@@ -307,7 +259,14 @@ class LineReader:
         )
 
     def gives_order(self, line: Line) -> bool:
-        return bool(self.phrases and self.phrases.gives_order(line.text))
+        """Whether the prose opens as a step does, with any verb: `Throw b away`."""
+        if self.phrases:
+            return self.phrases.gives_order(line.text)
+        verb, name, *_ = [*line.text.casefold().rstrip(".").split(), "", ""]
+        is_verb = verb.isalpha() and not (
+            re.search("([^s]s|ing)$", verb) or verb in self._predicates
+        )
+        return is_verb and name in self.objects and not cues.STATEMENT.match(line.text)
 
     def describes(self, remark: Line, step: Line) -> bool:
         """Whether the prose has the step's verb and no other object, as if to describe it."""
@@ -319,10 +278,6 @@ class LineReader:
     def _opens_with_verb(self, text: str) -> bool:
         opening = re.match(r"(?i)\W*+(?:first\W++|now\W++)?([\w-]++)", text)
         return bool(opening and opening[1].casefold() in self._openers)
-
-
-def key(call: str) -> str:
-    return " ".join(split_call(call)).casefold()
 
 
 def mentions(text: str) -> list[str]:

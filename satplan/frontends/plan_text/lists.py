@@ -1,80 +1,20 @@
-"""From lines to the lists of steps in them, and the rule that takes one list as the answer.
-
-Nothing here runs a plan, so the choice cannot depend on which list is valid.
-"""
+"""From lines to the lists of steps in them: where a list ends, and what it may lack."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import pairwise
 
 from satplan.frontends.plan_text import cues
-from satplan.frontends.plan_text.cues import Cue
-from satplan.frontends.plan_text.lines import BRACKETS, NO_ACTION, Line, LineReader, key, mentions
+from satplan.frontends.plan_text.cues import ANNOUNCED, Cue
+from satplan.frontends.plan_text.lines import LineReader, mentions
 from satplan.frontends.plan_text.markup import CUT_SHORT
+from satplan.frontends.plan_text.parts import BRACKETS, NO_ACTION, UNRELATED, Answer, Line, key
 from satplan.frontends.written_plan import WrittenPlan
 
+_INTRO = re.compile(r"(?i)\b(here( is|'s)|as follows|below|following)\b")
 _UNLISTED = "this names an action that is not among the steps"
 _UNDECIDED = "the remark leaves open whether the step above it is taken"
-_UNRELATED = "other steps start here, and nothing says whether they replace those before"
-
-
-@dataclass
-class Answer:
-    first: Line
-    cue: Cue | None
-    steps: list[Line] = field(default_factory=list)
-    doubt: tuple[Line, str] | None = None
-    """The first reason why it cannot be read. It matters only if this answer is taken."""
-    seams: list[int] = field(default_factory=list)
-    """The steps, by index, that follow prose and that no number or cue ties to those before."""
-
-    @property
-    def keys(self) -> list[str]:
-        if whole := self.first.whole:
-            return ["no plan"] if whole.says_no_plan else list(map(key, whole.actions))
-        return [key(action) for step in self.steps for action in step.actions]
-
-    def refuse(self, line: Line, cause: str = NO_ACTION) -> None:
-        self.doubt = self.doubt or (line, cause)
-
-    def refuse_rewrites(self) -> None:
-        """Steps that mostly come again after a seam may have been a draft."""
-        keys = [key(step.actions[-1]) for step in self.steps]
-        last_place = {step: at for at, step in enumerate(keys)}
-        for start, seam in pairwise([0, *self.seams]):
-            again = sum(last_place[step] >= seam for step in keys[start:seam])
-            if seam - start > 1 and (2 * again >= seam - start or keys[seam - 1] == keys[-1]):
-                self.refuse(self.steps[seam], _UNRELATED)
-
-
-def choose(answers: list[Answer]) -> tuple[Answer, str | None]:
-    """The last answer that is announced as the plan, else the first; and the choice in words."""
-    chosen, *later = [each for each in answers if each.cue is not Cue.EXAMPLE] or answers
-    if chosen.cue is Cue.EXAMPLE:
-        chosen.refuse(chosen.first, "these steps are given as an example, and no plan follows")
-    if len(answers) == 1:
-        return chosen, None
-    keys = chosen.keys
-    for answer in later:
-        own, rest = answer.keys, iter(keys)
-        is_excerpt = all(step in rest for step in own)
-        is_rewrite = not (is_excerpt or set(own).isdisjoint(keys))
-        may_replace = is_rewrite or chosen.cue is Cue.ASIDE or keys == ["no plan"]
-        if own == keys and not answer.doubt:
-            chosen = answer if answer.cue in _ANNOUNCED else chosen
-        elif answer.cue is Cue.ASIDE and (is_excerpt or chosen.cue is Cue.FINAL):
-            continue
-        elif answer.cue is Cue.FINAL or (answer.cue is Cue.PLAN and may_replace):
-            chosen, keys = answer, own
-        else:
-            chosen.refuse(*answer.doubt or (answer.first, _UNRELATED))
-    if all(each.keys == keys for each in answers):
-        return chosen, None
-    what = "the claim that there is no plan" if keys == ["no plan"] else "the list"
-    rule = "the last one, examples and explanations aside"
-    return chosen, f"of {len(answers)} answers, took {what} at line {chosen.first.number}: {rule}"
+_MIDDLE = "the list starts in the middle"
 
 
 class Lists:
@@ -131,7 +71,7 @@ class Lists:
         if not self._gap:
             return bool(item and (line.is_under(item) or line.block != item.block))
         before = self._gap[-1]
-        is_due = (before.cue or (before.is_heading and cues.cue_of(before.text))) in _ANNOUNCED
+        is_due = (before.cue or (before.is_heading and cues.cue_of(before.text))) in ANNOUNCED
         return bool(cues.STATE.search(before.text)) or not (is_due or before.place is not None)
 
     def _add(self, line: Line) -> None:
@@ -198,7 +138,7 @@ class Lists:
             return True
         if key(line.actions[0]) == key(answer.steps[0].actions[0]):
             if prose and not any(each.is_heading for each in prose):
-                answer.refuse(line, _UNRELATED)
+                answer.refuse(line, UNRELATED)
             return False
         if cue is Cue.ASIDE or any(cues.HESITATION.search(each.text) for each in prose):
             return False
@@ -219,7 +159,8 @@ class Lists:
             each = prose[at]
             is_intro = each.is_heading or (each is prose[-1] and _INTRO.search(each.text))
             cue = each.cue or (cues.cue_of(each.text) if is_intro else None)
-            if cue is Cue.PART and at and any(cues.RETRACTION.search(p.text) for p in prose):
+            is_minor = cue in (Cue.PART, Cue.ASIDE)
+            if is_minor and any(cues.RETRACTION.search(p.text) for p in prose if p is not each):
                 return Cue.UNCLEAR
             if cue or cues.STARTS_AGAIN.search(each.text):
                 return cue or Cue.FINAL
@@ -229,7 +170,7 @@ class Lists:
         gap, previous = self._gap, self._answers[-1] if self._answers else None
         headings = [at for at, each in enumerate(gap) if each.is_heading and each.place is None]
         headers = [each for each in gap if each.place is not None]
-        is_headed = headers and _heads(headers[-1], line) and cue not in _ANNOUNCED
+        is_headed = headers and _heads(headers[-1], line) and cue not in ANNOUNCED
         own = headers[-1] if is_headed and headers[-1].place in (0, 1) else line
         if previous and self._replaces(previous, line, own, cue):
             cue = Cue.FINAL
@@ -242,7 +183,8 @@ class Lists:
             self._item, self._gap = None, []
             return
         if (line.place or 0) > 1 and not line.time and (previous or headers):
-            answer.refuse(*[headers[-1]] if headers else [line, "the list starts in the middle"])
+            answer.refuse(*(headers[-1], NO_ACTION) if headers else (line, _MIDDLE))
+        keys = set(map(key, line.actions))
         start = headings[-1] + 1 if headings and cue is not Cue.PART else 0
         if headers and own is line and not (line.indent or headers[-1].is_heading):
             is_analysis = gap[-1].number < line.number - 1 and headers[-1].label == "item"
@@ -252,9 +194,7 @@ class Lists:
             is_neighbour = each.number == line.number - 1 and each.style == line.style
             if each is own or (is_apart and not is_neighbour):
                 continue
-            if self._is_stray(each, line, None, line) or self._adds_step(
-                each, set(map(key, line.actions))
-            ):
+            if self._is_stray(each, line, None, line) or self._adds_step(each, keys):
                 answer.refuse(each)
         if own is not line and line.place is None:
             line.label, line.place, line.time = own.label, own.place, own.time
@@ -302,8 +242,9 @@ class Lists:
                 elif self._is_stray(each, item, last, None):
                     answer.refuse(each)
                 continue
-            if each.is_heading and not is_next and cues.cue_of(each.text) is not Cue.PART:
-                is_explained = True
+            if each.is_heading and not is_next:
+                cue = cues.cue_of(each.text)  # English steps may go on under any heading
+                is_explained |= cue is not Cue.PART and bool(cue or last.form != "phrase")
             is_explained = is_explained or (each.place in (0, 1) and item.place != each.place != 0)
             if self._adds_step(each, keys) and (is_last or not is_explained):
                 answer.refuse(each, _UNLISTED)
@@ -314,7 +255,12 @@ class Lists:
 
     def _adds_step(self, remark: Line, keys: set[str]) -> bool:
         """Whether a sentence has an action that the list lacks, and does not set it aside."""
-        calls = {key(call) for call in mentions(remark.text) if self._reader.may_be_known(call)}
+        calls = {
+            call
+            for call in map(key, mentions(remark.text))
+            if self._reader.may_be_known(call)
+            or (call.count(" ") > 1 and self._reader.is_like_action(call))  # not `(block a)`
+        }
         calls = {call for call in calls if " " in call or not self._reader.arities.get(call)}
         if calls <= keys:
             return False
@@ -339,21 +285,15 @@ class Lists:
         is_near = len(steps) == 2 or abs(remark.number - step.number) == 1
         is_title = remark.is_heading and not (step.is_heading and not cues.cue_of(text))
         if remark.style == step.style and is_near and (remark.label or not is_title):
-            if remark.label or (
-                text.islower() and text.replace(" ", "").replace("-", "").isalnum()
-            ):
-                return True
-            if step.form != "call" and not cues.STATEMENT.match(text):
+            is_bare = text.islower() and text.replace(" ", "").replace("-", "").isalnum()
+            if remark.label or is_bare or (step.form != "call" and not cues.STATEMENT.match(text)):
                 return True
         if remark.is_heading:
             return False
         if step.form != "call":
             return reader.may_be_step(remark) or reader.gives_order(remark)
-        return reader.may_be_step(remark) and not any(reader.describes(remark, s) for s in steps)
-
-
-_ANNOUNCED = (Cue.FINAL, Cue.PLAN)
-_INTRO = re.compile(r"(?i)\b(here( is|'s)|as follows|below|following)\b")
+        is_order = reader.may_be_step(remark) or (len(steps) == 2 and reader.gives_order(remark))
+        return is_order and not any(reader.describes(remark, s) for s in steps)
 
 
 def _heads(header: Line, line: Line) -> bool:

@@ -7,7 +7,8 @@ from decimal import Decimal
 from itertools import count
 
 from satplan.frontends.plan_text import cues
-from satplan.frontends.plan_text.lines import Line, LineReader, key
+from satplan.frontends.plan_text.lines import LineReader
+from satplan.frontends.plan_text.parts import Line, key
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.calls import join_call, split_call
 
