@@ -13,11 +13,8 @@ from satplan.verify.checker.refutation import Refutation
 _PROOFS: list[type[Proof]] = [
     ClosedSet,
     Landmarks,
-<<<<<<< Updated upstream
     LiftedSet,
-=======
     OperatorCounting,
->>>>>>> Stashed changes
     Prefixes,
     Refutation,
 ]
