@@ -16,15 +16,20 @@ from satplan.runtime.files import write_atomically
 from satplan.runtime.workers import cancelled_when
 
 try:
-    from distributed import Client, KilledWorker, get_worker
+    import dask
+    from distributed import Client, KilledWorker, Security, get_worker
 except ImportError:
     raise InputError("--scheduler needs Dask: pip install 'satplanner[dask]'") from None
+
+_TLS = "distributed.comm.tls in Dask's configuration"
 
 
 class ClusterExecutor:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
+            if address.startswith("tls://"):
+                _require_certificate()
             self._client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
@@ -87,6 +92,17 @@ class ClusterExecutor:
     def _lost(self, error: Exception) -> InputError:
         cause = f"lost the Dask cluster at {self._address} ({type(error).__name__})"
         return InputError(f"{cause}; run the same command again to resume")
+
+
+def _require_certificate() -> None:
+    """Dask's own errors name neither the missing setting nor the missing file."""
+    security: Any = Security()  # type: ignore[no-untyped-call]
+    try:
+        context = security.get_connection_args("client")["ssl_context"]
+    except OSError as error:
+        raise ValueError(f"a file under {_TLS} cannot be used ({error})") from None
+    if context is None and not dask.config.get("distributed.client.security-loader"):
+        raise ValueError(f"TLS needs ca-file, client.cert and client.key under {_TLS}")
 
 
 def _run_remotely(call: partial[Any]) -> tuple[Any, bytes | None]:

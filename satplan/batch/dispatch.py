@@ -19,8 +19,10 @@ from satplan.batch.worklist import Item, Worklist
 from satplan.errors import InputError
 from satplan.options import Limits, Objective
 from satplan.render.solve import write_plan
+from satplan.render.text import printable
 from satplan.results import Result, Status
 from satplan.results.batch import SETTINGS, BatchSummary
+from satplan.runtime import log
 from satplan.runtime.files import guard
 
 Progress = Callable[[BatchSummary, int], object]
@@ -124,8 +126,10 @@ class Run:
                     self._record(item, solved or _unsolved(item, read_sources(item.entry)))
                     continue
                 submission = Submission.of(item.entry, solved and solved.files)
+                sent = bundle[-1][1].files if bundle else ()
+                texts = (submission.plan, *(file for file in submission.files if file not in sent))
+                characters += sum(len(each.text) + 100 for each in texts)  # even a blank has a row
                 bundle.append((item, submission))
-                characters += len(submission.plan.text) + len(submission.files[-1].text)
                 if characters > tuning.BUNDLE_CHARACTERS:
                     yield self._grading(bundle, Limits(**limits), solved)
                     bundle, characters = [], 0
@@ -175,6 +179,9 @@ class Run:
         row = results_file.append(self.results, entry.problem, result, **members)
         self.worklist.mark_done(item, row)
         self.summary.add(row)
+        if entry.options.get("verbose"):
+            about = filter(None, (row.problem, row.question, row.graded_plan))
+            log.write(printable(f"{' '.join(about)}: {row.grade or row.status}"))
         self.progress(self.summary, self.worklist.size)
 
 

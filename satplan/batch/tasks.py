@@ -27,9 +27,7 @@ _SAMPLE = {"kind": "blocks", "initial": ["on(a, b)", "on(b, table)"], "goal": ["
 def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     try:
         request = Request.of(_texts(files), options | {"jobs": 1})
-        untimed = replace(request.limits, time_limit=None)
-        # A new worker starts outside the time limit, or one timeout could bring on the next.
-        run_limited(f"{__name__}:_warm_up", (request.settings.engine,), untimed)
+        _start_worker(request.limits, request.settings.engine)
         outcome = solve_request(request)
     except (InputError, InternalError) as error:
         return _message(error)
@@ -38,8 +36,14 @@ def solve(files: Sequence[InputFile], **options: Any) -> Result | str:
     return replace(result, status=Status.ERROR) if has_crashed else result
 
 
-def _warm_up(engine: Engine, report: object) -> None:
-    _solve_sample(engine)
+def _start_worker(limits: Limits, engine: Engine | None = None) -> None:
+    """Outside the time limit. A timeout ends its worker, and must not bring on the next."""
+    run_limited(f"{__name__}:_warm_up", (engine,), replace(limits, time_limit=None))
+
+
+def _warm_up(engine: Engine | None, report: object) -> None:
+    if engine is not None:
+        _solve_sample(engine)
 
 
 @cache
@@ -78,6 +82,8 @@ A text says why there is no grade."""
 def grade(submissions: Sequence[Submission], limits: Limits) -> list[Graded]:
     """Many at once, to spare round trips. If that fails, each gets the limits to itself."""
     try:
+        if limits.time_limit:
+            _start_worker(limits)
         outcome = run_limited(f"{__name__}:_grade", (submissions,), limits)
         if outcome.stop is None:
             return list(outcome.value)

@@ -75,18 +75,23 @@ class _ProblemFile:
     def is_same(self, other: "_ProblemFile") -> bool:
         """For paths that end alike. Rows without digests are judged by what else they hold."""
         one, two = self.rows[0], other.rows[0]
-        texts = one.digests.get("problem"), two.digests.get("problem")
-        clues = texts, (one.domain, two.domain), (one.initial_state, two.initial_state)
-        if any(mine and theirs and mine != theirs for mine, theirs in clues):
+        is_here = self.real_path == other.real_path
+        if one.digests and two.digests:
+            names = ["problem"] if is_here else ["problem", "domain"]
+            return all(one.digests.get(name) == two.digests.get(name) for name in names)
+        traits = zip(_traits(one), _traits(two), strict=True)
+        if any(None not in pair and pair[0] != pair[1] for pair in traits):
             return False
-        if self.real_path == other.real_path:
-            return True
-        if all(texts):
-            return one.digests.get("domain") == two.digests.get("domain")
         length = min(len(self.parts), len(other.parts))
-        if length > 1 and self.parts[-length:] == other.parts[-length:]:
+        if is_here or (length > 1 and self.parts[-length:] == other.parts[-length:]):
             return True
         return one.final_state is not None and one.final_state == two.final_state
+
+
+def _traits(row: Row) -> list[object]:
+    """What two rows for one problem must agree on, where both know it."""
+    has_optimum = row.status is Status.OPTIMAL and row.initial_state and not row.question
+    return [row.domain or None, row.initial_state, row.cost if has_optimum else None]
 
 
 def _problem_files(rows: Iterable[Row]) -> list[_ProblemFile]:

@@ -8,6 +8,9 @@ DOMAIN = """(define (domain corridor) (:predicates (at ?x) (next ?x ?y))
   (:action go :parameters (?x ?y) :precondition (and (at ?x) (next ?x ?y))
     :effect (and (not (at ?x)) (at ?y))))
 """
+PHRASES = '[actions]\ngo = "walk from {x} to {y}"\n'
+ENGLISH = "Walk from r0 to r1."
+NO_PLAN = "No plan exists."
 
 
 def write(path, text):
@@ -32,6 +35,10 @@ def write_corridor(path, cost):
         f"(define (problem p) (:domain corridor) (:objects {' '.join(rooms)})\n"
         f"  (:init (at r0) {doors}) (:goal (at {rooms[-1]})))\n",
     )
+
+
+def write_manifest(path, *listed):
+    write(path, "".join(json.dumps(row) + "\n" for row in listed))
 
 
 def rows(path="out.jsonl"):

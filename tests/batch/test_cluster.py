@@ -1,14 +1,19 @@
 """A real Dask cluster on loopback. Its workers' working directory holds none of the files."""
 
+import json
+import os
+import re
+import shutil
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 import satplan
-from tests.batch.problems import costs, rows, write, write_tower
+from tests.batch.problems import ENGLISH, NO_PLAN, PHRASES, costs, rows, write, write_tower
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = "127.0.0.1"
@@ -86,3 +91,55 @@ def test_a_batch_says_that_it_waits_for_a_worker(folder, caplog):
     with start_cluster(folder, 0) as (address, _), closing(ClusterExecutor(address)) as executor:
         executor.capacity()
     assert f"Waiting for a worker at {address}" in caplog.text
+
+
+def test_replies_and_their_phrases_travel_to_the_workers(cluster, folder):
+    write("words.toml", PHRASES)
+    write("m.csv", f"problem,plan\ncorridor/p1.pddl,{ENGLISH}\ncorridor/p1.pddl,{NO_PLAN}\n")
+    options = {"scheduler": cluster[0], "phrases": "words.toml", "grade_only": True}
+    satplan.run_batch("m.csv", output="out.jsonl", **options)
+    assert [row["grade"] for row in rows()] == ["valid", "invalid"]
+
+
+def make_certificates(folder):
+    """With the manual's own commands and configuration. Returns the environment that uses them."""
+    manual = Path(satplan.__file__).parents[1].joinpath("docs", "batch.md").read_text()
+    command, configuration = re.search(r"(?s)sh\n(openssl.*?)```.*?yaml\n(.*?)```", manual).groups()
+    write(folder / "tls.yaml", configuration.replace("/secrets", str(folder)))
+    subprocess.run(command.replace("/secrets/", ""), shell=True, cwd=folder, check=True)
+    return os.environ | {"DASK_CONFIG": str(folder / "tls.yaml")}
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_cluster_with_tls_serves_only_those_with_its_certificate(folder):
+    ours, strangers = (make_certificates(folder / name) for name in ("ours", "strangers"))
+    contact = folder / "ours" / "scheduler.json"
+
+    def start(program, *options):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *options]
+        command += [f"--host={LOOPBACK}", "--no-dashboard", f"--dashboard-address={LOOPBACK}:0"]
+        process = cleanup.enter_context(subprocess.Popen(command, cwd=contact.parent, env=ours))
+        cleanup.callback(process.kill)
+        return process
+
+    def batch(environment):
+        command = [sys.executable, "-m", "satplan", "batch", "towers", "-o", "out.jsonl"]
+        command += ["--scheduler", address]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+
+    with ExitStack() as cleanup:
+        scheduler = start("scheduler", "--protocol=tls", "--port=0", f"--scheduler-file={contact}")
+        while not (contact.exists() and contact.read_text().rstrip().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.02)
+        address = json.loads(contact.read_text())["address"]
+        assert address.startswith(f"tls://{LOOPBACK}:")
+        start("worker", address, "--nthreads=1", "--no-nanny")
+        without = os.environ | {"DASK_CONFIG": str(folder / "none.yaml")}
+        for environment, cause in ((without, "distributed.comm.tls"), (strangers, "certificate")):
+            refused = batch(environment)
+            assert refused.returncode == 2, refused.stderr
+            assert cause in refused.stderr
+            assert "Traceback" not in refused.stderr
+        assert batch(ours).returncode == 0
+    assert costs() == [(f"t{cost}.toml", cost) for cost in (1, 2, 3)]
