@@ -187,6 +187,7 @@ class Run:
 
 def _unsolved(item: Item, files: Sequence[InputFile], graded: Graded | None = None) -> _Solved:
     """What stands for satplan's own answer where it sought none."""
-    if isinstance(graded, FaultyProblem):
-        return _Solved(files, Result(Status.ERROR, query=item.entry.query, message=graded), None)
-    return _Solved(files, Result(Status.UNKNOWN, query=item.entry.query), None)
+    unread = next((str(file.error) for file in files if file.error), None)
+    fault = graded if isinstance(graded, FaultyProblem) else unread
+    status = Status.ERROR if fault else Status.UNKNOWN
+    return _Solved(files, Result(status, query=item.entry.query, message=fault), None)

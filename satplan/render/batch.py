@@ -17,7 +17,7 @@ COMMONEST = 3
 
 def describe_batch(summary: BatchSummary) -> list[str]:
     total = summary.total
-    lines = [f"{plural(total.problems, 'problem')}: {describe_totals(total)}."]
+    lines = [f"{plural(total.problems, 'problem')}: {describe_totals(total) or 'no rows'}."]
     if summary.resumed:
         lines.append(f"An earlier run had written {summary.resumed} of the rows.")
     if summary.other_rows:
@@ -26,6 +26,7 @@ def describe_batch(summary: BatchSummary) -> list[str]:
     for columns in (grade_columns, answer_columns):
         if shown := shown_columns(columns, [total]):
             cells = ([name, *map(columns(totals).get, shown)] for name, totals in parts)
+            cells = (line for line in cells if line[1])  # a group may have no plans
             is_second = columns is answer_columns and total.graded > 0
             lines += ["", *["satplan's own answers:"] * is_second]
             lines += _table([[summary.group_by or "domain", *shown], *cells])
@@ -97,7 +98,7 @@ def shown_columns(columns: Callable[[Totals], _Columns], totals: Sequence[Totals
         if all(each.graded_optimal is None for each in totals):
             filled -= {"optimal", "optimum unknown"}
     is_plain = filled <= {"problems", "optimal", "error", "seconds"}  # the headline says it all
-    is_empty = is_plain and all(0 < each.graded == each.problems for each in totals)
+    is_empty = is_plain and all(each.graded == each.problems for each in totals)
     return [] if is_empty else [name for name in columns(Totals()) if name in filled]
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Self
+from unicodedata import normalize
 
 from satplan.errors import InputError
 from satplan.options import Limits, Settings, declared
@@ -153,7 +154,7 @@ class Row:
     def group(self, column: str) -> str:
         """The row's label of that name, or else its value among the `GROUPINGS`."""
         if column in self.labels or column not in GROUPINGS:
-            return self.labels.get(column, "")
+            return normalize("NFC", self.labels.get(column, ""))
         return getattr(self, column) if column not in RECORDED else self.setting(column) or ""
 
     def setting(self, name: str) -> str | None:

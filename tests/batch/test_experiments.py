@@ -101,8 +101,8 @@ def test_problems_that_share_only_a_name_do_not_pair(stored, monkeypatch):
     write_corridor("hard/corridor/p1.pddl", 4)
     second = solved("hard/corridor")
     monkeypatch.chdir("hard")
-    third = solved("corridor")
-    assert costs(*map(stored, (first, second, third))) == [[0, 4, 4], [1, 0, 0]]
+    for other in (second, solved("corridor")):
+        assert costs(stored(first), stored(other)) == [[0, 4], [1, 0]]
 
 
 def test_old_rows_without_a_state_need_more_than_a_name():

@@ -105,9 +105,10 @@ def test_no_plan_has_no_grade_if_a_limit_comes_first(grade_only, monkeypatch):
 
 def test_a_faulty_problem_is_an_error_and_spoils_no_other_grade():
     write("corridor/p0.pddl", "(define (problem p)")
-    write_manifest("m.jsonl", *replies(BEST, problem="corridor/p0.pddl"), *replies(BEST))
-    assert batch(grade_only=True).total.statuses == {"error": 1}
-    assert column("grade") == [None, "valid"]
+    lost = replies("", problem="lost.pddl")
+    write_manifest("m.jsonl", *replies(BEST, problem="corridor/p0.pddl"), *replies(BEST), *lost)
+    assert batch(grade_only=True).total.statuses == {"error": 2}
+    assert column("grade") == [None, "valid", "blank"]
 
 
 def test_a_reply_that_meets_a_limit_spoils_no_other_grade(monkeypatch):
