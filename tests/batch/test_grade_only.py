@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import satplan
-from satplan import InputError, Result, Status
+from satplan import InputError, Result, Status, read_rows
 from satplan.batch import tasks
 from satplan.cli.app import run
+from satplan.results.comparison import Comparison
 from satplan.runtime.workers import Stopped
 from satplan.runtime.workers.supervise import Outcome
 from tests.batch.problems import ENGLISH, NO_PLAN, PHRASES, rows, write, write_manifest
@@ -59,13 +60,22 @@ def test_grading_alone_says_nothing_of_optima_until_they_are_added(searches, cap
     assert Path("out.jsonl").read_bytes() == whole
 
 
-def test_grading_alone_replaces_no_row_that_settled_more():
-    write_manifest("m.jsonl", *replies(LONG))
+@pytest.mark.parametrize("found", [None, Result(Status.UNKNOWN, lower_bound=1, message="too slow")])
+def test_grading_alone_replaces_no_row_that_settled_more(found, monkeypatch):
+    def counted():
+        return [row.grade_only for row in Comparison({"": read_rows("out.jsonl")}).rows[""]]
+
+    if found:
+        monkeypatch.setattr(tasks, "solve", lambda *_, **__: found)
+    write("ada.plan", LONG)
+    write_manifest("m.jsonl", *replies("ada.plan"))
     batch()
     before = rows()
-    batch(grade_only=True, engine="sat", csv="o.csv")
-    assert (rows()[:1], len(rows())) == (before, 2)
-    assert len(Path("o.csv").read_text().splitlines()) == 2
+    batch(grade_only=True, engine="sat")
+    assert (rows()[:1], len(rows()), counted()) == (before, 2, [False])
+    write("ada.plan", WRONG)
+    batch(grade_only=True)
+    assert (rows()[:1], len(rows()), counted()) == (before, 2, [True])
 
 
 def test_an_optimum_that_was_not_proved_is_not_counted_as_missed(monkeypatch, capsys):
