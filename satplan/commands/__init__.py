@@ -133,7 +133,7 @@ def refuse_steps_by_solver(request: Request) -> None:
 
 def _work(work: Callable[..., Any], sources: Sequence[Source], *args: Any, **report: Any) -> Any:
     problem, name = load_problem(sources), work.__module__.removeprefix(f"{__name__}.")
-    log.say(f"read the problem {problem.name!r}")
+    log.say(f"read the problem {problem.name!r} from {problem.model.path!r}")
     if problem.model.is_temporal and name not in _TAKE_TIME:
         cause = f"{name} has no meaning with durative actions or timed literals"
         raise InputError(
