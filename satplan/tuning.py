@@ -245,6 +245,15 @@ TABLE_ENTRIES = 20_000_000  # Of all tables together, which the certificate has 
 NUMERIC_FORM_SECONDS = 2  # For a model with wide integers, before its bits get a turn.
 OTHER_ENGINE_SECONDS = 0.5  # Of the other engine, which then starts again with twice as long.
 
+# Closed sets with numbers
+CLOSING_MOVES = 50_000  # Between two yields: some tens of milliseconds.
+EXACT_MOVES = 1000  # Likewise, interpreted on exact numbers.
+CLOSING_RIVALS = 32  # The latest states with other resources that a new one is compared with.
+CLOSED_STATES = 2**23  # More take too long to check.
+TABLE_SLACK = 1.25  # A table's states, relative to the search's, whose view differs a little.
+BLIND_CLOSING_SECONDS = 0.05  # A set that is closed by then needs no search for tables.
+REUSED_TABLES_SECONDS = 2  # After these, the tables that were left may be too weak.
+
 # Search with numbers
 INDUCTION_CONDITIONS = 4  # Conditional effects of one action. Each doubles the cases.
 INDUCTION_TESTS = 100  # Of a conjunction or an action. They take milliseconds, and bound the stack.
