@@ -47,6 +47,7 @@ class NumericProjection(NamedTuple):
     """By label, in the numbering of the whole task."""
     masks: dict[int, int]
     """The pattern's fluents, by word. They keep their bits, and the other words are left out."""
+    fluents: list[int]
     variables: list[int]
     windows: list[Interval]
     """By variable. A value beyond an end behaves like that end."""
@@ -123,13 +124,19 @@ class NumericProjector:
             )
             labels[label].append(action)
         masks: dict[int, int] = defaultdict(int)
-        for fluent in sorted(item for item in pattern if item < task.num_facts):
+        for fluent in (fluents := sorted(item for item in pattern if item < task.num_facts)):
             masks[fluent >> 6] |= 1 << (fluent & 63)
         masks = dict(masks) or {0: 0}
         small = self._as_task(list(labels), condition(task.goal.tolist()), masks, sorted(seen))
         prices = [label.price for label in labels]
         return NumericProjection(
-            small, list(labels.values()), prices, masks, sorted(seen), _windows(small.numbers)
+            small,
+            list(labels.values()),
+            prices,
+            masks,
+            fluents,
+            sorted(seen),
+            _windows(small.numbers),
         )
 
     def _as_task(

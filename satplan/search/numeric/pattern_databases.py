@@ -17,6 +17,7 @@ from satplan import tuning
 from satplan.analysis.numeric.projection import NumericProjection
 from satplan.analysis.structure import Structure
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import unpack
 from satplan.runtime.native import Kernel, jitable, reserve
 from satplan.runtime.scheduler import Work
 from satplan.search import driver
@@ -35,6 +36,7 @@ from satplan.search.nodes import (
     room,
 )
 from satplan.search.numeric.landmark_pool import LandmarkPool, estimate, pool_for, refined_estimate
+from satplan.search.numeric.partitionings import Partitioning, Partitionings, Seen
 from satplan.search.numeric.repetitions import Repetitions, farthest_goal, repetitions
 from satplan.search.space import (
     StateSpace,
@@ -185,6 +187,7 @@ class Explored(NamedTuple):
     recipe: Ints
     nodes: Nodes
     expanded: int
+    seen: Seen
 
 
 class NumericCollection(Collection):
@@ -211,6 +214,7 @@ class NumericCollection(Collection):
         self._price_steps: dict[tuple[tuple[NumericEffect, ...], int], int] = {}
         self._entries: list[tuple[int, ...]] = []
         self._words, self._used_words = reserve(_MAX_WORDS, np.int64), 0
+        self.choices = Partitionings()
 
     def explore(self, seen: NumericProjection, most: int) -> Work[Explored | None]:
         """Make this the candidate, with up to about `most` states. None if there is no room."""
@@ -253,7 +257,9 @@ class NumericCollection(Collection):
         read = [*seen.masks, *(self._first_value + variable for variable in seen.variables)]
         masks = np.array([*seen.masks.values(), *[2**64 - 1] * len(ranges)], np.uint64)
         recipe = np.column_stack([read, masks.view(np.int64), windows])
-        return Explored(recipe.ravel(), nodes, expanded)
+        return Explored(
+            recipe.ravel(), nodes, expanded, Seen(seen.fluents, seen.variables, expanded)
+        )
 
     def _complete(self, seen: NumericProjection, expanded: int, states: int, edges: int) -> None:
         """Enter the explored graph into the pool, with one more state for the unknown ones."""
@@ -307,7 +313,7 @@ class NumericCollection(Collection):
 
     def keep_explored(self, explored: Explored) -> None:
         """It must still be the candidate."""
-        recipe, nodes, _ = explored
+        recipe, nodes, _, seen = explored
         base, count, starts = self.num_states, int(nodes.count_[0]), []
         for part in (recipe, nodes.table, nodes.states[: count * nodes.width]):
             starts.append(self._used_words)
@@ -316,6 +322,13 @@ class NumericCollection(Collection):
         self._entries.append((len(self.patterns), base, base + count, nodes.width, *starts))
         self._candidate = ()
         self.keep_candidate()
+        self.choices.projections[-1] = seen
+
+    def keep_candidate(self) -> None:
+        values, first = [self.variables.values.row(v)[1:] for v in self._candidate], self.num_states
+        super().keep_candidate()
+        fluents = sorted(fluent for row in values for fluent in self.places[row].tolist())
+        self.choices.projections.append(Seen(fluents, [], self.num_states - first))
 
     def heuristic(self) -> Heuristic:
         lookup = super().heuristic().data
@@ -361,7 +374,21 @@ class NumericCollection(Collection):
     def _columns_for(self, old: Ints, new: Ints) -> list[int]:
         """Hashing is dear, so outdone partitionings go, and projections that only they use."""
         outdone = (old[:, : self._columns] <= new[:, None]).all(axis=0)
-        return np.flatnonzero(outdone).tolist() or super()._columns_for(old, new)
+        columns = np.flatnonzero(outdone).tolist() or super()._columns_for(old, new)
+        self._note(columns)
+        return columns
+
+    def _note(self, columns: list[int]) -> None:
+        """The new partitioning takes the place of those in these columns."""
+        count, state, noted = len(self.patterns), self._samples[-1], self.choices.by_column
+        order, starts = self._order[1 : count + 1], self.pool.state_starts[:count]
+        is_used = np.logical_or.reduceat(self._sums[: self.num_states], starts)
+        fluents = np.flatnonzero(unpack(state[None], self.structure.task.num_fluents))
+        for column in columns:
+            noted.pop(column, None)
+        noted[columns[0]] = Partitioning(
+            order[is_used[order]].tolist(), fluents.tolist(), state[self._first_value :].tolist()
+        )
 
     def _directory(self, entries: list[tuple[int, ...]]) -> _Directory:
         key = np.zeros(max((entry[3] for entry in entries), default=0), np.int64)

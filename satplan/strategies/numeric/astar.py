@@ -36,6 +36,8 @@ def with_numeric_patterns(job: Job, formulation: Formulation) -> Iterator[None]:
     pruning = with_dominance(pruner.pruning, job.task, sides)
     yield
     collection = NumericCollection(job.structure, formulation.weights, sides.weighs_cost)
+    if job.evidence:
+        job.evidence.keep(collection.choices)
     search = formulation.start(collection.heuristic(), pruning)
     choosers = []
     if job.task.features in PROJECTABLE:
