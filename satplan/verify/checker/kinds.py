@@ -5,6 +5,8 @@ from satplan.verify.checker.counting import OperatorCounting
 from satplan.verify.checker.denial import Proof, Reduction, kind_of
 from satplan.verify.checker.landmarks import Landmarks
 from satplan.verify.checker.lifted_set import LiftedSet
+from satplan.verify.checker.numeric.closed_set import NumericClosedSet
+from satplan.verify.checker.numeric.induction import Induction
 from satplan.verify.checker.prefixes import Prefixes
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
@@ -12,8 +14,10 @@ from satplan.verify.checker.refutation import Refutation
 
 _PROOFS: list[type[Proof]] = [
     ClosedSet,
+    Induction,
     Landmarks,
     LiftedSet,
+    NumericClosedSet,
     OperatorCounting,
     Prefixes,
     Refutation,

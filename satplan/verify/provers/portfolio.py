@@ -10,6 +10,7 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.verify.checker.audit import Rejected
+from satplan.verify.checker.bounds import Measure
 from satplan.verify.checker.denial import Proof
 from satplan.verify.checker.landmarks import Landmarks
 from satplan.verify.checker.prefixes import MAX_DEPTH, Prefixes
@@ -57,7 +58,14 @@ def _for_facts(obligation: Obligation) -> dict[Prover, float]:
 
 
 def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
-    provers: dict[Prover, float] = {}
+    from satplan.verify.provers.numeric.closed_set import close_numeric_set
+    from satplan.verify.provers.numeric.induction import prove_by_induction
+
+    is_bounded = obligation.measure is not Measure.NOTHING
+    provers: dict[Prover, float] = {
+        close_numeric_set(obligation): 1,
+        prove_by_induction(obligation): 2 if is_bounded else 1,
+    }
     if obligation.bounds.max_length is not None or obligation.bounds.no_revisit:
         provers[list_prefixes(obligation)] = 10
     return provers
