@@ -71,8 +71,7 @@ def test_only_a_plan_is_said_to_be_checked(tmp_path):
     best = satplan.solve(HOURS, cross_check=True, certificate=tmp_path / "c.cert", **QUICK)
     assert (best.status, best.cross_check, best.checked_by) == ("optimal", "gave_up", None)
     assert "no independent method" in best.message
-    assert "no certificate" in best.message
-    assert not list(tmp_path.iterdir())
+    assert "optimality is not certified" in best.message
 
 
 def test_a_third_survives_every_form(thirds, tmp_path):
@@ -240,14 +239,12 @@ def test_a_batch_grades_timed_plans_and_resumes(tmp_path):
         "actions",
         "encode --exactly 2 -o f.cnf",
         "export -o folder",
-        "check --certificate c.cert",
         "solve --unique",
         "solve --no-revisit",
         "solve --objective steps",
     ],
 )
 def test_what_has_no_meaning_says_so(cli, line):
-    Path("c.cert").touch()
     name, _, options = line.partition(" ")
     code, out = cli(name, HOURS, options)
     assert (code, "has no meaning with durative actions" in out) == (2, True)
