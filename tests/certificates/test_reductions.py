@@ -22,6 +22,7 @@ from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.denial import Denial
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
+from satplan.verify.checker.steps import count_steps
 from satplan.verify.provers.reductions import reduce
 from tests.certificates.test_mutations import mutated
 from tests.support import brute_force
@@ -49,7 +50,8 @@ def false_denial(task, rng):
         return None
     plan = rng.choice(found) if rng.random() < 0.3 else min(found, key=len)
     exact, cost = rng.random() < 0.3, rng.choice([None, task.plan_cost(plan)])
-    bounds = Bounds(len(plan) * exact, len(plan), cost, None, rng.random() < 0.2)
+    steps = rng.choice([None, count_steps(task, plan)])
+    bounds = Bounds(len(plan) * exact, len(plan), cost, steps, rng.random() < 0.2)
     return Denial.of(task, bounds) if bounds.admit(task, plan) else None
 
 
@@ -119,11 +121,11 @@ def test_no_pair_that_is_accepted_occurs_along_a_plan(is_backward):
     assert accepted > 100
 
 
-def test_an_idle_action_takes_the_least_length_with_it():
+def test_an_idle_action_takes_the_least_length_with_it_and_leaves_the_steps():
     task = make_task([False, False], [0], [([], [0], 1), ([], [2], 1)])
     step = Restriction(np.array([0]), np.array([0]), np.zeros(0, int), 0)
-    bounds = applied(Denial.of(task, Bounds(2, 2, no_revisit=True)), [step]).bounds
-    assert bounds == Bounds(0, 2)
+    bounds = applied(Denial.of(task, Bounds(2, 2, None, 1, True)), [step]).bounds
+    assert bounds == Bounds(0, 2, None, 1)
 
 
 def test_the_provers_get_the_task_of_the_strategies_with_their_work():

@@ -4,7 +4,7 @@ A literal is *wanted* if the goal or a kept action may need it to hold. A variab
 high, low or both. An action may go if it occurs in no plan, or if it never makes a wanted literal
 true and never moves a variable the wanted way. Leave all those out of a plan. Then at each point,
 each wanted literal holds if it did before, and each variable lies at least as far the wanted way.
-So what is left is a plan, and it is no longer and no dearer.
+So what is left is a plan, and it is no longer, no dearer and in no more steps.
 """
 
 from collections import defaultdict
@@ -54,7 +54,7 @@ class Restriction(NamedTuple):
         if (idle := ~actions & ~_dead(denial.known, ~actions)).any():
             require(not task.numbers.cost_may_fall, "any action may help where costs may fall")
             require(not _may_help(task, actions)[idle].any(), "a dropped action may help a plan")
-            bounds = replace(bounds, min_length=0, max_steps=None, no_revisit=False)
+            bounds = replace(bounds, min_length=0, no_revisit=False)
         if not (facts.all() and variables.all()):
             bounds = replace(bounds, no_revisit=False)
         audit.passed("actions dropped since no plan needs them", task.num_actions - actions.sum())
