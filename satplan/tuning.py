@@ -320,6 +320,13 @@ PROJECTION_WORK = 12_000  # Projections tried, times the task's actions.
 FLOW_VARIABLES = 2000  # Of one projection.
 TREE_DEPTH = 250  # Branchings above a case of an integer proof. Each takes 2 of Python's frames.
 TREE_TRIALS = 8  # Branchings tried out before one is chosen: the usual lookahead of MIP solvers.
+TREE_LEVELS = 10_000  # With the forced ones. Beyond that, counts are running off to infinity.
+DIVISIBILITY_LEVELS = 8  # Branchings between two looks for equations without a whole solution.
+CUT_BASIS = 1000  # Rows. A larger basis takes too long to invert for Gomory cuts.
+CUTS_PER_ROUND = 15  # These four matter little on sailing, plant-watering, pathways and sugar.
+CUT_DEPTH = 0.01  # The least distance by which a cut passes the point.
+CUT_GAIN = 0.02  # A round has stalled if it goes less of the way to the budget.
+CUT_PATIENCE = 3  # Rounds that may stall in a row.
 REFUTED_CASES = 200  # Ways through the goal's disjunctions that are looked at.
 GREEDY_ORDERS = 40  # Tries at ordering one set of counts.
 GREEDY_STEPS = 8000  # No further try starts after this many steps in all.
@@ -333,6 +340,7 @@ COUNTING_ROUNDS = 15  # Of cutting planes on the linear relaxation.
 COUNTING_GUESSES = 12  # Counts that are set aside without a proof, before the strategy ends.
 COUNTING_CIRCLES = 1  # Rounds of exact cuts for circular achievers, when any plan will do.
 EXHAUSTED_NODES = 1500  # For trying every order of some counts.
+EXHAUSTED_SUPPLIES = 200  # Counts whose orders one proof tries. More are a blind search.
 EXHAUSTED_LENGTH = 60  # Longer plans have too many orders.
 
 # Counting, listing and explaining, with numbers
