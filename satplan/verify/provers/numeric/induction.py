@@ -30,7 +30,7 @@ from satplan.verify.provers import Obligation, Prover
 
 def proved_ranges(task: Task, ranges: Sequence[Interval], more: Iterable[Claim] = ()) -> Reachable:
     """As many of the planner's ranges, and of further claims, as the checker can verify."""
-    *_, reachable = _ever_fewer(task, [*_bounds(ranges), *more], ())
+    *_, reachable = _ever_fewer(task, [*bounds_of(ranges), *more], ())
     return reachable
 
 
@@ -39,7 +39,7 @@ def prove_by_induction(obligation: Obligation) -> Prover:
     task, start = obligation.task, obligation.task.initial_state()
     goal, read = task.goal.tolist(), [task.preconditions, task.rules.bodies]
     needed = {*goal, *(lit for rows in read for lit in rows.items.tolist())}
-    claims = [*_bounds(obligation.structure.ranges), *_conserved(task, goal)]
+    claims = [*bounds_of(obligation.structure.ranges), *_conserved(task, goal)]
     for pinned in {side for rows in read for row in rows.lists() for side in _pinned(task, row)}:
         claims += _congruences(task, [pinned])
         yield
@@ -51,7 +51,7 @@ def prove_by_induction(obligation: Obligation) -> Prover:
     return Induction(for_file(reachable))
 
 
-def _bounds(ranges: Sequence[Interval]) -> Iterator[Claim]:
+def bounds_of(ranges: Sequence[Interval]) -> Iterator[Claim]:
     for variable, (low, high) in enumerate(ranges):
         for sign, end in ((1, low), (-1, high)):
             if not isinstance(end, float):
