@@ -1,7 +1,7 @@
 """Checking an answer by a method that shares no search, encoding or transformation with it.
 
 The reference A* checks a solver. A certificate checks either engine, since its checker poses the
-question and steps through states by itself. No certificate covers numbers, so there search and
+question and steps through states by itself. With numbers neither is sure to end, so search and
 CP-SAT also check each other, on the task before it is simplified. All trust the grounder.
 """
 
@@ -85,30 +85,22 @@ class CrossChecker:
         return None
 
     def _race(self, result: Result, seconds: float) -> Work[str | None]:
-        if self._problem.task.numbers:
-            return within(seconds, take_turns(self._numeric_turns(result, seconds)))
-        turns: list[Turn[str]] = [Turn(self._by_certificate(result))]
-        if result.engine != Engine.ASTAR:
+        has_numbers = bool(self._problem.task.numbers)
+        is_thorough = seconds == inf and result.query.objective is not Objective.STEPS
+        turns: list[Turn[str]] = []
+        if is_thorough or not has_numbers:
+            turns.append(Turn(self._by_certificate(result)))
+        if result.engine != Engine.ASTAR or has_numbers:
             turns.append(Turn(self._by_reference(result), 0.2))
-        if seconds == inf and result.query.objective is not Objective.STEPS:
-            turns += self._in_numeric_form(result)
-        if self._settings.jobs > 1:
+        if self._settings.jobs > 1 and not has_numbers:
             turns.append(Turn(_on_idle_core(self._problem, result, seconds), 0.001, 0.05))
+        numeric = self._problem if has_numbers else None
+        if is_thorough and not has_numbers:
+            numeric = self._problem.with_numbers
+        if seconds == inf and numeric is not None:
+            other = CrossChecker(numeric, result.query, self._settings)._by_other_engine(result)
+            turns.append(Turn(other, 0.5, tuning.OTHER_ENGINE_SECONDS))
         return within(seconds, take_turns(turns))
-
-    def _in_numeric_form(self, result: Result) -> list[Turn[str]]:
-        if (numeric := self._problem.with_numbers) is None:
-            return []
-        turns = CrossChecker(numeric, result.query, self._settings)._numeric_turns(result, inf)
-        return [replace(turn, delay=turn.delay + tuning.OTHER_ENGINE_SECONDS) for turn in turns]
-
-    def _numeric_turns(self, result: Result, seconds: float) -> list[Turn[str]]:
-        """Neither is sure to end. The one that differs more from the answer's engine goes first."""
-        if seconds < inf:
-            return [Turn(self._by_reference(result))]
-        checks = [self._by_reference(result), self._by_other_engine(result)]
-        first, second = checks[::-1] if result.engine == Engine.ASTAR else checks
-        return [Turn(first), Turn(second, 1, tuning.OTHER_ENGINE_SECONDS)]
 
     def _by_other_engine(self, result: Result) -> Work[str | None]:
         engine = Engine.CPSAT if result.engine == Engine.ASTAR else Engine.ASTAR

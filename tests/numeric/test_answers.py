@@ -103,7 +103,7 @@ def test_explaining_amounts_and_shortages(tmp_path):
     assert (short.conflict, short.minimal) == (["(>= (cash) 2)"], True)
     assert "(stock) stands in the way. It is never below 0 or above 5." in explain.describe(short)
     unmet = satplan.validate(*market(tmp_path, "(>= (cash) 2)"), plan=["(sell)"])
-    assert validate.describe(unmet)[-1] == "  (cash) is 1/3"
+    assert validate.describe(unmet)[-2] == "  (cash) is 1/3"
 
 
 def test_long_repeats_are_shown_once(tmp_path):
