@@ -9,12 +9,12 @@ import pytest
 from satplan.frontends.load import load_problem
 from satplan.options import Objective
 from satplan.runtime.scheduler import finish
+from satplan.solvers.lattice import fractional_form
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting import operator_counting
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
 from satplan.strategies.numeric.operator_counting.projections import add_rates, find_projections
-from satplan.strategies.numeric.operator_counting.refutation import has_whole_solution
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.question import Question
@@ -130,7 +130,7 @@ def test_whole_solutions_against_enumeration():
             all(row.weights[0] * x + row.weights[1] * y == row.least for row in rows)
             for x, y in itertools.product(range(-18, 19), repeat=2)
         )
-        assert has_whole_solution(rows) == exists, rows
+        assert (fractional_form([row[:2] for row in rows]) is None) == exists, rows
         answers.add(exists)
     assert answers == {True, False}
 

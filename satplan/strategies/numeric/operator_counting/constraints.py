@@ -11,7 +11,7 @@ from satplan.strategies.numeric.operator_counting.landmarks import FirstAchiever
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, Sum
 from satplan.strategies.numeric.operator_counting.state_equation import Demand, StateEquation
 from satplan.strategies.operator_counting.cutting_planes import FAMILIES, Stage
-from satplan.strategies.operator_counting.program import Point
+from satplan.strategies.operator_counting.program import Constraint, Point
 from satplan.transforms.strips import Strips
 
 
@@ -83,14 +83,17 @@ class CountingProgram(IntegerProgram):
         for lit in lacking:
             achievers.add_landmark({lit})
 
+    def tested_by(self, action: int) -> list[int]:
+        """Its comparisons of numbers that it leaves alone."""
+        compared = filter(self.equation.comparison, self.equation.needs[action])
+        return [lit for lit in compared if action not in self.equation.demand(lit).gains]
+
     def add_checkpoint(self, action: int) -> bool:
         """Count the actions before this one's first use, if it tests numbers that it leaves alone.
 
         Those counts meet its comparisons, and the checkpoints of a plan come in some order.
         """
-        equation = self.equation
-        demands = [equation.demand(n) for n in equation.needs[action] if equation.comparison(n)]
-        demands = [demand for demand in demands if action not in demand.gains]
+        demands = [*map(self.equation.demand, self.tested_by(action))]
         counted = sorted({a for demand in demands for a in (*demand.gains, *demand.boundless)})
         has_room = (
             len(self.checkpoints) < tuning.CHECKPOINTS
@@ -119,7 +122,7 @@ class ClassicalCuts:
         self._program, self._strips = program, strips
         self._random = np.random.default_rng(0)
         self._separators = [(each.stage, each.prepare(strips)) for each in FAMILIES.values()]
-        self._known: set[object] = set()
+        self.known: dict[object, Constraint] = {}
         cases: dict[int, list[int]] = {action: [] for action in (-1, *program.counts)}
         for case, origin in enumerate(strips.origins.tolist()):
             cases[origin].append(case)
@@ -137,11 +140,11 @@ class ClassicalCuts:
     def separate(self, values: Sequence[float], stages: Sequence[Stage]) -> bool:
         """Add constraints that the values violate, and say whether there were any."""
         point = Point(np.array(values, float)[self._counts], self._strips.weights, self._random)
-        before = len(self._known)
+        before = len(self.known)
         for cut in (c for stage, find in self._separators if stage in stages for c in find(point)):
-            if cut.key not in self._known:
-                self._known.add(cut.key)
+            if cut.key not in self.known:
+                self.known[cut.key] = cut
                 actions, signs, least = cut.inequality
                 terms = zip(self._counts[actions].tolist(), signs.tolist(), strict=True)
                 self._program.add(dict(terms), least)
-        return len(self._known) > before
+        return len(self.known) > before

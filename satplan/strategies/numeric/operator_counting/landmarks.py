@@ -5,7 +5,7 @@ Ranks for the order slow CP-SAT down badly, so each circle that occurs is cut by
 """
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, Sum
 
@@ -65,29 +65,39 @@ class FirstAchievers:
 
         `by_layers` rules out all circles through those conditions at once, but may lose plans.
         """
-        used = {step for step in self._needs if values[step]}
-        unreached = {condition for step in used for condition in self._needs[step]}
+        found = circles(
+            self._needs, self._lacking, {s: values[s] for s in self._needs if values[s]}
+        )
+        for circle in found:
+            self.add_landmark(set(circle))
+            for condition in circle if by_layers else ():
+                self.add_landmark({condition}, self._too_late_for(condition))
+        return bool(found)
 
-        def is_achieved(condition: int) -> bool:
-            gains, least = self._lacking[condition]
-            ready = (s for s in gains.keys() & used if unreached.isdisjoint(self._needs[s]))
-            return sum(gains[step] * values[step] for step in ready) >= least
 
-        while achieved := set(filter(is_achieved, unreached)):
-            unreached -= achieved
+def circles(
+    needs: Mapping[int, Set[int]],
+    lacking: Mapping[int, tuple[Mapping[int, int], int]],
+    used: Mapping[int, float],
+) -> list[list[int]]:
+    """The least sets of conditions that the used steps need but achieve only through each other."""
+    unreached = {condition for step in used for condition in needs[step]}
 
-        def with_causes(condition: int) -> frozenset[int]:
-            found = [condition]
-            for each in found:
-                for step in self._lacking[each][0].keys() & used:
-                    if self._needs[step].isdisjoint(found):
-                        found += sorted(self._needs[step] & unreached)[:1]
-            return frozenset(found)
+    def is_achieved(condition: int) -> bool:
+        gains, least = lacking[condition]
+        ready = (s for s in gains.keys() & used if unreached.isdisjoint(needs[s]))
+        return sum(gains[step] * used[step] for step in ready) >= least
 
-        circles = set(map(with_causes, unreached))
-        for circle in sorted(circles, key=sorted):
-            if not any(other < circle for other in circles):
-                self.add_landmark(set(circle))
-                for condition in sorted(circle) if by_layers else ():
-                    self.add_landmark({condition}, self._too_late_for(condition))
-        return bool(circles)
+    while achieved := set(filter(is_achieved, unreached)):
+        unreached -= achieved
+
+    def with_causes(condition: int) -> frozenset[int]:
+        found = [condition]
+        for each in found:
+            for step in lacking[each][0].keys() & used:
+                if needs[step].isdisjoint(found):
+                    found += sorted(needs[step] & unreached)[:1]
+        return frozenset(found)
+
+    sets = set(map(with_causes, unreached))
+    return sorted(sorted(each) for each in sets if not any(other < each for other in sets))

@@ -65,6 +65,10 @@ class FlowProjection:
         self._ends: list[int] = []
         self.paths: list[Path] = []
         """What a flow may use."""
+        self.ranges: dict[int, Interval] = {}
+        """Of the pattern's numbers. Transitions that leave them are dropped."""
+        self.travel: set[int] = set()
+        """The actions of which the paths have only the cheapest runs."""
         self.flows: dict[int, Path] = {}
         """The path that each variable of the program counts."""
         self.endings: dict[int, int] = {}
@@ -76,6 +80,7 @@ class FlowProjection:
     def explore(self, ranges: Sequence[Interval]) -> Work[bool]:
         """False if there are too many states, or if other variables decide an effect."""
         task, (fluents, numbers, actions) = self.task, self.pattern
+        self.ranges = {variable: ranges[variable] for variable in sorted(numbers)}
         moves: dict[_Move, int] = {}
         for action in sorted(actions):
             changes = tuple(e for e in task.numbers.effects_of(action) if e.variable in numbers)
@@ -162,6 +167,7 @@ class FlowProjection:
             for stop in sorted(stops):
                 paths += self._cheapest_paths(stop, stops, local, weights)
             self.paths, self._ends = paths, sorted(stops.intersection(self._ends))
+            self.travel = local
 
     def _cheapest_paths(
         self, start: int, stops: set[int], local: set[int], weights: Sequence[int]

@@ -7,7 +7,8 @@ from satplan import tuning
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE
 from satplan.solvers.glop import Glop
-from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow, negated
+from satplan.solvers.lattice import equations_among, fractional_form
+from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
 
 
 def relaxation(program: IntegerProgram, rows: Iterable[LinearRow]) -> Glop:
@@ -25,7 +26,8 @@ def refute(program: IntegerProgram, clauses: Sequence[list[int]]) -> Work[bool]:
     for _ in range(tuning.REFUTED_CASES):
         true = cases.pop()
         rows = [row for row in program.rows if row.when in true]
-        if has_whole_solution(_equations(rows)) and not (
+        equations = equations_among((row.weights, row.least) for row in rows)
+        if fractional_form(equations) is None and not (
             yield from relaxation(program, rows).refute()
         ):
             unmet = [[lit for lit in c if -lit not in true] for c in clauses if true.isdisjoint(c)]
@@ -36,33 +38,3 @@ def refute(program: IntegerProgram, clauses: Sequence[list[int]]) -> Work[bool]:
             return True
         yield
     return False
-
-
-def _equations(rows: Sequence[LinearRow]) -> list[LinearRow]:
-    known = {(frozenset(negated(row.weights).items()), -row.least) for row in rows}
-    return [row for row in rows if (frozenset(row.weights.items()), row.least) in known]
-
-
-def has_whole_solution(equations: Sequence[LinearRow]) -> bool:
-    """Negative numbers are allowed. Euclid's algorithm makes the columns triangular."""
-    columns: dict[int, dict[int, int]] = {}
-    for index, equation in enumerate(equations):
-        for variable, weight in equation.weights.items():
-            columns.setdefault(variable, {})[index] = weight
-    rest = {index: equation.least for index, equation in enumerate(equations)}
-    for index in range(len(equations)):
-        present = [variable for variable, column in columns.items() if column.get(index)]
-        while present:
-            pivot = min(present, key=lambda variable: abs(columns[variable][index]))
-            present.remove(pivot)
-            for column in (rest, *(columns[variable] for variable in present)):
-                times = column[index] // columns[pivot][index]
-                for other, weight in columns[pivot].items():
-                    column[other] = column.get(other, 0) - times * weight
-            if present := [variable for variable in present if columns[variable][index]]:
-                present.append(pivot)
-            else:
-                del columns[pivot]
-        if rest[index]:
-            return False
-    return True

@@ -7,6 +7,7 @@ ends at most at its start plus, for each action, the count times the most that o
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import starmap
 from math import ceil, floor, inf
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class StateEquation:
         self.task = task = structure.task
         self.ranges = structure.ranges
         self.needs = task.preconditions.lists()
+        self._needed_by = task.preconditions.transposed(2 * task.num_facts)
         self.start = task.initial_state()
         self._values = [variable.initial for variable in task.numbers.variables]
         self.effects_on = defaultdict[int, list[tuple[int, NumericEffect]]](list)
@@ -67,28 +69,32 @@ class StateEquation:
                 if not isinstance(end, float):
                     distance = Polynomial.variable(variable) - Polynomial.number(end)
                     yield self.to_keep(distance * sign)
-        yield from self._guarded_sums()
+        yield from starmap(self.to_keep, self.guarded_sums())
 
-    def _guarded_sums(self) -> Iterator[Demand]:
-        """A sum has a floor if each action that lowers it asks for enough of it first."""
-        guards = defaultdict[frozenset[tuple[int, int]], dict[int, int]](dict)
-        demands = {lit: self.demand(lit) for lit in self._exact_comparisons()}
-        sums = {lit: frozenset(demand.gains.items()) for lit, demand in demands.items()}
-        for action, needs in enumerate(self.needs):
-            for lit in demands.keys() & needs:
-                guards[sums[lit]][action] = demands[lit].least
-        for gains, asked in guards.items():
-            lows = [asked.get(action, -inf) + gain for action, gain in gains if gain < 0]
-            if -inf not in lows:
-                yield Demand(dict(gains), int(min([0, *lows])))
+    def guarded_sums(self) -> Iterator[tuple[Polynomial, bool]]:
+        """A sum has a floor if each action that lowers it asks for enough of it first.
 
-    def _exact_comparisons(self) -> Iterator[int]:
+        Each result is in the form that `comparison` gives.
+        """
         varying = {v for v, on in self.effects_on.items() if not all(e.is_constant for _, e in on)}
-        for lit in {lit for needs in self.needs for lit in needs}:
+        guards = defaultdict[Polynomial, dict[int, tuple[Number, bool]]](dict)
+        for lit in sorted({lit for needs in self.needs for lit in needs}):
             if (comparison := self.comparison(lit)) and varying.isdisjoint(comparison[0].variables):
-                demand = self.demand(lit)
-                if max(map(abs, [demand.least, *demand.gains.values()])) < 2**62:
-                    yield lit
+                guard, is_strict = comparison
+                asked = guards[guard - Polynomial.number(guard.constant)]
+                asked |= dict.fromkeys(
+                    self._needed_by.row(lit).tolist(), (-guard.constant, is_strict)
+                )
+        for total, asked in guards.items():
+            lows = [(total.value(self._values), False)]
+            for action, changes in self.changes_to(total).items():
+                if (gain := sum(factor * e.amount.constant for factor, e in changes)) < 0:
+                    if action not in asked:
+                        break
+                    lows.append((asked[action][0] + gain, asked[action][1]))
+            else:
+                floor_value, is_strict = min(lows)
+                yield total - Polynomial.number(floor_value), is_strict
 
     def changes_to(self, polynomial: Polynomial) -> dict[int, list[tuple[Number, NumericEffect]]]:
         """By action: its effects on a linear sum, each with the factor of its variable."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import ceil, floor, inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,25 @@ from satplan.strategies.numeric.operator_counting.projections import (
 from satplan.strategies.numeric.operator_counting.refutation import refute, relaxation
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
 from satplan.strategies.operator_counting.cutting_planes import Stage
+from satplan.strategies.operator_counting.program import Constraint
 from satplan.task import MAX_TOTAL
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
+from satplan.task.ranges import Interval
 from satplan.transforms.strips import to_strips
 
 _QUESTIONS = Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
+
+
+class Refined(NamedTuple):
+    """What a bound rests on, beyond the constraints that are quick to find again."""
+
+    bound: float
+    projections: list[tuple[list[int], dict[int, Interval], list[int]]]
+    """Of each: its fluents, its numeric variables with their ranges, and its travel."""
+    checkpoints: list[list[int]]
+    """Each an action, then the preconditions that are tested."""
+    cuts: list[Constraint]
+    """On the STRIPS form of the task without its numbers."""
 
 
 @supports(CLASSICAL | NUMERIC | _QUESTIONS)
@@ -99,8 +114,16 @@ class _NumericCounting:
 
     def _raise_bound(self, value: int) -> None:
         self._least = max(self._least, value)
+        self._keep(self._least)
         if self._is_measured and self._least < MAX_TOTAL:
             self._gap.raise_bound(min(self._least, self._gap.upper_bound))
+
+    def _keep(self, bound: float) -> None:
+        if evidence := self._job.evidence:
+            flows = [(sorted(f.pattern.fluents), f.ranges, sorted(f.travel)) for f in self._flows]
+            tested = [[a, *self._program.tested_by(a)] for a in self._program.checkpoints]
+            cuts = [*self._cuts.known.values()] if self._cuts else []
+            evidence.keep(Refined(bound, flows, tested, cuts))
 
     def _bounds(self) -> list[LinearRow]:
         """The question's."""
@@ -142,6 +165,7 @@ class _NumericCounting:
         if not self._gap.is_settled and (
             yield from refute(self._program, self._program.goal_clauses)
         ):
+            self._keep(inf)
             self._gap.declare_unsolvable()
 
     def _refute_by_saturation(self) -> Iterator[None]:
@@ -151,6 +175,7 @@ class _NumericCounting:
             not self._guesses
             and (yield from self._solve({}, self._bounds(), 1000, True)).bound == inf
         ):
+            self._keep(inf)
             if self._job.question.is_bounded or gap.incumbent:
                 gap.rule_out_better()
             else:

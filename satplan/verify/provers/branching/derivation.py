@@ -38,6 +38,12 @@ class Branching(NamedTuple):
 Node = Sum | Branching
 
 
+class Refuted(NamedTuple):
+    node: Node
+    needs: set[int]
+    """The rows from outside that it rests on."""
+
+
 class Derivation:
     """A refutation. A caller may drop each constraint that it does not use, before `numbered`."""
 

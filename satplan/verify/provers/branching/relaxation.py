@@ -11,6 +11,7 @@ from satplan.runtime.scheduler import Work
 from satplan.solvers.glop import SCALE, solve_in_turns
 from satplan.solvers.solver import Floats
 from satplan.verify.checker.branching import Inequality, combine
+from satplan.verify.provers.branching.derivation import Refuted, Sum
 
 TOLERANCE = 1e-6
 BUDGET = 0
@@ -37,11 +38,11 @@ class Relaxation:
         self.columns: dict[int, int] = {}
         """For each count that has occurred."""
         self.in_force: dict[int, Any] = {}
-        self.limit = float(-budget.least)
+        self._limit = float(-budget.least)
         self._solver = pywraplp.Solver.CreateSolver("GLOP")
         self._response = linear_solver_pb2.MPSolutionResponse()
         self._escape = self._solver.NumVar(0, inf, "")
-        self._solver.Objective().SetCoefficient(self._escape, 2 * self.limit + 16)
+        self._solver.Objective().SetCoefficient(self._escape, 2 * self._limit + 16)
         self._variables: list[Any] = []
         self._spare: list[Any] = []
         self._size = 0
@@ -54,18 +55,30 @@ class Relaxation:
             self._solver.Objective().SetCoefficient(variable, float(cost))
         return self.columns[count]
 
-    def add(self, row: Inequality) -> int:
-        """Returns its place in the pool."""
-        constraint = self._spare.pop() if self._spare else self._solver.Constraint(-inf, inf)
-        put, variables = constraint.SetCoefficient, self._variables
-        for count, weight in row.weights.items():
-            put(variables[self.column(count)], float(weight))
-        put(self._escape, float(row.least))
-        constraint.SetLb(float(row.least))
-        self._size += len(row.weights)
-        self.in_force[len(self.pool)] = constraint
+    def name(self, row: Inequality) -> int:
+        """Its new place in the pool."""
         self.pool.append(row)
         return len(self.pool) - 1
+
+    def result_of(self, step: Sum) -> Inequality:
+        return combine(((self.pool[r], factor) for r, factor in step.factors.items()), step.divisor)
+
+    def enforce(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            constraint = self._spare.pop() if self._spare else self._solver.Constraint(-inf, inf)
+            (weights, least), put = self.pool[row], constraint.SetCoefficient
+            for count, weight in weights.items():
+                put(self._variables[self.column(count)], float(weight))
+            put(self._escape, float(least))
+            constraint.SetLb(float(least))
+            self._size += len(weights)
+            self.in_force[row] = constraint
+
+    def basis(self) -> tuple[list[int], list[int]]:
+        """Of the last solution: the rows that it rests on, and the counts that they determine."""
+        basic, counts = self._solver.BASIC, zip(self.columns, self._variables, strict=True)
+        rows = [row for row, each in self.in_force.items() if each.basis_status() != basic]
+        return rows, [count for count, variable in counts if variable.basis_status() == basic]
 
     def drop(self, rows: Iterable[int]) -> None:
         for row in rows:
@@ -81,21 +94,26 @@ class Relaxation:
         values = np.array(self._response.variable_value)[1:]
         return Point(self._response.objective_value, values)
 
-    def is_too_dear(self, point: Point) -> bool:
-        return point.cost > self.limit * (1 + TOLERANCE**2) + TOLERANCE
+    def progress(self, before: Point, after: Point) -> float:
+        """The share of the way to the budget."""
+        way = max(self._limit - before.cost, 0) + TOLERANCE
+        return min(max(after.cost - before.cost - TOLERANCE, 0) / way, 1)
 
-    def contradiction(self) -> dict[int, int] | None:
-        """Factors by which rows add up to an absurd one, from the last solution's duals."""
+    def refutation(self, point: Point) -> Refuted | None:
+        """From the duals of the last solution, if that is over the budget."""
+        if point.cost <= self._limit * (1 + TOLERANCE**2) + TOLERANCE:
+            return None
         every = list(self._response.dual_value)
         duals = {row: y for row, c in self.in_force.items() if (y := every[c.index()]) > 1e-11}
         rounded = {row: round(dual * SCALE) for row, dual in duals.items()}
-        return self._with_budget(rounded) or self._with_budget(self._balanced(duals))
+        factors = self._with_budget(rounded) or self._with_budget(self._balanced(duals))
+        return Refuted(Sum(factors), set(factors)) if factors else None
 
     def _with_budget(self, factors: dict[int, int]) -> dict[int, int] | None:
         """The budget, taken often enough, makes up for rounding in each count that it limits."""
         if min(factors.values(), default=0) < 0:
             return None
-        total, budget = combine((self.pool[r], f) for r, f in factors.items()), self.pool[BUDGET]
+        total, budget = self.result_of(Sum(factors)), self.pool[BUDGET]
         costs = budget.weights
         times = max([0, *(-(w // costs[c]) for c, w in total.weights.items() if costs.get(c))])
         if not combine([(total, 1), (budget, times)]).is_absurd:

@@ -1,0 +1,58 @@
+"""Rows that fractional solutions violate and whole ones do not."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from satplan import tuning
+from satplan.solvers.solver import Floats
+from satplan.verify.provers.branching.derivation import Sum, key_of
+from satplan.verify.provers.branching.relaxation import TOLERANCE, Point, Relaxation
+
+_MAX_DIVISOR = 2**12
+"""Larger ones give rows that the next linear programs solve badly."""
+
+
+def gomory_cuts(lp: Relaxation, point: Point, rows: list[int], counts: list[int]) -> list[Sum]:
+    """The deepest fractional cuts (Gomory 1958), where these rows determine these counts.
+
+    Floating point only picks the factors. Any factors give a valid cut.
+    """
+    if not len(rows) == len(counts) <= tuning.CUT_BASIS:
+        return []
+    place = lp.columns
+    matrix = np.zeros((len(rows), len(place)))
+    for line, row in zip(matrix, rows, strict=True):
+        weights = lp.pool[row].weights
+        line[[place[count] for count in weights]] = [*weights.values()]
+    least, basic = np.array([lp.pool[r].least for r in rows], float), [place[c] for c in counts]
+    try:
+        inverse = np.linalg.inv(matrix[:, basic])
+    except np.linalg.LinAlgError:
+        return []
+    values, found = point.values[basic], []
+    distances = np.abs(values - np.rint(values))
+    for at in np.argsort(-distances)[: min((distances > 1e-3).sum(), 4 * tuning.CUTS_PER_ROUND)]:
+        if (divisor := _denominator(inverse[at]) or 1) > 1:
+            multiples = np.array([k for k in range(-6, 7) if k % divisor])[:, None]
+            factors = np.rint(inverse[at] * divisor) * multiples % divisor
+            cuts, sides = np.ceil(factors @ matrix / divisor), np.ceil(factors @ least / divisor)
+            depths = (sides - cuts @ point.values) / (np.linalg.norm(cuts, axis=1) + TOLERANCE)
+            best = zip(rows, factors[depths.argmax()].tolist(), strict=True)
+            found.append((depths.max(), Sum({r: int(f) for r, f in best if f}, divisor)))
+    distinct: dict[object, Sum] = {}
+    for depth, step in sorted(found, key=lambda each: -each[0]):
+        if depth > tuning.CUT_DEPTH and len(distinct) < tuning.CUTS_PER_ROUND:
+            distinct[key_of(lp.result_of(step))] = step
+    return [*distinct.values()]
+
+
+def _denominator(numbers: Floats) -> int | None:
+    """A small one that they all share."""
+    divisor = 1
+    while (errors := np.abs(numbers * divisor - np.rint(numbers * divisor))).max() > TOLERANCE:
+        worst = Fraction(numbers[errors.argmax()] * divisor).limit_denominator(_MAX_DIVISOR)
+        divisor *= worst.denominator
+        if worst.denominator == 1 or divisor > _MAX_DIVISOR:
+            return None
+    return divisor
