@@ -6,6 +6,7 @@ from satplan.verify.checker.denial import Proof, Reduction, kind_of
 from satplan.verify.checker.landmarks import Landmarks
 from satplan.verify.checker.lifted_set import LiftedSet
 from satplan.verify.checker.numeric.closed_set import NumericClosedSet
+from satplan.verify.checker.numeric.counting import NumericCounting
 from satplan.verify.checker.numeric.induction import Induction
 from satplan.verify.checker.prefixes import Prefixes
 from satplan.verify.checker.reductions.mutexes import Mutexes
@@ -18,6 +19,7 @@ _PROOFS: list[type[Proof]] = [
     Landmarks,
     LiftedSet,
     NumericClosedSet,
+    NumericCounting,
     OperatorCounting,
     Prefixes,
     Refutation,

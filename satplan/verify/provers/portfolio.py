@@ -59,11 +59,13 @@ def _for_facts(obligation: Obligation) -> dict[Prover, float]:
 
 def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
     from satplan.verify.provers.numeric.closed_set import close_numeric_set
+    from satplan.verify.provers.numeric.counting import count_with_numbers, is_counted
     from satplan.verify.provers.numeric.induction import prove_by_induction
 
     is_bounded = obligation.measure is not Measure.NOTHING
     provers: dict[Prover, float] = {
-        close_numeric_set(obligation): 1,
+        count_with_numbers(obligation): 1 if (counted := is_counted(obligation)) else 2,
+        close_numeric_set(obligation): 3 if counted else 1,
         prove_by_induction(obligation): 2 if is_bounded else 1,
     }
     if obligation.bounds.max_length is not None or obligation.bounds.no_revisit:
