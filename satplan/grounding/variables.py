@@ -90,11 +90,7 @@ def _as_bits(instances: Instances, bits: ArithmeticBits) -> Task:
         effects=rows(effects),
         costs=np.array(costs[: len(actions)], np.int64),
         cost_decimals=decimals,
-        conditional=ConditionalEffects(
-            np.array([action for action, _, _ in conditional], np.int32),
-            rows(when for _, when, _ in conditional),
-            np.array([lit for _, _, lit in conditional], np.int32),
-        ),
+        conditional=ConditionalEffects.of(conditional, rows),
         rules=_stratified(bits),
         numbers=Numbers(effects=priced),
     )

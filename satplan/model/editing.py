@@ -13,7 +13,12 @@ def editable(model: Model) -> Model:
 
 def declare(model: Model, purpose: str, terms: Iterable[str] = ()) -> ex.Atom:
     """A new hidden predicate, which is false at first."""
-    atom = ex.Atom(f"{purpose};{len(model.arities)}", tuple(terms))
+    return declare_named(model, f"{purpose};{len(model.arities)}", terms)
+
+
+def declare_named(model: Model, predicate: str, terms: Iterable[str] = ()) -> ex.Atom:
+    """Likewise, under a name that the caller keeps unique."""
+    atom = ex.Atom(predicate, tuple(terms))
     model.arities[atom.predicate], model.init[atom.predicate] = len(atom.terms), set()
     return atom
 

@@ -7,7 +7,7 @@ becomes a derived fact, so that one action as written is always one action here.
 comparison of numbers: see `numbers`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -47,6 +47,17 @@ class ConditionalEffects(NamedTuple):
     actions: Ints = np.zeros(0, np.int32)
     conditions: Rows = Rows.of([])
     literals: Ints = np.zeros(0, np.int32)
+
+    @staticmethod
+    def of(
+        effects: Sequence[tuple[int, list[int], int]], rows: Callable[[list[list[int]]], Rows]
+    ) -> "ConditionalEffects":
+        """From each one's action, condition and literal. `rows` converts the conditions."""
+        return ConditionalEffects(
+            np.array([action for action, _, _ in effects], np.int32),
+            rows([when for _, when, _ in effects]),
+            np.array([lit for _, _, lit in effects], np.int32),
+        )
 
     def __bool__(self) -> bool:
         return len(self.actions) > 0

@@ -4,7 +4,7 @@ Declarations list what is supported, so a new feature reaches no code that has n
 Otherwise that code would ignore it in silence, and its "no" would be false.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Flag, auto
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -35,6 +35,11 @@ class Feature(Flag):
     NO_REVISIT = auto()
     PARALLEL_STEPS = auto()
     NO_OBJECTIVE = auto()
+
+    @staticmethod
+    def union(used: "Mapping[Feature, object]") -> "Feature":
+        """Of the features whose values are true."""
+        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
 
     def in_words(self) -> str:
         return ", ".join(str(feature.name).lower().replace("_", " ") for feature in self)

@@ -104,7 +104,7 @@ class Numbers:
             Feature.VARIABLE_COSTS: any(effect.variable == COST for effect in effects),
             Feature.FALLING_COSTS: self.cost_may_fall,
         }
-        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+        return Feature.union(used)
 
     def _polynomials(self, effects: set[NumericEffect]) -> Iterator[Polynomial]:
         yield from (condition.polynomial for condition in self.conditions)

@@ -33,7 +33,7 @@ class Question:
             Feature.PARALLEL_STEPS: self.objective is Objective.STEPS,
             Feature.NO_OBJECTIVE: self.objective is Objective.NONE,
         }
-        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+        return Feature.union(used)
 
     @property
     def is_monotone(self) -> bool:

@@ -13,15 +13,6 @@ from tests.support import brute_force
 from tests.support.random_tasks import make_task, random_question, random_task
 
 
-def reachable(task):
-    states = [task.initial_state()]
-    for state in states:
-        for action in range(task.num_actions):
-            if task.is_applicable(action, state) and task.successor(action, state) not in states:
-                states.append(task.successor(action, state))
-    return states
-
-
 def some_plans(task):
     return list(islice(brute_force.plans(task, Question(max_length=4)), 200))
 
@@ -32,7 +23,7 @@ def test_invariants_hold_in_every_reachable_state():
         task = random_task(seed)
         structure = Structure(task)
         assert sorted(structure.variables.items) == list(range(task.num_fluents))
-        for state in reachable(task):
+        for state in brute_force.states(task):
             assert not any(holds(pair, state) for pair in structure.mutex_pairs.tolist())
             assert all(len(state.intersection(g)) <= 1 for g in structure.mutex_groups.lists())
             for facts, whole in zip(

@@ -19,6 +19,7 @@ from satplan.transforms.monitors import pose
 from satplan.verify.checker.claim import Claim, pose_claim
 from satplan.verify.reference import Reference
 from tests.support import brute_force
+from tests.support.brute_force import named
 from tests.support.random_numeric import Sample, holds, random_problem, text
 
 LONGEST = 4
@@ -102,10 +103,6 @@ def random_case(seed):
     return load_problem([domain, problem]), options, runs, 0 < len(left) < len(reaching)
 
 
-def names(task, plans):
-    return {tuple(task.action_names[a] for a in plan) for plan in plans if plan is not None}
-
-
 @pytest.mark.parametrize("budget", [tuning.REGRESSED_LITERALS, -1])
 def test_the_compiled_task_has_just_the_plans(monkeypatch, budget):
     monkeypatch.setattr(tuning, "REGRESSED_LITERALS", budget)
@@ -114,7 +111,7 @@ def test_the_compiled_task_has_just_the_plans(monkeypatch, budget):
         problem, options, runs, is_narrowed = random_case(seed)
         posed, question = pose(problem, Query(at_most=LONGEST, **options))
         expected = {plan for plan in runs if runs[plan]}
-        assert names(posed.task, brute_force.plans(posed.task, question)) == expected, seed
+        assert named(posed.task, brute_force.plans(posed.task, question)) == expected, seed
         telling += is_narrowed
     assert telling > 30
 
@@ -127,9 +124,9 @@ def test_replay_the_reference_and_the_checker_each_find_just_the_plans():
         assert {plan for plan in runs if replayer(plan) is not None} == expected, seed
         some = random.Random(seed).sample(sorted(runs), min(len(runs), 20))
         assert all(problem.replay(plan).valid == runs[plan] for plan in some), seed
-        assert names(problem.task, Reference(problem, query).plans()) == expected, seed
+        assert named(problem.task, Reference(problem, query).plans()) == expected, seed
         task, _ = pose_claim(problem, Claim(Status.NO_PLAN, query))
-        assert names(task, brute_force.plans(task, pose(problem, query)[1])) == expected, seed
+        assert named(task, brute_force.plans(task, pose(problem, query)[1])) == expected, seed
 
 
 @pytest.mark.parametrize("engine", ["sat", "astar"])

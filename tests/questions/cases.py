@@ -77,8 +77,4 @@ def all_plans(task, question):
 
 def is_small(task):
     """Whether the brute force can walk the paths without a length bound."""
-    states = [task.initial_state()]
-    for state in states:
-        applicable = (a for a in range(task.num_actions) if task.is_applicable(a, state))
-        states += {task.successor(a, state) for a in applicable}.difference(states)
-    return len(states) <= 8
+    return len(brute_force.states(task)) <= 8

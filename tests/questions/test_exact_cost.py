@@ -21,6 +21,7 @@ from satplan.transforms.monitors import pose
 from satplan.verify.checker.claim import Claim, pose_claim
 from satplan.verify.reference import Reference
 from tests.support import brute_force
+from tests.support.brute_force import named
 from tests.support.random_numeric import random_problem
 
 PRICES = [[0, 1], [2], [0, 2, 6], ["0.1", "0.25", 1], [3, 5], [10**9 + 7, 10**9 + 9, 0], [0]]
@@ -48,10 +49,6 @@ def random_model(rng):
         "goal": {"p": rng.random() < 0.7},
         "actions": actions,
     }
-
-
-def names(task, plans):
-    return {tuple(task.action_names[a] for a in plan) for plan in plans if plan is not None}
 
 
 @cache
@@ -87,7 +84,7 @@ def test_the_reference_and_the_checker_each_find_just_the_plans():
             task, bounds = pose_claim(problem, Claim(Status.NO_PLAN, query))
             runs = brute_force.plans(task, Question(max_length=3))
             found = (run for run in runs if bounds.admit(task, run))
-            assert names(task, found) == names(problem.task, expected), seed
+            assert named(task, found) == named(problem.task, expected), seed
 
 
 @pytest.mark.parametrize("engine", ["auto", "astar", "sat", "cpsat"])

@@ -30,6 +30,21 @@ def plans(task, question):
     return extend((), (task.initial_state(),))
 
 
+def named(task, plans):
+    """The set of these plans, by the names of their actions. A None among them is no plan."""
+    return {tuple(task.action_names[a] for a in plan) for plan in plans if plan is not None}
+
+
+def states(task):
+    """Those that can be reached, the nearest first."""
+    found = [task.initial_state()]
+    for state in found:
+        for action in range(task.num_actions):
+            if task.is_applicable(action, state) and task.successor(action, state) not in found:
+                found.append(task.successor(action, state))
+    return found
+
+
 def value(task, question, plan):
     match question.objective:
         case Objective.COST:

@@ -8,6 +8,7 @@ from satplan.options import Objective
 from satplan.rows import Rows
 from satplan.task import ConditionalEffects, Rules, Task, literal
 from satplan.task.question import Question
+from tests.support import brute_force
 
 
 def ints(values):
@@ -86,17 +87,8 @@ def random_task(seed, adl=None):
 
     task = make_task(initial, [], actions, conditional, rules, num_derived)
     goal = literals(facts, 1, 3)
-    if (
-        rng.random() < 0.75
-    ):  # most goals come from the farthest state, so that plans are not trivial
-        states = [task.initial_state()]
-        for state in states:
-            for action in range(task.num_actions):
-                if (
-                    task.is_applicable(action, state)
-                    and task.successor(action, state) not in states
-                ):
-                    states.append(task.successor(action, state))
+    if rng.random() < 0.75:  # most goals come from the farthest state, so plans are not trivial
+        states = brute_force.states(task)
         changed = states[0] ^ states[-1]
         goal = [
             literal(f, f in states[-1])

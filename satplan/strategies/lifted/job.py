@@ -44,7 +44,7 @@ class LiftedJob(BaseGap):
             Feature.UPPER_BOUNDS: self.query.is_narrowed,
             Feature.NO_OBJECTIVE: self.query.objective is Objective.NONE,
         }
-        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+        return Feature.union(used)
 
     @property
     def upper_bound(self) -> Number:

@@ -46,7 +46,7 @@ class TimedQuestion:
             Feature.EXACT_LENGTH: self.min_length > 0,
             Feature.NO_OBJECTIVE: self.objective is Objective.NONE,
         }
-        return Feature(sum(feature.value for feature, is_used in used.items() if is_used))
+        return Feature.union(used)
 
     @property
     def reads_metric(self) -> bool:

@@ -124,11 +124,7 @@ class _Compiler:
             preconditions=rows(needs),
             effects=rows(effects),
             costs=np.array(costs, np.int64),
-            conditional=ConditionalEffects(
-                np.array([action for action, _, _ in conditional], np.int32),
-                rows(when for _, when, _ in conditional),
-                np.array([lit for _, _, lit in conditional], np.int32),
-            ),
+            conditional=ConditionalEffects.of(conditional, rows),
             rules=Rules(rows([2 * h] for h in heads).items >> 1, rows(bodies), strata),
             numbers=Numbers(),
         ), origins

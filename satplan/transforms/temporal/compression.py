@@ -15,6 +15,7 @@ from satplan.analysis.temporal.scheduling import Event, reads_duration
 from satplan.grounding import ground
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
+from satplan.model.editing import declare_named, editable
 from satplan.model.schemas import Effect, Model, Schema
 from satplan.task import Task
 from satplan.task.renumbering import restrict
@@ -42,10 +43,8 @@ class Compression:
         """If it `counts_time`, all that happens during a split action must fit in it in a row."""
         self._source, self._epsilon, self._split = source, epsilon, sorted(split)
         self.model = replace(
-            source,
+            editable(source),
             schemas={},
-            arities=dict(source.arities),
-            init=dict(source.init),
             durative={},
             timed=[],
             metric=None,
@@ -100,11 +99,6 @@ class Compression:
         self.model.schemas[name] = schema._replace(name=name, effects=effects)
         self._meanings[name] = list(meaning)
 
-    def _declare(self, predicate: str, terms: Iterable[str] = ()) -> ex.Atom:
-        atom = ex.Atom(predicate, tuple(terms))
-        self.model.arities[atom.predicate], self.model.init[atom.predicate] = len(atom.terms), set()
-        return atom
-
     def _require_at_last(self, condition: ex.Formula) -> None:
         self.model.goal = joined(True, [self.model.goal, condition])
 
@@ -138,14 +132,14 @@ class Compression:
         """One action of the schema runs at a time. Its end takes what it has left from each
         action that started before it; one that started later can start as late as it must."""
         name, own = start.name, self._left[start.name]
-        is_open = self._declare(f"open;{name}")
+        is_open = declare_named(self.model, f"open;{name}")
         is_read = reads_duration(self._source, name)
         most = ex.DURATION if is_read else _upper_limits(self._source, name)[0]
         begin, stop = _setting(is_open), _setting(is_open._replace(positive=False))
         for other, left in self._left.items():
             if other != name:
-                is_inner = self._declare(f"inner;{name};{other}")
-                is_outer = self._declare(f"inner;{other};{name}")
+                is_inner = declare_named(self.model, f"inner;{name};{other}")
+                is_outer = declare_named(self.model, f"inner;{other};{name}")
                 begin.literals.extend([is_inner, is_outer._replace(positive=False)])
                 fits, taking = _taking(left, own)
                 needs = joined(False, [negated(is_inner), fits])
@@ -157,7 +151,7 @@ class Compression:
     def _split_off(self, start: Schema, end: Schema) -> Schema:
         """Add the end as an action, and return the start. No action overlaps itself."""
         name, parameters = start.name, start.parameters
-        running = self._declare(f"running;{name}", parameters)
+        running = declare_named(self.model, f"running;{name}", parameters)
         idle, duration = running._replace(positive=False), self._source.fixed_duration(name)
         begin = _setting(running)
         if duration is None and reads_duration(self._source, name):
@@ -226,7 +220,7 @@ class Compression:
         that a plan leaves out. None may be if the goal could notice, or if everything is split."""
         source, latest = self._source, dict[ex.Fact, ex.Atom]()
         for index, (time, effects) in enumerate(source.timed):
-            passed = self._declare(f"timed;{index}")
+            passed = declare_named(self.model, f"timed;{index}")
             facts = [(a.predicate, a.terms) for effect in effects for a in effect.literals]
             facts += [change.fluent for effect in effects for change in effect.assignments]
             needs = [negated(passed), *(latest[fact] for fact in facts if fact in latest)]
