@@ -15,7 +15,7 @@ from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
 from satplan.verify.checker.claim import Claim, denied_plans
-from satplan.verify.checker.closed_set.projections import DEAD_END, MAX_TABLES_IN_SUM
+from satplan.verify.checker.closed_set.tables import MAX_ENTRY, MAX_TABLES_IN_SUM
 from satplan.verify.checker.refutation.formula import Clauses
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove
@@ -55,7 +55,7 @@ def test_no_forgery_gets_over_a_huge_budget(max_cost, measure):
     forgeries = [
         plain(),
         closed(entries=[-1, 2 * DEAR, DEAR, 0]),
-        closed(entries=[-1, DEAD_END - 1, DEAD_END - 1, 0] * many, **high),
+        closed(entries=[-1, MAX_ENTRY - 1, MAX_ENTRY - 1, 0] * many, **high),
         marks(shares=[DEAR, DEAR]),
         marks(zones=[[4]] * 8, shares=[2**61] * 8),  # the charges add up to 2**64
     ]
@@ -66,8 +66,8 @@ def test_no_forgery_gets_over_a_huge_budget(max_cost, measure):
 
 
 def test_the_shares_of_one_sum_cannot_wrap():
-    many = 2**64 // DEAD_END
-    tables = {"patterns": [[0]] * many, "entries": [-1, DEAD_END - 1, 0, 0] * many}
+    many = 2**64 // MAX_ENTRY
+    tables = {"patterns": [[0]] * many, "entries": [-1, MAX_ENTRY - 1, 0, 0] * many}
     with pytest.raises(Rejected, match="number of tables in a sum"):
         verify_no_plan(WALK, Bounds(max_cost=3), closed(**tables, partitions=[many]), Audit())
 
@@ -124,4 +124,4 @@ def test_variables_stop_before_their_literals_pass_32_bits():
 def test_a_kernel_gets_a_budget_whole_or_not_at_all(limit, measure):
     weights, budget = Bounds(max_length=limit, max_cost=limit).budget(WORK, measure)
     assert (budget, weights.any()) in ((limit, True), (0, False))
-    assert budget + DEAR + MAX_TABLES_IN_SUM * DEAD_END < 2**63
+    assert budget + DEAR + MAX_TABLES_IN_SUM * MAX_ENTRY < 2**63
