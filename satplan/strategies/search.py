@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from math import ceil
+from typing import TYPE_CHECKING, NamedTuple
 
 from satplan import tuning
 from satplan.analysis.lmcut import cut_space, h_max
 from satplan.options import Objective
+from satplan.rows import Ints
 from satplan.runtime.scheduler import Work
 from satplan.search.astar import BLIND, BOUND, AStar, Heuristic
 from satplan.search.driver import Ending
@@ -15,6 +17,16 @@ from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
 from satplan.task import MAX_TOTAL
 from satplan.task.features import ANY_QUESTION, CLASSICAL, supports
+
+if TYPE_CHECKING:
+    from satplan.search.heuristics.pattern_databases import Collection
+
+
+class Guidance(NamedTuple):
+    """What a certificate reuses of a search. It holds on to none of the nodes."""
+
+    collection: "Collection"
+    registers: Ints
 
 
 @supports(CLASSICAL | ANY_QUESTION)
@@ -47,6 +59,8 @@ def informed_astar(job: Job, formulation: Formulation) -> Iterator[None]:
     yield
     collection = Collection(job.task, job.structure, formulation.weights)
     search = formulation.start(collection.heuristic(), pruner.pruning)
+    if job.evidence and not job.evidence.send:  # the tables are too large to send
+        job.evidence.keep(Guidance(collection, search.registers))
     for _ in improving(collection, search):
         if post(job.gap, search, pruner.plan_back(search.data.space, search.path)):
             return

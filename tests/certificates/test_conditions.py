@@ -25,7 +25,7 @@ UNDER, AT = Bounds(max_cost=2), Bounds(max_cost=3)
 def make(kind, defaults, changes):
     fields = {**defaults, **changes}
     for name, shape in kind.__annotations__.items():
-        if shape is not int:
+        if shape is not int and name in fields:
             fields[name] = Rows.of(fields[name]) if shape is Rows else np.array(fields[name], int)
     return kind(**fields)
 
@@ -95,7 +95,7 @@ FORGERIES = [
     (AT, closed(invariants=[]), "not proved exclusive"),
     (AT, closed(invariants=[[6]]), "invariant is out of range"),
     (AT, closed(invariants=[[]] * 7), "invariant is out of range"),
-    (AT, closed(variables=[[0, 1], [1]]), "overlap"),
+    (AT, closed(variables=[[0, 1, 1]]), "repeats a fluent"),
     (AT, closed(variables=[[0, 1, 2], []]), "is empty"),
     (AT, closed(variables=[[3]]), "variable is out of range"),
     (AT, closed(patterns=[[1]]), "pattern is out of range"),

@@ -42,7 +42,7 @@ class Collection:
         """By fluent: its bit in the states that are looked up."""
         self.classifier = Classifier(task, structure)
         self.variables = self.classifier.variables
-        self.unit = max(1, int(np.gcd.reduce(weights)), int(weights.max(initial=0)) // _MAX_WEIGHT)
+        self.unit = unit_of(weights)
         self.weights = weights // self.unit
         self.patterns: list[Pattern] = []
         self.pool = projection.new_pool()
@@ -76,6 +76,16 @@ class Collection:
     @property
     def num_states(self) -> int:
         return int(self.pool.state_starts[len(self.patterns)])
+
+    @property
+    def partitionings(self) -> Ints:
+        """Those that are kept, each with an entry for every abstract state."""
+        return self.table[: self.num_states, : self._columns].T
+
+    @property
+    def newest_partitioning(self) -> Ints:
+        """Valid just after `partition_for`."""
+        return self._sums[: self.num_states]
 
     def try_pattern(self, pattern: Pattern) -> bool:
         """Make this the candidate. False if it is too large."""
@@ -198,6 +208,11 @@ class Collection:
         surplus = self.weights - np.bincount(uses.items, wanted, len(self.weights))
         stolen = np.clip(-surplus[uses.items], 0, wanted)
         self._stolen = np.maximum(1, np.bincount(uses.owners, stolen, count))
+
+
+def unit_of(weights: Ints) -> int:
+    """What an entry of 1 is worth under these weights."""
+    return max(1, int(np.gcd.reduce(weights)), int(weights.max(initial=0)) // _MAX_WEIGHT)
 
 
 def _least_missed(old: Ints, new: Ints) -> int:

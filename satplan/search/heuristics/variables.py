@@ -227,8 +227,12 @@ def _may_hold(variables: Variables, work: _Classing, condition: Ints, fluent: in
 
 @jitable
 def _foreign_literal(condition: Ints, value_of: Ints) -> int:
-    """A literal of the condition that is not about this variable, or -1."""
+    """The lowest literal of the condition that is not about this variable, or -1.
+
+    A certificate's checker takes the same one, however the condition is ordered.
+    """
+    lowest = -1
     for lit in condition:
-        if value_of[lit >> 1] < 0:
-            return int(lit)
-    return -1
+        if value_of[lit >> 1] < 0 and not 0 <= lowest < lit:
+            lowest = lit
+    return lowest

@@ -42,8 +42,10 @@ class Pruner:
         self._symmetries = structure.symmetries if used in SYMMETRIES else []
         images, first_value = [s.facts for s in self._symmetries], words_for(task.num_fluents or 1)
         self._orbits = Orbits(
-            Rows.of(_pairs(image[: task.num_fluents], 0) for image in images),
-            Rows.of(_pairs(i[task.num_facts :] - task.num_facts, first_value) for i in images),
+            Rows.of(swapped_pairs(image[: task.num_fluents]) for image in images),
+            Rows.of(
+                swapped_pairs(i[task.num_facts :] - task.num_facts, first_value) for i in images
+            ),
             np.zeros(tuning.SWAPS + 1, np.int32),
         )
         self.pruning = NO_PRUNING._replace(canonicalize=canonicalize, equivalence=self._orbits)
@@ -67,7 +69,7 @@ class Pruner:
         return plan
 
 
-def _pairs(image: Ints, offset: int) -> list[int]:
+def swapped_pairs(image: Ints, offset: int = 0) -> list[int]:
     lower = np.flatnonzero(image > np.arange(len(image)))
     pairs: list[int] = (offset + np.column_stack([lower, image[lower]])).ravel().tolist()
     return pairs

@@ -118,8 +118,14 @@ def close(stubborn: Stubborn, state: Ints, actions: Ints, count: int) -> int:
                 add_setters(stubborn, lit)  # a derived fact is in the way
     registers[_OFFERED] += offered
     registers[_DROPPED] += offered - kept
-    registers[_IS_ON] = registers[_OFFERED] < max(tuning.STUBBORN_TRIAL, 5 * registers[_DROPPED])
+    registers[_IS_ON] = is_worthwhile(registers[_OFFERED], registers[_DROPPED])
     return kept
+
+
+@jitable
+def is_worthwhile(offered: int, dropped: int) -> bool:
+    """Whether to go on pruning, given how many actions it has seen and dropped."""
+    return offered < max(tuning.STUBBORN_TRIAL, 5 * dropped)
 
 
 @jitable
