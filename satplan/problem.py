@@ -54,6 +54,9 @@ class Problem:
             except InputError as error:
                 raise InputError(f"{kind} {text[:200]!r}: {error.cause}") from None
             model.constraints.append(Constraint(kind, condition, text=text))
+        return self.with_model(model)
+
+    def with_model(self, model: Model) -> "Problem":
         return type(self)(model, self.notation, self._read_condition)
 
     @cached_property
@@ -132,13 +135,6 @@ class Problem:
             for part in conjuncts(schema.precondition)
             if self.model.is_static(part)
         ]
-
-    def missing_facts(self, literal: int) -> list[str]:
-        """For a literal that no action of `task` sets: the conditions that never hold, for want of
-        which the grounder dropped the actions that lead to it. The list may be incomplete."""
-        from satplan.grounding.missing import missing_facts
-
-        return missing_facts(self.model, self.task, literal) if self.model.is_pruned else []
 
     def describe_literal(self, lit: int, depth: int = 2) -> str:
         """A literal of `task` in the author's terms.

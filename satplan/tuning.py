@@ -350,6 +350,10 @@ LONGEST_REPEATED_PART = 24  # Each length costs a pass along the plan, and longe
 EXACT_USAGE_ARCS = 50_000  # About two seconds. Past that, the solver is asked action by action.
 NUMERIC_TRIAL_SECONDS = 2.0  # With numbers, a solve for fewer goals or conditions may never end.
 SHORTAGES_TRIED = 6  # Each takes such a solve.
+SHORTFALL_SECONDS = 10  # For all solves with other numbers. On a small task each takes some 10 ms.
+TURNS = (1, 2, 3, 4, *(4**n for n in range(2, 13)))  # Steps by which a number is changed on trial.
+SCANNED_STEPS = 1000  # So many amounts are ruled out one by one, which fills those seconds.
+LONGEST_ATTEMPT = 300  # Actions, among which an explanation still looks for a cause.
 
 # unified-planning
 UP_IMPROVING_SECONDS = 3  # After the first schedule, if no limit is set and no optimum is asked.

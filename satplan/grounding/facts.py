@@ -295,4 +295,5 @@ class Names(Sequence[str]):
 
     def _spell(self, head: str, row: list[int]) -> str:
         words = [head, *map(self._objects.__getitem__, row)]
-        return f"{' '.join(words)}>" if head[0] == "<" else join_call(words)
+        is_auxiliary = head[0] == "<" and head not in ("<", "<=")  # those are goals that never hold
+        return f"{' '.join(words)}>" if is_auxiliary else join_call(words)

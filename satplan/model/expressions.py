@@ -134,6 +134,13 @@ class Assignment(NamedTuple):
         """A state variable is only set to, or changed by, a constant."""
         return cast("Value", self.value)
 
+    @property
+    def is_decrease(self) -> bool:
+        """As it is written: what it takes away may itself be negative."""
+        if isinstance(amount := self.value, Arithmetic):
+            return self.operator == "+=" and amount.operator == "-" and amount.operands[0] == 0
+        return self.operator == "+=" and isinstance(amount, Number) and amount < 0
+
     def __str__(self) -> str:
         if self.operator == "+=" and int(self.constant) < 0:
             return f"{self.fluent.function} -= {-int(self.constant)}"

@@ -101,7 +101,7 @@ def test_explaining_amounts_and_shortages(tmp_path):
         *market(tmp_path, "(and (<= (stock) 4) (= (cash) 2))"), forbid=["(wait)"]
     )
     assert (short.conflict, short.minimal) == (["(>= (cash) 2)"], True)
-    assert "(stock) stands in the way. It is never below 0 or above 5." in explain.describe(short)
+    assert "(stock) needs 6, has 5: 1 short." in explain.describe(short)
     unmet = satplan.validate(*market(tmp_path, "(>= (cash) 2)"), plan=["(sell)"])
     assert validate.describe(unmet)[-2] == "  (cash) is 1/3"
 
