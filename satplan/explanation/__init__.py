@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 
 from satplan.options import Query
-from satplan.results import Cost, Status, TimedAction
+from satplan.results import Cost, Status, TimedAction, as_written
+
+MAX_ROOTS = 8
+"""More would not be read."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,62 @@ class Shortage:
     fluent: str
     least: Cost | None
     most: Cost | None
+    start: Cost | None = None
+    stride: Cost | None = None
+    """If set, every change is a multiple of this, so it steps over the values of the goal."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A condition that rests on the next one in its chain."""
+
+    condition: str
+    action: str | None = None
+    """One that would bring it about, and needs the next. None if it is derived from that."""
+
+
+class Cause(StrEnum):
+    MISSING = "missing"
+    FORBIDDEN = "forbidden"
+    USED_UP = "used_up"
+    CIRCLE = "circle"
+    NO_OBJECT = "no_object"
+    UNDEFINED = "undefined"
+    NEVER = "never"
+
+
+@dataclass(frozen=True)
+class Root:
+    """The end of a chain of conditions, none of which can come true."""
+
+    condition: str
+    cause: Cause
+    chain: list[Link] = field(default_factory=list)
+    """From a goal down."""
+    after: list[str] = field(default_factory=list)
+    """If not empty, all this is said of the state after these actions, which is a dead end."""
+    action: str | None = None
+    """A forbidden one that could bring it about."""
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A number of the problem that keeps it from having a plan."""
+
+    name: str
+    has: Cost
+    enough: Cost
+    """With this in its place, and likewise for the other shortfalls, `plan` has been replayed."""
+    short: Cost
+    """No smaller multiple of `step` is enough of a change."""
+    is_exact: bool
+    """Whether `short` is the whole way to `enough`. If not, read it as "at least"."""
+    step: Cost
+    plan: list[str]
+    failure: str | None = None
+    """What goes wrong with that plan if this number stays as it is."""
+    chain: list[Link] = field(default_factory=list)
+    """From a goal down to the action that then fails."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +143,13 @@ class Remedy:
     `forbid`, `always`, `never`, `sometime`, `no_revisit` or `all`."""
     value: Cost | None
     plan: list[str]
+    short: Cost | None = None
+    """For an upper bound whose `value` is proved least: by how much the given one misses it."""
+
+    @staticmethod
+    def over(bound: str, value: Cost | None, plan: list[str], given: Cost | None) -> "Remedy":
+        short = None if given is None else as_written(Fraction(value or 0) - Fraction(given))
+        return Remedy(bound, value, plan, short)
 
 
 class Wait(StrEnum):
@@ -149,3 +216,5 @@ class Explanation:
     initial_board: list[str] | None = None
     choice: str | None = None
     """If the given reply has several lists that differ: which was taken, and by what rule."""
+    roots: list[Root] = field(default_factory=list)
+    shortfalls: list[Shortfall] = field(default_factory=list)

@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import chain
 from math import inf
 from typing import Any
 
 import numpy as np
 
 from satplan import tuning
-from satplan.analysis.relaxation import RelaxedPlanningGraph, regress, relax
-from satplan.explanation import Explanation, Remedy, Shortage
+from satplan.explanation import Cause, Explanation, Remedy, Shortage
+from satplan.explanation.roots import Reach, with_roots
+from satplan.explanation.shortfalls import find_shortfalls
 from satplan.options import CONDITIONS, MAX_LENGTH_BOUND, Objective, Query, Settings
 from satplan.portfolio.settle import settle
 from satplan.problem import Problem
-from satplan.results import Result, as_written
+from satplan.results import Result, Status, as_written
 from satplan.solving import solve_problem
 from satplan.strategies.gap import Gap
 from satplan.task import Task, holds
 from satplan.task.features import Feature
+from satplan.task.polynomials import common_divisor
 from satplan.task.question import Question
 from satplan.task.ranges import range_of, ranges_of
 from satplan.transforms import Transformed
@@ -34,27 +39,91 @@ def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Ite
         result.status, query=query, kind=problem.kind, initial_state=result.initial_state
     )
     explanation = replace(explanation, initial_board=result.initial_board)
-    out_of_reach = [] if task.numbers else _out_of_reach(task.unconstrained)
-    constraints = [~index for index in range(len(task.constraints))]
-    goals = out_of_reach[:1] or [*dict.fromkeys(task.goal.tolist()), *constraints]
+    reach = _reach(problem, query, task)
+    constraints, lost = [~index for index in range(len(task.constraints))], reach.lost_goal()
+    goals = [*dict.fromkeys(task.goal.tolist()), *constraints] if lost is None else [lost]
     unsettled: list[list[int]] = []
     for conflict in _shrink(task, question, goals, settings, unsettled):
         described = _as_equations([_describe(problem, task, lit) for lit in conflict])
         explanation = replace(explanation, conflict=described)
         yield explanation
-    unachievable = _causes(problem, task, out_of_reach[1:] if conflict else [])
-    explanation = replace(explanation, minimal=not unsettled, unachievable=unachievable)
-    yield explanation
-    for shortage in _shortages(_aiming_at(task, conflict).task, question, settings):
-        explanation = replace(explanation, shortages=[*explanation.shortages, shortage])
-        yield explanation
+    yield (explanation := replace(explanation, minimal=not unsettled))
+    if lost is not None and conflict:
+        yield (explanation := with_roots(explanation, reach.roots(lost)))
     for remedy in _remedies(problem, query, settings):
-        explanation = replace(explanation, remedies=[*explanation.remedies, remedy])
-        yield explanation
+        yield (explanation := replace(explanation, remedies=[*explanation.remedies, remedy]))
     if query.is_narrowed and not explanation.remedies:
         unbounded = solve_problem(problem, Query(), settings)
         if unbounded.plan is not None:
-            yield replace(explanation, remedies=[Remedy("all", None, unbounded.plan)])
+            yield (
+                explanation := replace(explanation, remedies=[Remedy("all", None, unbounded.plan)])
+            )
+    is_bound_at_fault = any(remedy.value is not None for remedy in explanation.remedies)
+    if (
+        is_bound_at_fault
+        or not conflict
+        or any(r.cause is not Cause.NEVER for r in explanation.roots)
+    ):
+        return
+    aiming = _aiming_at(task, conflict).task
+    if shortages := list(_strides(aiming)):
+        yield replace(explanation, shortages=shortages)
+        return
+    for shortfalls in find_shortfalls(problem, query, settings):
+        yield (explanation := replace(explanation, shortfalls=shortfalls, roots=[]))
+    if explanation.shortfalls:
+        return
+    if lost is None and min(conflict) >= 0:
+        yield (
+            explanation := replace(
+                explanation, roots=_reach(problem, query, task, conflict).attempt()
+            )
+        )
+    for shortage in _shortages(aiming, question, settings):
+        yield (explanation := replace(explanation, shortages=[*explanation.shortages, shortage]))
+
+
+def _reach(problem: Problem, query: Query, task: Task, goal: list[int] | None = None) -> Reach:
+    """It sees the forbidden actions too, so that it can name one."""
+    whole, allowed = task, set(task.action_names)
+    if query.forbid and query.exact_cost is None:  # which would number the facts differently
+        whole = pose_unenforced(problem, replace(query, forbid=(), objective=Objective.NONE))[
+            0
+        ].task
+    forbidden = [action for action, name in enumerate(whole.action_names) if name not in allowed]
+    whole = replace(whole.unconstrained, goal=np.array(goal or task.goal, np.int32))
+    return Reach(problem.model, whole, partial(_describe, problem, task), forbidden, _never(task))
+
+
+def _never(task: Task) -> set[int]:
+    """The literals of comparisons that the variables' ranges rule out."""
+    box, found = ranges_of(task.unconstrained) if task.numbers else [], set()
+    for fact, polynomial, is_strict in task.numbers.conditions:
+        low, high = range_of(polynomial, box)
+        if high < 0 or (high == 0 and is_strict):
+            found.add(2 * fact)
+        elif low > 0 or (low == 0 and not is_strict):
+            found.add(2 * fact + 1)
+    return found
+
+
+def _strides(task: Task) -> Iterator[Shortage]:
+    """A variable whose changes all step over the range that the goal leaves it."""
+    numbers, goal = task.numbers, set(task.goal.tolist())
+    sides = [
+        c.polynomial for c in numbers.conditions if 2 * c.fact in goal and c.polynomial.degree == 1
+    ]
+    for variable, (name, start, unit, _) in enumerate(numbers.variables):
+        ends = [(p.coefficients[variable], p.constant) for p in sides if p.variables == {variable}]
+        lows, highs = ([Fraction(-b, a) for a, b in ends if a * sign > 0] for sign in (1, -1))
+        every = chain.from_iterable(numbers.effects if lows and highs else ())
+        effects = [effect for effect in every if effect.variable == variable]
+        if effects and not any(e.amount.variables or e.divisor.variables for e in effects):
+            stride = common_divisor(effect.amount.constant for effect in effects)
+            if stride and (start - max(lows)) % stride > min(highs) - max(lows):
+                yield Shortage(
+                    name, None, None, as_written(start * unit), as_written(stride * unit)
+                )
 
 
 def _aiming_at(task: Task, goals: list[int]) -> Transformed:
@@ -104,12 +173,9 @@ def _shortages(task: Task, question: Question, settings: Settings) -> Iterator[S
         ends = (None if isinstance(end, float) else as_written(end * unit) for end in box[variable])
         return Shortage(name, *ends)
 
-    for lit in (lit for lit in goals if lit >> 1 in by_fact):
-        _, polynomial, is_strict = by_fact[lit >> 1]
-        best = range_of(-polynomial if lit & 1 else polynomial, box).high
-        if best < 0 or (best == 0 and is_strict != lit & 1):
-            yield from map(shortage, sorted(polynomial.variables))
-            return
+    for lit in sorted(_never(task).intersection(goals))[:1]:
+        yield from map(shortage, sorted(by_fact[lit >> 1].polynomial.variables))
+        return
     if task.features & (Feature.NONLINEAR | Feature.VARIABLE_COSTS):
         return  # preconditions also keep divisors from 0, and costs from falling
     needs = task.preconditions
@@ -121,17 +187,6 @@ def _shortages(task: Task, question: Question, settings: Settings) -> Iterator[S
         freed = replace(task, preconditions=needs.where(~np.isin(needs.items >> 1, facts)))
         if _tried(freed, question, settings).incumbent is not None:
             yield shortage(variable)
-
-
-def _causes(problem: Problem, task: Task, unachievable: list[int]) -> list[str]:
-    """The literals or, where the grounder dropped their actions, what those actions lacked."""
-    causes = []
-    for lit in unachievable:
-        original, lacked = _original(task, lit), []
-        if original is not None and original not in problem.task.possible_effects.items:
-            lacked = problem.missing_facts(original)
-        causes += lacked or [_describe(problem, task, lit)]
-    return list(dict.fromkeys(causes))
 
 
 def _shrink(
@@ -168,21 +223,6 @@ def _shrink(
             break
 
 
-def _out_of_reach(task: Task) -> list[int]:
-    """A goal that even the relaxation cannot reach, then the facts behind that which nothing makes.
-
-    Empty if the relaxation reaches every goal.
-    """
-    relaxation = relax(task)
-    needs, makes = relaxation.needs, relaxation.makes
-    reached = RelaxedPlanningGraph(relaxation, task.initial).is_reached
-    unmet = needs.where(~reached[needs.items])
-    goal = unmet.row(unmet.height - 1)[:1]
-    is_root = regress(unmet, makes, goal, len(reached))[1]
-    is_root[makes.items] = False
-    return [*goal.tolist(), *np.flatnonzero(is_root).tolist()]
-
-
 def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Remedy]:
     """Each bound loosened by itself as little as will do."""
 
@@ -203,16 +243,20 @@ def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Re
                     return
 
     if query.exactly is not None or query.at_most is not None:
-        shortest = best(exactly=None, at_most=None, objective=Objective.LENGTH).plan
+        fewest = best(exactly=None, at_most=None, objective=Objective.LENGTH)
+        shortest, given = fewest.plan, query.at_most if fewest.status is Status.OPTIMAL else None
         if shortest is not None and query.exactly is not None:
             yield from other_lengths(query.exactly, shortest)
         elif shortest is not None:
-            yield Remedy("at_most", len(shortest), shortest)
+            yield Remedy.over("at_most", len(shortest), shortest, given)
     for bound in ("max_cost", "exact_cost"):
         if getattr(query, bound) is not None:
             cheapest = best(**{bound: None}, objective=Objective.COST)
             if cheapest.plan is not None:
-                yield Remedy(bound, cheapest.cost, cheapest.plan)
+                is_least = bound == "max_cost" and cheapest.status is Status.OPTIMAL
+                yield Remedy.over(
+                    bound, cheapest.cost, cheapest.plan, query.max_cost if is_least else None
+                )
     for bound in ("require", "forbid", *CONDITIONS, "no_revisit"):
         if getattr(query, bound) and (plan := best(**{bound: None}).plan) is not None:
             yield Remedy(bound, None, plan)

@@ -1,17 +1,21 @@
 """The answer of `explain` in words."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from fractions import Fraction
 from math import ceil
 
 from satplan.explanation import (
+    Cause,
     CriticalEvent,
     ExplainedStep,
     Explanation,
+    Link,
     Reason,
     Remedy,
+    Root,
     Shortage,
+    Shortfall,
     Supply,
     Wait,
 )
@@ -31,10 +35,19 @@ _WAITS = {
     Wait.RELEASE: "it changes {}, which that action needs over all",
     Wait.OWN_END: "no sooner, or it would end too soon",
 }
+_CAUSES = {
+    Cause.MISSING: "{} is false, and no action that can apply makes it true",
+    Cause.FORBIDDEN: "{} comes from {}, which is forbidden",
+    Cause.USED_UP: "{} has been used up, and no action that can apply gives it back",
+    Cause.CIRCLE: "every way to {} needs something that is just as far out of reach",
+    Cause.NO_OBJECT: "the problem lacks {}",
+    Cause.UNDEFINED: "{} has no value in :init, and never gets one",
+    Cause.NEVER: "{} never holds",
+}
 
 
 def describe(explanation: Explanation) -> list[str]:
-    noun, least = action_noun(explanation.kind), explanation.least_makespan
+    noun = action_noun(explanation.kind)
     goals = [line for goal in explanation.goals for line in _reason("", goal, noun, 2)]
     return paragraphs(
         [_headline(explanation), *sentence(explanation.message), *sentence(explanation.choice)],
@@ -46,10 +59,25 @@ def describe(explanation: Explanation) -> list[str]:
         ["At the end:", *goals] if goals and explanation.failed_step is None else [],
         chart(explanation.schedule or []),
         _critical_path(explanation.critical_path),
+        why_not(explanation),
+    )
+
+
+def why_not(explanation: Explanation) -> list[str]:
+    """The reason for a "no", as lines of plain text."""
+    noun, least = action_noun(explanation.kind), explanation.least_makespan
+    return paragraphs(
         list(_conflict(explanation)),
+        list(_roots(explanation.roots)),
+        *(list(_shortfall(shortfall)) for shortfall in explanation.shortfalls),
+        _enough(explanation.shortfalls, noun),
         list(map(_shortage, explanation.shortages)),
         [] if least is None else [f"The least makespan is {exactly(least)}."],
-        [_remedy(remedy, noun) for remedy in explanation.remedies],
+        [
+            line
+            for remedy in explanation.remedies
+            for line in (_remedy(remedy, noun), *_missed_by(remedy))
+        ],
     )
 
 
@@ -177,15 +205,67 @@ def _conflict(explanation: Explanation) -> Iterator[str]:
     else:
         yield f"These goals conflict{within}, and perhaps fewer do:"
     yield from (f"  {goal}" for goal in conflict)
-    actor = "allowed action" if explanation.query.forbid else "action"
-    if explanation.unachievable == conflict != []:
-        yield f"It is false at the start, and no {actor} that can ever apply makes it true."
-    elif explanation.unachievable:
-        facts = _some(explanation.unachievable, "; ")
-        yield f"It depends on what no {actor} that can ever apply makes true: {facts}"
+
+
+def _chain(chain: list[Link], last: str) -> list[str]:
+    below = [*(link.condition for link in chain[1:]), last]
+    lines = [
+        f"  {condition} comes from {action}, which needs {need}"
+        if action
+        else f"  {condition} rests on {need}"
+        for (condition, action), need in zip(map(astuple, chain), below, strict=False)
+    ]
+    if (hidden := len(lines) - MAX_LISTED) > 1:
+        lines[MAX_LISTED // 2 : -MAX_LISTED // 2] = [f"  ... {hidden} more"]
+    return lines
+
+
+def _roots(roots: list[Root]) -> Iterator[str]:
+    """Chains share their upper links, which are shown once."""
+    if roots:
+        after = _some(roots[0].after, " ")
+        yield f"One attempt gets stuck after {after}. From there:" if after else "The cause:"
+    lines = [
+        (*_chain(r.chain, r.condition), f"  {_CAUSES[r.cause].format(r.condition, r.action)}")
+        for r in roots
+    ]
+    yield from dict.fromkeys(line for each in lines for line in each)
+
+
+def _shortfall(shortfall: Shortfall) -> Iterator[str]:
+    has, enough, short = (number(n) for n in (shortfall.has, shortfall.enough, shortfall.short))
+    is_less = Fraction(shortfall.enough) < Fraction(shortfall.has)
+    amount = f"{short} {'too high' if is_less else 'short'}"
+    if shortfall.is_exact:
+        yield f"{shortfall.name} needs {enough}, has {has}: {amount}."
+    else:
+        proved = f": at least {amount}" if shortfall.short else ""
+        yield f"{shortfall.name} has {has}{proved}, and {enough} would do."
+    chain = shortfall.chain
+    yield from _chain(chain[:-1], chain[-1].condition) if chain else ()
+    yield from (f"  {link.condition} comes from {link.action}" for link in chain[-1:])
+    if shortfall.failure:
+        yield f"  with {has}, a plan for {enough} fails: {shortfall.failure}"
+
+
+def _enough(shortfalls: list[Shortfall], noun: str) -> list[str]:
+    if not shortfalls:
+        return []
+    first, these = shortfalls[0], "these changes" if len(shortfalls) > 1 else "this change"
+    unit = "whole numbers" if first.step == 1 else f"steps of {number(first.step)}"
+    return [
+        f"With {these} there is a plan of {plural(len(first.plan), noun)}. Amounts are in {unit}."
+    ]
+
+
+def _missed_by(remedy: Remedy) -> list[str]:
+    return [] if remedy.short is None else [f"The bound is {exactly(remedy.short)} short."]
 
 
 def _shortage(shortage: Shortage) -> str:
+    if shortage.stride is not None:
+        start, stride = number(shortage.start or 0), number(shortage.stride)
+        return f"{shortage.fluent} starts at {start}, and only changes by multiples of {stride}."
     ends = {"below": shortage.least, "above": shortage.most}
     limits = " or ".join(f"{side} {number(end)}" for side, end in ends.items() if end is not None)
     return f"{shortage.fluent} stands in the way{'. It is never ' * bool(limits)}{limits}."

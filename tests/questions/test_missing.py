@@ -4,6 +4,8 @@ from itertools import pairwise
 import pytest
 
 from satplan import load_problem
+from satplan.explanation import Cause
+from satplan.explanation.roots import Reach
 from tests.frontends.random_pddl import RandomProblem
 
 HALL = """
@@ -20,9 +22,13 @@ DOORS = "(door a b) (door b c) "
 SWITCH = "(:action switch :precondition (or (fuse) (and (spare) (fuse))) :effect (powered))"
 
 
+def roots_of(problem):
+    reach = Reach(problem.model, problem.task, problem.describe_literal)
+    return [] if (goal := reach.lost_goal()) is None else reach.roots(goal)
+
+
 def missing(actions, init, goal, objects=""):
-    problem = load_problem(HALL.format(actions, objects, init, goal))
-    return problem.missing_facts(int(problem.task.goal[-1]))
+    return [r.condition for r in roots_of(load_problem(HALL.format(actions, objects, init, goal)))]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +42,7 @@ def missing(actions, init, goal, objects=""):
         ("", DOORS, "(or (at c) (at b))", ["(powered)"]),
         ("", DOORS, "(safe)", ["(fuse)"]),
         ("", "(powered) (door b c) (door c b)", "(at c)", ["(door a b)"]),
-        ("", DOORS, "(done)", []),
+        ("", DOORS, "(done)", ["(done)"]),
         ("", DOORS + "(powered)", "(at c)", []),
     ],
 )
@@ -50,7 +56,7 @@ def test_a_long_way_is_followed_within_a_bound_on_work(monkeypatch):
     case = SWITCH.replace("(powered)", "(at r0)"), init, "(at c)", " ".join(rooms)
     assert missing(*case) == ["(door a r0)", "(fuse)"]
     monkeypatch.setattr("satplan.tuning.HINT_TESTS", 1000)
-    assert missing(*case) == []
+    assert missing(*case) == ["(at c)"]
 
 
 def test_what_is_named_never_holds():
@@ -58,7 +64,10 @@ def test_what_is_named_never_holds():
     for seed in range(200):
         meaning = RandomProblem(seed)
         problem = load_problem(meaning.pddl())
-        found = {text for lit in problem.task.goal.tolist() for text in problem.missing_facts(lit)}
+        roots = roots_of(problem)
+        found = {root.condition for root in roots if root.cause is not Cause.NO_OBJECT}
+        found |= {link.condition for root in roots for link in root.chain}
+        found = {text for text in found if re.fullmatch(r"(\(not )?\([^()]*\)\)?", text)}
         states = [meaning.init] if found else []
         for state in states:
             states += [s for s in meaning.successors(state).values() if s not in states][
