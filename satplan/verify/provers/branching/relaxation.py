@@ -24,6 +24,11 @@ class Point(NamedTuple):
     """By column."""
 
 
+def _unit(row: Inequality) -> int:
+    """The solver's tolerances are absolute, so it gets each row in a unit that keeps it small."""
+    return 1 << max(max(map(abs, row.weights.values()), default=0).bit_length() - 14, 0)
+
+
 class Relaxation:
     """Minimises what the budget limits, subject to those rows of the pool that are in force.
 
@@ -38,12 +43,13 @@ class Relaxation:
         self.columns: dict[int, int] = {}
         """For each count that has occurred."""
         self.in_force: dict[int, Any] = {}
-        self._limit = float(-budget.least)
+        self._limit = -budget.least / _unit(budget)
         self._solver = pywraplp.Solver.CreateSolver("GLOP")
         self._response = linear_solver_pb2.MPSolutionResponse()
         self._escape = self._solver.NumVar(0, inf, "")
         self._solver.Objective().SetCoefficient(self._escape, 2 * self._limit + 16)
         self._variables: list[Any] = []
+        self._cost_unit = _unit(budget)
         self._spare: list[Any] = []
         self._size = 0
 
@@ -52,7 +58,7 @@ class Relaxation:
             self.columns[count] = len(self._variables)
             self._variables.append(variable := self._solver.NumVar(0, inf, ""))
             cost = -self.pool[BUDGET].weights.get(count, 0)
-            self._solver.Objective().SetCoefficient(variable, float(cost))
+            self._solver.Objective().SetCoefficient(variable, cost / self._cost_unit)
         return self.columns[count]
 
     def name(self, row: Inequality) -> int:
@@ -67,10 +73,11 @@ class Relaxation:
         for row in rows:
             constraint = self._spare.pop() if self._spare else self._solver.Constraint(-inf, inf)
             (weights, least), put = self.pool[row], constraint.SetCoefficient
+            unit = _unit(self.pool[row])
             for count, weight in weights.items():
-                put(self._variables[self.column(count)], float(weight))
-            put(self._escape, float(least))
-            constraint.SetLb(float(least))
+                put(self._variables[self.column(count)], weight / unit)
+            put(self._escape, least / unit)
+            constraint.SetLb(least / unit)
             self._size += len(weights)
             self.in_force[row] = constraint
 
@@ -101,10 +108,14 @@ class Relaxation:
 
     def refutation(self, point: Point) -> Refuted | None:
         """From the duals of the last solution, if that is over the budget."""
-        if point.cost <= self._limit * (1 + TOLERANCE**2) + TOLERANCE:
+        if point.cost <= self._limit + TOLERANCE / self._cost_unit:
             return None
         every = list(self._response.dual_value)
-        duals = {row: y for row, c in self.in_force.items() if (y := every[c.index()]) > 1e-11}
+        duals = {
+            row: dual * self._cost_unit / _unit(self.pool[row])
+            for row, constraint in self.in_force.items()
+            if (dual := every[constraint.index()]) > 1e-11
+        }
         rounded = {row: round(dual * SCALE) for row, dual in duals.items()}
         factors = self._with_budget(rounded) or self._with_budget(self._balanced(duals))
         return Refuted(Sum(factors), set(factors)) if factors else None
@@ -134,7 +145,8 @@ class Relaxation:
             parts = [weight * duals[row] for row, weight in column.items()]
             if sum(parts) > -1e-8 * max(map(abs, parts)):
                 tight.append(column)
-        return solve_homogeneous(tight, {row: round(y * 2**60) for row, y in duals.items()})
+        least = min(duals.values(), default=1)
+        return solve_homogeneous(tight, {r: round(y / least * 2**50) for r, y in duals.items()})
 
 
 def solve_homogeneous(equations: list[dict[int, int]], guess: Mapping[int, int]) -> dict[int, int]:

@@ -111,4 +111,4 @@ class StateEquation:
         effects = self.task.numbers.effects_of(action)
         may_idle = all(e.condition for e in effects if e.variable in polynomial.variables)
         outcomes = self.reachable.outcomes(polynomial, action)
-        return max([*(most(*each) for each in outcomes), *[0] * may_idle])
+        return max([*(most(*each) for each in outcomes), *[0] * may_idle], default=0)

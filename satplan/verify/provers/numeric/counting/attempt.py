@@ -34,7 +34,7 @@ _NO_TREE = Tree(np.zeros(0, np.int64), Rows.of([]), [], [])
 def attempt(obligation: Obligation, refined: Refined) -> Prover:
     task = obligation.task
     denial = Denial(task, obligation.bounds, obligation.invariants)
-    equation = StateEquation(denial, reachable := _invariants(obligation))
+    equation = StateEquation(denial, reachable := invariants_of(obligation))
     yield
     if not (limits := (yield from _limits(refined, equation))):
         return None
@@ -60,7 +60,7 @@ def attempt(obligation: Obligation, refined: Refined) -> Prover:
     return proof._replace(tree=found.numbered(proof.system(program, denial.bounds, Audit())))
 
 
-def _invariants(obligation: Obligation) -> Reachable:
+def invariants_of(obligation: Obligation) -> Reachable:
     task, claims = obligation.task, []
     for total, is_strict in Planners(obligation.structure).guarded_sums():
         total *= lcm(*(factor.denominator for _, factor in total.terms))
@@ -88,20 +88,20 @@ def _classical_cuts(
     obligation: Obligation, refined: Refined, equation: StateEquation
 ) -> Work[tuple[Constraints, list[Inequality]]]:
     """Those on the Boolean part that the checker can follow, and their rows."""
-    if refined.cuts:
-        structure = obligation.structure
-        (task, fluents), inner = structure.boolean, structure.boolean_structure
-        if strips := to_strips(task, inner, np.ones(task.num_actions, np.int64)):
-            found = yield from Witnesses(task, strips).of(refined.cuts)
-            names = np.append(2 * fluents.repeat(2) + np.arange(2 * len(fluents)) % 2, -1)
-            *tables, starts = found
-            renamed = [t.with_items(names[np.minimum(t.items, len(names) - 1)]) for t in tables]
-            for each in (Constraints._make([*renamed, names[starts]]), Constraints(renamed[0])):
-                try:
-                    return each, each.rows(equation.cases, Audit())
-                except Rejected:
-                    continue
-    return Constraints(), []
+    structure, cases = obligation.structure, equation.cases
+    task, fluents = structure.boolean
+    weights = np.ones(task.num_actions, np.int64)
+    if not (refined.cuts and (strips := to_strips(task, structure.boolean_structure, weights))):
+        return Constraints(), []
+    *tables, starts = yield from Witnesses(task, strips).of(refined.cuts)
+    # Any other literal belongs to a case of the goal, and is false at the start.
+    names = np.append(np.column_stack([2 * fluents, 2 * fluents + 1]), cases.ended)
+    renamed = [table.with_items(names.take(table.items, mode="clip")) for table in tables]
+    found = Constraints._make([*renamed, names[starts[starts < 2 * len(fluents)]]])
+    try:
+        return found, found.rows(cases, Audit())
+    except Rejected:  # some rest on cases of actions, which are counted whole here
+        return (balances := Constraints(found.balances)), balances.rows(cases, Audit())
 
 
 def _only(constraints: Constraints, is_used: list[bool]) -> Constraints:
