@@ -115,6 +115,8 @@ def _within(quadruple: Ints, value: int) -> int:
 
 
 class _Exploring(driver.Driver[_AbstractSearch]):
+    step_seconds = tuning.STEP_SECONDS / 5  # its states are small, and get no estimate
+
     def rooms(self) -> dict[tuple[str, ...], int]:
         return {("nodes",): room(self.data.nodes)}
 
