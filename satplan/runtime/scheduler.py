@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from satplan import tuning
 from satplan.runtime.background import Background
-from satplan.runtime.clock import process_time
+from satplan.runtime.clock import process_time, spend
 
 _Value = TypeVar("_Value")
 
@@ -84,6 +84,7 @@ def within(seconds: float, work: Work[_Value]) -> Work[_Value | None]:
     try:
         while process_time() < deadline:
             yield next(work)
+            spend(tuning.SLICE / 8)  # the turns of a checker count none of their work
     except StopIteration as end:
         return end.value  # type: ignore[no-any-return]
     finally:

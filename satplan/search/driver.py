@@ -31,6 +31,7 @@ class Ending(Enum):
 class Driver(ABC, Generic[_Data]):
     """The kernel's one argument, `data`, is a named tuple that has the search's `nodes`."""
 
+    step_seconds = tuning.STEP_SECONDS
     steps_of_work = 10
     """How many steps of the budget the constructor's `work` stands for."""
 
@@ -55,7 +56,7 @@ class Driver(ABC, Generic[_Data]):
         expanded = int(self.registers[EXPANDED])
         while (outcome := self._call.run()) == FULL:
             self._grow()
-        step = tuning.STEP_SECONDS + tuning.INNER_STEP_SECONDS * self._work / self.steps_of_work
+        step = self.step_seconds + tuning.INNER_STEP_SECONDS * self._work / self.steps_of_work
         spend(step * (budget - int(self.registers[BUDGET])))
         counters["expansions"] += int(self.registers[EXPANDED]) - expanded
         self.ending = {PAUSED: None, EXHAUSTED: Ending.EXHAUSTED}.get(outcome, Ending.FOUND)

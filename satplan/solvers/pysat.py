@@ -71,6 +71,7 @@ class PySat(Solver):
         self._call("cbudget", -1 if conflicts is None else conflicts)
         answer = self._search(assumed)
         statistics = self._call("acc_stats")
+        clock.spend(tuning.CONFLICT_SECONDS * (statistics["conflicts"] - self._counted[2]))
         self._count(statistics["conflicts"])
         clock.spend(tuning.PROPAGATION_SECONDS * (statistics["propagations"] - self._propagations))
         clock.spend(tuning.VARIABLE_SECONDS * self.num_vars)
