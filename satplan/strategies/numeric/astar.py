@@ -14,12 +14,12 @@ from satplan.task.features import supports
 @supports(SEARCHABLE)
 def astar(job: Job) -> Iterator[None]:
     formulation = formulate(job.task, job.question)
-    if job.question.objective is Objective.STEPS:
-        yield from fewest_steps(job.gap, formulation, BLIND)
-        return
-    has_ended = yield from ends_blindly(job.gap, formulation)
+    by_steps = job.question.objective is Objective.STEPS
+    has_ended = not by_steps and (yield from ends_blindly(job.gap, formulation))
     if not job.gap.is_settled and goal_is_out_of_reach(job.task, job.structure.ranges):
         job.gap.declare_unsolvable()
+    elif by_steps:
+        yield from fewest_steps(job.gap, formulation, BLIND)
     elif not has_ended:
         yield from with_numeric_patterns(job, formulation)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.rows import Ints
+from satplan.rows import Ints, Rows
 from satplan.runtime.native import Kernel, jitable
 from satplan.task import Task
 from satplan.task.features import Feature
@@ -45,6 +45,8 @@ class Limits(NamedTuple):
     weighs_cost: int
     """Whether the lower bounds are on the cost to come. If not, they are on the moves."""
     repetitions: Repetitions
+    traps: Rows = Rows.of([])
+    """No plan goes on from a state in which all the literals of a row hold."""
 
 
 class NumericClosedSet(NamedTuple):
@@ -59,8 +61,10 @@ class NumericClosedSet(NamedTuple):
     """By state: itself, or one that is better off in the resources and so stands in for it."""
     resources: Ints
     invariants: NumericInvariants = NumericInvariants()
-    """They give the tables the ranges of the variables that these do not see."""
+    """The tables and the traps may rest on them."""
     tables: tb.Tables = tb.Tables()
+    traps: Rows = Rows.of([])
+    """Literals that stay false once they all are, which rules out the goal."""
 
     @property
     def supports(self) -> Feature:
@@ -75,14 +79,18 @@ class NumericClosedSet(NamedTuple):
         require(is_flat, "a state is not covered by one that stands for itself")
         require_resources(task, self.resources, bounds.max_cost is not None)
         weights = bounds.budget(task, self.measure)[0]
-        ranges = self.invariants.proved(task, audit).ranges
-        projector = Projector(denial.known, ranges, sees_prices(task, self.measure))
+        reachable = self.invariants.proved(task, audit)
+        require_within(self.traps.items, 0, 2 * task.num_facts, "a literal of a trap")
+        require(all(map(reachable.is_trap, self.traps.lists())), "a plan may get out of a trap")
+        audit.passed("traps proved by induction", self.traps.height)
+        projector = Projector(denial.known, reachable.ranges, sees_prices(task, self.measure))
         try:
             machine, limits, members = self._rebuilt(task, bounds)
             lookup = tb.verified(self.tables, projector, weights, machine, audit)
         except mc.TooLarge:
             raise Rejected("a number is over the limit of its size") from None
         signs, covers = signs_of(machine, self.clock, self.resources), self.covers.astype(np.int32)
+        limits = limits._replace(traps=self.traps.with_items(self.traps.items ^ 1))
         work = count * (100 + 20 * task.num_actions)
         moves = machine.run(_is_closed, limits, lookup, members, signs, covers, work=work)
         require(moves >= 0, _FAULTS[~min(moves, -1)])
@@ -143,6 +151,15 @@ def may_end(machine: mc.Machine, limits: Limits, state: mc.Numbers) -> bool:
 
 
 @jitable
+def is_trapped(machine: mc.Machine, limits: Limits) -> bool:
+    """Of the current state."""
+    trap = len(limits.traps.starts) - 2
+    while trap >= 0 and not mc.holds(machine, limits.traps.row(trap)):
+        trap -= 1
+    return trap >= 0
+
+
+@jitable
 def _is_too_far(limits: Limits, state: mc.Numbers, weight: int) -> bool:
     clock = state[len(state) - 2] + weight * (1 - limits.weighs_cost)
     cost = state[len(state) - 1] + weight * limits.weighs_cost
@@ -184,7 +201,7 @@ def _is_closed(
         mc.inspect(machine, state)
         if may_end(machine, limits, state):
             return ~0
-        for action in range(len(machine.costs)):
+        for action in range(0 if is_trapped(machine, limits) else len(machine.costs)):
             if mc.holds(machine, machine.needs.row(action)):
                 mc.take(machine, state, action, successor)
                 moves += 1

@@ -13,7 +13,7 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.task import Task, holds
 from satplan.task.features import Feature
-from satplan.task.numbers import NumericEffect
+from satplan.task.numbers import NumericEffect, values_in
 from satplan.task.polynomials import ONE, Polynomial
 from satplan.verify.checker.audit import Audit, require, require_within
 from satplan.verify.checker.denial import NUMERIC_TASKS, Denial
@@ -107,12 +107,15 @@ class Reachable:
     def __init__(self, task: Task, claims: Iterable[Claim], never: Iterable[int]) -> None:
         self.task, self.claims, self.never = task, list(claims), set(never)
         self._needs = task.preconditions.lists()
+        self._achievers = task.possible_effects.transposed(2 * task.num_facts)
         self._comparison = cache(lambda lit: comparison(task, lit))
         self._writers = defaultdict[int, set[int]](set)
         for action, effects in enumerate(task.numbers.effects):
             for effect in effects:
                 self._writers[effect.variable].add(action)
         signed = [claim.polynomial for claim in self.claims if not claim.modulus]
+        compared = [lit for lit in self.never if lit >> 1 in task.numbers.by_fact]
+        signed += [self._comparison(lit ^ 1)[0] for lit in compared]
         self.ranges = Region(task, [(-inf, inf)] * len(task.numbers.variables), signed).ranges
         """The least and the most of each variable, which may be infinite."""
 
@@ -133,28 +136,34 @@ class Reachable:
 
     def unproved(self) -> Iterator[Claim | int]:
         """The claims and the literals that may be the first to fail."""
-        task, start = self.task, self.task.initial_state()
-        achievers = task.possible_effects.transposed(2 * task.num_facts)
-        yield from (claim for claim in self.claims if not self._always_holds(claim))
-        for lit in self.never:
-            if lit >> 1 in task.numbers.by_fact:
-                opposite, is_strict = self._comparison(lit ^ 1)
-                is_kept = self._always_holds(Claim(opposite, 0, is_strict))
-            elif lit >> 1 < task.num_fluents:
-                is_kept = all(self.rules_out(self._needs[a]) for a in achievers.row(lit))
-            else:
-                bodies = task.rules.bodies.take(np.flatnonzero(task.rules.heads == lit >> 1))
-                is_kept = not lit & 1 and all(map(self.rules_out, bodies.lists()))
-            if holds([lit], start) or not is_kept:
-                yield lit
+        start = self.task.initial_state()
+        for claim in self.claims:
+            first = claim.polynomial.value(values_in(start))
+            if not (claim.allows((first, first)) and self._lasts(claim)):
+                yield claim
+        yield from (lit for lit in self.never if holds([lit], start) or not self.stays_false(lit))
 
-    def _always_holds(self, claim: Claim) -> bool:
-        polynomial = claim.polynomial
-        first = polynomial.value([variable.initial for variable in self.task.numbers.variables])
-        return claim.allows((first, first)) and all(
+    def is_trap(self, literals: Sequence[int]) -> bool:
+        """Whether no plan goes on from a reachable state in which they are all false."""
+        inside = Reachable(self.task, self.claims, [*self.never, *literals])
+        return inside.rules_out(self.task.goal.tolist()) and all(map(inside.stays_false, literals))
+
+    def stays_false(self, lit: int) -> bool:
+        """After any action, from a state of which all this is true."""
+        task = self.task
+        if lit >> 1 in task.numbers.by_fact:
+            opposite, is_strict = self._comparison(lit ^ 1)
+            return self._lasts(Claim(opposite, 0, is_strict))
+        if lit >> 1 < task.num_fluents:
+            return all(self.rules_out(self._needs[a]) for a in self._achievers.row(lit))
+        bodies = task.rules.bodies.take(np.flatnonzero(task.rules.heads == lit >> 1))
+        return not lit & 1 and all(map(self.rules_out, bodies.lists()))
+
+    def _lasts(self, claim: Claim) -> bool:
+        return all(
             self._follows(claim, after, region) or self.rules_out(self._needs[action])
-            for action in self.writers_of(polynomial)
-            for after, region in self.outcomes(polynomial, action)
+            for action in self.writers_of(claim.polynomial)
+            for after, region in self.outcomes(claim.polynomial, action)
         )
 
     def _follows(self, claim: Claim, after: Polynomial, region: Region) -> bool:

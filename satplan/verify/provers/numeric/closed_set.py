@@ -1,34 +1,55 @@
 """Finds a closed set of numeric states, kept small by tables after those of the numeric A*."""
 
+import random
+from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from functools import cached_property
 
 from satplan import tuning
 from satplan.options import Objective
+from satplan.rows import Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.numeric.partitionings import Partitionings
+from satplan.task import holds
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.question import Question
 from satplan.task.resources import resource_directions
-from satplan.verify.checker.bounds import Measure
+from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.numeric import closed_set, members
 from satplan.verify.checker.numeric.closed_set import Clock, NumericClosedSet
+from satplan.verify.checker.numeric.induction import NumericInvariants, Reachable
 from satplan.verify.checker.numeric.machine import TooLarge
-from satplan.verify.checker.numeric.tables import Graph, lookup_of
+from satplan.verify.checker.numeric.tables import Graph, Tables, lookup_of
 from satplan.verify.checker.numeric.views import Projector
 from satplan.verify.provers import Obligation, Prover
-from satplan.verify.provers.numeric.collecting import CLOSED, FULL, collect
-from satplan.verify.provers.numeric.induction import for_file, proved_ranges
+from satplan.verify.provers.numeric.collecting import CLOSED, FULL, Collector
+from satplan.verify.provers.numeric.induction import for_file, proved_ranges, trap_around
 
 
 @supports(CLASSICAL | NUMERIC)
 def close_numeric_set(obligation: Obligation) -> Prover:
     """The search that left its tables may have had no time, or another bound, so one more runs."""
+    if obligation.bounds.max_steps is not None:
+        return take_turns(
+            [Turn(close_steps(obligation)), Turn(close_with(obligation, Partitionings()))]
+        )
     work = obligation.reusable(Partitionings)
     delay = tuning.REUSED_TABLES_SECONDS if work else tuning.BLIND_CLOSING_SECONDS
     first = Turn(close_with(obligation, work or Partitionings()), 1 if work else 0.2)
     return take_turns([first, Turn(close_after_search(obligation), 1, delay)])
+
+
+def close_steps(obligation: Obligation) -> Prover:
+    """For a bound on parallel steps. It ignores every other."""
+    from satplan.verify.checker.numeric import parallel_steps
+
+    if obligation.task.num_actions > parallel_steps.MAX_ACTIONS:
+        return None
+    task = parallel_steps.paying_for_steps(obligation.task)
+    # What is a plan there need not be one here, so no plan may count as a counterexample.
+    bounds = Bounds(max_cost=obligation.bounds.max_steps, excepts=lambda _: True)
+    inner = yield from close_with(Obligation(task, bounds), Partitionings())
+    return parallel_steps.NumericSteps(inner) if isinstance(inner, NumericClosedSet) else None
 
 
 def close_after_search(obligation: Obligation) -> Prover:
@@ -58,32 +79,16 @@ def _measure(obligation: Obligation) -> Measure:
 
 def close_with(obligation: Obligation, work: Partitionings) -> Prover:
     """A clock that tells fewer states apart makes a smaller set, if that suffices."""
-    task, bounds, measure = obligation.task, obligation.bounds, _measure(obligation)
-    none = np.zeros(0, np.int64)
-    resources = resource_directions(task, bounds.max_cost is not None)
-    proof = NumericClosedSet(measure, Clock.IGNORED, none, none, none, resources)
-    graphs: list[Graph] = []
+    closing = _Closing(obligation)
     if work.by_column:
-        from satplan.verify.provers.numeric.tables import tables_from
-
-        has_variables = any(seen.variables for seen in work.projections)
-        proved = proved_ranges(task, obligation.structure.ranges if has_variables else [])
-        sees_prices = closed_set.sees_prices(task, measure)
-        projector = Projector(obligation.invariants, proved.ranges, sees_prices)
-        tables, graphs = yield from tables_from(work, projector, bounds.budget(task, measure)[0])
-        proof = proof._replace(invariants=for_file(proved), tables=tables)
+        yield from closing.make_tables(work)
     clocks = [Clock.BOUNDED if _limits_length(obligation) else Clock.IGNORED]
-    for clock in clocks + [Clock.EXACT] * (bounds.min_length > 0):
+    for clock in clocks + [Clock.EXACT] * (obligation.bounds.min_length > 0):
         for is_exact in (False, True):
-            try:
-                closed = yield from _close(
-                    obligation, proof._replace(clock=clock), graphs, is_exact
-                )
-            except TooLarge:
-                continue
-            if closed:
-                return closed
-            break
+            with suppress(TooLarge):
+                if proof := (yield from closing.close(clock, is_exact)):
+                    return proof
+                break
     return None
 
 
@@ -95,18 +100,56 @@ def _limits_length(obligation: Obligation) -> bool:
     return bounds.allow_cost((bounds.max_length + 1) * min(task.costs.tolist(), default=0))
 
 
-def _close(
-    obligation: Obligation, proof: NumericClosedSet, graphs: list[Graph], is_exact: bool
-) -> Work[NumericClosedSet | None]:
-    task, bounds = obligation.task, obligation.bounds
-    machine, limits = closed_set.bounded(task, bounds, proof.measure, proof.clock, is_exact)
-    lookup = lookup_of(graphs, proof.tables, machine)
-    signs = closed_set.signs_of(machine, proof.clock, proof.resources)
-    most = min(members.capacity_for(machine), tuning.CLOSED_STATES)
-    found, outcome = yield from collect(machine, limits, lookup, signs, most)
-    if outcome == CLOSED:
-        parents, actions = found.tree()
-        return proof._replace(parents=parents, actions=actions, covers=found.final_covers())
-    if outcome != FULL:
-        obligation.confirm_no_counterexample(found.path_to(outcome))
-    return None
+class _Closing:
+    def __init__(self, obligation: Obligation) -> None:
+        self._obligation, self._task, self._bounds = obligation, obligation.task, obligation.bounds
+        self._measure = _measure(obligation)
+        self._tables, self._graphs, self._traps = Tables(), list[Graph](), list[list[int]]()
+
+    @cached_property
+    def _reachable(self) -> Reachable:
+        return proved_ranges(self._task, self._obligation.structure.ranges)
+
+    def make_tables(self, work: Partitionings) -> Work[None]:
+        from satplan.verify.provers.numeric.tables import tables_from
+
+        sees_prices = closed_set.sees_prices(self._task, self._measure)
+        projector = Projector(self._obligation.invariants, self._reachable.ranges, sees_prices)
+        weights = self._bounds.budget(self._task, self._measure)[0]
+        self._tables, self._graphs = yield from tables_from(work, projector, weights)
+
+    def close(self, clock: Clock, is_exact: bool) -> Prover:
+        task, bounds = self._task, self._bounds
+        machine, limits = closed_set.bounded(task, bounds, self._measure, clock, is_exact)
+        resources = resource_directions(task, bounds.max_cost is not None)
+        collector = Collector(
+            machine,
+            limits,
+            lookup_of(self._graphs, self._tables, machine),
+            closed_set.signs_of(machine, clock, resources),
+            min(members.capacity_for(machine), tuning.CLOSED_STATES),
+        )
+        turns = [Turn(collector.run()), Turn(self._find_traps(collector), *tuning.TRAPPING)]
+        outcome = yield from take_turns(turns[: 2 if bounds.max_length is None else 1])
+        if outcome != CLOSED:
+            if outcome is not None and outcome != FULL:
+                self._obligation.confirm_no_counterexample(collector.path_to(outcome))
+            return None
+        is_bare = not (self._graphs or self._traps)
+        invariants = NumericInvariants() if is_bare else for_file(self._reachable)
+        states = *collector.tree(), collector.covers(), resources
+        aids = invariants, self._tables, Rows.of(self._traps)
+        return NumericClosedSet(*(self._measure, clock, *states, *aids))
+
+    def _find_traps(self, collector: Collector) -> Work[int | None]:
+        """Among endlessly many states, dead ends may be all that makes the set finite."""
+        rng = random.Random(0)
+        while len(self._traps) < tuning.TRAPS:
+            yield
+            state = self._task.trajectory(collector.path_to(collector.waiting(rng)))[-1]
+            is_new = not any(holds([lit ^ 1 for lit in trap], state) for trap in self._traps)
+            if is_new and (trap := (yield from trap_around(self._reachable, state))):
+                self._traps.append(trap)
+                traps = Rows.of([lit ^ 1 for lit in each] for each in self._traps)
+                collector.limits = collector.limits._replace(traps=traps)
+        return None

@@ -13,7 +13,8 @@ from operator import mul
 import numpy as np
 
 from satplan.rows import Rows
-from satplan.task import Task, holds
+from satplan.runtime.scheduler import Work
+from satplan.task import State, Task, holds
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.polynomials import ONE, ZERO, Polynomial
 from satplan.task.ranges import Interval
@@ -36,19 +37,33 @@ def proved_ranges(task: Task, ranges: Sequence[Interval], more: Iterable[Claim] 
 
 @supports(CLASSICAL | NUMERIC)
 def prove_by_induction(obligation: Obligation) -> Prover:
-    task, start = obligation.task, obligation.task.initial_state()
-    goal, read = task.goal.tolist(), [task.preconditions, task.rules.bodies]
-    needed = {*goal, *(lit for rows in read for lit in rows.items.tolist())}
+    task, goal = obligation.task, obligation.task.goal.tolist()
     claims = [*bounds_of(obligation.structure.ranges), *_conserved(task, goal)]
-    for pinned in {side for rows in read for row in rows.lists() for side in _pinned(task, row)}:
+    rows = task.preconditions.lists() + task.rules.bodies.lists()
+    for pinned in {side for row in rows for side in _pinned(task, row)}:
         claims += _congruences(task, [pinned])
         yield
-    never = [lit for lit in needed if not holds([lit], start)]
-    for reachable in _ever_fewer(task, claims, never):
+    for reachable in _ever_fewer(task, claims, _lacking(task, task.initial_state())):
         if not reachable.rules_out(goal):
             return None
         yield
     return Induction(for_file(reachable))
+
+
+def trap_around(reachable: Reachable, state: State) -> Work[list[int] | None]:
+    """Literals that are false in the state, stay so, and rule out the goal."""
+    task, literals = reachable.task, _lacking(reachable.task, state)
+    while (inside := Reachable(task, reachable.claims, literals)).rules_out(task.goal.tolist()):
+        if literals == (literals := [lit for lit in literals if inside.stays_false(lit)]):
+            return literals
+        yield
+    return None
+
+
+def _lacking(task: Task, state: State) -> list[int]:
+    """The literals that something needs, and that are false in the state."""
+    needed = np.concatenate([task.goal, task.preconditions.items, task.rules.bodies.items])
+    return [lit for lit in np.unique(needed).tolist() if not holds([lit], state)]
 
 
 def bounds_of(ranges: Sequence[Interval]) -> Iterator[Claim]:

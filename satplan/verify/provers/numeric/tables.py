@@ -20,7 +20,7 @@ from satplan.verify.checker.numeric import tables as tb
 from satplan.verify.checker.numeric.closed_set import Limits
 from satplan.verify.checker.numeric.repetitions import Repetitions
 from satplan.verify.checker.numeric.views import Projector
-from satplan.verify.provers.numeric.collecting import collect
+from satplan.verify.provers.numeric.collecting import Collector
 
 _MAX_WEIGHT = 2**21
 """Weights are scaled down to about this, so that distances fit the pool's 32 bits."""
@@ -70,8 +70,9 @@ def _explored(projector: Projector, seen: Seen) -> Work[tuple[Ints, Ints]]:
     )
     most = min(int(seen.states * tuning.TABLE_SLACK), tuning.PATTERN_STATES - 1)
     lookup, signs = tb.lookup_of([], tb.Tables(), machine), np.zeros_like(machine.start)
-    found, _ = yield from collect(machine, limits, lookup, signs, most)
-    parents, moves = found.tree()
+    collector = Collector(machine, limits, lookup, signs, most)
+    yield from collector.run()
+    parents, moves = collector.tree()
     return parents, np.array([each[0] for each in actions], np.int32)[moves]
 
 
