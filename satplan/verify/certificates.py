@@ -164,7 +164,9 @@ def _argue(
         return (yield from portfolio.prove_by_refutation(obligation)), ()
     if not checked and (proof := portfolio.refute_if_small(obligation)):
         return proof, ()
-    if bounds.allows or (checked and evidence is None):
+    # Without its costs, a numeric task might need fewer steps.
+    has_numeric_steps = denial.task.numbers and bounds.max_steps is not None
+    if bounds.allows or has_numeric_steps or (checked and evidence is None):
         return (yield from portfolio.prove(obligation)), ()
     from satplan.verify.provers.reductions import reduce
 

@@ -209,9 +209,9 @@ def denied_plans(
 
 
 def _needs_own_steps(problem: Problem, claim: Claim) -> bool:
-    """Whether parallel steps are beyond a refutation, which leaves only a list of prefixes."""
+    """Whether parallel steps are beyond every other proof, which leaves only a list of prefixes."""
     has_monitors = problem.task.constraints or claim.query.exact_cost is not None
-    return bool(has_monitors or problem.task.numbers or claim.unique)
+    return bool(has_monitors or claim.unique)
 
 
 def _replayed(

@@ -8,6 +8,7 @@ from satplan.verify.checker.lifted_set import LiftedSet
 from satplan.verify.checker.numeric.closed_set import NumericClosedSet
 from satplan.verify.checker.numeric.counting import NumericCounting
 from satplan.verify.checker.numeric.induction import Induction
+from satplan.verify.checker.numeric.parallel_steps import NumericSteps
 from satplan.verify.checker.prefixes import Prefixes
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
@@ -20,6 +21,7 @@ _PROOFS: list[type[Proof]] = [
     LiftedSet,
     NumericClosedSet,
     NumericCounting,
+    NumericSteps,
     OperatorCounting,
     Prefixes,
     Refutation,

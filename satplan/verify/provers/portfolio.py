@@ -68,7 +68,8 @@ def _for_numbers(obligation: Obligation) -> dict[Prover, float]:
         close_numeric_set(obligation): 3 if counted else 1,
         prove_by_induction(obligation): 2 if is_bounded else 1,
     }
-    if obligation.bounds.max_length is not None or obligation.bounds.no_revisit:
+    bounds = obligation.bounds
+    if bounds.max_length is not None or bounds.max_steps is not None or bounds.no_revisit:
         provers[list_prefixes(obligation)] = 10
     return provers
 
