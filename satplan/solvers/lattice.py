@@ -1,52 +1,55 @@
 """Linear equations in whole numbers, which may be negative."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
 Row = tuple[Mapping[int, int], int]
-"""The weight of each variable, and what the sum is or is at least."""
+"""The weight of each variable, and the least that the sum may be."""
 
 
-def equations_among(inequalities: Iterable[Row]) -> list[Row]:
-    """One of each pair of opposite rows."""
-    seen, equations = set[object](), []
-    for weights, least in inequalities:
-        if (frozenset((variable, -w) for variable, w in weights.items()), -least) in seen:
-            equations.append((weights, least))
-        seen.add((frozenset(weights.items()), least))
-    return equations
+def indivisible(rows: Sequence[Row]) -> dict[int, Fraction] | None:
+    """None if the equations, which are the pairs of opposite rows, have a whole solution.
 
-
-def fractional_form(equations: Sequence[Row]) -> dict[int, int] | None:
-    """None if there is a whole solution. Otherwise a sum that is whole in no solution at all.
-
-    Euclid's algorithm makes the columns triangular. Each then stands for a sum of the variables.
+    If they have only fractional ones, then factors by row for a sum whose weights are whole and
+    whose total is not. Euclid's algorithm makes the columns triangular.
     """
+    rest = _equations(rows)
     columns: dict[int, dict[int, int]] = {}
-    for index, (weights, _) in enumerate(equations):
-        for variable, weight in weights.items():
-            columns.setdefault(variable, {})[index] = weight
-    forms = {variable: Counter({variable: 1}) for variable in columns}
-    rest = {index: total for index, (_, total) in enumerate(equations)}
-
-    def reduce(column: dict[int, int], pivot: int, index: int) -> int:
-        times = column[index] // columns[pivot][index]
-        for other, weight in columns[pivot].items():
-            column[other] = column.get(other, 0) - times * weight
-        return times
-
-    for index in range(len(equations)):
-        present = [variable for variable, column in columns.items() if column.get(index)]
-        while len(present) > 1:
-            pivot = min(present, key=lambda variable: abs(columns[variable][index]))
-            for variable in present:
-                if variable != pivot:
-                    times = reduce(columns[variable], pivot, index)
-                    forms[pivot].update({v: times * w for v, w in forms[variable].items()})
-            present = [variable for variable in present if columns[variable][index]]
-        if present:
-            reduce(rest, present[0], index)
-            del columns[present[0]]
-        if rest[index]:
-            return {v: w for pivot in present for v, w in forms[pivot].items() if w}
+    for row in rest:
+        for variable, weight in rows[row][0].items():
+            columns.setdefault(variable, {})[row] = weight
+    triangle: dict[int, dict[int, int]] = {}
+    for row in rest:
+        present = [variable for variable, column in columns.items() if column.get(row)]
+        while present:
+            pivot = min(present, key=lambda variable: abs(columns[variable][row]))
+            present.remove(pivot)
+            for column in (rest, *(columns[variable] for variable in present)):
+                times = column[row] // columns[pivot][row]
+                for other, weight in columns[pivot].items():
+                    column[other] = column.get(other, 0) - times * weight
+            if present := [variable for variable in present if columns[variable][row]]:
+                present.append(pivot)
+            else:
+                triangle[row] = columns.pop(pivot)
+        if rest[row]:
+            return _last_of_inverse(triangle) if row in triangle else {}
     return None
+
+
+def _equations(rows: Sequence[Row]) -> dict[int, int]:
+    """The total of one row of each pair."""
+    seen, totals = set[object](), {}
+    for row, (weights, least) in enumerate(rows):
+        if (frozenset((variable, -w) for variable, w in weights.items()), -least) in seen:
+            totals[row] = least
+        seen.add((frozenset(weights.items()), least))
+    return totals
+
+
+def _last_of_inverse(triangle: Mapping[int, Mapping[int, int]]) -> dict[int, Fraction]:
+    factors: dict[int, Fraction] = {}
+    for row, column in reversed([*triangle.items()]):
+        later = sum(factor * column.get(other, 0) for other, factor in factors.items())
+        factors[row] = Fraction((not factors) - later, column[row])
+    return factors

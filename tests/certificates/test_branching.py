@@ -104,6 +104,37 @@ def test_duals_are_made_exact_where_no_count_has_a_limit():
     finish(find_tree(System(rows))).numbered(System(rows)).refute(System(rows), Audit())
 
 
+def equations(*rows):
+    signed = [(weights, total, sign) for *weights, total in rows for sign in (1, -1)]
+    return System([Inequality({c: s * w for c, w in enumerate(ws)}, s * t) for ws, t, s in signed])
+
+
+def test_equations_without_a_whole_solution_are_refuted_though_counts_have_no_limit():
+    system = equations((1, -1, 100_003, -3, 5), (1, -1, -200_006, 100_000, 7))
+    finish(find_tree(system)).numbered(system).refute(system, Audit())
+
+
+def test_cuts_keep_a_tree_small_that_branching_alone_would_not():
+    """The covers of 15 separate triangles take 30 corners, but halves of 45 would do."""
+    sides = [
+        Inequality({t + i: 1, t + (i + 1) % 3: 1}, 1) for t in range(0, 45, 3) for i in range(3)
+    ]
+    system = System([Inequality(dict.fromkeys(range(45), -1), -29), *sides])
+    tree = finish(find_tree(system, system.rows[0])).numbered(system)
+    assert is_accepted(tree, system)
+    assert len(tree.rules) < 40
+
+
+def test_weights_of_a_billion():
+    rows = [
+        ({0: -1, 1: -1}, -2000),
+        ({0: 10**9 + 1, 1: -5}, 10**12),
+        ({0: -3, 1: 10**9 + 9}, 10**12),
+    ]
+    system = System([Inequality(*row) for row in rows])
+    finish(find_tree(system, system.rows[0])).numbered(system).refute(system, Audit())
+
+
 def test_constraints_are_asked_for_when_a_solution_meets_all_so_far():
     rows = [Inequality({0: -1, 1: -1}, -2)]
 

@@ -9,7 +9,7 @@ import pytest
 from satplan.frontends.load import load_problem
 from satplan.options import Objective
 from satplan.runtime.scheduler import finish
-from satplan.solvers.lattice import fractional_form
+from satplan.solvers.lattice import indivisible
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.operator_counting import operator_counting
 from satplan.strategies.numeric.operator_counting.constraints import CountingProgram
@@ -130,7 +130,13 @@ def test_whole_solutions_against_enumeration():
             all(row.weights[0] * x + row.weights[1] * y == row.least for row in rows)
             for x, y in itertools.product(range(-18, 19), repeat=2)
         )
-        assert (fractional_form([row[:2] for row in rows]) is None) == exists, rows
+        pairs = [
+            ({v: s * w for v, w in r.weights.items()}, s * r.least) for r in rows for s in (1, -1)
+        ]
+        assert ((factors := indivisible(pairs)) is None) == exists, rows
+        if factors:
+            assert sum(f * pairs[row][1] for row, f in factors.items()) % 1
+            assert not any(sum(f * pairs[r][0][v] for r, f in factors.items()) % 1 for v in (0, 1))
         answers.add(exists)
     assert answers == {True, False}
 

@@ -7,7 +7,7 @@ from satplan import tuning
 from satplan.runtime.scheduler import Work
 from satplan.solvers.formula import TRUE
 from satplan.solvers.glop import Glop
-from satplan.solvers.lattice import equations_among, fractional_form
+from satplan.solvers.lattice import indivisible
 from satplan.strategies.numeric.operator_counting.program import IntegerProgram, LinearRow
 
 
@@ -26,8 +26,7 @@ def refute(program: IntegerProgram, clauses: Sequence[list[int]]) -> Work[bool]:
     for _ in range(tuning.REFUTED_CASES):
         true = cases.pop()
         rows = [row for row in program.rows if row.when in true]
-        equations = equations_among((row.weights, row.least) for row in rows)
-        if fractional_form(equations) is None and not (
+        if indivisible([(row.weights, row.least) for row in rows]) is None and not (
             yield from relaxation(program, rows).refute()
         ):
             unmet = [[lit for lit in c if -lit not in true] for c in clauses if true.isdisjoint(c)]

@@ -9,7 +9,6 @@ import numpy as np
 
 from satplan import tuning
 from satplan.runtime.scheduler import Work
-from satplan.solvers.lattice import equations_among, fractional_form
 from satplan.solvers.solver import Floats
 from satplan.verify.checker.branching import Disjunction, Inequality, cases
 from satplan.verify.provers.branching.derivation import Branching, Refuted
@@ -52,14 +51,6 @@ class Chooser:
         for column in np.argsort(-distances)[: (distances > TOLERANCE).sum()].tolist():
             up = Inequality({counts[column]: 1}, floor(point.values[column]) + 1)
             yield Choice(counts[column], [[up], []], True)
-
-    def by_divisibility(self, point: Point) -> list[Choice]:
-        """If equations have no whole solution, branching on single counts may never end."""
-        lp = self._lp
-        if not (form := fractional_form(equations_among(lp.pool[row] for row in lp.in_force))):
-            return []
-        value = sum(weight * point.values[lp.columns[count]] for count, weight in form.items())
-        return [Choice(None, [[Inequality(form, floor(value) + 1)], []], True)]
 
     def best(self, choices: list[Choice], point: Point) -> Work[Trial]:
         """Among those that are untried or did best before, by the product of their gains."""

@@ -1,10 +1,12 @@
 """Rows that fractional solutions violate and whole ones do not."""
 
 from fractions import Fraction
+from math import lcm
 
 import numpy as np
 
 from satplan import tuning
+from satplan.solvers.lattice import indivisible
 from satplan.solvers.solver import Floats
 from satplan.verify.provers.branching.derivation import Sum, key_of
 from satplan.verify.provers.branching.relaxation import TOLERANCE, Point, Relaxation
@@ -45,6 +47,15 @@ def gomory_cuts(lp: Relaxation, point: Point, rows: list[int], counts: list[int]
         if depth > tuning.CUT_DEPTH and len(distinct) < tuning.CUTS_PER_ROUND:
             distinct[key_of(lp.result_of(step))] = step
     return [*distinct.values()]
+
+
+def divisibility_cuts(lp: Relaxation) -> list[Sum]:
+    """One, if the equations have no whole solution. Branching may never find that out."""
+    rows = [*lp.in_force]
+    factors = indivisible([lp.pool[row] for row in rows]) or {}
+    divisor = lcm(*(factor.denominator for factor in factors.values()))
+    whole = {rows[at]: int(factor % 1 * divisor) for at, factor in factors.items() if factor % 1}
+    return [Sum(whole, divisor)] if whole else []
 
 
 def _denominator(numbers: Floats) -> int | None:

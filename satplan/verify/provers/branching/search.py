@@ -8,7 +8,7 @@ from satplan import tuning
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.branching import Inequality, System
 from satplan.verify.provers.branching.choices import Chooser, Trial
-from satplan.verify.provers.branching.cuts import gomory_cuts
+from satplan.verify.provers.branching.cuts import divisibility_cuts, gomory_cuts
 from satplan.verify.provers.branching.derivation import Derivation, Refuted, Sum
 from satplan.verify.provers.branching.relaxation import BUDGET, TOLERANCE, Point, Relaxation
 
@@ -80,11 +80,12 @@ class _Search:
                 raise _Stuck
             stalled = stalled + 1 if before and lp.progress(before, point) < tuning.CUT_GAIN else 0
             before = point
-            if is_root and stalled < tuning.CUT_PATIENCE and (cuts := self._cut_off(point)):
-                above += cuts
+            if is_root and stalled < tuning.CUT_PATIENCE and self._cut_off(point, above):
                 continue
-            if (level := level + 1) % tuning.DIVISIBILITY_LEVELS == 0:
-                choices = self._chooser.by_divisibility(point) or choices
+            level += 1
+            if level % tuning.DIVISIBILITY_LEVELS == 0 and (cuts := divisibility_cuts(lp)):
+                assumed += self._enforce(cuts, above)
+                continue
             trial = yield from self._chooser.best(choices, point)
             is_root &= len(trial.gains) <= 1
             if refuted := (yield from self._all_but_the_last(trial, depth, level)):
@@ -120,16 +121,21 @@ class _Search:
         needs = rest.needs.union(step.factors) - {step.result}
         return Refuted(step._replace(then=rest.node), needs)
 
-    def _cut_off(self, point: Point) -> list[Sum]:
+    def _cut_off(self, point: Point, above: list[Sum | Trial]) -> bool:
         """New cuts replace those that the point does not rest on."""
-        lp, (tight, basic) = self.lp, self.lp.basis()
-        steps = gomory_cuts(lp, point, tight, basic)
-        new = [lp.name(lp.result_of(step)) for step in steps]
-        if new:
-            lp.drop(slack := set(self._cuts).difference(tight))
-            lp.enforce(new)
-            self._cuts = [cut for cut in self._cuts if cut not in slack] + new
-        return [step._replace(result=row) for step, row in zip(steps, new, strict=True)]
+        tight, basic = self.lp.basis()
+        if cuts := gomory_cuts(self.lp, point, tight, basic):
+            self.lp.drop(slack := set(self._cuts).difference(tight))
+            self._cuts = [cut for cut in self._cuts if cut not in slack] + self._enforce(
+                cuts, above
+            )
+        return bool(cuts)
+
+    def _enforce(self, cuts: list[Sum], above: list[Sum | Trial]) -> list[int]:
+        rows = [self.lp.name(self.lp.result_of(cut)) for cut in cuts]
+        self.lp.enforce(rows)
+        above += [cut._replace(result=row) for cut, row in zip(cuts, rows, strict=True)]
+        return rows
 
     def _separated(self, point: Point, is_whole: bool) -> bool:
         if self._separate is None:
