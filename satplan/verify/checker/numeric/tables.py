@@ -19,8 +19,10 @@ from satplan.verify.checker.numeric import members as mb
 from satplan.verify.checker.numeric.views import Projector
 
 MAX_TABLES, MAX_SUMS, MAX_ENTRY = 2**10, 2**6, 2**50
-MAX_TRANSITIONS = 2**25
-"""Of all tables together. It also limits their states, and the charges to accounts."""
+MAX_TRANSITIONS, MAX_WORDS = 2**25, 2**28
+"""Of all tables together."""
+MAX_CHARGES = 2**22
+"""Of one table: pairs of a step and an action, or of a step and an account."""
 DEAD_END = 2**60
 """No sum of entries is this high. A file has -1 for it."""
 
@@ -66,7 +68,7 @@ def graph_of(
     is_goal = np.ones(len(parents) + 2, bool)
     found = reserve(3 * min(len(is_goal) * uses.height, MAX_TRANSITIONS), np.int64)
     count = machine.run(_transitions, members, is_goal, found, work=len(is_goal) * 50 * uses.height)
-    require(count >= 0, "the tables have too many transitions")
+    require(count >= 0, "a table has too many transitions")
     sources, targets, priced = found[: 3 * count].reshape(-1, 3).T
     priced, steps = np.unique(priced, return_inverse=True)
     uses = _taken(uses, priced >> 32)
@@ -87,7 +89,7 @@ def graph_of(
 
 
 def _taken(rows: Rows, indices: Ints) -> Rows:
-    require(rows.sizes[indices].sum() <= MAX_TRANSITIONS, "a table makes too many charges")
+    require(rows.sizes[indices].sum() <= MAX_CHARGES, "a table makes too many charges")
     return rows.take(indices)
 
 
@@ -170,7 +172,7 @@ def _graphs(tables: Tables, projector: Projector) -> list[Graph]:
     fluents, variables, parents, actions, *_ = tables
     count = parents.height
     require({fluents.height, variables.height, actions.height} == {count}, "a table lacks a part")
-    require(count <= MAX_TABLES and len(parents.items) < MAX_TRANSITIONS, "too many tables")
+    require(count <= MAX_TABLES, "there are too many tables")
     require_within(fluents.items, 0, task.num_fluents, "a fluent of a table")
     require_within(variables.items, 0, len(task.numbers.variables), "a variable of a table")
     graphs = []
@@ -178,7 +180,8 @@ def _graphs(tables: Tables, projector: Projector) -> list[Graph]:
         tree = parents.row(index), actions.row(index)
         require_tree(task, *tree)
         graphs.append(graph_of(projector, seen[0], seen[1], *tree))
-        require(sum(len(g.steps) for g in graphs) <= MAX_TRANSITIONS, "too many transitions")
+        size = sum(len(graph.steps) + len(graph.charges) for graph in graphs)
+        require(size <= MAX_TRANSITIONS, "the tables have too many transitions")
     return graphs
 
 
@@ -186,7 +189,7 @@ def lookup_of(graphs: Sequence[Graph], tables: Tables, machine: mc.Machine) -> L
     """This proves nothing. Of two equal states it finds the later, as the transitions did."""
     width, at = 1 + max((len(graph.reads) for graph in graphs), default=0), 0
     count = sum(len(graph.states) for graph in graphs)
-    require(count * width < mb.MAX_WORDS, "the tables are over the limit of 2 GB")
+    require(count * width < MAX_WORDS, "the tables are over the limit of 2 GB")
     members = mb.new_members(machine.start, np.zeros(width, np.int64), count)
     keys = members.states.reshape(-1, width)
     keys[:] = 0

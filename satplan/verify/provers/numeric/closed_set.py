@@ -14,6 +14,7 @@ from satplan.task import holds
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.question import Question
 from satplan.task.resources import resource_directions
+from satplan.verify.checker.audit import Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.numeric import closed_set, members
 from satplan.verify.checker.numeric.closed_set import Clock, NumericClosedSet
@@ -116,7 +117,8 @@ class _Closing:
         sees_prices = closed_set.sees_prices(self._task, self._measure)
         projector = Projector(self._obligation.invariants, self._reachable.ranges, sees_prices)
         weights = self._bounds.budget(self._task, self._measure)[0]
-        self._tables, self._graphs = yield from tables_from(work, projector, weights)
+        with suppress(Rejected):  # for their size
+            self._tables, self._graphs = yield from tables_from(work, projector, weights)
 
     def close(self, clock: Clock, is_exact: bool) -> Prover:
         task, bounds = self._task, self._bounds

@@ -32,15 +32,17 @@ def tables_from(
     """A projection that the checker cannot follow, or that is too large, is left out."""
     columns, projections = list(work.by_column.values()), work.projections
     graphs: dict[int, tb.Graph] = {}
-    trees, room = [], min(projection.MAX_STATES, projection.MAX_USES // (len(weights) + 1) * 1000)
+    trees, room = [], projection.MAX_STATES
     for index in dict.fromkeys(index for column in columns for index in column.order):
         try:
             tree = yield from _explored(projector, projections[index])
             graph = tb.graph_of(projector, *projections[index][:2], *tree)
         except (Rejected, mc.TooLarge):
             continue
-        size = max(len(graph.is_goal), len(graph.steps) // 8, 3000)
-        if size <= room and len(graph.steps) <= tuning.PATTERN_TRANSITIONS:
+        # So many states' worth of the room keeps all tables within the checker's other limits.
+        size = max(len(graph.is_goal), (len(graph.steps) + len(graph.charges)) // 4, 3000)
+        is_modest = len(graph.steps) <= tuning.PATTERN_TRANSITIONS and len(graph.reads) <= 80
+        if is_modest and size <= room:
             graphs[index], room = graph, room - size
             trees.append(tree)
     if not graphs:
