@@ -235,33 +235,38 @@ class Query(_Group):
     require: Annotated[
         Sequence[str],
         Option(
-            "Only plans with this action, schema or item; * is any. May be repeated.",
+            "Only plans that use this action, schema or object; * is a wildcard. May be repeated.",
             "ACTION",
             _texts,
         ),
     ] = ()
     forbid: Annotated[
-        Sequence[str], Option("Only plans without any such action. Likewise.", "ACTION", _texts)
+        Sequence[str],
+        Option("Only plans that do not use this. Written as for --require.", "ACTION", _texts),
     ] = ()
     objective: Annotated[
         Objective,
-        Option("Minimise cost (the default), actions, parallel steps, the makespan or nothing."),
+        Option("What to minimise. The default is cost; steps are parallel steps."),
     ] = Objective.COST
     deadline: Annotated[
         Decimal | None, Option("Only timed plans that end by time T.", "T", _time)
     ] = None
     epsilon: Annotated[
-        Decimal, Option("How far apart events that interfere must be (0.001).", "E", _epsilon)
+        Decimal, Option("The least time between events that interfere (0.001).", "E", _epsilon)
     ] = Decimal("0.001")
     always: Annotated[
         Sequence[str],
-        Option("Only plans whose every state meets this. May be repeated.", "COND", _conditions),
+        Option("Only plans in which COND always holds. May be repeated.", "COND", _conditions),
     ] = ()
     never: Annotated[
-        Sequence[str], Option("Only plans in which no state does. Likewise.", "COND", _conditions)
+        Sequence[str],
+        Option("Only plans in which COND never holds. May be repeated.", "COND", _conditions),
     ] = ()
     sometime: Annotated[
-        Sequence[str], Option("Only plans in which some state does. Likewise.", "COND", _conditions)
+        Sequence[str],
+        Option(
+            "Only plans in which COND holds at some point. May be repeated.", "COND", _conditions
+        ),
     ] = ()
     exact_cost: Annotated[
         Decimal | None, Option("Only plans that cost exactly C.", "C", parse_metric)
@@ -289,12 +294,15 @@ class Settings(_Group):
         Encoding.AUTO
     )
     strategy: Annotated[
-        Strategy, Option(f"Run this one alone: {', '.join(list(Strategy)[1:])}.", "NAME")
+        Strategy, Option(f"Run only this strategy: {', '.join(list(Strategy)[1:])}.", "NAME")
     ] = Strategy.AUTO
     proof: Annotated[
-        ProofKind, Option("The certificate's kind; 'check' exports a refutation as DRAT.")
+        ProofKind,
+        Option("The kind of --certificate. 'satplan check' can export a refutation as DRAT."),
     ] = ProofKind.AUTO
-    cross_check: Annotated[bool, Option("Another method must finish and agree.")] = False
+    cross_check: Annotated[
+        bool, Option("Wait for an independent method to confirm the answer.")
+    ] = False
     unique: Annotated[bool, Option("Also decide whether another plan is as good.")] = False
     certificate: Annotated[
         str | Path | None,

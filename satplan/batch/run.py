@@ -31,13 +31,13 @@ def run_batch(
     domain: Annotated[_Path, Option("The domain of every PDDL problem.", reads=True)] = None,
     plans: Annotated[_Path, Option("Keep the plans here.", "DIR", aliases=("--plan-file",))] = None,
     certificates: Annotated[
-        _Path, Option("Keep a proof of each answer.", "DIR", aliases=("--certificate",))
+        _Path, Option("Keep a proof of each answer here.", "DIR", aliases=("--certificate",))
     ] = None,
     csv: Annotated[_Path, Option("Also write the results as CSV.", writes="spreadsheet")] = None,
     html: Annotated[_Path, Option("Also write them as a web page.", writes="page")] = None,
     grade_only: Annotated[bool, Option("Grade the plans, and search for no optimum.")] = False,
     phrases: Annotated[
-        _Path, Option("The phrases by which to read plans in English.", reads=True)
+        _Path, Option("Read steps in English by the phrases in this file.", reads=True)
     ] = None,
     group_by: Annotated[
         str | None, Option("Summarise by this column, in place of the domain.", "LABEL")

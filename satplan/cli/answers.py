@@ -20,7 +20,7 @@ from satplan.results import Result, Status
 DEFAULT_LIMIT = 10
 """Of a listing that no bound ends."""
 
-PlanFile = Annotated[Path | None, Option("Write the plan, in the IPC's format.", writes="plan")]
+PlanFile = Annotated[Path | None, Option("Write the plan, one action per line.", writes="plan")]
 Page = Annotated[Path | None, Option("Write the answer as a web page.", writes="page")]
 AsPopf = Annotated[bool, Option("Print the plan as POPF does, for PlanSys2 and ROSPlan.")]
 
@@ -69,7 +69,7 @@ def _solve_watched(sources: Sequence[Source], **given: Any) -> tuple[Result, boo
 
 @like(satplan.plans)
 def plans(problem: list[Path], as_json: bool, **given: Any) -> Exit:
-    """List distinct plans, best first: all within a bound, else 10."""
+    """List plans, best first: 10, or all if there is a bound."""
     from satplan.render.plans import describe_ending, describe_ranked_plan, listing_to_json
 
     has_optimum = given.get("optimal") and given.get("objective") != Objective.NONE

@@ -37,7 +37,7 @@ def batch(paths: list[Path], as_json: bool, **given: Any) -> Exit:
 
 def report(
     results: Annotated[
-        list[Path], typer.Argument(help="What 'satplan batch' wrote, for each run.")
+        list[Path], typer.Argument(help="The results file of each 'satplan batch' run.")
     ],
     output: Annotated[
         Path | None,

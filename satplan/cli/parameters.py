@@ -19,7 +19,7 @@ _PROBLEM = typer.Argument(
     help="A blocks or GOAP model file, or a PDDL problem with its domain.",
 )
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-_ANY = Declared("any", bool, False, Option("Take the first plan found: --objective none."))
+_ANY = Declared("any", bool, False, Option("Take the first plan found, as --objective none does."))
 
 
 def like(function: Any, argument: Any = _PROBLEM) -> Callable[[_Handler], _Handler]:

@@ -16,14 +16,18 @@ from satplan.runtime.files import make_folder, read_text, write_atomically
 
 
 def compile() -> Exit:
-    """Compile the kernels that the installation lacks."""
+    """Compile any search code that is not compiled yet."""
     show(["Compiling the kernels that are missing. All of them would take about half a minute."])
     satplan.warm_up()
     show(["Done."])
     return Exit.YES
 
 
-def schema(name: Annotated[str, typer.Argument(help="blocks, goap, or a command.")]) -> Exit:
+def schema(
+    name: Annotated[
+        str, typer.Argument(help="blocks or goap for a model file, or a command's name.")
+    ],
+) -> Exit:
     """Print the JSON Schema of a model file or of a result."""
     from satplan.render.schema import json_schema, shapes
 

@@ -36,12 +36,16 @@ class Verdict:
 @command(*LIMITS)
 def check(
     *problem: Source,
-    certificate: Annotated[str | Path, Option("What 'solve --certificate' wrote.", reads=True)],
+    certificate: Annotated[
+        str | Path, Option("The file that 'solve --certificate' wrote.", reads=True)
+    ],
     dimacs: Annotated[
-        str | Path | None, Option("Write a refutation's formula.", writes="formula")
+        str | Path | None,
+        Option("If the proof is a refutation, write its formula as DIMACS.", writes="formula"),
     ] = None,
     drat: Annotated[
-        str | Path | None, Option("Write a refutation's lemmas.", writes="lemmas")
+        str | Path | None,
+        Option("If the proof is a refutation, write it as DRAT.", writes="lemmas"),
     ] = None,
     **options: Any,
 ) -> Verdict:

@@ -12,7 +12,7 @@ from satplan.runtime.workers import Worker
 
 @command()
 def warm_up() -> None:
-    """Compile the kernels that the installation lacks, so that no run has to wait."""
+    """Compile any search code that is not compiled yet, so that no run has to wait."""
     compile_kernels(None)
 
 

@@ -15,7 +15,7 @@ from satplan.results import Status
 @command(*LIMITS)
 def decode(
     *problem: Source,
-    formula: Annotated[str | Path, Option("From 'satplan encode'.", reads=True)],
+    formula: Annotated[str | Path, Option("The file that 'satplan encode' wrote.", reads=True)],
     model: Annotated[str | Path, Option("The solver's output.", reads=True)],
     **options: Any,
 ) -> Validation:

@@ -26,12 +26,14 @@ def explore(
     hardest: Annotated[bool, Option("Make a level that needs the most moves.")] = False,
     unique: Annotated[bool, Option("The level must have a single shortest plan.")] = False,
     output: Annotated[
-        str | Path | None, Option("Write the level.", aliases=("-o",), writes="level")
+        str | Path | None, Option("Write the new level here.", aliases=("-o",), writes="level")
     ] = None,
-    seed: Annotated[int, Option("Picks among the levels that fit.", "N", whole_number(0))] = 0,
+    seed: Annotated[int, Option("Pick another of the levels that fit.", "N", whole_number(0))] = 0,
     max_states: Annotated[
         int | None,
-        Option("Sample a larger space, without counting it.", "N", whole_number(1, 10**9)),
+        Option(
+            "Count at most N states. A larger space is only sampled.", "N", whole_number(1, 10**9)
+        ),
     ] = None,
     **options: Any,
 ) -> Exploration:

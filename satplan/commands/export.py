@@ -16,7 +16,7 @@ from satplan.runtime.files import make_folder, read_text, write_atomically
 def export_pddl(
     *problem: Source,
     output: Annotated[
-        str | Path, Option("For domain.pddl and problem.pddl.", "FOLDER", aliases=("-o",))
+        str | Path, Option("Write domain.pddl and problem.pddl here.", "FOLDER", aliases=("-o",))
     ],
     **options: Any,
 ) -> tuple[Path, Path] | None:
