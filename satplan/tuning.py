@@ -238,7 +238,6 @@ SMALL_FORMULA_TURNS = 3  # What it does not yield in these, a closed set yields 
 MODEST_FORMULA = 10_000_000  # Where a closed set will do, a larger one wastes memory.
 PROVER_DELAY = 0.5  # Seconds for each lesser share, so a quick proof waits for no formula.
 BLIND_SUCCESSORS = 3000  # They close a small set sooner than any table is made.
-TABLE_TRANSITIONS = 2**21  # Of one pattern. The checker does not merge actions that act alike.
 CLOSING_PATIENCE = 2  # Times the expansions of A*. Then its tables are improved further.
 TABLE_ENTRIES = 20_000_000  # Of all tables together, which the certificate has to store.
 
