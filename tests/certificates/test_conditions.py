@@ -64,7 +64,15 @@ def prefixes(parents, actions):
 
 
 @pytest.mark.parametrize(
-    "proof", [closed(), plain(parents=[0], actions=[0]), marks(), prefixes([0], [0])]
+    "proof",
+    [
+        closed(),
+        closed(never_empty=[0], entries=[3, 2, 0]),
+        closed(variables=[[0, 1, 2], [1, 2]]),
+        plain(parents=[0], actions=[0]),
+        marks(),
+        prefixes([0], [0]),
+    ],
 )
 def test_the_honest_proofs_pass(proof):
     audit = Audit()
@@ -97,6 +105,14 @@ FORGERIES = [
     (AT, closed(invariants=[[]] * 7), "invariant is out of range"),
     (AT, closed(variables=[[0, 1, 1]]), "repeats a fluent"),
     (AT, closed(variables=[[0, 1, 2], []]), "is empty"),
+    (AT, closed(variables=[[0]] * 49), "too many variables"),
+    (AT, closed(never_empty=[1]), "never empty is out of range"),
+    (AT, closed(unit=0), "unit of the tables"),
+    (AT, closed(unit=2), "more than its cost"),
+    (AT, closed(entries=[-1, -2, -2, 0]), "has a way out"),
+    (AT, closed(entries=[-1, -2, -2, -2]), "not zero at the goal"),
+    (AT, closed(entries=[-1, -3, 2, 0]), "entry of a table"),
+    (AT, closed(patterns=[[0]] * 257, entries=[0] * 1028, partitions=[257]), "over 256 tables"),
     (AT, closed(variables=[[3]]), "variable is out of range"),
     (AT, closed(patterns=[[1]]), "pattern is out of range"),
     (AT, closed(patterns=[[0] * 64]), "length of a pattern"),

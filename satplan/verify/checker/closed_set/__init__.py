@@ -92,13 +92,11 @@ def _verify(denial: Denial, proof: ClosedSet, audit: Audit) -> None:
     )
     members.states[:width] = space.start
     rebuild = _rebuild.bind(space, members, proof.parents, proof.actions)
-    require(
-        rebuild.sized(count * (50 + len(space.heads) + len(swaps.items))).run(),
-        "a state is over the budget",
-    )
+    work = 50 + len(space.heads) + len(swaps.items)
+    require(rebuild.sized(count * work).run(), "a state is over the budget")
     tally = np.zeros(4, np.int64)
     close = _is_closed.bind(space, lookup, make_graph(task, proof.stubborn > 0), members, tally)
-    work = 100 + 2 * len(space.weights) + len(space.bodies.items) + 10 * len(proof.patterns.items)
+    work += 2 * len(space.weights) + len(space.bodies.items) + 10 * len(proof.patterns.items)
     require(close.sized(count * work).run(), "a plan may leave the set of states")
 
     if tally[_GOALS]:

@@ -61,6 +61,7 @@ def verify_tables(
     by_pattern = sorted(range(len(listed)), key=listed.__getitem__)
     for pattern, group in groupby(by_pattern, key=listed.__getitem__):
         projection, numbers = Projection(variables, pattern), list(group)
+        require(len(numbers) <= MAX_SUMS, f"a pattern has over {MAX_SUMS} tables")
         own = np.array([tables[number] for number in numbers], np.int64)
         own[own == DEAD_END] = MAX_ENTRY
         shares, count = _shares(projection, own)
