@@ -18,7 +18,7 @@ from satplan.rows import Rows
 from satplan.runtime.native import Kernel
 from satplan.runtime.scheduler import finish
 from satplan.solving import solve_problem
-from satplan.verify.checker import file_format
+from satplan.verify.checker import closed_set, file_format
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify, verify_no_plan
@@ -123,6 +123,18 @@ def test_a_stubborn_set_starts_a_shortest_plan_from_every_state():
     assert dropped > 500
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        make_task([False, False], [0], [([], [], 1), ([], [2], 1)], [(0, [2], 0)]),
+        make_task([False] * 3, [0, 2], [([], [0, 4], 1), ([], [], 1)], [(1, [5], 2)]),
+    ],
+)
+def test_an_effect_condition_can_make_the_second_action_come_first(task):
+    space = states.make_space(task, Bounds(), np.arange(task.num_fluents), Rows.of([]), 0, 0)
+    assert list_stubborn.bind(make_graph(task, True), space, space.start).interpret() == 2
+
+
 # Fluents 0 and 1 are alike, and so are the facts 3 and 4 that are derived from them.
 SIDES = [([1], [0], 1), ([3], [2], 1)]
 EFFECTS, RULES = [(0, [6], 4), (1, [8], 4)], [(3, [0], 0), (4, [2], 0)]
@@ -220,6 +232,12 @@ def test_a_pattern_with_too_many_transitions_is_refused_before_they_are_listed()
     proof = closed(invariants=[], variables=[[0], [1]], patterns=[[0] * 4], entries=[0] * 16)
     with pytest.raises(Rejected, match="too many transitions"):
         verify_no_plan(task, Bounds(max_cost=1), proof, Audit())
+
+
+def test_too_many_states_are_refused_before_they_are_built(monkeypatch):
+    monkeypatch.setattr(closed_set, "MAX_WORDS", 1)
+    with pytest.raises(Rejected, match="over the limit"):
+        verify_no_plan(SWITCHES, Bounds(max_cost=1), plain(**HALF, **MIRROR), Audit())
 
 
 def test_a_listed_state_with_two_values_of_a_variable_reads_no_entry_past_its_table():
