@@ -227,7 +227,7 @@ def test_a_batch_grades_timed_plans_and_resumes(tmp_path):
         ("14", "unreadable", "", "", ""),
         ("14", "valid", "15", "1", ""),
     ]
-    assert "<button>makespan</button>" in page.read_text()
+    assert ">makespan</button>" in page.read_text()
     assert satplan.run_batch(manifest, output=output, **QUICK).resumed == 4
 
 
