@@ -12,8 +12,9 @@ from satplan.commands.solve import solve_request
 from satplan.commands.validate import JudgedPlan
 from satplan.errors import InputError, InternalError
 from satplan.frontends.load import SourceText, load_problem
-from satplan.frontends.phrases import Phrases, load_phrases
+from satplan.frontends.phrases import load_phrases
 from satplan.frontends.plan_text import UnreadablePlan, parse_plan
+from satplan.frontends.sentences import Phrases
 from satplan.options import CONDITIONS, Engine, Limits, Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, Status

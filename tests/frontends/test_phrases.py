@@ -3,7 +3,7 @@ import pytest
 import satplan
 from satplan.cli.app import run
 from satplan.frontends.phrases import load_phrases
-from tests.frontends.replies import BLOCKS, PHRASES, PROBLEMS, TOWER
+from tests.frontends.replies import BLOCKS, PHRASES, PROBLEMS, TOWER, reading
 
 MODEL = PROBLEMS["blocks"].model
 FILE = """\
@@ -17,7 +17,7 @@ unstack = "take {x} off {y}"
 b = "light blue"
 c = ["orange", "light"]
 """
-REPLY = "1. Take light blue off light\n2. Drop it\n"
+REPLY = "1. Take light blue off light\n2. Toss it\n"
 SOLUTION = (
     "Take light blue off orange and drop it.\nPick up C.\nCover block b with the orange block."
 )
@@ -35,6 +35,8 @@ SOLUTION = (
         ("pick up red. Pick up red.", ["(pick-up a)"] * 2),
         ("pick up red: pick up the red block", ["(pick-up a)"]),
         ("pick up the purple block", ["(pick-up purple)"]),
+        ("pickup red and put it down", ["(pick-up a)", "(put-down a)"]),
+        ("stack red (now held) on the top of blue", ["(stack a b)"]),
         ("pick up a block", []),
         ("pick up the other block", []),
         ("pick up red and blue", []),
@@ -50,6 +52,24 @@ SOLUTION = (
 )
 def test_sentences(text, actions):
     assert load_phrases(PHRASES["blocks"], MODEL).actions(text) == actions
+
+
+def test_letters_stand_for_parameters_in_alphabetical_order():
+    phrases = load_phrases({"actions": {"stack": "cover {q} with {p}"}}, MODEL)
+    assert phrases.actions("cover b with c") == ["(stack c b)"]
+
+
+def test_a_name_that_the_file_may_lack_is_no_unknown_object():
+    phrases = load_phrases({**PHRASES["blocks"], "objects": {"a": "red"}}, MODEL)
+    assert phrases.actions("pick up the blue block") == []
+    assert phrases.actions("pick up the z block") == ["(pick-up z)"]
+
+
+def test_only_a_parameter_without_effect_may_be_left_out():
+    step = "drive truck_0 from location_0_1 to location_0_0"
+    assert reading("logistics", step) == "(drive-truck t0 l0-1 l0-0 c0)"
+    assert reading("logistics", f"{step} in city_7") == "(drive-truck t0 l0-1 l0-0 city_7)"
+    assert reading("logistics", "load package_0 into truck_0") == "doubt"
 
 
 def test_a_sentence_that_fits_two_actions_is_no_step():
@@ -71,6 +91,7 @@ def test_a_sentence_that_fits_two_actions_is_no_step():
         ('"drop {x}"', "3", 3, "must be a text"),
         ('"drop {x}"', '"pick up the {x} block"', 3, "another phrase, of 'pick-up'"),
         ('"light"]', '"light blue"]', 9, "already names 'b'"),
+        ('b = "light blue"\nc =', 'blue = "b"\nred =', 8, 'write b = "blue"'),
         ('b = "light blue"', "b = light", 8, "not valid TOML"),
     ],
 )

@@ -86,6 +86,13 @@ def test_a_rewrite_is_not_joined_to_its_draft(between):
         f"(pick-up c) - wrong\n{GOOD}",
         f"{GOOD}\nWe also (teleport a d).",
         f"{GOOD}\n(done)",
+        f"{GOOD}\n(stack c",
+        f"{GOOD}\n\nExplanation:\n(stack c",
+        f"(plan\n{GOOD}",
+        f"```\n{GOOD}\n```\nThen stack a on c.",
+        f"Final plan:\n{GOOD}\nThe goal cannot be achieved by those actions.",
+        "```\n(define (problem p) (:domain blocks) (:goal (on c b)))\n```",
+        "; Sorry, I cannot do this",
         f"{GOOD}\n\n(on c b)",
     ],
 )

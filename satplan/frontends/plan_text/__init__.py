@@ -13,12 +13,12 @@ from pathlib import Path
 
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
-from satplan.frontends.phrases import Phrases
 from satplan.frontends.plan_text import cues
 from satplan.frontends.plan_text.lines import LineReader, are_symbols
 from satplan.frontends.plan_text.lists import Lists
 from satplan.frontends.plan_text.markup import CUT_SHORT, Scanner
 from satplan.frontends.plan_text.parts import NO_ACTION, Line, choose, key
+from satplan.frontends.sentences import Phrases
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.schemas import Model
 from satplan.results import TimedAction
@@ -65,7 +65,7 @@ def parse_plan(
     text: str, source: str, model: Model | None = None, phrases: Phrases | None = None
 ) -> WrittenPlan:
     """`source` names the text in messages. Without a model, prose is told by shape alone."""
-    text = "\n".join(line.rstrip() for line in _INVISIBLE.sub("", text).splitlines())
+    text = "\n".join(line.rstrip() for line in _INVISIBLE.sub("", text).splitlines()).rstrip()
     return _Reader(source, model, phrases).read(_without_thoughts(text, source))
 
 
@@ -103,7 +103,10 @@ class _Reader:
         if answer.doubt:
             raise self._refuse(*answer.doubt)
         if lists.made_up:
-            choice = choice or f"took the answer before line {lists.made_up}, a new [STATEMENT]"
+            choice = (
+                choice
+                or f"took the answer before line {lists.made_up}, which poses another problem"
+            )
         if whole := answer.first.whole:
             if whole.actions or whole.says_no_plan:
                 return whole._replace(choice=choice)
@@ -112,7 +115,7 @@ class _Reader:
                     raise self._refuse(line)
             return self._in_order([])
         block = [line for line in lines if line.block == answer.steps[-1].block]
-        texts = "".join(line.text for line in block if not line.written.lstrip().startswith("("))
+        texts = "".join(re.sub(r"\([^()]*+\)", "", line.text) for line in block)
         if texts.count("[") > texts.count("]"):
             raise self._refuse(block[-1], CUT_SHORT)
         self._refuse_doubts(answer.steps)
@@ -121,7 +124,8 @@ class _Reader:
     def _without_steps(self, text: str, lines: list[Line]) -> WrittenPlan:
         if not lines and cues.says_no_plan(text):  # in a comment
             return WrittenPlan([], says_no_plan=True)
-        if not lines and re.search(r"(?m)\A\s*+#|^ *+[^\s;#%/]", text):  # a heading or a rule
+        is_markup = re.search(r"(?m)\A\s*+#|^ *+[^\s;#%/]", text)  # a heading or a rule
+        if not lines and (is_markup or cues.REFUSAL.search(text)):
             raise UnreadablePlan(NO_ACTION, self._source, 1, None, text.strip().split("\n")[0])
         steps = [line for line in lines if line.label or self._names.may_be_step(line)]
         is_empty = [line.text for line in lines] in ([], ["[", "]"])
@@ -183,5 +187,5 @@ class _Reader:
 
     def _refuse(self, line: Line, cause: str = NO_ACTION) -> UnreadablePlan:
         if cause == NO_ACTION and self._names.phrases:
-            cause = "this may be a step, but it is no action and matches no phrase"
+            cause = "this may be a step, but it matches no phrase, or a name in it is unknown"
         return UnreadablePlan(cause, self._source, line.number, None, line.written or None)

@@ -82,6 +82,7 @@ EDIT = re.compile(
     r"|^correction\b|\bstep \d+ (should|must) |\binstead of step"
 )
 """After a list, it changes the list."""
+SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
 REFUSAL = re.compile(r"(?i)\b(sorry|unable|cannot|can't|could not|couldn't)\b")
 STATE = re.compile(r"(?i)\b(state|goal|(pre|post)?condition|effect|fact|init|result|hold|true)")
 CLOSING = re.compile(
@@ -97,39 +98,42 @@ STATEMENT = re.compile(
 
 _NOUN = r"(plan|solution|sequence of (\w+ )?(actions|moves|steps))s?"
 _NO = rf"no ((valid|feasible|possible|legal|such|pddl) )*{_NOUN}"
-_GOAL = r"(the|this|your|that) ((\w+ ){0,2}?)(goal|problem|task|puzzle|instance)s?( state)?"
-_REACH = r"(achiev|reach|satisf|solv|accomplish)\w+"
-_GIVEN = r"(the|these|this|those) (\w+ ){0,2}(actions?|state|conditions|constraints|domain|rules)"
+_GOAL = r"(th(e|is|at)|your) (\w+ ){0,2}?(goal( state| condition)?|problem|task|puzzle|instance)s?"
+_REACH = r"(achiev|reach|satisf|solv|accomplish|attain|fulfil)\w+"
+_MAKE = r"(find|found|creat|construct|generat|form|devis|produc|provid)\w*"
+_NEVER = r"(does not|doesn't|cannot|can't)"
 _DENIALS = [
     rf"(there (is|are|exists?|can be|(seems|appears) to be)|there's) {_NO}",
-    rf"{_NO} (exists?|is possible|can (exist|{_REACH} {_GOAL})|{_REACH} {_GOAL})",
-    rf"(a|the) (valid )?{_NOUN} (does not|doesn't|cannot) exist",
+    rf"{_NO} (exists?|(is )?(possible|feasible)|can (exist|be {_MAKE})|(can |will )?{_REACH})",
+    rf"(a|the) (valid )?{_NOUN} ({_NEVER} (exist|be {_MAKE})|is (im|not )possible)",
     rf"there (does not exist|is not|isn't) an?y? (valid )?{_NOUN}",
     rf"{_GOAL} (has {_NO}|(cannot|can't|can never) be {_REACH})",
-    rf"{_GOAL} (is|are|(seems|appears)( to be)?) (therefore |thus |provably )?"
+    rf"{_GOAL} (is|are|(seems|appears)( to be)?) (therefore |thus |\w+ly )?"
     rf"((un|not )(solv|reach|achiev)able|infeasible|impossible( to {_REACH})?)",
     rf"(it|there)( is|'s) (impossible|not possible|no way) to "
-    rf"({_REACH} {_GOAL}|(find|create|construct|generate) a (valid )?plan)",
+    rf"({_REACH} {_GOAL}|{_MAKE} a (valid )?plan)",
     rf"(?<![^:] )({_NO}|((it|this) is )?unsolvable|impossible|infeasible)",
 ]
-_SCOPES = [  # any other, such as `in three steps`, may narrow the claim
-    rf"(to|that|which) (can )?{_REACH} {_GOAL}",
-    rf"(for|to) {_GOAL}",
-    rf"(from|with|under|using|in|and) {_GIVEN}",
-    r"and (\w+ )?(state|conditions|constraints|actions)|provided|as (stated|given)|exists",
-]
+_SCOPE = (  # it must speak of the whole question; any other may narrow the claim
+    r"( (?!because|since)[\w'-]++){0,20}? (goals?|problem|task|target|domain|constraints|rules"
+    r"|conditions|actions|state|given|stated|provided|exists)( (?!because|since)[\w'-]++){0,8}?"
+)
 _NO_PLAN = re.compile(
     r"(^|[,:;] |\b(that|so|therefore|thus|hence|and|because|means|appears|seems|believe|think) )"
-    rf"({'|'.join(_DENIALS)})( ({'|'.join(_SCOPES)})){{0,4}}"
+    rf"({'|'.join(_DENIALS)})({_SCOPE})?"
     r"($|[:;]|,? (because|since|as|given|due to|so|and (so|there|no|the))\b| ?[-(\u2013\u2014])"
 )
 _MAY_DENY = re.compile(r"(?i)\bno[ _-]|not\b|n['\u2019]t|never|\bun\w+able|impossible|infeasible")
 _UNSURE = re.compile(
-    r"\b(if|unless|whether|without|otherwise|suppose|assum\w+|maybe|perhaps|might|may|would|only"
-    r"|possibly|probably|first|initially|directly|alone|(this|that) (way|approach|plan|order)"
+    r"\b(if|unless|whether|otherwise|suppose|assum\w+|maybe|perhaps|might|may|would"  # hedged
+    r"|possibly|probably|nearly|seemingly|n't (mean|say|prove|think|believe)"
     r"|(not|n't|cannot) (\w+ ){0,2}?(sure|certain|true|mean|say|prove|think|believe|claim|conclude)"
-    r"|n't (mean|say|prove|think|believe)|fewer|shorter|cheaper|length|than)\b"
-    r"|^(with|within|for|in|under|using|when) (?!conclusion|summary|short|fact|th)"
+    r"|first|initially|current|yet|until|before|while|when|where|sub-?goal"  # for now
+    r"|without|only|directly|alone|(this|that) (way|approach|plan|order)"  # of some plans
+    r"|different|(an)?other|besides|except|avoid\w*"
+    r"|fewer|shorter|cheaper|faster|quicker|less|length|than|at most|exactly"  # within a bound
+    r"|(\d++|one|two|three|four|five|six|seven|eight|nine|ten|single) (step|action|move)s?)\b"
+    r"|^(with|within|for|in|under|using) (?!conclusion|summary|short|fact|th)"
 )
 _NOTHING_TO_DO = re.compile(
     rf"(^|[,:;] |so )({_GOAL} (is |has )?already (been )?(satisfied|achieved|met|true|holds)"

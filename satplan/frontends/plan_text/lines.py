@@ -4,16 +4,16 @@ import re
 from decimal import Decimal
 from typing import Literal
 
-from satplan.frontends.phrases import Phrases
 from satplan.frontends.plan_text import cues
 from satplan.frontends.plan_text.parts import BRACKETS, Line, key
+from satplan.frontends.sentences import Phrases
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Model
 
 _MARKUP = re.compile(
     r"`|\*\*|^##++|^>(?= )|^&|(?<![\w*])\*(?=[\w(])|(?<=[\w).:])\*(?![\w*])|[✓✔✅]"
     r"|(?<!\S)_++(?=\()|(?<=\))_++|</?(?:step|action|li)\b[^<>]*+>|<br ?/?>"
-    r"|\$?\\(?:boxed|text\w*+)\{|\}++\$?(?=[\s.,]|$)|\\\\$|\\(?=_)"
+    r"|\$?\\(?:boxed|text\w*+)\{|\}++\$?(?=[\s.,]|$)|\\\\$|\\(?=_)|\\[,;]|\\(?= )"
     r"|\[D:[\d.]++; C:[\d.]++\]|(?<=\d\])\)$"  # LPG
 )
 _COMMENT = re.compile(r"(?<!\S)(?:#(?!\d)|//|%).*")
@@ -61,10 +61,7 @@ _ENGLISH = re.compile(
 _TITLE = re.compile(
     r"(?i)^(\w+ )?(plan|answer|solution|explanation|verification)$|\b(is|are|would be|becomes)$"
 )
-_SEQUEL = re.compile(r"(?i)\W*+(and|then|next|finally|lastly|also|after that|afterwards)\b")
-_NOISE = re.compile(
-    r"(?i)[-=_*\[\]).$\\ ]*+(?<!\.\.\.)|(\((define \(plan|:domain|:problem)|\\(begin|end))\b.*"
-)
+_NOISE = re.compile(r"(?i)[-=_*\[\]).$\\ ]*+(?<!\.\.\.)|\\(begin|end)\b.*|\(\)")
 
 
 class LineReader:
@@ -77,6 +74,7 @@ class LineReader:
         self.verbs = {name.partition(" ")[0] for name in self.arities}
         self.phrases = phrases
         self._predicates = {name.casefold() for name in (model.arities if model else ())}
+        self._last_step = ""
         self._openers = self.verbs | (phrases.verbs if phrases else set())
         self._openers |= {verb.partition("-")[0] for verb in self.verbs}
 
@@ -138,9 +136,12 @@ class LineReader:
             line.actions *= (is_like or self.may_be_known(call)) and "?" not in call
         if not line.actions and self.phrases:
             english = (whole or text)[lead_in.end() if lead_in else 0 :]
-            line.actions, line.form = self.phrases.actions(english.lstrip("(")), "phrase"
+            line.actions = self.phrases.actions(english.lstrip("("), self._last_step)
+            line.form = "phrase"
         if not line.actions:
             line.actions, line.form = self._bare(text, line), "words"
+        if line.actions or is_listed:  # after a step that is not read, `it` is unknown
+            self._last_step = line.actions[-1] if line.actions else ""
         is_rejected = line.actions and key(text) not in self.arities and cues.REJECTION.search(text)
         if is_rejected and is_rejected[0].casefold() not in " ".join(line.actions).casefold():
             return "the remark leaves open whether this step is taken"
@@ -229,6 +230,23 @@ class LineReader:
         has_objects = bool(arguments) and self.objects.issuperset(arguments)
         return has_objects and not (self.is_fact(call) or _is_english(key(call)))
 
+    def is_known(self, call: str) -> bool:
+        """Whether the problem has its name and its objects."""
+        name, *arguments = key(call).split() or [""]
+        return key(call) in self.arities or (name in self.verbs and self.objects >= {*arguments})
+
+    def named_actions(self, text: str) -> set[str]:
+        """The keys of the actions that prose names. `(stack b on c)` names `stack b c`."""
+        named = set()
+        for call in map(key, mentions(text)):
+            verb, *words = call.split()
+            if verb in self.verbs and (_is_english(call) or self.verbs & {*words}):
+                call = " ".join([verb, *(word for word in words if word in self.objects)])
+            is_like = len(words) > 1 and self.is_like_action(call)  # not `(block a)`
+            if (self.may_be_known(call) or is_like) and (" " in call or not self.arities.get(call)):
+                named.add(call)
+        return named
+
     def _may_be_action(self, call: str) -> bool:
         return self.may_be_known(call) or self.is_like_action(call)
 
@@ -247,7 +265,7 @@ class LineReader:
         if (opening := _MENTION.match(text)) and not self.is_fact(opening[0]):
             is_subject = cues.STATEMENT.match(text[opening.end() :])
             return self.kind(opening[0]) != "remark" and not is_subject
-        if _SEQUEL.match(text):
+        if cues.SEQUEL.match(text):
             words = re.findall(r"[\w-]++", text.casefold())
             is_cut = len(words) == 1 or not all(map(self.is_fact, mentions(text)))
             return is_cut or not (cues.STATEMENT.match(text) or self._openers.isdisjoint(words))
@@ -283,6 +301,13 @@ class LineReader:
 def mentions(text: str) -> list[str]:
     """The calls inside prose, but for those with variables."""
     return [call for call in _MENTION.findall(text) if "?" not in call] if "(" in text else []
+
+
+def is_cut_off(line: Line) -> bool:
+    """Whether it opens as a call does, and leaves the bracket open."""
+    text = line.text
+    opens = re.match(r"\((?!and\b|not\b|:)|[\w-]++\(", text)
+    return bool(opens) and text.count("(") > text.count(")")
 
 
 def are_symbols(words: list[str]) -> bool:

@@ -6,12 +6,13 @@ from decimal import Decimal
 
 from satplan.frontends.plan_text import cues
 from satplan.frontends.plan_text.cues import ANNOUNCED, Cue
-from satplan.frontends.plan_text.lines import LineReader, mentions
+from satplan.frontends.plan_text.lines import LineReader, is_cut_off, mentions
 from satplan.frontends.plan_text.markup import CUT_SHORT
 from satplan.frontends.plan_text.parts import BRACKETS, NO_ACTION, UNRELATED, Answer, Line, key
 from satplan.frontends.written_plan import WrittenPlan
 
 _INTRO = re.compile(r"(?i)\b(here( is|'s)|as follows|below|following)\b")
+_NEW_PROBLEM = re.compile(r"\[(STATEMENT|((QUERY|EXAMPLE)[ _])?PROBLEM)\]")  # as PlanBench prompts
 _UNLISTED = "this names an action that is not among the steps"
 _UNDECIDED = "the remark leaves open whether the step above it is taken"
 _MIDDLE = "the list starts in the middle"
@@ -32,7 +33,7 @@ class Lists:
     def read(self, lines: Iterable[Line]) -> list[Answer]:
         echoes_prompt = False
         for line in lines:
-            if line.text.startswith("[STATEMENT]"):  # how PlanBench's prompts open a problem
+            if _NEW_PROBLEM.match(line.text):
                 if self._answers and not echoes_prompt:
                     self.made_up = line.number
                     break
@@ -42,7 +43,7 @@ class Lists:
             if line.text.startswith("[]") and line.text in BRACKETS:
                 line.whole = WrittenPlan([])
             elif not line.actions and cues.says_no_plan(line.text):
-                line.whole, line.cue = WrittenPlan([], says_no_plan=True), Cue.FINAL
+                line.whole, line.cue = WrittenPlan([], says_no_plan=True), self._denial(line)
             if line.whole or (line.fault and not line.actions):
                 self._open(line, line.cue or self._cue())
             elif line.actions and not self._is_state(line):
@@ -51,6 +52,12 @@ class Lists:
                 self._gap.append(line)
         self._close(is_last=True)
         return self._without_empty()
+
+    def _denial(self, line: Line) -> Cue:
+        """`No plan exists` replaces a plan given as final only if fault is found with it."""
+        is_settled = self._item and self._answers[-1].cue is Cue.FINAL
+        objects = any(cues.OBJECTION.search(each.text) for each in [*self._gap, line])
+        return Cue.UNCLEAR if is_settled and not objects else Cue.FINAL
 
     def _without_empty(self) -> list[Answer]:
         """An empty block is the empty plan only if nothing else answers."""
@@ -129,6 +136,8 @@ class Lists:
         assert item
         if cue not in (None, Cue.PART) and not (own.place and cue is Cue.ASIDE):
             return False
+        if prose and line.place is None and line.form == "call" and not answer.has_calls:
+            return False
         if own.place is not None and item.place is not None and own.label == item.label:
             advance = own.place - item.place
             if advance > 0 or not (advance or prose):
@@ -148,6 +157,7 @@ class Lists:
 
     def _append(self, answer: Answer, line: Line, item: Line | None) -> None:
         answer.steps.append(line)
+        answer.has_known_step = answer.has_known_step or self._reader.is_known(line.actions[0])
         if line.fault:
             answer.refuse(line, line.fault)
         self._item, self._gap = item, []
@@ -215,14 +225,10 @@ class Lists:
             return
         answer, item, gap = self._answers[-1], self._item, self._gap
         if is_last and gap:
-            is_retracted = not item or any(cues.RETRACTION.search(each.text) for each in gap)
-            for each in gap:
-                cue = each.cue or (cues.cue_of(each.text) if each.is_heading else None)
-                is_due = cue is Cue.FINAL or (cue is Cue.PLAN and is_retracted)
-                if is_due or cues.STARTS_AGAIN.search(each.text):
-                    self._answers.append(Answer(each, Cue.FINAL))
-                    self._answers[-1].refuse(each, "a plan is announced here, but none can be read")
-                    return
+            if promise := self._unkept_promise():
+                self._answers.append(Answer(promise, Cue.FINAL))
+                self._answers[-1].refuse(promise, "a plan is announced here, but none can be read")
+                return
             if gap[-1].text.endswith(":") or (item and not gap[-1].text and gap[-1].label):
                 answer.refuse(gap[-1], CUT_SHORT)
         if not item:
@@ -250,19 +256,34 @@ class Lists:
                 answer.refuse(each, _UNLISTED)
             elif is_last and cues.EDIT.search(each.text):
                 answer.refuse(each, "this changes the steps above; give the whole plan")
+            elif each is gap[-1] and is_cut_off(each):
+                answer.refuse(each, CUT_SHORT)
             elif not is_explained and self._is_stray(each, item, last, None):
-                answer.refuse(each)
+                is_outside = each.block != last.block == answer.steps[0].block and answer.steps[1:]
+                if not is_outside or last.form != "call" or cues.SEQUEL.match(each.text):
+                    answer.refuse(each)
+
+    def _unkept_promise(self) -> Line | None:
+        """The line after the last answer that announces another."""
+        gap, reader = self._gap, self._reader
+        is_retracted = not self._item or any(cues.RETRACTION.search(each.text) for each in gap)
+        has_steps = gap[-1].is_heading or any(
+            each.place is not None
+            or cues.REFUSAL.search(each.text)
+            or reader.may_be_step(each)
+            or reader.gives_order(each)
+            for each in gap
+        )
+        for each in gap:
+            cue = each.cue or (cues.cue_of(each.text) if each.is_heading else None)
+            is_due = cue is Cue.FINAL and (has_steps or each.cue)
+            if is_due or (cue in ANNOUNCED and is_retracted) or cues.STARTS_AGAIN.search(each.text):
+                return each
+        return None
 
     def _adds_step(self, remark: Line, keys: set[str]) -> bool:
         """Whether a sentence has an action that the list lacks, and does not set it aside."""
-        calls = {
-            call
-            for call in map(key, mentions(remark.text))
-            if self._reader.may_be_known(call)
-            or (call.count(" ") > 1 and self._reader.is_like_action(call))  # not `(block a)`
-        }
-        calls = {call for call in calls if " " in call or not self._reader.arities.get(call)}
-        if calls <= keys:
+        if self._reader.named_actions(remark.text) <= keys:
             return False
         return bool(cues.AMENDMENT.search(remark.text) or not cues.HYPOTHESIS.search(remark.text))
 
@@ -272,6 +293,8 @@ class Lists:
         assert step
         if cues.CLOSING.match(text) or text in BRACKETS or remark.cue:
             return False
+        if is_cut_off(remark):
+            return True
         if remark.actions:  # facts, or a step said again
             is_due = after and remark.style == after.style and remark is self._gap[-1]
             is_due = is_due and reader.is_fact(remark.actions[0])

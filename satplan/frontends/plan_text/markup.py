@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import count
 
-from satplan.frontends.plan_text import cues
+from satplan.frontends.plan_text import cues, lisp
 from satplan.frontends.plan_text.lines import LineReader
 from satplan.frontends.plan_text.parts import Line, key
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
@@ -34,12 +34,11 @@ _OPENING = re.compile(
     | (?P<end>\[(?:(?:pddl\ |query\ )?plan[\ _]end|end[\ _](?:of\ )?plan|/plan)\])
     | (?P<start>\[(?:pddl\ |query\ )?plan\](?!\ (?:tags?|and)\b))
     | ^\ *+(?P<json>(?=\{\s*+"|\[\s*+(?:["{]|\[\s*+")))
-    | ^\ *+\((?::?(?:plan|solution|sequence|steps|actions)(?:\ [\w-]++)?)?\ *+(?=[\n(])
-      (?P<lisp>(?:;.*+|[^()]|\([^()]*+\))*+) \)
+    | ^\ *+(?P<lisp>LISP)
     | ^\ *+\w*plan\((?:[\w-]++,)? (?P<prolog>\s*+\[[^\[\]]*+\]\s*+) \)
-    )"""
+    )""".replace("LISP", lisp.OPENING)
 )
-_MAY_ENCLOSE = re.compile(r"[`~<\[{]|\((?::|plan|solution|sequence|steps|actions|\s*+\()", re.I)
+_MAY_ENCLOSE = re.compile(rf"[`~<\[{{]|{lisp.OPENING}", re.I)
 _FENCE = re.compile(r"```++|~~~++")
 _MAX_DEPTH = 3
 _ARGUMENTS = ("args", "arguments", "parameters", "params", "objects")
@@ -80,14 +79,23 @@ class Scanner:
             elif kind == "json":
                 line, position = self._json(text, position, number)
                 yield line
-            elif kind in ("lisp", "prolog"):
+            elif kind == "prolog":
                 yield from self._enclosed(opening[kind], number, 0)
+            elif kind == "lisp":
+                is_whole, verbs = depth < _MAX_DEPTH, self._reader.verbs
+                try:
+                    inner, position = lisp.unwrap(text, position - 1, is_whole, verbs)
+                except ValueError:
+                    yield self._unclosed(number, "a bracket")
+                    return
+                yield from self._enclosed(inner, number, 0)
+            elif opening[0] == "```" and before.rstrip().endswith(")") and position == len(text):
+                break  # the prompt may have opened the fence
             elif kind != "end":
                 tag = opening["tag"]
                 ending = re.compile(f"</{re.escape(tag)}>", re.I) if tag else _FENCE
                 if not (closing := ending.search(text, position)):
-                    fault = f"{CUT_SHORT}: {opening[0]} is not closed"
-                    yield Line(number, opening[0], "", -1, cue=cues.Cue.FINAL, fault=fault)
+                    yield self._unclosed(number, opening[0])
                     return
                 inner, position = text[position : closing.start()], closing.end()
                 yield from self._enclosed(inner, number, depth - 1, cues.Cue.FINAL if tag else None)
@@ -103,6 +111,10 @@ class Scanner:
         if not lines and cues.says_no_plan(text):  # in a comment
             lines = [Line(number, text, text, next(self._blocks))]
         yield from lines or [Line(number, "", "[]", next(self._blocks))]
+
+    def _unclosed(self, number: int, what: str) -> Line:
+        fault = f"{CUT_SHORT}: {what} is not closed"
+        return Line(number, "", "", -1, cue=cues.Cue.FINAL, fault=fault)
 
     def _mark(self, number: int, cue: cues.Cue) -> Line:
         return Line(number, "", "", next(self._blocks), is_heading=True, cue=cue)

@@ -74,12 +74,18 @@ class Answer:
     """The first reason why it cannot be read. It matters only if this answer is taken."""
     seams: list[int] = field(default_factory=list)
     """The steps, by index, that follow prose and that no number or cue ties to those before."""
+    has_known_step: bool = False
+    """Whether some step has the problem's names, unlike a schema or a plan in other terms."""
 
     @property
     def keys(self) -> list[str]:
         if whole := self.first.whole:
             return ["no plan"] if whole.says_no_plan else list(map(key, whole.actions))
         return [key(action) for step in self.steps for action in step.actions]
+
+    @property
+    def has_calls(self) -> bool:
+        return any(step.form == "call" for step in self.steps)
 
     def refuse(self, line: Line, cause: str = NO_ACTION) -> None:
         self.doubt = self.doubt or (line, cause)
@@ -103,23 +109,41 @@ def choose(answers: list[Answer]) -> tuple[Answer, str | None]:
         return chosen, None
     keys = chosen.keys
     for answer in later:
-        own, rest = answer.keys, iter(keys)
-        is_excerpt = all(step in rest for step in own)
-        is_rewrite = not (is_excerpt or set(own).isdisjoint(keys))
-        may_replace = is_rewrite or chosen.cue is Cue.ASIDE or keys == ["no plan"]
+        own = answer.keys
         if own == keys and not answer.doubt:
             chosen = answer if answer.cue in ANNOUNCED else chosen
-        elif answer.cue is Cue.ASIDE and (is_excerpt or chosen.cue is Cue.FINAL):
-            continue
-        elif answer.cue is Cue.FINAL or (answer.cue is Cue.PLAN and may_replace):
+        elif _replaces(answer, chosen, keys):
             chosen, keys = answer, own
-        else:
+        elif not _explains(answer, chosen, keys):
             chosen.refuse(*answer.doubt or (answer.first, UNRELATED))
     if all(each.keys == keys for each in answers):
         return chosen, None
     what = "the claim that there is no plan" if keys == ["no plan"] else "the list"
     rule = "the last one, examples and explanations aside"
     return chosen, f"of {len(answers)} answers, took {what} at line {chosen.first.number}: {rule}"
+
+
+def _replaces(later: Answer, chosen: Answer, keys: list[str]) -> bool:
+    """`keys` are those of the chosen answer."""
+    if later.cue is None:  # as when calls follow the plan in words
+        return bool(chosen.doubt) and later.has_calls and not chosen.has_calls
+    if later.cue is not Cue.PLAN:
+        return later.cue is Cue.FINAL
+    is_rewrite = not (_is_excerpt(later, keys) or set(later.keys).isdisjoint(keys))
+    is_sketch = chosen.cue not in ANNOUNCED and bool(chosen.doubt or not chosen.has_known_step)
+    return is_rewrite or is_sketch or chosen.cue is Cue.ASIDE or keys == ["no plan"]
+
+
+def _explains(later: Answer, chosen: Answer, keys: list[str]) -> bool:
+    if later.cue is Cue.ASIDE:
+        return chosen.cue is Cue.FINAL or _is_excerpt(later, keys)
+    is_prose = later.cue is None and later.doubt is not None and later.doubt[1] == NO_ACTION
+    return is_prose and chosen.cue in ANNOUNCED and _is_excerpt(later, keys)
+
+
+def _is_excerpt(answer: Answer, keys: list[str]) -> bool:
+    rest = iter(keys)
+    return all(step in rest for step in answer.keys)
 
 
 def key(call: str) -> str:
