@@ -2,14 +2,15 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
+from satplan.verify.checker import renumbering
 from satplan.verify.checker.constraints import MONITORS_OF, Observers
 from satplan.verify.checker.denial import NUMERIC_TASKS, require_supported
-from satplan.verify.checker.renumbering import renumbered
 from satplan.verify.checker.spending import CostCounter
 
 _Pairs = Sequence[tuple[int, list[int]]]
@@ -49,8 +50,7 @@ def canonical(
     new_fact, new_action = np.argsort(fluents + derived), np.argsort(actions)
     new_fact[task.num_fluents :] += len(monitors)
 
-    def renamed(literals: Ints) -> Ints:
-        return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
+    renamed = partial(renumbering.renamed, new_fact=new_fact)
 
     def renamed_rows(rows: Rows) -> Rows:
         return rows.with_items(renamed(rows.items)).distinct()
@@ -75,7 +75,7 @@ def canonical(
         conditional=ConditionalEffects(owners, conditions, literals),
         rules=Rules(heads, bodies, strata),
         num_monitors=task.num_monitors + len(monitors),
-        numbers=renumbered(task.numbers, variables, new_fact, actions),
+        numbers=renumbering.renumbered(task.numbers, variables, new_fact, actions),
         metric=task.metric,
     )
     if counter is not None:

@@ -1,12 +1,18 @@
-"""The numeric part of a task, under new numbers for its variables, facts and actions."""
+"""Parts of a task under new numbers for its variables, facts and actions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from satplan.rows import Ints
 from satplan.task.numbers import COST, Numbers, NumericEffect
 from satplan.task.polynomials import Polynomial
+
+
+def renamed(literals: Ints, new_fact: Ints) -> Ints:
+    return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
 
 
 def renumbered(
@@ -22,7 +28,7 @@ def renumbered(
     facts = new_fact.tolist()
 
     @cache
-    def renamed(polynomial: Polynomial) -> Polynomial:
+    def substituted(polynomial: Polynomial) -> Polynomial:
         terms = polynomial.terms
         return Polynomial.of((tuple(sorted(new_variable[v] for v in m)), c) for m, c in terms)
 
@@ -30,10 +36,12 @@ def renumbered(
     def moved(effect: NumericEffect) -> NumericEffect:
         variable, amount, condition, divisor = effect
         literals = tuple(2 * facts[lit >> 1] + (lit & 1) for lit in condition)
-        return NumericEffect(new_variable[variable], renamed(amount), literals, renamed(divisor))
+        return NumericEffect(
+            new_variable[variable], substituted(amount), literals, substituted(divisor)
+        )
 
     conditions = [
-        each._replace(fact=facts[each.fact], polynomial=renamed(each.polynomial))
+        each._replace(fact=facts[each.fact], polynomial=substituted(each.polynomial))
         for each in numbers.conditions
         if facts[each.fact] >= 0
     ]

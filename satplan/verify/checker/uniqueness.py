@@ -6,7 +6,7 @@ et al. (2018). Where order is ignored, it follows and leaves the graph of the pl
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, State, Task
 from satplan.task.polynomials import Number
+from satplan.verify.checker import renumbering
 from satplan.verify.checker.audit import Audit, require
 from satplan.verify.checker.bounds import Bounds
-from satplan.verify.checker.renumbering import renumbered
 
 MAX_NODES = 5000
 """Beyond those of the plan itself."""
@@ -141,8 +141,7 @@ def _with_copies(task: Task, left: int, copies: Ints) -> Task:
     first, count = task.num_fluents, left + 1
     new_fact = np.arange(task.num_facts) + count * (np.arange(task.num_facts) >= first)
 
-    def renamed(literals: Ints) -> Ints:
-        return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
+    renamed = partial(renumbering.renamed, new_fact=new_fact)
 
     def rows(table: Rows) -> Rows:
         return table.with_items(renamed(table.items))
@@ -171,5 +170,7 @@ def _with_copies(task: Task, left: int, copies: Ints) -> Task:
         ),
         rules=Rules(new_fact[heads].astype(np.int32), rows(bodies), strata),
         num_monitors=task.num_monitors + count,
-        numbers=renumbered(task.numbers, range(len(task.numbers.variables)), new_fact, actions),
+        numbers=renumbering.renumbered(
+            task.numbers, range(len(task.numbers.variables)), new_fact, actions
+        ),
     )

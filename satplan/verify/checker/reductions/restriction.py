@@ -20,7 +20,7 @@ from satplan.task.numbers import COST, NumericEffect
 from satplan.verify.checker.audit import Audit, require, require_within
 from satplan.verify.checker.denial import NUMERIC_TASKS, Denial
 from satplan.verify.checker.invariants import Invariants, as_set
-from satplan.verify.checker.renumbering import renumbered
+from satplan.verify.checker.renumbering import renamed, renumbered
 
 _Move = tuple[int, bool]
 """A variable, and whether upward."""
@@ -65,7 +65,7 @@ class Restriction(NamedTuple):
         smaller = self._smaller(task, new_fact)
         old = denial.known.exclusions
         pairs = np.column_stack([old.owners, old.items])
-        pairs = _renamed(pairs[facts[pairs >> 1].all(axis=1)], new_fact)
+        pairs = renamed(pairs[facts[pairs >> 1].all(axis=1)], new_fact)
         known = Rows.grouped(pairs[:, 0], pairs[:, 1], 2 * smaller.num_fluents)
         bounds = replace(bounds, allows=None, excepts=None).normalized(smaller)
         return Denial(smaller, bounds, Invariants(smaller, known))
@@ -74,7 +74,7 @@ class Restriction(NamedTuple):
         def rows(table: Rows, indices: Ints) -> Rows:
             taken = table.take(indices)
             taken = taken.where(new_fact[taken.items >> 1] >= 0)
-            return taken.with_items(_renamed(taken.items, new_fact))
+            return taken.with_items(renamed(taken.items, new_fact))
 
         groups = np.searchsorted([task.num_fluents], self.facts, "right")
         is_monitor = (groups == 0) & (self.facts >= task.num_fluents - task.num_monitors)
@@ -90,14 +90,14 @@ class Restriction(NamedTuple):
             fact_names=[task.fact_names[fact] for fact in self.facts.tolist()],
             action_names=[task.action_names[action] for action in self.actions.tolist()],
             initial=task.initial[self.facts[groups == 0]],
-            goal=_renamed(task.goal, new_fact),
+            goal=renamed(task.goal, new_fact),
             preconditions=rows(task.preconditions, self.actions),
             effects=rows(task.effects, self.actions),
             costs=task.costs[self.actions],
             conditional=ConditionalEffects(
                 new_action[owners[effects]],
                 rows(conditions, effects),
-                _renamed(literals[effects], new_fact),
+                renamed(literals[effects], new_fact),
             ),
             rules=Rules(
                 new_fact[heads[rules]].astype(np.int32), rows(bodies, rules), strata[rules]
@@ -112,10 +112,6 @@ def _marks(kept: Ints, size: int, what: str) -> Bools:
     counts = np.bincount(kept, minlength=size)
     require(counts.max(initial=0) <= 1, f"{what} is listed twice")
     return counts > 0
-
-
-def _renamed(literals: Ints, new_fact: Ints) -> Ints:
-    return np.asarray(2 * new_fact[literals >> 1] + (literals & 1), np.int32)
 
 
 def _without_variable_costs(task: Task) -> Task:
