@@ -284,6 +284,16 @@ def test_a_forged_witness_is_rejected(changes, reason, monkeypatch):
         verify_no_plan(task, bounds, proof._replace(**changes), Audit())
 
 
+@pytest.mark.parametrize(
+    ("name", "limit"), [("depots", "MAX_LEGS"), ("there and back", "MAX_BEFORE")]
+)
+def test_limits_of_size(name, limit, monkeypatch):
+    claim = known_proof(name)
+    monkeypatch.setattr(f"satplan.verify.checker.numeric.counting.program.{limit}", 1)
+    with pytest.raises(Rejected, match="too many"):
+        verify_no_plan(*claim, Audit())
+
+
 def test_witnesses_that_the_task_does_not_bear_out():
     actions = [("", "(scale-up (x) (x)) (when (>= (x) 5) (p))"), ("", adds(y="(x)"))]
     task = task_of(actions, {"x": 2}, "(and (p) (>= (y) 1))")

@@ -133,7 +133,8 @@ def test_whole_solutions_against_enumeration():
         pairs = [
             ({v: s * w for v, w in r.weights.items()}, s * r.least) for r in rows for s in (1, -1)
         ]
-        assert ((factors := indivisible(pairs)) is None) == exists, rows
+        factors = indivisible(pairs)
+        assert (factors is None) == exists, rows
         if factors:
             assert sum(f * pairs[row][1] for row, f in factors.items()) % 1
             assert not any(sum(f * pairs[r][0][v] for r, f in factors.items()) % 1 for v in (0, 1))

@@ -20,7 +20,7 @@ def gomory_cuts(lp: Relaxation, point: Point, rows: list[int], counts: list[int]
 
     Floating point only picks the factors. Any factors give a valid cut.
     """
-    if not len(rows) == len(counts) <= tuning.CUT_BASIS:
+    if len(rows) != len(counts) or len(rows) * len(lp.columns) > tuning.CUT_ENTRIES:
         return []
     place = lp.columns
     matrix = np.zeros((len(rows), len(place)))
@@ -36,11 +36,12 @@ def gomory_cuts(lp: Relaxation, point: Point, rows: list[int], counts: list[int]
     distances = np.abs(values - np.rint(values))
     for at in np.argsort(-distances)[: min((distances > 1e-3).sum(), 4 * tuning.CUTS_PER_ROUND)]:
         if (divisor := _denominator(inverse[at]) or 1) > 1:
-            multiples = np.array([k for k in range(-6, 7) if k % divisor])[:, None]
-            factors = np.rint(inverse[at] * divisor) * multiples % divisor
-            cuts, sides = np.ceil(factors @ matrix / divisor), np.ceil(factors @ least / divisor)
+            whole = np.rint(inverse[at] * divisor) % divisor
+            used = np.flatnonzero(whole)
+            factors = np.outer([k for k in range(-6, 7) if k % divisor], whole[used]) % divisor
+            cuts, sides = (np.ceil(factors @ part[used] / divisor) for part in (matrix, least))
             depths = (sides - cuts @ point.values) / (np.linalg.norm(cuts, axis=1) + TOLERANCE)
-            best = zip(rows, factors[depths.argmax()].tolist(), strict=True)
+            best = zip(np.take(rows, used).tolist(), factors[depths.argmax()].tolist(), strict=True)
             found.append((depths.max(), Sum({r: int(f) for r, f in best if f}, divisor)))
     distinct: dict[object, Sum] = {}
     for depth, step in sorted(found, key=lambda each: -each[0]):

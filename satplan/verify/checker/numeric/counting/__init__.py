@@ -16,7 +16,7 @@ from satplan.verify.checker.numeric.counting.program import Program
 from satplan.verify.checker.numeric.induction import NumericInvariants, Polynomials
 from satplan.verify.checker.numeric.regions import Range, Region
 
-MAX_CHECKPOINTS = 64
+MAX_CHECKPOINTS = 32
 MAX_PROJECTIONS = 256
 
 

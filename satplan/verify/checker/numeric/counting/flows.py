@@ -52,9 +52,8 @@ class Projection:
     ) -> None:
         """Along each plan, the numeric variables stay within the given ranges."""
         self._equation, task = equation, equation.task
-        self._compared = [
-            c for c in task.numbers.conditions if c.polynomial.variables <= {*numbers}
-        ]
+        inside = set(numbers)
+        self._compared = [c for c in task.numbers.conditions if c.polynomial.variables <= inside]
         self._facts = fluents | {each.fact for each in self._compared}
         is_plain = fluents.isdisjoint((task.conditional.literals >> 1).tolist())
         self.actions = defaultdict[Move, list[int]](list)
@@ -63,13 +62,12 @@ class Projection:
             effects = task.numbers.effects_of(action)
             changes = tuple(effect for effect in effects if effect.variable in numbers)
             for _, amount, condition, divisor in changes:
-                is_plain &= not (condition or divisor.variables) and amount.variables <= {*numbers}
+                is_plain &= not (condition or divisor.variables) and amount.variables <= inside
             reads = any(not effect.amount.variables.isdisjoint(numbers) for effect in effects)
             seen = self._seen(needs), self._seen(sets), changes
             if any(seen) or reads:
-                self.actions[Move(*seen, action in travel, action if reads else None)].append(
-                    action
-                )
+                move = Move(*seen, action in travel, action if reads else None)
+                self.actions[move].append(action)
         require(is_plain, "an effect on a projection depends on what lies outside it")
         self.values: list[Values] = []
         self._leaving: list[list[tuple[Move, int]]] = []

@@ -13,6 +13,9 @@ from satplan.verify.checker.numeric.counting.equation import Demand, StateEquati
 from satplan.verify.checker.numeric.counting.flows import Leg, Projection
 from satplan.verify.checker.numeric.regions import End, comparison
 
+MAX_LEGS = 2**20
+MAX_BEFORE = 2**9
+
 
 def some(counts: Iterable[int]) -> Inequality:
     return Inequality(dict.fromkeys(counts, 1), 1)
@@ -42,7 +45,7 @@ class Program:
         self._needed_by = self.task.preconditions.transposed(2 * self.task.num_facts)
 
     def row_for(self, demand: Demand) -> Inequality:
-        """A row that holds if the demand is met, and that implies it."""
+        """One that holds wherever the demand is met. If need be, a new count is its truth."""
         if not demand.boundless:
             return demand.row
         flag = some([next(self._new)])
@@ -134,6 +137,7 @@ class Program:
 
         unused = [some([action]).negation]
         self.disjunctions.append([unused, self._rows_for(literals, demand, False)])
+        require(len(before) <= MAX_BEFORE, "a checkpoint counts too many actions")
         self.rows += [at_most(part, whole) for whole, part in before.items()]
         for other, theirs in self._checkpoints:
             if shared := [(before[a], theirs[a]) for a in sorted(before.keys() & theirs.keys())]:
@@ -144,6 +148,7 @@ class Program:
     def add_flow(self, projection: Projection, weights: Sequence[int]) -> None:
         """A new count says how often the plan takes a leg."""
         self.flows.append(legs := {next(self._new): leg for leg in projection.legs(weights)})
+        require(sum(map(len, self.flows)) <= MAX_LEGS, "the projections have too many legs")
         balances = defaultdict[int | None, dict[int, int]](dict, {0: {}})
         uses: dict[object, dict[int, Values]] = defaultdict(dict)
         for number, (source, _, stop, move, target) in legs.items():
@@ -179,12 +184,10 @@ class Program:
         enough, ways = set[int](), []
         for lit in literals:
             (gains, least), boundless = self.equation.demand(lit)
-            gains = {**gains, **dict.fromkeys(boundless, least)}
-            gains = {
-                a: min(gain, least) for a, gain in gains.items() if gain > 0 and a not in waiting
-            }
             require(least > 0, "a landmark may hold at the start")
-            enough.update(a for a, gain in gains.items() if gain == least)
+            gains = {**gains, **dict.fromkeys(boundless, least)}
+            gains = {a: gain for a, gain in gains.items() if gain > 0 and a not in waiting}
+            enough.update(a for a, gain in gains.items() if gain >= least)
             if partial := {a: gain for a, gain in gains.items() if gain < least}:
                 ways.append([Inequality(partial, least)])
         unneeded = [[some(waiting).negation]] * set(literals).isdisjoint(self.task.goal.tolist())
