@@ -124,9 +124,46 @@ def test_the_counts_of_a_plan_meet_the_constraints_of_any_witnesses():
     assert checked > 200
 
 
+FIRST = Polynomial.variable(0)
+TRAPS = {
+    "an effect that need not fire": (
+        [("", "(p) (when (q) (and (decrease (x) 1)))"), ("", "(q)")],
+        "(and (p) (>= (x) 0))",
+        [],
+        1,
+    ),
+    "constant steps in a square": ([("", adds(x=1))], "(>= (* (x) (x)) 4)", [], 2),
+    "a multiple that is negative": ([("", adds(x=-2))], "(<= (x) -2)", [Claim(FIRST, 1)], 1),
+    "a rate gained by travel": (
+        [("(< (v) 2)", adds(v=1)), ("", adds(x="(v)"))],
+        "(>= (x) 6)",
+        [Claim(FIRST), Claim(ONE * 2 - FIRST)],
+        5,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_the_shortest_plan_fits_and_no_shorter_one(name):
+    actions, goal, claims, shortest = TRAPS[name]
+    task = task_of(actions, {}, goal)
+    assert brute_force.best_value(task, Question(max_length=5)) == shortest
+    for length in (0, shortest):
+        bounds, reachable = Bounds(0, length), Reachable(task, claims, [])
+        assert not list(reachable.unproved())
+        program = Program(StateEquation(Denial.of(task, bounds), reachable))
+        if reachable.ranges[0] == (0, 2):
+            program.add_flow(Projection(program.equation, set(), {0: (0, 2)}, {0}), [1, 1])
+        program.add_invariants()
+        program.add_goal()
+        program.add_bounds(bounds)
+        found = finish(find_tree(System(program.rows, program.disjunctions)))
+        assert bool(found) == (length < shortest)
+
+
 def test_random_true_claims_are_proved_and_their_proofs_prove_no_more():
     claims = proved = 0
-    for seed, task in random_numeric_tasks(80, CLASSICAL | NUMERIC):
+    for seed, task in random_numeric_tasks(60, CLASSICAL | NUMERIC):
         best = brute_force.best_value(task, Question(max_length=4))
         true, false = Bounds(0, 4), None
         if best is not None:

@@ -163,8 +163,8 @@ class Program:
                 travel |= {action: weights[action] for action in actions}
                 continue
             self._add_equation(dict.fromkeys(actions, 1) | dict.fromkeys(uses[move], -1), 0)
-            if len(actions) == 1:
-                self._by_state[actions[0]].append(uses[move])
+            if move.reader is not None:
+                self._by_state[move.reader].append(uses[move])
         self.rows.append(Inequality(travel, 0))
 
     def _add_equation(self, weights: dict[int, int], total: int) -> None:
