@@ -129,7 +129,7 @@ class _Routes:
             return None
         known = self._result if job.best else None
         if excess and portfolio.may_settle and clock.is_counted():  # a race is not repeatable
-            portfolio.work(tuning.UNRACED_SECONDS * 10**excess)
+            portfolio.work(tuning.UNRACED_SECONDS * 3**excess)
             if job.is_settled:
                 return None
             known = self._result if job.best else None

@@ -123,6 +123,11 @@ class TimedSearch(GreedyDriver):
         search = search._replace(rivals=np.zeros(len(search.tried), np.int64))
         super().__init__(_advance, search, search.registers, 10 * len(relaxation.needs.items))
 
+    def run(self, budget: int) -> None:
+        depth = int(self.data.moves.data.registers[_DEPTH])  # each step follows a whole path
+        self.step_seconds = max(self.step_seconds, tuning.PATH_STEP_SECONDS * depth)
+        super().run(budget)
+
     def run_for(self, seconds: float) -> None:
         if self.ending is Ending.FOUND:  # a slice that a plan cut short says nothing of the pace
             self.ending, self._budget = None, tuning.FIRST_BUDGET
