@@ -5,8 +5,12 @@ from pathlib import Path
 import pytest
 
 import satplan
-from satplan.options import Settings
+from satplan.options import Engine, Settings
+from satplan.portfolio.settle import solve_task
+from satplan.runtime.choices import Choices, choosing
+from tests.support import brute_force
 from tests.support.mid_sized import towers
+from tests.support.random_tasks import random_question, random_task
 from tests.support.scripts import python
 
 ENCODINGS = Path(__file__).parents[2] / "encodings"
@@ -78,3 +82,12 @@ def test_a_seed_means_one_core_unless_jobs_are_given(monkeypatch):
     assert [Settings.of(options).jobs for options in asked] == [8, 1, 3]
     with pytest.raises(satplan.InputError, match="seed must be a whole number"):
         satplan.solve(ENCODINGS / "sussman.toml", seed=-1)
+
+
+@pytest.mark.parametrize("engine", [Engine.AUTO, Engine.CPSAT])
+def test_answers_stay_right_when_cpsat_is_cut_short_at_once(engine, monkeypatch):
+    monkeypatch.setattr("satplan.tuning.CPSAT_SLOWNESS", 1e5)
+    for seed in range(25):
+        with choosing(Choices(seed=seed, ticks=0)):
+            gap = solve_task(random_task(seed), random_question(seed), Settings(engine))
+        brute_force.assert_settled_rightly(gap)
