@@ -92,6 +92,24 @@ def test_a_guess_is_accepted_only_if_every_state_keeps_to_it():
     assert accepted > 100
 
 
+@pytest.mark.parametrize(
+    ("effect", "modulus"),
+    [
+        ("(scale-down (x) 2)", 2),
+        (
+            " ".join(f"(when (> (y) {i}) (increase (x) 1))" for i in range(7)) + "(decrease (x) 1)",
+            0,
+        ),
+    ],
+)
+def test_a_false_invariant(effect, modulus):
+    task = task_of("xy", [("()", f"(and {effect})"), both(0, 1)], [2, 0], "(= (x) (y))")
+    x = Polynomial.variable([each.name for each in task.numbers.variables].index("(x)"))
+    guess = for_file(Reachable(task, [Claim(x, modulus)], ()))
+    with pytest.raises(Rejected, match="by induction"):
+        guess.proved(task, Audit())
+
+
 def test_no_plan_passes_through_a_trap():
     trapped = 0
     for task in tasks()[::2]:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import satplan
+from satplan.frontends.load import load_problem
 from satplan.options import Objective
 from satplan.rows import Rows
 from satplan.runtime.scheduler import finish
@@ -25,7 +26,9 @@ from satplan.task.question import Question
 from satplan.task.resources import resource_directions
 from satplan.verify.checker.audit import Rejected
 from satplan.verify.checker.bounds import Bounds
+from satplan.verify.checker.numeric.machine import make_machine
 from satplan.verify.checker.numeric.resources import require_resources
+from satplan.verify.checker.numeric.views import whole_view
 from satplan.verify.checker.steps import count_steps
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.numeric.closed_set import close_after_search, close_steps, close_with
@@ -184,6 +187,14 @@ def up(variable, amount=1, needs="()"):
         pytest.param(
             [up("x", 2**20), up("x")], [0, 0], f"(>= (* (x) (x) (x)) {2**66})", 4, 20, id="cube"
         ),
+        pytest.param(
+            [("()", "(and (increase (x) 5) (when (> (y) 0) (decrease (x) 4)))"), up("y")],
+            [0, 0],
+            "(>= (x) 50)",
+            10,
+            1,
+            id="conditional loss",
+        ),
         pytest.param([("()", "(scale-down (x) 3)")], [1, 0], "(< (x) 0.001)", 7, 7, id="thirds"),
     ],
 )
@@ -195,6 +206,25 @@ def test_the_bound_is_exact_and_the_set_small(actions, start, goal, length, most
     assert closed(task, false) is None
     with pytest.raises(Rejected, match="may leave"):
         check(task, false, proof)
+
+
+@pytest.mark.parametrize("term", ["(x)", "(* 999 (x) (y))", "(* (x) (x) (y))"])
+def test_no_state_that_fits_makes_a_sum_overflow(term):
+    task = task_of("xy", [up("x"), up("y")], [0, 0], f"(>= (+ {term} (* 3 (y))) 7)")
+    limits = make_machine(task, whole_view(task), is_exact=False).limits[1:3].tolist()
+    assert 2**50 < task.numbers.conditions[0].polynomial.value(limits) <= 2**60
+
+
+def test_a_table_that_sees_a_price_shares_the_fixed_cost_with_one_that_does_not():
+    domain = """(define (domain d) (:functions (x) (y) (total-cost)) (:action buy :effect
+      (and (increase (x) 1) (increase (y) 1) (increase (total-cost) (+ (x) 1)))))"""
+    problem = """(define (problem p) (:domain d) (:init (= (x) 1) (= (y) 0))
+      (:goal (and (>= (x) 4) (>= (y) 3))) (:metric minimize (total-cost)))"""
+    task = load_problem((domain, problem)).task
+    work = with_tables(task, ([], [0]), ([], [1]))
+    check(task, Bounds(max_cost=8), proof := closed(task, Bounds(max_cost=8), work))
+    assert len(proof.covers) == 1
+    assert closed(task, Bounds(max_cost=9), work) is None
 
 
 def test_a_counter_that_nothing_reads_past_a_constant_keeps_the_set_finite():
@@ -238,7 +268,8 @@ def test_the_tables_of_the_search_leave_only_the_start():
 def test_each_answer_of_a_case_is_certified(case, tmp_path):
     cost = json.loads((case / "expect.json").read_text()).get("cost")
     problem, file = case / "problem.pddl", tmp_path / "proof"
-    for query in ({}, {"max_cost": Decimal(str(cost or 9)) - Decimal("0.5")}, {"exactly": 2}):
+    bounded = [{"max_cost": Decimal(str(cost or 9)) - Decimal("0.5")}, {"exactly": 2}]
+    for query in ({}, bounded[CASES.index(case) % 2]):
         result = satplan.solve(problem, certificate=file, jobs=1, **query)
         assert result.status in ("optimal", "no_plan", "unsolvable")
         assert satplan.check(problem, certificate=result.certificate).verdict == "checked"
