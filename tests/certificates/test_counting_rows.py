@@ -37,7 +37,7 @@ class Plans:
         end = len(states)
         goals = [i for i, state in enumerate(states) if task.is_goal(state)]
         edges = list(zip(*edges, strict=True))
-        if cases.goal == [cases.ended]:
+        if cases.ended in cases.goal:
             edges, goals = edges + [(i, task.num_actions, end) for i in goals], [end]
         self.ends, moves = np.isin(np.arange(end + 1), goals), []
         for source, action, target in edges:
@@ -168,3 +168,11 @@ def test_an_action_with_too_many_cases_is_left_whole():
         return len(Cases(task, Invariants(task), ints(0)).origins)
 
     assert (cases_with(3), cases_with(40)) == (8, 1)
+
+
+def test_the_cases_of_all_actions_are_limited(monkeypatch):
+    task = make_task([False] * 2, [2], [([], [], 1)] * 2, [(0, [0], 2), (1, [0], 2)])
+    monkeypatch.setattr("satplan.verify.checker.counting.cases.MAX_CASES", 1)
+    assert len(Cases(task, Invariants(task), ints(0)).origins) == 3
+    with pytest.raises(Rejected, match="too many cases"):
+        Cases(task, Invariants(task), ints(0, 1))

@@ -75,7 +75,7 @@ class Point(NamedTuple):
 
     counts: Floats
     reduced_costs: Ints
-    random: np.random.Generator
+    random: "np.random.Generator"  # a certificate needs this module, but not that import
 
 
 class Program:

@@ -27,7 +27,12 @@ def refute(obligation: Obligation, max_literals: int = MAX_LITERALS) -> Prover:
     loops: list[list[int]] = []
     while True:
         try:
-            horizon(bounds)  # may refuse, so it comes before the invariants, which are dear
+            # Each layer mentions every fluent and effect. Invariants are dear, so they come later.
+            if (
+                horizon(bounds) * 3 * (2 * task.num_fluents + len(task.effects.items))
+                > max_literals
+            ):
+                return None
             formula = PlanFormula(task, bounds, obligation.invariants, Rows.of(loops), max_literals)
         except Rejected:
             return None

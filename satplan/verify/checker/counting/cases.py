@@ -5,23 +5,33 @@ Each move of a plan falls under some case of its action. A set of literals is a 
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import Task
-from satplan.verify.checker.audit import require_within
+from satplan.verify.checker.audit import require, require_within
 from satplan.verify.checker.invariants import Invariants, as_set
 
 MAX_SPLITS = 2048
 """An action that would take more is left whole."""
+MAX_CASES = 2**18
+"""Beyond one for each action."""
+
+
+class Outcome(NamedTuple):
+    made: int
+    """What a move may turn from false to true."""
+    false: int
+    """What is surely false after it."""
 
 
 class Cases:
     """Case i is a use of action `origins[i]` in a state that has the literals `needs[i]`.
 
     Action `num_actions` stands for the goal. If that has several cases, one of them ends each plan
-    as a free move, which sets the new literal `ended`, and that literal becomes the goal.
+    as a free move, which sets the new literal `ended`. The goal is then that and what all share.
     """
 
     def __init__(self, task: Task, known: Invariants, split: Ints) -> None:
@@ -40,11 +50,15 @@ class Cases:
             self._effects[action].setdefault(tuple(when), []).append(lit)
 
         cases = [[needs] for needs in (*task.preconditions.lists(), task.goal.tolist())]
+        room = MAX_CASES
         for action in set(split.tolist()):
             cases[action] = self._split(cases[action][0], self._effects[action])
-        self.goal = cases.pop()[0] if len(cases[-1]) == 1 else [self.ended]
+            require((room := room + 1 - len(cases[action])) >= 0, "there are too many cases")
+        common = set.intersection(*map(set, cases[-1] or [[]]))
+        self.goal = cases.pop()[0] if len(cases[-1]) == 1 else [*sorted(common), self.ended]
         self.origins = np.arange(len(cases)).repeat([*map(len, cases)])
         self.needs = [[*case, self.ended ^ 1] for each in cases for case in each]
+        self._needs = Rows.of(self.needs)
         sets = Rows.stacked(task.possible_effects, Rows.of([[self.ended]])).take(self.origins)
         self.setters = sets.transposed(self.ended + 2)
         """For each literal, the cases whose action has it as an effect."""
@@ -62,6 +76,7 @@ class Cases:
         return (literals & self._positive) << 1 | literals >> 1 & self._positive
 
     def is_impossible(self, false: int) -> bool:
+        """Whether some literal and its opposite would both be false."""
         return bool(false & false >> 1 & self._positive)
 
     def false_given(self, literals: Sequence[int]) -> int:
@@ -69,10 +84,16 @@ class Cases:
         known = self._known.false_given(lit for lit in literals if lit < self.ended)
         return known | as_set(lit ^ 1 for lit in literals if lit >= self.ended)
 
-    def outcome_given(self, case: int, false: int) -> tuple[int, int]:
-        """What the case may turn true where the literals of `false` are false, and what is false
-        afterwards.
-        """
+    def setting(self, literals: list[int], needing_none_of: Sequence[int] = ()) -> list[int]:
+        """The cases that have one of the literals as an effect, but for some that never apply."""
+        found = np.unique(self.setters.take(np.unique(np.array(literals, int))).items)
+        if needing_none_of:
+            needs = self._needs.take(found)
+            found = found[needs.count_where(np.isin(needs.items, needing_none_of)) == 0]
+        return [case for case in found.tolist() if not self.is_impossible(self.false_before(case))]
+
+    def outcome_given(self, case: int, false: int) -> Outcome:
+        """In a state in which the literals of `false` are false."""
         true, possible, sure = self.opposites(false), 0, 0
         for when, effects in self._effects[self.origins[case]].items():
             condition, literals = as_set(when), as_set(effects)
@@ -80,7 +101,7 @@ class Cases:
             sure |= 0 if condition & ~true else literals
         sure &= ~((possible & self._positive) << 1)  # an add wins over a delete
         possible &= ~(true | self.opposites(sure))
-        return possible, false & ~possible | self.opposites(sure)
+        return Outcome(possible, false & ~possible | self.opposites(sure))
 
     def _split(self, needs: list[int], conditions: Iterable[Sequence[int]]) -> list[list[int]]:
         done, pending = [], [frozenset(needs)]
