@@ -9,6 +9,7 @@ from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
+from satplan.verify.provers.counting import count_operators
 from satplan.verify.provers.portfolio import add_up_landmarks, list_prefixes
 from satplan.verify.provers.refutation import refute
 from tests.support.brute_force import best_value
@@ -63,6 +64,7 @@ PROVERS = {
     "refutation": lambda obligation: finish(refute(obligation)),
     "landmarks": add_up_landmarks,
     "closed set": lambda obligation: finish(close_set(obligation, blind_successors=0)),
+    "operator counting": lambda obligation: finish(count_operators(obligation)),
     "prefixes": _prefixes,
 }
 

@@ -17,7 +17,7 @@ from satplan.verify.checker.prefixes import MAX_DEPTH, Prefixes
 from satplan.verify.checker.refutation.formula import horizon
 from satplan.verify.provers import Obligation, Prover
 from satplan.verify.provers.closed_set import close_set
-from satplan.verify.provers.counting import count_operators, reuse_counts
+from satplan.verify.provers.counting import count_operators, has_counted
 from satplan.verify.provers.refutation import refute
 
 
@@ -30,8 +30,6 @@ def prove(obligation: Obligation) -> Work[Proof | None]:
     elif obligation.task.numbers:
         provers = _for_numbers(obligation)
     else:
-        if counted := (yield from reuse_counts(obligation)):
-            return counted
         if enough := add_up_landmarks(obligation):
             return enough
         yield
@@ -51,8 +49,8 @@ def _for_facts(obligation: Obligation) -> dict[Prover, float]:
     if obligation.bounds.no_revisit:
         return {close_set(obligation): 1, refute(obligation): 2, list_prefixes(obligation): 10}
     return {
-        close_set(obligation): 1,
-        count_operators(obligation): 2,
+        count_operators(obligation): 1 if (counted := has_counted(obligation)) else 4,
+        close_set(obligation): 3 if counted else 1,
         refute(obligation, tuning.MODEST_FORMULA): 6,
     }
 

@@ -1,6 +1,9 @@
 """Proofs by operator counting, from the constraints of the strategies or by running them again."""
 
 from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache, partial
+from itertools import compress
 from math import inf
 
 import numpy as np
@@ -10,8 +13,6 @@ from satplan.rows import Rows
 from satplan.solvers.solver import BeyondSolver
 from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import Gap
-from satplan.strategies.operator_counting.counting import CountingSearch
-from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
 from satplan.strategies.operator_counting.program import Constraint, Support
 from satplan.task.features import CLASSICAL, supports
 from satplan.task.question import Question
@@ -26,85 +27,79 @@ from satplan.verify.provers.branching import find_tree
 from satplan.verify.provers.counting.witnesses import Witnesses, place
 
 
-@supports(CLASSICAL)
-def reuse_counts(obligation: Obligation) -> Prover:
-    """If the strategies had counted their way past the bounds."""
-    task, evidence, support = obligation.task, obligation.evidence, obligation.reusable(Support)
-    if evidence and support and _suffices(support, obligation, evidence.question):
-        weights = evidence.question.weights(task)
-        if strips := to_strips(task, obligation.structure, weights, in_stages=True):
-            return (yield from _prove(obligation, strips, support))
-    return None
+def has_counted(obligation: Obligation) -> bool:
+    """Whether the strategies' counting bound is more than any plan within the bounds has."""
+    evidence, support, bounds = obligation.evidence, obligation.reusable(Support), obligation.bounds
+    if not (evidence and support):
+        return False
+    dearest = int(evidence.question.weights(obligation.task).max(initial=0))
+    by_length = None if bounds.max_length is None else bounds.max_length * dearest
+    by_cost = bounds.max_cost if evidence.question.objective is Objective.COST else None
+    limits = (most for most in (by_length, by_cost) if most is not None)
+    return support.bound == inf or any(support.bound > most for most in limits)
 
 
 @supports(CLASSICAL)
 def count_operators(obligation: Obligation) -> Prover:
-    task, bounds = obligation.task, obligation.bounds
+    task, structure, bounds = obligation.task, obligation.structure, obligation.bounds
     objective = Objective.COST if obligation.measure is Measure.COST else Objective.LENGTH
     question = Question(0, bounds.max_length, bounds.max_cost, objective=objective)
-    strips = to_strips(task, obligation.structure, question.weights(task))
+    strips_form = cache(partial(to_strips, task, structure, question.weights(task)))
+    if has_counted(obligation) and (proof := (yield from _prove(obligation, strips_form(True)))):
+        return proof
+    # Without stages, the planner keeps to the mutexes that the checker knows.
+    strips = strips_form(False) or strips_form(True)
     if strips is None or not strips.num_actions:
         return None
     yield
-    gap, evidence = Gap(task, question), Evidence(obligation.structure, question)
+    from satplan.strategies.operator_counting.counting import CountingSearch
+    from satplan.strategies.operator_counting.cutting_planes import CuttingPlanes
+
+    gap, evidence = Gap(task, question), Evidence(structure, question)
     with suppress(BeyondSolver):
-        search = CountingSearch(CuttingPlanes(strips, gap, evidence=evidence)).run()
-        with closing(search):
+        planes = CuttingPlanes(strips, gap, evidence=evidence)
+        with closing(CountingSearch(planes).run()) as search:
             for _ in search:
                 if gap.incumbent or gap.is_settled:
                     break
                 yield
     if gap.incumbent:
         obligation.confirm_no_counterexample(gap.incumbent.plan)
-    elif (support := evidence.latest(Support)) and _suffices(support, obligation, question):
-        return (yield from _prove(obligation, strips, support))
-    return None
+    obligation = replace(obligation, evidence=evidence)
+    return (yield from _prove(obligation, strips)) if has_counted(obligation) else None
 
 
-def _suffices(support: Support, obligation: Obligation, question: Question) -> bool:
-    """Whether its bound, in the units of the question, is more than any plan within ours has."""
-    bounds, dearest = obligation.bounds, int(question.weights(obligation.task).max(initial=0))
-    by_length = None if bounds.max_length is None else bounds.max_length * dearest
-    by_cost = bounds.max_cost if question.objective is Objective.COST else None
-    limits = (most for most in (by_length, by_cost) if most is not None)
-    return support.bound == inf or any(support.bound > most for most in limits)
-
-
-def _prove(obligation: Obligation, strips: Strips, support: Support) -> Prover:
+def _prove(obligation: Obligation, strips: Strips | None) -> Prover:
     """The planner's reasoning carries over if the checker's rows are as strong as its own.
 
     If not, it has at least picked the constraints, and a tree is sought for the checker's rows.
     """
-    task, bounds, budget = (
-        obligation.task,
-        obligation.bounds,
-        int(obligation.measure is Measure.COST),
-    )
+    task, bounds, support = obligation.task, obligation.bounds, obligation.reusable(Support)
+    if strips is None or support is None:
+        return None
+    budget = int(obligation.measure is Measure.COST)
     order = sorted(range(len(support.constraints)), key=lambda i: place(support.constraints[i]))
     chosen, tree = [support.constraints[i] for i in order], None
     if not support.duals:
         limits, rows = budgets(task, bounds, strips.origins), [*map(_row, chosen)]
         if not (found := (yield from find_tree(System(limits + rows), limits[budget]))):
             return None
-        used = [i for i, row in enumerate(rows) if found.uses(System([row]))]
-        chosen, tree = (
-            [chosen[i] for i in used],
-            found.numbered(System(limits + [rows[i] for i in used])),
-        )
+        is_used = [found.uses(System([row])) for row in rows]
+        chosen = [*compress(chosen, is_used)]
+        tree = found.numbered(System([*limits, *compress(rows, is_used)]))
 
     witnesses = Witnesses(task, strips)
-    cases = Cases(task, obligation.invariants, witnesses.split)
     constraints = yield from witnesses.of(chosen)
-    limits = budgets(task, bounds, cases.origins)
     try:
-        system = System(limits + constraints.rows(cases, Audit()))
+        cases = Cases(task, obligation.invariants, witnesses.split)
+        system = System(budgets(task, bounds, cases.origins) + constraints.rows(cases, Audit()))
     except Rejected:
         return None
     tree = tree or _sum_of(system, budget, [support.duals[i] for i in order])
     try:
         tree.refute(system, Audit())
     except Rejected:
-        if not (found := (yield from find_tree(system, limits[budget]))):
+        if not (found := (yield from find_tree(system, system.rows[budget]))):
             return None
         tree = found.numbered(system)
     return OperatorCounting(obligation.unproved, witnesses.split, constraints, tree)
