@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from importlib import import_module
+from pkgutil import walk_packages
 from typing import Any, NamedTuple
 
 from satplan.batch.manifest import AS_LABEL, Entry, Reply
@@ -22,6 +24,10 @@ from satplan.runtime.workers import WorkerDied, is_cancelled
 from satplan.runtime.workers.supervise import run_limited
 
 BUG = "a bug in satplan: "
+_SOLVING = (
+    *("frontends", "model", "grounding", "task", "analysis", "transforms", "solvers", "encoding"),
+    *("search", "strategies", "portfolio", "enumeration", "verify", "timed_solving"),
+)
 _SAMPLE = {"kind": "blocks", "initial": ["on(a, b)", "on(b, table)"], "goal": ["on(b, a)"]}
 
 
@@ -49,8 +55,15 @@ def _warm_up(engine: Engine | None, report: object) -> None:
 
 @cache
 def _solve_sample(engine: Engine) -> None:
+    """With the imports that any problem may need, so that no row's time has them."""
     from satplan.solving import solve_problem
 
+    for name in _SOLVING:
+        package = import_module(f"satplan.{name}")
+        for module in walk_packages(getattr(package, "__path__", ()), f"{package.__name__}."):
+            import_module(module.name)
+    for name in ("ortools.linear_solver.pywraplp", "numpy.ma"):
+        import_module(name)
     solve_problem(load_problem(_SAMPLE), Query(), Settings(engine=engine))
 
 

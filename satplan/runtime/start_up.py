@@ -1,11 +1,10 @@
-"""Timing work without what a process does only once: importing modules and loading kernels."""
+"""Timing work without what a process does only once, such as loading a kernel."""
 
-import sys
 import threading
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from time import perf_counter
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 _Params = ParamSpec("_Params")
 _Value = TypeVar("_Value")
@@ -33,18 +32,8 @@ def start_up(function: Callable[_Params, _Value]) -> Callable[_Params, _Value]:
 
 
 class Stopwatch:
-    """For worker processes only, since it hooks into Python's imports."""
-
     def __init__(self) -> None:
-        _watch_imports()
         self._start = perf_counter() - _spent.seconds
 
     def seconds(self) -> float:
         return perf_counter() - _spent.seconds - self._start
-
-
-@cache
-def _watch_imports() -> None:
-    """Every import of a new module calls this function. No public hook sees an import end."""
-    machinery: Any = sys.modules["_frozen_importlib"]
-    machinery._find_and_load = start_up(machinery._find_and_load)

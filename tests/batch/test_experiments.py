@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -55,23 +56,33 @@ def test_verbose_names_each_problem_and_changes_no_row(capsys):
     assert run_batch("towers/t2.toml", output="out.jsonl").resumed == 1
 
 
-def test_a_stopwatch_leaves_out_imports_and_start_up(monkeypatch):
+def test_a_stopwatch_leaves_out_start_up(monkeypatch):
     def spend(seconds):
         clock[0] += seconds
 
-    clock, machinery = [0], sys.modules["_frozen_importlib"]
+    clock = [0]
     monkeypatch.setattr(start_up, "perf_counter", lambda: clock[0])
-    monkeypatch.setattr(start_up, "spend", spend, raising=False)
-    monkeypatch.setattr(machinery, "_find_and_load", machinery._find_and_load)  # to restore it
-    monkeypatch.setattr(start_up, "_watch_imports", start_up._watch_imports.__wrapped__)
-    monkeypatch.syspath_prepend(Path.cwd())
-    write("slow_module.py", "from satplan.runtime.start_up import *\nspend(8); start_up(spend)(16)")
     stopwatch = start_up.Stopwatch()
     spend(1)
-    import slow_module
-
-    slow_module.spend(2)
+    start_up.start_up(lambda: (spend(8), start_up.start_up(spend)(16)))()
+    spend(2)
     assert (clock, stopwatch.seconds()) == ([27], 3)
+
+
+def test_a_warm_worker_has_imported_what_solving_needs():
+    script = """
+import sys
+from satplan.batch import tasks
+tasks._warm_up(tasks.Engine.ASTAR, None)
+from satplan.solving import solve_problem
+before = set(sys.modules)
+for engine in tasks.Engine:
+    problem = tasks.load_problem("corridor/p2.pddl")
+    solve_problem(problem, tasks.Query(), tasks.Settings(engine=engine, cross_check=True, jobs=1))
+print(*(name for name in set(sys.modules) - before if "native" not in name))
+"""
+    late = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert [name for name in late if name.startswith(("satplan", "ortools", "pysat"))] == []
 
 
 def test_a_row_has_the_time_without_start_up(monkeypatch):
