@@ -38,6 +38,7 @@ from satplan.results.words import (
 from satplan.runtime.files import guard, write_atomically
 
 MAX_LISTED_FACTS = 60
+_WHY = "For the reason, put 'explain' in place of 'solve'."
 _CELL = re.compile(r"\br\d+c\d+\b")
 
 
@@ -49,6 +50,7 @@ def describe(result: Result) -> list[str]:
         _final_state(result),
         uniqueness(result),
         [provenance(result)],
+        [_WHY] if result.status in (Status.NO_PLAN, Status.UNSOLVABLE) else [],
         [f"The certificate is in {result.certificate}."] if result.certificate else [],
     )
 

@@ -90,3 +90,8 @@ def test_json_keeps_every_digit():
     text = to_json({"count": 10**5000, "cost": Decimal("1E+3"), "gap": Decimal("1E-9")})
     assert text == f'{{"count": 1{"0" * 5000}, "cost": 1000, "gap": 0.000000001}}'
     assert json.loads(to_json({"status": Status.ERROR}))["plan"] is None
+
+
+@pytest.mark.parametrize("status", [Status.NO_PLAN, Status.UNSOLVABLE, Status.UNKNOWN])
+def test_only_a_no_points_to_explain(status):
+    assert ("'explain'" in describe_result(Result(status))[-1]) == (status is not Status.UNKNOWN)
