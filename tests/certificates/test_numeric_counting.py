@@ -154,6 +154,7 @@ def test_the_shortest_plan_fits_and_no_shorter_one(name):
         program = Program(StateEquation(Denial.of(task, bounds), reachable))
         if reachable.ranges[0] == (0, 2):
             program.add_flow(Projection(program.equation, set(), {0: (0, 2)}, {0}), [1, 1])
+            program.disjunctions += [program.entrance(0, zone) for zone in ({1}, {2})]
         program.add_invariants()
         program.add_goal()
         program.add_bounds(bounds)
