@@ -14,7 +14,8 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import finish
 from satplan.strategies.evidence import Evidence
 from satplan.strategies.job import Job
-from satplan.strategies.numeric.operator_counting.strategy import Refined, operator_counting
+from satplan.strategies.numeric.operator_counting import operator_counting
+from satplan.strategies.numeric.refined import Refined
 from satplan.task.features import CLASSICAL, NUMERIC
 from satplan.task.polynomials import ONE, Polynomial
 from satplan.task.question import Question

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import ceil, floor, inf
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,26 +21,13 @@ from satplan.strategies.numeric.operator_counting.projections import (
 )
 from satplan.strategies.numeric.operator_counting.refutation import refute, relaxation
 from satplan.strategies.numeric.operator_counting.sequencing import Sequencer
+from satplan.strategies.numeric.refined import Refined
 from satplan.strategies.operator_counting.cutting_planes import Stage
-from satplan.strategies.operator_counting.program import Constraint
 from satplan.task import MAX_TOTAL
 from satplan.task.features import CLASSICAL, NUMERIC, Feature, supports
-from satplan.task.ranges import Interval
 from satplan.transforms.strips import to_strips
 
 _QUESTIONS = Feature.UPPER_BOUNDS | Feature.EXACT_LENGTH | Feature.NO_OBJECTIVE
-
-
-class Refined(NamedTuple):
-    """What a bound rests on, beyond the constraints that are quick to find again."""
-
-    bound: float
-    projections: list[tuple[list[int], dict[int, Interval], list[int]]]
-    """Of each: its fluents, its numeric variables with their ranges, and its travel."""
-    checkpoints: list[list[int]]
-    """Each an action, then the preconditions that are tested."""
-    cuts: list[Constraint]
-    """On the STRIPS form of the task without its numbers."""
 
 
 @supports(CLASSICAL | NUMERIC | _QUESTIONS)

@@ -8,12 +8,11 @@ from satplan.runtime.scheduler import Turn, take_turns
 from satplan.strategies.evidence import Evidence
 from satplan.strategies.gap import Gap
 from satplan.strategies.job import Job
-from satplan.strategies.numeric.operator_counting.strategy import Refined, operator_counting
+from satplan.strategies.numeric.refined import Refined
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.question import Question
 from satplan.verify.checker.bounds import Measure
 from satplan.verify.provers import Obligation, Prover
-from satplan.verify.provers.numeric.counting.attempt import attempt
 
 _NOTHING = Refined(0, [], [], [])
 
@@ -26,6 +25,8 @@ def is_counted(obligation: Obligation) -> bool:
 
 @supports(CLASSICAL | NUMERIC)
 def count_with_numbers(obligation: Obligation) -> Prover:
+    from satplan.verify.provers.numeric.counting.attempt import attempt
+
     first = Turn(attempt(obligation, obligation.reusable(Refined) or _NOTHING))
     turns = [first] if is_counted(obligation) else [first, Turn(_afresh(obligation))]
     return (yield from take_turns(turns))
@@ -39,6 +40,9 @@ def _suffices(refined: Refined, obligation: Obligation, question: Question) -> b
 
 
 def _afresh(obligation: Obligation) -> Prover:
+    from satplan.strategies.numeric.operator_counting import operator_counting
+    from satplan.verify.provers.numeric.counting.attempt import attempt
+
     task, bounds = obligation.task, obligation.bounds
     objective = Objective.COST if obligation.measure is Measure.COST else Objective.LENGTH
     question = Question(0, bounds.max_length, bounds.max_cost, objective=objective)

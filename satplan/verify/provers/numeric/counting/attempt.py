@@ -8,7 +8,7 @@ import numpy as np
 from satplan.rows import Rows
 from satplan.runtime.scheduler import Work
 from satplan.strategies.numeric.operator_counting.state_equation import StateEquation as Planners
-from satplan.strategies.numeric.operator_counting.strategy import Refined
+from satplan.strategies.numeric.refined import Refined
 from satplan.task.polynomials import ONE
 from satplan.task.ranges import Interval
 from satplan.transforms.strips import to_strips
