@@ -158,7 +158,7 @@ def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
         return canonical(task, required, forbidden), bounds
     total = task.cost_in_units(query.exact_cost)
     most = total if bounds.max_cost is None else min(total, bounds.max_cost)
-    if Feature.VARIABLE_COSTS in task.features:
+    if Feature.VARIABLE_COSTS in task.features or (task.numbers and not query.no_revisit):
         require(not query.no_revisit, "an exact cost that depends on the state hides revisits")
         task = with_cost_variable(canonical(task, required, forbidden), total)
         return task, replace(

@@ -49,7 +49,7 @@ class CostCounter:
 
 
 def with_cost_variable(task: Task, total: Number) -> Task:
-    """For costs that depend on the state: the goal needs a new variable to equal the total."""
+    """For a task with numbers: the goal needs a new variable to equal the total."""
     numbers, spent = task.numbers, len(task.numbers.variables)
     effects = [
         (
