@@ -1,7 +1,7 @@
 """Lower bounds as sums of tables, each of which lists some states of a view. The others have 0.
 
 A step takes from an action's weight what it lowers an entry by. If all tables together take no more
-than there is, a plan weighs at least their sum (cost partitioning: Katz and Domshlak 2010).
+than there is, a plan weighs at least their sum.
 """
 
 from collections.abc import Sequence
