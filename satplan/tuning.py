@@ -327,6 +327,7 @@ TREE_LEVELS = 10_000  # With the forced ones. Beyond that, counts are running of
 DIVISIBILITY_LEVELS = 8  # Branchings between two looks for equations without a whole solution.
 CUT_ENTRIES = 2_000_000  # Of the dense matrix for Gomory cuts. More take too long for a turn.
 CUTS_PER_ROUND = 15  # These four matter little on sailing, plant-watering, pathways and sugar.
+LOCAL_CUTS = 5  # In a round below the root. They save most on plant-watering's hardest trees.
 CUT_DEPTH = 0.01  # The least distance by which a cut passes the point.
 CUT_GAIN = 0.02  # A round has stalled if it goes less of the way to the budget.
 CUT_PATIENCE = 3  # Rounds that may stall in a row.
