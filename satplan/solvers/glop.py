@@ -74,15 +74,17 @@ def verified_duals(rows: Sequence[Inequality], guess: Floats, costs: Ints) -> Du
     return Duals(base * SCALE // (SCALE + excess), reduced.astype(np.int64), by_row)
 
 
-def solve_in_turns(solver: Any, num_vars: int, num_entries: int) -> Work[bool]:
-    """Whether GLOP finds an optimum. It starts from its last basis."""
+QUICK = "use_preprocessing:false use_dual_simplex:true use_scaling:false"
+"""This goes on from the last basis."""
+CAREFUL = "use_preprocessing:true use_dual_simplex:false use_scaling:true"
+
+
+def solve_in_turns(solver: Any, num_vars: int, num_entries: int, way: str = QUICK) -> Work[bool]:
+    """Whether GLOP finds an optimum."""
     size = num_vars + num_entries // 10 + 1
     pivots = max(300, tuning.LP_WORK_PER_TURN // size)
     while True:
-        solver.SetSolverSpecificParametersAsString(
-            "use_preprocessing:false use_dual_simplex:true use_scaling:false "
-            f"max_number_of_iterations:{pivots}"
-        )
+        solver.SetSolverSpecificParametersAsString(f"{way} max_number_of_iterations:{pivots}")
         status = solver.Solve()
         clock.spend(tuning.PIVOT_SECONDS * size * (solver.iterations() + 300))
         yield

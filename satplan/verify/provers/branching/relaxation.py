@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satplan.runtime.scheduler import Work
-from satplan.solvers.glop import SCALE, solve_in_turns
+from satplan.solvers.glop import CAREFUL, QUICK, SCALE, solve_in_turns
 from satplan.solvers.solver import Floats
 from satplan.verify.checker.branching import Inequality, combine
 from satplan.verify.provers.branching.derivation import Refuted, Sum
@@ -95,7 +95,11 @@ class Relaxation:
             self._size -= len(self.pool[row].weights)
 
     def solve(self) -> Work[Point | None]:
-        if not (yield from solve_in_turns(self._solver, len(self._variables), self._size)):
+        """None if the solver fails. A basis that outlived its rows sometimes misleads it."""
+        for way in (QUICK, CAREFUL):
+            if (yield from solve_in_turns(self._solver, len(self._variables), self._size, way)):
+                break
+        else:
             return None
         self._solver.FillSolutionResponseProto(self._response)
         values = np.array(self._response.variable_value)[1:]
