@@ -14,8 +14,8 @@ from satplan.task import Task
 from satplan.verify.checker.audit import require, require_within
 from satplan.verify.checker.invariants import Invariants, as_set
 
-MAX_SPLITS = 2048
-"""An action that would take more is left whole."""
+MAX_NODES = 2048
+"""Of the tree that splits an action. One that would take more is left whole."""
 MAX_CASES = 2**18
 """Beyond one for each action."""
 
@@ -104,19 +104,18 @@ class Cases:
         return Outcome(possible, false & ~possible | self.opposites(sure))
 
     def _split(self, needs: list[int], conditions: Iterable[Sequence[int]]) -> list[list[int]]:
-        done, pending = [], [frozenset(needs)]
-        for _ in range(MAX_SPLITS):
-            case = pending.pop()
+        leaves, nodes = [], [frozenset(needs)]
+        for case in nodes:
+            if len(nodes) > MAX_NODES:
+                return [needs]
             if not self.is_impossible(false := self.false_given([*case])):
                 for options in self._choices(sorted(case), conditions):
                     if not any(all(false >> (lit ^ 1) & 1 for lit in each) for each in options):
-                        pending += map(case.union, options)
+                        nodes += map(case.union, options)
                         break
                 else:
-                    done.append(sorted(case))
-            if not pending:
-                return done
-        return [needs]
+                    leaves.append(sorted(case))
+        return leaves
 
     def _choices(
         self, case: list[int], conditions: Iterable[Sequence[int]]
