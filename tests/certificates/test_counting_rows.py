@@ -161,6 +161,14 @@ def test_only_actions_and_the_goal_are_split(action):
         Cases(TRADE, Invariants(TRADE), ints(action))
 
 
+def test_a_goal_with_cases_demands_only_what_they_share():
+    rules = [(3, [0, 2], 0), (3, [0, 4], 0)]
+    task = make_task([False] * 3, [6], [([], [0, 2], 1)], rules=rules, num_derived=1)
+    cases = Cases(task, Invariants(task), ints(1))
+    rows = Constraints(balances=Rows.of([[0], [2], [4], [cases.ended]])).rows(cases, Audit())
+    assert [row.least for row in rows] == [1, 0, 0, 1]
+
+
 def test_an_action_with_too_many_cases_is_left_whole():
     def cases_with(switches):
         effects = [(0, [2 * i], 2 * switches) for i in range(switches)]

@@ -10,6 +10,7 @@ import pytest
 
 import satplan
 from satplan.options import Objective
+from satplan.rows import Rows
 from satplan.strategies.evidence import Evidence
 from satplan.strategies.job import Job
 from satplan.strategies.operator_counting import cutting_planes
@@ -126,6 +127,13 @@ def test_each_way_to_meet_a_goal_is_counted_by_itself():
     verify_no_plan(task, below(task, 2), proof, Audit())
     with pytest.raises(Rejected):
         verify_no_plan(task, below(task, 3), proof, Audit())
+
+
+def test_an_invariant_that_a_proof_brings_along_is_proved():
+    proof = finish(count_operators(Obligation(TWICE_ODD, Bounds(max_cost=3))))
+    forged = proof._replace(invariants=Rows.of([[0]]))  # the first goal would never hold
+    with pytest.raises(Rejected, match="cannot be proved by induction"):
+        verify_no_plan(TWICE_ODD, Bounds(max_cost=4), forged, Audit())
 
 
 def test_a_budget_does_not_overflow():

@@ -19,10 +19,10 @@ MAX_EVENTS = 1024
 
 
 def detours(cases: Cases, cycles: Rows, starts: list[int]) -> Iterator[set[int]]:
-    """For each cycle, the cases that restore a link's start, or gain its goal without losing that.
+    """For each cycle, the cases that restore a link's start, or gain its goal without that start.
 
-    In a plan with none of them, one move both loses the start and last gains the goal of each link.
-    Of those moves none can be the earliest, as each comes after the loss of some link's start.
+    In a plan with none of them, no link's start is lost before the last gain of its own goal. So
+    none of those gains can be the earliest, as each comes after the loss of some link's start.
     """
     lost_before = _forced_order(cases, starts) if cycles.height else {}
     for cycle in cycles.lists():
@@ -32,8 +32,7 @@ def detours(cases: Cases, cycles: Rows, starts: list[int]) -> Iterator[set[int]]
             require(lost_before.get(goal, 0) & own, "the order of a cycle is not forced")
             found.update(_makers(cases, start))
             for case in _makers(cases, goal):
-                lost = cases.opposites(cases.false_before(case)) & cases.outcome(case).false
-                if not lost >> start & 1:
+                if not cases.false_before(case) >> (start ^ 1) & 1:
                     found.add(case)
         yield found
 
