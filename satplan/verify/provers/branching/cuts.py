@@ -11,7 +11,7 @@ from satplan.solvers.solver import Floats
 from satplan.verify.provers.branching.derivation import Sum, key_of
 from satplan.verify.provers.branching.relaxation import TOLERANCE, Point, Relaxation
 
-_MAX_DIVISOR = 2**12
+_MAX_DIVISOR = 2**16
 """Larger ones give rows that the next linear programs solve badly."""
 
 

@@ -83,7 +83,10 @@ class _Search:
             if is_root and stalled < tuning.CUT_PATIENCE and self._cut_off(point, above):
                 continue
             level += 1
-            if level % tuning.DIVISIBILITY_LEVELS == 0 and (cuts := divisibility_cuts(lp)):
+            cuts = [] if level % tuning.DIVISIBILITY_LEVELS else divisibility_cuts(lp)
+            if not (cuts or is_root or stalled):
+                cuts = gomory_cuts(lp, point, *lp.basis())[: tuning.LOCAL_CUTS]
+            if cuts:
                 assumed += self._enforce(cuts, above)
                 continue
             trial = yield from self._chooser.best(choices, point)
