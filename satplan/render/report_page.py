@@ -32,7 +32,9 @@ def write_comparison_page(
     listed = comparison.rows.values()
     guard([(path, "page")], {file for rows in listed for row in rows for file in row.files})
     table = ProblemTable(comparison)
-    times = [sorted(t for *_, t in {_search(r) for r in rows if _is_timed(r)}) for rows in listed]
+    times = [
+        sorted({r.search: seconds_of(r) for r in rows if _is_timed(r)}.values()) for rows in listed
+    ]
     parts = [summary.parts for summary in comparison.summaries.values()]
     groups = sorted({name for run in parts for name in run}, key=natural_order)
     write_page(
@@ -54,16 +56,9 @@ def _is_timed(row: Row) -> bool:
     return row.is_answered and not row.grade_only
 
 
-def _search(row: Row) -> tuple[str, str, float]:
-    """The same for the replies that shared one search, whose time counts once."""
-    return row.problem, row.question, seconds_of(row)
-
-
 def _mean_speed_up(lines: list[list[Row | None]], run: int) -> tuple[int, float] | None:
     """Over the first run: on how many problems, and by what factor."""
-    ratios = {
-        _search(row): x for line in lines if (row := line[run]) and (x := speed_up(line, run))
-    }
+    ratios = {row.search: x for line in lines if (row := line[run]) and (x := speed_up(line, run))}
     return (len(ratios), geometric_mean(ratios.values())) if ratios else None
 
 

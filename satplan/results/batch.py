@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, Self
 from unicodedata import normalize
 
@@ -139,6 +140,11 @@ class Row:
         return ascii(about), ascii(self.domain_file and relative(self.domain_file, self.problem))
 
     @property
+    def search(self) -> tuple[str, str, float]:
+        """The same for the replies that shared one search, whose time counts once."""
+        return self.problem, self.question, self.seconds
+
+    @property
     def findings(self) -> int:
         """A bit for each thing that the row settles."""
         findings = (
@@ -229,7 +235,14 @@ class Totals:
         self.optimum_unknown += row.grade == "valid" and is_optimal is None
         if row.mistake is not None:
             self.mistakes[row.mistake] += 1
-        self.seconds += row.seconds
+        if row.graded_plan is None or row.search not in self._recent_searches:
+            self._recent_searches.append(row.search)
+            self.seconds += row.seconds
+
+    @cached_property
+    def _recent_searches(self) -> deque[tuple[str, str, float]]:
+        """The rows that share a search are written close together."""
+        return deque(maxlen=256)
 
 
 @dataclass

@@ -191,3 +191,10 @@ def test_options_that_cannot_work_are_refused_before_any_work(path, options, cau
     with pytest.raises(InputError, match=cause):
         satplan.run_batch(path, output="out.jsonl", **options)
     assert not Path("out.jsonl").exists()
+
+
+def test_the_time_of_a_shared_search_counts_once():
+    write("m.csv", "problem,plan\n" + "corridor/p1.pddl,(fly)\n" * 3)
+    summary = satplan.run_batch("m.csv", output="out.jsonl")
+    (seconds,) = {row.seconds for row in read_rows("out.jsonl")}
+    assert summary.total.seconds == seconds > 0
