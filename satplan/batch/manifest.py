@@ -1,34 +1,21 @@
-"""The entries of a batch, and how a manifest lists them: as a table, or as JSON Lines."""
+"""How a manifest lists the entries of a batch: as a table, or as JSON Lines."""
 
 import csv
 import json
 import os
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
-from difflib import SequenceMatcher
-from enum import StrEnum
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any
 
+from satplan.batch.columns import AS_LABEL, COLUMNS, LABEL_MARK, OPTIONS, column_of, parsed
+from satplan.batch.entry import Entry, Reply
 from satplan.commands import Request
 from satplan.errors import InputError
 from satplan.options import (
-    CONDITIONS,
-    SHARED,
-    Declared,
-    Limits,
     Objective,
-    Query,
-    Settings,
-    declared,
-    parse_metric,
 )
-from satplan.results import Status, words
 from satplan.results.batch import plain
 from satplan.runtime.files import failing_to
 
@@ -37,113 +24,11 @@ MAX_LINE_CHARACTERS = 2**24
 MAX_TITLE_LINES = 20
 
 _Cells = list[tuple[str, Any]]
-_OPTIONS = {name: each for name, each in SHARED.items() if each.option.shapes_answer}
-_FILES = ("problem", "domain", "plan", "phrases")
-_ALIASES = {
-    "timeout": "time_limit",
-    **{f"{name}_{end}": name for name in _FILES for end in ("file", "path")},
-    **dict.fromkeys(("expect", "expected_cost", "expected_status"), "expected"),
-    **dict.fromkeys(("cost", "optimal_cost"), "expected"),
-}
-_COLUMNS = {
-    spelling.replace("_", ""): _ALIASES.get(spelling, spelling)
-    for spelling in (*_FILES, "expected", "any", *_OPTIONS, *_ALIASES)
-}
-_WORDS = ("solved", "speed", "phases")
-"""Likelier labels than slips, though one letter from a column."""
-_UNITS = re.compile(r"(in|plan|action|step|move|len|length|sec|second|ms|[mg]b|[kns])+$")
-"""What may follow an option's name and leave its meaning, as in `time_limit_s`."""
-_MEASURE = "(len|length|step|move|action|plan|depth|horizon|cost|time|sec|mem|memory)"
-_LIKE_A_COLUMN = re.compile(
-    rf"^(expect|atleast|plantext|max(imum)?{_MEASURE})|{_MEASURE}s?(limit|bound|budget)|revisit"
-)
 _PATH = re.compile(
     r"""(?ix) (?![(\[{]|n/a$) (?!.*[<>|?*"])
     ( .*\S\.[a-z]\w{0,7} | \S*[a-z]\.\d+  # ada.plan; sas_plan.1
     | (?=.*[/\\]) (\S+\ ){0,3} \S*\w )    # my plans/ada"""
 )
-_LABEL_MARK = re.compile(r"(?i)^label\s*:\s*")
-AS_LABEL = "if it is a label, name the column 'label:{}'"
-
-
-class Reply(NamedTuple):
-    """A plan that stands in the manifest itself."""
-
-    manifest: str
-    line: int
-    text: str
-    is_blank: bool
-    """Unlike the empty list of actions, whose text is empty too."""
-
-    def __str__(self) -> str:
-        return f"{self.manifest}:{self.line}"
-
-
-@dataclass(frozen=True)
-class Entry:
-    problem: str
-    domain_file: str | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    """Keywords of `solve`, with checked values."""
-    expected: Decimal | Status | None = None
-    plan: str | Reply | None = None
-    """The plan to grade, or its path."""
-    labels: dict[str, str] = field(default_factory=dict)
-    is_listed: bool = False
-    """From a manifest, where even a repeated row gets a row of results."""
-    phrases: str | None = None
-    """The path of the phrases by which the plan is read."""
-
-    @property
-    def sources(self) -> list[str]:
-        return [self.problem] if self.domain_file is None else [self.domain_file, self.problem]
-
-    @cached_property
-    def question(self) -> str:
-        """The query as it would be typed."""
-        return " ".join(
-            each.flag if item is True else f"{each.flag} {_spelled(item)}"
-            for each, value in self._chosen(Query)
-            for item in (value if isinstance(value, tuple) else [value])
-        )
-
-    @property
-    def query(self) -> Query:
-        return _query(self.question, *self.options.items())
-
-    @cached_property
-    def settings(self) -> list[str]:
-        """All the options that shape the answer, but for the limits."""
-        chosen = self._chosen(Settings)
-        return [self.question, *(o.name if x is True else f"{o.name}={x}" for o, x in chosen)]
-
-    @property
-    def limits(self) -> dict[str, float | None]:
-        return {name: self.options.get(name) for name in declared(Limits)}
-
-    @property
-    def stem(self) -> str:
-        """The problem's folder and name, safe as part of a file name on any system."""
-        path = Path(os.path.abspath(self.problem))  # noqa: PTH100
-        return re.sub("[^A-Za-z0-9]", "-", f"{path.parent.name[-40:]}-{path.stem[:60]}").strip("-")
-
-    def _chosen(self, group: type) -> list[tuple[Declared, Any]]:
-        """Defaults are left out, so that an option added later does not void stored rows."""
-        return [
-            (each, self.options[name])
-            for name, each in declared(group).items()
-            if each.option.shapes_answer and self.options.get(name, each.default) != each.default
-        ]
-
-
-@lru_cache(maxsize=16)
-def _query(_question: str, *options: tuple[str, Any]) -> Query:
-    """The question is in the key to keep apart equal numbers, such as 4.5 and 4.50."""
-    return Query.of(dict(options))
-
-
-def _spelled(value: object) -> str:
-    return words.number(value) if isinstance(value, int | Decimal) else shlex.quote(str(value))
 
 
 class _JsonObject(dict[str, Any]):
@@ -213,7 +98,8 @@ def _table_rows(lines: Iterator[str], path: str) -> Iterator[tuple[int, _Cells]]
         for row in reader:
             number = skipped + reader.line_num
             filled = [cell for cell in row if cell.strip()]
-            if not filled or row == header or (filled == row[:1] and row[0].startswith("#")):
+            is_remark = filled == row[:1] and row and row[0].startswith(("#", "```"))
+            if not filled or row == header or is_remark:
                 continue
             if any(cell.strip() for cell in row[len(header) :]):
                 cause = f"the row has more cells than the header; quote any that hold {delimiter!r}"
@@ -228,35 +114,9 @@ def _find_header(lines: Iterator[str], path: str) -> tuple[int, str, str]:
     for skipped, line in zip(range(MAX_TITLE_LINES), lines, strict=False):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if "problem" in (_COLUMNS.get(plain(name)) for name in names):
+            if "problem" in (COLUMNS.get(plain(name)) for name in names):
                 return skipped, line, delimiter
     raise InputError("a manifest needs a header with a column named 'problem'", path, 1)
-
-
-@lru_cache(maxsize=256)
-def _column(name: str) -> str | None:
-    """None for a label. A near miss is refused, since ignoring it would change the question."""
-    bare, advice = plain(name)[:100], AS_LABEL.format(name)
-    if bare in _COLUMNS or bare in _WORDS or _LABEL_MARK.match(name):
-        return _COLUMNS.get(bare)
-    if bare in map(plain, SHARED):
-        raise InputError(f"{name} is an option of the whole batch, not of a row; {advice}")
-    if near := next((_COLUMNS[known] for known in _COLUMNS if _is_near(bare, known)), None):
-        raise InputError(f"there is no column {name!r}; did you mean '{near}'? Or, {advice}")
-    if _LIKE_A_COLUMN.search(bare):
-        columns = ", ".join(dict.fromkeys(_COLUMNS.values()))
-        raise InputError(f"there is no column {name!r}; the columns are {columns}; {advice}")
-    return None
-
-
-def _is_near(name: str, known: str) -> bool:
-    """A typing slip or, of an option, another form: `exact`, `forbidden_actions`."""
-    is_alike = abs(len(name) - len(known)) <= 1 and (name[:1] == known[0] or name == known[1:])
-    is_slip = is_alike and SequenceMatcher(None, name, known).ratio() >= 0.82
-    stem = _UNITS.sub("", name)
-    is_short = known.startswith(stem) and 3 * len(stem) >= 2 * len(known)
-    is_form = is_short or re.fullmatch(rf"{known[:-1]}\w?(e|e?d|de|ing|ne|ment)?", stem) is not None
-    return is_slip or sorted(name) == sorted(known) or (is_form and _COLUMNS[known] in _OPTIONS)
 
 
 def _text(name: str, value: object) -> str:
@@ -265,7 +125,7 @@ def _text(name: str, value: object) -> str:
         return "\n".join(value)
     if not isinstance(value, list | dict):
         return "" if value is None else str(value).strip()
-    if _column(name) not in (None, "plan"):
+    if column_of(name) not in (None, "plan"):
         raise InputError(f"{name} must be text, a number or a list of text")
     return json.dumps(value, ensure_ascii=False)
 
@@ -274,16 +134,16 @@ def _entry(cells: _Cells, path: str, line: int, options: dict[str, Any]) -> Entr
     values: dict[str, Any] = {}
     labels, plan = {}, None
     for name, value in ((name.strip(), value) for name, value in cells):
-        column, text = _column(name), _text(name, value)
+        column, text = column_of(name), _text(name, value)
         if column == "plan" and (text or plan is None):
             plan = _plan(Reply(path, line, text, is_blank=not text and value != []), name)
         if text and column is None:
-            labels[_LABEL_MARK.sub("", name)] = text
+            labels[LABEL_MARK.sub("", name)] = text
         elif text and column is not None:
             if column in values:
                 raise InputError(f"{column} is given twice")
             try:
-                values[column] = _parsed(column, text)
+                values[column] = parsed(column, text)
             except (ValueError, InputError) as error:
                 cause = getattr(error, "cause", f"{name} must be {error}, not {text[:60]!r}")
                 raise InputError(f"{cause}; {AS_LABEL.format(name)}") from None
@@ -296,66 +156,13 @@ def _entry(cells: _Cells, path: str, line: int, options: dict[str, Any]) -> Entr
     return Entry(
         problem=_beside(path, values["problem"]),
         domain_file=_beside(path, values["domain"]) if "domain" in values else None,
-        options=options | {name: value for name, value in values.items() if name in _OPTIONS},
+        options=options | {name: value for name, value in values.items() if name in OPTIONS},
         expected=values.get("expected"),
         plan=plan,
         labels=labels,
         is_listed=True,
         phrases=_beside(path, values["phrases"]) if "phrases" in values else None,
     )
-
-
-def _parsed(column: str, text: str) -> object:
-    """A `ValueError` says what the cell should have been."""
-    if column in _OPTIONS:
-        return _OPTIONS[column].checked(_typed(_OPTIONS[column], text))
-    if column != "expected":
-        return _flag(text) if column == "any" else text
-    if (word := re.sub(r"[ -]", "_", text.lower())) in list(Status):
-        return Status(word)
-    try:
-        return parse_metric(text)
-    except InputError:
-        raise ValueError("a cost such as 2.5, or a status such as no_plan") from None
-
-
-def _typed(option: Declared, text: str) -> object:
-    """The text in the option's declared type. Its own check comes after."""
-    kinds = (option.type, *get_args(option.type))
-    if option.name in CONDITIONS:
-        return _conditions(text)
-    if option.type == Sequence[str]:  # `(pick a) (drop a)`, `move(a, b); rest`, or one a line
-        return tuple(filter(None, map(str.strip, re.split(r"[;\n]|(?<=\))[ ,]*", text))))
-    if isinstance(option.default, StrEnum):
-        return text.lower()
-    if int in kinds:
-        if not re.fullmatch(r"\+?\d{1,18}(\.0{1,2})?", text):  # pandas writes 5 as 5.0
-            raise ValueError("a whole number")
-        return int(Decimal(text))
-    if float in kinds:
-        try:
-            return float(text)
-        except ValueError:
-            raise ValueError("a number such as 2.5") from None
-    return _flag(text) if bool in kinds else text
-
-
-def _conditions(text: str) -> list[str]:
-    """Outside brackets, a semicolon or a line break starts another."""
-    if re.fullmatch(r"(?i)true|false|yes|no|[-+.\d]+", text):
-        raise ValueError("a condition on states")
-    conditions, depth = [""], 0
-    for piece in re.split(r"[;\n]", text):
-        conditions[-1] += f" {piece}"
-        depth += piece.count("(") - piece.count(")")
-        conditions += [""] * (depth <= 0)
-    return list(filter(str.strip, conditions))
-
-
-def _flag(text: str) -> bool:
-    if text.lower() not in ("true", "yes", "y", "x", "1", "false", "no", "n", "0"):
-        raise ValueError("true or false")
-    return text.lower() in ("true", "yes", "y", "x", "1")
 
 
 def _plan(cell: Reply, column: str) -> str | Reply | None:

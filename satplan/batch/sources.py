@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from satplan import tuning
-from satplan.batch.manifest import SUFFIXES, Entry, read_manifest
+from satplan.batch.entry import Entry
+from satplan.batch.manifest import SUFFIXES, read_manifest
 from satplan.errors import InputError
 from satplan.frontends.pddl.syntax import domain_beside
 from satplan.runtime.files import read_text

@@ -7,7 +7,8 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any, NamedTuple
 
-from satplan.batch.manifest import AS_LABEL, Entry, Reply
+from satplan.batch.columns import AS_LABEL
+from satplan.batch.entry import Entry, Reply
 from satplan.batch.sources import InputFile, read_input, read_sources, recent
 from satplan.commands import Request
 from satplan.commands.solve import solve_request

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from satplan import __version__, tuning
-from satplan.batch.manifest import Entry, Reply
+from satplan.batch.entry import Entry, Reply
 from satplan.batch.sources import digest, listed
 from satplan.batch.tasks import BUG, Submission, grade
 from satplan.options import Limits

@@ -5,7 +5,8 @@ import pytest
 
 from satplan import InputError
 from satplan.batch import tasks
-from satplan.batch.manifest import Reply, read_manifest
+from satplan.batch.entry import Reply
+from satplan.batch.manifest import read_manifest
 from satplan.batch.sources import read_input
 from tests.batch.problems import write
 
@@ -163,3 +164,8 @@ def test_a_label_named_like_a_newer_option_is_pointed_out(tmp_path, cell):
 def test_a_condition_that_cannot_be_read_may_be_a_label():
     model = read_input(str(Path(__file__).parents[2] / "encodings" / "dragon-boss.toml"))
     assert tasks.solve([model], always=["easy"]).endswith("name the column 'label:always'")
+
+
+def test_a_table_may_be_pasted_with_its_code_fence(tmp_path):
+    (path := tmp_path / "m.csv").write_text("```csv\nproblem,model\np.pddl,a\n```\n")
+    assert [entry.labels for entry in read_manifest(str(path), {})] == [{"model": "a"}]
