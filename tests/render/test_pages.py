@@ -210,6 +210,8 @@ def test_on_a_phone_nothing_is_cut_off_and_a_tap_shows_its_step(long_page):
     """
     found = browse(long_page, script, width=PHONE, dark=True)
     assert found == {"before": [True, False], "after": [True] * 4}
+    script = 'found.fit = all(".timeline").map((each) => each.scrollWidth <= each.clientWidth)'
+    assert browse(long_page, script, width=PHONE) == {"fit": [True]}
 
 
 def test_the_keyboard_steps_and_the_address_keeps_the_step(long_page):
