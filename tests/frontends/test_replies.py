@@ -7,6 +7,7 @@ from satplan.frontends.plan_text import UnreadablePlan, parse_plan
 from tests.frontends.replies import PLANS, PROBLEMS, corpus, reading
 
 REPLIES = [(name, *reply) for name in ("tuning", "held_out") for reply in corpus(name)]
+KNOWN_UNREADABLE = 1
 BLOCKS = PROBLEMS["blocks"].model
 GOOD, DRAFT = (plan.replace(") ", ")\n") for plan in PLANS["blocks"])
 
@@ -20,7 +21,7 @@ def test_no_reply_is_misread_and_few_are_unreadable():
             if found != label:
                 unreadable.add(f"{name}.txt:{line}")
     answers = [reply for *_, label, reply in REPLIES if label != "doubt"]
-    assert len(unreadable) < 0.02 * len(answers), unreadable
+    assert len(unreadable) <= KNOWN_UNREADABLE < 0.02 * len(answers), unreadable
 
 
 @pytest.mark.parametrize("wrong", ["(teleport c b)", "(pick-up c b)", "(pick-up z)"])

@@ -1,7 +1,8 @@
 """Plans as planners, people and language models write them. What is in doubt is refused.
 
-`markup` cuts the text into `lines`. `lists` groups those into answers by the `cues` in the prose
-between them, and `parts.choose` takes one.
+`markup` and `lisp` cut the text into `lines`, whose steps are told from prose by the problem's
+`vocabulary`. `lists` groups the steps into answers by the `cues` in the prose between them, and
+`parts.choose` takes one.
 """
 
 import os
@@ -14,10 +15,10 @@ from pathlib import Path
 from satplan.errors import InputError
 from satplan.frontends.load import SourceText
 from satplan.frontends.plan_text import cues
-from satplan.frontends.plan_text.lines import LineReader, are_symbols
 from satplan.frontends.plan_text.lists import Lists
 from satplan.frontends.plan_text.markup import CUT_SHORT, Scanner
 from satplan.frontends.plan_text.parts import NO_ACTION, Line, choose, key
+from satplan.frontends.plan_text.vocabulary import Vocabulary, are_symbols
 from satplan.frontends.sentences import Phrases
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.schemas import Model
@@ -88,7 +89,7 @@ def _without_thoughts(text: str, source: str) -> str:
 
 class _Reader:
     def __init__(self, source: str, model: Model | None, phrases: Phrases | None) -> None:
-        self._source, self._names = source, LineReader(model, phrases)
+        self._source, self._names = source, Vocabulary(model, phrases)
         self._timed = TimedSteps(model) if model and model.is_temporal else None
         self.scanner = Scanner(self._names, self._timed)
 

@@ -161,6 +161,7 @@ def says_nothing_to_do(text: str) -> bool:
 
 
 def _sentences(text: str) -> list[str]:
-    text = " ".join(text.casefold().replace("\u2019", "'").replace("_", " ").split())
-    sentences = (each.strip(" .!()<>\"'*;#") for each in re.split(r"(?<=[.!?]) ", text))
-    return [each.replace("[no plan]", "no plan") for each in sentences if each]
+    text = re.sub(r'["\u201c\u201d]|\[(no [^\[\]]*+)\]', r"\1", text.casefold().replace("_", " "))
+    text = " ".join(text.replace("\u2019", "'").split())
+    sentences = (each.strip(" .!()<>'*;#") for each in re.split(r"(?<=[.!?]) ", text))
+    return list(filter(None, sentences))

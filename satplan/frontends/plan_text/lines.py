@@ -2,13 +2,17 @@
 
 import re
 from decimal import Decimal
-from typing import Literal
 
 from satplan.frontends.plan_text import cues
 from satplan.frontends.plan_text.parts import BRACKETS, Line, key
-from satplan.frontends.sentences import Phrases
+from satplan.frontends.plan_text.vocabulary import (
+    ENGLISH,
+    Vocabulary,
+    are_symbols,
+    is_english,
+    mentions,
+)
 from satplan.model.calls import join_call, split_call
-from satplan.model.schemas import Model
 
 _MARKUP = re.compile(
     r"`|\*\*|^##++|^>(?= )|^&|(?<![\w*])\*(?=[\w(])|(?<=[\w).:])\*(?![\w*])|[✓✔✅]"
@@ -38,8 +42,8 @@ _CALL = r"[^\s(),;\"'\[\]]++\([^()]*+\)|\([^()]++\)|[\w-]++(?='?[,\]])"
 _NEXT_CALL = re.compile(
     rf"{_SEPARATOR}(?:(?:and |then )++)?({_CALL})(?:\s*+\[[^\[\]()]*+\]|\s++\([\d.]++\))?"
 )
-_MENTION = re.compile(r"(?<![\w-])[\w-]++\((?!s\))[^()]*+\)|\((?!s\))\s*+[^\W\d][^()]*+\)")
 _ONE_ACTION = re.compile(r"\([^();]++\)")
+_NESTED = re.compile(r"\(([\w-]++) ?\(([^()]*+)\)\)")
 _DESCRIBED = re.compile(r"([^()]*?)(:|\s[-\u2013\u2014→]|->|(?=\s\())\s++(?=\(|[\w-]++\()")
 # What may follow the actions on a line: a remark behind a mark or a conjunction, or in brackets.
 _REMARK = re.compile(
@@ -49,15 +53,6 @@ _REMARK = re.compile(
 _BRACKET = re.compile(rf"{_SEPARATOR}(\((?:[^()]|\([^()]*+\))*+\)\.?)?")
 # `go a b`, perhaps with Fast Downward's cost `(1)`; or `go (a, b)`.
 _BARE = re.compile(r"(\w[\w\-'\s]*+)(?:\((?:([\d.]++)|([\w\-,\s]*+))\))?[,.]?")
-# Marks that no name has; marks of a sentence; words of a phrase; words that go on with a plan.
-_GARBLED = re.compile(r"""[=:"→…\ufffd\0-\x1f]| '|->|^\W|^[\d.]++( |$)|[.!?]$""")
-_SENTENCE = re.compile(r"(?i)[a-z]{2}[.!?]$|: | = |^\d++ [a-z]| (is|are|was|were|has|have) ")
-_ENGLISH = re.compile(
-    r"(?i)(?<!\S)(the|from|to|on|onto|in|into|at|of|with|via|through|and|then|no|not|this|both) "
-    r"|(?<!\S)(plan|solution|steps|moves|done|none|optimal|unsolvable|impossible|empty)$"
-    r"|^(all|each|every|cost|total|goal|end|note|qed|success|final|best|optimal|minimal)( |$)"
-    r"|^(finished|completed?|solved|reached|achieved|verified|shortest|cheapest|fastest)( |$)"
-)
 _TITLE = re.compile(
     r"(?i)^(\w+ )?(plan|answer|solution|explanation|verification)$|\b(is|are|would be|becomes)$"
 )
@@ -65,27 +60,17 @@ _NOISE = re.compile(r"(?i)[-=_*\[\]).$\\ ]*+(?<!\.\.\.)|\\(begin|end)\b.*|\(\)")
 
 
 class LineReader:
-    """Without a model, prose is told from actions by shape alone."""
-
-    def __init__(self, model: Model | None, phrases: Phrases | None) -> None:
-        schemas = model.schemas if model else {}
-        self.arities = {key(name): len(schema.parameters) for name, schema in schemas.items()}
-        self.objects = {name.casefold() for name in (model.objects if model else ())}
-        self.verbs = {name.partition(" ")[0] for name in self.arities}
-        self.phrases = phrases
-        self._predicates = {name.casefold() for name in (model.arities if model else ())}
-        self._last_step = ""
-        self._openers = self.verbs | (phrases.verbs if phrases else set())
-        self._openers |= {verb.partition("-")[0] for verb in self.verbs}
+    def __init__(self, names: Vocabulary) -> None:
+        self._names, self._last_step = names, ""
 
     def read(
         self, number: int, written: str, block: int, may_have_caption: bool = True
     ) -> list[Line]:
         """No line for a rule or a comment, and two for a caption with steps after it."""
-        text, comment = written.strip(), ""
+        text = _NESTED.sub(self._unnested, written.strip())
         line = Line(number, written, text, block, indent=len(written) - len(written.lstrip()))
         if _ONE_ACTION.fullmatch(text):  # taken as it is: a GOAP name may hold any mark
-            line.actions = [join_call(split_call(text))] * (self.kind(text) == "action")
+            line.actions = [join_call(split_call(text))] * (self._names.kind(text) == "action")
             line.fault = None if line.actions else self._read_steps(line)
             return [line]
         if text.startswith("# ") and (cues.cue_of(text[2:]) or _LABEL.fullmatch(text[2:9])):
@@ -119,40 +104,48 @@ class LineReader:
         line.is_heading |= not line.actions and bool(_TITLE.search(line.text[-40:]))
         return [line]
 
+    def _unnested(self, call: re.Match[str]) -> str:
+        """`(go (a b))` is `(go a b)`."""
+        return f"({call[1]} {call[2]})" if call[1].casefold() in self._names.verbs else call[0]
+
     def _read_steps(self, line: Line, whole: str = "") -> str | None:
         """Set the line's actions, and return any doubt about them."""
+        names = self._names
         text, is_listed = line.text, bool(line.label)
         lead_in = _LEAD_IN.match(text)
-        start = lead_in.end() if lead_in and key(text) not in self.arities else 0
+        start = lead_in.end() if lead_in and key(text) not in names.arities else 0
         line.actions = self._calls(text[start:])
         described = _DESCRIBED.match(text) if is_listed and not line.actions else None
         is_plain = described and not cues.HYPOTHESIS.search(described[1])
-        is_sentence = described and " " in described[1] and self._opens_with_verb(text)
+        is_sentence = described and " " in described[1] and names.opens_with_verb(text)
         if described and is_plain and (described[2] or is_sentence):
             start, line.actions = described.end(), self._calls(text[described.end() :])
         if start and line.actions:  # inside a sentence, a bracket is more often a remark
             call = line.actions[0]
-            is_like = line.place is not None and self.is_like_action(call)
-            line.actions *= (is_like or self.may_be_known(call)) and "?" not in call
-        if not line.actions and self.phrases:
+            is_like = line.place is not None and names.is_like_action(call)
+            line.actions *= (is_like or names.may_be_known(call)) and "?" not in call
+        if not line.actions and names.phrases:
             english = (whole or text)[lead_in.end() if lead_in else 0 :]
-            line.actions = self.phrases.actions(english.lstrip("("), self._last_step)
+            line.actions = names.phrases.actions(english.lstrip("("), self._last_step)
             line.form = "phrase"
         if not line.actions:
             line.actions, line.form = self._bare(text, line), "words"
         if line.actions or is_listed:  # after a step that is not read, `it` is unknown
             self._last_step = line.actions[-1] if line.actions else ""
-        is_rejected = line.actions and key(text) not in self.arities and cues.REJECTION.search(text)
+        is_rejected = (
+            line.actions and key(text) not in names.arities and cues.REJECTION.search(text)
+        )
         if is_rejected and is_rejected[0].casefold() not in " ".join(line.actions).casefold():
             return "the remark leaves open whether this step is taken"
         return None
 
     def _read_comment(self, line: Line, text: str, comment: str) -> None:
+        names = self._names
         following = _LABEL.sub("", comment.partition(";")[0].strip(), count=1)
         if not following or (text[0] == "(" and text[-1].isspace()):
             return  # `(go a b) ; (go b c)` is a comment to every validator
         calls = self._calls(following) or self._bare(following, line)
-        if not all(map(self.is_fact, calls)) or any(map(self.may_be_known, mentions(following))):
+        if not all(map(names.is_fact, calls)) or any(map(names.may_be_known, mentions(following))):
             if re.match(r"\W*+\S*\w\(", text) and text.endswith(")"):  # go(a, b); stop()
                 line.text = f"{text},{comment.replace(';', ',')}"
                 if actions := self._calls(line.text):
@@ -162,13 +155,14 @@ class LineReader:
 
     def _calls(self, text: str) -> list[str]:
         """The calls with which the text opens, if the rest is a remark."""
+        names = self._names
         calls: list[str] = []
         position = 0
         while call := _NEXT_CALL.match(text, position):
             is_atom = "(" not in call[1]
-            if not (key(call[1]) in self.arities if is_atom else self.kind(call[1]) == "action"):
+            if not (key(call[1]) in names.arities if is_atom else names.kind(call[1]) == "action"):
                 break
-            if calls and _REMARK.match(call[0]) and self.is_fact(call[1]):
+            if calls and _REMARK.match(call[0]) and names.is_fact(call[1]):
                 break
             calls.append(call[1])
             position = call.end()
@@ -176,144 +170,33 @@ class LineReader:
         if not calls or len({call[0] == "(" for call in calls}) > 1:  # `go(a) (a remark)`
             return []
         if bracket := _BRACKET.fullmatch(tail):
-            is_step = bracket[1] and self._opens_with_verb(tail) and not _is_english(tail[2:])
-            if is_step or (bracket[1] and self.kind(tail) == "action"):
+            is_step = bracket[1] and names.opens_with_verb(tail) and not is_english(tail[2:])
+            if is_step or (bracket[1] and names.kind(tail) == "action"):
                 return []
         elif not _REMARK.match(tail):
             return []
         others = (call for call in mentions(tail) if key(call) != key(calls[-1]))
         is_listed = re.match(r"\s*+(→|->)\s*+(\(|[\w-]++\()", tail)
-        if any(not self.is_fact(c) if is_listed else self._may_be_action(c) for c in others):
+        if any(not names.is_fact(c) if is_listed else names.may_be_action(c) for c in others):
             return []
         sequels = re.finditer(r"(?i)(^\W*+and|\bthen)\b\W*+(\w++ ){0,3}", tail)
-        return [] if any(self._openers & {*s[0].casefold().split()} for s in sequels) else actions
+        return [] if any(names.openers & {*s[0].casefold().split()} for s in sequels) else actions
 
     def _bare(self, text: str, line: Line) -> list[str]:
         """Words without brackets are prose unless something shows them to be an action."""
+        names = self._names
         bare = _BARE.fullmatch(text)
         if not bare or (text[-1] == "." and not line.label) or (bare[3] and " " in bare[1].strip()):
             return []
         words = split_call(f"{bare[1]} {bare[3] or ''}")
         is_logged = bare[2] or (text.isupper() and line.label in ("time", "step"))  # FD, FF
-        text, arity = " ".join(words), self.arities.get(words[0].casefold())
-        if text.casefold() in self.arities:
+        text, arity = " ".join(words), names.arities.get(words[0].casefold())
+        if text.casefold() in names.arities:
             is_action = True
         elif arity == len(words) - 1:  # but not `go to b`
-            is_action = bool(is_logged or not _ENGLISH.search(" ".join(["", *words[1:-1], ""])))
+            is_action = bool(is_logged or not ENGLISH.search(" ".join(["", *words[1:-1], ""])))
         else:
             is_symbolic = are_symbols(words[1:]) and (arity is not None or len(words) > 2)
-            is_plain = is_logged or is_symbolic or not (self.arities or words[0].istitle())
-            is_action = bool(is_plain) and not _is_english(text)
+            is_plain = is_logged or is_symbolic or not (names.arities or words[0].istitle())
+            is_action = bool(is_plain) and not is_english(text)
         return [join_call(words)] * is_action
-
-    def kind(self, call: str) -> Literal["action", "remark", "doubtful"]:
-        """What a bracket holds. An action need not be one that the problem has."""
-        words = split_call(call) or [""]
-        text, arity = " ".join(words), self.arities.get(words[0].casefold())
-        is_known = arity == len(words) - 1 and self.objects.issuperset(map(str.casefold, words[1:]))
-        if is_known or text.casefold() in self.arities or self.is_fact(call):
-            return "action"
-        if arity is None and (_SENTENCE.search(text) or cues.says_no_plan(text)):
-            return "remark"
-        is_phrase = arity is None and text == text.capitalize() and not are_symbols(words[1:])
-        is_english = arity != len(words) - 1 and (is_phrase or _is_english(text))
-        return "doubtful" if self.arities and (is_english or _GARBLED.search(text)) else "action"
-
-    def is_fact(self, call: str) -> bool:
-        name, *arguments = key(call).split() or [""]
-        is_predicate = name in self._predicates and name not in self.verbs
-        return is_predicate and self.objects.issuperset(arguments)
-
-    def is_like_action(self, call: str) -> bool:
-        """Whether it applies some name to the problem's objects, and is no fact."""
-        arguments = key(call).split()[1:]
-        has_objects = bool(arguments) and self.objects.issuperset(arguments)
-        return has_objects and not (self.is_fact(call) or _is_english(key(call)))
-
-    def is_known(self, call: str) -> bool:
-        """Whether the problem has its name and its objects."""
-        name, *arguments = key(call).split() or [""]
-        return key(call) in self.arities or (name in self.verbs and self.objects >= {*arguments})
-
-    def named_actions(self, text: str) -> set[str]:
-        """The keys of the actions that prose names. `(stack b on c)` names `stack b c`."""
-        named = set()
-        for call in map(key, mentions(text)):
-            verb, *words = call.split()
-            if verb in self.verbs and (_is_english(call) or self.verbs & {*words}):
-                call = " ".join([verb, *(word for word in words if word in self.objects)])
-            is_like = len(words) > 1 and self.is_like_action(call)  # not `(block a)`
-            if (self.may_be_known(call) or is_like) and (" " in call or not self.arities.get(call)):
-                named.add(call)
-        return named
-
-    def _may_be_action(self, call: str) -> bool:
-        return self.may_be_known(call) or self.is_like_action(call)
-
-    def may_be_known(self, call: str) -> bool:
-        if self.arities:
-            return key(call).partition(" ")[0] in self.verbs
-        return not _is_english(key(call))
-
-    def may_be_step(self, line: Line) -> bool:
-        """Whether skipping this prose might drop a step."""
-        text = line.text
-        if cues.CLOSING.match(text) or re.match(r"\((and|not|:(?!action|step)\w+)\b", text):
-            return False
-        if text.startswith(("...", "…", "(:")) or text.count("(") > text.count(")"):
-            return True
-        if (opening := _MENTION.match(text)) and not self.is_fact(opening[0]):
-            is_subject = cues.STATEMENT.match(text[opening.end() :])
-            return self.kind(opening[0]) != "remark" and not is_subject
-        if cues.SEQUEL.match(text):
-            words = re.findall(r"[\w-]++", text.casefold())
-            is_cut = len(words) == 1 or not all(map(self.is_fact, mentions(text)))
-            return is_cut or not (cues.STATEMENT.match(text) or self._openers.isdisjoint(words))
-        if self._opens_with_verb(text):
-            return True
-        clauses = (clause.casefold().split() for clause in re.split(r"[,:.|]", text))
-        return any(
-            len(words) > 1 and self.arities.get(words[0]) == len(words) - 1 for words in clauses
-        )
-
-    def gives_order(self, line: Line) -> bool:
-        """Whether the prose opens as a step does, with any verb: `Throw b away`."""
-        if self.phrases:
-            return self.phrases.gives_order(line.text)
-        verb, name, *_ = [*line.text.casefold().rstrip(".").split(), "", ""]
-        is_verb = verb.isalpha() and not (
-            re.search("([^s]s|ing)$", verb) or verb in self._predicates
-        )
-        return is_verb and name in self.objects and not cues.STATEMENT.match(line.text)
-
-    def describes(self, remark: Line, step: Line) -> bool:
-        """Whether the prose has the step's verb and no other object, as if to describe it."""
-        words = set(re.findall(r"[\w-]++", remark.text.casefold()))
-        verb, *arguments = key(step.actions[0]).split()
-        has_verb = not words.isdisjoint((verb, verb.partition("-")[0]))
-        return has_verb and (words & self.objects) <= set(arguments)
-
-    def _opens_with_verb(self, text: str) -> bool:
-        opening = re.match(r"(?i)\W*+(?:first\W++|now\W++)?([\w-]++)", text)
-        return bool(opening and opening[1].casefold() in self._openers)
-
-
-def mentions(text: str) -> list[str]:
-    """The calls inside prose, but for those with variables."""
-    return [call for call in _MENTION.findall(text) if "?" not in call] if "(" in text else []
-
-
-def is_cut_off(line: Line) -> bool:
-    """Whether it opens as a call does, and leaves the bracket open."""
-    text = line.text
-    opens = re.match(r"\((?!and\b|not\b|:)|[\w-]++\(", text)
-    return bool(opens) and text.count("(") > text.count(")")
-
-
-def are_symbols(words: list[str]) -> bool:
-    """Whether there are words and none is English, as with `b` and `room2`."""
-    return bool(words) and all(len(word) == 1 or not word.isalpha() for word in words)
-
-
-def _is_english(text: str) -> bool:
-    return bool(_ENGLISH.search(text) or _SENTENCE.search(text))

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from satplan.frontends.plan_text import cues
 from satplan.frontends.plan_text.cues import ANNOUNCED, Cue
-from satplan.frontends.plan_text.lines import LineReader, is_cut_off, mentions
 from satplan.frontends.plan_text.markup import CUT_SHORT
 from satplan.frontends.plan_text.parts import BRACKETS, NO_ACTION, UNRELATED, Answer, Line, key
+from satplan.frontends.plan_text.vocabulary import Vocabulary, is_cut_off, mentions
 from satplan.frontends.written_plan import WrittenPlan
 
 _INTRO = re.compile(r"(?i)\b(here( is|'s)|as follows|below|following)\b")
@@ -21,8 +21,8 @@ _MIDDLE = "the list starts in the middle"
 class Lists:
     """Takes the lines in order. The prose since the last step is called the gap."""
 
-    def __init__(self, reader: LineReader) -> None:
-        self._reader = reader
+    def __init__(self, names: Vocabulary) -> None:
+        self._names = names
         self._answers: list[Answer] = []
         self._gap: list[Line] = []
         self._item: Line | None = None
@@ -69,9 +69,9 @@ class Lists:
 
     def _is_state(self, line: Line) -> bool:
         """A fact is an unknown action only where a step is due."""
-        if not self._reader.is_fact(line.actions[0]):
+        if not self._names.is_fact(line.actions[0]):
             return False
-        if not all(map(self._reader.is_fact, line.actions)):
+        if not all(map(self._names.is_fact, line.actions)):
             return False
         if (item := self._item) and line.place is not None and item.place == line.place - 1:
             return False
@@ -109,7 +109,7 @@ class Lists:
             answer.seams.append(len(answer.steps))
         for each in prose if own.place is None else ():
             near = set(map(key, [*last.actions, *line.actions]))
-            if any(map(self._reader.is_like_action, set(map(key, mentions(each.text))) - near)):
+            if any(map(self._names.is_like_action, set(map(key, mentions(each.text))) - near)):
                 answer.refuse(each, _UNLISTED)
         if own is not line and line.place is None:
             line.label, line.place, line.time = own.label, own.place, own.time
@@ -136,7 +136,7 @@ class Lists:
         assert item
         if cue not in (None, Cue.PART) and not (own.place and cue is Cue.ASIDE):
             return False
-        if prose and line.place is None and line.form == "call" and not answer.has_calls:
+        if prose and line.place is None and line.form == "call" and not answer.has("call"):
             return False
         if own.place is not None and item.place is not None and own.label == item.label:
             advance = own.place - item.place
@@ -157,7 +157,7 @@ class Lists:
 
     def _append(self, answer: Answer, line: Line, item: Line | None) -> None:
         answer.steps.append(line)
-        answer.has_known_step = answer.has_known_step or self._reader.is_known(line.actions[0])
+        answer.has_known_step = answer.has_known_step or self._names.is_known(line.actions[0])
         if line.fault:
             answer.refuse(line, line.fault)
         self._item, self._gap = item, []
@@ -265,13 +265,13 @@ class Lists:
 
     def _unkept_promise(self) -> Line | None:
         """The line after the last answer that announces another."""
-        gap, reader = self._gap, self._reader
+        gap, names = self._gap, self._names
         is_retracted = not self._item or any(cues.RETRACTION.search(each.text) for each in gap)
         has_steps = gap[-1].is_heading or any(
             each.place is not None
             or cues.REFUSAL.search(each.text)
-            or reader.may_be_step(each)
-            or reader.gives_order(each)
+            or names.may_be_step(each)
+            or names.gives_order(each)
             for each in gap
         )
         for each in gap:
@@ -283,13 +283,13 @@ class Lists:
 
     def _adds_step(self, remark: Line, keys: set[str]) -> bool:
         """Whether a sentence has an action that the list lacks, and does not set it aside."""
-        if self._reader.named_actions(remark.text) <= keys:
+        if self._names.named_actions(remark.text) <= keys:
             return False
         return bool(cues.AMENDMENT.search(remark.text) or not cues.HYPOTHESIS.search(remark.text))
 
     def _is_stray(self, remark: Line, item: Line, before: Line | None, after: Line | None) -> bool:
         """Whether prose beside a list's steps may be a step that could not be read."""
-        reader, text, step = self._reader, remark.text, before or after
+        names, text, step = self._names, remark.text, before or after
         assert step
         if cues.CLOSING.match(text) or text in BRACKETS or remark.cue:
             return False
@@ -297,10 +297,10 @@ class Lists:
             return True
         if remark.actions:  # facts, or a step said again
             is_due = after and remark.style == after.style and remark is self._gap[-1]
-            is_due = is_due and reader.is_fact(remark.actions[0])
+            is_due = is_due and names.is_fact(remark.actions[0])
             return bool(is_due) and not any(cues.STATE.search(each.text) for each in self._gap)
         if before and remark.is_under(item):
-            return step.form == "phrase" and reader.gives_order(remark)
+            return step.form == "phrase" and names.gives_order(remark)
         if remark.place is not None:
             is_title = after and after.place is not None and remark.label != after.label
             return not is_title
@@ -314,9 +314,9 @@ class Lists:
         if remark.is_heading:
             return False
         if step.form != "call":
-            return reader.may_be_step(remark) or reader.gives_order(remark)
-        is_order = reader.may_be_step(remark) or (len(steps) == 2 and reader.gives_order(remark))
-        return is_order and not any(reader.describes(remark, s) for s in steps)
+            return names.may_be_step(remark) or names.gives_order(remark)
+        is_order = names.may_be_step(remark) or (len(steps) == 2 and names.gives_order(remark))
+        return is_order and not any(names.describes(remark, s) for s in steps)
 
 
 def _heads(header: Line, line: Line) -> bool:

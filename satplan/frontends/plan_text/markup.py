@@ -9,6 +9,7 @@ from itertools import count
 from satplan.frontends.plan_text import cues, lisp
 from satplan.frontends.plan_text.lines import LineReader
 from satplan.frontends.plan_text.parts import Line, key
+from satplan.frontends.plan_text.vocabulary import Vocabulary
 from satplan.frontends.written_plan import TimedSteps, WrittenPlan
 from satplan.model.calls import join_call, split_call
 
@@ -48,8 +49,9 @@ _REMARK_COLUMN = re.compile(
 
 
 class Scanner:
-    def __init__(self, reader: LineReader, timed: TimedSteps | None) -> None:
-        self._reader, self._timed, self._blocks = reader, timed, count()
+    def __init__(self, names: Vocabulary, timed: TimedSteps | None) -> None:
+        self._names, self._reader = names, LineReader(names)
+        self._timed, self._blocks = timed, count()
 
     def lines(self, text: str) -> Iterator[Line]:
         """Of a planner's log, only the plans are kept."""
@@ -82,7 +84,7 @@ class Scanner:
             elif kind == "prolog":
                 yield from self._enclosed(opening[kind], number, 0)
             elif kind == "lisp":
-                is_whole, verbs = depth < _MAX_DEPTH, self._reader.verbs
+                is_whole, verbs = depth < _MAX_DEPTH, self._names.verbs
                 try:
                     inner, position = lisp.unwrap(text, position - 1, is_whole, verbs)
                 except ValueError:
@@ -169,12 +171,12 @@ class Scanner:
         """A `ValueError` says what is wrong with an item."""
         if self._timed:
             return WrittenPlan.timed(list(map(self._timed.of_item, items)))
-        reader, actions = self._reader, []
+        names, actions = self._names, []
         for step, text in enumerate(map(self._item_as_text, items), 1):
             is_one = key(text) and not re.search(r"\)[^\w)]*+\w|\n.", text)
-            if reader.phrases and (meant := reader.phrases.actions(text)):
+            if names.phrases and (meant := names.phrases.actions(text)):
                 actions += meant
-            elif key(text) in reader.arities or (is_one and reader.kind(text) == "action"):
+            elif key(text) in names.arities or (is_one and names.kind(text) == "action"):
                 actions.append(join_call(split_call(text)))
             else:
                 raise ValueError(f"step {step} must be one action, such as '(move e d table)'")
@@ -185,7 +187,7 @@ class Scanner:
         if isinstance(item, dict):
             name = next((item[k] for k in ("action", "name", "operator") if k in item), None)
             arguments = next((item[k] for k in _ARGUMENTS if k in item), None)
-            if arguments is None and not self._reader.arities.get(key(str(name))):
+            if arguments is None and not self._names.arities.get(key(str(name))):
                 arguments = []
             item = [name, *arguments] if isinstance(arguments, list) else None
         if isinstance(item, list) and all(type(each) in (str, int) for each in item):

@@ -13,6 +13,7 @@ from satplan.frontends.plan_text.cues import ANNOUNCED, Cue
 from satplan.frontends.written_plan import WrittenPlan
 from satplan.model.calls import split_call
 
+Form = Literal["call", "words", "phrase"]
 UNRELATED = "other steps start here, and nothing says whether they replace those before"
 NO_ACTION = "expected an action such as (move e d table); put ';' before a remark"
 BRACKETS = ("[", "]", "].", "[]", "[].")
@@ -27,7 +28,7 @@ class Line:
     block: int
     """Differs between lines that a fence, tag or wrapper parts."""
     actions: list[str] = field(default_factory=list)
-    form: Literal["call", "words", "phrase"] = "call"
+    form: Form = "call"
     label: Literal["", "bullet", "item", "step", "time"] = ""
     place: Decimal | None = None
     """The time or number in the label."""
@@ -83,9 +84,8 @@ class Answer:
             return ["no plan"] if whole.says_no_plan else list(map(key, whole.actions))
         return [key(action) for step in self.steps for action in step.actions]
 
-    @property
-    def has_calls(self) -> bool:
-        return any(step.form == "call" for step in self.steps)
+    def has(self, form: Form) -> bool:
+        return any(step.form == form for step in self.steps)
 
     def refuse(self, line: Line, cause: str = NO_ACTION) -> None:
         self.doubt = self.doubt or (line, cause)
@@ -125,20 +125,23 @@ def choose(answers: list[Answer]) -> tuple[Answer, str | None]:
 
 def _replaces(later: Answer, chosen: Answer, keys: list[str]) -> bool:
     """`keys` are those of the chosen answer."""
-    if later.cue is None:  # as when calls follow the plan in words
-        return bool(chosen.doubt) and later.has_calls and not chosen.has_calls
+    is_english = not chosen.has("call") and (chosen.doubt is not None or chosen.has("phrase"))
+    if later.cue in (None, Cue.PLAN) and is_english and later.has("call"):
+        return True
     if later.cue is not Cue.PLAN:
         return later.cue is Cue.FINAL
     is_rewrite = not (_is_excerpt(later, keys) or set(later.keys).isdisjoint(keys))
-    is_sketch = chosen.cue not in ANNOUNCED and bool(chosen.doubt or not chosen.has_known_step)
+    is_foreign = bool(chosen.steps) and later.has_known_step and not chosen.has_known_step
+    is_sketch = is_foreign or (chosen.cue not in ANNOUNCED and chosen.doubt is not None)
     return is_rewrite or is_sketch or chosen.cue is Cue.ASIDE or keys == ["no plan"]
 
 
 def _explains(later: Answer, chosen: Answer, keys: list[str]) -> bool:
     if later.cue is Cue.ASIDE:
         return chosen.cue is Cue.FINAL or _is_excerpt(later, keys)
-    is_prose = later.cue is None and later.doubt is not None and later.doubt[1] == NO_ACTION
-    return is_prose and chosen.cue in ANNOUNCED and _is_excerpt(later, keys)
+    is_prose = later.doubt is not None and later.doubt[1] == NO_ACTION and chosen.cue in ANNOUNCED
+    is_english = chosen.has("call") and later.has("phrase")
+    return later.cue is None and (is_prose or is_english) and _is_excerpt(later, keys)
 
 
 def _is_excerpt(answer: Answer, keys: list[str]) -> bool:
