@@ -49,6 +49,7 @@ FEW_BINDINGS = 512  # It is quicker to try so few than to plan a join.
 PRUNING_ROUNDS = 10  # Each may expose one more constant. Long chains of them are rare.
 PRUNING_WORK = 50_000_000  # Literals visited in further rounds. Stopping early is harmless.
 HINT_TESTS = 300_000  # Of ground atoms: about a second, which is all that a hint is worth.
+GOALS_TRACED = 4  # Of those out of reach. More would mostly lead to the same roots.
 HINT_BEAM = 100  # Partial instances of an action. All would be exponentially many.
 
 # Without grounding. Sizes are those of `Relations.ground_size`.
@@ -354,7 +355,7 @@ LONGEST_REPEATED_PART = 24  # Each length costs a pass along the plan, and longe
 EXACT_USAGE_ARCS = 50_000  # About two seconds. Past that, the solver is asked action by action.
 NUMERIC_TRIAL_SECONDS = 2.0  # With numbers, a solve for fewer goals or conditions may never end.
 SHORTAGES_TRIED = 6  # Each takes such a solve.
-SHORTFALL_SECONDS = 10  # For all solves with other numbers. On a small task each takes some 10 ms.
+ALL_TRIALS_SECONDS = 10  # For all solves of changed problems. On a small task each takes 10 ms.
 TURNS = (1, 2, 3, 4, *(4**n for n in range(2, 13)))  # Steps by which a number is changed on trial.
 SCANNED_STEPS = 1000  # So many amounts are ruled out one by one, which fills those seconds.
 LONGEST_ATTEMPT = 300  # Actions, among which an explanation still looks for a cause.
