@@ -1,12 +1,13 @@
 """`satplan.explain`. The reasoning and the form of its result are in `satplan.explanation`."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Annotated, Any
 
 from satplan.commands import LIMITS, QUERY, Report, Request, command
 from satplan.commands.validate import PhraseFile, read_given
 from satplan.errors import InputError
-from satplan.explanation import Explanation
+from satplan.explanation import Explanation, Finding
 from satplan.frontends.load import Source
 from satplan.frontends.phrases import PhraseSource, opened_phrases
 from satplan.frontends.plan_text import PlanSource, opened
@@ -86,6 +87,8 @@ def explain_answer(
     if result.status is Status.UNKNOWN:
         return replace(explanation, message=result.message)
     why_not = explain_no_schedule if problem.model.is_temporal else explain_no_plan
-    for explanation in why_not(problem, result, settings):
-        report(explanation)
+    start: Finding = {"initial_state": result.initial_state, "initial_board": result.initial_board}
+    explanation = Explanation(result.status, query=result.query, kind=problem.kind)
+    for finding in chain([start], why_not(problem, result.query, settings)):
+        report(explanation := replace(explanation, **finding))
     return explanation

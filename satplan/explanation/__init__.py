@@ -3,12 +3,18 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from typing import Any
 
 from satplan.options import Query
 from satplan.results import Cost, Status, TimedAction, as_written
 
 MAX_ROOTS = 8
 """More would not be read."""
+
+NONE_WITHOUT_BOUNDS = "there is no plan without the bounds either, so any cause below ignores them"
+
+Finding = dict[str, Any]
+"""New values for some fields of an `Explanation`, which stand if a limit comes next."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,8 @@ class Cause(StrEnum):
     NO_OBJECT = "no_object"
     UNDEFINED = "undefined"
     NEVER = "never"
+    EXCLUSIVE = "exclusive"
+    SELF_DEFEATING = "self_defeating"
 
 
 @dataclass(frozen=True)
@@ -111,7 +119,7 @@ class Root:
     after: list[str] = field(default_factory=list)
     """If not empty, all this is said of the state after these actions, which is a dead end."""
     action: str | None = None
-    """A forbidden one that could bring it about."""
+    """One that could bring it about, but is forbidden or defeats itself."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +136,8 @@ class Shortfall:
     """Whether `short` is the whole way to `enough`. If not, read it as "at least"."""
     step: Cost
     plan: list[str]
+    is_time: bool = False
+    """Whether the number is the time of the timed literal `name`."""
     failure: str | None = None
     """What goes wrong with that plan if this number stays as it is."""
     chain: list[Link] = field(default_factory=list)

@@ -1,23 +1,24 @@
 """Why there is no plan: the goals and constraints that conflict, and the bounds to loosen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
 from math import inf
-from typing import Any
 
 import numpy as np
 
 from satplan import tuning
-from satplan.explanation import Cause, Explanation, Remedy, Shortage
-from satplan.explanation.roots import Reach, with_roots
+from satplan.explanation import NONE_WITHOUT_BOUNDS, Cause, Finding, Link, Remedy, Root, Shortage
+from satplan.explanation.remedies import find_remedies
+from satplan.explanation.roots import Reach, of_roots
 from satplan.explanation.shortfalls import find_shortfalls
-from satplan.options import CONDITIONS, MAX_LENGTH_BOUND, Objective, Query, Settings
+from satplan.explanation.trials import shrink
+from satplan.options import Objective, Query, Settings
 from satplan.portfolio.settle import settle
 from satplan.problem import Problem
-from satplan.results import Result, Status, as_written
+from satplan.results import Status, as_written
 from satplan.solving import solve_problem
 from satplan.strategies.gap import Gap
 from satplan.task import Task, holds
@@ -29,67 +30,80 @@ from satplan.transforms import Transformed
 from satplan.transforms.constraints import enforce
 from satplan.transforms.monitors import pose_unenforced
 
+_PlanTest = Callable[[list[int]], bool | None]
+"""Whether some goals have a plan, if that is settled. A goal is a literal, or `~i` for the task's
+constraint i."""
 
-def explain_no_plan(problem: Problem, result: Result, settings: Settings) -> Iterator[Explanation]:
-    """Ever better explanations of a proved "no". Each stands if a limit comes next."""
-    query, problem = result.query, problem.under(result.query)
+
+def explain_no_plan(problem: Problem, query: Query, settings: Settings) -> Iterator[Finding]:
+    """For a proved "no": which goals conflict, then what would help, then the cause."""
     narrowed, question = pose_unenforced(problem, replace(query, objective=Objective.NONE))
     task = narrowed.task
-    explanation = Explanation(
-        result.status, query=query, kind=problem.kind, initial_state=result.initial_state
-    )
-    explanation = replace(explanation, initial_board=result.initial_board)
-    reach = _reach(problem, query, task)
-    constraints, lost = [~index for index in range(len(task.constraints))], reach.lost_goal()
-    goals = [*dict.fromkeys(task.goal.tolist()), *constraints] if lost is None else [lost]
-    unsettled: list[list[int]] = []
-    for conflict in _shrink(task, question, goals, settings, unsettled):
+    reach, has_plan = _reach(problem, query, task), _plan_test(task, question, settings)
+    lost, constraints = reach.lost_goals(), [~index for index in range(len(task.constraints))]
+    goals = lost[:1] or [*dict.fromkeys(task.goal.tolist()), *constraints]
+    for conflict, is_minimal in shrink(goals, has_plan):
         described = _as_equations([_describe(problem, task, lit) for lit in conflict])
-        explanation = replace(explanation, conflict=described)
-        yield explanation
-    yield (explanation := replace(explanation, minimal=not unsettled))
-    if lost is not None and conflict:
-        yield (explanation := with_roots(explanation, reach.roots(lost)))
-    for remedy in _remedies(problem, query, settings):
-        yield (explanation := replace(explanation, remedies=[*explanation.remedies, remedy]))
-    if query.is_narrowed and not explanation.remedies:
+        yield {"conflict": described, "minimal": is_minimal}
+    yield of_roots(roots := reach.roots(lost) if lost and conflict else [])
+    remedies: list[Remedy] = []
+    for remedy in find_remedies(problem, query, settings):
+        yield {"remedies": (remedies := [*remedies, remedy])}
+    if query.is_narrowed and not remedies:
         unbounded = solve_problem(problem, Query(), settings)
         if unbounded.plan is not None:
-            yield (
-                explanation := replace(explanation, remedies=[Remedy("all", None, unbounded.plan)])
-            )
-    is_bound_at_fault = any(remedy.value is not None for remedy in explanation.remedies)
-    if (
-        is_bound_at_fault
-        or not conflict
-        or any(r.cause is not Cause.NEVER for r in explanation.roots)
-    ):
+            yield {"remedies": [Remedy("all", None, unbounded.plan)]}
+        elif unbounded.status is Status.UNSOLVABLE:  # the bounds are beside the point
+            yield {"message": NONE_WITHOUT_BOUNDS}
+            findings = explain_no_plan(problem.under(Query()), Query(), settings)
+            yield from (finding for finding in findings if "conflict" not in finding)
+            return
+    if not conflict or any(remedy.value is not None for remedy in remedies):
+        return
+    # A model file's action is dropped if its numbers are out of range, and then seems missing.
+    if any(root.cause is not Cause.NEVER for root in roots) and not problem.model.kinds:
         return
     aiming = _aiming_at(task, conflict).task
     if shortages := list(_strides(aiming)):
-        yield replace(explanation, shortages=shortages)
+        yield {"shortages": shortages}
         return
+    shortfalls = []
     for shortfalls in find_shortfalls(problem, query, settings):
-        yield (explanation := replace(explanation, shortfalls=shortfalls, roots=[]))
-    if explanation.shortfalls:
+        yield {"shortfalls": shortfalls, **of_roots([])}
+    if shortfalls:
+        yield {"shortages": _caps(aiming, {each.name for each in shortfalls if lost})}
         return
-    if lost is None and min(conflict) >= 0:
-        yield (
-            explanation := replace(
-                explanation, roots=_reach(problem, query, task, conflict).attempt()
-            )
-        )
+    if not lost and min(conflict) >= 0:
+        yield {"roots": (roots := _reach(problem, query, task, conflict).attempt())}
+        if not roots and len(conflict) == 1 and not query.is_narrowed and not constraints:
+            describe = partial(_describe, problem, task)
+            yield {"roots": _exclusive_needs(conflict[0], reach, has_plan, describe)}
     for shortage in _shortages(aiming, question, settings):
-        yield (explanation := replace(explanation, shortages=[*explanation.shortages, shortage]))
+        yield {"shortages": (shortages := [*shortages, shortage])}
+
+
+def _exclusive_needs(
+    goal: int, reach: Reach, has_plan: _PlanTest, describe: Callable[[int], str]
+) -> list[Root]:
+    """Go down the earliest ways to a goal that never holds, until needs fail only together."""
+    conflict, links = [goal], list[Link]()
+    while len(conflict) == 1 and len(links) < tuning.LONGEST_ATTEMPT:
+        link, needs = reach.earliest_way(conflict[0])
+        if has_plan(needs) is not False:
+            break
+        links.append(link)
+        *_, (conflict, _) = shrink(needs, has_plan)
+    needed = _as_equations([*map(describe, conflict)])
+    cause = Cause.EXCLUSIVE if len(needed) > 1 else Cause.NEVER
+    return [Root(" and ".join(needed), cause, links)] if links else []
 
 
 def _reach(problem: Problem, query: Query, task: Task, goal: list[int] | None = None) -> Reach:
     """It sees the forbidden actions too, so that it can name one."""
     whole, allowed = task, set(task.action_names)
     if query.forbid and query.exact_cost is None:  # which would number the facts differently
-        whole = pose_unenforced(problem, replace(query, forbid=(), objective=Objective.NONE))[
-            0
-        ].task
+        unforbidden = replace(query, forbid=(), objective=Objective.NONE)
+        whole = pose_unenforced(problem, unforbidden)[0].task
     forbidden = [action for action, name in enumerate(whole.action_names) if name not in allowed]
     whole = replace(whole.unconstrained, goal=np.array(goal or task.goal, np.int32))
     return Reach(problem.model, whole, partial(_describe, problem, task), forbidden, _never(task))
@@ -127,7 +141,6 @@ def _strides(task: Task) -> Iterator[Shortage]:
 
 
 def _aiming_at(task: Task, goals: list[int]) -> Transformed:
-    """Here and below, a goal is a literal, or `~i` for the task's constraint i."""
     literals = np.array([goal for goal in goals if goal >= 0], np.int32)
     constraints = [task.constraints[~goal] for goal in goals if goal < 0]
     return enforce(Transformed.of(replace(task, goal=literals, constraints=constraints)))
@@ -162,101 +175,55 @@ def _tried(task: Task, question: Question, settings: Settings) -> Gap:
     return gap
 
 
+def _ranges(task: Task) -> list[Shortage]:
+    """By variable."""
+    return [
+        Shortage(
+            name, *(None if isinstance(end, float) else as_written(end * unit) for end in ends)
+        )
+        for (name, _, unit, _), ends in zip(task.numbers.variables, ranges_of(task), strict=True)
+    ]
+
+
+def _caps(task: Task, names: set[str]) -> list[Shortage]:
+    """Of these variables, those that actions raise, but only so far."""
+    starts = {name: as_written(start * unit) for name, start, unit, _ in task.numbers.variables}
+    named = (each for each in (_ranges(task) if starts else ()) if each.fluent in names)
+    return [each for each in named if each.most not in (None, starts[each.fluent])]
+
+
 def _shortages(task: Task, question: Question, settings: Settings) -> Iterator[Shortage]:
     """The variables whose ranges rule out a goal; failing that, those that hold the actions up."""
     if not task.numbers.variables:
         return
-    box, by_fact, goals = ranges_of(task), task.numbers.by_fact, task.goal.tolist()
-
-    def shortage(variable: int) -> Shortage:
-        name, _, unit, _ = task.numbers.variables[variable]
-        ends = (None if isinstance(end, float) else as_written(end * unit) for end in box[variable])
-        return Shortage(name, *ends)
-
-    for lit in sorted(_never(task).intersection(goals))[:1]:
-        yield from map(shortage, sorted(by_fact[lit >> 1].polynomial.variables))
+    ranges, by_fact = _ranges(task), task.numbers.by_fact
+    if never := _never(task).intersection(task.goal.tolist()):
+        yield from (ranges[v] for v in sorted(by_fact[min(never) >> 1].polynomial.variables))
         return
     if task.features & (Feature.NONLINEAR | Feature.VARIABLE_COSTS):
         return  # preconditions also keep divisors from 0, and costs from falling
     needs = task.preconditions
     compared = [by_fact[fact] for fact in by_fact.keys() & set((needs.items >> 1).tolist())]
-    for variable in sorted({v for c in compared for v in c.polynomial.variables})[
-        : tuning.SHORTAGES_TRIED
-    ]:
+    read = sorted({variable for each in compared for variable in each.polynomial.variables})
+    for variable in read[: tuning.SHORTAGES_TRIED]:
         facts = [each.fact for each in compared if variable in each.polynomial.variables]
         freed = replace(task, preconditions=needs.where(~np.isin(needs.items >> 1, facts)))
         if _tried(freed, question, settings).incumbent is not None:
-            yield shortage(variable)
+            yield ranges[variable]
 
 
-def _shrink(
-    task: Task, question: Question, goals: list[int], settings: Settings, unsettled: list[list[int]]
-) -> Iterator[list[int]]:
-    """Ever smaller sets of goals without a plan. The last is minimal, unless some are `unsettled`.
-
-    Goals are dropped in halving batches, so a small conflict among many takes few solves.
-    """
+def _plan_test(task: Task, question: Question, settings: Settings) -> _PlanTest:
     met_together: list[set[int]] = []
 
-    def may_have_plan(subset: list[int]) -> bool:
-        if any(met.issuperset(subset) for met in met_together):
+    def has_plan(goals: list[int]) -> bool | None:
+        if any(met.issuperset(goals) for met in met_together):
             return True
-        aiming = _aiming_at(task, subset)
+        aiming = _aiming_at(task, goals)
         gap = _tried(aiming.task, question, settings)
-        if gap.incumbent is not None:
-            end = task.trajectory(aiming.plan_back(gap.incumbent.plan))[-1]
-            met_together.append({*subset, *(g for g in goals if g >= 0 and holds([g], end))})
-        elif not gap.is_settled:
-            unsettled.append(subset)
-        return gap.incumbent is not None or not gap.is_settled
+        if gap.incumbent is None:
+            return False if gap.is_settled else None
+        end = task.trajectory(aiming.plan_back(gap.incumbent.plan))[-1]
+        met_together.append({*goals, *(goal for goal in task.goal.tolist() if holds([goal], end))})
+        return True
 
-    yield goals
-    size = len(goals)
-    while size:
-        size = (size + 1) // 2
-        for batch in [goals[first : first + size] for first in range(0, len(goals), size)]:
-            rest = [goal for goal in goals if goal not in batch]
-            if not may_have_plan(rest):
-                goals = rest
-                yield goals
-        if size == 1:
-            break
-
-
-def _remedies(problem: Problem, query: Query, settings: Settings) -> Iterator[Remedy]:
-    """Each bound loosened by itself as little as will do."""
-
-    def best(**changes: Any) -> Result:
-        return solve_problem(problem, replace(query, **changes), settings)
-
-    def other_lengths(asked: int, shortest: list[str]) -> Iterator[Remedy]:
-        most = MAX_LENGTH_BOUND if query.at_most is None else query.at_most
-        if len(shortest) <= most:
-            yield Remedy("exactly", len(shortest), shortest)
-        if most < asked:
-            if (plan := best(at_most=None, objective=Objective.NONE).plan) is not None:
-                yield Remedy("at_most", asked, plan)
-        elif len(shortest) < asked:
-            for length in range(asked + 1, min(asked + tuning.LONGER_LENGTHS, most) + 1):
-                if (plan := best(exactly=length, objective=Objective.NONE).plan) is not None:
-                    yield Remedy("exactly", length, plan)
-                    return
-
-    if query.exactly is not None or query.at_most is not None:
-        fewest = best(exactly=None, at_most=None, objective=Objective.LENGTH)
-        shortest, given = fewest.plan, query.at_most if fewest.status is Status.OPTIMAL else None
-        if shortest is not None and query.exactly is not None:
-            yield from other_lengths(query.exactly, shortest)
-        elif shortest is not None:
-            yield Remedy.over("at_most", len(shortest), shortest, given)
-    for bound in ("max_cost", "exact_cost"):
-        if getattr(query, bound) is not None:
-            cheapest = best(**{bound: None}, objective=Objective.COST)
-            if cheapest.plan is not None:
-                is_least = bound == "max_cost" and cheapest.status is Status.OPTIMAL
-                yield Remedy.over(
-                    bound, cheapest.cost, cheapest.plan, query.max_cost if is_least else None
-                )
-    for bound in ("require", "forbid", *CONDITIONS, "no_revisit"):
-        if getattr(query, bound) and (plan := best(**{bound: None}).plan) is not None:
-            yield Remedy(bound, None, plan)
+    return has_plan

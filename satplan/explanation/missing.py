@@ -37,6 +37,15 @@ def literal_lack(name: str, is_positive: bool) -> Lack:
     return Lack(ex.show(atom, {}), Cause.MISSING, (atom,))
 
 
+def circle(top: str, above: Sequence[Link], best: Mapping[str, tuple[str | None, str]]) -> Root:
+    """Follow each condition's best action to its first need, until a condition comes again."""
+    chain = {link.condition: link for link in above}
+    while top not in chain:
+        action, need = best[top]
+        chain[top], top = Link(top, action), need
+    return Root(top, Cause.CIRCLE, [*chain.values()])
+
+
 class Regression:
     def __init__(self, model: Model, may_hold: Mapping[tuple[str, bool], bool]) -> None:
         """`may_hold` is by the name and truth value of each of the task's facts."""
@@ -44,6 +53,7 @@ class Regression:
         self._makers = list(_makers(model))
         changes = (change for effect in model.effects() for change in effect.assignments)
         self._given = {change.fluent.function for change in changes if change.operator == "="}
+        self._given.add(ex.DURATION.function)
         compound = (part for part in ex.conjuncts(model.goal) if not isinstance(part, ex.Atom))
         self._goals = {ex.show(part, {}): part for part in compound}
         self._followed: set[str] = set()
@@ -51,23 +61,28 @@ class Regression:
     def roots(self, top: Lack, above: Sequence[Link]) -> list[Root]:
         """Follow the actions that come nearest to applying, back to conditions that nothing sets.
 
-        The list may be incomplete, and `top` itself is never in it.
+        The list may be incomplete, and `top` is in it only as part of a circle.
         """
-        self._followed |= {link.condition for link in above}
-        roots, pending, chains = [], [top], {top.text: list(above)}
+        self._followed = {link.condition for link in above}
+        roots, pending, chains, best = [], [top], {top.text: list(above)}, {}
         with suppress(OverflowError, RecursionError):
             for lack in pending:
                 self._followed.add(lack.text)
                 ways = sorted(self._ways(lack), key=lambda way: self._distance(way[1]))
-                if lack is not top and not (ways and ways[0][1]):
+                if ways and ways[0][1]:
+                    best[lack.text] = ways[0][0], ways[0][1][0].text
+                elif lack is not top:
                     roots.append(
                         Root(lack.text, Cause.NEVER if ways else lack.cause, chains[lack.text])
                     )
                 for action, lacking in ways[:MAX_ROOTS]:
-                    for part in lacking * (self._distance(lacking) == self._distance(ways[0][1])):
+                    is_nearest = self._distance(lacking) == self._distance(ways[0][1])
+                    for part in lacking if is_nearest else ():
                         if part.text not in chains:
                             chains[part.text] = [*chains[lack.text], Link(lack.text, action)]
                             pending.append(part)
+            if best and not roots:
+                return [circle(top.text, above, best)]
         return roots
 
     def _distance(self, lacking: list[Lack]) -> tuple[bool, int, int]:
@@ -117,15 +132,14 @@ class Regression:
         if may_hold:
             return []
         lack = literal_lack(name, atom.positive)
+        if atom.predicate == "=":
+            return [Lack(lack.text, Cause.NEVER)]
         return [lack if atom.predicate in model.changing else lack._replace(parts=())]
 
     def _lacking_number(self, relation: ex.Relation, binding: Binding) -> list[Lack]:
         fluents = [fluent.bound(binding) for fluent in ex.fluents_in(relation)]
         for fluent in fluents:
-            if fluent not in self._model.values and fluent.function not in {
-                *self._given,
-                "?duration",
-            }:
+            if fluent not in self._model.values and fluent.function not in self._given:
                 return [Lack(ex.show_expression(fluent, {}), Cause.UNDEFINED)]
         text = ex.show(relation, binding)
         if self._model.is_static(relation):

@@ -9,9 +9,9 @@ import numpy as np
 
 from satplan import tuning
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax_comparisons
-from satplan.explanation import MAX_ROOTS, Cause, Explanation, Link, Root
+from satplan.explanation import MAX_ROOTS, Cause, Finding, Link, Root
 from satplan.explanation.amounts import Trend, trends
-from satplan.explanation.missing import Lack, Regression, literal_lack
+from satplan.explanation.missing import Lack, Regression, circle, literal_lack
 from satplan.model.calls import split_call
 from satplan.model.expressions import Fluent
 from satplan.model.schemas import Model
@@ -19,9 +19,9 @@ from satplan.rows import Rows
 from satplan.task import State, Task
 
 
-def with_roots(explanation: Explanation, roots: list[Root]) -> Explanation:
+def of_roots(roots: list[Root]) -> Finding:
     facts = [root.condition for root in roots if root.cause in (Cause.MISSING, Cause.FORBIDDEN)]
-    return replace(explanation, roots=roots, unachievable=facts)
+    return {"roots": roots, "unachievable": facts}
 
 
 class Reach:
@@ -61,8 +61,8 @@ class Reach:
         truth[[*{*state}.difference(task.rules.heads.tolist()), *self._unknown]] = True
         self._graph = RelaxedPlanningGraph(self._relaxation, truth, self._forbidden)
 
-    def lost_goal(self) -> int | None:
-        return next(iter(self._unmet(self._relaxation.needs.height - 1)), None)
+    def lost_goals(self) -> list[int]:
+        return self._unmet(self._relaxation.needs.height - 1)
 
     def _unmet(self, operator: int) -> list[int]:
         needs = self._relaxation.needs.row(operator)
@@ -71,7 +71,7 @@ class Reach:
     def attempt(self) -> list[Root]:
         """Follow relaxed plans. If that leads to a dead end, say what makes it one."""
         task, states, after = self._task, [self._task.initial_state()], list[str]()
-        while (goal := self.lost_goal()) is None:
+        while not (goals := self.lost_goals()):
             moves = ((a, task.successor(a, states[-1])) for a in self._helpful(states[-1]))
             action, state = next((move for move in moves if move[1] not in states), (0, None))
             if state is None or len(after) == tuning.LONGEST_ATTEMPT:
@@ -80,7 +80,7 @@ class Reach:
             after.append(task.action_names[action])
             self._move_to(state)
         lost = {self._describe(2 * fact) for state in states for fact in state - states[-1]}
-        roots = [replace(root, after=after) for root in self.roots(goal)]
+        roots = [replace(root, after=after) for root in self.roots(goals[:1])]
         return [
             replace(r, cause=Cause.USED_UP)
             if r.cause is Cause.MISSING and r.condition in lost
@@ -94,14 +94,31 @@ class Reach:
         for pick in (max, min):
             operator = needs.height - 1
             while unmet := [*filter(layer, needs.row(operator))]:
-                ways = self._made_by.row(pick(unmet, key=layer))
-                operator = min(ways, key=self._graph.operators.layers.__getitem__)
+                operator = self._earliest_maker(pick(unmet, key=layer))
             action = int(self._relaxation.action_of[operator])
             if action < self._task.num_actions and self._task.is_applicable(action, state):
                 yield action
 
-    def roots(self, goal: int) -> list[Root]:
-        chains, ends, found = {goal: list[Link]()}, [], []
+    def _earliest_maker(self, lit: int) -> int:
+        return int(min(self._made_by.row(lit), key=self._graph.operators.layers.__getitem__))
+
+    def earliest_way(self, lit: int) -> tuple[Link, list[int]]:
+        """To a literal that is reached, with what that way needs."""
+        operator = self._earliest_maker(lit)
+        return self._link(lit, operator), self._relaxation.needs.row(operator).tolist()
+
+    def roots(self, goals: list[int]) -> list[Root]:
+        """Those of the first goal, then what else the next few lack."""
+        regression, found = self._regression(), dict[str, Root]()
+        for goal in goals[: tuning.GOALS_TRACED]:
+            for root in self._roots_of(goal, regression):
+                is_vague = root.cause in (Cause.CIRCLE, Cause.NEVER) or not root.chain
+                if goal == goals[0] or not is_vague:
+                    found.setdefault(root.condition, root)
+        return [*found.values()][:MAX_ROOTS]
+
+    def _roots_of(self, goal: int, regression: Regression | None) -> list[Root]:
+        chains, ends, found, best = {goal: list[Link]()}, [], [], {}
         for lit in (pending := [goal]):
             # A model file's rules only do arithmetic that its author never wrote.
             is_opaque = bool(self._model.kinds) and lit >> 1 >= self._task.num_fluents
@@ -109,22 +126,24 @@ class Reach:
             makers.sort(key=lambda operator: len(self._unmet(operator)))
             if not makers:
                 ends.append(lit)
-            elif not self._unmet(makers[0]):
-                link = self._link(lit, makers[0])
+                continue
+            link = self._link(lit, makers[0])
+            if not (unmet := self._unmet(makers[0])):
                 found.append(Root(link.condition, Cause.FORBIDDEN, chains[lit], action=link.action))
-            else:
-                for operator in makers:
-                    for need in (need for need in self._unmet(operator) if need not in chains):
-                        chains[need] = [*chains[lit], self._link(lit, operator)]
-                        pending.append(need)
-        regression = self._regression()
+                continue
+            best[link.condition] = link.action, self._describe(unmet[0])
+            for operator in makers:
+                for need in (need for need in self._unmet(operator) if need not in chains):
+                    chains[need] = [*chains[lit], self._link(lit, operator)]
+                    pending.append(need)
         for lit in (ends if ends or found else pending[::-1])[:MAX_ROOTS]:
-            deeper = regression.roots(self._lack(lit), chains[lit]) if regression else []
-            cause = Cause.MISSING if lit >> 1 < self._task.num_fluents else Cause.NEVER
-            found += deeper or [Root(self._describe(lit), cause, chains[lit])] * bool(ends)
-        found = found or [Root(self._describe(pending[-1]), Cause.CIRCLE, chains[pending[-1]])]
-        firsts = {root.condition: root for root in reversed(found)}
-        return [root for root in found if firsts[root.condition] is root][:MAX_ROOTS]
+            if regression and (deeper := regression.roots(self._lack(lit), chains[lit])):
+                found += deeper
+            elif ends:
+                cause = Cause.MISSING if lit >> 1 < self._task.num_fluents else Cause.NEVER
+                found.append(Root(self._describe(lit), cause, chains[lit]))
+        plain = [root for root in found if root.cause is not Cause.CIRCLE]
+        return plain or found[:1] or [circle(self._describe(goal), [], best)]
 
     def _link(self, lit: int, operator: int) -> Link:
         if (action := int(self._relaxation.action_of[operator])) == self._task.num_actions:

@@ -36,13 +36,15 @@ _WAITS = {
     Wait.OWN_END: "no sooner, or it would end too soon",
 }
 _CAUSES = {
-    Cause.MISSING: "{} is false, and no action that can apply makes it true",
+    Cause.MISSING: "{} does not hold, and no action that can apply makes it true",
     Cause.FORBIDDEN: "{} comes from {}, which is forbidden",
     Cause.USED_UP: "{} has been used up, and no action that can apply gives it back",
-    Cause.CIRCLE: "every way to {} needs something that is just as far out of reach",
+    Cause.CIRCLE: "{} does not hold, and the way to it goes in a circle",
     Cause.NO_OBJECT: "the problem lacks {}",
     Cause.UNDEFINED: "{} has no value in :init, and never gets one",
     Cause.NEVER: "{} never holds",
+    Cause.EXCLUSIVE: "{} never hold together",
+    Cause.SELF_DEFEATING: "{} comes from {}, whose start undoes what it needs over all",
 }
 
 
@@ -234,25 +236,29 @@ def _roots(roots: list[Root]) -> Iterator[str]:
 
 def _shortfall(shortfall: Shortfall) -> Iterator[str]:
     has, enough, short = (number(n) for n in (shortfall.has, shortfall.enough, shortfall.short))
-    is_less = Fraction(shortfall.enough) < Fraction(shortfall.has)
-    amount = f"{short} {'too high' if is_less else 'short'}"
-    if shortfall.is_exact:
-        yield f"{shortfall.name} needs {enough}, has {has}: {amount}."
-    else:
+    name, is_less = shortfall.name, Fraction(shortfall.enough) < Fraction(shortfall.has)
+    words = ("too early", "too late") if shortfall.is_time else ("short", "too high")
+    amount, verb = f"{short} {words[is_less]}", "comes at" if shortfall.is_time else "is"
+    if not shortfall.is_exact:
         proved = f": at least {amount}" if shortfall.short else ""
-        yield f"{shortfall.name} has {has}{proved}, and {enough} would do."
+        yield f"{name} {verb} {has}{proved}, and {enough} would do."
+    elif is_less or shortfall.is_time:
+        yield f"{name} {verb} {has}: {amount}, since {enough} would do."
+    else:
+        yield f"{name} needs {enough}, has {has}: {amount}."
     chain = shortfall.chain
     yield from _chain(chain[:-1], chain[-1].condition) if chain else ()
     yield from (f"  {link.condition} comes from {link.action}" for link in chain[-1:])
     if shortfall.failure:
-        yield f"  with {has}, a plan for {enough} fails: {shortfall.failure}"
+        yield f"  with {has}, the plan that works with {enough} fails: {shortfall.failure}"
 
 
 def _enough(shortfalls: list[Shortfall], noun: str) -> list[str]:
     if not shortfalls:
         return []
     first, these = shortfalls[0], "these changes" if len(shortfalls) > 1 else "this change"
-    unit = "whole numbers" if first.step == 1 else f"steps of {number(first.step)}"
+    steps = dict.fromkeys(each.step for each in shortfalls)
+    unit = " or ".join("whole numbers" if s == 1 else f"steps of {number(s)}" for s in steps)
     return [
         f"With {these} there is a plan of {plural(len(first.plan), noun)}. Amounts are in {unit}."
     ]

@@ -24,7 +24,7 @@ SWITCH = "(:action switch :precondition (or (fuse) (and (spare) (fuse))) :effect
 
 def roots_of(problem):
     reach = Reach(problem.model, problem.task, problem.describe_literal)
-    return [] if (goal := reach.lost_goal()) is None else reach.roots(goal)
+    return reach.roots(reach.lost_goals())
 
 
 def missing(actions, init, goal, objects=""):

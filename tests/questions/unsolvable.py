@@ -14,6 +14,49 @@ def pddl(declarations, actions, init, goal, objects=""):
     )
 
 
+def timed(declarations, actions, init, goal):
+    """An action is its name, the limits on its duration, its conditions and its effects."""
+    schemas = "".join(
+        f"(:durative-action {name} :duration (and {limits}) :condition (and {needs})"
+        f" :effect (and {effect}))"
+        for name, limits, needs, effect in actions
+    )
+    return pddl(declarations + schemas, [], init, goal)
+
+
+def cellar(burning, init=""):
+    """One match, and a repair of 5 by its light."""
+    strike = "(at start (not (match))) (at start (lit)) (at end (not (lit)))"
+    actions = [
+        ("strike", burning, "(at start (match))", strike),
+        ("mend", "(= ?duration 5)", "(over all (lit))", "(at end (mended))"),
+    ]
+    declarations = "(:predicates (match) (lit) (mended)) (:functions (burn))"
+    return timed(declarations, actions, f"(match) {init}", "(mended)")
+
+
+def facts(actions, init, goal):
+    """An action is its name, precondition and effect, over the facts a to d."""
+    actions = [(name, "", needs, effect) for name, needs, effect in actions]
+    return pddl("(:predicates (a) (b) (c) (d))", actions, init, goal)
+
+
+def tank(refill, goal="(flown)"):
+    actions = [("fill", "", *refill), ("fly", "", "(>= (fuel) 15)", "(flown)")]
+    declarations = "(:predicates (flown)) (:functions (fuel) (size))"
+    return pddl(declarations, actions, "(= (fuel) 0) (= (size) 10)", goal)
+
+
+def duel(mana, requires=()):
+    return {
+        "kind": "goap",
+        "variables": {"mana": "0..10", "hp": "0..9"},
+        "initial": {"mana": mana, "hp": 9},
+        "goal": {"hp": 0},
+        "actions": {"zap": {"requires": [*requires], "effects": {"mana": "-= 2", "hp": "-= 3"}}},
+    }
+
+
 def house(init, goal, objects="k - key"):
     """Three rooms. A lamp needs power, power a fuse, and each chest uses up a key."""
     return pddl(
