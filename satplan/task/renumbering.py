@@ -102,7 +102,7 @@ def _renumbered(
 
     if not numbers:
         return numbers
-    effects = numbers.effects if actions is None else map(numbers.effects_of, actions)
+    effects = numbers.effects if actions is None else [*map(numbers.effects_of, actions)]
     return replace(
         numbers,
         conditions=[
@@ -111,6 +111,7 @@ def _renumbered(
             if facts is None or facts[condition.fact]
         ],
         effects=[tuple(moved(e) if e.condition else e for e in each) for each in effects],
+        cost_may_fall=numbers.cost_may_fall and any(effects),
     )
 
 

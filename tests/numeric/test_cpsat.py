@@ -10,9 +10,10 @@ import pytest
 from satplan.encoding.numeric.actions import NumericActions
 from satplan.encoding.numeric.pattern import PatternRun
 from satplan.frontends.load import load_problem
-from satplan.options import Encoding, Objective
+from satplan.options import Encoding, Objective, Query, Settings
 from satplan.solvers.cpsat import CpSat
 from satplan.solvers.solver import BeyondSolver
+from satplan.solving import solve_problem
 from satplan.strategies.job import Job
 from satplan.strategies.numeric.horizons import horizons
 from satplan.strategies.numeric.patterns import geometric_horizons, goal_agenda
@@ -194,3 +195,13 @@ def test_patterns_first_ask_whether_any_counts_fit(monkeypatch):
     job = Job.of(task_of(actions, "(and (= (x) 3) (= (y) 0))"), ANY_PLAN)
     list(islice(geometric_horizons(job), 20))
     assert job.gap.bound.unsolvable
+
+
+def test_forbidding_the_only_action_leaves_no_cost_that_may_fall():
+    domain = "(define (domain d) (:functions (x)) (:action earn :effect (increase (x) 4)))"
+    problem = (
+        "(define (problem p) (:domain d) (:init (= (x) 2)) (:goal (and)) (:metric maximize (x)))"
+    )
+    query = Query(forbid=["(earn)"])
+    result = solve_problem(load_problem([domain, problem]), query, Settings("cpsat"))
+    assert (result.status, result.cost) == ("optimal", 2)

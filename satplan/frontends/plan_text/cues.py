@@ -87,7 +87,7 @@ REFUSAL = re.compile(r"(?i)\b(sorry|unable|cannot|can't|could not|couldn't)\b")
 STATE = re.compile(r"(?i)\b(state|goal|(pre|post)?condition|effect|fact|init|result|hold|true)")
 CLOSING = re.compile(
     r"(?i)\W*+(the )?(goal( state)?( is| has been)? (achieved|reached|satisfied|met)"
-    r"|(?<!\()done\W*+$|(final|initial) state|verif|conclusion"
+    r"|(?<!\()done(\W*+$|[.!] (the )?goal)|(final|initial) state|verif|conclusion"
     r"|no (more|further) (action|step)|end of (the )?plan)"
 )
 """A line of a list that is known to be no step."""
