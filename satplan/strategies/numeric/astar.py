@@ -16,7 +16,8 @@ def astar(job: Job) -> Iterator[None]:
     formulation = formulate(job.task, job.question)
     by_steps = job.question.objective is Objective.STEPS
     has_ended = not by_steps and (yield from ends_blindly(job.gap, formulation))
-    if not job.gap.is_settled and goal_is_out_of_reach(job.task, job.structure.ranges):
+    will_end = job.gap.is_settled or (by_steps and job.question.max_length is not None)
+    if not will_end and goal_is_out_of_reach(job.task, job.structure.ranges):
         job.gap.declare_unsolvable()
     elif by_steps:
         yield from fewest_steps(job.gap, formulation, BLIND)
