@@ -21,7 +21,7 @@ from satplan.verify.provers.numeric.induction import (
 )
 from tests.certificates.numeric_sets import check, claims, outcome, runs, tasks
 from tests.certificates.test_numeric_sets import mutated
-from tests.numeric.test_induction import CHASE, COPY, HALVE, SQUARE, STRIDE, WIPE
+from tests.numeric.test_induction import LIMITS
 from tests.support.random_numeric import task_of
 
 
@@ -36,13 +36,7 @@ def induction(task):
 @pytest.mark.parametrize(
     ("actions", "never", "sometime"),
     [
-        (COPY, "(> (y) (x))", "(>= (y) (x))"),
-        (HALVE, "(<= (x) 0)", "(<= (x) 0.001)"),
-        (SQUARE, "(< (x) 0)", "(> (x) 99)"),
-        (CHASE, "(> (y) (x))", "(>= (y) (x))"),
-        (STRIDE, "(= (+ (x) (y)) 4)", "(= (+ (x) (y)) 5)"),
-        (STRIDE, "(or (= (x) 7) (> (y) 0))", "(or (= (x) 7) (< (y) 0))"),
-        (WIPE, "(< (x) 0)", "(<= (x) 0)"),
+        *LIMITS,
         ([both(1, 1), both(1, -1)], "(and (= (x) 5) (= (y) 0))", "(and (= (x) 6) (= (y) 0))"),
         ([both(3, -2), both(-3, 2)], "(and (= (x) 5) (= (y) 2))", "(and (= (x) -1) (= (y) 2))"),
         ([both(1, -1), both(-1, 1)], "(and (> (x) 5) (> (y) -4))", "(and (> (x) 5) (> (y) -5))"),

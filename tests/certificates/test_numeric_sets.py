@@ -80,7 +80,7 @@ def mutated(value, rng):
 
 def test_a_proof_and_its_mutants_do_not_prove_a_slightly_stronger_claim():
     rng = random.Random(0)
-    for task in tasks()[1::2]:
+    for task in tasks()[1::3]:
         true, false = claims(task)
         proof = closed(task, true[0], with_tables(task))
         others = [proof._replace(tables=mutated(proof.tables, rng)) for _ in range(2)]

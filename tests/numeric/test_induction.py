@@ -18,21 +18,19 @@ SQUARE = [("()", "(scale-up (x) (x))")]
 CHASE = [("()", "(increase (x) 2)"), ("()", "(when (< (y) (x)) (increase (y) 1))")]
 STRIDE = [("()", "(increase (x) 6)"), ("()", "(and (decrease (x) 4) (decrease (y) 5))")]
 WIPE = [("()", "(assign (x) 0)"), *HALVE]
+LIMITS = [
+    (COPY, "(> (y) (x))", "(>= (y) (x))"),
+    (HALVE, "(<= (x) 0)", "(<= (x) 0.001)"),
+    (SQUARE, "(< (x) 0)", "(> (x) 99)"),
+    (CHASE, "(> (y) (x))", "(>= (y) (x))"),
+    (STRIDE, "(= (+ (x) (y)) 4)", "(= (+ (x) (y)) 5)"),
+    (STRIDE, "(= (x) 7)", "(and (>= (x) 7) (<= (x) 8))"),
+    (STRIDE, "(or (= (x) 7) (> (y) 0))", "(or (= (x) 7) (< (y) 0))"),
+    (WIPE, "(< (x) 0)", "(<= (x) 0)"),
+]
 
 
-@pytest.mark.parametrize(
-    ("actions", "never", "sometime"),
-    [
-        (COPY, "(> (y) (x))", "(>= (y) (x))"),
-        (HALVE, "(<= (x) 0)", "(<= (x) 0.001)"),
-        (SQUARE, "(< (x) 0)", "(> (x) 99)"),
-        (CHASE, "(> (y) (x))", "(>= (y) (x))"),
-        (STRIDE, "(= (+ (x) (y)) 4)", "(= (+ (x) (y)) 5)"),
-        (STRIDE, "(= (x) 7)", "(and (>= (x) 7) (<= (x) 8))"),
-        (STRIDE, "(or (= (x) 7) (> (y) 0))", "(or (= (x) 7) (< (y) 0))"),
-        (WIPE, "(< (x) 0)", "(<= (x) 0)"),
-    ],
-)
+@pytest.mark.parametrize(("actions", "never", "sometime"), LIMITS)
 def test_the_limit_is_exact(actions, never, sometime):
     for goal in (never, sometime):
         task = task_of("xy", actions, [2, 0], goal)

@@ -174,13 +174,13 @@ def make_machine(
 def _limit(view: View, polynomials: list[Polynomial], start: list[Number]) -> int:
     """While no variable is larger, neither a polynomial nor a move's changes come to over 2^60."""
     terms = [term for polynomial in polynomials for term in polynomial.terms]
-    room = 2 ** (BITS - 1) // max((len(move.changes) + 1 for move in view.moves), default=1)
-    slope = max([1, *(sum(abs(c) for m, c in p.terms if m) for p in polynomials)])
+    room = (1 << BITS - 1) // max((len(move.changes) + 1 for move in view.moves), default=1)
+    slope = max([1, *(sum(max(c, -c) for m, c in p.terms if m) for p in polynomials)])
     degree = max([1, *(len(monomial) for monomial, _ in terms)])
-    limit = (1 << (room // slope).bit_length() // degree) // 2
+    limit = (1 << int(room // slope).bit_length() // degree) // 2
     if (
-        any(each.denominator > 1 or abs(each) > room for each in (c for _, c in terms))
-        or any(each.denominator > 1 or abs(each) > limit for each in [1, *start])
+        any(c.denominator > 1 or not -room <= c <= room for _, c in terms)
+        or any(value.denominator > 1 or not -limit <= value <= limit for value in [1, *start])
         or any(effect.divisor != ONE for move in view.moves for effect in move.changes)
     ):
         raise TooLarge

@@ -79,7 +79,7 @@ def graph_of(
     reads = [places, masks + [-1] * len(variables), machine.lows[:-2], machine.highs[:-2]]
     return Graph(
         members.states.reshape(len(is_goal), -1)[:-1, :-2],
-        np.column_stack(reads),
+        np.array(reads, np.int64).T,
         is_goal,
         sources,
         targets,

@@ -64,7 +64,7 @@ def consequences(task: Task, literals: Iterable[int]) -> list[Polynomial]:
     """Not negative where the literals hold: their own, and sums of two that cancel a variable."""
     given = [comparison(task, lit)[0] for lit in literals if lit >> 1 in task.numbers.by_fact]
     sums = [
-        one * abs(two.coefficients[v]) + two * abs(c)
+        (two * c - one * two.coefficients[v]) * (1 if c > 0 else -1)
         for one, two in combinations(given[:_MAX_PAIRED], 2)
         for v, c in one.coefficients.items()
         if c * two.coefficients.get(v, 0) < 0
