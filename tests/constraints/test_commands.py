@@ -179,8 +179,8 @@ def test_a_certificate_holds_only_with_its_constraints(tmp_path):
         other = roads("(sometime (at b))")
         assert satplan.check(*other, certificate=path).verdict == "rejected"
     by_steps = satplan.solve(*strict, objective="steps", certificate=path, jobs=1)
-    assert (by_steps.status, by_steps.certificate) == ("optimal", None)
-    assert "there is no certificate" in by_steps.message
+    assert (by_steps.status, by_steps.message) == ("optimal", None)
+    assert satplan.check(*strict, certificate=path).claim.endswith("has fewer parallel steps")
 
 
 def test_a_manifest_has_the_columns_and_grades_by_them(tmp_path):

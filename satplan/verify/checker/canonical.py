@@ -8,6 +8,7 @@ import numpy as np
 
 from satplan.rows import Ints, Rows
 from satplan.task import ConditionalEffects, Rules, Task
+from satplan.task.constraints import gate
 from satplan.verify.checker import renumbering
 from satplan.verify.checker.constraints import MONITORS_OF, Observers
 from satplan.verify.checker.denial import NUMERIC_TASKS, require_supported
@@ -26,7 +27,7 @@ def canonical(
     """The task with its facts, variables and actions each sorted by name, and with monitors.
 
     The sorting makes a certificate depend on content and not on layout. Monitors are the last
-    fluents, and start false. Each required group of actions sets one of its own, which the goal
+    fluents. Each required group of actions sets one of its own, which the goal
     needs. All forbidden actions need the next, which nothing sets. Then come the constraints',
     and the bits of the counter of an exact cost.
     """
@@ -44,7 +45,8 @@ def canonical(
     needs = Rows.of([never for group in forbidden if name in group] for name in action_names)
     sets = Rows.of([used[group] for group in used if name in group] for name in action_names)
     first_observer = task.num_fluents + len(monitors)
-    monitors += ["<constraint>"] * sum(MONITORS_OF.get(each.kind, 1) for each in task.constraints)
+    counts = [MONITORS_OF.get(each.kind, 1) for each in task.constraints]
+    monitors += ["<constraint>"] * (sum(counts) + bool(counts))
     first_bit = task.num_fluents + len(monitors)
     monitors += ["<cost bit>"] * (counter.width if counter else 0)
     new_fact, new_action = np.argsort(fluents + derived), np.argsort(actions)
@@ -82,11 +84,10 @@ def canonical(
         result = _counted(result, counter, first_bit, new_action)
     if not task.constraints:
         return result
-    observers = Observers(
-        first_observer, result.num_facts, renamed(np.arange(2 * task.num_facts)).item
-    )
+    observers = Observers(result, first_observer)
+    new_literal = renamed(np.arange(2 * task.num_facts)).item
     for constraint in task.constraints:
-        observers.observe(constraint)
+        observers.observe(constraint.renamed(new_literal))
     return _observed(result, observers)
 
 
@@ -98,15 +99,26 @@ def _counted(task: Task, counter: CostCounter, first_bit: int, new_action: Ints)
 
 
 def _observed(task: Task, observers: Observers) -> Task:
-    noted, conditions = _table(observers.notes)
-    which = np.tile(np.arange(len(noted)), task.num_actions)
-    owners = np.arange(task.num_actions).repeat(len(noted))
-    task = _with_effects(task, owners, noted[which], conditions.take(which))
-    is_kept = Rows.marked(np.ones(task.num_actions, bool), observers.broken ^ 1)
-    task = replace(task, preconditions=task.preconditions.beside(is_kept))
-    names = ["<constraint>"] * observers.num_derived
-    goal = [observers.broken ^ 1, observers.unfinished ^ 1]
-    return _extended(task, names, goal, observers.definitions, observers.verdicts)
+    """The goal is the last row of conditions."""
+    rows = [*task.preconditions.lists(), task.goal.tolist()]
+    for row, needs in sorted(observers.needs.items()):
+        rows[row] = sorted(observers.literals(gate(True, [*rows[row], *needs])))
+    sets: list[set[int]] = [set() for _ in range(task.num_actions)]
+    for action, lit, _ in (each for each in observers.effects if not each[2]):
+        sets[action].add(lit)
+    unsure = [each for each in observers.effects if each[2]]
+    initial = task.initial.copy()
+    initial[observers.initial] = True
+    task = replace(
+        task,
+        initial=initial,
+        goal=task.goal[:0],
+        preconditions=Rows.of(rows[:-1]),
+        effects=task.effects.beside(Rows.of(map(sorted, sets))),
+    )
+    owners = np.array([action for action, _, _ in unsure], np.int32)
+    task = _with_effects(task, owners, *_table([each[1:] for each in unsure]))
+    return _extended(task, ["<constraint>"] * len(observers.derived), rows[-1], observers.rules)
 
 
 def _table(pairs: _Pairs) -> tuple[Ints, Rows]:

@@ -1,5 +1,6 @@
 """The planner's own simplification and mutexes, as reductions that the checker can follow."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,9 @@ from satplan.verify.checker.invariants import Invariants
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
 from satplan.verify.provers import Obligation
+
+_AS_REQUIRED = re.compile("^the plan uses (.*)")
+"""Other monitors differ between the planner and the checker, and so do their names."""
 
 
 def reduce(
@@ -78,15 +82,16 @@ def _in_order_of(evidence: Evidence, step: Restriction, denial: Denial) -> Restr
     task, theirs = denial.task, evidence.structure.task
     ordered = _restriction(task, theirs, bool(step.ignores_cost))._replace(
         actions=_places(theirs.action_names, task.action_names),
-        facts=_places(theirs.fact_names, task.fact_names),
+        facts=_places(
+            [_AS_REQUIRED.sub(r"<used \1>", n) for n in theirs.fact_names], task.fact_names
+        ),
     )
     pairs = zip(ordered[:3], step[:3], strict=True)
     if not all(np.array_equal(np.sort(one), other) for one, other in pairs):
         return None
-    # Names say that they are the same, except that each side has monitors of its own making.
     is_variable = Feature.VARIABLE_COSTS in task.features and not step.ignores_cost
     is_alike = is_variable == (Feature.VARIABLE_COSTS in theirs.features)
-    return ordered if is_alike and not theirs.num_monitors else None
+    return ordered if is_alike else None
 
 
 def _rounds(structure: Structure, known: Invariants) -> Iterator[Mutexes]:
