@@ -50,6 +50,7 @@ PRUNING_ROUNDS = 10  # Each may expose one more constant. Long chains of them ar
 PRUNING_WORK = 50_000_000  # Literals visited in further rounds. Stopping early is harmless.
 HINT_TESTS = 300_000  # Of ground atoms: about a second, which is all that a hint is worth.
 GOALS_TRACED = 4  # Of those out of reach. More would mostly lead to the same roots.
+HINT_CONDITIONS = 1000  # Whose ways are looked at. Comparing them takes quadratic time at worst.
 HINT_BEAM = 100  # Partial instances of an action. All would be exponentially many.
 
 # Without grounding. Sizes are those of `Relations.ground_size`.
