@@ -12,7 +12,7 @@ import numpy as np
 from satplan import tuning
 from satplan.explanation import NONE_WITHOUT_BOUNDS, Cause, Finding, Link, Remedy, Root, Shortage
 from satplan.explanation.remedies import find_remedies
-from satplan.explanation.roots import Reach, of_roots
+from satplan.explanation.roots import Reach, may_be_short, of_roots
 from satplan.explanation.shortfalls import find_shortfalls
 from satplan.explanation.trials import shrink
 from satplan.options import Objective, Query, Settings
@@ -61,14 +61,14 @@ def explain_no_plan(problem: Problem, query: Query, settings: Settings) -> Itera
     if not conflict or any(remedy.value is not None for remedy in remedies):
         return
     # A model file's action is dropped if its numbers are out of range, and then seems missing.
-    if any(root.cause is not Cause.NEVER for root in roots) and not problem.model.kinds:
+    if not may_be_short(roots) and not problem.model.kinds:
         return
     aiming = _aiming_at(task, conflict).task
     if shortages := list(_strides(aiming)):
         yield {"shortages": shortages}
         return
     shortfalls = []
-    for shortfalls in find_shortfalls(problem, query, settings):
+    for shortfalls in find_shortfalls(problem, query, settings, roots):
         yield {"shortfalls": shortfalls, **of_roots([])}
     if shortfalls:
         yield {"shortages": _caps(aiming, {each.name for each in shortfalls if lost})}

@@ -51,7 +51,9 @@ _Ranked = Iterator[tuple[_Rank, bool, Dial]]
 """With whether the dial must be turned alone, because that may also spoil a plan."""
 
 
-def dials_of(model: Model, epsilon: ex.Number, counts_cost: bool) -> list[list[Dial]]:
+def dials_of(
+    model: Model, epsilon: ex.Number, counts_cost: bool, omits_made: bool
+) -> list[list[Dial]]:
     """In groups that are turned together, the likeliest roots first."""
     wanted, groups = _wanted(model, counts_cost), defaultdict[tuple[_Rank, str], list[Dial]](list)
     for rank, is_alone, dial in (
@@ -59,7 +61,7 @@ def dials_of(model: Model, epsilon: ex.Number, counts_cost: bool) -> list[list[D
         *_window_dials(model, wanted, epsilon),
         *_duration_dials(model, epsilon),
     ):
-        if dial.room > 0:
+        if dial.room > 0 and not (omits_made and rank >= _Rank.MADE):
             groups[rank, dial.name if is_alone else ""].append(dial)
     early = [groups[key] for key in sorted(groups) if key[0] < _Rank.SEVERAL]
     sure = [[dial for dial in group if dial.is_monotone] for group in early]

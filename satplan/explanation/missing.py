@@ -1,49 +1,44 @@
-"""Why the task has no action for a condition: a bounded regression through the lifted model."""
+"""The actions that the grounder has dropped, and what they lack: regression in the lifted model."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from math import inf
 from typing import NamedTuple
 
 from satplan import tuning
-from satplan.explanation import MAX_ROOTS, Cause, Link, Root
+from satplan.explanation import Cause
+from satplan.explanation.abduction import Lack, Way
 from satplan.model import expressions as ex
 from satplan.model.calls import join_call, split_call
 from satplan.model.schemas import Model
 from satplan.model.world import Binding, World
 
 
-class Lack(NamedTuple):
-    """A condition that never holds."""
-
-    text: str
-    cause: Cause
-    """If nothing lies behind it."""
-    parts: Sequence[ex.Atom | ex.Fluent] = ()
-    """What an action would have to change."""
-
-
 class _Maker(NamedTuple):
     """An effect or a rule."""
 
-    head: ex.Atom | ex.Fluent
+    head: ex.Atom
     variables: ex.Variables
     body: ex.Formula
     call: tuple[str, ...] = ()
 
 
-def literal_lack(name: str, is_positive: bool) -> Lack:
+def atom_named(name: str, is_positive: bool) -> ex.Atom:
     predicate, *objects = split_call(name)
-    atom = ex.Atom(predicate, tuple(objects), is_positive)
-    return Lack(ex.show(atom, {}), Cause.MISSING, (atom,))
+    return ex.Atom(predicate, tuple(objects), is_positive)
 
 
-def circle(top: str, above: Sequence[Link], best: Mapping[str, tuple[str | None, str]]) -> Root:
-    """Follow each condition's best action to its first need, until a condition comes again."""
-    chain = {link.condition: link for link in above}
-    while top not in chain:
-        action, need = best[top]
-        chain[top], top = Link(top, action), need
-    return Root(top, Cause.CIRCLE, [*chain.values()])
+def movement(fluent: ex.Fluent, is_up: bool) -> ex.Atom:
+    """That a number rises, or falls, as if it were a fact that effects set."""
+    return ex.Atom(f"rises;{fluent.function}", fluent.terms, is_up)
+
+
+def _movements(expression: ex.Expression, is_up: bool) -> Iterator[tuple[ex.Fluent, bool]]:
+    """Those that move the expression, if its factors are positive."""
+    if isinstance(expression, ex.Fluent):
+        yield expression, is_up
+    elif isinstance(expression, ex.Arithmetic):
+        for place, operand in enumerate(expression.operands):
+            yield from _movements(operand, is_up != (place > 0 and expression.operator in "-/"))
 
 
 class Regression:
@@ -56,47 +51,20 @@ class Regression:
         self._given.add(ex.DURATION.function)
         compound = (part for part in ex.conjuncts(model.goal) if not isinstance(part, ex.Atom))
         self._goals = {ex.show(part, {}): part for part in compound}
-        self._followed: set[str] = set()
 
-    def roots(self, top: Lack, above: Sequence[Link]) -> list[Root]:
-        """Follow the actions that come nearest to applying, back to conditions that nothing sets.
+    def ways_to(self, lack: Lack) -> list[Way]:
+        """Those that lack the fewest static conditions, and those that lack just one thing."""
+        ways = sorted((way for way in self._ways(lack) if way[1]), key=lambda w: _distance(w[1]))
+        fewest = _distance(ways[0][1])[0] if ways else 0
+        return [way for way in ways if _distance(way[1])[0] == fewest or len(way[1]) == 1]
 
-        The list may be incomplete, and `top` is in it only as part of a circle.
-        """
-        self._followed = {link.condition for link in above}
-        roots, pending, chains, best = [], [top], {top.text: list(above)}, {}
-        with suppress(OverflowError, RecursionError):
-            for lack in pending:
-                self._followed.add(lack.text)
-                ways = sorted(self._ways(lack), key=lambda way: self._distance(way[1]))
-                if ways and ways[0][1]:
-                    best[lack.text] = ways[0][0], ways[0][1][0].text
-                elif lack is not top:
-                    roots.append(
-                        Root(lack.text, Cause.NEVER if ways else lack.cause, chains[lack.text])
-                    )
-                for action, lacking in ways[:MAX_ROOTS]:
-                    is_nearest = self._distance(lacking) == self._distance(ways[0][1])
-                    for part in lacking if is_nearest else ():
-                        if part.text not in chains:
-                            chains[part.text] = [*chains[lack.text], Link(lack.text, action)]
-                            pending.append(part)
-            if best and not roots:
-                return [circle(top.text, above, best)]
-        return roots
-
-    def _distance(self, lacking: list[Lack]) -> tuple[bool, int, int]:
-        """Going in a circle is worst, and a static condition is worse than one that may be set."""
-        circles = any(lack.text in self._followed and lack.parts for lack in lacking)
-        return circles, sum(not lack.parts for lack in lacking), len(lacking)
-
-    def _ways(self, lack: Lack) -> Iterator[tuple[str | None, list[Lack]]]:
+    def _ways(self, lack: Lack) -> Iterator[Way]:
         """Some of the actions and rules that could make it true, with what each lacks."""
         if lack.text in self._goals and not lack.parts:
             yield None, self._lacking(self._goals[lack.text], {})
         for part in lack.parts:
             for head, variables, body, call in self._makers:
-                if (head[0], head[2:]) == (part[0], part[2:]):
+                if (head.predicate, head.positive) == (part.predicate, part.positive):
                     pairs = list(zip(head.terms, part.terms, strict=True))
                     binding = {t: o for t, o in pairs if o in self._members(variables, t)}
                     if all(binding.get(term, term) == name for term, name in pairs):
@@ -121,7 +89,7 @@ class Regression:
             return []
         if formula.needs_all:
             return [lack for case in cases for lack in case]
-        return min(cases, key=self._distance, default=[])
+        return min(cases, key=_distance, default=[])
 
     def _lacking_literal(self, atom: ex.Atom, binding: Binding) -> list[Lack]:
         model, name = self._model, ex.show(atom._replace(positive=True), binding)
@@ -131,10 +99,9 @@ class Regression:
             may_hold = is_unknown or self._start.holds(atom, binding)
         if may_hold:
             return []
-        lack = literal_lack(name, atom.positive)
-        if atom.predicate == "=":
-            return [Lack(lack.text, Cause.NEVER)]
-        return [lack if atom.predicate in model.changing else lack._replace(parts=())]
+        cause = Cause.NEVER if atom.predicate == "=" else Cause.MISSING
+        parts = [atom_named(name, atom.positive)] if atom.predicate in model.changing else []
+        return [Lack(ex.show(atom, binding), cause, parts)]
 
     def _lacking_number(self, relation: ex.Relation, binding: Binding) -> list[Lack]:
         fluents = [fluent.bound(binding) for fluent in ex.fluents_in(relation)]
@@ -144,8 +111,12 @@ class Regression:
         text = ex.show(relation, binding)
         if self._model.is_static(relation):
             return [] if self._start.holds(relation, binding) else [Lack(text, Cause.NEVER)]
-        is_open = self._may_hold.get((f"<{text}>", True), True)
-        return [] if is_open else [Lack(text, Cause.NEVER, fluents)]
+        if self._may_hold.get((f"<{text}>", True), True):
+            return []
+        gap = ex.Arithmetic("-", (relation.left, relation.right))
+        sides = {">": [True], "<": [False]}.get(relation.operator[0], [True, False])
+        moves = (move for is_up in sides for move in _movements(gap, is_up))
+        return [Lack(text, Cause.NEVER, [movement(f.bound(binding), up) for f, up in moves])]
 
     def _instances(
         self, variables: ex.Variables, body: ex.Formula, binding: Binding, worst: bool = False
@@ -164,12 +135,18 @@ class Regression:
                 objects = self._members(variables, name)
                 beam = [(b | {name: o}, lacking) for b, lacking in beam for o in objects]
             beam = [(b, lacking + self._lacking(ready, b)) for b, lacking in beam]
-            beam.sort(key=lambda entry: self._distance(entry[1]), reverse=worst)
-            del beam[tuning.HINT_BEAM :]
+            beam.sort(key=lambda entry: _distance(entry[1]), reverse=worst)
+            limit = inf if worst else _distance(beam[0][1])[0] + 1
+            beam = [each for each in beam[: tuning.HINT_BEAM] if _distance(each[1])[0] <= limit]
         return beam
 
     def _members(self, variables: ex.Variables, term: str) -> dict[str, None]:
         return self._model.members[variables[term]] if term in variables else {}
+
+
+def _distance(lacking: list[Lack]) -> tuple[int, int]:
+    """A static condition is worse than any that may be set."""
+    return sum(not lack.parts for lack in lacking), len(lacking)
 
 
 def _makers(model: Model) -> Iterator[_Maker]:
@@ -186,7 +163,11 @@ def _makers(model: Model) -> Iterator[_Maker]:
             needs += [ex.Relation(f, "=", f) for each in read for f in ex.fluents_in(each)]
         for effect in effects:
             body = ex.junction(True, [*needs, effect.condition])
-            changed = [c.fluent for c in effect.assignments if not c.is_decrease]
-            heads: list[ex.Atom | ex.Fluent] = [*effect.literals, *changed]
-            for head in heads:
+            moves = [
+                movement(change.fluent, is_up)
+                for change in effect.assignments
+                for is_up in (True, False)
+                if change.operator == "=" or is_up != change.is_decrease
+            ]
+            for head in (*effect.literals, *moves):
                 yield _Maker(head, parameters | effect.variables, body, (name, *parameters))

@@ -10,8 +10,9 @@ import numpy as np
 from satplan import tuning
 from satplan.analysis.relaxation import RelaxedPlanningGraph, relax_comparisons
 from satplan.explanation import MAX_ROOTS, Cause, Finding, Link, Root
+from satplan.explanation.abduction import Abduction, Lack, Way
 from satplan.explanation.amounts import Trend, trends
-from satplan.explanation.missing import Lack, Regression, circle, literal_lack
+from satplan.explanation.missing import Regression, atom_named, movement
 from satplan.model.calls import split_call
 from satplan.model.expressions import Fluent
 from satplan.model.schemas import Model
@@ -22,6 +23,14 @@ from satplan.task import State, Task
 def of_roots(roots: list[Root]) -> Finding:
     facts = [root.condition for root in roots if root.cause in (Cause.MISSING, Cause.FORBIDDEN)]
     return {"roots": roots, "unachievable": facts}
+
+
+def may_be_short(roots: list[Root]) -> bool:
+    """Whether other numbers may help."""
+    conditions = [link.condition for root in roots for link in (Link(root.condition), *root.chain)]
+    return all(root.cause is Cause.NEVER for root in roots) or any(
+        text.startswith(("(<", "(>", "(= ")) for text in conditions
+    )
 
 
 class Reach:
@@ -108,42 +117,38 @@ class Reach:
         return self._link(lit, operator), self._relaxation.needs.row(operator).tolist()
 
     def roots(self, goals: list[int]) -> list[Root]:
-        """Those of the first goal, then what else the next few lack."""
-        regression, found = self._regression(), dict[str, Root]()
-        for goal in goals[: tuning.GOALS_TRACED]:
-            for root in self._roots_of(goal, regression):
-                is_vague = root.cause in (Cause.CIRCLE, Cause.NEVER) or not root.chain
-                if goal == goals[0] or not is_vague:
-                    found.setdefault(root.condition, root)
-        return [*found.values()][:MAX_ROOTS]
+        regression, lits, forbidden = self._regression(), dict[str, int](), dict[str, str | None]()
 
-    def _roots_of(self, goal: int, regression: Regression | None) -> list[Root]:
-        chains, ends, found, best = {goal: list[Link]()}, [], [], {}
-        for lit in (pending := [goal]):
-            # A model file's rules only do arithmetic that its author never wrote.
-            is_opaque = bool(self._model.kinds) and lit >> 1 >= self._task.num_fluents
-            makers = [] if is_opaque else self._made_by.row(lit).tolist()
-            makers.sort(key=lambda operator: len(self._unmet(operator)))
-            if not makers:
-                ends.append(lit)
-                continue
-            link = self._link(lit, makers[0])
-            if not (unmet := self._unmet(makers[0])):
-                found.append(Root(link.condition, Cause.FORBIDDEN, chains[lit], action=link.action))
-                continue
-            best[link.condition] = link.action, self._describe(unmet[0])
-            for operator in makers:
-                for need in (need for need in self._unmet(operator) if need not in chains):
-                    chains[need] = [*chains[lit], self._link(lit, operator)]
-                    pending.append(need)
-        for lit in (ends if ends or found else pending[::-1])[:MAX_ROOTS]:
-            if regression and (deeper := regression.roots(self._lack(lit), chains[lit])):
-                found += deeper
-            elif ends:
-                cause = Cause.MISSING if lit >> 1 < self._task.num_fluents else Cause.NEVER
-                found.append(Root(self._describe(lit), cause, chains[lit]))
-        plain = [root for root in found if root.cause is not Cause.CIRCLE]
-        return plain or found[:1] or [circle(self._describe(goal), [], best)]
+        def lack_of(lit: int) -> Lack:
+            lits[(lack := self._lack(lit)).text] = lit
+            return lack
+
+        def ways_to(lack: Lack) -> list[Way]:
+            ways: list[Way] = []
+            for operator in self._nearest_makers(lits[lack.text]) if lack.text in lits else ():
+                action = self._link(lits[lack.text], operator).action
+                if not (unmet := self._unmet(operator)):
+                    forbidden[lack.text] = action
+                    return []
+                ways.append((action, [*map(lack_of, unmet)]))
+            if regression is None or (ways and self._forbidden):  # which is the likelier cause
+                return ways
+            return ways + regression.ways_to(lack)
+
+        found: dict[str, Root] = {}
+        for root in Abduction([*map(lack_of, goals[: tuning.GOALS_TRACED])], ways_to).roots():
+            if root.condition in forbidden:
+                root = replace(root, cause=Cause.FORBIDDEN, action=forbidden[root.condition])
+            found.setdefault(root.condition, root)
+            if len(found) == MAX_ROOTS:
+                break
+        return [*found.values()]
+
+    def _nearest_makers(self, lit: int) -> list[int]:
+        if self._model.kinds and lit >> 1 >= self._task.num_fluents:
+            return []  # a model file's rules only do arithmetic that its author never wrote
+        makers = self._made_by.row(lit).tolist()
+        return sorted(makers, key=lambda maker: len(self._unmet(maker)))[: tuning.HINT_BEAM]
 
     def _link(self, lit: int, operator: int) -> Link:
         if (action := int(self._relaxation.action_of[operator])) == self._task.num_actions:
@@ -162,13 +167,14 @@ class Reach:
     def _lack(self, lit: int) -> Lack:
         numbers, name = self._task.numbers, self._task.fact_names[lit >> 1]
         if (comparison := numbers.by_fact.get(lit >> 1)) is not None:
-            read = sorted(comparison.polynomial.variables)
-            calls = [split_call(numbers.variables[variable].name) for variable in read]
-            return Lack(self._describe(lit), Cause.NEVER, [Fluent(f, (*at,)) for f, *at in calls])
+            wanted = trends(comparison.polynomial, not lit & 1)
+            calls = [(split_call(numbers.variables[v].name), is_up) for v, is_up in wanted]
+            moves = [movement(Fluent(f, (*at,)), is_up) for (f, *at), is_up in calls]
+            return Lack(self._describe(lit), Cause.NEVER, moves)
         is_atom = name.startswith("(") and split_call(name)[0] in self._model.arities
-        return (
-            literal_lack(name, not lit & 1) if is_atom else Lack(self._describe(lit), Cause.NEVER)
-        )
+        cause = Cause.MISSING if lit >> 1 < self._task.num_fluents else Cause.NEVER
+        parts = [atom_named(name, not lit & 1)] if is_atom else []
+        return Lack(self._describe(lit), cause, parts)
 
 
 def _favoured(task: Task, never: Collection[int]) -> Rows:

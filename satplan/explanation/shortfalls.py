@@ -1,6 +1,6 @@
 """What runs short and by how much: solve again with other numbers in the problem."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -8,7 +8,7 @@ from itertools import count
 from math import inf
 
 from satplan import tuning
-from satplan.explanation import Link, Reason, Shortfall
+from satplan.explanation import Cause, Link, Reason, Root, Shortfall
 from satplan.explanation.causes import explain_plan
 from satplan.explanation.dials import Dial, dials_of
 from satplan.explanation.trials import Trials
@@ -18,6 +18,7 @@ from satplan.options import Query, Settings
 from satplan.problem import Problem
 from satplan.results import Result, as_written
 from satplan.results.mistakes import Mistake
+from satplan.runtime import log
 from satplan.task.polynomials import exact
 
 _Turns = tuple[int, ...]
@@ -29,12 +30,14 @@ class _Undecided(Exception):
 
 
 def find_shortfalls(
-    problem: Problem, query: Query, settings: Settings
+    problem: Problem, query: Query, settings: Settings, roots: Sequence[Root] = ()
 ) -> Iterator[list[Shortfall]]:
     """Ever tighter ones, from the first group of dials that lets a plan through."""
     counts_cost = query.max_cost is not None or query.exact_cost is not None
     trials = Trials(problem, query, settings)
-    for dials in dials_of(problem.model, exact(Fraction(query.epsilon)), counts_cost):
+    # To start with the product would also do without a missing tool, which is the better root.
+    has_root = any(root.chain and root.cause is not Cause.NEVER for root in roots)
+    for dials in dials_of(problem.model, exact(Fraction(query.epsilon)), counts_cost, has_root):
         if query.no_revisit:  # another start may make two states of a plan equal
             dials = [dial._replace(is_monotone=False) for dial in dials]
         descent = _Descent(trials, dials)
@@ -89,6 +92,9 @@ class _Descent:
     def _works(self, turns: _Turns) -> bool:
         """If so, these become the best."""
         if turns not in self._found:
+            changes = zip(self._dials, turns, strict=True)
+            values = (f"{d.name} = {as_written(_value(d, n))}" for d, n in changes if n)
+            log.say(f"trying {', '.join(values)}")
             if (result := self._trials.solve(self._turned(turns))) is None:
                 raise _Undecided
             self._found[turns] = None if result.plan is None else result

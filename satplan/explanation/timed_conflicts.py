@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satplan.explanation import NONE_WITHOUT_BOUNDS, Cause, Finding, Remedy
-from satplan.explanation.roots import Reach, of_roots
+from satplan.explanation.roots import Reach, may_be_short, of_roots
 from satplan.explanation.shortfalls import find_shortfalls
 from satplan.explanation.trials import Trials, shrink
 from satplan.model import expressions as ex
@@ -19,7 +19,7 @@ def explain_no_schedule(problem: Problem, query: Query, settings: Settings) -> I
     wider = query
     if lost := _lost_goal(problem):
         yield lost
-        if any(root.cause is not Cause.NEVER for root in lost["roots"]):
+        if not may_be_short(lost["roots"]):
             return
     elif query.is_narrowed:
         yield (remedy := _remedy(problem, query, settings))
@@ -27,7 +27,7 @@ def explain_no_schedule(problem: Problem, query: Query, settings: Settings) -> I
             return
         if "message" in remedy:
             wider = Query(epsilon=query.epsilon)
-    for shortfalls in find_shortfalls(problem.under(wider), wider, settings):
+    for shortfalls in find_shortfalls(problem.under(wider), wider, settings, lost.get("roots", ())):
         yield {"shortfalls": shortfalls, **of_roots([])}
     if not lost and not query.is_narrowed and not problem.model.constraints:
         yield from _conflicts(Trials(problem, query, settings))

@@ -39,7 +39,7 @@ _CAUSES = {
     Cause.MISSING: "{} does not hold, and no action that can apply makes it true",
     Cause.FORBIDDEN: "{} comes from {}, which is forbidden",
     Cause.USED_UP: "{} has been used up, and no action that can apply gives it back",
-    Cause.CIRCLE: "{} does not hold, and the way to it goes in a circle",
+    Cause.CIRCLE: "{} need each other, and none of them holds to begin with",
     Cause.NO_OBJECT: "the problem lacks {}",
     Cause.UNDEFINED: "{} has no value in :init, and never gets one",
     Cause.NEVER: "{} never holds",
@@ -227,11 +227,15 @@ def _roots(roots: list[Root]) -> Iterator[str]:
     if roots:
         after = _some(roots[0].after, " ")
         yield f"One attempt gets stuck after {after}. From there:" if after else "The cause:"
-    lines = [
-        (*_chain(r.chain, r.condition), f"  {_CAUSES[r.cause].format(r.condition, r.action)}")
-        for r in roots
-    ]
-    yield from dict.fromkeys(line for each in lines for line in each)
+    lines = (line for root in roots for line in (*_chain(root.chain, root.condition), _end(root)))
+    yield from dict.fromkeys(lines)
+
+
+def _end(root: Root) -> str:
+    subject, above = root.condition, [link.condition for link in root.chain]
+    if root.cause is Cause.CIRCLE:
+        subject = _some([*dict.fromkeys(above[above.index(subject) :])], " and ")
+    return f"  {_CAUSES[root.cause].format(subject, root.action)}"
 
 
 def _shortfall(shortfall: Shortfall) -> Iterator[str]:

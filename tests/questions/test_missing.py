@@ -3,10 +3,11 @@ from itertools import pairwise
 
 import pytest
 
-from satplan import load_problem
+from satplan import explain, load_problem
 from satplan.explanation import Cause
 from satplan.explanation.roots import Reach
 from tests.frontends.random_pddl import RandomProblem
+from tests.questions.unsolvable import pddl
 
 HALL = """
 (define (domain hall)
@@ -41,7 +42,8 @@ def missing(actions, init, goal, objects=""):
         ("", DOORS, "(not (at a))", ["(powered)"]),
         ("", DOORS, "(or (at c) (at b))", ["(powered)"]),
         ("", DOORS, "(safe)", ["(fuse)"]),
-        ("", "(powered) (door b c) (door c b)", "(at c)", ["(door a b)"]),
+        ("", "(powered) (door b c) (door c b)", "(at c)", ["(door a b)", "(door a c)"]),
+        ("", "(powered) (door b c)", "(at c)", ["(door a b)"]),
         ("", DOORS, "(done)", ["(done)"]),
         ("", DOORS + "(powered)", "(at c)", []),
     ],
@@ -56,7 +58,8 @@ def test_a_long_way_is_followed_within_a_bound_on_work(monkeypatch):
     case = SWITCH.replace("(powered)", "(at r0)"), init, "(at c)", " ".join(rooms)
     assert missing(*case) == ["(door a r0)", "(fuse)"]
     monkeypatch.setattr("satplan.tuning.HINT_TESTS", 1000)
-    assert missing(*case) == ["(at c)"]
+    (last_seen,) = missing(*case)
+    assert last_seen.startswith("(at r")
 
 
 def test_what_is_named_never_holds():
@@ -80,3 +83,26 @@ def test_what_is_named_never_holds():
             )
         named += len(found)
     assert named > 10
+
+
+def test_a_forgotten_fact_is_told_from_those_that_are_rightly_false():
+    """Without types, a ball could be a room that the robot comes from."""
+    actions = [
+        ("move", "?a ?b", "(room ?a) (room ?b) (robot ?a)", "(robot ?b) (not (robot ?a))"),
+        ("pick", "?x ?r", "(room ?r) (robot ?r) (at ?x ?r)", "(held ?x) (not (at ?x ?r))"),
+    ]
+    declarations = "(:predicates (room ?r) (robot ?r) (at ?x ?r) (held ?x))"
+    text = pddl(declarations, actions, "(room a) (room b) (at ball a)", "(held ball)", "a b ball")
+    (root,) = roots_of(load_problem(text))
+    assert root.cause is Cause.CIRCLE and root.condition in ("(robot a)", "(robot b)")
+
+
+def test_an_action_that_moves_a_number_the_wrong_way_is_no_way_to_it():
+    actions = [
+        ("pack", "", "(spare)", "(increase (load) 1)"),
+        ("unpack", "", "(crane)", "(decrease (load) 1)"),
+        ("fly", "", "(<= (load) 3)", "(flown) (increase (load) 1)"),
+    ]
+    declarations = "(:predicates (spare) (crane) (flown)) (:functions (load))"
+    text = pddl(declarations, actions, "(= (load) 5)", "(flown)")
+    assert explain(text).unachievable == ["(crane)"]
