@@ -8,6 +8,7 @@ in `portfolio.schedules`. A limit that follows from a format or a word size stay
 REFERENCE_ACTIONS = 2_000  # Rules included. On more, setting out would use up its time.
 REFERENCE_COMPARISONS = 20_000  # Actions times comparisons. On more, so would one expansion.
 REFERENCE_SLICES = 4  # Of 5 ms. What it settles in these is small; the rest must wait so long.
+ANY_PLAN_SLICES = 1  # Greedy search finds some plan sooner than the other three slices would.
 SMALL_SECONDS = 2  # In these SAT settles nearly every small question, on a slow machine too.
 SHORT_PLAN = 24  # Actions. On a longer plan SAT seldom succeeds soon, so search joins earlier.
 LONG_PLAN_SECONDS = 0.25  # That is, after these.

@@ -33,6 +33,7 @@ class CrossChecker:
         self._problem, self._settings = problem.under(query), settings
         self._reference = Reference(self._problem, query)
         self._evidence: Evidence | None = None
+        self._wants_any_plan = query.objective is Objective.NONE and not query.is_narrowed
 
     def start(self) -> float:
         """Give the reference a moment. Returns the seconds for which to leave the question to SAT.
@@ -47,7 +48,8 @@ class CrossChecker:
             return 0
         if task.num_actions * len(task.numbers.conditions) > tuning.REFERENCE_COMPARISONS:
             return 0
-        for slices, _ in enumerate(islice(reference.steps, tuning.REFERENCE_SLICES)):
+        most = tuning.ANY_PLAN_SLICES if self._wants_any_plan else tuning.REFERENCE_SLICES
+        for slices, _ in enumerate(islice(reference.steps, most)):
             if slices == 0 and self._settings.jobs > 1:  # a second core will probably be needed
                 warm_spare("satplan.portfolio.workers")
         if not reference.is_finished:
