@@ -11,7 +11,8 @@ from satplan.runtime.scheduler import finish
 from satplan.verify.checker import file_format
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Certificate, Claim, pose_claim
+from satplan.verify.checker.claim import Certificate, Claim
+from satplan.verify.checker.posing import pose_claim
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.refutation import refute

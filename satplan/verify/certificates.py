@@ -14,15 +14,9 @@ from satplan.runtime import log
 from satplan.runtime.scheduler import Turn, Work, finish, take_turns, within
 from satplan.strategies.evidence import Evidence
 from satplan.verify.checker.audit import Audit, Rejected
-from satplan.verify.checker.claim import (
-    Certificate,
-    Claim,
-    Timing,
-    denied_plans,
-    fingerprint,
-    pose_claim,
-)
+from satplan.verify.checker.claim import Certificate, Claim, Timing
 from satplan.verify.checker.denial import Denial, Proof, Reduction
+from satplan.verify.checker.posing import denied_plans, fingerprint, pose_claim
 
 
 def claim_of(result: Result) -> Claim:

@@ -201,8 +201,9 @@ def _within(seconds: float, found: Iterator[object]) -> Iterator[Sequence[int]]:
 def _models(problem: Problem, query: Query, unordered: bool) -> tuple[Task, Iterator[object]]:
     from satplan.enumeration.models import enumerate_models
     from satplan.verify.checker.audit import Audit, Rejected
-    from satplan.verify.checker.claim import Claim, pose_claim
+    from satplan.verify.checker.claim import Claim
     from satplan.verify.checker.invariants import Invariants
+    from satplan.verify.checker.posing import pose_claim
     from satplan.verify.provers import Obligation
 
     task, bounds = pose_claim(problem, Claim(Status.NO_PLAN, query))

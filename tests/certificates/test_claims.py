@@ -14,8 +14,9 @@ from satplan.results import Status
 from satplan.solving import solve_problem
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.checker import verify
-from satplan.verify.checker.claim import Claim, denied_plans, pose_claim
+from satplan.verify.checker.claim import Claim
 from satplan.verify.checker.file_format import read
+from satplan.verify.checker.posing import denied_plans, pose_claim
 from tests.constraints.test_random import LONGEST, random_case
 from tests.lifted.test_routes import crews
 from tests.questions.test_unordered import classes

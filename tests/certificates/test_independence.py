@@ -21,8 +21,9 @@ from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds
 from satplan.verify.checker.canonical import canonical
 from satplan.verify.checker.checker import TRUSTED, verify_no_plan
-from satplan.verify.checker.claim import Claim, pose_claim
+from satplan.verify.checker.claim import Claim
 from satplan.verify.checker.denial import BOOLEAN_TASKS, NUMERIC_TASKS
+from satplan.verify.checker.posing import pose_claim
 from satplan.verify.checker.steps import count_steps
 from tests.certificates.claims import PROVERS, true_proofs
 from tests.support.bare_problem import bare_problem

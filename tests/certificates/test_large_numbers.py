@@ -14,8 +14,9 @@ from satplan.runtime.scheduler import finish
 from satplan.verify.checker.audit import Audit, Rejected
 from satplan.verify.checker.bounds import Bounds, Measure
 from satplan.verify.checker.checker import verify_no_plan
-from satplan.verify.checker.claim import Claim, denied_plans
+from satplan.verify.checker.claim import Claim
 from satplan.verify.checker.closed_set.tables import MAX_ENTRY, MAX_TABLES_IN_SUM
+from satplan.verify.checker.posing import denied_plans
 from satplan.verify.checker.refutation.formula import Clauses
 from satplan.verify.provers import Obligation
 from satplan.verify.provers.portfolio import prove

@@ -10,7 +10,8 @@ import pytest
 
 import satplan
 from satplan.frontends.load import SourceText
-from satplan.verify.checker.claim import canonical, fingerprint
+from satplan.verify.checker.canonical import canonical
+from satplan.verify.checker.posing import fingerprint
 from tests.frontends import seeded
 
 ROOT, RELEASED = Path(__file__).parents[2], Path(__file__).parent / "released"

@@ -18,7 +18,8 @@ from satplan.results import Status
 from satplan.solving import solve_problem
 from satplan.task.question import Question
 from satplan.transforms.monitors import pose
-from satplan.verify.checker.claim import Claim, pose_claim
+from satplan.verify.checker.claim import Claim
+from satplan.verify.checker.posing import pose_claim
 from satplan.verify.reference import Reference
 from tests.support import brute_force
 from tests.support.brute_force import named

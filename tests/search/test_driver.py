@@ -18,7 +18,7 @@ from satplan.search.pruning.pruner import Pruner
 from satplan.search.space import state_space
 from satplan.task.features import Feature
 from satplan.task.question import Question
-from satplan.verify.checker.claim import Bounds
+from satplan.verify.checker.bounds import Bounds
 from satplan.verify.provers import Obligation
 from tests.certificates.claims import PROVERS
 from tests.support.random_tasks import make_task

@@ -11,8 +11,9 @@ from satplan.problem import Problem
 from satplan.results import Status, TimedAction
 from satplan.task.polynomials import exact
 from satplan.verify.checker.audit import Audit, Rejected, require
-from satplan.verify.checker.claim import Claim, exactly, require_understood
+from satplan.verify.checker.claim import Claim, exactly
 from satplan.verify.checker.lifted_set import LiftedSet, Limits
+from satplan.verify.checker.posing import require_understood
 
 _UNDERSTOOD = (
     *("exactly", "at_most", "max_cost", "deadline", "epsilon", "objective"),

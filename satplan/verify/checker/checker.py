@@ -6,8 +6,9 @@ from satplan.problem import Problem
 from satplan.task import Task
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.bounds import Bounds
-from satplan.verify.checker.claim import Certificate, denied_plans, fingerprint, pose_claim
+from satplan.verify.checker.claim import Certificate
 from satplan.verify.checker.denial import NUMERIC_TASKS, Denial, Proof, Reduction, require_supported
+from satplan.verify.checker.posing import denied_plans, fingerprint, pose_claim
 
 TRUSTED = (
     "the reader, which parses the problem and the names of its actions",
