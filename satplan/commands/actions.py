@@ -37,7 +37,7 @@ class ActionUsage:
     """With `optimal` under `maximize`, the metric of each plan."""
 
 
-@command(*QUERY, "engine", "solver", "seed", *LIMITS)
+@command(*QUERY, "engine", "solver", "seed", "verbose", *LIMITS)
 def action_usage(
     *problem: Source,
     optimal: Annotated[bool, Option("Consider only the best plans.")] = False,

@@ -45,7 +45,7 @@ class Count:
     """Whether plans that differ only in the order of independent actions count as one."""
 
 
-@command(*QUERY, "engine", "solver", "seed", "cross_check", "unordered", *LIMITS)
+@command(*QUERY, "engine", "solver", "seed", "verbose", "cross_check", "unordered", *LIMITS)
 def count(
     *problem: Source,
     optimal: Annotated[bool, Option("Count only the best plans.")] = False,
