@@ -1,6 +1,6 @@
 """The actions that the grounder has dropped, and what they lack: regression in the lifted model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -30,6 +30,11 @@ def atom_named(name: str, is_positive: bool) -> ex.Atom:
 def movement(fluent: ex.Fluent, is_up: bool) -> ex.Atom:
     """That a number rises, or falls, as if it were a fact that effects set."""
     return ex.Atom(f"rises;{fluent.function}", fluent.terms, is_up)
+
+
+def use(call: Sequence[str]) -> ex.Atom:
+    """That an action is in the plan, likewise. Its objects may be `*`, or left out."""
+    return ex.Atom(f"uses;{call[0]}", tuple(call[1:]), True)
 
 
 def _movements(expression: ex.Expression, is_up: bool) -> Iterator[tuple[ex.Fluent, bool]]:
@@ -65,7 +70,7 @@ class Regression:
         for part in lack.parts:
             for head, variables, body, call in self._makers:
                 if (head.predicate, head.positive) == (part.predicate, part.positive):
-                    pairs = list(zip(head.terms, part.terms, strict=True))
+                    pairs = [p for p in zip(head.terms, part.terms, strict=False) if p[1] != "*"]
                     binding = {t: o for t, o in pairs if o in self._members(variables, t)}
                     if all(binding.get(term, term) == name for term, name in pairs):
                         for full, lacking in self._instances(variables, body, binding):
@@ -161,6 +166,8 @@ def _makers(model: Model) -> Iterator[_Maker]:
             read = [*effect.costs, *(change.expression for change in effect.assignments)]
             read += [change.fluent for change in effect.assignments if change.operator == "+="]
             needs += [ex.Relation(f, "=", f) for each in read for f in ex.fluents_in(each)]
+        call = (name, *parameters)
+        yield _Maker(use(call), parameters, ex.junction(True, needs), call)
         for effect in effects:
             body = ex.junction(True, [*needs, effect.condition])
             moves = [
@@ -170,4 +177,4 @@ def _makers(model: Model) -> Iterator[_Maker]:
                 if change.operator == "=" or is_up != change.is_decrease
             ]
             for head in (*effect.literals, *moves):
-                yield _Maker(head, parameters | effect.variables, body, (name, *parameters))
+                yield _Maker(head, parameters | effect.variables, body, call)

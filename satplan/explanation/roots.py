@@ -12,7 +12,7 @@ from satplan.analysis.relaxation import RelaxedPlanningGraph, relax_comparisons
 from satplan.explanation import MAX_ROOTS, Cause, Finding, Link, Root
 from satplan.explanation.abduction import Abduction, Lack, Way
 from satplan.explanation.amounts import Trend, trends
-from satplan.explanation.missing import Regression, atom_named, movement
+from satplan.explanation.missing import Regression, atom_named, movement, use
 from satplan.model.calls import split_call
 from satplan.model.expressions import Fluent
 from satplan.model.schemas import Model
@@ -112,9 +112,12 @@ class Reach:
         return int(min(self._made_by.row(lit), key=self._graph.operators.layers.__getitem__))
 
     def earliest_way(self, lit: int) -> tuple[Link, list[int]]:
-        """To a literal that is reached, with what that way needs."""
-        operator = self._earliest_maker(lit)
-        return self._link(lit, operator), self._relaxation.needs.row(operator).tolist()
+        """To a literal that is reached, with what that way needs. The relaxation has no way to
+        a negated derived fact, and leaves those out of the needs."""
+        if not len(self._made_by.row(lit)):
+            return Link(self._describe(lit)), []
+        needs = self._relaxation.needs.row(operator := self._earliest_maker(lit))
+        return self._link(lit, operator), needs[needs != self._relaxation.always].tolist()
 
     def roots(self, goals: list[int]) -> list[Root]:
         regression, lits, forbidden = self._regression(), dict[str, int](), dict[str, str | None]()
@@ -171,6 +174,8 @@ class Reach:
             calls = [(split_call(numbers.variables[v].name), is_up) for v, is_up in wanted]
             moves = [movement(Fluent(f, (*at,)), is_up) for (f, *at), is_up in calls]
             return Lack(self._describe(lit), Cause.NEVER, moves)
+        if required := re.fullmatch(r"the plan uses (\(.*\))", name):
+            return Lack(name, Cause.NEVER, [use(split_call(required[1]))])
         is_atom = name.startswith("(") and split_call(name)[0] in self._model.arities
         cause = Cause.MISSING if lit >> 1 < self._task.num_fluents else Cause.NEVER
         parts = [atom_named(name, not lit & 1)] if is_atom else []

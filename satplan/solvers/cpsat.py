@@ -59,7 +59,7 @@ class _Solving(Background):
     def __init__(self, model: Any, options: dict[str, float], watcher: _FirstModel | None) -> None:
         defaults = {
             "num_workers": 1,
-            "random_seed": chosen().seed or 1,
+            "random_seed": (chosen().seed + 1) % 2**31,  # its default is 1
             "catch_sigint_signal": False,
             "absolute_gap_limit": 0,  # it is tested in floating point
             "linearization_level": 0,

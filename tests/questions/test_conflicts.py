@@ -85,6 +85,8 @@ def test_the_chain_leads_from_the_goal_to_the_root():
         (house("(has k)", "(opened c) (at a)"), {}, ("(door c b)", "missing")),
         (house("(has k)", "(opened a) (opened b)"), {}, ("(has k)", "used_up")),
         (house("(fuse)", "(seen c)"), {"forbid": "connect"}, ("(power)", "forbidden")),
+        (house("", "(at b)"), {"require": "(look a)"}, ("(fuse)", "missing")),
+        (house("", "(at b)"), {"require": "look"}, ("(fuse)", "missing")),
         (truck(""), {}, ("(fuel)", "undefined")),
         (workshop(5, 5, ""), {}, ("(saw)", "missing")),
         (shop(2000, tiara=True), {}, ("mould = true", "missing")),
@@ -111,6 +113,15 @@ def test_each_kind_of_root(problem, options, root):
 def test_each_goal_out_of_reach_adds_its_roots():
     problem = facts([("one", "(a)", "(c)"), ("two", "(b)", "(d)")], "", "(c) (d)")
     assert satplan.explain(problem).unachievable == ["(a)", "(b)"]
+
+
+@pytest.mark.parametrize("goal", ["(c)", "(not (d))"])
+def test_a_derived_fact_that_always_holds_is_no_crash(goal):
+    actions = [(name, "", *rest) for name, *rest in (*SEESAW, ("win", "(not (d))", "(c)"))]
+    problem = pddl(
+        "(:predicates (a) (b) (c) (d)) (:derived (d) (or (a) (b)))", actions, "(a)", goal
+    )
+    assert satplan.explain(problem, jobs=1).conflict == [goal]
 
 
 def test_timed_goals_conflict():
