@@ -99,8 +99,9 @@ def _wanted(model: Model, counts_cost: bool) -> defaultdict[str, _Signs]:
             is_scaled = part.operator == "*" and len(numbers) == len(part.operands) - 1
             keeps = part.operator in "+-" or (is_scaled and min(numbers, default=0) >= 0)
             for place, each in enumerate(part.operands):
-                flips = part.operator == "-" and place > 0
-                note(each, (opposite if flips else wanted) if keeps else _BOTH, is_condition)
+                note(each, opposite if part.operator in "-/" and place else wanted, is_condition)
+                for fluent in () if keeps else ex.fluents_in(each):  # a factor may be negative
+                    signs[fluent.function].all.update(_BOTH)
         elif isinstance(part, ex.Junction | ex.Quantified):
             for inner in part.parts if isinstance(part, ex.Junction) else [part.body]:
                 note(inner, wanted, is_condition)

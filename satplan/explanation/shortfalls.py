@@ -57,9 +57,12 @@ class _Descent:
     def run(self) -> Iterator[_Turns]:
         """Turn all dials until there is a plan. Then turn back each as far as it goes."""
         rooms = [d.room if d.room == inf else d.room // d.unit for d in self._dials]
-        if not any(self._works(tuple(int(min(n, room)) for room in rooms)) for n in tuning.TURNS):
-            return
-        before = None
+        ascent = [tuple(int(min(n, room)) for room in rooms) for n in tuning.TURNS]
+        try:
+            any(map(self._works, ascent))
+        except _Undecided:  # a plan may still be easy to find, if too little is hard to refute
+            self._works(ascent[-1])
+        before: _Turns = ()
         while (turns := self.best) != before:
             before = turns
             self._turn_back([index for index, steps in enumerate(turns) if steps])

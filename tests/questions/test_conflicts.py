@@ -10,7 +10,7 @@ from satplan import load_problem
 from satplan.explanation import Explanation
 from satplan.explanation.roots import Reach
 from satplan.explanation.shortfalls import find_shortfalls
-from satplan.explanation.trials import shrink
+from satplan.explanation.trials import Trials, shrink
 from satplan.model.editing import declare, editable, setting
 from satplan.model.schemas import Model, Schema
 from satplan.options import Query, Settings
@@ -253,6 +253,15 @@ def test_an_amount_is_exact_only_if_every_smaller_one_is_ruled_out(monkeypatch):
     assert (found.enough, found.short, found.is_exact) == (16, 5, False)
     words = why_not(Explanation(None, shortfalls=[found]))
     assert words[0] == "(x) is 0: at least 5 short, and 16 would do."
+
+
+def test_a_shortfall_is_found_though_too_little_cannot_be_refuted(monkeypatch):
+    def solve(trials, model, solve=Trials.solve):
+        return result if (result := solve(trials, model)).plan else None
+
+    monkeypatch.setattr(Trials, "solve", solve)
+    (found,) = shortfalls_of(truck("(= (fuel) 9)"))
+    assert (found.name, found.is_exact) == ("(fuel)", False) and 12 <= found.enough < 20
 
 
 def has_plan(sample, changed):
