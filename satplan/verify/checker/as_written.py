@@ -6,14 +6,14 @@ It serves for tasks that are too large to ground, and for a plan of durative act
 from fractions import Fraction
 
 from satplan.errors import InputError
-from satplan.options import Objective, Query
+from satplan.options import Objective
 from satplan.problem import Problem
 from satplan.results import Status, TimedAction
 from satplan.task.polynomials import exact
 from satplan.verify.checker.audit import Audit, Rejected, require
 from satplan.verify.checker.claim import Claim, exactly
 from satplan.verify.checker.lifted_set import LiftedSet, Limits
-from satplan.verify.checker.posing import require_understood
+from satplan.verify.checker.posing import Named, require_understood
 
 _UNDERSTOOD = (
     *("exactly", "at_most", "max_cost", "deadline", "epsilon", "objective"),
@@ -23,8 +23,10 @@ _UNDERSTOOD = (
 
 def verify_as_written(problem: Problem, claim: Claim, proof: object, audit: Audit) -> None:
     require(claim.unique is None, "without a ground task, uniqueness cannot be certified")
+    # A proof ignores the query's texts, but the verdict shows them.
+    named = Named.by(claim.question, problem)
     if claim.plan is not None:
-        _verify_plan(problem, claim, claim.plan, audit)
+        _verify_plan(named, claim, claim.plan, audit)
     if claim.status is Status.FEASIBLE:
         require(proof is None, "it holds a proof that its claim does not call for")
     elif isinstance(proof, LiftedSet):
@@ -35,7 +37,7 @@ def verify_as_written(problem: Problem, claim: Claim, proof: object, audit: Audi
 
 def denied_limits(claim: Claim) -> Limits:
     """Within which the claim says that no plan lies. Its other bounds are ignored."""
-    query = Query() if claim.status is Status.UNSOLVABLE else claim.query
+    query = claim.question
     lengths, below = [k for k in (query.exactly, query.at_most) if k is not None], None
     if claim.plan is not None and query.objective is Objective.LENGTH:
         lengths.append(len(claim.plan) - 1)
@@ -44,13 +46,11 @@ def denied_limits(claim: Claim) -> Limits:
     return Limits(query.exactly or 0, min(lengths, default=None), below)
 
 
-def _verify_plan(problem: Problem, claim: Claim, plan: list[str], audit: Audit) -> None:
-    query, timing = claim.query, claim.timing
+def _verify_plan(named: Named, claim: Claim, plan: list[str], audit: Audit) -> None:
+    (problem, required, forbidden), query, timing = named, claim.query, claim.timing
     require((timing is not None) == problem.model.is_temporal, "it was made for another problem")
     require_understood(query, _UNDERSTOOD)
     try:
-        problem = problem.under(query)
-        required, forbidden = problem.patterns(query.require), problem.patterns(query.forbid)
         if timing is None:
             replay = problem.replay(plan)
         else:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from satplan.errors import MAX_DIGITS, InputError
-from satplan.options import Objective, Query
+from satplan.options import CONDITIONS, Objective, Query
 from satplan.results import Cost, Status, as_written
 from satplan.results.words import action_noun, describe_bounds, in_any_order, number, plural
 from satplan.verify.checker.denial import Proof, Reduction
@@ -57,6 +58,11 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
             exactly(self.cost)
 
     @property
+    def question(self) -> Query:
+        """That the claim answers. If there is no plan at all, the query does not matter."""
+        return Query() if self.status is Status.UNSOLVABLE else self.query
+
+    @property
     def objective(self) -> Objective:
         """By which the plan is claimed to be best. Under an exact cost, all plans cost the same."""
         query = self.query
@@ -64,7 +70,7 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         return Objective.NONE if self.status is Status.FEASIBLE or is_level else query.objective
 
     def in_words(self, kind: str, maximises: bool = False) -> str:
-        bounds, noun = describe_bounds(self.query, kind), action_noun(kind)
+        bounds, noun = describe_bounds(_quoted(self.query), kind), action_noun(kind)
         if self.status is Status.UNSOLVABLE:
             return "there is no plan at all"
         if self.plan is None or self.cost is None:
@@ -91,6 +97,17 @@ class Claim(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         if bounds:
             return f"{plan}; among plans{bounds}, of which it is one, none {better}{others}"
         return f"{plan}, and no plan {better}{others}"
+
+
+def _quoted(query: Query) -> Query:
+    """A comment or a line break in the file's own text must not pass for a part of the sentence."""
+
+    def shown(text: str) -> str:
+        return text if text.isprintable() and {";", "#"}.isdisjoint(text) else repr(text)
+
+    names = ("require", "forbid", *CONDITIONS)
+    texts: dict[str, Any] = {name: [*map(shown, getattr(query, name))] for name in names}
+    return replace(query, **texts)
 
 
 def exactly(text: object) -> Cost:

@@ -39,7 +39,7 @@ class Invariants:
         self.never = as_set(lit for lit, rivals in enumerate(self.rivals) if rivals >> lit & 1)
 
     def false_given(self, literals: Iterable[int]) -> int:
-        """What is false in each reachable state in which all these literals hold."""
+        """What is false in each state of a plan in which all these literals hold."""
         false = self.never
         for lit in literals:
             false |= self.rivals[lit] | 1 << (lit ^ 1)

@@ -5,10 +5,12 @@ from dataclasses import fields, replace
 from functools import partial
 from hashlib import sha256
 from math import floor
+from typing import NamedTuple
 
 import numpy as np
 
 from satplan.errors import InputError
+from satplan.model.patterns import ActionPattern
 from satplan.options import CONDITIONS, Objective, Query
 from satplan.problem import Problem
 from satplan.results import Status
@@ -30,6 +32,7 @@ _UNDERSTOOD = (
     "exact_cost",
     "no_revisit",
     "objective",
+    "epsilon",  # it means nothing without time
     "require",
     "forbid",
     *CONDITIONS,
@@ -42,15 +45,27 @@ def require_understood(query: Query, names: Sequence[str]) -> None:
         require(getattr(query, name) == getattr(type(query)(), name), f"'{name}' is not supported")
 
 
+class Named(NamedTuple):
+    """What the texts of a query mean."""
+
+    problem: Problem
+    """With the query's conditions among its constraints."""
+    required: list[ActionPattern]
+    forbidden: list[ActionPattern]
+
+    @staticmethod
+    def by(query: Query, problem: Problem) -> "Named":
+        try:
+            required, forbidden = problem.patterns(query.require), problem.patterns(query.forbid)
+            return Named(problem.under(query), required, forbidden)
+        except InputError as error:
+            raise Rejected(f"the claim is not about this problem: {error.cause}") from None
+
+
 def pose_claim(problem: Problem, claim: Claim) -> tuple[Task, Bounds]:
     """The task that proofs refer to, and the claim's bounds in its units."""
-    query = Query() if claim.status is Status.UNSOLVABLE else claim.query
-    require_understood(query, _UNDERSTOOD)
-    try:
-        required, forbidden = problem.patterns(query.require), problem.patterns(query.forbid)
-        problem = problem.under(query)
-    except InputError as error:
-        raise Rejected(f"the claim is not about this problem: {error.cause}") from None
+    require_understood(query := claim.question, _UNDERSTOOD)
+    problem, required, forbidden = Named.by(query, problem)
     task, bounds = problem.task, Bounds.of(query, problem.task)
     if query.exact_cost is None:
         return canonical(task, required, forbidden), bounds
@@ -74,42 +89,51 @@ def denied_plans(
     """Verify the claim's plans. Returns what is left to prove."""
     if claim.plan is None:
         return Denial.of(task, bounds.normalized(task))
-    problem, objective = problem.under(claim.query), claim.objective
+    problem = problem.under(claim.query)
     plan = _replayed(problem, task, bounds, claim.plan, audit)
     cost = task.written_cost(task.plan_cost(plan))
     require(cost == exactly(claim.cost), f"the plan costs {cost}, not {claim.cost}")
     audit.passed("plans that reach the goal within the bounds, at the cost claimed", 1)
-    as_good, better = bounds.as_good_as(task, plan, objective), None
-    if objective is Objective.STEPS and _needs_own_steps(problem, claim):
-        written = problem.task
-        by_name = sorted(range(written.num_actions), key=written.action_names.__getitem__)
-        count = partial(count_steps, task, given=list(footprints(written, by_name)))
-        steps = count(plan)
-        as_good = replace(bounds, allows=lambda other: count(other) <= steps)
-        better = replace(bounds, allows=lambda other: count(other) < steps)
+    as_good, better = _rivals(problem.task, task, bounds, claim, plan)
     if claim.alternative is not None:
         other = _replayed(problem, task, as_good, claim.alternative, audit)
         require(other != plan, "the second plan is the first")
         audit.passed("other plans that are as good", 1)
-    if claim.unique:  # a better plan would be another, so this covers the optimum too
-        by_steps = objective is Objective.STEPS
-        has_history = bool(by_steps or bounds.no_revisit or problem.task.constraints)
-        graph = Reorderings(task, plan, as_tree=claim.unordered and has_history)
-        if claim.unordered:
-            graph.add_swaps(as_good)
-        if by_steps:
-            return Denial.of(task, replace(as_good, excepts=graph.has))
-        task = graph.other_plans(as_good, audit)
-        return Denial.of(task, as_good.normalized(task))
-    if claim.status is Status.FEASIBLE:
-        return None
-    return Denial.of(task, (better or bounds.better_than(task, plan, objective)).normalized(task))
+    if not claim.unique:
+        is_best = claim.status is Status.OPTIMAL
+        return Denial.of(task, better.normalized(task)) if is_best else None
+    # A better plan would be another, so this covers the optimum too.
+    by_steps = claim.objective is Objective.STEPS
+    has_history = bool(by_steps or bounds.no_revisit or problem.task.constraints)
+    graph = Reorderings(task, plan, as_tree=claim.unordered and has_history)
+    if claim.unordered:
+        graph.add_swaps(as_good)
+    if by_steps:  # a reordering keeps the length and the cost, but may take fewer steps
+        others = replace(as_good, excepts=lambda p: graph.has(p) and not better.admit(task, p))
+        return Denial.of(task, others)
+    task = graph.other_plans(as_good, audit)
+    return Denial.of(task, as_good.normalized(task))
 
 
-def _needs_own_steps(problem: Problem, claim: Claim) -> bool:
-    """Whether parallel steps are beyond every other proof, which leaves only a list of prefixes."""
-    has_monitors = problem.task.constraints or claim.query.exact_cost is not None
-    return bool(has_monitors or claim.unique)
+def _rivals(
+    written: Task, task: Task, bounds: Bounds, claim: Claim, plan: list[int]
+) -> tuple[Bounds, Bounds]:
+    """The plans that are as good as this one, and those that are better.
+
+    Steps are counted on the task as `written` where monitors or uniqueness are involved. Only a
+    list of prefixes can prove such a bound.
+    """
+    objective = claim.objective
+    is_beyond_proofs = written.constraints or claim.query.exact_cost is not None or claim.unique
+    if objective is not Objective.STEPS or not is_beyond_proofs:
+        return bounds.as_good_as(task, plan, objective), bounds.better_than(task, plan, objective)
+    by_name = sorted(range(written.num_actions), key=written.action_names.__getitem__)
+    count = partial(count_steps, task, given=list(footprints(written, by_name)))
+    steps = count(plan)
+    return (
+        replace(bounds, allows=lambda other: count(other) <= steps),
+        replace(bounds, allows=lambda other: count(other) < steps),
+    )
 
 
 def _replayed(

@@ -11,7 +11,7 @@ MAX_DEPTH = 1000
 
 
 class Prefixes(NamedTuple):
-    """Every sequence of actions that keeps to the bounds, as a tree."""
+    """Every sequence of actions that keeps to the bounds, as a tree. No other node is looked at."""
 
     parents: Ints
     actions: Ints
@@ -23,12 +23,16 @@ class Prefixes(NamedTuple):
     def verify(self, denial: Denial, audit: Audit) -> None:
         task, bounds = denial.task, denial.bounds
         require_tree(task, self.parents, self.actions)
-        prefixes: list[tuple[int, ...]] = [()]
-        for parent, action in zip(self.parents.tolist(), self.actions.tolist(), strict=True):
-            require(len(prefixes[parent]) < MAX_DEPTH, f"a prefix has over {MAX_DEPTH} moves")
-            prefixes.append((*prefixes[parent], action))
-        listed = set(prefixes)
-        for prefix in prefixes:
+        depths = [0]
+        for parent in self.parents.tolist():
+            depths.append(depths[parent] + 1)
+        require(max(depths) <= MAX_DEPTH, f"a prefix has over {MAX_DEPTH} moves")
+        arcs = zip(self.parents.tolist(), self.actions.tolist(), strict=True)
+        child = {arc: node for node, arc in enumerate(arcs, 1)}
+        reached: list[tuple[tuple[int, ...], int]] = [((), 0)]
+        for prefix, node in reached:
             require(not bounds.admit(task, prefix), "a listed prefix is a plan")
-            require(listed.issuperset(bounds.extensions(task, prefix)), "a prefix is missing")
-        audit.passed("prefixes that are no plan, with every extension listed", len(listed))
+            for longer in bounds.extensions(task, prefix):
+                require((node, longer[-1]) in child, "a prefix is missing")
+                reached.append((longer, child[node, longer[-1]]))
+        audit.passed("prefixes that are no plan, with every extension listed", len(reached))

@@ -27,8 +27,8 @@ class _Node(NamedTuple):
     state: State
     length: int
     cost: Number
-    history: tuple[int, ...] | None
-    """The actions so far, where paths must not merge."""
+    serial: int | None
+    """A number of its own, where paths must not merge."""
 
 
 class Reorderings:
@@ -37,7 +37,7 @@ class Reorderings:
     def __init__(self, task: Task, plan: Sequence[int], as_tree: bool = False) -> None:
         """Paths of a tree never merge, so each is a plan that was added."""
         self._task, self._plan = task, tuple(plan)
-        self._start = _Node(task.initial_state(), 0, 0, () if as_tree else None)
+        self._start = _Node(task.initial_state(), 0, 0, 0 if as_tree else None)
         self._arcs: dict[_Node, dict[int, _Node]] = {self._start: {}}
         self._ends = {reduce(self._link, plan, self._start)}
 
@@ -49,33 +49,33 @@ class Reorderings:
 
     def add_swaps(self, bounds: Bounds) -> None:
         """Of neighbours that lead to one world at one cost in either order, through plans only."""
-        if self._start.history is None:
+        if self._start.serial is None:
             self._add_diamonds()
             self._require_one_class()
             return
         task, plans = self._task, [self._plan]
+
+        def outcome(actions: Sequence[int]) -> tuple[State, Number]:
+            return task.world(task.trajectory(actions)[-1]), task.plan_cost(actions)
+
         for plan in plans:
             for at in range(len(plan) - 1):
                 other = (*plan[:at], plan[at + 1], plan[at], *plan[at + 2 :])
-                if not self.has(other) and bounds.admit(task, other):
-                    both = plan[: at + 2], other[: at + 2]
-                    if (
-                        len({(task.world(task.trajectory(p)[-1]), task.plan_cost(p)) for p in both})
-                        == 1
-                    ):
-                        self._ends.add(reduce(self._link, other, self._start))
-                        plans.append(other)
+                is_new_plan = not self.has(other) and bounds.admit(task, other)
+                if is_new_plan and outcome(plan[: at + 2]) == outcome(other[: at + 2]):
+                    self._ends.add(reduce(self._link, other, self._start))
+                    plans.append(other)
 
     def _after(self, node: _Node, action: int) -> _Node | None:
-        task, (state, length, cost, history) = self._task, node
+        task, (state, length, cost, serial) = self._task, node
         if not task.is_applicable(action, state):
             return None
         cost += task.step_cost(action, state)
-        longer = None if history is None else (*history, action)
-        return _Node(task.successor(action, state), length + 1, cost, longer)
+        fresh = None if serial is None else len(self._arcs)
+        return _Node(task.successor(action, state), length + 1, cost, fresh)
 
     def _link(self, node: _Node, action: int) -> _Node:
-        target = self._after(node, action)
+        target = self._arcs[node].get(action) or self._after(node, action)
         assert target is not None
         self._arcs[node][action] = target
         self._arcs.setdefault(target, {})

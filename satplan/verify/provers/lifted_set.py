@@ -13,10 +13,14 @@ from satplan.rows import Rows
 from satplan.runtime.scheduler import Work
 from satplan.verify.checker.lifted_set import LiftedSet, Limits, Node, Walker
 
+_FALSE = "the answer cannot be certified, as it rules out a plan"
+
 
 def list_states(model: Model, limits: Limits) -> Work[LiftedSet | None]:
     """None if that takes too many moves."""
     walker, room = Walker(model, limits), tuning.LIFTED_SET_MOVES
+    if walker.is_plan(walker.start, 0):
+        raise InternalError(_FALSE)
     if any(_blind_tries(model, schema) > room for schema in model.schemas.values()):
         return None if walker.may_go_on(walker.start, 0) else _listed(model, [], [])
     nodes: list[tuple[Node, ex.Number]] = [(walker.start, 0)]
@@ -30,7 +34,7 @@ def list_states(model: Model, limits: Limits) -> Work[LiftedSet | None]:
         for schema, binding in found:
             after, cost = walker.after(node, schema, binding)
             if walker.is_plan(after, total := spent + cost):
-                raise InternalError("the answer cannot be certified, as it rules out a plan")
+                raise InternalError(_FALSE)
             if total < least.get(after, total + 1) and walker.may_go_on(after, total):
                 least[after] = total
                 nodes.append((after, total))

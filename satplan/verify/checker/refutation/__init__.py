@@ -14,7 +14,7 @@ class Refutation(NamedTuple):
     """Lemmas that lead from the clauses in `formula.py` to a conflict."""
 
     invariants: Rows
-    """Row i has literals that are false in every reachable state in which literal i is true."""
+    """Row i has literals that are false along every plan wherever literal i is true."""
     loops: Rows
     """Sets of derived facts that may not support themselves."""
     lemmas: Rows
