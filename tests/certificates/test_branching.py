@@ -177,3 +177,12 @@ def test_a_tree_ends_with_its_last_case():
     step, system = (Rule.COMBINE, {0: 1}, 1), System([Inequality({}, 1)])
     assert is_accepted(tree_of(step), system)
     assert not is_accepted(tree_of(step, step), system)
+
+
+def test_rows_count_against_the_memory_only_while_they_are_known(monkeypatch):
+    system = System([Inequality(dict.fromkeys(range(100), 1), 1), Inequality({}, 1)])
+    copy, end, split = (Rule.COMBINE, {0: 1}, 1), (Rule.COMBINE, {1: 1}, 1), (Rule.SPLIT, {0: 1}, 1)
+    monkeypatch.setattr("satplan.verify.checker.branching.MAX_BYTES", 20_000)
+    assert is_accepted(tree_of(split, copy, copy, end, copy, copy, end), system)
+    with pytest.raises(Rejected, match="limit of 2 GB"):
+        tree_of(copy, copy, copy, copy, end).refute(system, Audit())

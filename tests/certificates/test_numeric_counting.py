@@ -352,3 +352,13 @@ def test_witnesses_that_the_task_does_not_bear_out():
     with pytest.raises(Rejected, match="digits"):
         beyond(task, Bounds(), [0] * 40)
     assert equation.to_keep(Polynomial.variable(1)).boundless == [1]
+
+
+def test_the_values_that_a_projection_stores_count_against_its_limit(monkeypatch):
+    task = task_of([("(< (x) 9)", adds(x=1, y=1, v=1))], {}, "(>= (+ (x) (y) (v)) 99)")
+    equation = StateEquation(Denial.of(task, Bounds()), Reachable(task, [], []))
+    numbers = dict(enumerate(equation.reachable.ranges))
+    assert len(Projection(equation, set(), numbers, set()).values) == 10
+    monkeypatch.setattr(flows, "MAX_TRANSITIONS", 30)
+    with pytest.raises(Rejected, match="over the limit"):
+        Projection(equation, set(), numbers, set())

@@ -1,5 +1,6 @@
 """For each test of closed sets and invariants with numbers, a forgery that it stops."""
 
+from contextlib import nullcontext
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from satplan.verify.checker.numeric import members, parallel_steps, tables
 from satplan.verify.checker.numeric.closed_set import NumericClosedSet
 from satplan.verify.checker.numeric.induction import Induction
 from satplan.verify.checker.numeric.parallel_steps import NumericSteps
+from satplan.verify.checker.numeric.resources import require_resources
 from tests.certificates.numeric_sets import check, closed, with_tables
 from tests.support.random_numeric import task_of
 
@@ -121,7 +123,6 @@ def test_a_changed_part(path, value, reason):
         (tables, "MAX_TRANSITIONS", 9, "a table has too many transitions"),
         (tables, "MAX_TRANSITIONS", 11, "the tables have too many transitions"),
         (tables, "MAX_CHARGES", 1, "too many charges"),
-        (tables, "MAX_WORDS", 8, "tables are over the limit"),
     ],
 )
 def test_a_limit_of_size(module, name, value, reason, monkeypatch):
@@ -129,6 +130,36 @@ def test_a_limit_of_size(module, name, value, reason, monkeypatch):
     monkeypatch.setattr(module, name, value)
     with pytest.raises(Rejected, match=reason):
         check(TASK, TRUE, proof)
+
+
+def test_tables_that_are_too_large_together_are_never_built(monkeypatch):
+    proof = honest()
+    monkeypatch.setattr(tables, "MAX_WORDS", 8)
+    monkeypatch.delattr(tables, "graph_of")
+    with pytest.raises(Rejected, match="tables are over the limit"):
+        check(TASK, TRUE, proof)
+
+
+@pytest.mark.parametrize(
+    ("effect", "is_resource"),
+    [
+        ("(when (>= (x) 2) (increase (y) 1))", True),
+        ("(when (<= (x) 2) (increase (y) 1))", False),
+        ("(when (>= (x) 2) (decrease (y) 1))", False),
+        ("(when (>= (x) 2) (increase (y) (- (x) 5)))", False),
+        ("(when (>= (x) 2) (increase (y) (+ (z) 1)))", False),
+        ("(when (>= (x) 2) (increase (y) (/ 1 (z))))", False),
+        ("(when (>= (x) 2) (increase (z) 1))", False),
+    ],
+)
+def test_only_a_sure_gain_may_hang_on_a_resource(effect, is_resource):
+    others = [("()", f"({change} ({v}) 1)") for change in ("increase", "decrease") for v in "xyz"]
+    task = task_of(
+        "xyz", [("()", effect), *others], [0, 0, 1], "(and (>= (+ (x) (y)) 9) (= (z) 3))"
+    )
+    signs = ints(*(variable.name != "(z)" for variable in task.numbers.variables))
+    with nullcontext() if is_resource else pytest.raises(Rejected, match="may be worse"):
+        require_resources(task, signs, True)
 
 
 def chain(length, variables):

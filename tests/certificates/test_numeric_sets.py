@@ -161,6 +161,13 @@ def test_just_the_true_bounds_on_parallel_steps_are_proved():
     assert shared > 1
 
 
+def test_a_state_with_more_actions_ready_covers_one_with_fewer():
+    actions = [up("x", needs="(>= (y) 1)"), up("y"), up("y", -1)]
+    task, bounds = task_of("xy", actions, [0, 0], "(>= (x) 6)"), Bounds(max_steps=6)
+    check(task, bounds, proof := outcome(close_steps(Obligation(task, bounds))))
+    assert len(set(proof.inner.covers.tolist())) < len(proof.inner.covers)
+
+
 def up(variable, amount=1, needs="()"):
     return needs, f"(increase ({variable}) {amount})"
 

@@ -15,6 +15,8 @@ from satplan.verify.checker.audit import Audit, require
 
 MAX_BITS = 2**14
 """Of a derived number. Without a limit, each step could add to the length of all that follow."""
+MAX_BYTES = 2**31
+"""Of the derived rows that are known at once. A step of a few bytes can copy the longest row."""
 
 
 class Inequality(NamedTuple):
@@ -90,15 +92,18 @@ class Tree(NamedTuple):
         known, factors, closed = list(system.rows), iter(self.factors), 0
         waiting: list[tuple[int, Iterator[list[Inequality]]]] = []
         """For each branching above: how many rows were known there, and its cases to come."""
-        is_open = True
+        is_open, sizes, held = True, defaultdict[int, int](int), 0
         for rule, terms, constant in zip(
             self.rules.tolist(), self.terms.lists(), self.constants, strict=True
         ):
             require(is_open, "the tree goes on after its last case")
             weights = dict(zip(terms, islice(factors, len(terms)), strict=True))
             if rule == Rule.COMBINE:
-                known.append(_derived(known, weights, constant))
-                if not known[-1].is_absurd:
+                known.append(row := _derived(known, weights, constant))
+                held += (size := _bytes_of(row)) - sizes[len(known)]
+                sizes[len(known)] = size  # of the latest row in that place
+                require(held <= MAX_BYTES, "the derived rows are over the limit of 2 GB")
+                if not row.is_absurd:
                     continue
                 closed += 1
             elif rule == Rule.SPLIT:
@@ -115,10 +120,13 @@ def _derived(known: list[Inequality], factors: dict[int, int], divisor: int) -> 
     require(all(0 <= row < len(known) for row in factors), "a row of the tree is out of range")
     require(min(factors.values(), default=0) >= 0, "a row is taken a negative number of times")
     require(divisor > 0, "a divisor is not positive")
-    total = combine(((known[row], factor) for row, factor in factors.items()), divisor)
-    largest = max(map(abs, [total.least, *total.weights.values()]))
-    require(largest.bit_length() <= MAX_BITS, "a derived number is over the limit of size")
-    return total
+    return combine(((known[row], factor) for row, factor in factors.items()), divisor)
+
+
+def _bytes_of(row: Inequality) -> int:
+    bits = [number.bit_length() for number in (row.least, *row.weights.values())]
+    require(max(bits) <= MAX_BITS, "a derived number is over the limit of size")
+    return 64 * len(bits) + sum(bits) // 8
 
 
 def _enter_next_case(

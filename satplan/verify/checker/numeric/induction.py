@@ -1,6 +1,5 @@
 """Statements about every reachable state, which hold at the start and which no action breaks."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
@@ -21,6 +20,7 @@ from satplan.verify.checker.numeric.regions import (
     Range,
     Region,
     comparison,
+    effects_on,
     is_whole,
     ratios,
     times,
@@ -109,10 +109,7 @@ class Reachable:
         self._needs = task.preconditions.lists()
         self._achievers = task.possible_effects.transposed(2 * task.num_facts)
         self._comparison = cache(lambda lit: comparison(task, lit))
-        self._writers = defaultdict[int, set[int]](set)
-        for action, effects in enumerate(task.numbers.effects):
-            for effect in effects:
-                self._writers[effect.variable].add(action)
+        self.effects_on = effects_on(task)
         signed = [claim.polynomial for claim in self.claims if not claim.modulus]
         compared = [lit for lit in self.never if lit >> 1 in task.numbers.by_fact]
         signed += [self._comparison(lit ^ 1)[0] for lit in compared]
@@ -178,7 +175,7 @@ class Reachable:
         return claim.allows((least := region.least(after), least))
 
     def writers_of(self, polynomial: Polynomial) -> set[int]:
-        return {action for variable in polynomial.variables for action in self._writers[variable]}
+        return {a for variable in polynomial.variables for a, _ in self.effects_on[variable]}
 
     def outcomes(self, polynomial: Polynomial, action: int) -> Iterator[tuple[Polynomial, Region]]:
         """Its value after the action in terms of the state before, for each way that can go.

@@ -1,11 +1,13 @@
 """What a polynomial is at least, over a set of states. This is interval arithmetic, and exact."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import groupby
 from math import ceil, floor, inf
 
 from satplan.task import Task
+from satplan.task.numbers import NumericEffect
 from satplan.task.polynomials import ONE, Number, Polynomial, exact
 
 End = Number | float
@@ -17,7 +19,7 @@ Range = tuple[End, End]
 def is_whole(task: Task, polynomial: Polynomial) -> bool:
     variables = task.numbers.variables
     return all(c.denominator == 1 for _, c in polynomial.terms) and all(
-        v < len(variables) and variables[v].is_whole for v in polynomial.variables
+        0 <= v < len(variables) and variables[v].is_whole for v in polynomial.variables
     )
 
 
@@ -29,6 +31,15 @@ def comparison(task: Task, lit: int) -> tuple[Polynomial, bool]:
     if is_strict and is_whole(task, polynomial):
         return polynomial - ONE, False
     return polynomial, is_strict
+
+
+def effects_on(task: Task) -> dict[int, list[tuple[int, NumericEffect]]]:
+    """By variable, with their actions."""
+    found = defaultdict(list)
+    for action, effects in enumerate(task.numbers.effects):
+        for effect in effects:
+            found[effect.variable].append((action, effect))
+    return found
 
 
 def ratios(polynomial: Polynomial, other: Polynomial) -> set[Number]:

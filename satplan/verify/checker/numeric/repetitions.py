@@ -15,9 +15,9 @@ import numpy as np
 from satplan.rows import Ints, Rows
 from satplan.runtime.native import jitable
 from satplan.task import Task
-from satplan.task.numbers import NumericEffect
 from satplan.task.polynomials import ONE, Polynomial
 from satplan.verify.checker.numeric.machine import Machine, Numbers, is_set, value_of
+from satplan.verify.checker.numeric.regions import effects_on
 from satplan.verify.checker.numeric.tables import DEAD_END
 from satplan.verify.checker.numeric.views import consequences
 
@@ -41,10 +41,7 @@ class Repetitions(NamedTuple):
 
 def repetitions_of(task: Task, weights: Ints) -> tuple[Repetitions, list[Polynomial]]:
     """With the polynomials that it refers to."""
-    changers = defaultdict[int, list[tuple[int, NumericEffect]]](list)
-    for action, effects in enumerate(task.numbers.effects):
-        for effect in effects:
-            changers[effect.variable].append((action, effect))
+    changers = effects_on(task)
     polynomials: list[Polynomial] = []
     gaps: list[list[int]] = []
 

@@ -25,24 +25,25 @@ def require_resources(task: Task, signs: Ints, counts_cost: bool) -> None:
         return all(len(m) == 1 and c * better[m[0]] * sign > 0 for m, c in moving)
 
     switches = task.conditional.conditions.items.tolist()
+    needed = {*switches, *(lit ^ 1 for lit in switches)}
     for effects in set(task.numbers.effects):
         read = [e for e in effects if counts_cost or e.variable != COST]
-        switches += [lit for effect in read for lit in effect.condition]
         for variable in {effect.variable for effect in read}:
             sign = -1 if variable == COST else better.get(variable, 0)
-            own = [effect for effect in read if effect.variable == variable]
-            sure = [e.amount for e in own if not e.condition and e.divisor == ONE]
-            after = sum(sure, Polynomial.variable(variable) if variable != COST else ONE)
-            is_monotone = keeps_up(after, sign) and all(
-                keeps_up(e.divisor, 0) and keeps_up(e.amount, sign * (e.divisor == ONE))
-                for e in own
-                if e.condition or e.divisor != ONE
-            )
-            require(is_monotone, "an effect may undo the lead in a resource")
+            after = Polynomial.variable(variable) if variable != COST else ONE
+            for _, amount, condition, divisor in (e for e in read if e.variable == variable):
+                if not condition and divisor == ONE:
+                    after += amount
+                    continue
+                is_monotone = keeps_up(divisor, 0) and keeps_up(amount, sign * (divisor == ONE))
+                require(is_monotone, "an effect may undo the lead in a resource")
+                # It does no harm if only the better state gets a sure gain.
+                is_gain = divisor == ONE and not amount.variables and amount.constant * sign > 0
+                needed.update(condition, () if is_gain else (lit ^ 1 for lit in condition))
+            require(keeps_up(after, sign), "an effect may undo the lead in a resource")
 
     bodies = task.rules.bodies.items.tolist()
-    needed = {*task.goal.tolist(), *task.preconditions.items.tolist(), *bodies, *switches}
-    needed.update(lit ^ 1 for lit in switches)
+    needed.update(task.goal.tolist(), task.preconditions.items.tolist(), bodies)
     if not needed.isdisjoint(2 * np.unique(task.rules.heads) + 1):
         needed.update(lit ^ 1 for lit in bodies)
     for fact, polynomial, _ in task.numbers.conditions:

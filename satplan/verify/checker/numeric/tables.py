@@ -175,6 +175,9 @@ def _graphs(tables: Tables, projector: Projector) -> list[Graph]:
     require(count <= MAX_TABLES, "there are too many tables")
     require_within(fluents.items, 0, task.num_fluents, "a fluent of a table")
     require_within(variables.items, 0, len(task.numbers.variables), "a variable of a table")
+    width = len(mc.packed(task, ())) + int(variables.sizes.max(initial=0)) + 2
+    is_modest = (len(parents.items) + count) * width < MAX_WORDS
+    require(is_modest, "the tables are over the limit of 2 GB")
     graphs = []
     for index, seen in enumerate(zip(*(r.distinct().lists() for r in tables[:2]), strict=True)):
         tree = parents.row(index), actions.row(index)
@@ -189,7 +192,6 @@ def lookup_of(graphs: Sequence[Graph], tables: Tables, machine: mc.Machine) -> L
     """This proves nothing. Of two equal states it finds the later, as the transitions did."""
     width, at = 1 + max((len(graph.reads) for graph in graphs), default=0), 0
     count = sum(len(graph.states) for graph in graphs)
-    require(count * width < MAX_WORDS, "the tables are over the limit of 2 GB")
     members = mb.new_members(machine.start, np.zeros(width, np.int64), count)
     keys = members.states.reshape(-1, width)
     keys[:] = 0

@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from satplan import tuning
 from satplan.options import Objective
-from satplan.rows import Rows
+from satplan.rows import Ints, Rows
 from satplan.runtime.scheduler import Turn, Work, take_turns
 from satplan.search.numeric.partitionings import Partitionings
 from satplan.task import holds
@@ -49,7 +51,10 @@ def close_steps(obligation: Obligation) -> Prover:
     task = parallel_steps.paying_for_steps(obligation.task)
     # What is a plan there need not be one here, so no plan may count as a counterexample.
     bounds = Bounds(max_cost=obligation.bounds.max_steps, excepts=lambda _: True)
-    inner = yield from close_with(Obligation(task, bounds), Partitionings())
+    own = resource_directions(obligation.task, counts_cost=False)
+    resources = np.ones(len(task.numbers.variables), np.int64)  # it is better to be ready
+    resources[: len(own)] = own
+    inner = yield from close_with(Obligation(task, bounds), Partitionings(), resources)
     return parallel_steps.NumericSteps(inner) if isinstance(inner, NumericClosedSet) else None
 
 
@@ -78,16 +83,20 @@ def _measure(obligation: Obligation) -> Measure:
     return obligation.measure
 
 
-def close_with(obligation: Obligation, work: Partitionings) -> Prover:
+def close_with(
+    obligation: Obligation, work: Partitionings, resources: Ints | None = None
+) -> Prover:
     """A clock that tells fewer states apart makes a smaller set, if that suffices."""
     closing = _Closing(obligation)
+    if resources is None:
+        resources = resource_directions(obligation.task, obligation.bounds.max_cost is not None)
     if work.by_column:
         yield from closing.make_tables(work)
     clocks = [Clock.BOUNDED if _limits_length(obligation) else Clock.IGNORED]
     for clock in clocks + [Clock.EXACT] * (obligation.bounds.min_length > 0):
         for is_exact in (False, True):
             with suppress(TooLarge):
-                if proof := (yield from closing.close(clock, is_exact)):
+                if proof := (yield from closing.close(clock, resources, is_exact)):
                     return proof
                 break
     return None
@@ -120,10 +129,9 @@ class _Closing:
         with suppress(Rejected):  # for their size
             self._tables, self._graphs = yield from tables_from(work, projector, weights)
 
-    def close(self, clock: Clock, is_exact: bool) -> Prover:
+    def close(self, clock: Clock, resources: Ints, is_exact: bool) -> Prover:
         task, bounds = self._task, self._bounds
         machine, limits = closed_set.bounded(task, bounds, self._measure, clock, is_exact)
-        resources = resource_directions(task, bounds.max_cost is not None)
         collector = Collector(
             machine,
             limits,

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.rows import Rows
-from satplan.task.numbers import NumericEffect
 from satplan.task.polynomials import Number, Polynomial, common_divisor
 from satplan.verify.checker.audit import Audit
 from satplan.verify.checker.branching import Inequality
@@ -51,10 +50,7 @@ class StateEquation:
         self.cases = Cases(self.task, denial.known, np.zeros(0, np.int64))
         self.start = self.task.initial_state()
         self.values = [variable.initial for variable in self.task.numbers.variables]
-        self.effects_on = defaultdict[int, list[tuple[int, NumericEffect]]](list)
-        for action, effects in enumerate(self.task.numbers.effects):
-            for effect in effects:
-                self.effects_on[effect.variable].append((action, effect))
+        self.effects_on = reachable.effects_on
         literals = Rows.of([lit] for lit in range(2 * self.task.num_fluents))
         self._balances = Constraints(literals).rows(self.cases, Audit())
         self.demand = cache(self._demand)

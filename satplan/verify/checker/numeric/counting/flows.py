@@ -14,7 +14,7 @@ from satplan.verify.checker.numeric.counting.equation import StateEquation, Valu
 from satplan.verify.checker.numeric.regions import Range
 
 MAX_TRANSITIONS = 2**20
-"""That are looked at for one projection."""
+"""That are looked at for one projection. Each value that it stores counts as one too."""
 
 
 class Move(NamedTuple):
@@ -88,7 +88,7 @@ class Projection:
         states = [(start, tuple(values[variable] for variable in numbers))]
         index = {states[0]: 0}
         for literals, own in states:
-            self._spend(len(self.actions))
+            self._spend(len(self.actions) + len(numbers))
             require(not any(map(is_too_large, own)), "a value in a projection is too large")
             self.values.append(before := dict(zip(numbers, own, strict=True)))
             for variable, value in before.items():
