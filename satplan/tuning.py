@@ -238,6 +238,7 @@ SMALL_FORMULA = 300_000  # Literals. It is tried first, as a refutation can be e
 LIFTED_SET_MOVES = 1_000_000  # They are made in Python, so this is up to a minute.
 LIFTED_SET_STATE = 100  # Finding the moves of a state counts as so many: its joins take as long.
 LIFTED_SET_SECONDS = 0.5  # Before the task is ground for a proof instead, if it can be.
+PREFIXES = 50_000  # They are listed and checked in Python, so this is some ten seconds each.
 SMALL_FORMULA_TURNS = 3  # What it does not yield in these, a closed set yields sooner.
 MODEST_FORMULA = 10_000_000  # Where a closed set will do, a larger one wastes memory.
 PROVER_DELAY = 0.5  # Seconds for each lesser share, so a quick proof waits for no formula.
