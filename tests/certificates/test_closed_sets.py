@@ -17,6 +17,8 @@ from satplan.options import Query, Settings, Strategy
 from satplan.rows import Rows
 from satplan.runtime.native import Kernel
 from satplan.runtime.scheduler import finish
+from satplan.search.heuristics.pattern_databases import Collection
+from satplan.search.space import state_space
 from satplan.solving import solve_problem
 from satplan.verify.checker import closed_set, file_format
 from satplan.verify.checker.audit import Audit, Rejected
@@ -29,6 +31,7 @@ from satplan.verify.checker.symmetries import verify_symmetries
 from satplan.verify.cross_check import CrossChecker
 from satplan.verify.provers import Obligation, portfolio
 from satplan.verify.provers.closed_set import close_set, tables
+from satplan.verify.provers.closed_set.closing import Closing
 from tests.certificates.closed_sets import (
     distances,
     guided_claim,
@@ -269,3 +272,15 @@ def test_a_certificate_reuses_the_tables_of_the_search(query, tmp_path, monkeypa
     certificate = file_format.read(path)
     verify(problem, certificate, Audit())
     assert certificate.proof.fact_swaps.height and len(certificate.proof.entries)
+
+
+@pytest.mark.parametrize(("num_fluents", "timed"), [(3, 1), (64, 0), (64, 1)])
+def test_a_set_offers_the_tables_of_the_search_states_like_its_own(num_fluents, timed):
+    task = make_task([False] * num_fluents, [0], [([], [0], 1)])
+    obligation = Obligation(task, Bounds(max_cost=0))
+    collection = Collection(task, obligation.structure, task.costs)
+    collection.partition_for(start := state_space(task).start)
+    proof = plain(variables=[[fluent] for fluent in range(num_fluents)], timed=timed)
+    state = Closing(obligation, proof).next_state
+    collection.partition_for(state)
+    assert state.tolist() == start.tolist()

@@ -10,6 +10,7 @@ import numpy as np
 
 from satplan import tuning
 from satplan.rows import Ints, Rows
+from satplan.runtime.bits import words_for
 from satplan.runtime.heap import heap_room, new_heap, pop, push, top_key, top_payload
 from satplan.runtime.native import Kernel, jitable, prefetch
 from satplan.search import driver
@@ -126,11 +127,14 @@ class Closing(driver.GuidedDriver[_Frontier]):
 
     @property
     def next_state(self) -> Ints:
-        """One from the middle of the queue, as the lightest are all alike."""
-        heap = self.data.open
-        if not heap[0]:
-            return self.data.space.start
-        return state_of(self.data.nodes, heap[(heap[0] + 1) | 1]).copy()
+        """One from the middle of the queue, as the lightest are all alike.
+
+        It is as wide as a state of A*, whose samples the tables may hold. The checker's are wider.
+        """
+        heap, state = self.data.open, self.data.space.start
+        if heap[0]:
+            state = state_of(self.data.nodes, heap[(heap[0] + 1) | 1])
+        return state[: max(1, words_for(self._obligation.task.num_fluents))].copy()
 
 
 @Kernel
