@@ -9,6 +9,7 @@ import msgspec
 import pytest
 
 import satplan
+from satplan import tuning
 from satplan.options import Objective, Query, Settings
 from satplan.results import Status
 from satplan.solving import solve_problem
@@ -169,3 +170,13 @@ def test_the_plan_of_a_task_too_large_to_ground_is_certified(tmp_path):
     result = satplan.solve(crews(100), objective="none", certificate=tmp_path / "proof", jobs=1)
     assert (result.strategy.startswith("lifted"), result.message) == (True, None)
     assert satplan.check(crews(100), certificate=result.certificate).verdict == "checked"
+
+
+def test_an_optimum_is_certified_when_its_uniqueness_takes_too_many_prefixes(monkeypatch, tmp_path):
+    monkeypatch.setattr(tuning, "PREFIXES", 10)
+    problem = satplan.load_problem(EXAMPLES / "hanoi" / "problem.pddl")
+    settings = Settings(unique=True, certificate=tmp_path / "proof")
+    result = solve_problem(problem, Query(objective="steps"), settings)
+    assert result.unique and "uniqueness is not certified" in result.message
+    verify(problem, certificate := read(result.certificate), Audit())
+    assert (certificate.claim.status, certificate.claim.unique) == (Status.OPTIMAL, None)

@@ -121,7 +121,7 @@ def list_prefixes(obligation: Obligation) -> Prover:
     prefixes: list[tuple[int, ...]] = [()]
     parents = []
     for number, prefix in enumerate(prefixes):
-        if len(prefix) > MAX_DEPTH:
+        if len(prefix) > MAX_DEPTH or len(prefixes) > tuning.PREFIXES:
             return None
         obligation.confirm_no_counterexample(prefix)
         for longer in obligation.bounds.extensions(obligation.task, prefix):
