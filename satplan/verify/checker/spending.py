@@ -57,7 +57,8 @@ def with_cost_variable(task: Task, total: Number) -> Task:
             NumericEffect(spent, Polynomial.number(cost)),
             *(each._replace(variable=spent) for each in own if each.variable == COST),
         )
-        for own, cost in zip(numbers.effects, task.costs.tolist(), strict=True)
+        for action, cost in enumerate(task.costs.tolist())
+        for own in [numbers.effects_of(action)]
     ]
     excess, fact = Polynomial.variable(spent) - Polynomial.number(total), task.num_facts
     equation = NumericCondition(fact, excess), NumericCondition(fact + 1, -excess)
