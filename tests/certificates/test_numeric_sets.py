@@ -42,7 +42,7 @@ from tests.certificates.numeric_sets import (
     with_tables,
 )
 from tests.certificates.test_mutations import edited
-from tests.support.random_numeric import task_of
+from tests.support.random_numeric import random_problem, task_of
 
 CASES = sorted(Path(__file__).parents[1].glob("numeric/cases/*"))
 
@@ -280,3 +280,11 @@ def test_each_answer_of_a_case_is_certified(case, tmp_path):
         result = satplan.solve(problem, certificate=file, jobs=1, **query)
         assert result.status in ("optimal", "no_plan", "unsolvable")
         assert satplan.check(problem, certificate=result.certificate).verdict == "checked"
+
+
+def test_an_exact_cost_in_a_task_that_compares_only_constants(tmp_path):
+    problem, file = random_problem(70541).problem, tmp_path / "proof"
+    assert problem.task.numbers.conditions
+    assert not problem.task.numbers.effects
+    satplan.solve(problem, exact_cost=12, certificate=file, jobs=1)
+    assert satplan.check(problem, certificate=file).verdict == "checked"

@@ -83,7 +83,7 @@ def _partitioned(
 ) -> Work[Ints]:
     """The search's saturated cost partitioning, with the checker's accounts for its actions."""
     funds, draws = tb.accounts(list(graphs.values()), weights)
-    unit = max(1, int(np.gcd.reduce(funds)), int(funds.max()) // _MAX_WEIGHT)
+    unit = max(1, int(np.gcd.reduce(funds)), int(funds.max(initial=0)) // _MAX_WEIGHT)
     pool, saturator = _pool_of(list(graphs.values()), draws), new_saturator(len(funds))
     starts, place = pool.state_starts[: len(graphs) + 1], {i: at for at, i in enumerate(graphs)}
     entries = np.zeros((len(columns), starts[-1]), np.int32)
