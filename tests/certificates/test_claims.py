@@ -180,3 +180,19 @@ def test_an_optimum_is_certified_when_its_uniqueness_takes_too_many_prefixes(mon
     assert result.unique and "uniqueness is not certified" in result.message
     verify(problem, certificate := read(result.certificate), Audit())
     assert (certificate.claim.status, certificate.claim.unique) == (Status.OPTIMAL, None)
+
+
+@pytest.mark.parametrize(("cost", "status"), [(1, "optimal"), (2, "no_plan")])
+def test_an_exact_cost_is_certified_where_numbers_are_compared_but_never_change(
+    cost, status, tmp_path
+):
+    problem = satplan.load_problem("""
+        (define (domain d) (:predicates (done) (idle)) (:functions (x))
+          (:action finish :precondition (and (not (done)) (> (x) 0)) :effect (done))
+          (:action never :precondition (idle) :effect (and (not (idle)) (increase (x) 1)))
+          (:action nothing :precondition (not (done)) :effect (and (done) (increase (x) 0))))
+        (define (problem p) (:domain d) (:init (= (x) 1)) (:goal (done)))""")
+    assert problem.task.numbers and not problem.task.numbers.effects
+    result = solve_problem(problem, Query(exact_cost=cost), Settings(certificate=tmp_path / "c"))
+    assert result.status == status
+    verify(problem, read(result.certificate), Audit())
