@@ -116,3 +116,13 @@ def test_no_plan_passes_through_a_trap():
                 assert reachable.is_trap(trap)
                 assert not any(holds([lit ^ 1 for lit in trap], each) for each in useful)
     assert trapped > 10
+
+
+def test_a_goal_that_cannot_be_regained_holds_all_along():
+    actions = [("()", "(increase (x) (- 2 (y)))"), ("()", "(scale-up (x) 3)"), both(0, 1)]
+    goal = "(and (< (x) 0) (<= (y) 2))"
+    task = task_of("xy", actions, [0, 0], goal)
+    check(task, Bounds(), proof := induction(task))
+    repaying = task_of("xy", [*actions, ("(>= (y) 1)", "(decrease (y) 1)")], [0, 0], goal)
+    with pytest.raises(Rejected, match="by induction"):
+        check(repaying, Bounds(), proof)

@@ -1,6 +1,7 @@
 """Statements about every reachable state, which hold at the start and which no action breaks."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, islice
@@ -83,9 +84,16 @@ class Induction(NamedTuple):
         return NUMERIC_TASKS
 
     def verify(self, denial: Denial, audit: Audit) -> None:
-        reachable = self.invariants.proved(denial.task, audit)
+        reachable = self.invariants.proved(without_hopeless_moves(denial.task), audit)
         require(reachable.rules_out(denial.task.goal.tolist()), "the invariants allow the goal")
         audit.passed("goals that contradict the invariants", 1)
+
+
+def without_hopeless_moves(task: Task) -> Task:
+    """With the same plans. Each action needs the goal's comparisons that cannot be regained."""
+    compared = [lit for lit in task.goal.tolist() if lit >> 1 in task.numbers.by_fact]
+    kept = Rows.of([[*filter(Reachable(task, (), ()).stays_false, compared)]] * task.num_actions)
+    return replace(task, preconditions=task.preconditions.beside(kept).distinct())
 
 
 class Claim(NamedTuple):
@@ -146,7 +154,7 @@ class Reachable:
         return inside.rules_out(self.task.goal.tolist()) and all(map(inside.stays_false, literals))
 
     def stays_false(self, lit: int) -> bool:
-        """After any action, from a state of which all this is true."""
+        """After any action, from a state of which all this is true and in which it is false."""
         task = self.task
         if lit >> 1 in task.numbers.by_fact:
             opposite, is_strict = self._comparison(lit ^ 1)

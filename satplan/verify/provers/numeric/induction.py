@@ -17,13 +17,14 @@ from satplan.runtime.scheduler import Work
 from satplan.task import State, Task, holds
 from satplan.task.features import CLASSICAL, NUMERIC, supports
 from satplan.task.polynomials import ONE, ZERO, Polynomial
-from satplan.task.ranges import Interval
+from satplan.task.ranges import Interval, ranges_of
 from satplan.verify.checker.numeric.induction import (
     Claim,
     Induction,
     NumericInvariants,
     Polynomials,
     Reachable,
+    without_hopeless_moves,
 )
 from satplan.verify.checker.numeric.regions import comparison
 from satplan.verify.provers import Obligation, Prover
@@ -37,8 +38,11 @@ def proved_ranges(task: Task, ranges: Sequence[Interval], more: Iterable[Claim] 
 
 @supports(CLASSICAL | NUMERIC)
 def prove_by_induction(obligation: Obligation) -> Prover:
-    task, goal = obligation.task, obligation.task.goal.tolist()
+    task, goal = without_hopeless_moves(obligation.task), obligation.task.goal.tolist()
     claims = [*bounds_of(obligation.structure.ranges), *_conserved(task, goal)]
+    if len(task.preconditions.items) > len(obligation.task.preconditions.items):
+        yield
+        claims += bounds_of(ranges_of(task))
     rows = task.preconditions.lists() + task.rules.bodies.lists()
     for pinned in {side for row in rows for side in _pinned(task, row)}:
         claims += _congruences(task, [pinned])
