@@ -28,14 +28,14 @@ def parity(job: Job) -> Iterator[None]:
     basis: dict[int, tuple[int, int]] = {}
     idle: list[int] = []  # sets of actions that flip nothing
     for action, flipped in enumerate(flips):
-        rest, actions = _reduced(basis, flipped, 1 << action)
+        rest, actions = reduced(basis, flipped, 1 << action)
         if rest:
             basis[rest.bit_length()] = rest, actions
         elif len(idle) <= tuning.PARITY_FREEDOM:  # all of them would take quadratic memory
             idle.append(actions)
         if action % 256 == 255:
             yield
-    rest, actions = _reduced(basis, target, 0)
+    rest, actions = reduced(basis, target, 0)
     if rest:
         job.gap.rule_out_better()
     elif len(idle) <= tuning.PARITY_FREEDOM and question.is_monotone:
@@ -60,11 +60,11 @@ def _equations(job: Job) -> Work[tuple[list[int], int]]:
     return [flipped & sure for flipped in flips], target & sure
 
 
-def _reduced(basis: dict[int, tuple[int, int]], fluents: int, actions: int) -> tuple[int, int]:
-    """Gaussian elimination. By highest fluent, the basis has a set and actions that flip it."""
-    while pivot := basis.get(fluents.bit_length()):
-        fluents, actions = fluents ^ pivot[0], actions ^ pivot[1]
-    return fluents, actions
+def reduced(basis: dict[int, tuple[int, int]], vector: int, terms: int) -> tuple[int, int]:
+    """Gaussian elimination. By its highest bit, the basis has a vector and what adds up to it."""
+    while pivot := basis.get(vector.bit_length()):
+        vector, terms = vector ^ pivot[0], terms ^ pivot[1]
+    return vector, terms
 
 
 def _post_lightest(job: Job, actions: int, idle: list[int]) -> Iterator[None]:

@@ -9,6 +9,7 @@ from satplan.verify.checker.numeric.closed_set import NumericClosedSet
 from satplan.verify.checker.numeric.counting import NumericCounting
 from satplan.verify.checker.numeric.induction import Induction
 from satplan.verify.checker.numeric.parallel_steps import NumericSteps
+from satplan.verify.checker.parity import Parity
 from satplan.verify.checker.prefixes import Prefixes
 from satplan.verify.checker.reductions.mutexes import Mutexes
 from satplan.verify.checker.reductions.restriction import Restriction
@@ -23,6 +24,7 @@ _PROOFS: list[type[Proof]] = [
     NumericCounting,
     NumericSteps,
     OperatorCounting,
+    Parity,
     Prefixes,
     Refutation,
 ]

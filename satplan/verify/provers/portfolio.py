@@ -18,6 +18,7 @@ from satplan.verify.checker.refutation.formula import horizon
 from satplan.verify.provers import Obligation, Prover
 from satplan.verify.provers.closed_set import close_set
 from satplan.verify.provers.counting import count_operators, has_counted
+from satplan.verify.provers.parity import find_parity
 from satplan.verify.provers.refutation import refute
 
 
@@ -51,6 +52,7 @@ def _for_facts(obligation: Obligation) -> dict[Prover, float]:
     return {
         count_operators(obligation): 1 if (counted := has_counted(obligation)) else 4,
         close_set(obligation): 3 if counted else 1,
+        find_parity(obligation): 3,
         refute(obligation, tuning.MODEST_FORMULA): 6,
     }
 
