@@ -126,3 +126,9 @@ def test_a_goal_that_cannot_be_regained_holds_all_along():
     repaying = task_of("xy", [*actions, ("(>= (y) 1)", "(decrease (y) 1)")], [0, 0], goal)
     with pytest.raises(Rejected, match="by induction"):
         check(repaying, Bounds(), proof)
+
+
+def test_a_bound_that_only_an_action_which_never_applies_would_break():
+    actions = [("()", "(increase (x) (- 1 (y)))"), ("(< (x) 0)", "(increase (y) 1)")]
+    task = task_of("xy", actions, [0, 0], "(< (x) -5)")
+    check(task, Bounds(), induction(task))

@@ -40,6 +40,7 @@ def proved_ranges(task: Task, ranges: Sequence[Interval], more: Iterable[Claim] 
 def prove_by_induction(obligation: Obligation) -> Prover:
     task, goal = without_hopeless_moves(obligation.task), obligation.task.goal.tolist()
     claims = [*bounds_of(obligation.structure.ranges), *_conserved(task, goal)]
+    claims += bounds_of([Interval(v.initial, v.initial) for v in task.numbers.variables])
     if len(task.preconditions.items) > len(obligation.task.preconditions.items):
         yield
         claims += bounds_of(ranges_of(task))
