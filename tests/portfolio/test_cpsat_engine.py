@@ -16,7 +16,7 @@ from satplan.portfolio.settle import settle, solve_task
 from satplan.rows import Rows
 from satplan.runtime.background import Background
 from satplan.runtime.scheduler import Turn, finish, take_turns, within
-from satplan.solvers import cadical, cpsat, new_solver
+from satplan.solvers import cpsat, new_solver, pysat
 from satplan.solvers.scheduling import SchedulingSolver
 from satplan.strategies import engines_of
 from satplan.strategies.gap import Gap
@@ -30,7 +30,7 @@ from tests.support.random_tasks import random_question, random_task
 
 @pytest.fixture
 def no_cadical(monkeypatch):
-    monkeypatch.setattr(cadical, "pysolvers", None)
+    monkeypatch.setattr(pysat, "pysolvers", None)
 
 
 @pytest.fixture

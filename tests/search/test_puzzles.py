@@ -57,7 +57,7 @@ def test_invariants_hold_in_every_state_and_the_checker_can_prove_them():
             assert not any(holds(pair, state) for pair in structure.mutex_pairs.tolist())
             for group, is_whole in zip(groups.lists(), whole, strict=True):
                 assert is_whole <= len(state.intersection(group)) <= 1
-        Obligation(task, None).invariants.verify(Audit())
+        Invariants(task).with_proved(Obligation(task, None).unproved, Audit())
     assert whole_groups > 150
 
 
@@ -73,7 +73,7 @@ def test_the_checker_proves_no_false_invariant():
         for one, other in np.random.default_rng(seed).choice(sorted(pairs), 5):
             claimed = known.beside(known.marked(np.arange(known.height) == one, other))
             with pytest.raises(Exception, match="induction"):
-                Invariants(task, claimed).verify(Audit())
+                Invariants(task).with_proved(claimed, Audit())
             refused += 1
     assert refused == 750
 
