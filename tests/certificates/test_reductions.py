@@ -12,7 +12,7 @@ from satplan.analysis.structure import Structure
 from satplan.options import Objective
 from satplan.rows import Rows
 from satplan.strategies.evidence import Evidence
-from satplan.task.features import CLASSICAL, NUMERIC
+from satplan.task.features import CLASSICAL, NUMERIC, Feature
 from satplan.task.question import Question
 from satplan.transforms import needed_for
 from satplan.transforms.simplification import simplify
@@ -144,3 +144,13 @@ def test_the_provers_get_the_task_of_the_strategies_with_their_work():
         assert obligation.evidence is evidence
         assert list(reduced.action_names) == list(theirs.action_names)
         assert reduced.effects.distinct().lists() == theirs.effects.distinct().lists()
+
+
+@pytest.mark.parametrize("no_revisit", [False, True])
+def test_the_provers_get_the_structure_of_a_task_with_the_same_features(no_revisit):
+    varying = [task for task in tasks() if Feature.VARIABLE_COSTS in task.features]
+    assert any(task.numbers.cost_may_fall for task in varying)
+    for task in varying:
+        bounds = Bounds(max_length=LONGEST, no_revisit=no_revisit)
+        _, obligation = reduce(Denial.of(task, bounds))
+        assert obligation.structure.features == obligation.features

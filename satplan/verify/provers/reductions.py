@@ -68,7 +68,7 @@ def _everything(task: Task) -> tuple[Ints, Ints]:
 def _restriction(task: Task, smaller: Task, ignores_cost: bool) -> Restriction:
     """With all actions and facts, and the variables of the smaller task."""
     names = ([each.name for each in one.numbers.variables] for one in (smaller, task))
-    is_dropped = ignores_cost and Feature.VARIABLE_COSTS in task.features
+    is_dropped = ignores_cost and Feature.VARIABLE_COSTS in task.features & ~smaller.features
     return Restriction(*_everything(task), _places(*names), is_dropped)
 
 
