@@ -84,6 +84,11 @@ def _obstacle(problem: Problem, query: Query, settings: Settings) -> str | None:
     return None
 
 
+def _excess(ground_size: float) -> float:
+    """By how many powers of ten it is beyond the size that is raced."""
+    return log10(min(max(1, ground_size / tuning.RACED_SIZE), 1e30))
+
+
 class _Settled(Exception):
     """The ground route has brought the bound or the plan that was lacking, and need not go on."""
 
@@ -114,12 +119,13 @@ class _Routes:
 
         discard_drafts(settings.certificate)  # of the ground route, if it was cut short
         self._report(replace(result, message="no certificate was written"))
-        return with_lifted_certificate(self._job.problem, result, settings)
+        patience = tuning.LIFTED_SET_SECONDS * (1 + _excess(self._job.relations.ground_size()))
+        return with_lifted_certificate(self._job.problem, result, settings, self._report, patience)
 
     def _with_grounding(self, ground: _Solve) -> Result | None:
         job, portfolio, settings = self._job, self._portfolio, self._settings
         size = job.relations.ground_size()
-        excess = log10(min(max(1, size / tuning.RACED_SIZE), 1e30))
+        excess = _excess(size)
         if size > tuning.GROUND_AT_ONCE:
             seconds = min(tuning.HEAD_START * size, tuning.UNSURE_HEAD_START)
             portfolio.work(seconds + tuning.RACE_DELAY * excess)

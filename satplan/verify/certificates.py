@@ -1,6 +1,6 @@
 """Certifying an answer: its claim, the reductions that simplify it, and a proof of the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -45,18 +45,31 @@ def with_certificate(
     return _written(certificate, result, settings)
 
 
-def with_lifted_certificate(problem: Problem, result: Result, settings: Settings) -> Result:
-    """The same for an answer that was found without grounding."""
+def with_lifted_certificate(
+    problem: Problem,
+    result: Result,
+    settings: Settings,
+    report: Callable[[Result], None],
+    patience: float,
+) -> Result:
+    """The same for an answer that was found without grounding.
+
+    A limit may end the proof, so the plan is certified first. States are listed for `patience`
+    seconds before the task is ground, which cannot be interrupted.
+    """
     from satplan.verify.checker.as_written import denied_limits
     from satplan.verify.provers.lifted_set import list_states
 
     obstacle = "the task is too large to ground, and has too many states to list"
     if result.status in (Status.UNKNOWN, Status.FEASIBLE):
         return with_plan_certified(result, settings, obstacle)
+    report(with_plan_certified(result, settings, "the proof was not finished"))
     model, limits = problem.model, denied_limits(claim := claim_of(result))
-    if not (proof := finish(within(tuning.LIFTED_SET_SECONDS, list_states(model, limits)))):
+    if not (proof := finish(within(patience, list_states(model, limits)))):
         with suppress(TooLargeToGround):
-            return with_certificate(problem, result, settings, None)
+            if (certified := with_certificate(problem, result, settings, None)).certificate:
+                return certified
+            obstacle = "every kind of proof for this answer is over its limit of size"
     if proof := proof or finish(list_states(model, limits)):
         return _written(Certificate("", claim, proof), result, settings)
     return with_plan_certified(result, settings, obstacle)

@@ -60,3 +60,18 @@ def test_past_every_limit_the_answer_is_kept_and_its_plan_is_certified(tmp_path)
     assert result.status == "optimal" and "optimality is not certified" in result.message
     verdict = satplan.check(crews(100), certificate=result.certificate)
     assert verdict.claim == "the plan of 3 actions and cost 3 is legal"
+
+
+def test_the_plan_is_certified_before_a_limit_can_end_the_proof(tmp_path):
+    problem, seen = satplan.load_problem(crews(2)), []
+    settings = Settings(strategy=Strategy.LIFTED_HORIZONS, certificate=tmp_path / "proof")
+
+    def look(result):
+        if result.certificate:
+            verify(problem, certificate := read(result.certificate), Audit())
+            seen.append((result.status, certificate.claim.status, result.message))
+
+    result = solve_problem(problem, Query(), settings, look)
+    note = "the plan is certified; optimality is not certified: the proof was not finished"
+    assert seen == [("optimal", "feasible", note)]
+    assert (read(result.certificate).claim.status, result.message) == ("optimal", None)
