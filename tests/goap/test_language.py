@@ -166,6 +166,9 @@ NESTED = "sum(1 for x in range(999) for y in range(999) for z in range(999))"
         ('"$" = "box"', '"$" = "boxes"', 6, "no rule reads 'boxes'; did you mean 'box'"),
         ('"mark" }', '"marks", "*" = ["box", "mark"] }', 6, "no rule reads 'marks'"),
         ('j = "jug"', 'j = "jug", n = "1-3"', 23, 'a range is written "1..3"'),
+        ('j = "jug"', 'j = "jug", n = "3..1"', 23, 'written low to high: "1..3"'),
+        ('"direction"', '["left", "rigth"]', 23, "for.way: unknown object 'rigth'; .* 'right'"),
+        ('j = "jug"', 'j = ["big", "smal"]', 23, "for.j: unknown object 'smal'; .* 'small'"),
         ('cost = "size[j]"', 'cost = "1 - 2"', 30, "cost: a cost cannot be negative"),
         ("legend =", "legends =", 6, "did you mean 'legend'"),
         ('"big", "small"', '"big", "very small"', 9, "cannot name an object"),
@@ -209,6 +212,19 @@ def test_errors_name_the_key_and_the_line(old, new, line, words):
     with pytest.raises(InputError, match=words) as caught:
         satplan.load_problem(SourceText("level.toml", text)).task  # noqa: B018
     assert (caught.value.file, caught.value.line) == ("level.toml", line)
+
+
+def test_a_new_name_in_a_list_is_refused_only_if_it_looks_misspelt():
+    def moves(*places, **declared):
+        go = {"for": {"to": list(places)}, "effects": {"at": "to"}}
+        rules = {"kind": "goap", "variables": {"at": ["home", "shop", "well"]}, "goal": {}}
+        rules |= {"initial": {"at": "home"}, "actions": {"go": go}, "objects": declared}
+        return list(satplan.load_problem(rules).task.action_names)
+
+    with pytest.raises(InputError, match="unknown object 'shoop'; did you mean 'shop'"):
+        moves("well", "shoop")
+    assert moves("well", "shoop", other=["shoop"]) == moves("well", "away") == ["(go well)"]
+    assert moves("well", "wall") == ["(go well)"]
 
 
 def test_a_variable_that_the_board_leaves_out_is_shown_where_it_is_declared():

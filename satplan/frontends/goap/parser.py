@@ -10,7 +10,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from satplan.errors import InputError, did_you_mean
-from satplan.frontends.goap import Keys, ModelError, at_key, sorts
+from satplan.frontends.goap import INTERVAL, Keys, ModelError, at_key, sorts
 from satplan.frontends.goap.sorts import LISTS, NUMBERS, TRUTH, WHOLE, Sort, noun_for, sort_of
 from satplan.frontends.goap.vocabulary import Definition, Vocabulary
 from satplan.model.expressions import Term
@@ -81,14 +81,17 @@ class Parser:
                 f"'{target}' is {noun_for(variable.sort)}, but '{text}' is {noun_for(value.sort)}"
             )
             raise ModelError.at(keys, cause)
+        self._words.refuse_misspelt(value.sort, variable.sort)
         return variable.term.operands[0], value.term
 
     def choices(self, keys: Keys, written: object, scope: Scope) -> Typed:
         """The list of a `for`, with the sort of its items. One value is a list of one."""
         if not isinstance(written, str):
-            found = _constant(self._words.objects(keys, written))
+            found = _constant(self._words.loop_objects(keys, written))
         elif re.fullmatch(r"\d+-\d+", written):
             raise ModelError.at(keys, f'a range is written "{written.replace("-", "..")}"')
+        elif (ends := INTERVAL.fullmatch(written)) and int(ends[1]) > int(ends[2]):
+            raise ModelError.at(keys, f'a range is written low to high: "{ends[2]}..{ends[1]}"')
         else:
             first, dots, last = written.partition("..")
             text = f"range({first}, ({last}) + 1)" if dots else written
@@ -223,6 +226,7 @@ class Parser:
                 cause = f"'{_spelled(written[place])}' is {noun_for(indices[place].sort)}"
                 index = f"the index of '{_spelled(base)}' is {noun_for(keys)}"
                 raise self._error(f"{index}, but {cause}", tree)
+            self._words.refuse_misspelt(indices[place].sort, keys)
 
         name = base.id.removesuffix(_MARK) if isinstance(base, ast.Name) else ""
         if name not in scope and (family := self._words.families.get(name)):
@@ -309,8 +313,8 @@ class Parser:
             self._rounds, inner = 1, scope | dict(zip(parameters, given, strict=True))
             try:
                 self._bodies[key] = self.expression(keys, text, inner)
-            except ModelError:
-                if keys[0] != "board" or self._depth > MAX_DEPTH:
+            except ModelError as error:
+                if keys[0] != "board" or error.keys[0] != "board" or self._depth > MAX_DEPTH:
                     raise
                 raise ModelError.at(outer[0], f"the arguments do not fit {keys[1]}") from None
             self._keys, self._text, self._rounds = outer

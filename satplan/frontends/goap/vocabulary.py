@@ -64,6 +64,8 @@ class Vocabulary:
         """By name and number of parameters."""
         self.names: set[str] = set()
         """The objects, the values of enums, and the words in tables."""
+        self.undeclared: dict[str, Keys] = {}
+        """The names that only the list of a `for` brings in, each with that list's keys."""
         self.groups: set[frozenset[str]] = set()
         """Names that are listed together somewhere."""
         self.sensing: dict[str, tuple[Any, Any]] = {}
@@ -100,6 +102,21 @@ class Vocabulary:
             found[object_named(word)] = None
         self.add_names(found)
         return tuple(found)
+
+    def loop_objects(self, keys: Keys, written: object) -> tuple[Any, ...]:
+        """The list of a `for`, which may bring in names."""
+        listed = written if isinstance(written, list | tuple) else ()
+        words = {plain(each) for each in listed if isinstance(each, str)}
+        self.undeclared |= dict.fromkeys(words - self.names, keys)
+        return self.objects(keys, written)
+
+    def refuse_misspelt(self, given: frozenset[Any], wanted: frozenset[Any]) -> None:
+        """An undeclared name that resembles a wanted one would silently lose its moves."""
+        for word in sorted(self.undeclared.keys() & (given - wanted)):
+            missing = sorted(each for each in wanted - given if isinstance(each, str))
+            if nearest := did_you_mean(word, missing):
+                cause = f"unknown object '{word}'{nearest} If not, declare it under 'objects'"
+                raise ModelError.at(self.undeclared[word], cause, word)
 
     def add_names(self, values: Iterable[Any]) -> None:
         group = frozenset(plain(value) for value in values if isinstance(value, str))
