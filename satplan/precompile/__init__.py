@@ -2,7 +2,7 @@
 
 Each module here covers one area, and lists in `PARTS` functions that take no argument. Between them
 they must bind every kernel of that area, with every layout of arguments that real runs use. They
-must be quick when interpreted, and bind the same layouts whatever the clock says.
+must be quick when interpreted. Their clock counts work, so a busy machine binds the same layouts.
 """
 
 import gc
@@ -16,6 +16,7 @@ from pkgutil import iter_modules
 from satplan import tuning
 from satplan.errors import InputError
 from satplan.runtime import native
+from satplan.runtime.choices import Choices, choosing
 from satplan.runtime.native.fingerprint import describe
 from satplan.runtime.native.machine_code import MachineCode, cache_folder, store
 from satplan.runtime.workers import Channel
@@ -23,7 +24,8 @@ from satplan.runtime.workers import Channel
 
 def parts() -> Iterator[Callable[[], None]]:
     for module in iter_modules(__path__):
-        yield from getattr(import_module(f"{__name__}.{module.name}"), "PARTS", ())
+        for part in getattr(import_module(f"{__name__}.{module.name}"), "PARTS", ()):
+            yield choosing(Choices(ticks=0))(part)
 
 
 def send_layouts(channel: Channel) -> None:

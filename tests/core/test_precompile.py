@@ -65,7 +65,7 @@ SLOW_MACHINE = """
 import time
 
 for name in ("perf_counter", "process_time", "thread_time", "monotonic"):
-    setattr(time, name, lambda clock=getattr(time, name): 100 * clock())
+    setattr(time, name, lambda clock=getattr(time, name): slowness * clock())
 from satplan.runtime.native.machine_code import MachineCode
 
 MachineCode.is_cached = False
@@ -85,5 +85,6 @@ def test_every_kernel_is_built_with_each_layout_that_the_examples_need(found):
     assert (found["unreached"], found["missed"]) == ([], [])
 
 
-def test_a_slow_machine_without_machine_code_builds_the_same(found):
-    assert findings(SLOW_MACHINE, PARTS)["built"] == found["built"]
+@pytest.mark.parametrize("slowness", [15, 100])
+def test_a_slow_machine_without_machine_code_builds_the_same(found, slowness):
+    assert findings(f"{slowness = }", SLOW_MACHINE, PARTS)["built"] == found["built"]
