@@ -34,7 +34,7 @@ def counter(bits):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: str(path.relative_to(ENCODINGS)))
 def test_sat_answers_each_classical_example_and_the_reference_checks_it(example):
-    result = satplan.solve(example)
+    result = satplan.solve(example, seed=0, jobs=1)  # or a busy machine may let search win
     assert (result.engine, result.cross_check, result.checked_by) == ("sat", "agrees", "astar")
     assert result.statistics.clauses > 0 == result.statistics.expansions
     assert result.statistics.peak_memory > 10
