@@ -34,7 +34,9 @@ def counter(bits):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: str(path.relative_to(ENCODINGS)))
 def test_sat_answers_each_classical_example_and_the_reference_checks_it(example):
-    result = satplan.solve(example, seed=0, jobs=1)  # or a busy machine may let search win
+    # The crypt's plan is over `tuning.SHORT_PLAN`, so search joins early and may win a real race.
+    repeatable = {"seed": 0, "jobs": 1} if example.stem == "crypt" else {}
+    result = satplan.solve(example, **repeatable)
     assert (result.engine, result.cross_check, result.checked_by) == ("sat", "agrees", "astar")
     assert result.statistics.clauses > 0 == result.statistics.expansions
     assert result.statistics.peak_memory > 10
