@@ -31,7 +31,7 @@ def run(steps: Iterable[object], most: int = 200) -> None:
 
 
 def run_until(steps: Iterable[object], is_done: Callable[[], object]) -> None:
-    """For strategies that work by the clock, so that a slow machine needs more steps."""
+    """For strategies whose number of steps depends on how their work is sliced."""
     for _ in steps:
         if is_done():
             return

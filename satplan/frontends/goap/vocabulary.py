@@ -112,8 +112,10 @@ class Vocabulary:
 
     def refuse_misspelt(self, given: frozenset[Any], wanted: frozenset[Any]) -> None:
         """An undeclared name that resembles a wanted one would silently lose its moves."""
-        for word in sorted(self.undeclared.keys() & (given - wanted)):
-            missing = sorted(each for each in wanted - given if isinstance(each, str))
+        if not (strays := self.undeclared.keys() & (given - wanted)):
+            return
+        missing = sorted(each for each in wanted - given if isinstance(each, str))
+        for word in sorted(strays):
             if nearest := did_you_mean(word, missing):
                 cause = f"unknown object '{word}'{nearest} If not, declare it under 'objects'"
                 raise ModelError.at(self.undeclared[word], cause, word)
